@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Messages for the user, on stderr, each prefixed with "sledtrace: ".
+ *
+ * The function that knows the cause reports it, once, and returns a negative
+ * errno. Its callers pass that on in silence.
+ */
+#ifndef UTIL_LOG_H
+#define UTIL_LOG_H
+
+#include "util/base.h"
+
+void __printf(1, 2) log_info(const char *fmt, ...);
+void __printf(1, 2) log_warn(const char *fmt, ...);
+
+/* Reports a failure and yields -@err, for "return log_error(EINVAL, ...)". */
+#define log_error(err, ...) ({			\
+	int log_err_ = (err);			\
+	log_info(__VA_ARGS__);			\
+	log_err_ > 0 ? -log_err_ : -EIO;	\
+})
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Printing names that come from a traced program, which may hold any bytes. */
+#ifndef UTIL_TEXT_H
+#define UTIL_TEXT_H
+
+#include <stdio.h>
+
+/* The length of the printable UTF-8 character at @s, or 0 if there is none. */
+size_t text_char_length(const char *s);
+
+/* Prints @s with control characters and invalid UTF-8 as \xNN. */
+void text_print(FILE *out, const char *s);
+
+#endif
