@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A place in a function where one branch can be written, and what a hook there must do. */
+#ifndef ARCH_SITE_H
+#define ARCH_SITE_H
+
+#include "util/base.h"
+
+#define SITE_MAX_BYTES 16
+
+enum site_role {
+	/* Nothing has run yet: the return address is where the caller left it. */
+	SITE_ENTRY,
+	/* The prologue has run, and saved the return address as &site.frame says. */
+	SITE_ENTRY_FRAMED,
+	/* The return address cannot be found, or must not be touched. */
+	SITE_ENTRY_ONLY,
+	/* Every way out of the function has a SITE_EXIT, so no return is diverted. */
+	SITE_ENTRY_PAIRED,
+	/* Just before a return or a tail call. */
+	SITE_EXIT,
+};
+
+/* What the stub does after the hook, in place of the bytes that the branch replaced. */
+enum site_resume {
+	/* They did nothing. Go on at &site.next. */
+	RESUME_SKIP,
+	/* They called &site.callee, to return to &site.next: -pg's own counts stay right. */
+	RESUME_CALL,
+	/* The same, for an ABI that has pushed the link register (__gnu_mcount_nc). */
+	RESUME_CALL_PUSHED,
+	/* They were one instruction that works anywhere. Run it, and go on at &site.next. */
+	RESUME_COPY,
+};
+
+/* Offsets from the stack pointer, or from register @base, as it is at the site. */
+struct site_frame {
+	u8 base;		/* a DWARF register number */
+	s32 return_slot;	/* where the return address is saved */
+	s32 entry_sp;		/* the stack pointer as it was on entry */
+};
+
+/* Addresses are those of the file, with no Thumb bit except in @callee. */
+struct site {
+	u64 address;
+	u64 next;
+	u64 callee;
+	struct site_frame frame;
+	u8 role;
+	u8 resume;
+	bool thumb;
+	u8 condition;		/* ARM: of the return after a SITE_EXIT, else 0xe (always) */
+	u8 size;		/* of the branch */
+	u8 bytes[SITE_MAX_BYTES];	/* the @size bytes that the file has at @address */
+};
+
+#endif

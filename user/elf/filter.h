@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The -f and -x patterns. They match a function's name, any alias, or the demangled forms. */
+#ifndef ELF_FILTER_H
+#define ELF_FILTER_H
+
+#include "elf/image.h"
+
+struct pattern {
+	const char *glob;
+	bool matched;		/* some function has matched it */
+};
+
+struct filter {
+	struct pattern *include;
+	size_t nr_include;
+	struct pattern *exclude;
+	size_t nr_exclude;
+};
+
+void filter__include(struct filter *filter, const char *glob);
+void filter__exclude(struct filter *filter, const char *glob);
+void filter__free(struct filter *filter);
+
+/* True if @function matches no -x, and matches some -f or there is no -f. */
+bool filter__selects(struct filter *filter, const struct function *function);
+
+/* Reports each -f that has matched nothing in @where, and returns -ENOENT if there is one. */
+int filter__check_matched(const struct filter *filter, const char *where);
+
+#endif

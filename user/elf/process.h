@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A running process, as /proc shows it: its mappings and the ELF files behind them. */
+#ifndef ELF_PROCESS_H
+#define ELF_PROCESS_H
+
+#include <sys/types.h>
+
+#include "elf/image.h"
+
+struct mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 inode;		/* 0 if anonymous */
+	dev_t device;
+	int prot;		/* PROT_* */
+	bool shared;
+	char *path;		/* "" if it has no name; "[heap]" and the like as they are */
+};
+
+/* The program or one of its libraries: always the file that is mapped, even if replaced. */
+struct object {
+	struct image *image;
+	u64 bias;		/* run-time address minus file address */
+	char *open_path;	/* opens that same file from here, for uprobes */
+};
+
+struct process {
+	pid_t pid;
+	int mem_fd;		/* /proc/PID/mem, read-only */
+	char *command;		/* the command line, joined with spaces */
+	struct mapping *mappings;	/* sorted by address */
+	size_t nr_mappings;
+	struct object *objects;	/* the program first; sleds are found already */
+	size_t nr_objects;
+};
+
+/* Reports no such process, no permission, a kernel thread and a zombie, each as such. */
+int process__open(pid_t pid, struct process **process);
+void process__close(struct process *process);
+
+/* Reads the mappings again; the objects stay as they are. */
+int process__reload_mappings(struct process *process);
+
+/* Returns 0 or a negative errno, unreported. */
+int process__read(const struct process *process, u64 address, void *buffer, size_t size);
+
+#endif

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a trace says about its recording, as the writer takes it and the reader returns it. */
+#ifndef TRACE_RECORDS_H
+#define TRACE_RECORDS_H
+
+#include "util/base.h"
+
+struct trace_info {
+	u32 pid;
+	u32 machine;		/* the ELF EM_* number */
+	u32 address_bits;
+	const char *command;
+	const char *kernel;
+	const char *attach;	/* "module", or "none" when there are only uprobes */
+	const char *transport;	/* "perf" or "direct" */
+	const char *clock;	/* its name, for people */
+	u64 clock_hz;		/* 0 if a reading is seconds << 30 | nanoseconds */
+	u64 resolution_ps;
+	u64 overhead_ps;	/* of one sled call, measured before recording; 0 if unknown */
+	u64 start;		/* a clock reading from before the first event */
+	u64 start_unix_ns;
+	u64 stall_ns;		/* the longest pause that patching caused */
+};
+
+/* A program or library. Objects are numbered in the order of writing, from 0. */
+struct trace_object {
+	const char *path;
+	u64 bias;		/* run-time address minus file address */
+	const u8 *build_id;
+	u32 build_id_size;
+};
+
+struct trace_function {
+	u32 id;			/* as in ENTRY events; unique, but there may be holes */
+	u32 object;
+	u64 address;		/* in the file, without the Thumb bit */
+	u64 size;
+	const char *name;	/* as in the symbol table: not demangled */
+	const char *method;	/* "patchable", "xray", "pg" or "uprobe" */
+};
+
+#define TRACE_PROBE_RETURN	0xffffffff
+
+/*
+ * A uprobe hit. A return belongs to the innermost open uprobe call with the same
+ * @stack. Either may have been lost; the kernel also skips returns past 64 deep.
+ */
+struct trace_probe {
+	u64 time;		/* a clock reading */
+	u64 stack;
+	u32 tid;
+	u32 function;		/* or TRACE_PROBE_RETURN */
+};
+
+enum trace_end_reason {
+	TRACE_END_INTERRUPTED,
+	TRACE_END_DURATION,
+	TRACE_END_MAX_SIZE,
+	TRACE_END_TARGET_GONE,	/* it exited or called exec; its status is unknown */
+	TRACE_END_TARGET_EXITED,
+	TRACE_END_TARGET_KILLED,
+	TRACE_END_ERROR,
+};
+
+/* What one stream lost, including any gap that it was still in at the end. */
+struct trace_stream_loss {
+	u32 stream;
+	u32 unreported_exits;	/* open calls that ended during that last gap */
+	u64 calls;		/* in all, as NOTE_GAP counts them */
+};
+
+struct trace_end {
+	u32 reason;
+	u32 status;		/* the exit status or the signal */
+	u64 time;		/* a clock reading */
+	u64 lost_elsewhere;	/* calls on threads with no ring, and uprobe entries */
+	const struct trace_stream_loss *losses;
+	u32 nr_losses;
+};
+
+#endif

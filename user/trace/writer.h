@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes a trace file: a description of the recording, then events, then how it ended. */
+#ifndef TRACE_WRITER_H
+#define TRACE_WRITER_H
+
+#include "trace/records.h"
+
+struct trace_writer;
+
+/*
+ * Creates @path. An existing regular file is kept as @path.old; a device or a
+ * pipe is written as it is. The file never grows past @max_size, if that is
+ * not 0: room for trace_writer__finish() is held back.
+ */
+int trace_writer__create(const char *path, u64 max_size, struct trace_writer **writer);
+
+/*
+ * All of these return 0, or -EFBIG (unreported) when the data would pass
+ * @max_size, or another error (reported). After either, further calls write
+ * nothing and return the same error. What was written before stays readable.
+ */
+int trace_writer__info(struct trace_writer *writer, const struct trace_info *info);
+int trace_writer__object(struct trace_writer *writer, const struct trace_object *object);
+int trace_writer__function(struct trace_writer *writer, const struct trace_function *function);
+int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name);
+
+/*
+ * The next @size bytes of @stream, in the format of trace/events.h. This is the
+ * hot path: large pieces go to the file without a copy. If they do not all fit
+ * under @max_size, as many as fit are written.
+ */
+int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size);
+
+/* One uprobe hit. Hits from different CPUs may come in any order between two marks. */
+int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *probe);
+
+/* Promises that every event before the clock reading @time is written, and flushes. */
+int trace_writer__mark(struct trace_writer *writer, u64 time);
+
+/* Writes @end if it can, closes the file and frees @writer. */
+int trace_writer__finish(struct trace_writer *writer, const struct trace_end *end);
+
+/* For a recording that never began: removes the file, puts the old one back, frees @writer. */
+void trace_writer__discard(struct trace_writer *writer);
+
+#endif
