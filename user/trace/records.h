@@ -28,6 +28,7 @@ struct trace_object {
 	u64 bias;		/* run-time address minus file address */
 	const u8 *build_id;
 	u32 build_id_size;
+	u64 entry;		/* the ELF entry point, as a file address; 0 if unknown */
 };
 
 struct trace_function {

@@ -9,8 +9,8 @@ struct trace_writer;
 
 /*
  * Creates @path. An existing regular file is kept as @path.old; a device or a
- * pipe is written as it is. The file never grows past @max_size, if that is
- * not 0: room for trace_writer__finish() is held back.
+ * pipe is written as it is, and "-" is standard output. The file never grows past
+ * @max_size, if that is not 0: room for trace_writer__finish() is held back.
  */
 int trace_writer__create(const char *path, u64 max_size, struct trace_writer **writer);
 

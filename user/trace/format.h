@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of a trace file. Documentation/trace-format.rst is the specification. */
+#ifndef TRACE_FORMAT_H
+#define TRACE_FORMAT_H
+
+#include "util/base.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are stored in host order");
+
+#define TRACE_MAGIC		"SLEDTRC\n"
+#define TRACE_VERSION		1
+
+struct file_header {
+	char magic[8];
+	u32 version;
+	u32 not_version;	/* tells a newer file from a damaged one */
+};
+
+enum chunk_type {
+	CHUNK_INFO	= 1,
+	CHUNK_OBJECT	= 2,
+	CHUNK_FUNCTION	= 3,
+	CHUNK_THREAD	= 4,
+	CHUNK_EVENTS	= 5,
+	CHUNK_PROBES	= 6,
+	CHUNK_MARK	= 7,
+	CHUNK_END	= 8,
+};
+
+#define CHUNK_MAX_SIZE		(1U << 20)
+
+/* The sizes of array elements in version 1. Later writers may make them longer. */
+#define PROBE_SIZE		24
+#define LOSS_SIZE		16
+
+struct checksum {
+	u32 sum;
+	u32 sum_of_sums;
+};
+
+/* Followed by @size bytes, and zeros up to a multiple of four. */
+struct chunk_header {
+	u32 type;
+	u32 size;
+	u32 stream;
+	u32 check;		/* tells a file that was cut off from a damaged @size */
+	struct checksum payload;
+};
+
+/* @index counts chunks from 0, so one that is missing, repeated or moved is noticed. */
+static inline u32 chunk_header__check(const struct chunk_header *header, u32 index)
+{
+	return ~(header->type + 0x9e3779b1 * header->size + 0x85ebca6b * header->stream +
+		 0xc2b2ae35 * index);
+}
+
+/* @data must be aligned to a word, and need not be padded. */
+struct checksum checksum(const void *data, size_t size);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/outfile.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+struct outfile {
+	int fd;
+	char *path;
+	char *old_path;		/* if a file was moved there */
+	bool created;
+	bool failed;
+};
+
+static void outfile__free(struct outfile *file)
+{
+	free(file->path);
+	free(file->old_path);
+	free(file);
+}
+
+static int keep_old(struct outfile *file)
+{
+	char *old_path = str_format("%s.old", file->path);
+	int err;
+
+	if (!rename(file->path, old_path)) {
+		file->old_path = old_path;
+		return 0;
+	}
+	err = log_error(errno, "cannot keep '%s' as '%s': %s\nchoose another file with -o",
+			file->path, old_path, strerror(errno));
+	free(old_path);
+	return err;
+}
+
+/* A symbolic link stays, and what it names is replaced. An empty file may be /dev/stdout's. */
+static void follow_link(struct outfile *file)
+{
+	struct stat st;
+	char *target;
+
+	if (lstat(file->path, &st) || !S_ISLNK(st.st_mode))
+		return;
+	if (stat(file->path, &st) || !S_ISREG(st.st_mode) || !st.st_size)
+		return;
+	target = realpath(file->path, NULL);
+	if (target) {
+		free(file->path);
+		file->path = target;
+	}
+}
+
+static int open_path(struct outfile *file)
+{
+	struct stat st;
+
+	follow_link(file);
+	if (lstat(file->path, &st)) {
+		file->created = true;
+	} else if (S_ISREG(st.st_mode)) {
+		int err = keep_old(file);
+
+		if (err)
+			return err;
+		file->created = true;
+	}
+	file->fd = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY |
+			(file->created ? O_EXCL : 0), 0666);
+	if (file->fd >= 0)
+		return 0;
+	file->created = false;
+	return log_error(errno, "cannot create '%s': %s\nchoose another file with -o",
+			 file->path, strerror(errno));
+}
+
+static int open_stdout(struct outfile *file)
+{
+	if (isatty(STDOUT_FILENO))
+		return log_error(EINVAL, "a trace is binary, and standard output is a terminal\n"
+				 "send it to a pipe, or name a file with -o");
+	file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (file->fd < 0)
+		return log_error(errno, "cannot write to standard output: %s", strerror(errno));
+	return 0;
+}
+
+int outfile__create(const char *path, struct outfile **result)
+{
+	struct outfile *file = zalloc(1, sizeof(*file));
+	bool is_stdout = !strcmp(path, "-");
+	int err;
+
+	file->fd = -1;
+	file->path = str_copy(is_stdout ? "standard output" : path);
+	err = is_stdout ? open_stdout(file) : open_path(file);
+	if (err) {
+		outfile__discard(file);
+		return err;
+	}
+	*result = file;
+	return 0;
+}
+
+static int write_failed(struct outfile *file, int err)
+{
+	bool full = err == ENOSPC || err == EDQUOT || err == EFBIG;
+
+	file->failed = true;
+	return log_error(full ? ENOSPC : err, "cannot write the trace to '%s': %s%s",
+			 file->path, strerror(err),
+			 full ? "\nmake room, choose another place with -o, or set --max-size" : "");
+}
+
+int outfile__write(struct outfile *file, struct iovec *parts, int count)
+{
+	while (count) {
+		ssize_t done = writev(file->fd, parts, count);
+
+		if (done < 0 && errno == EINTR)
+			continue;
+		if (done < 0)
+			return write_failed(file, errno);
+		for (; count && (size_t)done >= parts->iov_len; parts++, count--)
+			done -= (ssize_t)parts->iov_len;
+		if (count) {
+			parts->iov_base = (char *)parts->iov_base + done;
+			parts->iov_len -= done;
+		}
+	}
+	return 0;
+}
+
+int outfile__close(struct outfile *file)
+{
+	int err = 0;
+
+	/* A network file system may report a full disk only now. */
+	if (close(file->fd) && errno != EINTR && !file->failed)
+		err = write_failed(file, errno);
+	outfile__free(file);
+	return err;
+}
+
+void outfile__discard(struct outfile *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	if (file->created)
+		unlink(file->path);
+	if (file->old_path && rename(file->old_path, file->path))
+		log_warn("the earlier trace stays in '%s': %s", file->old_path, strerror(errno));
+	outfile__free(file);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The file, pipe or device that a trace goes to. Every error is reported. */
+#ifndef TRACE_OUTFILE_H
+#define TRACE_OUTFILE_H
+
+#include <sys/uio.h>
+
+struct outfile;
+
+/* "-" is standard output. An existing regular file is kept as @path.old. */
+int outfile__create(const char *path, struct outfile **file);
+
+/* Writes all of @parts, which it changes. Never returns -EFBIG. */
+int outfile__write(struct outfile *file, struct iovec *parts, int count);
+
+/* Both free @file. The second removes it and puts the old one back. */
+int outfile__close(struct outfile *file);
+void outfile__discard(struct outfile *file);
+
+#endif

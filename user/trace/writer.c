@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Chunks are built in a buffer, which goes out when it is full, at a mark, or
+ * in the same system call as a large piece of events. Only the last chunk in
+ * the buffer can be open, and only a chunk of probes stays open between calls.
+ */
+#include "trace/format.h"
+#include "trace/outfile.h"
+#include "trace/writer.h"
+#include "util/alloc.h"
+#include "util/log.h"
+#include "util/map.h"
+
+#define FLUSH_SIZE	(64U << 10)
+#define COPY_LIMIT	(8U << 10)	/* below this, a copy costs less than a system call */
+#define STRING_LIMIT	(64U << 10)	/* so that every record fits in a chunk */
+
+#define PROBES_HEADER_SIZE ((s64)sizeof(struct chunk_header) + 4)
+#define END_SIZE	(sizeof(struct chunk_header) + 32)
+#define MAX_LOSSES	((CHUNK_MAX_SIZE - END_SIZE) / LOSS_SIZE)
+
+struct trace_writer {
+	struct outfile *file;
+	int err;
+	u64 max_size;
+	u64 flushed;
+	u32 nr_chunks;
+	struct map streams;	/* under a size limit: each has room held back for its loss */
+
+	u8 *buffer;
+	size_t used, capacity;
+	size_t chunk;		/* where the open chunk begins */
+	u32 open_type;		/* or 0 */
+};
+
+static void put(struct trace_writer *writer, const void *data, size_t size)
+{
+	if (writer->used + size > writer->capacity) {
+		writer->capacity = 2 * (writer->used + size);
+		writer->buffer = resize(writer->buffer, writer->capacity, 1);
+	}
+	if (size)
+		memcpy(writer->buffer + writer->used, data, size);
+	writer->used += size;
+}
+
+static void put_u32(struct trace_writer *writer, u32 value)
+{
+	put(writer, &value, sizeof(value));
+}
+
+static void put_u64(struct trace_writer *writer, u64 value)
+{
+	put(writer, &value, sizeof(value));
+}
+
+static void put_bytes(struct trace_writer *writer, const void *data, size_t size)
+{
+	size = min(size, STRING_LIMIT);
+	put_u32(writer, size);
+	put(writer, data, size);
+	put(writer, "\0\0\0", -size % 4);
+}
+
+static void put_string(struct trace_writer *writer, const char *s)
+{
+	put_bytes(writer, s, s ? strlen(s) : 0);
+}
+
+/* How many more bytes may be put, leaving room for the end. Negative if too many were. */
+static s64 room(const struct trace_writer *writer)
+{
+	if (!writer->max_size)
+		return CHUNK_MAX_SIZE * 2LL;
+	return (s64)(writer->max_size - writer->flushed - writer->used - END_SIZE -
+		     (u64)writer->streams.count * LOSS_SIZE);
+}
+
+static struct chunk_header make_header(struct trace_writer *writer, u32 type, u32 stream,
+				       const void *payload, size_t size)
+{
+	struct chunk_header header = {
+		.type = type, .size = size, .stream = stream, .payload = checksum(payload, size),
+	};
+
+	header.check = chunk_header__check(&header, writer->nr_chunks++);
+	return header;
+}
+
+static void seal_chunk(struct trace_writer *writer)
+{
+	size_t payload = writer->chunk + sizeof(struct chunk_header);
+	struct chunk_header header;
+
+	if (!writer->open_type)
+		return;
+	header = make_header(writer, writer->open_type, 0, writer->buffer + payload,
+			     writer->used - payload);
+	memcpy(writer->buffer + writer->chunk, &header, sizeof(header));
+	writer->open_type = 0;
+}
+
+static void open_chunk(struct trace_writer *writer, enum chunk_type type)
+{
+	struct chunk_header blank = {};
+
+	seal_chunk(writer);
+	writer->chunk = writer->used;
+	writer->open_type = type;
+	put(writer, &blank, sizeof(blank));
+}
+
+/* Writes the buffer, then @size bytes at @more. */
+static int flush(struct trace_writer *writer, const void *more, size_t size)
+{
+	struct iovec parts[] = { { writer->buffer, writer->used }, { (void *)more, size } };
+
+	seal_chunk(writer);
+	writer->flushed += writer->used + size;
+	writer->used = 0;
+	writer->err = outfile__write(writer->file, parts, size ? 2 : 1);
+	return writer->err;
+}
+
+static int flush_if_full(struct trace_writer *writer)
+{
+	return writer->used >= FLUSH_SIZE ? flush(writer, NULL, 0) : 0;
+}
+
+/* Takes the open chunk back if it must not be written. */
+static int close_chunk(struct trace_writer *writer)
+{
+	if (!writer->err && room(writer) < 0)
+		writer->err = -EFBIG;
+	if (writer->err) {
+		writer->used = writer->chunk;
+		writer->open_type = 0;
+		return writer->err;
+	}
+	seal_chunk(writer);
+	return flush_if_full(writer);
+}
+
+int trace_writer__create(const char *path, u64 max_size, struct trace_writer **result)
+{
+	struct file_header header = { .version = TRACE_VERSION, .not_version = ~TRACE_VERSION };
+	struct trace_writer *writer;
+	struct outfile *file;
+	int err;
+
+	if (max_size && max_size < sizeof(header) + END_SIZE)
+		return log_error(EINVAL, "no trace fits in %llu bytes\nraise --max-size", max_size);
+	err = outfile__create(path, &file);
+	if (err)
+		return err;
+
+	writer = zalloc(1, sizeof(*writer));
+	writer->file = file;
+	writer->max_size = max_size;
+	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
+	put(writer, &header, sizeof(header));
+
+	/* A disk that is already full shows now, before the target is touched. */
+	err = flush(writer, NULL, 0);
+	if (err) {
+		trace_writer__discard(writer);
+		return err;
+	}
+	*result = writer;
+	return 0;
+}
+
+int trace_writer__info(struct trace_writer *writer, const struct trace_info *info)
+{
+	open_chunk(writer, CHUNK_INFO);
+	put_u32(writer, info->pid);
+	put_u32(writer, info->machine);
+	put_u32(writer, info->address_bits);
+	put_u64(writer, info->clock_hz);
+	put_u64(writer, info->resolution_ps);
+	put_u64(writer, info->overhead_ps);
+	put_u64(writer, info->start);
+	put_u64(writer, info->start_unix_ns);
+	put_u64(writer, info->stall_ns);
+	put_string(writer, info->command);
+	put_string(writer, info->kernel);
+	put_string(writer, info->attach);
+	put_string(writer, info->transport);
+	put_string(writer, info->clock);
+	return close_chunk(writer);
+}
+
+int trace_writer__object(struct trace_writer *writer, const struct trace_object *object)
+{
+	open_chunk(writer, CHUNK_OBJECT);
+	put_u64(writer, object->bias);
+	put_u64(writer, object->entry);
+	put_string(writer, object->path);
+	put_bytes(writer, object->build_id, object->build_id_size);
+	return close_chunk(writer);
+}
+
+int trace_writer__function(struct trace_writer *writer, const struct trace_function *function)
+{
+	open_chunk(writer, CHUNK_FUNCTION);
+	put_u32(writer, function->id);
+	put_u32(writer, function->object);
+	put_u64(writer, function->address);
+	put_u64(writer, function->size);
+	put_string(writer, function->name);
+	put_string(writer, function->method);
+	return close_chunk(writer);
+}
+
+int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name)
+{
+	open_chunk(writer, CHUNK_THREAD);
+	put_u32(writer, tid);
+	put_string(writer, name);
+	return close_chunk(writer);
+}
+
+static int put_events(struct trace_writer *writer, u32 stream, const void *words, size_t size)
+{
+	struct chunk_header header = make_header(writer, CHUNK_EVENTS, stream, words, size);
+
+	put(writer, &header, sizeof(header));
+	if (size >= COPY_LIMIT)
+		return flush(writer, words, size);
+	put(writer, words, size);
+	return flush_if_full(writer);
+}
+
+int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size)
+{
+	seal_chunk(writer);
+	while (size && !writer->err) {
+		bool first = writer->max_size && !map__find(&writer->streams, stream);
+		s64 fits = room(writer) - (s64)sizeof(struct chunk_header) - (first ? LOSS_SIZE : 0);
+		size_t piece = min(size, CHUNK_MAX_SIZE);
+
+		if (fits < 4) {
+			writer->err = -EFBIG;
+			break;
+		}
+		if (first)
+			map__insert(&writer->streams, stream);
+		if (fits < (s64)piece)
+			piece = ALIGN_DOWN(fits, 4);
+		put_events(writer, stream, words, piece);
+		words = (const u8 *)words + piece;
+		size -= piece;
+	}
+	return writer->err;
+}
+
+int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *probe)
+{
+	bool is_open = writer->open_type == CHUNK_PROBES;
+
+	if (!writer->err && room(writer) < PROBE_SIZE + (is_open ? 0 : PROBES_HEADER_SIZE))
+		writer->err = -EFBIG;
+	if (writer->err)
+		return writer->err;
+	if (!is_open) {
+		open_chunk(writer, CHUNK_PROBES);
+		put_u32(writer, PROBE_SIZE);
+	}
+	put_u64(writer, probe->time);
+	put_u64(writer, probe->stack);
+	put_u32(writer, probe->tid);
+	put_u32(writer, probe->function);
+	return flush_if_full(writer);
+}
+
+int trace_writer__mark(struct trace_writer *writer, u64 time)
+{
+	open_chunk(writer, CHUNK_MARK);
+	put_u64(writer, time);
+	return close_chunk(writer) ?: flush(writer, NULL, 0);
+}
+
+/*
+ * Under a size limit no room was held back for a stream that is not in the
+ * file. It has no notes either, so its loss can be counted as lost elsewhere.
+ */
+static bool is_listed(const struct trace_writer *writer, const struct trace_stream_loss *loss)
+{
+	return (loss->calls || loss->unreported_exits) &&
+	       (!writer->max_size || map__find(&writer->streams, loss->stream));
+}
+
+static void put_end(struct trace_writer *writer, const struct trace_end *end)
+{
+	u64 lost_elsewhere = end->lost_elsewhere;
+	u32 nr_listed = 0;
+
+	for (u32 i = 0; i < end->nr_losses; i++) {
+		if (is_listed(writer, &end->losses[i]) && nr_listed < MAX_LOSSES)
+			nr_listed++;
+		else
+			lost_elsewhere += end->losses[i].calls;
+	}
+	open_chunk(writer, CHUNK_END);
+	put_u32(writer, end->reason);
+	put_u32(writer, end->status);
+	put_u64(writer, end->time);
+	put_u64(writer, lost_elsewhere);
+	put_u32(writer, LOSS_SIZE);
+	put_u32(writer, nr_listed);
+	for (const struct trace_stream_loss *loss = end->losses; nr_listed; loss++) {
+		if (!is_listed(writer, loss))
+			continue;
+		put_u32(writer, loss->stream);
+		put_u32(writer, loss->unreported_exits);
+		put_u64(writer, loss->calls);
+		nr_listed--;
+	}
+}
+
+static void trace_writer__free(struct trace_writer *writer)
+{
+	map__clear(&writer->streams);
+	free(writer->buffer);
+	free(writer);
+}
+
+int trace_writer__finish(struct trace_writer *writer, const struct trace_end *end)
+{
+	int err = writer->err, close_err;
+
+	if (!err || err == -EFBIG) {
+		put_end(writer, end);
+		err = flush(writer, NULL, 0);
+	}
+	close_err = outfile__close(writer->file);
+	trace_writer__free(writer);
+	return err ?: close_err;
+}
+
+void trace_writer__discard(struct trace_writer *writer)
+{
+	outfile__discard(writer->file);
+	trace_writer__free(writer);
+}
