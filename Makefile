@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Builds build/ARCH/sledtrace and, given ARCH or KDIR, sledtrace.ko. See Documentation/building.rst.
+
+all:
+
+include scripts/make/config.mk
+include scripts/make/module.mk
+
+PREFIX	?= /usr/local
+BINDIR	?= $(PREFIX)/bin
+
+NATIVE	:= $(firstword $(wildcard user/arch/$(ARCH)/native.c user/arch/none/native.c))
+SOURCES	:= $(filter-out user/runtime/% user/arch/%/native.c \
+			$(if $(filter 1,$(BPF)),user/stream/nobpf.c,user/stream/bpf/%), \
+			$(sort $(shell find user -name '*.c'))) $(NATIVE)
+OBJS	:= $(SOURCES:%.c=$(OUT)/%.o)
+
+# These may append to OBJS, and to GENERATED the headers that must exist before any is compiled.
+# Their own products should depend on $(SETTINGS).
+GENERATED :=
+SETTINGS := $(OUT)/settings
+-include user/runtime/runtime.mk
+ifeq ($(BPF),1)
+-include bpf/bpf.mk
+endif
+
+# $(call record,TEXT) rewrites the target only when TEXT changes, so that make notices.
+record = @mkdir -p $(@D); text='$(subst ','\'',$(strip $(1)))'; \
+	[ "$$text" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$text" >$@
+
+all: tool
+tool: $(TOOL) $(ARCHIVE)
+
+$(SETTINGS): FORCE
+ifneq ($(CROSS),)
+ifeq ($(SYSROOT)$(call own-library,libelf.a)$(call own-library,libelf.so)$(filter -L%,$(LDFLAGS)),)
+	$(error '$(CC)' finds no libelf: run 'scripts/toolchain $(ARCH)', or add it to the SDK)
+endif
+endif
+	$(call record,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(ALL_LDLIBS))
+
+$(OUT)/objects: FORCE
+	$(call record,$(OBJS))
+
+$(OUT)/%.o: %.c $(SETTINGS) | $(GENERATED)
+	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(TOOL): $(OBJS) $(OUT)/objects
+	$(call say,LD) $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(OBJS) $(ALL_LDLIBS) -o $@
+
+# For unit tests. Members are appended, not replaced, since architectures share file names.
+$(ARCHIVE): $(filter-out $(OUT)/user/cmd/%,$(OBJS)) $(OUT)/objects
+	$(call say,AR) $(RM) $@ && $(AR) qcs $@ $(filter %.o,$^)
+
+-include $(OBJS:.o=.d)
+
+# Each kernel has its own folder, so that boards with different kernels do not undo each other.
+MODULE_DIR := $(OUT)/module/$(KERNEL_NAME)
+
+module:
+	$(if $(KERNEL_TREE),,$(error $(NO_KERNEL)))
+	$(call kbuild,$(MODULE_DIR),Kbuild module)
+	$(Q)cmp -s $(MODULE_DIR)/sledtrace.ko $(OUT)/sledtrace.ko || \
+		cp $(MODULE_DIR)/sledtrace.ko $(OUT)/sledtrace.ko
+
+ifneq ($(and $(wildcard Kbuild),$(ARCH_GIVEN)$(KDIR)),)
+ifneq ($(KERNEL_TREE),)
+all: module
+else
+all:
+	@echo "sledtrace.ko was not built, since $(NO_KERNEL)" >&2
+endif
+endif
+
+install: $(TOOL)
+	install -D -m 755 $(TOOL) $(DESTDIR)$(BINDIR)/sledtrace
+
+modules_install: module
+	$(call kbuild,$(MODULE_DIR),Kbuild module,INSTALL_MOD_PATH=$(DESTDIR) modules_install)
+
+clean:
+	$(RM) -r $(OUT)
+
+print-%:
+	@echo '$($*)'
+
+.PHONY: all tool module install modules_install clean FORCE

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Chooses the architecture, the compiler and the flags, for the tool and for the selftests alike.
+# It only looks at what is installed or cached: fetching belongs to scripts/toolchain.
+
+TOP	:= $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
+CACHE	:= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sledtrace
+
+# Maps a machine name or a target triplet to a folder name under user/arch/.
+arch-of = $(subst aarch64,arm64,$(patsubst arm%,arm,$(firstword $(subst -, ,$(1)))))
+
+HOST_ARCH	:= $(call arch-of,$(shell uname -m))
+ARCH_GIVEN	:= $(ARCH)
+
+prefix-arm	:= arm-linux-gnueabihf-
+prefix-arm64	:= aarch64-linux-gnu-
+prefix-nios2	:= $(CACHE)/nios2/toolchain/bin/nios2-linux-gnu-
+prefix-x86_64	:= x86_64-linux-gnu-
+
+ifneq ($(filter-out $(HOST_ARCH),$(ARCH)),)
+ifeq ($(origin CC),default)
+CROSS_COMPILE ?= $(or $(prefix-$(ARCH)),$(error ARCH=$(ARCH) has no default compiler: \
+	set CROSS_COMPILE or CC, or choose arm, arm64, nios2 or x86_64))
+endif
+endif
+
+ifeq ($(origin CC),default)
+CC	:= $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin CXX),default)
+CXX	:= $(CROSS_COMPILE)g++
+endif
+
+TRIPLET := $(shell $(CC) $(CFLAGS) -dumpmachine 2>/dev/null)
+ifeq ($(TRIPLET),)
+$(error cannot run '$(CC)': run 'scripts/toolchain $(or $(ARCH),$(HOST_ARCH))', or set CC)
+endif
+
+ARCH	:= $(or $(ARCH),$(call arch-of,$(TRIPLET)))
+ifneq ($(ARCH),$(call arch-of,$(TRIPLET)))
+$(error '$(CC)' builds for $(TRIPLET), not for ARCH=$(ARCH): set CROSS_COMPILE or CC)
+endif
+CROSS	:= $(filter-out $(HOST_ARCH),$(ARCH))
+
+# An SDK may set only CC; its driver knows where the matching binutils are.
+binutil = $(if $(CROSS_COMPILE),$(CROSS_COMPILE)$(1),$(shell $(CC) -print-prog-name=$(1)))
+ifeq ($(origin AR),default)
+AR	:= $(call binutil,ar)
+endif
+ifndef OBJCOPY
+OBJCOPY	:= $(call binutil,objcopy)
+endif
+CLANG	?= clang
+BPFTOOL	?= $(firstword $(shell command -v bpftool) $(wildcard /usr/sbin/bpftool) bpftool)
+
+O	?= $(TOP)/build/$(ARCH)
+OUT	:= $(abspath $(O))
+
+BPF	?= 1
+ifeq ($(ARCH),nios2)
+override BPF := 0
+endif
+ifneq ($(filter-out 0 1,$(BPF)),)
+$(error BPF must be 0 or 1, not '$(BPF)')
+endif
+
+# The path of a library if the compiler finds it unaided, as an SDK's does.
+own-library = $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=$(1)))
+
+ifneq ($(CROSS),)
+ifeq ($(call own-library,libelf.a)$(call own-library,libelf.so),)
+SYSROOT	:= $(wildcard $(CACHE)/$(ARCH)/libs/$(TRIPLET))
+endif
+STATIC	?= $(if $(SYSROOT)$(call own-library,libelf.a),1,0)
+endif
+
+CFLAGS	?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror)
+
+ALL_CPPFLAGS	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+		   -I$(TOP)/user -I$(TOP)/module -I$(TOP)/bpf -I$(OUT) \
+		   $(if $(SYSROOT),-isystem $(SYSROOT)/usr/include) $(CPPFLAGS)
+ALL_CFLAGS	:= -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-sections $(CFLAGS)
+ALL_LDFLAGS	:= -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
+		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
+ALL_LDLIBS	:= $(if $(filter 1,$(BPF)),-lbpf) -lelf -lz -liberty $(LDLIBS)
+
+TOOL	:= $(OUT)/sledtrace
+ARCHIVE	:= $(OUT)/libsledtrace.a
+
+# Recipes start with $(call say,VERB) and prefix further lines with $(Q); V=1 shows the commands.
+ifneq ($(V),1)
+Q	:= @
+say	= @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,\
+	  printf '  %-7s %s\n' $(1) $(patsubst $(TOP)/%,%,$@);) mkdir -p $(@D);
+else
+say	= mkdir -p $(@D);
+endif
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
