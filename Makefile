@@ -55,6 +55,10 @@ $(ARCHIVE): $(filter-out $(OUT)/user/cmd/%,$(OBJS)) $(OUT)/objects
 
 -include $(OBJS:.o=.d)
 
+# The emulated board's end of its link to the host.
+$(OUT)/relay: scripts/guest/relay.c $(SETTINGS)
+	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) $< -o $@
+
 # Each kernel has its own folder, so that boards with different kernels do not undo each other.
 MODULE_DIR := $(OUT)/module/$(KERNEL_NAME)
 

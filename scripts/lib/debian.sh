@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Fetches Debian's packages, of any architecture or release, from the mirrors that the host uses.
+# Each RELEASE/ARCHITECTURE has a private apt state, so the host's own is never changed.
+
+RELEASE=bookworm
+
+# debian_sources RELEASE TYPE: the host's Debian sources, rewritten for RELEASE.
+debian_sources() {
+	# shellcheck disable=SC2016 # apt expands these
+	apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Origin: Debian' 'Component: main' |
+		sed -En "s/^(\S+) [a-z]+(-security)?$/$2 \1 $1\2 main/p" | sort -u
+}
+
+# private_apt RELEASE/ARCHITECTURE TOOL ARGUMENT...: runs apt-get or apt-cache. The architecture
+# 'source' stands for source packages.
+private_apt() {
+	local state=$CACHE/apt/$1 arch=${1#*/} tool=$2
+
+	shift 2
+	[ "$arch" != source ] || arch=$(dpkg --print-architecture)
+	"$tool" -q -o Dir::State::Lists="$state/lists" -o Dir::State::status="$state/status" \
+		-o Dir::Cache="$state/cache" -o Dir::Cache::pkgcache=pkgcache.bin \
+		-o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null \
+		-o APT::Architecture="$arch" -o APT::Architectures="$arch" \
+		-o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3 "$@"
+}
+
+# Exact versions vanish from the archive, so lists older than an hour are fetched again.
+debian_update() (
+	local state=$CACHE/apt/$1 type=deb
+
+	mkdir -p "$state"/{lists,cache/archives}/partial
+	exec 8>"$state/lock"
+	flock 8
+	[ -z "$(find "$state" -maxdepth 1 -name updated -mmin -60)" ] || return 0
+	[ "${1#*/}" != source ] || type=deb-src
+	[ -n "$(debian_sources "${1%/*}" $type)" ] || update_host_lists
+	debian_sources "${1%/*}" $type >"$state/sources.list"
+	[ -s "$state/sources.list" ] || die "apt knows no Debian mirror; add one to its sources"
+	touch "$state/status"
+	private_apt "$1" apt-get update --error-on=any
+	touch "$state/updated"
+) >&2
+
+# debian_unpack RELEASE/ARCHITECTURE FOLDER PACKAGE...
+debian_unpack() {
+	local from=$1 folder=$2 downloads deb
+
+	shift 2
+	debian_update "$from"
+	mkdir -p "$folder"
+	downloads=$(mktemp -d -p .)
+	(cd "$downloads" && private_apt "$from" apt-get download "$@")
+	for deb in "$downloads"/*.deb; do
+		dpkg -x "$deb" "$folder"
+	done
+	rm -r "$downloads"
+}
+
+# debian_dependency RELEASE/ARCHITECTURE PACKAGE PATTERN: PACKAGE's dependency that matches.
+debian_dependency() {
+	debian_update "$1"
+	private_apt "$1" apt-cache depends "$2" | sed -En "s/^ *\|?Depends: ($3)$/\1/p" | grep -m 1 .
+}
+
+# debian_source PACKAGE: unpacks a source package, with Debian's patches, into ./PACKAGE.
+debian_source() {
+	debian_update $RELEASE/source
+	private_apt $RELEASE/source apt-get source --download-only --only-source "$1"
+	dpkg-source --no-check -x "$1"_*.dsc "$1"
+}
+
+# debian_tarball PACKAGE PATTERN FOLDER [TAR-ARGUMENT]...: unpacks the tarball inside one of the
+# binary packages that hold sources, such as binutils-source.
+debian_tarball() {
+	local package=$1 pattern=$2 folder=$3
+
+	shift 3
+	debian_unpack "$RELEASE/$(dpkg --print-architecture)" "$package.deb" "$package"
+	mkdir -p "$folder"
+	tar -xf "$(find "$package.deb" -type f -name "$pattern")" -C "$folder" -I 'xz -T0' \
+		--strip-components=1 "$@"
+	rm -r "$package.deb"
+}

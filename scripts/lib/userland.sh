@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# A foreign architecture's libraries, for linking the tool and for the board's root file system.
+
+unpack_libraries() {
+	debian_unpack "$RELEASE/$1" libs libelf-dev zlib1g-dev libiberty-dev libbpf-dev
+	find libs -name '*.so' -delete
+	publish libs "$CACHE/$ARCH/libs/$2"
+}
+
+# provide_libraries DEBIAN-ARCHITECTURE TRIPLET: the static libraries that the tool links.
+provide_libraries() {
+	need_packages clang llvm bpftool libbpf-dev
+	step "$ARCH-libs-$1" unpack_libraries "$@"
+}
+
+# debian_rootfs FOLDER DEBIAN-ARCHITECTURE...: busybox for the first, shared libraries for all.
+debian_rootfs() {
+	local root=$1 arch
+
+	shift
+	debian_unpack "$RELEASE/$1" "$root" busybox-static
+	for arch; do
+		debian_unpack "$RELEASE/$arch" "$root" libc6 libgcc-s1 libstdc++6 libatomic1
+	done
+	rm -r "${root:?}"/usr/share "$root"/usr/lib/*/gconv
+}
+
+# archive FOLDER: prints FOLDER as an initramfs. The kernel unpacks several, one after another.
+archive() {
+	(cd "$1" && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0)
+}
+
+build_rootfs() {
+	mkdir -p root/{bin,sbin,usr/bin,usr/sbin,etc,dev,proc,sys,tmp,root}
+	arch_rootfs "$PWD/root"
+	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >root/etc/passwd
+	printf '%s\n' root:x:0: nogroup:x:65534: >root/etc/group
+	archive root >root.cpio
+	publish root "$CACHE/$ARCH/root"
+	mv root.cpio "$CACHE/$ARCH"
+}
+
+provide_rootfs() {
+	need_packages cpio
+	step "$ARCH-rootfs" build_rootfs
+}
