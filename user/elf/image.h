@@ -15,11 +15,13 @@ enum sled_kind {
 /* One per address: aliases are merged, and @name is the best of them. */
 struct function {
 	const char *name;
-	const char **aliases;
+	const char **aliases;	/* the other names */
 	size_t nr_aliases;
 	u64 address;		/* in the file, without the Thumb bit */
-	u64 size;
+	u64 size;		/* 0 if unknown */
 	bool thumb;
+	bool ifunc;		/* an IFUNC resolver: it returns the function of that name */
+	bool unnamed;		/* known only from a sled table; @name is FILE+0xADDRESS */
 	enum sled_kind sled;	/* what the compiler left, usable or not */
 	struct site *sites;	/* the entry first; none if there is no usable sled */
 	size_t nr_sites;
@@ -32,6 +34,7 @@ struct image {
 	const char *path;
 	u16 machine;
 	bool is_64bit;
+	bool has_symtab;	/* false once stripped: only exported functions have names */
 	u64 entry;
 	const u8 *build_id;
 	size_t build_id_size;
@@ -40,20 +43,32 @@ struct image {
 	struct image_file *file;	/* private to user/elf/ */
 };
 
-/* Reads symbols from @fd, which it takes over; @path is for messages. */
+/* Reads symbols from @fd, which it takes over even on failure; @path is for messages. */
 int image__open(int fd, const char *path, struct image **image);
+int image__open_path(const char *path, struct image **image);
 void image__close(struct image *image);
 
-/* Fills in each function's sled, sites and problem. */
+/* Fills in each function's sled, sites and problem. It may add functions, and move them all. */
 void image__find_sleds(struct image *image);
 
 /* The file's bytes at @address, and in @size how many follow; NULL if it has none there. */
 const u8 *image__bytes(const struct image *image, u64 address, size_t *size);
 int image__file_offset(const struct image *image, u64 address, u64 *offset);
+
+/* The function that holds @address, or NULL. */
 struct function *image__function_at(const struct image *image, u64 address);
+
+/* The contents of the section called @name, and their @size; NULL if there is none. */
+const u8 *image__section(const struct image *image, const char *name, size_t *size);
+
+/* "arm", "arm64", "nios2" or "x86_64". */
+const char *image__arch_name(const struct image *image);
 
 /* "patchable", "xray" or "pg". */
 const char *sled_kind_name(enum sled_kind kind);
+
+/* NULL if @function's return may be diverted; else why it can be traced entry-only at best. */
+const char *image__return_problem(const struct image *image, const struct function *function);
 
 /* NULL if a uprobe and a uretprobe on @function are safe; else why not, and the way out. */
 const char *image__uprobe_problem(const struct image *image, const struct function *function);

@@ -26,7 +26,8 @@ struct object {
 };
 
 struct process {
-	pid_t pid;
+	pid_t pid;		/* of the process, even if a thread's ID was given */
+	pid_t live_tid;		/* @pid, or another thread if the main one has exited */
 	int mem_fd;		/* /proc/PID/mem, read-only */
 	char *command;		/* the command line, joined with spaces */
 	struct mapping *mappings;	/* sorted by address */
@@ -41,6 +42,9 @@ void process__close(struct process *process);
 
 /* Reads the mappings again; the objects stay as they are. */
 int process__reload_mappings(struct process *process);
+
+/* The mapping that holds @address, or NULL. */
+const struct mapping *process__mapping_at(const struct process *process, u64 address);
 
 /* Returns 0 or a negative errno, unreported. */
 int process__read(const struct process *process, u64 address, void *buffer, size_t size);

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What each architecture knows about the sleds that compilers leave. user/elf/
+ * reads the tables and symbols, and asks a decoder about the instructions.
+ * Decoders are portable C: every build reads files of every architecture.
+ *
+ * A "problem" is a constant string that gives the cause and the way out.
+ */
+#ifndef ARCH_SLEDS_H
+#define ARCH_SLEDS_H
+
+#include "arch/code.h"
+#include "arch/site.h"
+
+struct image;
+
+/* The profiling routines that -pg calls. They differ in where the caller's address is. */
+enum mcount_abi {
+	MCOUNT_NONE,
+	MCOUNT_PLAIN,		/* mcount, _mcount */
+	MCOUNT_GNU_NC,		/* __gnu_mcount_nc */
+	MCOUNT_FENTRY,		/* __fentry__ */
+};
+
+struct mcount_address {
+	u64 address;
+	enum mcount_abi abi;
+	bool is_slot;		/* a GOT slot that will hold the routine's address */
+};
+
+/* Where one file keeps its profiling routines. */
+struct mcounts {
+	const struct image *image;
+	struct mcount_address *addresses;
+	size_t count;
+};
+
+/* What is at @address, which includes the Thumb bit: a routine, or a slot if @is_slot. */
+static inline enum mcount_abi mcounts__find(const struct mcounts *mcounts, u64 address,
+					    bool is_slot)
+{
+	for (size_t i = 0; i < mcounts->count; i++) {
+		const struct mcount_address *known = &mcounts->addresses[i];
+
+		if (known->address == address && known->is_slot == is_slot)
+			return known->abi;
+	}
+	return MCOUNT_NONE;
+}
+
+/* The numbers are those of xray_instr_map. */
+enum xray_kind {
+	XRAY_ENTRY,
+	XRAY_EXIT,
+	XRAY_TAIL,
+	XRAY_ENTRY_WITH_ARGUMENT,
+	XRAY_CUSTOM_EVENT,
+	XRAY_TYPED_EVENT,
+};
+
+/**
+ * struct sled_decoder - one architecture's knowledge of sleds
+ * @name: as in ARCH=
+ * @machine: the ELF header's e_machine
+ * @is_64bit: the ELF class that goes with it
+ * @branch_size: the bytes that a hook overwrites
+ * @alignment: of instructions
+ * @relative_reloc: the relocation type that adds the load address
+ * @short_sled_problem: for fewer nops than @branch_size
+ * @no_uprobes_problem: set if the kernel has no uprobes here
+ * @thumb_problem: optional; why no Thumb code in this file can take a branch, or NULL
+ * @nop_size: of the nop at @code, or 0 if something else is there
+ * @landing_pad_size: optional; of the bti or endbr64 at @code, or 0
+ * @call_target: whether @code is a direct call, and where to (with the Thumb bit)
+ * @xray_site: optional; completes @site for the sled at @code, false if it is not one
+ * @xray_exits_complete: whether the function in @code can return only through @exits
+ * @mcount_site: whether the function in @code calls one of @mcounts on entry. If so it
+ *	fills in @site, and sets @problem if that is entry-only or (size 0) unusable.
+ */
+struct sled_decoder {
+	const char *name;
+	u16 machine;
+	bool is_64bit;
+	u8 branch_size;
+	u8 alignment;
+	u32 relative_reloc;
+	const char *short_sled_problem;
+	const char *no_uprobes_problem;
+	const char *(*thumb_problem)(const struct image *image);
+	size_t (*nop_size)(struct code code);
+	size_t (*landing_pad_size)(struct code code);
+	bool (*call_target)(struct code code, u64 *target);
+	bool (*xray_site)(struct code code, enum xray_kind kind, struct site *site);
+	bool (*xray_exits_complete)(struct code code, const struct site *exits, size_t nr_exits);
+	bool (*mcount_site)(const struct mcounts *mcounts, struct code code, struct site *site,
+			    const char **problem);
+};
+
+extern const struct sled_decoder arm_sled_decoder;
+
+#endif

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of user/elf/ share about an image. */
+#ifndef ELF_FILE_H
+#define ELF_FILE_H
+
+#include <gelf.h>
+
+#include "arch/sleds.h"
+#include "elf/image.h"
+
+/* The part of a PT_LOAD that is in the file. */
+struct segment {
+	u64 address;
+	u64 offset;
+	u64 size;
+	bool executable;
+};
+
+struct image_file {
+	int fd;
+	Elf *elf;
+	const u8 *data;
+	size_t size;
+	const struct sled_decoder *decoder;
+	struct segment *segments;
+	size_t nr_segments;
+	const char **names;		/* every function's aliases point into this */
+	char **strings;			/* those that are not in the file */
+	size_t nr_strings;
+	struct mcounts mcounts;		/* the routines that the file defines */
+	bool imports_mcount;
+	const char *thumb_problem;
+	bool sleds_found;
+};
+
+/* image.c */
+int image__damaged(const struct image *image, const char *what);
+const char *image__keep_string(struct image *image, char *string);
+/* Empty unless @address is in an executable segment. */
+struct code image__code(const struct image *image, u64 address, bool thumb);
+/* The index of the first function that starts after @address. */
+size_t image__functions_up_to(const struct image *image, u64 address);
+
+/* sections.c: each "next" starts from NULL. */
+Elf_Scn *image__next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header);
+Elf_Scn *image__next_named(const struct image *image, Elf_Scn *section, const char *name,
+			   GElf_Shdr *header);
+/* A section's bytes as they would be if loaded at the file's addresses; free() them. */
+u8 *image__relocated_copy(const struct image *image, const GElf_Shdr *header);
+bool image__is_library(const struct image *image);
+
+struct relocation {
+	u64 address;
+	u64 addend;
+	u32 type;
+	u32 symbol;
+	u32 symbol_section;
+	bool has_addend;
+};
+
+void image__for_each_relocation(const struct image *image,
+				void (*visit)(const struct relocation *relocation, void *context),
+				void *context);
+
+/* symbols.c */
+int image__read_symbols(struct image *image);
+/* Adds a function at each of @addresses (with the Thumb bit); none may be there already. */
+void image__add_unnamed(struct image *image, const u64 *addresses, size_t count);
+
+/* sleds.c */
+struct site image__site_at(const struct image *image, u64 address, bool thumb);
+/* Keeps @sites, or only @problem if there are none, unless @function has something better. */
+void image__offer_sled(const struct image *image, struct function *function, enum sled_kind kind,
+		       const struct site *sites, size_t nr_sites, const char *problem);
+
+void image__find_patchable(struct image *image);
+void image__find_xray(struct image *image);
+void image__find_mcount_calls(struct image *image);
+enum mcount_abi mcount_abi_of(const char *name);
+
+#endif

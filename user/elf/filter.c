@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include "elf/filter.h"
+#include "util/alloc.h"
+#include "util/demangle.h"
+#include "util/log.h"
+
+struct verdict {
+	bool included;
+	bool excluded;
+};
+
+void filter__include(struct filter *filter, const char *glob)
+{
+	array_append(filter->include, filter->nr_include)->glob = glob;
+}
+
+void filter__exclude(struct filter *filter, const char *glob)
+{
+	array_append(filter->exclude, filter->nr_exclude)->glob = glob;
+}
+
+void filter__free(struct filter *filter)
+{
+	free(filter->include);
+	free(filter->exclude);
+	*filter = (struct filter){};
+}
+
+/* Tries every pattern, so that each knows whether it has matched. */
+static bool match_patterns(struct pattern *patterns, size_t count, const char *name)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < count; i++) {
+		/* As a glob, "operator[]" would not match itself. */
+		if (!strcmp(patterns[i].glob, name) || !fnmatch(patterns[i].glob, name, 0)) {
+			patterns[i].matched = true;
+			any = true;
+		}
+	}
+	return any;
+}
+
+static void match_text(struct filter *filter, const char *text, struct verdict *verdict)
+{
+	verdict->included |= match_patterns(filter->include, filter->nr_include, text);
+	verdict->excluded |= match_patterns(filter->exclude, filter->nr_exclude, text);
+}
+
+static void match_symbol(struct filter *filter, const char *symbol, struct verdict *verdict)
+{
+	match_text(filter, symbol, verdict);
+	if (strncmp(symbol, "_Z", 2) != 0)
+		return;
+	for (int with_parameters = 0; with_parameters <= 1; with_parameters++) {
+		char *readable = demangle(symbol, with_parameters);
+
+		if (readable)
+			match_text(filter, readable, verdict);
+		free(readable);
+	}
+}
+
+bool filter__selects(struct filter *filter, const struct function *function)
+{
+	struct verdict verdict = { .included = !filter->nr_include };
+
+	if (!filter->nr_include && !filter->nr_exclude)
+		return true;
+	match_symbol(filter, function->name, &verdict);
+	for (size_t i = 0; i < function->nr_aliases; i++)
+		match_symbol(filter, function->aliases[i], &verdict);
+	return verdict.included && !verdict.excluded;
+}
+
+int filter__check_matched(const struct filter *filter, const char *where)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < filter->nr_include; i++) {
+		if (!filter->include[i].matched)
+			err = log_error(ENOENT, "no function in %s matches '%s'", where,
+					filter->include[i].glob);
+	}
+	if (err)
+		log_info("'sledtrace list' shows the names; inlined and stripped functions have none");
+	return err;
+}

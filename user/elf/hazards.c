@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Functions whose return address must be left alone, and those that cannot take a uprobe. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "elf/file.h"
+
+/* Names are compared without leading underscores, and without a "libc_" after those. */
+static const char *const return_address_users[] = {
+	/* These return twice, or on another stack. */
+	"setjmp", "sigsetjmp", "savectx", "vfork", "clone", "clone2", "clone3",
+	"getcontext", "swapcontext", "morestack",
+	/* These act on behalf of the library that called them. */
+	"dlopen", "dlmopen", "dlsym", "dlvsym", "dlopen_mode", "dl_iterate_phdr",
+	/* These start from their caller's frame. */
+	"backtrace", "mcount", "gnu_mcount_nc", "fentry__", "dl_mcount_wrapper",
+	"dl_mcount_wrapper_check", "Unwind_RaiseException", "Unwind_Resume",
+	"Unwind_Resume_or_Rethrow", "Unwind_ForcedUnwind", "Unwind_Backtrace",
+};
+
+/* These are jumped or returned to, so what looks like their return address is something else. */
+static const char *const never_called[] = {
+	"restore_rt", "default_sa_restorer", "default_rt_sa_restorer", "start_context",
+	"startcontext", "dl_start_user",
+};
+
+static bool is_listed(const char *name, const char *const *list, size_t count)
+{
+	name += strspn(name, "_");
+	if (!strncmp(name, "libc_", strlen("libc_")))
+		name += strlen("libc_");
+	for (size_t i = 0; i < count; i++) {
+		if (name[0] == list[i][0] && !strcmp(name, list[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_cold_part(const char *name)
+{
+	const char *suffix = strstr(name, ".cold");
+
+	return suffix && (!fnmatch(".cold", suffix, 0) || !fnmatch(".cold.*", suffix, 0));
+}
+
+static const char *problem_by_name(const char *name)
+{
+	if (is_listed(name, return_address_users, ARRAY_SIZE(return_address_users)))
+		return "it inspects or keeps its return address; trace its caller for durations";
+	if (is_listed(name, never_called, ARRAY_SIZE(never_called)) ||
+	    !strncmp(name, "_dl_runtime_", strlen("_dl_runtime_")))
+		return "it is jumped to, never called; trace the functions that it calls";
+	if (is_cold_part(name))
+		return "it is the rarely run part of another function; trace that function";
+	return NULL;
+}
+
+const char *image__return_problem(const struct image *image, const struct function *function)
+{
+	const char *problem = problem_by_name(function->name);
+
+	for (size_t i = 0; !problem && i < function->nr_aliases; i++)
+		problem = problem_by_name(function->aliases[i]);
+
+	/* Older linkers point a library's entry at whatever function comes first. */
+	if (!problem && function->address == image->entry && function->sled == SLED_NONE)
+		return "it is the entry point, which has no caller to return to; trace main";
+	return problem;
+}
+
+const char *image__uprobe_problem(const struct image *image, const struct function *function)
+{
+	if (image->file->decoder->no_uprobes_problem)
+		return image->file->decoder->no_uprobes_problem;
+	if (function->thumb)
+		return "it is Thumb code, which a uprobe would crash; rebuild with -fpatchable-function-entry=2 (C), -pg (C++) or -marm";
+	if (function->unnamed && !function->nr_sites)
+		return "no symbol says where it starts; use the unstripped file";
+	if (function->ifunc)
+		return "it is an IFUNC resolver, which only chooses an implementation; trace that implementation";
+	return image__return_problem(image, function);
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens an ELF file, checks its headers, and finds things in it by address. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "elf/file.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+static const struct sled_decoder *const decoders[] = {
+	&arm_sled_decoder,
+};
+
+int image__damaged(const struct image *image, const char *what)
+{
+	return log_error(ENOEXEC, "%s is a damaged ELF file: %s\ncopy or build it again",
+			 image->path, what);
+}
+
+const char *image__keep_string(struct image *image, char *string)
+{
+	*array_append(image->file->strings, image->file->nr_strings) = string;
+	return string;
+}
+
+static bool within_file(const struct image_file *file, u64 offset, u64 size)
+{
+	return offset <= file->size && size <= file->size - offset;
+}
+
+static int choose_decoder(struct image *image, const GElf_Ehdr *header)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(decoders); i++) {
+		if (decoders[i]->machine == image->machine &&
+		    decoders[i]->is_64bit == image->is_64bit &&
+		    header->e_ident[EI_DATA] == ELFDATA2LSB) {
+			image->file->decoder = decoders[i];
+			return 0;
+		}
+	}
+	return log_error(ENOEXEC, "%s is for an unsupported architecture (%d-bit%s machine %u)\n"
+			 "supported are little-endian ARM, arm64, Nios II and x86-64",
+			 image->path, image->is_64bit ? 64 : 32,
+			 header->e_ident[EI_DATA] == ELFDATA2LSB ? "" : " big-endian",
+			 image->machine);
+}
+
+static int read_header(struct image *image)
+{
+	struct image_file *file = image->file;
+	GElf_Ehdr header;
+
+	elf_version(EV_CURRENT);
+	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	if (!file->elf)
+		return image__damaged(image, elf_errmsg(-1));
+	if (elf_kind(file->elf) != ELF_K_ELF)
+		return log_error(ENOEXEC, "%s is not an ELF file\n"
+				 "name a compiled program or shared library", image->path);
+	file->data = (const u8 *)elf_rawfile(file->elf, &file->size);
+	if (!file->data || !gelf_getehdr(file->elf, &header))
+		return image__damaged(image, elf_errmsg(-1));
+	if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+		return log_error(ENOEXEC, "%s is not a program or shared library\n"
+				 "name the file that the linker wrote", image->path);
+	if (!within_file(file, header.e_shoff, (u64)header.e_shnum * header.e_shentsize))
+		return image__damaged(image, "it ends before its section headers do");
+
+	image->machine = header.e_machine;
+	image->is_64bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+	image->entry = header.e_machine == EM_ARM ? header.e_entry & ~1ULL : header.e_entry;
+	return choose_decoder(image, &header);
+}
+
+static void read_build_id(struct image *image, const GElf_Phdr *notes)
+{
+	Elf_Data *data = elf_getdata_rawchunk(image->file->elf, notes->p_offset, notes->p_filesz,
+					      notes->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+	size_t next = 0, name, value;
+	GElf_Nhdr note;
+
+	while (data && (next = gelf_getnote(data, next, &note, &name, &value))) {
+		const u8 *bytes = image->file->data + notes->p_offset;
+
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			image->build_id = bytes + value;
+			image->build_id_size = note.n_descsz;
+		}
+	}
+}
+
+static int read_segments(struct image *image)
+{
+	struct image_file *file = image->file;
+	GElf_Phdr header;
+	size_t count;
+
+	if (elf_getphdrnum(file->elf, &count))
+		return image__damaged(image, elf_errmsg(-1));
+	for (size_t i = 0; i < count; i++) {
+		if (!gelf_getphdr(file->elf, i, &header))
+			return image__damaged(image, elf_errmsg(-1));
+		if ((header.p_type != PT_LOAD && header.p_type != PT_NOTE) || !header.p_filesz)
+			continue;
+		if (!within_file(file, header.p_offset, header.p_filesz))
+			return image__damaged(image, "it ends before one of its segments does");
+		if (header.p_type == PT_NOTE) {
+			read_build_id(image, &header);
+			continue;
+		}
+		*array_append(file->segments, file->nr_segments) = (struct segment){
+			.address = header.p_vaddr,
+			.offset = header.p_offset,
+			.size = header.p_filesz,
+			.executable = header.p_flags & PF_X,
+		};
+	}
+	return file->nr_segments ? 0 : image__damaged(image, "it has nothing to load");
+}
+
+static int check_sections(const struct image *image)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = image__next_section(image, section, &header))) {
+		if (header.sh_type != SHT_NOBITS &&
+		    !within_file(image->file, header.sh_offset, header.sh_size))
+			return image__damaged(image, "it ends before one of its sections does");
+	}
+	return 0;
+}
+
+int image__open(int fd, const char *path, struct image **result)
+{
+	struct image *image = zalloc(1, sizeof(*image));
+	int err;
+
+	image->file = zalloc(1, sizeof(*image->file));
+	image->file->fd = fd;
+	image->file->mcounts.image = image;
+	image->path = image__keep_string(image, str_copy(path));
+
+	err = read_header(image);
+	if (!err)
+		err = read_segments(image);
+	if (!err)
+		err = check_sections(image);
+	if (!err)
+		err = image__read_symbols(image);
+	if (err) {
+		image__close(image);
+		return err;
+	}
+	*result = image;
+	return 0;
+}
+
+int image__open_path(const char *path, struct image **image)
+{
+	struct stat status;
+	int fd;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return log_error(ENOEXEC, "%s is not a regular file\n"
+				 "name a compiled program or shared library", path);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return log_error(errno, "cannot open %s: %s", path, strerror(errno));
+	return image__open(fd, path, image);
+}
+
+void image__close(struct image *image)
+{
+	struct image_file *file;
+
+	if (!image)
+		return;
+	file = image->file;
+	for (size_t i = 0; i < image->nr_functions; i++)
+		free(image->functions[i].sites);
+	for (size_t i = 0; i < file->nr_strings; i++)
+		free(file->strings[i]);
+	elf_end(file->elf);
+	close(file->fd);
+	free(file->mcounts.addresses);
+	free(file->strings);
+	free(file->names);
+	free(file->segments);
+	free(file);
+	free(image->functions);
+	free(image);
+}
+
+const char *image__arch_name(const struct image *image)
+{
+	return image->file->decoder->name;
+}
+
+static const struct segment *segment_at(const struct image *image, u64 address)
+{
+	for (size_t i = 0; i < image->file->nr_segments; i++) {
+		const struct segment *segment = &image->file->segments[i];
+
+		if (address >= segment->address && address - segment->address < segment->size)
+			return segment;
+	}
+	return NULL;
+}
+
+const u8 *image__bytes(const struct image *image, u64 address, size_t *size)
+{
+	const struct segment *segment = segment_at(image, address);
+
+	*size = segment ? segment->size - (address - segment->address) : 0;
+	return segment ? image->file->data + segment->offset + (address - segment->address) : NULL;
+}
+
+struct code image__code(const struct image *image, u64 address, bool thumb)
+{
+	const struct segment *segment = segment_at(image, address);
+	struct code code = { .address = address, .thumb = thumb };
+
+	if (segment && segment->executable)
+		code.bytes = image__bytes(image, address, &code.size);
+	return code;
+}
+
+int image__file_offset(const struct image *image, u64 address, u64 *offset)
+{
+	const struct segment *segment = segment_at(image, address);
+
+	if (!segment)
+		return -ENOENT;
+	*offset = segment->offset + (address - segment->address);
+	return 0;
+}
+
+size_t image__functions_up_to(const struct image *image, u64 address)
+{
+	size_t low = 0, high = image->nr_functions;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (image->functions[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct function *image__function_at(const struct image *image, u64 address)
+{
+	size_t count = image__functions_up_to(image, address);
+	struct function *function;
+
+	if (!count)
+		return NULL;
+	function = &image->functions[count - 1];
+	return address - function->address < (function->size ?: 1) ? function : NULL;
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the files that a process has loaded, whatever has happened to their names since. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "elf/file.h"
+#include "elf/objects.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+#define DELETED_SUFFIX		" (deleted)"
+
+/* A file's code is among its first few mappings, counting the gaps between segments. */
+#define MAPPINGS_BEFORE_CODE	8
+
+static bool same_file(const struct mapping *a, const struct mapping *b)
+{
+	return a->inode == b->inode && a->device == b->device;
+}
+
+static size_t length_without_suffix(const char *path)
+{
+	size_t length = strlen(path), suffix = strlen(DELETED_SUFFIX);
+
+	return length > suffix && !strcmp(path + length - suffix, DELETED_SUFFIX) ?
+	       length - suffix : length;
+}
+
+static bool is_deleted(const struct mapping *mapping)
+{
+	return mapping->path[length_without_suffix(mapping->path)];
+}
+
+/* Reading the memory of a device could disturb it, so only private mappings are looked at. */
+static bool may_start_object(const struct process *process, size_t index)
+{
+	const struct mapping *first = &process->mappings[index];
+	size_t end = min(process->nr_mappings, index + MAPPINGS_BEFORE_CODE);
+	char magic[SELFMAG];
+
+	if (!first->inode || first->shared || first->offset)
+		return false;
+	for (size_t i = index; i < end; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (same_file(first, mapping) && (mapping->prot & PROT_EXEC))
+			return !process__read(process, first->start, magic, SELFMAG) &&
+			       !memcmp(magic, ELFMAG, SELFMAG);
+	}
+	return false;
+}
+
+/* Takes over @path. */
+static int open_regular(char *path)
+{
+	struct stat status;
+	int fd = -1;
+
+	if (!stat(path, &status) && S_ISREG(status.st_mode))
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	free(path);
+	return fd;
+}
+
+/* The start of an ELF file holds its layout and its build ID. */
+static bool starts_alike(const struct process *process, const struct mapping *mapping, int fd)
+{
+	u8 in_file[1024], in_memory[sizeof(in_file)];
+	ssize_t size = pread(fd, in_file, sizeof(in_file), 0);
+
+	return size > 0 && !process__read(process, mapping->start, in_memory, size) &&
+	       !memcmp(in_file, in_memory, size);
+}
+
+/* On overlayfs and btrfs, stat() and the mappings give different numbers for one file. */
+static int open_if_mapped(const struct process *process, const struct mapping *mapping, char *path)
+{
+	int fd = open_regular(path);
+	struct stat status;
+
+	if (fd < 0)
+		return -1;
+	if (!fstat(fd, &status) && status.st_ino == mapping->inode &&
+	    status.st_dev == mapping->device)
+		return fd;
+	if (!is_deleted(mapping) && starts_alike(process, mapping, fd))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_mapped_file(const struct process *process, const struct mapping *mapping,
+			    bool is_program)
+{
+	pid_t tid = process->live_tid;
+	int fd;
+
+	/* Always the right file, but only for CAP_SYS_ADMIN. */
+	fd = open_regular(str_format("/proc/%d/map_files/%llx-%llx", tid, mapping->start,
+				     mapping->end));
+	if (fd < 0 && is_program)
+		fd = open_regular(str_format("/proc/%d/exe", tid));
+	/* The path is from the root of a container, but from our own root under chroot. */
+	if (fd < 0)
+		fd = open_if_mapped(process, mapping,
+				    str_format("/proc/%d/root%s", tid, mapping->path));
+	if (fd < 0)
+		fd = open_if_mapped(process, mapping, str_copy(mapping->path));
+	return fd;
+}
+
+/* Tells a loaded file from one that is only mapped to be read. */
+static bool code_is_mapped(const struct process *process, const struct mapping *first,
+			   const struct image *image, u64 bias)
+{
+	for (size_t i = 0; i < image->file->nr_segments; i++) {
+		const struct segment *segment = &image->file->segments[i];
+		u64 address = segment->address + bias;
+		const struct mapping *mapping = process__mapping_at(process, address);
+
+		if (segment->executable &&
+		    !(mapping && same_file(first, mapping) && (mapping->prot & PROT_EXEC) &&
+		      mapping->offset + (address - mapping->start) == segment->offset))
+			return false;
+	}
+	return true;
+}
+
+static int open_image(const struct process *process, const struct mapping *mapping,
+		      bool is_program, struct image **image)
+{
+	char *path = str_format("%.*s", (int)length_without_suffix(mapping->path), mapping->path);
+	int fd = open_mapped_file(process, mapping, is_program);
+	int err = -EACCES;
+
+	if (fd >= 0)
+		err = image__open(fd, path, image);
+	else if (is_program)
+		log_info("cannot read %s, the program of process %d\nrun as root", path,
+			 process->pid);
+	else
+		log_warn("skipping %s: %s; run as root to trace it", path, is_deleted(mapping) ?
+			 "it was replaced or deleted after it was loaded" : "it cannot be read");
+	free(path);
+	return err;
+}
+
+/* Sets @end to the address past the file's contents. */
+static int add_object(struct process *process, const struct mapping *mapping, bool is_program,
+		      u64 *end)
+{
+	const struct segment *first, *last;
+	struct object *object;
+	struct image *image;
+	u64 bias;
+	int err;
+
+	err = open_image(process, mapping, is_program, &image);
+	if (err)
+		return err;
+	first = image->file->segments;
+	last = first + image->file->nr_segments - 1;
+	bias = mapping->start + first->offset - first->address;
+	if (!code_is_mapped(process, mapping, image, bias)) {
+		image__close(image);
+		return 0;
+	}
+	image__find_sleds(image);
+	*end = bias + last->address + last->size;
+
+	object = array_append(process->objects, process->nr_objects);
+	if (is_program) {
+		memmove(process->objects + 1, process->objects,
+			(process->nr_objects - 1) * sizeof(*object));
+		object = process->objects;
+	}
+	*object = (struct object){ image, bias, str_format("/proc/self/fd/%d", image->file->fd) };
+	return 1;
+}
+
+int process__open_objects(struct process *process)
+{
+	char link[32], program[PATH_MAX] = "";
+	bool have_program = false;
+	u64 end = 0;
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", process->live_tid);
+	if (readlink(link, program, sizeof(program) - 1) < 0)
+		return log_error(errno, "cannot find the program of process %d: %s", process->pid,
+				 strerror(errno));
+
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+		bool is_program = !have_program && !strcmp(mapping->path, program);
+		int added;
+
+		if (mapping->start < end || !may_start_object(process, i))
+			continue;
+		added = add_object(process, mapping, is_program, &end);
+		if (added < 0 && is_program)
+			return added;
+		have_program |= added > 0 && is_program;
+	}
+	if (!have_program)
+		return log_error(EAGAIN, "process %d does not have the code of %s mapped\n"
+				 "if it was just starting another program, try again",
+				 process->pid, program);
+	return 0;
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * -fpatchable-function-entry=N,M puts M nops before a function's entry and
+ * N - M after it. A table holds the address of the first nop, without the
+ * Thumb bit, and says nothing of N or M.
+ */
+#include "elf/file.h"
+#include "util/alloc.h"
+
+#define TABLE_NAME	"__patchable_function_entries"
+
+/* Bounds the work for one table entry. A longer sled is left through its remaining nops. */
+#define MAX_NOP_BYTES	1024
+
+struct table {
+	u64 *addresses;
+	size_t count;
+};
+
+static void read_table(const struct image *image, struct table *table)
+{
+	size_t width = image->is_64bit ? 8 : 4;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = image__next_named(image, section, TABLE_NAME, &header))) {
+		u8 *bytes = image__relocated_copy(image, &header);
+		struct code words = { .bytes = bytes, .size = header.sh_size };
+
+		for (size_t at = 0; at + width <= words.size; at += width)
+			*array_append(table->addresses, table->count) =
+				width == 8 ? code__u64(words, at) : code__u32(words, at);
+		free(bytes);
+	}
+}
+
+static size_t count_nop_bytes(const struct image *image, struct code code)
+{
+	size_t total = 0, size;
+
+	while (total < MAX_NOP_BYTES &&
+	       (size = image->file->decoder->nop_size(code__skip(code, total))))
+		total += size;
+	return total;
+}
+
+/* The run of nops at @address, in whichever instruction set they are; empty if there are none. */
+static struct code nops_at(const struct image *image, u64 address)
+{
+	struct code code = image__code(image, address, false);
+
+	code.thumb = image->machine == EM_ARM && !image->file->decoder->nop_size(code);
+	code.size = count_nop_bytes(image, code);
+	return code;
+}
+
+static struct code after_landing_pad(const struct image *image, const struct function *function)
+{
+	const struct sled_decoder *decoder = image->file->decoder;
+	struct code code = image__code(image, function->address, function->thumb);
+
+	if (function->size)
+		code.size = function->size;
+	return decoder->landing_pad_size ? code__skip(code, decoder->landing_pad_size(code)) : code;
+}
+
+/* The function that the table entry @address was written for, if it is known. */
+static struct function *owner_of(const struct image *image, u64 address)
+{
+	size_t next = image__functions_up_to(image, address);
+	struct function *function;
+
+	if (next) {
+		function = &image->functions[next - 1];
+		if (address == function->address ||
+		    address == after_landing_pad(image, function).address)
+			return function;
+	}
+	if (next == image->nr_functions || image__function_at(image, address))
+		return NULL;
+	function = &image->functions[next];
+	return function->address - address <= nops_at(image, address).size ? function : NULL;
+}
+
+static void offer_nops(const struct image *image, struct function *function)
+{
+	struct code code = after_landing_pad(image, function);
+	struct site site = image__site_at(image, code.address, code.thumb);
+	size_t size = count_nop_bytes(image, code);
+
+	if (size < site.size) {
+		image__offer_sled(image, function, SLED_PATCHABLE, NULL, 0,
+				  image->file->decoder->short_sled_problem);
+		return;
+	}
+	site.role = SITE_ENTRY;
+	site.resume = RESUME_SKIP;
+	site.next = code.address + size;
+	image__offer_sled(image, function, SLED_PATCHABLE, &site, 1, NULL);
+}
+
+/*
+ * Entries for code that the linker discarded hold 0, -1 or a small offset, so
+ * only one that points at nops outside every known function makes a new one.
+ */
+static size_t add_unnamed(struct image *image, const struct table *table)
+{
+	size_t count = 0;
+	u64 *found = NULL;
+
+	for (size_t i = 0; i < table->count; i++) {
+		u64 address = table->addresses[i];
+		struct code nops;
+
+		if (owner_of(image, address) || image__function_at(image, address))
+			continue;
+		nops = nops_at(image, address);
+		if (nops.size)
+			*array_append(found, count) = address | nops.thumb;
+	}
+	image__add_unnamed(image, found, count);
+	free(found);
+	return count;
+}
+
+static bool is_inside_unnamed_sled(const struct image *image, u64 target)
+{
+	bool thumb = image->machine == EM_ARM && (target & 1);
+	size_t count = image__functions_up_to(image, target - thumb);
+	const struct function *function = count ? &image->functions[count - 1] : NULL;
+	u64 offset;
+
+	if (!function || !function->unnamed || function->thumb != thumb)
+		return false;
+	offset = target - thumb - function->address;
+	return offset && offset <= MAX_NOP_BYTES && offset <= nops_at(image, function->address).size;
+}
+
+static bool calls_into_sleds(const struct image *image, struct code code)
+{
+	const struct sled_decoder *decoder = image->file->decoder;
+	u64 target;
+
+	for (; code.size; code = code__skip(code, decoder->alignment)) {
+		if (decoder->call_target(code, &target) && is_inside_unnamed_sled(image, target))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * With no symbol, the first nop is the entry only if M is 0. Otherwise a hook
+ * there would miss every call, or calls would land in the middle of it. A
+ * larger M shows as a call to a later nop, or as a symbol at one.
+ */
+static bool has_prefix_nops(const struct image *image, const struct table *table)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const struct function *function = owner_of(image, table->addresses[i]);
+
+		if (function && function->address > table->addresses[i])
+			return true;
+	}
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		const struct function *function = &image->functions[i];
+		struct code code = image__code(image, function->address, function->thumb);
+
+		if (i + 1 < image->nr_functions)
+			code.size = min((u64)code.size, function[1].address - function->address);
+		if (calls_into_sleds(image, code))
+			return true;
+	}
+	return false;
+}
+
+void image__find_patchable(struct image *image)
+{
+	struct table table = {};
+	bool entries_unknown;
+
+	read_table(image, &table);
+	entries_unknown = add_unnamed(image, &table) && has_prefix_nops(image, &table);
+
+	for (size_t i = 0; i < table.count; i++) {
+		struct function *function = owner_of(image, table.addresses[i]);
+
+		if (function && function->unnamed && entries_unknown) {
+			image__offer_sled(image, function, SLED_PATCHABLE, NULL, 0,
+					  "some of its nops come before its entry, and no symbol says how many; use the unstripped file");
+		} else if (function) {
+			offer_nops(image, function);
+		} else {
+			function = image__function_at(image, table.addresses[i]);
+			if (function)
+				image__offer_sled(image, function, SLED_PATCHABLE, NULL, 0,
+						  "the sled table is damaged: it points into the middle of the function; rebuild the file");
+		}
+	}
+	free(table.addresses);
+}

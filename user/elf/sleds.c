@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Looks for every kind of sled, and leaves each function with the best that it has. */
+#include "elf/file.h"
+#include "util/alloc.h"
+
+#define CONDITION_ALWAYS 0xe
+
+const char *sled_kind_name(enum sled_kind kind)
+{
+	static const char *const names[] = {
+		[SLED_NONE] = "none",
+		[SLED_PATCHABLE] = "patchable",
+		[SLED_XRAY] = "xray",
+		[SLED_PG] = "pg",
+	};
+
+	return names[kind];
+}
+
+struct site image__site_at(const struct image *image, u64 address, bool thumb)
+{
+	return (struct site){
+		.address = address,
+		.thumb = thumb,
+		.condition = CONDITION_ALWAYS,
+		.size = image->file->decoder->branch_size,
+	};
+}
+
+/* Leaving the return address alone is best; then a site with nothing to call or unwind. */
+static int merit(const struct site *sites, size_t nr_sites)
+{
+	static const int by_role[] = {
+		[SITE_ENTRY_ONLY] = 1,
+		[SITE_ENTRY_FRAMED] = 2,
+		[SITE_ENTRY] = 3,
+		[SITE_ENTRY_PAIRED] = 4,
+	};
+
+	return nr_sites ? by_role[sites->role] : 0;
+}
+
+static bool copy_bytes(const struct image *image, struct site *site)
+{
+	struct code code = image__code(image, site->address, site->thumb);
+
+	if (code.size < site->size)
+		return false;
+	memcpy(site->bytes, code.bytes, site->size);
+	return true;
+}
+
+void image__offer_sled(const struct image *image, struct function *function, enum sled_kind kind,
+		       const struct site *sites, size_t nr_sites, const char *problem)
+{
+	if (function->thumb && image->file->thumb_problem) {
+		problem = image->file->thumb_problem;
+		nr_sites = 0;
+	}
+	if (function->sled != SLED_NONE &&
+	    merit(sites, nr_sites) <= merit(function->sites, function->nr_sites))
+		return;
+
+	free(function->sites);
+	function->sites = nr_sites ? zalloc(nr_sites, sizeof(*sites)) : NULL;
+	function->nr_sites = nr_sites;
+	function->sled = kind;
+	function->problem = problem;
+	for (size_t i = 0; i < nr_sites; i++) {
+		function->sites[i] = sites[i];
+		if (!copy_bytes(image, &function->sites[i])) {
+			function->nr_sites = 0;
+			function->problem = "its sled runs past the end of the code; rebuild the file";
+		}
+	}
+}
+
+static void spare_return_address(const struct image *image, struct function *function)
+{
+	struct site *entry = function->sites;
+	const char *problem;
+
+	if (!function->nr_sites || (entry->role != SITE_ENTRY && entry->role != SITE_ENTRY_FRAMED))
+		return;
+	problem = image__return_problem(image, function);
+	if (problem) {
+		entry->role = SITE_ENTRY_ONLY;
+		function->problem = problem;
+	}
+}
+
+void image__find_sleds(struct image *image)
+{
+	struct image_file *file = image->file;
+
+	if (file->sleds_found)
+		return;
+	file->sleds_found = true;
+	if (file->decoder->thumb_problem)
+		file->thumb_problem = file->decoder->thumb_problem(image);
+
+	image__find_patchable(image);
+	image__find_mcount_calls(image);
+	for (size_t i = 0; i < image->nr_functions; i++)
+		spare_return_address(image, &image->functions[i]);
+}
