@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The time between two events of a thread is the self time of its innermost
+ * call, but only if that call is known to have been running all along. Where it
+ * is not (a gap, a jump, a lost return) the time goes to nobody, and the calls
+ * that might have had it are marked. So every figure is exact or a marked lower
+ * bound, never an estimate.
+ */
+#include "trace/calls.h"
+#include "trace/events.h"
+#include "util/alloc.h"
+
+static inline struct call *innermost(const struct thread *thread)
+{
+	return &thread->stack[thread->depth];
+}
+
+static void grow_stack(struct thread *thread)
+{
+	bool first = !thread->capacity;
+
+	thread->capacity = first ? 8 : 2 * thread->capacity;
+	thread->stack = resize(thread->stack, thread->capacity, sizeof(*thread->stack));
+	if (first)
+		thread->stack[0] = (struct call){};
+}
+
+static void step_clock(struct thread *thread, u64 step)
+{
+	thread->skew += step;
+	if (!thread->depth)
+		return;
+	thread->trace->clock_steps++;
+	thread->suspect_depth = thread->depth;
+	innermost(thread)->self_partial = true;
+}
+
+/* Moves to @time and gives nobody the time that passed. */
+static inline u64 skip_to(struct thread *thread, u64 time)
+{
+	u64 before = thread->now;
+
+	time += thread->skew;
+	if (unlikely(time < before)) {
+		step_clock(thread, before - time);
+		return 0;
+	}
+	thread->now = time;
+	return time - before;
+}
+
+static inline void run_to(struct thread *thread, u64 time)
+{
+	struct call *call = innermost(thread);
+	u64 passed = skip_to(thread, time);
+
+	if (likely(!call->blind))
+		call->self += passed;
+	thread->seen = thread->now;
+}
+
+static inline u32 *open_count(struct thread *thread, struct function *function)
+{
+	struct map_entry *entry = map__get(&thread->open_counts, function->index);
+
+	if (unlikely(!entry->pointer)) {
+		entry->pointer = zalloc(1, sizeof(u32));
+		function->called = true;
+	}
+	return entry->pointer;
+}
+
+static inline struct call *push(struct thread *thread, u64 time, struct function *function,
+				bool tail)
+{
+	const struct trace_visitor *visitor = &thread->trace->visitor;
+	u32 *nr_open = open_count(thread, function);
+	struct call *call;
+
+	if (unlikely(thread->depth + 1 >= thread->capacity))
+		grow_stack(thread);
+	run_to(thread, time);
+	thread->calls++;
+	call = &thread->stack[++thread->depth];
+	*call = (struct call){
+		.function = function,
+		.start = thread->now,
+		.tail = tail,
+		.recursive = (*nr_open)++,
+		.nr_open = nr_open,
+	};
+	if (visitor->enter)
+		visitor->enter(visitor->context, thread, call);
+	return call;
+}
+
+static inline void pop(struct thread *thread, enum call_outcome outcome)
+{
+	const struct trace_visitor *visitor = &thread->trace->visitor;
+	struct call *call = innermost(thread);
+
+	if (unlikely(thread->depth <= thread->suspect_depth)) {
+		thread->suspect_depth = thread->depth - 1;
+		if (outcome == CALL_RETURNED)
+			outcome = CALL_END_LOST;
+	}
+	call->outcome = outcome;
+	call->duration = thread->seen - call->start;
+	if (visitor->leave)
+		visitor->leave(visitor->context, thread, call);
+	--*call->nr_open;
+	call[-1].owed_exits += call->owed_exits;
+	thread->depth--;
+}
+
+static void pop_unfinished(struct thread *thread, enum call_outcome outcome)
+{
+	struct call *call = innermost(thread);
+
+	call->self_partial = true;
+	call[-1].self_partial = true;
+	pop(thread, outcome);
+}
+
+/* Nothing shows when it returned: even the calls seen beneath it may have come later. */
+static void pop_lost_probe(struct thread *thread)
+{
+	struct call *call = innermost(thread);
+
+	call->start = thread->seen;
+	call->self = 0;
+	pop_unfinished(thread, CALL_END_LOST);
+}
+
+void calls__enter(struct thread *thread, u64 time, struct function *function, u32 flags)
+{
+	struct call *call = push(thread, time, function, flags & ENTRY_TAIL_CALL);
+
+	if (unlikely(flags & ENTRY_NO_EXIT)) {
+		call->self_partial = true;
+		pop(thread, CALL_ENTRY_ONLY);
+	}
+}
+
+/*
+ * Finds the frame that the next end of a sled call concerns: the call itself,
+ * or the one that is owed its exit. NULL if there is neither.
+ */
+static struct call *find_sled_call(const struct thread *thread)
+{
+	struct call *call;
+
+	if (!thread->stack)
+		return NULL;
+	for (call = innermost(thread); call->probe && !call->owed_exits;)
+		call--;
+	return call->function || call->owed_exits ? call : NULL;
+}
+
+/* Makes the sled call that ends now the innermost, or returns false if it is not on the stack. */
+static bool uncover_sled_call(struct thread *thread)
+{
+	struct call *call = find_sled_call(thread);
+
+	if (!call)
+		return false;
+	if (call->owed_exits) {
+		call->owed_exits--;
+		return false;
+	}
+	while (innermost(thread) != call)
+		pop_lost_probe(thread);
+	return true;
+}
+
+void calls__exit(struct thread *thread, u64 time)
+{
+	u32 depth = thread->depth;
+
+	if (unlikely(!depth || innermost(thread)->probe || innermost(thread)->owed_exits)) {
+		if (!uncover_sled_call(thread))
+			return;
+		if (thread->depth != depth)
+			skip_to(thread, time);
+	}
+	run_to(thread, time);
+	pop(thread, CALL_RETURNED);
+}
+
+void calls__unwound(struct thread *thread, u64 time)
+{
+	if (!uncover_sled_call(thread))
+		return;
+	skip_to(thread, time);
+	pop_unfinished(thread, CALL_UNWOUND);
+}
+
+void calls__gap(struct thread *thread, u64 lost, u32 exits)
+{
+	const struct trace_visitor *visitor = &thread->trace->visitor;
+
+	thread->lost += lost;
+	thread->trace->gaps++;
+	if (visitor->gap)
+		visitor->gap(visitor->context, thread, lost);
+	for (; exits && find_sled_call(thread); exits--) {
+		if (uncover_sled_call(thread))
+			pop_unfinished(thread, CALL_END_LOST);
+	}
+	if (thread->depth) {
+		innermost(thread)->blind = true;
+		innermost(thread)->self_partial = true;
+	}
+}
+
+void calls__wait(struct thread *thread, u64 start, u64 duration)
+{
+	struct trace *trace = thread->trace;
+
+	thread->waits++;
+	thread->wait_time += duration;
+	trace->waits++;
+	trace->wait_time += duration;
+	if (trace->visitor.wait)
+		trace->visitor.wait(trace->visitor.context, thread, start + thread->skew, duration);
+}
+
+bool calls__in_probe(const struct thread *thread)
+{
+	return thread->depth && innermost(thread)->probe;
+}
+
+/*
+ * Stacks grow down, so a uprobe call that began below @stack is over. One that
+ * began at @stack may have jumped to @function, unless it is that function.
+ */
+static u32 depth_without_stale_probes(const struct thread *thread,
+				      const struct function *function, u64 stack)
+{
+	u32 depth = thread->depth;
+
+	for (u32 i = depth; i && thread->stack[i].probe && thread->stack[i].stack <= stack; i--) {
+		if (thread->stack[i].stack < stack || thread->stack[i].function == function)
+			depth = i - 1;
+	}
+	return depth;
+}
+
+void calls__probe_enter(struct thread *thread, u64 time, struct function *function, u64 stack)
+{
+	u32 depth = depth_without_stale_probes(thread, function, stack);
+	struct call *call;
+
+	while (thread->depth > depth) {
+		pop_lost_probe(thread);
+		skip_to(thread, time);
+	}
+	call = push(thread, time, function,
+		    calls__in_probe(thread) && innermost(thread)->stack == stack);
+	call->probe = true;
+	call->stack = stack;
+}
+
+void calls__probe_return(struct thread *thread, u64 time, u64 stack)
+{
+	u32 depth = thread->depth;
+
+	while (depth && (!thread->stack[depth].probe || thread->stack[depth].stack < stack))
+		depth--;
+	if (!depth || thread->stack[depth].stack != stack)
+		return;
+
+	while (thread->depth > depth) {
+		skip_to(thread, time);
+		if (calls__in_probe(thread)) {
+			pop_lost_probe(thread);
+		} else {
+			innermost(thread)->owed_exits++;
+			pop_unfinished(thread, CALL_UNWOUND);
+		}
+	}
+	run_to(thread, time);
+	pop(thread, CALL_RETURNED);
+}
+
+static void close_open_calls(struct thread *thread, u32 depth)
+{
+	while (thread->depth > depth)
+		pop_unfinished(thread, CALL_OPEN);
+}
+
+void calls__end_stream(struct thread *thread)
+{
+	u32 depth = 0;
+
+	while (depth < thread->depth && thread->stack[depth + 1].probe)
+		depth++;
+	if (!depth) {
+		calls__finish(thread);
+		return;
+	}
+	close_open_calls(thread, depth);
+	for (u32 i = 0; i <= depth; i++)
+		thread->stack[i].owed_exits = 0;
+}
+
+void calls__finish(struct thread *thread)
+{
+	close_open_calls(thread, 0);
+	thread->trace->last_time = max(thread->trace->last_time, thread->now);
+	map__for_each(&thread->open_counts, entry)
+		free(entry->pointer);
+	map__clear(&thread->open_counts);
+	free(thread->stack);
+	thread->stack = NULL;
+	thread->capacity = 0;
+}

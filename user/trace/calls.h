@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Rebuilds a thread's call stack from its events, in order, and shows the
+ * calls to the trace's visitor. Any source may feed it: sleds, uprobes, or
+ * branches from a trace unit. No order of events is an error.
+ */
+#ifndef TRACE_CALLS_H
+#define TRACE_CALLS_H
+
+#include "trace/trace.h"
+
+/* @flags: ENTRY_NO_EXIT and ENTRY_TAIL_CALL. A tail call has an exit of its own. */
+void calls__enter(struct thread *thread, u64 time, struct function *function, u32 flags);
+void calls__exit(struct thread *thread, u64 time);
+void calls__unwound(struct thread *thread, u64 time);
+
+/* Events are missing here: @lost calls began, and @exits open ones ended. */
+void calls__gap(struct thread *thread, u64 lost, u32 exits);
+void calls__wait(struct thread *thread, u64 start, u64 duration);
+
+void calls__probe_enter(struct thread *thread, u64 time, struct function *function, u64 stack);
+void calls__probe_return(struct thread *thread, u64 time, u64 stack);
+
+/* Whether the innermost open call came from a uprobe. */
+bool calls__in_probe(const struct thread *thread);
+
+/* No more sled events will come. Uprobe calls beneath all sled calls may yet return. */
+void calls__end_stream(struct thread *thread);
+
+/* Closes every call as CALL_OPEN and frees the stack. Every thread needs this at the end. */
+void calls__finish(struct thread *thread);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads the chunks of a trace file in order, never seeking, and checks each one. */
+#ifndef TRACE_CHUNKS_H
+#define TRACE_CHUNKS_H
+
+#include "util/base.h"
+
+struct chunks;
+
+struct chunk {
+	u32 type;
+	u32 stream;
+	u32 size;
+	const void *payload;	/* aligned to a word; valid until the next chunk is read */
+	u64 offset;		/* of its header, in the file */
+};
+
+enum chunk_status {
+	CHUNK_WHOLE,
+	CHUNK_NO_MORE,		/* the file ends before this chunk or inside it */
+	CHUNK_DAMAGED,
+	CHUNK_UNREADABLE,	/* errno says why */
+};
+
+/* "-" is standard input. Reports a file that is not a trace of a known version. */
+int chunks__open(const char *path, struct chunks **chunks);
+void chunks__close(struct chunks *chunks);
+
+/* The file's name, for messages. */
+const char *chunks__name(const struct chunks *chunks);
+
+/* Reports nothing, and always sets @chunk->offset. */
+enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk);
+
+/* Takes fields from the front of a payload. Past its end they read as zero and set @overrun. */
+struct fields {
+	const u8 *next;
+	size_t left;
+	bool overrun;
+};
+
+struct fields fields__take(struct fields *fields, size_t size);
+u32 fields__u32(struct fields *fields);
+u64 fields__u64(struct fields *fields);
+
+/* A copy, followed by a NUL, to be freed. @size may be NULL. */
+char *fields__string(struct fields *fields, u32 *size);
+
+#endif

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/merge.h"
+#include "util/alloc.h"
+
+#define END_OF_TIME	(~0ULL)
+
+struct steps {
+	struct step *all;
+	size_t count, done;
+};
+
+struct merge_queue {
+	struct steps sleds;	/* in order */
+	struct steps probes;	/* as they came, from several CPUs */
+};
+
+void merge__add(struct merge *merge, struct thread *thread, struct step step)
+{
+	struct steps *steps;
+
+	if (!thread->queue) {
+		thread->queue = zalloc(1, sizeof(*thread->queue));
+		*array_append(merge->waiting, merge->nr_waiting) = thread;
+	}
+	if (step.kind == STEP_PROBE_ENTER || step.kind == STEP_PROBE_RETURN)
+		steps = &thread->queue->probes;
+	else
+		steps = &thread->queue->sleds;
+	*array_append(steps->all, steps->count) = step;
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return compare(a->time, b->time) ?: compare(a->small, b->small);
+}
+
+/* Hits of the same time keep their order. */
+static void steps__sort(struct steps *steps)
+{
+	bool sorted = true;
+
+	for (size_t i = 0; i < steps->count; i++) {
+		steps->all[i].small = i;
+		if (i && steps->all[i].time < steps->all[i - 1].time)
+			sorted = false;
+	}
+	if (!sorted)
+		qsort(steps->all, steps->count, sizeof(*steps->all), compare_hits);
+}
+
+static const struct step *steps__peek(const struct steps *steps, u64 limit)
+{
+	if (steps->done == steps->count)
+		return NULL;
+	if (steps->all[steps->done].time >= limit && limit != END_OF_TIME)
+		return NULL;
+	return &steps->all[steps->done];
+}
+
+static void steps__drop_done(struct steps *steps)
+{
+	if (!steps->done)
+		return;
+	steps->count -= steps->done;
+	memmove(steps->all, steps->all + steps->done, steps->count * sizeof(*steps->all));
+	steps->done = 0;
+}
+
+/* A coarse clock gives ties. A uprobe call then returns before the sled call around it. */
+static bool probe_is_first(const struct thread *thread, const struct step *probe,
+			   const struct step *sled)
+{
+	if (probe->time != sled->time)
+		return probe->time < sled->time;
+	return calls__in_probe(thread) && sled->kind == STEP_EXIT;
+}
+
+/* Returns whether any step is left. */
+static bool advance_thread(struct thread *thread, u64 limit)
+{
+	struct steps *sleds = &thread->queue->sleds, *probes = &thread->queue->probes;
+
+	steps__sort(probes);
+	for (;;) {
+		const struct step *sled = steps__peek(sleds, limit);
+		const struct step *probe = steps__peek(probes, limit);
+		struct steps *next = sleds;
+
+		if (!sled && !probe)
+			break;
+		if (!sled || (probe && probe_is_first(thread, probe, sled)))
+			next = probes;
+		step__apply(thread, next->all[next->done++]);
+	}
+	steps__drop_done(sleds);
+	steps__drop_done(probes);
+	return sleds->count || probes->count;
+}
+
+void merge__advance(struct merge *merge, u64 time)
+{
+	u32 kept = 0;
+
+	for (u32 i = 0; i < merge->nr_waiting; i++) {
+		struct thread *thread = merge->waiting[i];
+
+		if (advance_thread(thread, time)) {
+			merge->waiting[kept++] = thread;
+			continue;
+		}
+		free(thread->queue->sleds.all);
+		free(thread->queue->probes.all);
+		free(thread->queue);
+		thread->queue = NULL;
+	}
+	merge->nr_waiting = kept;
+}
+
+void merge__finish(struct merge *merge)
+{
+	merge__advance(merge, END_OF_TIME);
+	free(merge->waiting);
+	merge->waiting = NULL;
+}

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+
+#include "trace/chunks.h"
+#include "trace/format.h"
+#include "trace/reader.h"
+#include "trace/stream.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+/* trace__scale() multiplies a remainder by 10^9, in 64 bits. */
+#define MAX_CLOCK_HZ	(~0ULL / NSEC_PER_SEC)
+
+struct trace_reader {
+	struct chunks *chunks;
+	struct trace *trace;
+	struct map streams;
+	struct merge merge;
+	bool has_info;
+};
+
+/* Each of these returns false if the chunk makes no sense. */
+typedef bool (*chunk_parser)(struct trace_reader *reader, const struct chunk *chunk,
+			     struct fields *fields);
+
+static bool parse_info(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+		       struct fields *fields)
+{
+	struct trace_info info;
+
+	info.pid = fields__u32(fields);
+	info.machine = fields__u32(fields);
+	info.address_bits = fields__u32(fields);
+	info.clock_hz = fields__u64(fields);
+	if (info.clock_hz > MAX_CLOCK_HZ ||
+	    (reader->has_info && info.clock_hz != reader->trace->info.clock_hz))
+		return false;
+	info.resolution_ps = fields__u64(fields);
+	info.overhead_ps = fields__u64(fields);
+	info.start = fields__u64(fields);
+	info.start_unix_ns = fields__u64(fields);
+	info.stall_ns = fields__u64(fields);
+	info.command = fields__string(fields, NULL);
+	info.kernel = fields__string(fields, NULL);
+	info.attach = fields__string(fields, NULL);
+	info.transport = fields__string(fields, NULL);
+	info.clock = fields__string(fields, NULL);
+	trace__set_info(reader->trace, &info);
+	reader->has_info = true;
+	return true;
+}
+
+static bool parse_object(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			 struct fields *fields)
+{
+	struct trace *trace = reader->trace;
+	struct trace_object *object = array_append(trace->objects, trace->nr_objects);
+
+	object->bias = fields__u64(fields);
+	object->entry = fields__u64(fields);
+	object->path = fields__string(fields, NULL);
+	object->build_id = (u8 *)fields__string(fields, &object->build_id_size);
+	return true;
+}
+
+static bool parse_function(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			   struct fields *fields)
+{
+	struct trace_function record;
+
+	record.id = fields__u32(fields);
+	record.object = fields__u32(fields);
+	if (record.object >= reader->trace->nr_objects || trace__function(reader->trace, record.id))
+		return false;
+	record.address = fields__u64(fields);
+	record.size = fields__u64(fields);
+	record.name = fields__string(fields, NULL);
+	record.method = fields__string(fields, NULL);
+	if (!strcmp(record.method, "uprobe"))
+		reader->merge.needed = true;
+	trace__add_function(reader->trace, &record);
+	return true;
+}
+
+static bool parse_thread(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			 struct fields *fields)
+{
+	u32 tid = fields__u32(fields);
+
+	trace__name_thread(reader->trace, tid, fields__string(fields, NULL));
+	return true;
+}
+
+static struct stream *get_stream(struct trace_reader *reader, u32 id)
+{
+	struct map_entry *entry = map__get(&reader->streams, id);
+
+	if (!entry->pointer)
+		entry->pointer = stream__new(reader->trace, &reader->merge);
+	return entry->pointer;
+}
+
+static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
+			 struct fields *fields __maybe_unused)
+{
+	if (!reader->has_info || chunk->size % 4)
+		return false;
+	stream__decode(get_stream(reader, chunk->stream), chunk->payload, chunk->size / 4);
+	return true;
+}
+
+static bool parse_probe(struct trace_reader *reader, struct fields fields)
+{
+	struct step step = { .kind = STEP_PROBE_RETURN };
+	u32 tid, id;
+
+	step.time = trace__time(reader->trace, fields__u64(&fields));
+	step.large = fields__u64(&fields);
+	tid = fields__u32(&fields);
+	id = fields__u32(&fields);
+	if (id != TRACE_PROBE_RETURN) {
+		step.kind = STEP_PROBE_ENTER;
+		step.function = trace__function(reader->trace, id);
+		if (!step.function)
+			return false;
+	}
+	merge__add(&reader->merge, trace__thread(reader->trace, tid, 0), step);
+	return true;
+}
+
+static bool parse_probes(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			 struct fields *fields)
+{
+	u32 size = fields__u32(fields);
+
+	if (!reader->has_info || size < PROBE_SIZE || fields->left % size)
+		return false;
+	reader->merge.needed = true;
+	while (fields->left) {
+		if (!parse_probe(reader, fields__take(fields, size)))
+			return false;
+	}
+	return true;
+}
+
+static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+		       struct fields *fields)
+{
+	u64 time = trace__time(reader->trace, fields__u64(fields));
+
+	if (reader->has_info) {
+		reader->trace->last_time = max(reader->trace->last_time, time);
+		merge__advance(&reader->merge, time);
+	}
+	return true;
+}
+
+static void parse_loss(struct trace_reader *reader, struct fields fields)
+{
+	struct stream *stream = get_stream(reader, fields__u32(&fields));
+	u32 exits = fields__u32(&fields);
+
+	/* At the size limit a stream stops early, and the exits belong to a later stack. */
+	if (reader->trace->end.reason == TRACE_END_MAX_SIZE)
+		exits = 0;
+	stream__last_gap(stream, fields__u64(&fields), exits);
+}
+
+static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+		      struct fields *fields)
+{
+	struct trace *trace = reader->trace;
+	struct trace_end end = {};
+	u32 size, count;
+
+	end.reason = fields__u32(fields);
+	end.status = fields__u32(fields);
+	end.time = fields__u64(fields);
+	end.lost_elsewhere = fields__u64(fields);
+	size = fields__u32(fields);
+	count = fields__u32(fields);
+	if (fields->overrun || size < LOSS_SIZE || count > fields->left / size)
+		return false;
+
+	trace->end = end;
+	trace->has_end = true;
+	trace->lost += end.lost_elsewhere;
+	if (reader->has_info)
+		trace->last_time = max(trace->last_time, trace__time(trace, end.time));
+	while (count--)
+		parse_loss(reader, fields__take(fields, size));
+	return true;
+}
+
+static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
+{
+	static const chunk_parser parsers[] = {
+		[CHUNK_INFO] = parse_info,
+		[CHUNK_OBJECT] = parse_object,
+		[CHUNK_FUNCTION] = parse_function,
+		[CHUNK_THREAD] = parse_thread,
+		[CHUNK_EVENTS] = parse_events,
+		[CHUNK_PROBES] = parse_probes,
+		[CHUNK_MARK] = parse_mark,
+		[CHUNK_END] = parse_end,
+	};
+	struct fields fields = { .next = chunk->payload, .left = chunk->size };
+
+	if (chunk->type >= ARRAY_SIZE(parsers) || !parsers[chunk->type])
+		return true;
+	return parsers[chunk->type](reader, chunk, &fields) && !fields.overrun;
+}
+
+static void read_chunks(struct trace_reader *reader)
+{
+	const char *name = chunks__name(reader->chunks);
+	enum chunk_status status;
+	struct chunk chunk;
+
+	do {
+		status = chunks__next(reader->chunks, &chunk);
+		if (status == CHUNK_WHOLE && !parse_chunk(reader, &chunk))
+			status = CHUNK_DAMAGED;
+	} while (status == CHUNK_WHOLE && !reader->trace->has_end);
+
+	if (status == CHUNK_NO_MORE)
+		log_warn("'%s' is cut off: using its whole chunks, the first %llu bytes",
+			 name, chunk.offset);
+	else if (status == CHUNK_DAMAGED)
+		log_warn("'%s' is damaged after byte %llu: using only what comes before\n"
+			 "copy or record it again", name, chunk.offset);
+	else if (status == CHUNK_UNREADABLE)
+		log_warn("cannot read '%s' after byte %llu (%s): using only what comes before",
+			 name, chunk.offset, strerror(errno));
+	if (status == CHUNK_DAMAGED || status == CHUNK_UNREADABLE)
+		reader->trace->damaged = true;
+}
+
+int trace_reader__open(const char *path, struct trace_reader **reader)
+{
+	struct chunks *chunks;
+	int err = chunks__open(path, &chunks);
+
+	if (err)
+		return err;
+	*reader = zalloc(1, sizeof(**reader));
+	(*reader)->chunks = chunks;
+	return 0;
+}
+
+void trace_reader__close(struct trace_reader *reader)
+{
+	map__for_each(&reader->streams, entry)
+		stream__free(entry->pointer);
+	map__clear(&reader->streams);
+	chunks__close(reader->chunks);
+	free(reader);
+}
+
+void trace_reader__run(struct trace_reader *reader, struct trace *trace,
+		       const struct trace_visitor *visitor)
+{
+	reader->trace = trace;
+	trace->visitor = *visitor;
+	read_chunks(reader);
+	merge__finish(&reader->merge);
+	for (u32 i = 0; i < trace->nr_threads; i++)
+		calls__finish(trace->threads[i]);
+	if (trace->clock_steps)
+		log_warn("time went backwards %llu times: the calls open then are not timed",
+			 trace->clock_steps);
+	trace_reader__close(reader);
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/events.h"
+#include "trace/stream.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+/* Of any note, no more than this is understood. The rest is skipped. */
+#define NOTE_MAX_WORDS	4
+
+struct stream {
+	struct trace *trace;
+	struct merge *merge;
+	struct thread *thread;
+	u64 epoch;		/* the time at which an event's own bits are zero */
+	u64 lost;
+	bool broken;
+
+	/* A record that the end of a piece cut short. */
+	u32 partial[1 + NOTE_MAX_WORDS];
+	u32 nr_partial;
+	u32 to_skip;
+};
+
+static void set_epoch(struct stream *stream, u64 reading)
+{
+	stream->epoch = trace__time(stream->trace, ALIGN_DOWN(reading, BIT(EVENT_TIME_BITS)));
+}
+
+struct stream *stream__new(struct trace *trace, struct merge *merge)
+{
+	struct stream *stream = zalloc(1, sizeof(*stream));
+
+	stream->trace = trace;
+	stream->merge = merge;
+	set_epoch(stream, trace->info.start);
+	return stream;
+}
+
+void stream__free(struct stream *stream)
+{
+	free(stream);
+}
+
+static inline __attribute__((__always_inline__)) void emit(struct stream *stream, struct step step)
+{
+	if (unlikely(stream->merge->needed))
+		merge__add(stream->merge, stream->thread, step);
+	else
+		step__apply(stream->thread, step);
+}
+
+static void give_up(struct stream *stream, const char *why)
+{
+	if (stream->thread) {
+		log_warn("the events of thread %u are damaged (%s); the rest of them are left out",
+			 stream->thread->tid, why);
+		emit(stream, (struct step){ .kind = STEP_GAP, .small = ~0U });
+	} else {
+		log_warn("the events of one thread are damaged (%s) and are left out", why);
+	}
+	stream->trace->damaged = true;
+	stream->broken = true;
+}
+
+static void switch_thread(struct stream *stream, u32 tid, u32 level)
+{
+	if (stream->thread) {
+		emit(stream, (struct step){ .kind = STEP_END_STREAM });
+		stream->thread->has_stream = false;
+	}
+	/* A thread's end shows only when its ring is reused, and its ID may be reused first. */
+	stream->thread = trace__thread(stream->trace, tid, level);
+	if (stream->thread->has_stream)
+		stream->thread = trace__add_thread(stream->trace, tid, level);
+	stream->thread->has_stream = true;
+}
+
+static void add_gap(struct stream *stream, u64 all_lost, u32 exits)
+{
+	u64 lost = all_lost - stream->lost;
+
+	stream->lost = all_lost;
+	stream->trace->lost += lost;
+	if (stream->thread && !stream->broken)
+		emit(stream, (struct step){ .kind = STEP_GAP, .large = lost, .small = exits });
+}
+
+static u64 join(const u32 *words)
+{
+	return (u64)words[1] << 32 | words[0];
+}
+
+static void add_wait(struct stream *stream, const u32 *words)
+{
+	u64 start = trace__time(stream->trace, join(words));
+	u64 end = trace__time(stream->trace, join(words + 2));
+
+	if (!stream->thread)
+		give_up(stream, "they name no thread");
+	else
+		emit(stream, (struct step){ .kind = STEP_WAIT, .time = start,
+					    .large = end > start ? end - start : 0 });
+}
+
+static void decode_note(struct stream *stream, u32 first, const u32 *words)
+{
+	static const u8 sizes[] = {
+		[NOTE_THREAD] = 2, [NOTE_EPOCH] = 2, [NOTE_GAP] = 3, [NOTE_WAIT] = 4,
+	};
+	u32 type = first >> EVENT_TAG_BITS & NOTE_TYPE_MASK;
+	u32 size = first >> NOTE_WORDS_SHIFT;
+
+	stream->to_skip = size - min(size, (u32)NOTE_MAX_WORDS);
+	if (type < ARRAY_SIZE(sizes) && size < sizes[type])
+		give_up(stream, "a note is too short");
+	else if (type == NOTE_THREAD)
+		switch_thread(stream, words[0], words[1]);
+	else if (type == NOTE_EPOCH)
+		set_epoch(stream, join(words));
+	else if (type == NOTE_GAP && join(words) < stream->lost)
+		give_up(stream, "the count of lost calls goes down");
+	else if (type == NOTE_GAP)
+		add_gap(stream, join(words), words[2]);
+	else if (type == NOTE_WAIT)
+		add_wait(stream, words);
+}
+
+/* Decodes entries and exits up to a note, a cut record or damage, and returns where that is. */
+static const u32 *decode_calls(struct stream *stream, const u32 *word, const u32 *end)
+{
+	while (word < end) {
+		u32 tag = *word & EVENT_TAG_MASK;
+		u64 time = stream->epoch + (*word >> EVENT_TAG_BITS);
+
+		if (tag == EVENT_EXIT) {
+			emit(stream, (struct step){ .kind = STEP_EXIT, .time = time });
+		} else if (likely(tag == EVENT_ENTRY && end - word >= 2)) {
+			u32 flags = *++word & (ENTRY_NO_EXIT | ENTRY_TAIL_CALL);
+			struct function *function = trace__function(stream->trace, *word ^ flags);
+
+			if (unlikely(!function)) {
+				give_up(stream, "a call names no known function");
+				break;
+			}
+			emit(stream, (struct step){ .kind = STEP_ENTER, .time = time,
+						    .function = function, .small = flags });
+		} else if (tag == EVENT_UNWOUND) {
+			emit(stream, (struct step){ .kind = STEP_UNWOUND, .time = time });
+		} else {
+			break;
+		}
+		word++;
+	}
+	return word;
+}
+
+/* The slow path, a word at a time, for notes and for records that span pieces. */
+static void add_word(struct stream *stream, u32 word)
+{
+	u32 *record = stream->partial;
+	bool is_note;
+	u32 size;
+
+	record[stream->nr_partial++] = word;
+	is_note = (record[0] & EVENT_TAG_MASK) == EVENT_NOTE;
+	if (!is_note && !stream->thread) {
+		give_up(stream, "they name no thread");
+		return;
+	}
+	size = is_note ? 1 + min(record[0] >> NOTE_WORDS_SHIFT, (u32)NOTE_MAX_WORDS) : 2;
+	if (stream->nr_partial < size)
+		return;
+	stream->nr_partial = 0;
+	if (is_note)
+		decode_note(stream, record[0], record + 1);
+	else
+		decode_calls(stream, record, record + size);
+}
+
+void stream__decode(struct stream *stream, const u32 *word, size_t count)
+{
+	const u32 *end = word + count;
+
+	while (word < end && !stream->broken) {
+		size_t skipped = min((size_t)stream->to_skip, (size_t)(end - word));
+
+		stream->to_skip -= skipped;
+		word += skipped;
+		if (stream->thread && !stream->nr_partial)
+			word = decode_calls(stream, word, end);
+		if (word < end && !stream->broken)
+			add_word(stream, *word++);
+	}
+}
+
+void stream__last_gap(struct stream *stream, u64 all_lost, u32 exits)
+{
+	if (all_lost > stream->lost || exits)
+		add_gap(stream, max(all_lost, stream->lost), exits);
+}

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A trace as the views see it: what is known of the recording so far, and a
+ * visitor that is shown each call as it begins and ends. Calls are not kept.
+ *
+ * Times are linear counts of ticks. trace__scale() turns them into the unit.
+ */
+#ifndef TRACE_TRACE_H
+#define TRACE_TRACE_H
+
+#include "trace/records.h"
+#include "util/map.h"
+
+enum trace_unit {
+	TRACE_UNIT_NS,
+	TRACE_UNIT_INSTRUCTIONS,	/* for a source with no timestamps; a tick is one */
+};
+
+struct function {
+	struct trace_function record;
+	u32 index;		/* in trace->functions */
+	bool called;
+	char *name, *label;	/* filled in by view/names.h */
+};
+
+enum call_outcome {
+	CALL_RETURNED,		/* the only kind whose duration is known */
+	CALL_OPEN,		/* when its thread or the trace ended */
+	CALL_UNWOUND,		/* left by a jump, at thread->now or before */
+	CALL_END_LOST,		/* in a gap, as a lost uprobe hit, or as the clock went back */
+	CALL_ENTRY_ONLY,
+	NR_CALL_OUTCOMES
+};
+
+/*
+ * A frame of a thread's stack. The caller is the element before it; that of an
+ * outermost call is a root with no function.
+ */
+struct call {
+	struct function *function;
+	u64 start;
+	u64 duration;		/* a lower bound, unless it returned */
+	u64 self;		/* time known to be spent in no other recorded call */
+	u32 cookie;		/* the visitor's own; 0 in the root */
+	u8 outcome;
+	bool tail;		/* its caller jumped to it */
+	bool recursive;		/* an outer call of the same function covers its time */
+	bool self_partial;	/* @self is a lower bound */
+
+	/* Private to calls.c. */
+	bool blind;		/* a lost call may be open above it, so @self cannot grow */
+	bool probe;
+	u32 owed_exits;		/* of sled calls above it that a uprobe's return has closed */
+	u32 *nr_open;		/* calls of this function in this thread */
+	u64 stack;
+};
+
+/* A thread, or at @level 1 and up, its signal handlers that interrupted a hook. */
+struct thread {
+	struct trace *trace;
+	u32 index;		/* in trace->threads */
+	u32 tid, level;
+	u64 calls, lost, waits, wait_time;
+	u64 now;		/* the time of its latest event */
+	u64 seen;		/* the latest time at which all open calls surely were so */
+	u32 depth;		/* stack[depth] is the innermost call */
+
+	/* Private to user/trace/. */
+	struct call *stack;
+	u32 capacity;
+	u32 suspect_depth;	/* calls up to here were open when the clock went back */
+	u64 skew;		/* added to its times, so that they never go back */
+	struct map open_counts;
+	struct merge_queue *queue;
+	bool has_stream;
+};
+
+/* Any of the functions may be NULL. thread->depth counts @call in both enter() and leave(). */
+struct trace_visitor {
+	void (*enter)(void *context, const struct thread *thread, struct call *call);
+	void (*leave)(void *context, const struct thread *thread, const struct call *call);
+	void (*gap)(void *context, const struct thread *thread, u64 lost_calls);
+	void (*wait)(void *context, const struct thread *thread, u64 start, u64 duration);
+	void *context;
+};
+
+struct trace {
+	struct trace_info info;
+	enum trace_unit unit;
+	struct trace_object *objects;
+	struct function **functions;
+	struct thread **threads;
+	u32 nr_objects, nr_functions, nr_threads;
+
+	u64 lost;		/* calls, on any thread or none */
+	u64 gaps, waits, wait_time;
+	u64 clock_steps;	/* how often time went back within a thread */
+	u64 last_time;		/* of the latest event, mark or end */
+	bool has_end;		/* else it was cut off, and @lost is a lower bound */
+	bool damaged;
+	struct trace_end end;	/* without its losses */
+
+	/* Private to user/trace/. */
+	struct trace_visitor visitor;
+	struct map functions_by_id, threads_by_id, thread_names;
+};
+
+struct trace *trace__new(void);
+void trace__free(struct trace *trace);
+
+/* Takes over the strings in @info. */
+void trace__set_info(struct trace *trace, const struct trace_info *info);
+
+/* Takes over the strings in @record. Its ID must be new. */
+struct function *trace__add_function(struct trace *trace, const struct trace_function *record);
+
+static inline struct function *trace__function(const struct trace *trace, u32 id)
+{
+	const struct map_entry *entry = map__find(&trace->functions_by_id, id);
+
+	return entry ? entry->pointer : NULL;
+}
+
+/* The latest thread with this ID and level, added if there is none. */
+struct thread *trace__thread(struct trace *trace, u32 tid, u32 level);
+
+/* Always adds one: the kernel reuses IDs. */
+struct thread *trace__add_thread(struct trace *trace, u32 tid, u32 level);
+
+/* Takes over @name. */
+void trace__name_thread(struct trace *trace, u32 tid, char *name);
+
+/* Its latest name, or "". */
+const char *thread__name(const struct thread *thread);
+
+/* A clock reading as a time. */
+u64 trace__time(const struct trace *trace, u64 reading);
+
+/* A count of ticks in trace->unit. */
+u64 trace__scale(const struct trace *trace, u64 ticks);
+
+/* How long after the start of the recording @time is, in trace->unit. */
+u64 trace__elapsed(const struct trace *trace, u64 time);
+
+u64 trace__nr_calls(const struct trace *trace);
+
+#endif

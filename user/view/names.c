@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/alloc.h"
+#include "util/demangle.h"
+#include "view/names.h"
+
+const char *function__name(struct function *function)
+{
+	const char *symbol = function->record.name;
+
+	if (!function->name)
+		function->name = demangle(symbol, false) ?: str_copy(symbol);
+	return function->name;
+}
+
+const char *object_name(const struct trace_object *object)
+{
+	const char *slash = strrchr(object->path, '/');
+
+	return slash ? slash + 1 : object->path;
+}
+
+static char *with_parameters(const struct trace *trace __maybe_unused,
+			     const struct function *function)
+{
+	return demangle(function->record.name, true) ?: str_copy(function->label);
+}
+
+static char *with_place(const struct trace *trace, const struct function *function)
+{
+	const struct trace_function *record = &function->record;
+
+	return str_format("%s [%s+%#llx]", function->label,
+			  object_name(&trace->objects[record->object]), record->address);
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+	return strcmp((*(struct function *const *)a)->label, (*(struct function *const *)b)->label);
+}
+
+static void extend_shared_labels(const struct trace *trace, struct function **functions, u32 count,
+				 char *(*extend)(const struct trace *, const struct function *))
+{
+	qsort(functions, count, sizeof(struct function *), compare_labels);
+	for (u32 first = 0, end = 0; first < count; first = end) {
+		while (end < count && !compare_labels(&functions[first], &functions[end]))
+			end++;
+		for (u32 i = first; i < end && end - first > 1; i++) {
+			char *label = extend(trace, functions[i]);
+
+			free(functions[i]->label);
+			functions[i]->label = label;
+		}
+	}
+}
+
+void trace__label_functions(struct trace *trace)
+{
+	struct function **called = zalloc(trace->nr_functions, sizeof(struct function *));
+	u32 count = 0;
+
+	for (u32 i = 0; i < trace->nr_functions; i++) {
+		struct function *function = trace->functions[i];
+
+		if (function->called) {
+			function->label = str_copy(function__name(function));
+			called[count++] = function;
+		}
+	}
+	extend_shared_labels(trace, called, count, with_parameters);
+	extend_shared_labels(trace, called, count, with_place);
+	free(called);
+}
+
+char *thread__title(const struct thread *thread)
+{
+	const char *name = thread__name(thread);
+
+	return str_format("thread %u%s%s%s%s", thread->tid, *name ? " (" : "", name, *name ? ")" : "",
+			  thread->level ? ", in signal handlers that interrupted a hook" : "");
+}
+
+int thread__compare(const struct thread *a, const struct thread *b)
+{
+	return compare(a->tid, b->tid) ?: compare(a->level, b->level) ?:
+	       compare(a->index, b->index);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return thread__compare(*(struct thread *const *)a, *(struct thread *const *)b);
+}
+
+struct thread **trace__sorted_threads(const struct trace *trace, u32 *count)
+{
+	struct thread **threads = zalloc(trace->nr_threads, sizeof(struct thread *));
+
+	*count = 0;
+	for (u32 i = 0; i < trace->nr_threads; i++) {
+		struct thread *thread = trace->threads[i];
+
+		if (thread->calls || thread->lost || thread->waits)
+			threads[(*count)++] = thread;
+	}
+	qsort(threads, *count, sizeof(struct thread *), compare_threads);
+	return threads;
+}

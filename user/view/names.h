@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What functions, objects and threads are called in the views. None of it is escaped. */
+#ifndef VIEW_NAMES_H
+#define VIEW_NAMES_H
+
+#include "trace/trace.h"
+
+/* Demangled, without parameters. */
+const char *function__name(struct function *function);
+
+/*
+ * Once the trace is read, gives each function that was called a label of its
+ * own: its name; with parameters if that is shared; with its place if that is too.
+ */
+void trace__label_functions(struct trace *trace);
+
+/* The last component of its path. */
+const char *object_name(const struct trace_object *object);
+
+/* "thread 812 (worker)", to be freed. */
+char *thread__title(const struct thread *thread);
+
+/* By ID, then level, then age. */
+int thread__compare(const struct thread *a, const struct thread *b);
+
+/* The threads with anything to show, in that order. To be freed. */
+struct thread **trace__sorted_threads(const struct trace *trace, u32 *count);
+
+#endif

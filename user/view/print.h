@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Durations, colours and quoted strings, as all the views print them. */
+#ifndef VIEW_PRINT_H
+#define VIEW_PRINT_H
+
+#include <stdio.h>
+
+#include "trace/trace.h"
+
+/* A short text, returned by value. */
+struct brief {
+	char text[40];
+};
+
+/* Wide enough for a duration under 1000 s with its mark. */
+#define DURATION_WIDTH	11
+
+/* "12.345 us". @value is in @unit. @mark goes in front: "", or ">" or "<" for a bound. */
+struct brief format_duration(enum trace_unit unit, u64 value, const char *mark);
+
+/* The same, from ticks, and with no padding in its unit: for use in a sentence. */
+struct brief format_ticks(const struct trace *trace, u64 ticks);
+
+const char *unit_name(enum trace_unit unit);
+
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Escape sequences, all empty unless standard output is a terminal that wants colour. */
+struct colours {
+	const char *heading, *alert, *reset;
+};
+
+const struct colours *stdout_colours(void);
+
+/* Whatever text_print() would escape appears as the same \xNN text. */
+void print_json_string(FILE *out, const char *s);
+void print_xml_text(FILE *out, const char *s);
+
+#endif

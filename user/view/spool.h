@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Sorts records of one size into numbered lanes, to be read back a lane at a
+ * time. What does not fit in a few megabytes goes to an unnamed file in $TMPDIR.
+ */
+#ifndef VIEW_SPOOL_H
+#define VIEW_SPOOL_H
+
+#include "util/base.h"
+
+struct spool;
+
+struct spool *spool__new(size_t record_size);
+void spool__free(struct spool *spool);
+
+/* A failure is reported here, once, and returned by the next two. */
+void spool__add(struct spool *spool, u32 lane, const void *record);
+
+int spool__error(const struct spool *spool);
+
+/* Calls @visit with each record of @lane, in order. */
+int spool__read(struct spool *spool, u32 lane, void (*visit)(void *context, const void *record),
+		void *context);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/alloc.h"
+#include "util/log.h"
+#include "util/text.h"
+#include "view/names.h"
+#include "view/print.h"
+#include "view/summary.h"
+
+bool summary_is_complete(const struct trace *trace)
+{
+	return trace->has_end && !trace->damaged;
+}
+
+char *summary_counts(const struct trace *trace)
+{
+	u64 calls = trace__nr_calls(trace);
+	char waited[96] = "";
+
+	if (trace->waits)
+		snprintf(waited, sizeof(waited), " (%s, included in the times)",
+			 format_ticks(trace, trace->wait_time).text);
+	return str_format("%llu call%s recorded, %s%llu lost, %llu wait%s for the reader%s",
+			  calls, plural(calls), summary_is_complete(trace) ? "" : "at least ", trace->lost,
+			  trace->waits, plural(trace->waits), waited);
+}
+
+/* By the numbers that all the supported targets share, which the host may not. */
+static const char *signal_name(u32 number)
+{
+	static const char *const names[] = {
+		[1] = " (SIGHUP)", [2] = " (SIGINT)", [3] = " (SIGQUIT)", [4] = " (SIGILL)",
+		[5] = " (SIGTRAP)", [6] = " (SIGABRT)", [7] = " (SIGBUS)", [8] = " (SIGFPE)",
+		[9] = " (SIGKILL)", [11] = " (SIGSEGV)", [13] = " (SIGPIPE)", [14] = " (SIGALRM)",
+		[15] = " (SIGTERM)", [31] = " (SIGSYS)",
+	};
+
+	return number < ARRAY_SIZE(names) && names[number] ? names[number] : "";
+}
+
+static const struct ending {
+	const char *key, *words;
+} endings[] = {
+	[TRACE_END_INTERRUPTED] = { "interrupted", "the recording was interrupted" },
+	[TRACE_END_DURATION] = { "duration", "the recording reached its time limit" },
+	[TRACE_END_MAX_SIZE] = { "max_size", "the recording reached its size limit" },
+	[TRACE_END_TARGET_GONE] = { "target_gone", "the target ended or called exec" },
+	[TRACE_END_TARGET_EXITED] = { "target_exited", "the target exited with status" },
+	[TRACE_END_TARGET_KILLED] = { "target_killed", "the target was killed by signal" },
+	[TRACE_END_ERROR] = { "error", "the recording stopped on an error" },
+};
+
+static struct ending find_ending(const struct trace *trace)
+{
+	if (trace->damaged)
+		return (struct ending){ "damaged", "the trace is damaged, and events are missing" };
+	if (!trace->has_end)
+		return (struct ending){ "cut_off", "the trace is cut off, and events are missing" };
+	if (trace->end.reason >= ARRAY_SIZE(endings))
+		return (struct ending){ "other", "the recording ended" };
+	return endings[trace->end.reason];
+}
+
+char *summary_ending(const struct trace *trace)
+{
+	const char *words = find_ending(trace).words;
+	u32 status = trace->end.status;
+
+	if (summary_is_complete(trace) && trace->end.reason == TRACE_END_TARGET_EXITED)
+		return str_format("%s %u", words, status);
+	if (summary_is_complete(trace) && trace->end.reason == TRACE_END_TARGET_KILLED)
+		return str_format("%s %u%s", words, status, signal_name(status));
+	return str_copy(words);
+}
+
+void summary_print(const struct trace *trace)
+{
+	const struct colours *colours = stdout_colours();
+	char *counts = summary_counts(trace), *ending = summary_ending(trace);
+	bool alert = trace->lost || trace->waits || !summary_is_complete(trace);
+
+	printf("%s# %s\n# %s%s\n", alert ? colours->alert : "", counts, ending,
+	       alert ? colours->reset : "");
+	free(counts);
+	free(ending);
+}
+
+void summary_print_json(FILE *out, const struct trace *trace)
+{
+	fputs("  \"attach\": ", out);
+	print_json_string(out, trace->info.attach);
+	fputs(",\n  \"transport\": ", out);
+	print_json_string(out, trace->info.transport);
+	fprintf(out, ",\n  \"unit\": \"%s\",\n", unit_name(trace->unit));
+	fprintf(out, "  \"calls\": %llu,\n", trace__nr_calls(trace));
+	fprintf(out, "  \"lost\": %llu,\n", trace->lost);
+	fprintf(out, "  \"gaps\": %llu,\n", trace->gaps);
+	fprintf(out, "  \"waits\": %llu,\n", trace->waits);
+	fprintf(out, "  \"wait_ns\": %llu,\n", trace__scale(trace, trace->wait_time));
+	fprintf(out, "  \"complete\": %s,\n", summary_is_complete(trace) ? "true" : "false");
+	fprintf(out, "  \"end\": \"%s\",\n", find_ending(trace).key);
+	fprintf(out, "  \"end_status\": %u,\n", trace->end.status);
+}
+
+void print_thread_summary(const struct thread *thread)
+{
+	char *title = thread__title(thread);
+
+	text_print(stdout, title);
+	free(title);
+	printf(": %llu call%s", thread->calls, plural(thread->calls));
+	if (thread->lost)
+		printf(", %llu lost", thread->lost);
+	if (thread->waits)
+		printf(", %llu wait%s (%s)", thread->waits, plural(thread->waits),
+		       format_ticks(thread->trace, thread->wait_time).text);
+}
+
+void print_thread_heading(const struct thread *thread)
+{
+	const struct colours *colours = stdout_colours();
+
+	printf("%s# ", colours->heading);
+	print_thread_summary(thread);
+	puts(colours->reset);
+}
+
+void summary_warn(const struct trace *trace)
+{
+	char *counts;
+
+	if (!trace->lost && !trace->waits)
+		return;
+	counts = summary_counts(trace);
+	log_warn("%s", counts);
+	free(counts);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every view must say: the losses, the waits, and whether the trace is whole. */
+#ifndef VIEW_SUMMARY_H
+#define VIEW_SUMMARY_H
+
+#include <stdio.h>
+
+#include "trace/trace.h"
+
+/* Neither cut off nor damaged, so the count of lost calls is exact. */
+bool summary_is_complete(const struct trace *trace);
+
+/* "12 calls recorded, 0 lost, 0 waits for the reader", to be freed. */
+char *summary_counts(const struct trace *trace);
+
+/* "the target was killed by signal 11 (SIGSEGV)", to be freed. */
+char *summary_ending(const struct trace *trace);
+
+/* Both, as the last lines of a view on standard output. */
+void summary_print(const struct trace *trace);
+
+/* The same as members of a JSON object, each on its line and followed by a comma. */
+void summary_print_json(FILE *out, const struct trace *trace);
+
+/* One thread's title and counts on standard output: bare, or as a heading line. */
+void print_thread_summary(const struct thread *thread);
+void print_thread_heading(const struct thread *thread);
+
+/* For formats with no place for them: a warning, if there were losses or waits. */
+void summary_warn(const struct trace *trace);
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The views. Each runs @reader, fills @trace and prints its result, to standard
+ * output unless it takes @out. They return 0, or an error that they reported.
+ */
+#ifndef VIEW_VIEW_H
+#define VIEW_VIEW_H
+
+#include <stdio.h>
+
+#include "trace/reader.h"
+
+enum report_order {
+	REPORT_BY_TOTAL,
+	REPORT_BY_SELF,
+	REPORT_BY_CALLS,
+	REPORT_BY_MIN,
+	REPORT_BY_MAX,
+	REPORT_BY_NAME,
+};
+
+struct view_options {
+	bool json;			/* report, info */
+	enum report_order order;	/* report */
+	bool per_thread;		/* report */
+	const char *callers_of;		/* report: a glob, or NULL */
+	const char *object;		/* gmon: a file name or path, or NULL for the program */
+	FILE *out;			/* the exports */
+};
+
+typedef int view_fn(struct trace_reader *reader, struct trace *trace,
+		    const struct view_options *options);
+
+view_fn view_replay, view_report, view_info;
+
+/*
+ * Opens the trace at @path and runs @view. A damaged trace is shown as far as
+ * it is sound, and is an error all the same.
+ */
+int view__show(view_fn *view, const char *path, const struct view_options *options);
+
+#endif
