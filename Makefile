@@ -31,6 +31,7 @@ record = @mkdir -p $(@D); text='$(subst ','\'',$(strip $(1)))'; \
 
 all: tool
 tool: $(TOOL) $(ARCHIVE)
+generated: $(GENERATED)
 
 $(SETTINGS): FORCE
 ifneq ($(CROSS),)
@@ -89,4 +90,4 @@ clean:
 print-%:
 	@echo '$($*)'
 
-.PHONY: all tool module install modules_install clean FORCE
+.PHONY: all tool generated module install modules_install clean FORCE

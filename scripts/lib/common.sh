@@ -32,11 +32,11 @@ usage_error() {
 }
 
 host_apt() {
-	local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+	local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
 
-	[ "$(id -u)" = 0 ] || command=(sudo "${command[@]}")
+	[ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
 	mkdir -p "$CACHE"
-	flock "$CACHE/install.lock" "${command[@]}" "$@" </dev/null >/dev/null
+	flock "$CACHE/install.lock" "${apt[@]}" "$@" </dev/null >/dev/null
 }
 
 # A source that has nothing to do with Debian may be out of reach; that need not stop us.
@@ -76,7 +76,7 @@ step() {
 		say "$name: started (log: $base.log)"
 		rm -rf "$base.work"
 		mkdir "$base.work"
-		SECONDS=0
+		started=$SECONDS
 		# Testing the status with 'if' or '||' would turn errexit off inside FUNCTION.
 		set +e
 		(
@@ -92,7 +92,7 @@ step() {
 		fi
 		rm -rf "$base.work"
 		touch "$base.done"
-		say "$name: done in $SECONDS s"
+		say "$name: done in $((SECONDS - started)) s"
 	) 9>"$base.lock"
 }
 

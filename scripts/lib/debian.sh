@@ -35,9 +35,9 @@ debian_update() (
 	exec 8>"$state/lock"
 	flock 8
 	[ -z "$(find "$state" -maxdepth 1 -name updated -mmin -60)" ] || return 0
-	[ "${1#*/}" != source ] || type=deb-src
-	[ -n "$(debian_sources "${1%/*}" $type)" ] || update_host_lists
-	debian_sources "${1%/*}" $type >"$state/sources.list"
+	[ "${1#*/}" != source ] || type='deb-src'
+	[ -n "$(debian_sources "${1%/*}" "$type")" ] || update_host_lists
+	debian_sources "${1%/*}" "$type" >"$state/sources.list"
 	[ -s "$state/sources.list" ] || die "apt knows no Debian mirror; add one to its sources"
 	touch "$state/status"
 	private_apt "$1" apt-get update --error-on=any

@@ -130,7 +130,7 @@ class Board:
 
     def copy_out(self, destination: Path) -> None:
         destination.mkdir(parents=True, exist_ok=True)
-        if subprocess.run(["tar", "-xmf", self.archive.name, "--no-same-owner",
+        if subprocess.run(["tar", "-xmf", self.folder / "out.tar", "--no-same-owner",
                            "--no-overwrite-dir", "-C", destination]).returncode:
             raise BoardError(f"cannot copy out/ to {destination}")
 

@@ -17,12 +17,12 @@ provide_libraries() {
 
 # debian_rootfs FOLDER DEBIAN-ARCHITECTURE...: busybox for the first, shared libraries for all.
 debian_rootfs() {
-	local root=$1 arch
+	local root=$1 port
 
 	shift
 	debian_unpack "$RELEASE/$1" "$root" busybox-static
-	for arch; do
-		debian_unpack "$RELEASE/$arch" "$root" libc6 libgcc-s1 libstdc++6 libatomic1
+	for port; do
+		debian_unpack "$RELEASE/$port" "$root" libc6 libgcc-s1 libstdc++6 libatomic1
 	done
 	rm -r "${root:?}"/usr/share "$root"/usr/lib/*/gconv
 }

@@ -78,13 +78,13 @@ CFLAGS	?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror)
 
-ALL_CPPFLAGS	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+ALL_CPPFLAGS	 = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 		   -I$(TOP)/user -I$(TOP)/module -I$(TOP)/bpf -I$(OUT) \
 		   $(if $(SYSROOT),-isystem $(SYSROOT)/usr/include) $(CPPFLAGS)
-ALL_CFLAGS	:= -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-sections $(CFLAGS)
-ALL_LDFLAGS	:= -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
+ALL_CFLAGS	 = -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-sections $(CFLAGS)
+ALL_LDFLAGS	 = -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
 		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
-ALL_LDLIBS	:= $(if $(filter 1,$(BPF)),-lbpf) -lelf -lz -liberty $(LDLIBS)
+ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) -lelf -lz -liberty $(LDLIBS)
 
 TOOL	:= $(OUT)/sledtrace
 ARCHIVE	:= $(OUT)/libsledtrace.a

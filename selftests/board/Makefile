@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_PROGS := board.sh
+
+include ../lib.mk

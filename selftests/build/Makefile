@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_PROGS := build.sh runner.sh
+
+include ../lib.mk

@@ -1,0 +1,101 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: run_kselftest.sh [-l] [-c SUITE]... [-t SUITE:TEST]...
+#
+# Runs the installed tests, or only those named, and prints nested TAP. -l lists them instead.
+# The tool under test is $SLEDTRACE, or else 'sledtrace' on PATH.
+
+SLEDTRACE=${SLEDTRACE:-sledtrace}
+case $SLEDTRACE in [!/]*/*) SLEDTRACE=$PWD/$SLEDTRACE ;; esac
+export SLEDTRACE PYTHONDONTWRITEBYTECODE=1
+self=${0##*/}
+cd "$(dirname "$0")" || exit 2
+
+usage() {
+	sed -n '4,/^$/s/^# \{0,1\}//p' "$self"
+}
+
+# choose PATTERN NAME
+choose() {
+	matches=$(grep -x -- "$1" kselftest-list.txt) || {
+		echo "$self: there is no '$2'; -l lists the tests" >&2
+		exit 2
+	}
+	tests="$tests $matches"
+}
+
+# Reads a program's output, and prints its passed, failed and skipped tests and any complaint.
+# A program that crashes, breaks its plan or reports nothing has failed, whatever it printed.
+tally() {
+	awk -v status="$1" '
+		/^1\.\.[0-9]+/ { plan = substr($1, 4) }
+		/^not ok( |$)/ { failed++ }
+		/^ok( |$)/ { if (toupper($0) ~ /# *SKIP/) skipped++; else passed++ }
+		END {
+			total = passed + failed + skipped
+			if (status == 4 && !total)
+				skipped = 1
+			else if (status != 0 && status != 4)
+				complaint = "exit status " status
+			else if (!total)
+				complaint = "no tests were reported"
+			else if (plan + 0 != total)
+				complaint = "planned " (plan + 0) " tests but reported " total
+			if (complaint && !failed)
+				failed = 1
+			print passed + 0, failed + 0, skipped + 0, complaint
+		}' "$log"
+}
+
+# run_one SUITE TEST. Output goes to a file: a process left behind would hold a pipe open.
+run_one() {
+	limit=$(sed -n 's/^timeout=\([0-9]*\).*/\1/p' "$1/settings" 2>/dev/null)
+	limit=${limit:-300}
+	echo "# selftests: $1: $2"
+	started=$(date +%s)
+	(cd "$1" && OUTPUT=$PWD exec timeout "$limit" "./$2") </dev/null >"$log" 2>&1
+	status=$?
+	awk '{ print "# " $0 }' "$log"
+	read -r ok bad skips complaint <<-END
+		$(tally $status)
+	END
+	rm "$log"
+	[ $status = 0 ] || [ $(($(date +%s) - started)) -lt "$limit" ] ||
+		complaint="TIMEOUT $limit seconds"
+
+	number=$((number + 1))
+	passed=$((passed + ok)) failed=$((failed + bad)) skipped=$((skipped + skips))
+	if [ "$bad" != 0 ]; then
+		echo "not ok $number selftests: $1: $2${complaint:+ # $complaint}"
+	elif [ "$ok" = 0 ]; then
+		echo "ok $number selftests: $1: $2 # SKIP"
+	else
+		echo "ok $number selftests: $1: $2"
+	fi
+}
+
+tests=
+while getopts hlc:t: option; do
+	case $option in
+	l) exec cat kselftest-list.txt ;;
+	c) choose "$OPTARG:.*" "$OPTARG" ;;
+	t) choose "$OPTARG" "$OPTARG" ;;
+	h) usage && exit ;;
+	*) usage >&2 && exit 2 ;;
+	esac
+done
+[ $OPTIND -gt $# ] || { usage >&2 && exit 2; }
+[ -n "$tests" ] || tests=$(cat kselftest-list.txt)
+
+scratch=$(mktemp -d) || exit 2
+trap 'rm -rf "$scratch"' EXIT
+log=$scratch/log
+number=0 passed=0 failed=0 skipped=0
+echo "TAP version 13"
+echo "1..$(($(echo "$tests" | wc -w)))"
+for test in $tests; do
+	run_one "${test%%:*}" "${test#*:}"
+done
+echo "# All suites: $passed passed, $failed failed, $skipped skipped"
+[ $failed = 0 ]
