@@ -57,11 +57,10 @@ provide_debian_kernel() {
 	local codename=$RELEASE suffix=$2
 
 	case $1 in
-	4.19) codename=buster ;;
 	5.10) codename=bullseye ;;
 	6.1) ;;
 	6.12) suffix=6.12-$2 ;;
-	*) usage_error "there is no kernel '$1': choose 4.19, 5.10, 6.1 or 6.12" ;;
+	*) usage_error "there is no kernel '$1': choose 5.10, 6.1 or 6.12" ;;
 	esac
 	need_packages xz-utils
 	step "$ARCH-kernel-$1" unpack_debian_kernel "$1" "$codename" "$suffix"
