@@ -39,6 +39,26 @@ const char *unit_name(enum trace_unit unit)
 	return unit == TRACE_UNIT_INSTRUCTIONS ? "instructions" : "ns";
 }
 
+static const struct {
+	const char *key, *words;
+} outcomes[NR_CALL_OUTCOMES] = {
+	[CALL_RETURNED] = { "returned", "returned" },
+	[CALL_OPEN] = { "open", "still open" },
+	[CALL_UNWOUND] = { "unwound", "left by a jump" },
+	[CALL_END_LOST] = { "end_lost", "end lost" },
+	[CALL_ENTRY_ONLY] = { "entry_only", "entry only" },
+};
+
+const char *outcome_key(enum call_outcome outcome)
+{
+	return outcomes[outcome].key;
+}
+
+const char *outcome_words(enum call_outcome outcome)
+{
+	return outcomes[outcome].words;
+}
+
 const struct colours *stdout_colours(void)
 {
 	static const struct colours on = { "\033[1m", "\033[33m", "\033[0m" }, off = { "", "", "" };

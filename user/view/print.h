@@ -23,6 +23,10 @@ struct brief format_ticks(const struct trace *trace, u64 ticks);
 
 const char *unit_name(enum trace_unit unit);
 
+/* For JSON, and for people. */
+const char *outcome_key(enum call_outcome outcome);
+const char *outcome_words(enum call_outcome outcome);
+
 static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";

@@ -123,11 +123,6 @@ static void release_held(struct replay *replay)
 
 static void print_leave(struct replay *replay, const struct line *line)
 {
-	static const char *const remarks[NR_CALL_OUTCOMES] = {
-		[CALL_UNWOUND] = "left by a jump",
-		[CALL_END_LOST] = "end lost",
-		[CALL_ENTRY_ONLY] = "entry only",
-	};
 	struct brief duration = duration_of(replay->trace, line);
 
 	if (replay->holding) {
@@ -140,8 +135,8 @@ static void print_leave(struct replay *replay, const struct line *line)
 		text_print(stdout, label_of(replay, line));
 		fputs(" */", stdout);
 	}
-	if (remarks[line->outcome])
-		printf(" %s/* %s */%s", replay->colours->alert, remarks[line->outcome],
+	if (line->outcome != CALL_RETURNED)
+		printf(" %s/* %s */%s", replay->colours->alert, outcome_words(line->outcome),
 		       replay->colours->reset);
 	putchar('\n');
 }

@@ -138,16 +138,6 @@ static void sort_rows(struct report *report)
 		qsort_r(report->rows, used, sizeof(*report->rows), compare_rows, &order);
 }
 
-static const struct {
-	const char *key, *words;
-} outcomes[NR_CALL_OUTCOMES] = {
-	[CALL_RETURNED] = { "returned", "returned" },
-	[CALL_OPEN] = { "open", "still open" },
-	[CALL_UNWOUND] = { "unwound", "left by a jump" },
-	[CALL_END_LOST] = { "end_lost", "with end lost" },
-	[CALL_ENTRY_ONLY] = { "entry_only", "entry only" },
-};
-
 static void print_cell(const struct trace *trace, u64 ticks, bool known, bool partial)
 {
 	struct brief cell = format_duration(trace->unit, trace__scale(trace, ticks),
@@ -176,7 +166,7 @@ static void print_row(const struct report *report, const struct row *row)
 	for (int i = CALL_RETURNED + 1; i < NR_CALL_OUTCOMES; i++) {
 		if (stats->outcomes[i]) {
 			printf("%s%llu %s", untimed ? ", " : "  (", stats->outcomes[i],
-			       outcomes[i].words);
+			       outcome_words(i));
 			untimed = true;
 		}
 	}
@@ -250,7 +240,7 @@ static void print_json_row(const struct report *report, const struct row *row)
 	printf(", \"total_exact\": %s, \"self_exact\": %s", stats->total_partial ? "false" : "true",
 	       stats->self_partial ? "false" : "true");
 	for (int i = 0; i < NR_CALL_OUTCOMES; i++)
-		printf(", \"%s\": %llu", outcomes[i].key, stats->outcomes[i]);
+		printf(", \"%s\": %llu", outcome_key(i), stats->outcomes[i]);
 }
 
 static void print_json(const struct report *report)

@@ -11,6 +11,11 @@ bool summary_is_complete(const struct trace *trace)
 	return trace->has_end && !trace->damaged;
 }
 
+bool summary_needs_attention(const struct trace *trace)
+{
+	return trace->lost || trace->waits || !summary_is_complete(trace);
+}
+
 char *summary_counts(const struct trace *trace)
 {
 	u64 calls = trace__nr_calls(trace);
@@ -76,7 +81,7 @@ void summary_print(const struct trace *trace)
 {
 	const struct colours *colours = stdout_colours();
 	char *counts = summary_counts(trace), *ending = summary_ending(trace);
-	bool alert = trace->lost || trace->waits || !summary_is_complete(trace);
+	bool alert = summary_needs_attention(trace);
 
 	printf("%s# %s\n# %s%s\n", alert ? colours->alert : "", counts, ending,
 	       alert ? colours->reset : "");

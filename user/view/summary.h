@@ -10,6 +10,9 @@
 /* Neither cut off nor damaged, so the count of lost calls is exact. */
 bool summary_is_complete(const struct trace *trace);
 
+/* Incomplete, or with losses or waits. */
+bool summary_needs_attention(const struct trace *trace);
+
 /* "12 calls recorded, 0 lost, 0 waits for the reader", to be freed. */
 char *summary_counts(const struct trace *trace);
 

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The views. Each runs @reader, fills @trace and prints its result, to standard
- * output unless it takes @out. They return 0, or an error that they reported.
+ * output unless it is an export. They return 0, or an error that they reported.
  */
 #ifndef VIEW_VIEW_H
 #define VIEW_VIEW_H
-
-#include <stdio.h>
 
 #include "trace/reader.h"
 
@@ -25,13 +23,14 @@ struct view_options {
 	bool per_thread;		/* report */
 	const char *callers_of;		/* report: a glob, or NULL */
 	const char *object;		/* gmon: a file name or path, or NULL for the program */
-	FILE *out;			/* the exports */
+	const char *output;		/* the exports: a path, or "-" */
 };
 
 typedef int view_fn(struct trace_reader *reader, struct trace *trace,
 		    const struct view_options *options);
 
 view_fn view_replay, view_report, view_info;
+view_fn view_gmon, view_chrome, view_folded, view_flamegraph;
 
 /*
  * Opens the trace at @path and runs @view. A damaged trace is shown as far as

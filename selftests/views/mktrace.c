@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * usage: mktrace FILE [MAX_SIZE] < SCRIPT
+ *
+ * Makes one call of the trace writer for each line of SCRIPT, which tracegen.py
+ * writes. Numbers are decimal; strings and events are an 'x' and hexadecimal
+ * bytes. Exits with 0, 3 if the size limit was met, or 1 on an error.
+ */
+#include <stdio.h>
+
+#include "trace/writer.h"
+#include "util/alloc.h"
+
+static char *rest;
+
+static u64 number(void)
+{
+	return strtoull(strsep(&rest, " \n"), NULL, 10);
+}
+
+static int nibble(char digit)
+{
+	return digit <= '9' ? digit - '0' : digit - 'a' + 10;
+}
+
+/* Decodes in place. */
+static char *bytes(u32 *size)
+{
+	char *text = strsep(&rest, " \n");
+
+	*size = strlen(text) / 2;
+	for (size_t i = 0; i < *size; i++)
+		text[i] = (char)(nibble(text[2 * i + 1]) << 4 | nibble(text[2 * i + 2]));
+	text[*size] = '\0';
+	return text;
+}
+
+static char *string(void)
+{
+	u32 size;
+
+	return bytes(&size);
+}
+
+static int put_info(struct trace_writer *writer)
+{
+	struct trace_info info = {
+		.pid = 100, .kernel = "6.1.0", .attach = "module", .transport = "perf",
+		.clock = "test", .resolution_ps = 16000, .overhead_ps = 95500,
+		.start_unix_ns = 1700000000 * NSEC_PER_SEC, .stall_ns = 250000,
+	};
+
+	info.machine = number();
+	info.address_bits = number();
+	info.clock_hz = number();
+	info.start = number();
+	info.command = string();
+	return trace_writer__info(writer, &info);
+}
+
+static int put_object(struct trace_writer *writer)
+{
+	struct trace_object object;
+
+	object.path = string();
+	object.bias = number();
+	object.entry = number();
+	object.build_id = (u8 *)bytes(&object.build_id_size);
+	return trace_writer__object(writer, &object);
+}
+
+static int put_function(struct trace_writer *writer)
+{
+	struct trace_function function;
+
+	function.id = number();
+	function.object = number();
+	function.address = number();
+	function.size = number();
+	function.name = string();
+	function.method = string();
+	return trace_writer__function(writer, &function);
+}
+
+static int put_thread(struct trace_writer *writer)
+{
+	u32 tid = number();
+
+	return trace_writer__thread(writer, tid, string());
+}
+
+static int put_events(struct trace_writer *writer)
+{
+	u32 stream = number(), repeats = number(), size;
+	char *data = bytes(&size);
+	void *aligned = memcpy(zalloc(size, 1), data, size);
+	int err = 0;
+
+	while (repeats-- && !err)
+		err = trace_writer__events(writer, stream, aligned, size);
+	free(aligned);
+	return err;
+}
+
+static int put_probe(struct trace_writer *writer)
+{
+	struct trace_probe probe;
+
+	probe.time = number();
+	probe.stack = number();
+	probe.tid = number();
+	probe.function = number();
+	return trace_writer__probe(writer, &probe);
+}
+
+static int put_mark(struct trace_writer *writer)
+{
+	return trace_writer__mark(writer, number());
+}
+
+static int finish(struct trace_writer *writer, bool full)
+{
+	struct trace_stream_loss *losses = NULL;
+	struct trace_end end = {};
+	int err;
+
+	end.reason = number();
+	end.status = number();
+	end.time = number();
+	end.lost_elsewhere = number();
+	while (*rest) {
+		struct trace_stream_loss *loss = array_append(losses, end.nr_losses);
+
+		loss->stream = number();
+		loss->unreported_exits = number();
+		loss->calls = number();
+	}
+	end.losses = losses;
+	if (full)
+		end.reason = TRACE_END_MAX_SIZE;
+	err = trace_writer__finish(writer, &end);
+	free(losses);
+	if (err)
+		return 1;
+	return full ? 3 : 0;
+}
+
+static int run_line(struct trace_writer *writer, const char *verb)
+{
+	static const struct {
+		const char *verb;
+		int (*put)(struct trace_writer *writer);
+	} verbs[] = {
+		{ "info", put_info }, { "object", put_object }, { "function", put_function },
+		{ "thread", put_thread }, { "events", put_events }, { "probe", put_probe },
+		{ "mark", put_mark },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+		if (!strcmp(verb, verbs[i].verb))
+			return verbs[i].put(writer);
+	}
+	abort();
+}
+
+int main(int argc, char **argv)
+{
+	struct trace_writer *writer;
+	char *line = NULL;
+	size_t capacity;
+	int status = -1, err = 0;
+
+	if (argc < 2 ||
+	    trace_writer__create(argv[1], argc > 2 ? strtoull(argv[2], NULL, 10) : 0, &writer))
+		return 1;
+	while (status < 0 && getline(&line, &capacity, stdin) > 0) {
+		const char *verb;
+
+		rest = line;
+		verb = strsep(&rest, " \n");
+		if (!strcmp(verb, "end"))
+			status = finish(writer, err == -EFBIG);
+		else
+			err = run_line(writer, verb);
+	}
+	free(line);
+	if (status < 0)
+		trace_writer__discard(writer);
+	return status < 0 ? 0 : status;
+}
