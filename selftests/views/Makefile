@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_PROGS := calls.py uprobes.py format.py writer.py output.py gmon.py exports.py fuzz.py
+TEST_GEN_FILES := mktrace sledtrace-sanitized
+TEST_FILES := tracegen.py profiled.c samples
+
+include ../lib.mk
+
+$(OUTPUT)/mktrace: mktrace.c $(ARCHIVE)
+	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) $^ $(ALL_LDLIBS) -o $@
+
+# Only the views: the linker drops whatever else these folders hold.
+VIEWS := $(wildcard $(addprefix $(TOP)/user/,trace/*.[ch] view/*.[ch] util/*.[ch])) \
+	 $(patsubst %,$(TOP)/user/cmd/%.c,main values replay report info export)
+
+$(OUTPUT)/sledtrace-sanitized: $(VIEWS) $(ARCHIVE)
+	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -O1 -fsanitize=address,undefined \
+		-fno-sanitize-recover=all $(ALL_LDFLAGS) $(filter %.c %.a,$^) $(ALL_LDLIBS) -o $@

@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""
+Seeded changes to a trace, behind good checksums, read under ASan and UBSan.
+FUZZ_ROUNDS makes the run longer.
+"""
+import json
+import os
+import random
+import struct
+import subprocess
+
+from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, Trace, busy_trace, enter, gap,
+                      join_chunks, leave, main, split_chunks, thread, unwound, wait)
+
+SANITIZED = os.path.join(HERE, "sledtrace-sanitized")
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "240"))
+VIEWS = ["replay", "report", "report --json", "report --json --threads --callers *", "info",
+         "info --json", "export --format chrome", "export --format folded",
+         "export --format flamegraph", "export --format gmon"]
+
+
+def mutate(rng, chunks):
+    index = rng.randrange(len(chunks))
+    kind, stream, payload = chunks[index]
+    at = rng.randrange(len(payload) // 4 + 1) * 4
+    word = struct.pack("<I", rng.choice([rng.getrandbits(rng.randint(1, 32)), 0, 0xffffffff]))
+    chunks[index:index + 1] = rng.choice([
+        [(kind, stream, payload[:at] + word + payload[at + 4:])],
+        [(kind, stream, payload[:at] + word + payload[at + 4:])],
+        [(kind, stream, payload[:at] + word + payload[at:])],
+        [(kind, stream, payload[:rng.randrange(len(payload) + 1)])],
+        [(rng.randrange(10), rng.randrange(3), payload)],
+        [chunks[index], rng.choice(chunks)],
+        [],
+    ])
+
+
+def nonsense(rng):
+    """Well-formed events in an order that no program would give."""
+    trace = Trace("a", "b", "a").function(3, "p", "uprobe").events(0, thread(0))
+    trace.events(1, thread(1))
+    for step in range(300):
+        time, ring = 10 * step + rng.randrange(12), rng.randrange(2)
+        function = rng.randrange(4)
+        if rng.random() < 0.3:
+            trace.probe(time, rng.choice([function, RETURN]), rng.randrange(4), ring)
+        elif rng.random() < 0.05:
+            trace.mark(time)
+        else:
+            trace.events(ring, rng.choices([
+                enter(time, function, rng.choice([0, 0, TAIL_CALL, NO_EXIT])), leave(time),
+                unwound(time), gap(step, rng.randrange(3)), wait(time, time + 5),
+                thread(rng.randrange(2))], [20, 10, 2, 1, 1, 1])[0])
+    return trace
+
+
+class Fuzz(Case):
+    def survive(self, seed, view):
+        done = subprocess.run([SANITIZED, *view.split()], cwd=self.folder, capture_output=True,
+                              timeout=60)
+        foreign = [line for line in done.stderr.splitlines() if not line.startswith(b"sledtrace: ")]
+        self.assertEqual((done.returncode in (0, 1), foreign), (True, []), f"seed {seed}: {view}")
+        if done.stdout and ("json" in view or "chrome" in view):
+            return json.loads(done.stdout)
+        return None
+
+    def test_changed_chunks(self):
+        original = split_chunks(self.save(busy_trace()))
+        for seed in range(ROUNDS):
+            rng, chunks = random.Random(seed), list(original)
+            for _ in range(rng.randint(1, 3)):
+                mutate(rng, chunks)
+            self.save(join_chunks(chunks))
+            self.survive(seed, VIEWS[seed % len(VIEWS)])
+
+    def test_events_in_any_order(self):
+        for seed in range(ROUNDS // 4):
+            self.save(nonsense(random.Random(seed)))
+            self.survive(seed, VIEWS[seed % len(VIEWS)])
+            report = self.survive(seed, "report --json")
+            self.assertEqual(sum(row["calls"] for row in report["functions"]), report["calls"])
+
+
+main()

@@ -1,0 +1,76 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""The writer: old files, links, pipes, the size limit and a full disk."""
+import os
+import pathlib
+import resource
+import signal
+import subprocess
+
+from tracegen import MKTRACE, Case, Trace, busy_trace, call, main, thread
+
+
+def long_trace():
+    trace = Trace("a").events(0, thread(1))
+    return trace.events(0, *[call(1, 1, 0)] * 1000, repeats=20)
+
+
+def small_disk():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
+
+
+class Writer(Case):
+    def files(self):
+        return {path.name: path.read_bytes() for path in pathlib.Path(self.folder).iterdir()}
+
+    def test_the_old_file_is_kept(self):
+        self.save(b"old")
+        data = self.save(busy_trace())
+        self.assertEqual(self.files(), {"sledtrace.data": data, "sledtrace.data.old": b"old"})
+
+    def test_discarding_leaves_what_was_there(self):
+        for before in ({}, {"sledtrace.data": b"old"}):
+            for data in before.values():
+                self.save(data)
+            subprocess.run([MKTRACE, self.path], input=b"mark 1\n", check=True)
+            self.assertEqual(self.files(), before)
+
+    def test_a_link_stays_a_link(self):
+        pathlib.Path(self.folder, "real").write_bytes(b"old")
+        os.symlink("real", self.path)
+        data = self.save(busy_trace())
+        self.assertEqual(self.files(), {"sledtrace.data": data, "real": data, "real.old": b"old"})
+
+    def test_standard_output(self):
+        self.assertEqual(long_trace().write("-").stdout, self.save(long_trace()))
+
+    def test_a_piece_larger_than_a_chunk(self):
+        self.save(Trace("a").events(0, thread(1), *[call(1, 1, 0)] * 200000))
+        self.expect(self.json("report"), calls=200000, complete=True)
+
+    def test_the_size_limit_is_filled_and_never_passed(self):
+        for limit in [*range(1000, 1030), 12345, 65536, 200000]:
+            trace = long_trace().probe(1, 0, 0).end(losses=[(0, 0, 5), (1, 0, 6), (2, 0, 7)])
+            self.assertEqual(trace.write(self.path, limit).returncode, 3)
+            self.assertIn(limit - os.path.getsize(self.path), range(32))
+            self.expect(self.json("report"), end="max_size", complete=True, lost=18)
+
+    def test_the_size_limit_among_small_records(self):
+        for limit in range(72, len(self.save(busy_trace())), 7):
+            self.assertEqual(busy_trace().write(self.path, limit).returncode, 3)
+            self.assertLessEqual(os.path.getsize(self.path), limit)
+            self.expect(self.json("report"), end="max_size", lost=17)
+
+    def test_a_full_disk_is_one_error_and_the_rest_reads(self):
+        done = long_trace().mark(5).write(self.path, preexec_fn=small_disk)
+        self.assertEqual((done.returncode, done.stderr.count(b"cannot write the trace")), (1, 1))
+        self.expect(self.json("report"), calls=8000, end="cut_off")
+
+    def test_no_such_folder(self):
+        done = busy_trace().write(os.path.join(self.folder, "none", "x"))
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"cannot create", done.stderr)
+
+
+main()
