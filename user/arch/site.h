@@ -30,11 +30,32 @@ enum site_resume {
 	RESUME_CALL_PUSHED,
 	/* They were one instruction that works anywhere. Run it, and go on at &site.next. */
 	RESUME_COPY,
+	/*
+	 * The same, but run it before the hook. This is the "mov ra, r8" that ends
+	 * Nios II's -pg sequence, which comes before the prologue: _mcount has seen
+	 * the true caller, and after the move all is as it is at a SITE_ENTRY.
+	 */
+	RESUME_COPY_FIRST,
+	/* As RESUME_CALL, but &site.callee is a GOT slot that holds the address to call. */
+	RESUME_CALL_SLOT,
+	/* They began with the function's return instruction (XRay on x86-64). Return. */
+	RESUME_RETURN,
 };
 
-/* Offsets from the stack pointer, or from register @base, as it is at the site. */
+/* arm64: the key that signed the saved return address, with the entry SP as modifier. */
+enum site_signing {
+	SIGNING_NONE,
+	SIGNING_KEY_A,
+	SIGNING_KEY_B,
+};
+
+/*
+ * Offsets from register @base as it is at the site. That is the stack pointer
+ * unless the prologue has realigned it. A SITE_EXIT has only @base and @entry_sp.
+ */
 struct site_frame {
 	u8 base;		/* a DWARF register number */
+	u8 signing;
 	s32 return_slot;	/* where the return address is saved */
 	s32 entry_sp;		/* the stack pointer as it was on entry */
 };

@@ -13,40 +13,7 @@
 #include "arch/site.h"
 
 struct image;
-
-/* The profiling routines that -pg calls. They differ in where the caller's address is. */
-enum mcount_abi {
-	MCOUNT_NONE,
-	MCOUNT_PLAIN,		/* mcount, _mcount */
-	MCOUNT_GNU_NC,		/* __gnu_mcount_nc */
-	MCOUNT_FENTRY,		/* __fentry__ */
-};
-
-struct mcount_address {
-	u64 address;
-	enum mcount_abi abi;
-	bool is_slot;		/* a GOT slot that will hold the routine's address */
-};
-
-/* Where one file keeps its profiling routines. */
-struct mcounts {
-	const struct image *image;
-	struct mcount_address *addresses;
-	size_t count;
-};
-
-/* What is at @address, which includes the Thumb bit: a routine, or a slot if @is_slot. */
-static inline enum mcount_abi mcounts__find(const struct mcounts *mcounts, u64 address,
-					    bool is_slot)
-{
-	for (size_t i = 0; i < mcounts->count; i++) {
-		const struct mcount_address *known = &mcounts->addresses[i];
-
-		if (known->address == address && known->is_slot == is_slot)
-			return known->abi;
-	}
-	return MCOUNT_NONE;
-}
+struct prologue;
 
 /* The numbers are those of xray_instr_map. */
 enum xray_kind {
@@ -73,9 +40,11 @@ enum xray_kind {
  * @landing_pad_size: optional; of the bti or endbr64 at @code, or 0
  * @call_target: whether @code is a direct call, and where to (with the Thumb bit)
  * @xray_site: optional; completes @site for the sled at @code, false if it is not one
- * @xray_exits_complete: whether the function in @code can return only through @exits
- * @mcount_site: whether the function in @code calls one of @mcounts on entry. If so it
- *	fills in @site, and sets @problem if that is entry-only or (size 0) unusable.
+ * @xray_exits_complete: whether the function in @code leaves just when it passes one of @exits
+ * @fixed_pg_site: where -pg is one fixed sequence, completes @site if @code starts with it
+ * @step: elsewhere, applies the instruction at @code to @prologue; its size, or 0 if unknown
+ * @stack_pointer: its DWARF number, for @step
+ * @link_register: likewise; 0 if a call pushes the return address
  */
 struct sled_decoder {
 	const char *name;
@@ -91,11 +60,17 @@ struct sled_decoder {
 	size_t (*landing_pad_size)(struct code code);
 	bool (*call_target)(struct code code, u64 *target);
 	bool (*xray_site)(struct code code, enum xray_kind kind, struct site *site);
-	bool (*xray_exits_complete)(struct code code, const struct site *exits, size_t nr_exits);
-	bool (*mcount_site)(const struct mcounts *mcounts, struct code code, struct site *site,
-			    const char **problem);
+	bool (*xray_exits_complete)(const struct image *image, struct code code,
+				    const struct site *exits, size_t nr_exits);
+	bool (*fixed_pg_site)(struct code code, struct site *site);
+	size_t (*step)(struct prologue *prologue, struct code code);
+	u8 stack_pointer;
+	u8 link_register;
 };
 
 extern const struct sled_decoder arm_sled_decoder;
+extern const struct sled_decoder arm64_sled_decoder;
+extern const struct sled_decoder nios2_sled_decoder;
+extern const struct sled_decoder x86_64_sled_decoder;
 
 #endif

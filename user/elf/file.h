@@ -16,6 +16,21 @@ struct segment {
 	bool executable;
 };
 
+/* The profiling routines that -pg calls. They differ in where the caller's address is. */
+enum mcount_abi {
+	MCOUNT_NONE,
+	MCOUNT_PLAIN,		/* mcount, _mcount */
+	MCOUNT_GNU_NC,		/* __gnu_mcount_nc */
+	MCOUNT_FENTRY,		/* __fentry__ */
+};
+
+/* One that the file defines, with the Thumb bit, or a GOT slot that will point to one. */
+struct mcount {
+	u64 address;
+	enum mcount_abi abi;
+	bool is_slot;
+};
+
 struct image_file {
 	int fd;
 	Elf *elf;
@@ -27,7 +42,8 @@ struct image_file {
 	const char **names;		/* every function's aliases point into this */
 	char **strings;			/* those that are not in the file */
 	size_t nr_strings;
-	struct mcounts mcounts;		/* the routines that the file defines */
+	struct mcount *mcounts;
+	size_t nr_mcounts;
 	bool imports_mcount;
 	const char *thumb_problem;
 	bool sleds_found;
@@ -36,8 +52,6 @@ struct image_file {
 /* image.c */
 int image__damaged(const struct image *image, const char *what);
 const char *image__keep_string(struct image *image, char *string);
-/* Empty unless @address is in an executable segment. */
-struct code image__code(const struct image *image, u64 address, bool thumb);
 /* The index of the first function that starts after @address. */
 size_t image__functions_up_to(const struct image *image, u64 address);
 
@@ -68,11 +82,13 @@ int image__read_symbols(struct image *image);
 void image__add_unnamed(struct image *image, const u64 *addresses, size_t count);
 
 /* sleds.c */
+struct code image__after_landing_pad(const struct image *image, const struct function *function);
 struct site image__site_at(const struct image *image, u64 address, bool thumb);
 /* Keeps @sites, or only @problem if there are none, unless @function has something better. */
 void image__offer_sled(const struct image *image, struct function *function, enum sled_kind kind,
 		       const struct site *sites, size_t nr_sites, const char *problem);
 
+/* patchable.c, xray.c, mcount.c */
 void image__find_patchable(struct image *image);
 void image__find_xray(struct image *image);
 void image__find_mcount_calls(struct image *image);

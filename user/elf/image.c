@@ -11,6 +11,9 @@
 
 static const struct sled_decoder *const decoders[] = {
 	&arm_sled_decoder,
+	&arm64_sled_decoder,
+	&nios2_sled_decoder,
+	&x86_64_sled_decoder,
 };
 
 int image__damaged(const struct image *image, const char *what)
@@ -141,7 +144,6 @@ int image__open(int fd, const char *path, struct image **result)
 
 	image->file = zalloc(1, sizeof(*image->file));
 	image->file->fd = fd;
-	image->file->mcounts.image = image;
 	image->path = image__keep_string(image, str_copy(path));
 
 	err = read_header(image);
@@ -186,7 +188,7 @@ void image__close(struct image *image)
 		free(file->strings[i]);
 	elf_end(file->elf);
 	close(file->fd);
-	free(file->mcounts.addresses);
+	free(file->mcounts);
 	free(file->strings);
 	free(file->names);
 	free(file->segments);

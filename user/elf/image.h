@@ -3,6 +3,7 @@
 #ifndef ELF_IMAGE_H
 #define ELF_IMAGE_H
 
+#include "arch/code.h"
 #include "arch/site.h"
 
 enum sled_kind {
@@ -54,6 +55,9 @@ void image__find_sleds(struct image *image);
 /* The file's bytes at @address, and in @size how many follow; NULL if it has none there. */
 const u8 *image__bytes(const struct image *image, u64 address, size_t *size);
 int image__file_offset(const struct image *image, u64 address, u64 *offset);
+
+/* The instructions from @address on; empty unless it is in an executable segment. */
+struct code image__code(const struct image *image, u64 address, bool thumb);
 
 /* The function that holds @address, or NULL. */
 struct function *image__function_at(const struct image *image, u64 address);

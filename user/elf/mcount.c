@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* -pg leaves no table: a function has a sled if it starts by calling a profiling routine. */
+#include "arch/prologue.h"
 #include "elf/file.h"
 #include "util/alloc.h"
+
+/* How far into a function the call may be. Saving every argument first takes about 250 bytes. */
+#define MAX_PROLOGUE_BYTES	1024
+
+/* Enough for a linker's veneer that leads to a PLT entry. */
+#define MAX_THUNK_STEPS		12
 
 enum mcount_abi mcount_abi_of(const char *name)
 {
@@ -40,19 +47,138 @@ static void note_slot(const struct relocation *relocation, void *context)
 		return;
 	name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
 	if (name && mcount_abi_of(name) != MCOUNT_NONE)
-		*array_append(file->mcounts.addresses, file->mcounts.count) =
-			(struct mcount_address){ relocation->address, mcount_abi_of(name), true };
+		*array_append(file->mcounts, file->nr_mcounts) =
+			(struct mcount){ relocation->address, mcount_abi_of(name), true };
+}
+
+static enum mcount_abi known_mcount(const struct image_file *file, struct value target)
+{
+	for (size_t i = 0; i < file->nr_mcounts; i++) {
+		const struct mcount *mcount = &file->mcounts[i];
+
+		if (target.number == mcount->address &&
+		    target.kind == (mcount->is_slot ? VALUE_LOADED : VALUE_CONSTANT))
+			return mcount->abi;
+	}
+	return MCOUNT_NONE;
+}
+
+static struct code code_at_target(const struct image *image, u64 target)
+{
+	bool thumb = image->machine == EM_ARM && (target & 1);
+
+	return image__code(image, target - thumb, thumb);
+}
+
+/* The routine that a call to @target reaches, directly or through veneers and the PLT. */
+static enum mcount_abi resolve(const struct image *image, struct value target)
+{
+	const struct sled_decoder *decoder = image->file->decoder;
+	enum mcount_abi abi = known_mcount(image->file, target);
+	struct prologue thunk;
+	struct code code;
+
+	if (abi != MCOUNT_NONE || target.kind != VALUE_CONSTANT)
+		return abi;
+	code = code_at_target(image, target.number);
+	prologue__start(&thunk, image, decoder);
+	for (int i = 0; i < MAX_THUNK_STEPS && prologue__step(&thunk, &code); i++) {
+		/* What saves its return address or calls is a function, and no mere thunk. */
+		if (thunk.flow == FLOW_CALL || thunk.saved_at)
+			break;
+		if (thunk.flow != FLOW_JUMP)
+			continue;
+		abi = known_mcount(image->file, thunk.target);
+		if (abi != MCOUNT_NONE || thunk.target.kind != VALUE_CONSTANT)
+			break;
+		code = code_at_target(image, thunk.target.number);
+	}
+	return abi;
+}
+
+/* Completes @site if @prologue has just passed a call to a profiling routine. */
+static enum mcount_abi describe_call(const struct image *image, const struct prologue *prologue,
+				     u64 next, struct site *site)
+{
+	enum mcount_abi abi;
+
+	if (prologue->flow != FLOW_CALL)
+		return MCOUNT_NONE;
+	abi = resolve(image, prologue->target);
+	site->address = prologue->address;
+	site->next = next;
+	site->callee = prologue->target.number;
+	if (prologue->target.kind == VALUE_LOADED)
+		site->resume = RESUME_CALL_SLOT;
+	else
+		site->resume = abi == MCOUNT_GNU_NC ? RESUME_CALL_PUSHED : RESUME_CALL;
+	return abi;
+}
+
+/* Follows every instruction from the entry to the call, to learn where the return address is. */
+static bool follow_to_call(const struct image *image, struct code code, struct site *site)
+{
+	struct prologue prologue;
+	enum mcount_abi abi;
+
+	prologue__start(&prologue, image, image->file->decoder);
+	do {
+		if (!prologue__step(&prologue, &code) || prologue.flow == FLOW_JUMP)
+			return false;
+	} while (prologue.flow != FLOW_CALL);
+
+	abi = describe_call(image, &prologue, code.address, site);
+	if (abi == MCOUNT_NONE)
+		return false;
+	if (!prologue__frame(&prologue, &site->frame))
+		site->role = SITE_ENTRY_ONLY;
+	else if (abi == MCOUNT_FENTRY && !site->frame.entry_sp)
+		site->role = SITE_ENTRY;
+	else
+		site->role = SITE_ENTRY_FRAMED;
+	return true;
+}
+
+/* Where the way there cannot be followed, the call still shows by its exact target. */
+static bool search_for_call(const struct image *image, struct code code, struct site *site)
+{
+	const struct sled_decoder *decoder = image->file->decoder;
+	struct prologue lone;
+	u64 target;
+
+	for (; code.size; code = code__skip(code, decoder->alignment)) {
+		struct code rest = code;
+
+		if (!decoder->call_target(code, &target))
+			continue;
+		prologue__start(&lone, image, decoder);
+		if (prologue__step(&lone, &rest) &&
+		    describe_call(image, &lone, rest.address, site) != MCOUNT_NONE) {
+			site->role = SITE_ENTRY_ONLY;
+			return true;
+		}
+	}
+	return false;
 }
 
 static void find_call(const struct image *image, struct function *function)
 {
 	struct code code = image__code(image, function->address, function->thumb);
 	struct site site = image__site_at(image, function->address, function->thumb);
-	const char *problem = NULL;
+	const struct sled_decoder *decoder = image->file->decoder;
 
-	code.size = function->size;
-	if (image->file->decoder->mcount_site(&image->file->mcounts, code, &site, &problem))
-		image__offer_sled(image, function, SLED_PG, &site, site.size ? 1 : 0, problem);
+	code.size = min(function->size, (u64)MAX_PROLOGUE_BYTES);
+	if (decoder->fixed_pg_site ? !decoder->fixed_pg_site(code, &site) :
+	    !follow_to_call(image, code, &site) && !search_for_call(image, code, &site))
+		return;
+
+	if (site.next - site.address < site.size)
+		image__offer_sled(image, function, SLED_PG, NULL, 0,
+				  "its call to mcount is shorter than a branch; rebuild without -mlong-calls or -mcmodel=large");
+	else
+		image__offer_sled(image, function, SLED_PG, &site, 1,
+				  site.role != SITE_ENTRY_ONLY ? NULL :
+				  "its prologue does not show where the return address is; for durations, rebuild it with another kind of sled");
 }
 
 void image__find_mcount_calls(struct image *image)
@@ -60,8 +186,7 @@ void image__find_mcount_calls(struct image *image)
 	struct image_file *file = image->file;
 
 	/* The C library defines the routines and calls none. A static program does both. */
-	if (!file->decoder->mcount_site ||
-	    !(file->imports_mcount || (file->mcounts.count && !image__is_library(image))))
+	if (!file->imports_mcount && (!file->nr_mcounts || image__is_library(image)))
 		return;
 	image__for_each_relocation(image, note_slot, file);
 	for (size_t i = 0; i < image->nr_functions; i++)

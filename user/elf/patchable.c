@@ -54,16 +54,6 @@ static struct code nops_at(const struct image *image, u64 address)
 	return code;
 }
 
-static struct code after_landing_pad(const struct image *image, const struct function *function)
-{
-	const struct sled_decoder *decoder = image->file->decoder;
-	struct code code = image__code(image, function->address, function->thumb);
-
-	if (function->size)
-		code.size = function->size;
-	return decoder->landing_pad_size ? code__skip(code, decoder->landing_pad_size(code)) : code;
-}
-
 /* The function that the table entry @address was written for, if it is known. */
 static struct function *owner_of(const struct image *image, u64 address)
 {
@@ -73,7 +63,7 @@ static struct function *owner_of(const struct image *image, u64 address)
 	if (next) {
 		function = &image->functions[next - 1];
 		if (address == function->address ||
-		    address == after_landing_pad(image, function).address)
+		    address == image__after_landing_pad(image, function).address)
 			return function;
 	}
 	if (next == image->nr_functions || image__function_at(image, address))
@@ -84,7 +74,7 @@ static struct function *owner_of(const struct image *image, u64 address)
 
 static void offer_nops(const struct image *image, struct function *function)
 {
-	struct code code = after_landing_pad(image, function);
+	struct code code = image__after_landing_pad(image, function);
 	struct site site = image__site_at(image, code.address, code.thumb);
 	size_t size = count_nop_bytes(image, code);
 

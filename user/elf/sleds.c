@@ -17,11 +17,22 @@ const char *sled_kind_name(enum sled_kind kind)
 	return names[kind];
 }
 
+struct code image__after_landing_pad(const struct image *image, const struct function *function)
+{
+	const struct sled_decoder *decoder = image->file->decoder;
+	struct code code = image__code(image, function->address, function->thumb);
+
+	if (function->size)
+		code.size = function->size;
+	return decoder->landing_pad_size ? code__skip(code, decoder->landing_pad_size(code)) : code;
+}
+
 struct site image__site_at(const struct image *image, u64 address, bool thumb)
 {
 	return (struct site){
 		.address = address,
 		.thumb = thumb,
+		.frame.base = image->file->decoder->stack_pointer,
 		.condition = CONDITION_ALWAYS,
 		.size = image->file->decoder->branch_size,
 	};
@@ -100,6 +111,7 @@ void image__find_sleds(struct image *image)
 		file->thumb_problem = file->decoder->thumb_problem(image);
 
 	image__find_patchable(image);
+	image__find_xray(image);
 	image__find_mcount_calls(image);
 	for (size_t i = 0; i < image->nr_functions; i++)
 		spare_return_address(image, &image->functions[i]);

@@ -39,17 +39,17 @@ static const char *without_version(struct image *image, const char *name)
 
 static void note_mcount(struct image *image, const GElf_Sym *symbol, const char *name)
 {
-	struct mcounts *mcounts = &image->file->mcounts;
+	struct image_file *file = image->file;
 	enum mcount_abi abi = mcount_abi_of(name);
 
 	if (abi == MCOUNT_NONE)
 		return;
 	if (symbol->st_shndx == SHN_UNDEF)
-		image->file->imports_mcount = true;
+		file->imports_mcount = true;
 	else if (GELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		 GELF_ST_BIND(symbol->st_info) != STB_LOCAL)
-		*array_append(mcounts->addresses, mcounts->count) =
-			(struct mcount_address){ .address = symbol->st_value, .abi = abi };
+		*array_append(file->mcounts, file->nr_mcounts) =
+			(struct mcount){ .address = symbol->st_value, .abi = abi };
 }
 
 static void add_symbol(struct image *image, struct symbols *symbols, const GElf_Sym *symbol,

@@ -3,12 +3,45 @@
 #ifndef ARCH_ARM_DECODE_H
 #define ARCH_ARM_DECODE_H
 
-#include "arch/sleds.h"
+#include "arch/prologue.h"
+
+#define ARM_SP		13
+#define ARM_LR		14
+#define ARM_PC		15
+#define ARM_ALWAYS	0xe
+
+/* A load or store of one register, or of two in adjacent words. */
+struct arm_transfer {
+	struct value offset;
+	u8 base;
+	u8 first;
+	u8 second;
+	bool pair;
+	bool narrow;		/* a byte or halfword */
+	bool load;
+	bool add;
+	bool indexed;		/* the offset applies before the access */
+	bool writeback;
+};
 
 /* attributes.c */
 const char *arm_thumb_problem(const struct image *image);
 
-/* sleds.c */
-bool arm_call_target(struct code code, u64 *target);
+/* step.c, where a write to ARM_PC is a jump. Those that take @insn serve Thumb-2 as well. */
+size_t arm_step(struct prologue *prologue, struct code code);
+void arm_write(struct prologue *prologue, unsigned int reg, struct value value);
+void arm_transfer(struct prologue *prologue, const struct arm_transfer *transfer);
+void arm_move_top(struct prologue *prologue, unsigned int reg, u32 top);
+bool arm_step_multiple(struct prologue *prologue, u32 insn);
+bool arm_step_floating_point(struct prologue *prologue, u32 insn);
+void arm_step_vector_transfer(struct prologue *prologue, u32 insn);
+
+/* step_thumb.c */
+size_t thumb_step(struct prologue *prologue, struct code code);
+
+static inline u32 arm_rotate_right(u32 value, unsigned int count)
+{
+	return value >> count | value << (-count & 31);
+}
 
 #endif

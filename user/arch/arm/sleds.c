@@ -3,9 +3,12 @@
 #include <elf.h>
 
 #include "arch/arm/decode.h"
+#include "elf/image.h"
 
 #define ARM_NOP		0xe320f000
 #define ARM_MOV_R0_R0	0xe1a00000	/* the nop before ARMv6K */
+#define ARM_XRAY_BRANCH	0xea000005	/* over six nops */
+#define ARM_XRAY_BYTES	28
 #define THUMB_NOP	0xbf00
 #define THUMB_MOV_R8_R8	0x46c0		/* the nop before Thumb-2 */
 
@@ -35,7 +38,7 @@ static bool thumb_call_target(struct code code, u64 *target)
 }
 
 /* An unconditional bl or blx with an immediate. */
-bool arm_call_target(struct code code, u64 *target)
+static bool call_target(struct code code, u64 *target)
 {
 	u32 insn = code__u32(code, 0);
 	u32 to = code.address + 8 + insn_signed(insn << 2, 26);
@@ -48,6 +51,80 @@ bool arm_call_target(struct code code, u64 *target)
 	return insn >> 24 == 0xeb || insn >> 25 == 0x7d;
 }
 
+/* The bytes that @insn takes off the stack if it is a return, else -1. */
+static int popped_by_return(u32 insn)
+{
+	if (insn_field(insn, 31, 28) > ARM_ALWAYS)
+		return -1;
+	insn = insn_field(insn, 27, 0);
+	if (insn == 0x012fff1e || insn == 0x01a0f00e)	/* bx lr; mov pc, lr */
+		return 0;
+	if (insn == 0x049df004)				/* pop {pc} */
+		return 4;
+	if ((insn & 0x0fff8000) == 0x08bd8000)		/* pop {..., pc} */
+		return 4 * __builtin_popcount(insn & 0xffff);
+	return -1;
+}
+
+static bool xray_site(struct code code, enum xray_kind kind, struct site *site)
+{
+	u32 way_out = code__u32(code, ARM_XRAY_BYTES);
+
+	if (code.thumb || code__u32(code, 0) != ARM_XRAY_BRANCH)
+		return false;
+	for (size_t at = 4; at < ARM_XRAY_BYTES; at += 4) {
+		if (!nop_size(code__skip(code, at)))
+			return false;
+	}
+	site->resume = RESUME_SKIP;
+	site->next = code.address + ARM_XRAY_BYTES;
+	if (kind != XRAY_ENTRY) {
+		site->condition = insn_field(way_out, 31, 28);
+		site->frame.entry_sp = max(popped_by_return(way_out), 0);
+	}
+	return true;
+}
+
+static bool leaves_function(const struct image *image, struct code function, size_t at)
+{
+	u32 insn = code__u32(function, at);
+	u32 target = function.address + at + 8 + insn_signed(insn << 2, 26);
+
+	if (insn_field(insn, 31, 28) > ARM_ALWAYS)
+		return false;
+	if (popped_by_return(insn) >= 0 || insn_field(insn, 27, 4) == 0x12fff1)	/* bx */
+		return true;
+	/* A literal may look like a branch, but seldom like one to code. */
+	return insn_field(insn, 27, 24) == 0xa && image__code(image, target, false).size &&
+	       (target <= function.address || target - function.address >= function.size);
+}
+
+/* Clang leaves no sled before a conditional return in the middle of a block. */
+static bool xray_exits_complete(const struct image *image, struct code code,
+				const struct site *exits, size_t nr_exits)
+{
+	size_t passed = 0;
+
+	for (size_t at = 0; at < code.size; at += 4) {
+		bool after_sled = passed < nr_exits && exits[passed].next == code.address + at;
+
+		if (leaves_function(image, code, at) != after_sled)
+			return false;
+		passed += after_sled;
+	}
+	return passed == nr_exits;
+}
+
+static size_t step(struct prologue *prologue, struct code code)
+{
+	u64 target;
+
+	if (!call_target(code, &target))
+		return code.thumb ? thumb_step(prologue, code) : arm_step(prologue, code);
+	prologue__go(prologue, FLOW_CALL, value_constant(target));
+	return 4;
+}
+
 const struct sled_decoder arm_sled_decoder = {
 	.name = "arm",
 	.machine = EM_ARM,
@@ -57,5 +134,10 @@ const struct sled_decoder arm_sled_decoder = {
 	.short_sled_problem = "its sled is shorter than the 4 bytes of a branch; rebuild with -fpatchable-function-entry=2",
 	.thumb_problem = arm_thumb_problem,
 	.nop_size = nop_size,
-	.call_target = arm_call_target,
+	.call_target = call_target,
+	.xray_site = xray_site,
+	.xray_exits_complete = xray_exits_complete,
+	.step = step,
+	.stack_pointer = ARM_SP,
+	.link_register = ARM_LR,
 };

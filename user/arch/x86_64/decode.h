@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the parts of the x86-64 sled decoder share. */
+#ifndef ARCH_X86_64_DECODE_H
+#define ARCH_X86_64_DECODE_H
+
+#include "arch/prologue.h"
+
+#define X86_64_DWARF_RSP	7
+#define X86_64_ENDBR64		0xfa1e0ff3
+
+size_t x86_64_step(struct prologue *prologue, struct code code);
+
+#endif

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sled decoder for x86-64. */
+#include <elf.h>
+
+#include "arch/x86_64/decode.h"
+
+#define XRAY_BYTES	11
+#define XRAY_JUMP	0x09eb		/* over nine bytes of nops */
+#define RET		0xc3
+#define MAX_INSN_BYTES	15
+
+/* 0x90, or 0f 1f with one of the operands that assemblers pad with; either after prefixes. */
+static size_t nop_size(struct code code)
+{
+	size_t size = 0;
+
+	while (size < MAX_INSN_BYTES && (code__u8(code, size) == 0x66 || code__u8(code, size) == 0x2e))
+		size++;
+	if (code__u8(code, size) == 0x90)
+		return size + 1;
+	if (code__u16(code, size) != 0x1f0f)
+		return 0;
+	switch (code__u8(code, size + 2)) {
+	case 0x00:
+		size += 3;
+		break;
+	case 0x40:
+		size += 4;
+		break;
+	case 0x44:
+		size += 5;
+		break;
+	case 0x80:
+		size += 7;
+		break;
+	case 0x84:
+		size += 8;
+		break;
+	default:
+		return 0;
+	}
+	return size <= code.size ? size : 0;
+}
+
+static size_t landing_pad_size(struct code code)
+{
+	return code__u32(code, 0) == X86_64_ENDBR64 ? 4 : 0;
+}
+
+/* For a call through the GOT, @target is the slot. */
+static bool call_target(struct code code, u64 *target)
+{
+	size_t opcode_size = code__u8(code, 0) == 0xe8 ? 1 : 2;
+
+	*target = code.address + opcode_size + 4 + (s32)code__u32(code, opcode_size);
+	return opcode_size == 1 || code__u16(code, 0) == 0x15ff || code__u16(code, 0) == 0xe867;
+}
+
+/* An exit sled is the return itself and then nops. The others jump over theirs. */
+static bool xray_site(struct code code, enum xray_kind kind, struct site *site)
+{
+	size_t at = kind == XRAY_EXIT ? 1 : 2, size;
+
+	if (kind == XRAY_EXIT ? code__u8(code, 0) != RET : code__u16(code, 0) != XRAY_JUMP)
+		return false;
+	while (at < XRAY_BYTES && (size = nop_size(code__skip(code, at))))
+		at += size;
+	site->resume = kind == XRAY_EXIT ? RESUME_RETURN : RESUME_SKIP;
+	site->next = code.address + XRAY_BYTES;
+	return at == XRAY_BYTES;
+}
+
+static bool is_jump(struct code code)
+{
+	if (code__u8(code, 0) == 0x3e)		/* notrack */
+		code = code__skip(code, 1);
+	if (code__u8(code, 0) >> 4 == 4)	/* REX */
+		code = code__skip(code, 1);
+	return code__u8(code, 0) == 0xe9 || code__u8(code, 0) == 0xeb ||
+	       (code__u16(code, 0) & 0x38ff) == 0x20ff;
+}
+
+/* Clang also puts a tail sled before a conditional tail call, which may not be taken. */
+static bool xray_exits_complete(const struct image *image __maybe_unused, struct code code,
+				const struct site *exits, size_t nr_exits)
+{
+	for (size_t i = 0; i < nr_exits; i++) {
+		if (exits[i].resume != RESUME_RETURN &&
+		    !is_jump(code__skip(code, exits[i].next - code.address)))
+			return false;
+	}
+	return true;
+}
+
+const struct sled_decoder x86_64_sled_decoder = {
+	.name = "x86_64",
+	.machine = EM_X86_64,
+	.is_64bit = true,
+	.branch_size = 5,
+	.alignment = 1,
+	.relative_reloc = R_X86_64_RELATIVE,
+	.short_sled_problem = "its sled is shorter than the 5 bytes of a jump; rebuild with -fpatchable-function-entry=5",
+	.nop_size = nop_size,
+	.landing_pad_size = landing_pad_size,
+	.call_target = call_target,
+	.xray_site = xray_site,
+	.xray_exits_complete = xray_exits_complete,
+	.step = x86_64_step,
+	.stack_pointer = X86_64_DWARF_RSP,
+};
