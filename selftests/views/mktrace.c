@@ -15,7 +15,7 @@ static char *rest;
 
 static u64 number(void)
 {
-	return strtoull(strsep(&rest, " \n"), NULL, 10);
+	return strtoull(strsep(&rest, "\n "), NULL, 10);
 }
 
 static int nibble(char digit)
@@ -26,7 +26,7 @@ static int nibble(char digit)
 /* Decodes in place. */
 static char *bytes(u32 *size)
 {
-	char *text = strsep(&rest, " \n");
+	char *text = strsep(&rest, "\n ");
 
 	*size = strlen(text) / 2;
 	for (size_t i = 0; i < *size; i++)
@@ -177,7 +177,7 @@ int main(int argc, char **argv)
 		const char *verb;
 
 		rest = line;
-		verb = strsep(&rest, " \n");
+		verb = strsep(&rest, "\n ");
 		if (!strcmp(verb, "end"))
 			status = finish(writer, err == -EFBIG);
 		else

@@ -44,12 +44,12 @@ static void check(view_fn *view, const char *input, const struct view_options *o
 {
 	if (!view)
 		usage_error("choose a format, such as --format flamegraph");
-	if (options->object && view != view_gmon)
-		usage_error("--object is only for --format gmon");
 	if (view == view_gmon && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
 		usage_error("gmon is a binary format: name a file, such as -o gmon.out");
 	if (overwrites_input(input, options->output))
 		usage_error("'%s' is the trace itself: choose another file with -o", options->output);
+	if (view != view_gmon && options->object)
+		usage_error("--object is only for --format gmon");
 }
 
 static int run(int argc, char **argv)

@@ -5,7 +5,7 @@
 #include "util/log.h"
 
 /* Of any note, no more than this is understood. The rest is skipped. */
-#define NOTE_MAX_WORDS	4
+#define NOTE_MAX_WORDS	4U
 
 struct stream {
 	struct trace *trace;
@@ -110,7 +110,7 @@ static void decode_note(struct stream *stream, u32 first, const u32 *words)
 	u32 type = first >> EVENT_TAG_BITS & NOTE_TYPE_MASK;
 	u32 size = first >> NOTE_WORDS_SHIFT;
 
-	stream->to_skip = size - min(size, (u32)NOTE_MAX_WORDS);
+	stream->to_skip = size - min(size, NOTE_MAX_WORDS);
 	if (type < ARRAY_SIZE(sizes) && size < sizes[type])
 		give_up(stream, "a note is too short");
 	else if (type == NOTE_THREAD)
@@ -167,7 +167,7 @@ static void add_word(struct stream *stream, u32 word)
 		give_up(stream, "they name no thread");
 		return;
 	}
-	size = is_note ? 1 + min(record[0] >> NOTE_WORDS_SHIFT, (u32)NOTE_MAX_WORDS) : 2;
+	size = is_note ? 1 + min(record[0] >> NOTE_WORDS_SHIFT, NOTE_MAX_WORDS) : 2;
 	if (stream->nr_partial < size)
 		return;
 	stream->nr_partial = 0;

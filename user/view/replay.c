@@ -12,7 +12,7 @@
 #include "view/view.h"
 
 /* Deeper lines give their depth as a number, or the output would grow with its square. */
-#define MAX_INDENT	48
+#define MAX_INDENT	48U
 
 enum line_kind {
 	LINE_ENTER,
@@ -87,7 +87,7 @@ static struct brief duration_of(const struct trace *trace, const struct line *le
 
 static void start_line(const struct replay *replay, const char *duration)
 {
-	printf("%*s | %*s", DURATION_WIDTH, duration, 2 * (int)min(replay->depth, (u32)MAX_INDENT),
+	printf("%*s | %*s", DURATION_WIDTH, duration, 2 * (int)min(replay->depth, MAX_INDENT),
 	       "");
 	if (replay->depth > MAX_INDENT)
 		printf("[%u] ", replay->depth);
