@@ -48,14 +48,13 @@ class Gmon(Case):
                 arcs[caller, own[1]] = int(count)
         return {name: (float(time), int(calls)) for time, calls, name in flat}, arcs
 
-    def check(self, prefix, bits, *flags):
+    def check(self, prefix, bits, *flags, outside="_start"):
         trace = self.build(prefix, bits, *flags).events(
             0, call(0, 9000, MAIN, call(100, 2100, MIDDLE, call(200, 450, LEAF)),
                     call(3000, 4000, OTHER, call(3100, 3200, LEAF))), call(9500, 9510, LEAF))
         shared = "-shared" in flags
         flat, arcs = self.profile(trace, *(["--object", "libx.so"] if shared else []))
         self.assertEqual(flat, {"main": (6, 1), "middle": (1.75, 1), "leaf": (0.36, 3)})
-        outside = "frame_dummy" if shared else "_start"
         self.assertEqual(arcs, {(outside, "main"): 1, (outside, "leaf"): 1, ("main", "leaf"): 1,
                                 ("main", "middle"): 1, ("middle", "leaf"): 1})
 
@@ -63,13 +62,19 @@ class Gmon(Case):
         self.check("", 64, "-fPIE", "-pie")
 
     def test_host_library(self):
-        self.check("", 64, "-fPIC", "-shared")
+        self.check("", 64, "-fPIC", "-shared", outside="frame_dummy")
+
+    def test_host_library_that_starts_with_a_traced_function(self):
+        self.check("", 64, "-fPIC", "-shared", "-O2", "-fno-inline", outside="_init")
+
+    def test_thumb_library_that_starts_with_a_traced_function(self):
+        self.check(ARM, 32, "-fPIC", "-shared", "-O2", "-fno-inline", outside="_init")
 
     def test_thumb_pie(self):
         self.check(ARM, 32, "-mthumb", "-fPIE", "-pie")
 
     def test_thumb_library(self):
-        self.check(ARM, 32, "-mthumb", "-fPIC", "-shared")
+        self.check(ARM, 32, "-mthumb", "-fPIC", "-shared", outside="frame_dummy")
 
     def test_arm_static(self):
         self.check(ARM, 32, "-marm", "-static")

@@ -92,6 +92,12 @@ class Uprobes(Case):
         trace = mixed().probe(0, Q, 900).probe(60, RETURN, 500).probe(100, RETURN, 900)
         self.expect(self.rows(trace)["q"], total_ns=100)
 
+    def test_hits_may_be_missing_after_the_last_mark(self):
+        trace = mixed().events(0, thread(1), call(0, 10, A), call(30, 90, B)).mark(20)
+        rows = self.rows(self.save(trace)[:-1])
+        self.expect(rows["a"], self_ns=10, self_exact=True)
+        self.expect(rows["b"], total_ns=60, total_exact=True, self_ns=0, self_exact=False)
+
     def test_a_tail_call(self):
         trace = mixed().probe(0, Q, 900).probe(5, P, 900).probe(9, RETURN, 900)
         self.assertIn("0.004 us|  p(); /* tail call */", self.tree(trace.probe(9, RETURN, 900)))

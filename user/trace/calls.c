@@ -87,6 +87,8 @@ static inline struct call *push(struct thread *thread, u64 time, struct function
 		.start = thread->now,
 		.tail = tail,
 		.recursive = (*nr_open)++,
+		.self_partial = thread->blind,
+		.blind = thread->blind,
 		.nr_open = nr_open,
 	};
 	if (visitor->enter)
@@ -210,6 +212,15 @@ void calls__gap(struct thread *thread, u64 lost, u32 exits)
 	if (thread->depth) {
 		innermost(thread)->blind = true;
 		innermost(thread)->self_partial = true;
+	}
+}
+
+void calls__distrust(struct thread *thread)
+{
+	thread->blind = true;
+	for (u32 i = 1; i <= thread->depth; i++) {
+		thread->stack[i].blind = true;
+		thread->stack[i].self_partial = true;
 	}
 }
 

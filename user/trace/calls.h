@@ -16,6 +16,10 @@ void calls__unwound(struct thread *thread, u64 time);
 
 /* Events are missing here: @lost calls began, and @exits open ones ended. */
 void calls__gap(struct thread *thread, u64 lost, u32 exits);
+
+/* From here on calls may be missing with no gap to show it, so no self time is known. */
+void calls__distrust(struct thread *thread);
+
 void calls__wait(struct thread *thread, u64 start, u64 duration);
 
 void calls__probe_enter(struct thread *thread, u64 time, struct function *function, u64 stack);

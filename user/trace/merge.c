@@ -118,8 +118,10 @@ void merge__advance(struct merge *merge, u64 time)
 	merge->nr_waiting = kept;
 }
 
-void merge__finish(struct merge *merge)
+void merge__finish(struct merge *merge, bool whole)
 {
+	for (u32 i = 0; i < merge->nr_waiting && !whole; i++)
+		calls__distrust(merge->waiting[i]);
 	merge__advance(merge, END_OF_TIME);
 	free(merge->waiting);
 	merge->waiting = NULL;

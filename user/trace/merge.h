@@ -72,7 +72,10 @@ void merge__add(struct merge *merge, struct thread *thread, struct step step);
 /* Applies the steps from before @time. */
 void merge__advance(struct merge *merge, u64 time);
 
-/* Applies all the steps, and frees what @merge holds. */
-void merge__finish(struct merge *merge);
+/*
+ * Applies all the steps, and frees what @merge holds. Unless the trace is
+ * @whole, either source may have stopped short of the other after the last mark.
+ */
+void merge__finish(struct merge *merge, bool whole);
 
 #endif

@@ -263,7 +263,7 @@ void trace_reader__run(struct trace_reader *reader, struct trace *trace,
 	reader->trace = trace;
 	trace->visitor = *visitor;
 	read_chunks(reader);
-	merge__finish(&reader->merge);
+	merge__finish(&reader->merge, trace->has_end && trace->end.reason != TRACE_END_MAX_SIZE);
 	for (u32 i = 0; i < trace->nr_threads; i++)
 		calls__finish(trace->threads[i]);
 	if (trace->clock_steps)

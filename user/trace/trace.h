@@ -73,6 +73,7 @@ struct thread {
 	struct map open_counts;
 	struct merge_queue *queue;
 	bool has_stream;
+	bool blind;		/* and so is every call that it makes from now on */
 };
 
 /* Any of the functions may be NULL. thread->depth counts @call in both enter() and leave(). */
