@@ -23,8 +23,8 @@ char *str_format(const char *fmt, ...) __printf(1, 2) __attribute__((__returns_n
 #define array_append(array, count) ({						\
 	if (!((count) & ((count) - 1)))						\
 		(array) = resize(array, (count) ? 2 * (size_t)(count) : 1,	\
-				 sizeof(*(array)));				\
-	(typeof(array))memset(&(array)[(count)++], 0, sizeof(*(array)));	\
+				 sizeof(typeof(*(array))));			\
+	(typeof(array))memset(&(array)[(count)++], 0, sizeof(typeof(*(array))));\
 })
 
 #endif
