@@ -54,7 +54,8 @@ class Calls(Case):
     def test_losses_add_up(self):
         trace = one_thread(gap(5), gap(8), thread(2), enter(1, A), gap(1 << 33))
         trace.events(1, thread(3), gap(100))
-        self.save(trace.end(elsewhere=1000, losses=[(0, 1, (1 << 33) + 2), (1, 0, 100), (9, 0, 30)]))
+        losses = [(0, 1, (1 << 33) + 2), (1, 0, 100), (9, 0, 30)]
+        self.save(trace.end(elsewhere=1000, losses=losses))
         self.assertEqual(self.json("report")["lost"], (1 << 33) + 2 + 100 + 30 + 1000)
         self.expect(self.json("report")["functions"][0], end_lost=1, open=0)
         self.assertEqual([t["lost"] for t in self.json("info")["threads"]], [8, (1 << 33) - 6, 100])

@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Timelines, folded stacks and flame graphs."""
 import json
+import pathlib
+import shutil
+import subprocess
 import xml.etree.ElementTree as xml
 
 from tracegen import Case, Trace, busy_trace, call, enter, gap, leave, main, thread
@@ -40,8 +43,28 @@ class Exports(Case):
 
     def test_no_calls(self):
         self.assertEqual(self.export("folded", Trace("a")), "")
-        self.assertEqual(len(xml.fromstring(self.export("flamegraph", Trace())).find(SVG + "svg")), 0)
+        picture = xml.fromstring(self.export("flamegraph", Trace()))
+        self.assertEqual(len(picture.find(SVG + "svg")), 0)
         self.assertEqual(len(json.loads(self.export("chrome", Trace()))["traceEvents"]), 1)
+
+    def test_timeline_orders_ties(self):
+        trace = Trace("a", "b").events(0, thread(1), call(7, 7, 0, call(7, 7, 1)), call(7, 9, 1))
+        events = json.loads(self.export("chrome", trace))["traceEvents"]
+        self.assertEqual([event["ts"] for event in events if event["ph"] in "BE"],
+                         [0.007, 0.007001, 0.007002, 0.007003, 0.007004, 0.009])
+
+    def test_flame_graph_zooms_in_chromium(self):
+        if not shutil.which("chromium"):
+            self.skipTest("no chromium")
+        click = "<script>frames[3].node.dispatchEvent(new MouseEvent('click'));</script></svg>"
+        picture = pathlib.Path(self.folder, "flame.svg")
+        picture.write_text(self.export("flamegraph", two_threads())[:-len("</svg>\n")] + click)
+        page = subprocess.run(
+            ["chromium", "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND",
+             f"--user-data-dir={self.folder}/browser", "--dump-dom", picture.as_uri()],
+            capture_output=True, check=True).stdout
+        widths = [float(f.get("width")[:-1]) for f in xml.fromstring(page).find(SVG + "svg")]
+        self.assertEqual(widths, [100, 100, 0, 100, 40, 0])
 
     def test_timeline(self):
         timeline = json.loads(self.export("chrome", busy_trace()))
@@ -52,7 +75,7 @@ class Exports(Case):
             elif event["ph"] == "E":
                 begin = stacks[event["tid"]].pop()
                 self.assertEqual(begin["name"], event["name"])
-                spans.append((event["name"], begin["ts"], event["ts"], event.get("args")))
+                spans.append((event["name"], begin["ts"], round(event["ts"], 3), event.get("args")))
             else:
                 others.append((event["name"], event.get("tid"), event["args"]))
         self.assertEqual((stacks, len(spans)), ({100: [], 101: []}, 15))

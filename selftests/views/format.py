@@ -57,7 +57,8 @@ class Format(Case):
     def test_a_pipe(self):
         data = self.save(busy_trace())
         for view in VIEWS:
-            self.assertEqual(self.tool(*view, "-i", "-", input=data).stdout, self.tool(*view).stdout)
+            piped = self.tool(*view, "-i", "-", input=data)
+            self.assertEqual(piped.stdout, self.tool(*view).stdout)
 
     def test_cut_at_every_byte(self):
         data = self.save(three_chunks())

@@ -44,7 +44,8 @@ class Gmon(Case):
         arcs = {}
         for entry in self.output(self.gprof, "-bq", "file").split("-----\n"):
             own = re.search(r"^\[\d+\].* (\w+) \[\d+\]$", entry, re.M)
-            for count, caller in re.findall(r"(\d+)/\d+ +(\w+)", entry[:own.start()] if own else ""):
+            callers = entry[:own.start()] if own else ""
+            for count, caller in re.findall(r"(\d+)/\d+ +(\w+)", callers):
                 arcs[caller, own[1]] = int(count)
         return {name: (float(time), int(calls)) for time, calls, name in flat}, arcs
 

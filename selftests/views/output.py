@@ -73,7 +73,8 @@ class Output(Case):
         for view in ("replay", "report"):
             self.assertIn("17 lost, 1 wait", self.tool(view).stdout)
         for name in ("chrome", "flamegraph", "folded", "gmon"):
-            self.assertIn("17 lost, 1 wait", self.tool("export", "--format", name, "-o", "x").stderr)
+            done = self.tool("export", "--format", name, "-o", "x")
+            self.assertIn("17 lost, 1 wait", done.stderr)
 
     def test_colour_only_on_a_terminal(self):
         self.save(busy_trace())

@@ -39,8 +39,8 @@ class Execution:
             self.sleds.append((end, leave(end)))
         else:
             self.hits.append((end, RETURN, stack))
-        self.figures["abpq"[function]].update(
-            calls=1, self_ns=end - start - nested, total_ns=0 if function in callers else end - start)
+        self.figures["abpq"[function]].update(calls=1, self_ns=end - start - nested,
+                                              total_ns=0 if function in callers else end - start)
         return end - start
 
 

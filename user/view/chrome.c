@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A timeline in the Trace Event Format, for Perfetto, speedscope and Chromium. */
-#include <stdlib.h>
-
+#include "util/alloc.h"
 #include "view/names.h"
 #include "view/output.h"
 #include "view/print.h"
@@ -11,44 +10,84 @@
 /* Linux has no ID this large, so signal handlers that interrupted a hook get their own track. */
 #define LEVEL_STRIDE	10000000ULL
 
+/* Keeps a time within half a nanosecond of the truth. */
+#define MAX_TIES	499U
+
+struct track {
+	u64 last_ns;
+	u32 ties;
+};
+
+struct timeline {
+	FILE *out;
+	struct track *tracks;	/* by thread */
+	u32 nr_tracks;
+};
+
 /* Leaves the event's object open. */
 static void start_event(FILE *out, const struct thread *thread, char phase, const char *name,
-			u64 time)
+			u64 ns, u32 ps)
 {
-	u64 ns = trace__elapsed(thread->trace, time);
-
-	fprintf(out, "{\"ph\":\"%c\",\"pid\":%u,\"tid\":%llu,\"ts\":%llu.%03llu,\"name\":", phase,
+	fprintf(out, "{\"ph\":\"%c\",\"pid\":%u,\"tid\":%llu,\"ts\":%llu.%03llu", phase,
 		thread->trace->info.pid, thread->tid + thread->level * LEVEL_STRIDE,
 		ns / 1000, ns % 1000);
+	if (ps)
+		fprintf(out, "%03u", ps);
+	fputs(",\"name\":", out);
 	print_json_string(out, name);
 }
 
-static void print_enter(void *out, const struct thread *thread, struct call *call)
+/* speedscope guesses the order of events with one time, so each gets a picosecond more. */
+static void start_call_event(struct timeline *timeline, const struct thread *thread, char phase,
+			     const struct call *call)
 {
-	start_event(out, thread, 'B', function__name(call->function), call->start);
-	fputs("},\n", out);
+	u64 ns = trace__elapsed(thread->trace, thread->seen);
+	struct track *track;
+
+	while (thread->index >= timeline->nr_tracks)
+		array_append(timeline->tracks, timeline->nr_tracks)->last_ns = ~0ULL;
+	track = &timeline->tracks[thread->index];
+	track->ties = ns == track->last_ns ? min(track->ties + 1, MAX_TIES) : 0;
+	track->last_ns = ns;
+	start_event(timeline->out, thread, phase, function__name(call->function), ns, track->ties);
 }
 
-static void print_leave(void *out, const struct thread *thread, const struct call *call)
+static void print_enter(void *context, const struct thread *thread, struct call *call)
 {
-	start_event(out, thread, 'E', function__name(call->function), thread->seen);
+	struct timeline *timeline = context;
+
+	start_call_event(timeline, thread, 'B', call);
+	fputs("},\n", timeline->out);
+}
+
+static void print_leave(void *context, const struct thread *thread, const struct call *call)
+{
+	struct timeline *timeline = context;
+
+	start_call_event(timeline, thread, 'E', call);
 	if (call->outcome != CALL_RETURNED)
-		fprintf(out, ",\"args\":{\"end\":\"%s\"}", outcome_key(call->outcome));
-	fputs("},\n", out);
+		fprintf(timeline->out, ",\"args\":{\"end\":\"%s\"}", outcome_key(call->outcome));
+	fputs("},\n", timeline->out);
 }
 
-static void print_gap(void *out, const struct thread *thread, u64 lost_calls)
+static void print_instant(const struct timeline *timeline, const struct thread *thread,
+			  const char *name, u64 time, const char *key, u64 value)
 {
-	start_event(out, thread, 'i', "gap", thread->now);
-	fprintf(out, ",\"cat\":\"sledtrace\",\"s\":\"t\",\"args\":{\"lost\":%llu}},\n", lost_calls);
+	start_event(timeline->out, thread, 'i', name, trace__elapsed(thread->trace, time), 0);
+	fprintf(timeline->out, ",\"cat\":\"sledtrace\",\"s\":\"t\",\"args\":{\"%s\":%llu}},\n",
+		key, value);
+}
+
+static void print_gap(void *timeline, const struct thread *thread, u64 lost_calls)
+{
+	print_instant(timeline, thread, "gap", thread->now, "lost", lost_calls);
 }
 
 /* An instant, since a span could straddle the call whose hook was waiting. */
-static void print_wait(void *out, const struct thread *thread, u64 start, u64 duration)
+static void print_wait(void *timeline, const struct thread *thread, u64 start, u64 duration)
 {
-	start_event(out, thread, 'i', "wait for the reader", start);
-	fprintf(out, ",\"cat\":\"sledtrace\",\"s\":\"t\",\"args\":{\"wait_ns\":%llu}},\n",
-		trace__scale(thread->trace, duration));
+	print_instant(timeline, thread, "wait for the reader", start, "wait_ns",
+		      trace__scale(thread->trace, duration));
 }
 
 static void print_names(FILE *out, const struct trace *trace)
@@ -57,7 +96,7 @@ static void print_names(FILE *out, const struct trace *trace)
 		const struct thread *thread = trace->threads[i];
 		char *title = thread__title(thread);
 
-		start_event(out, thread, 'M', "thread_name", 0);
+		start_event(out, thread, 'M', "thread_name", 0, 0);
 		fputs(",\"args\":{\"name\":", out);
 		print_json_string(out, *thread__name(thread) && !thread->level ?
 				  thread__name(thread) : title);
@@ -73,8 +112,10 @@ static void print_names(FILE *out, const struct trace *trace)
 int view_chrome(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options)
 {
+	struct timeline timeline = {};
 	struct trace_visitor visitor = {
 		.enter = print_enter, .leave = print_leave, .gap = print_gap, .wait = print_wait,
+		.context = &timeline,
 	};
 	FILE *out;
 	int err = output__open(options->output, &out);
@@ -83,9 +124,10 @@ int view_chrome(struct trace_reader *reader, struct trace *trace,
 		trace_reader__close(reader);
 		return err;
 	}
-	visitor.context = out;
+	timeline.out = out;
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
 	trace_reader__run(reader, trace, &visitor);
+	free(timeline.tracks);
 	print_names(out, trace);
 	fputs("],\"otherData\":{\n", out);
 	summary_print_json(out, trace);
