@@ -6,12 +6,12 @@
 
 RELEASE=bookworm
 
-# debian_sources RELEASE TYPE: the host's Debian sources, rewritten for RELEASE. An older release's
-# security updates leave the mirrors before the release does, so those are not asked for.
+# debian_sources RELEASE TYPE: the host's Debian sources, rewritten for RELEASE. Security updates
+# are asked for only as binaries of the current release: not every mirror keeps the others.
 debian_sources() {
 	local updates=''
 
-	[ "$1" != $RELEASE ] || updates=-security
+	[ "$1 $2" != "$RELEASE deb" ] || updates=-security
 	# shellcheck disable=SC2016 # apt expands these
 	apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Origin: Debian' 'Component: main' |
 		sed -En "s/^(\S+) [a-z]+($updates)?$/$2 \1 $1\2 main/p" | sort -u

@@ -16,7 +16,7 @@ from typing import Iterator, Optional
 MAGIC = b"\xf5\x1e\xd7"
 HEADER_SIZE = 6
 CONSOLE = "console"
-BOOT_SECONDS = 600
+BOOT_SECONDS = 300
 TIMED_OUT = 124
 FAILED = 125
 
