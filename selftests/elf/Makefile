@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_PROGS := patchable.py xray.py mcount.py listing.py processes.py damage.py
+TEST_GEN_FILES := sites mutate
+TEST_FILES := common.py frames.py programs
+
+include ../lib.mk
+
+$(OUTPUT)/sites: sites.c $(ARCHIVE)
+	$(call say,CC) $(link-test) -o $@
+
+# The archive supplies the rest; these are the files that read untrusted bytes.
+READERS := $(wildcard $(addprefix $(TOP)/user/,elf/*.c arch/prologue.c arch/*/sleds.c \
+		arch/*/step*.c arch/*/attributes.c))
+
+$(OUTPUT)/mutate: mutate.c $(READERS) $(ARCHIVE)
+	$(call say,CC) $(link-test) -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -o $@

@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Files that are not ELF, or are damaged, get an error and never a crash."""
+import os
+
+from common import build, folder, main, patched, read, refuses, run, scratch
+
+ROUNDS = int(os.environ.get("ROUNDS", 1000))
+XRAY = "-O2 -fxray-instrument -fxray-instruction-threshold=1 |"
+
+
+def program():
+    return build("arm", "gcc", "-O2")
+
+
+def other_files_are_refused():
+    fifo = scratch()
+    os.mkfifo(fifo)
+    refuses("cannot open .*No such file", scratch())
+    refuses("not a regular file", folder.name)
+    refuses("not a regular file", fifo)
+    refuses("not an ELF file", scratch(content=""))
+    refuses("not an ELF file", scratch(content="#!/bin/sh\n" * 20))
+    refuses("not a program or shared library", build("arm", "gcc", "-c"))
+    refuses("unsupported architecture", patched(program(), 18, b"\x08"))
+
+
+def cut_files_are_refused():
+    content = read(program())
+    for size in 60, 400, len(content) // 2, len(content) - 1:
+        refuses("damaged ELF file", scratch(content=content[:size]))
+
+
+def survives_corruption(arch, compiler, flags):
+    accepted = int(run("./mutate", build(arch, compiler, flags), str(ROUNDS)))
+    assert ROUNDS / 5 < accepted < ROUNDS, accepted
+
+
+main(
+    other_files_are_refused,
+    cut_files_are_refused,
+    *[(survives_corruption, *case) for case in [
+        ("arm", "gcc", "-O2 -fpatchable-function-entry=2"),
+        ("arm", "gcc", "-O2 -fpatchable-function-entry=3,1 -s"),
+        ("arm", "gcc", "-O2 -pg"),
+        ("arm", "clang", "-O2 -pg -fPIC -shared"),
+        ("arm", "clang", XRAY),
+        ("arm64", "gcc", "-O2 -pg -fpatchable-function-entry=1"),
+        ("arm64", "clang", XRAY),
+        ("nios2", "gcc", "-O2 -pg -fpatchable-function-entry=1"),
+        ("x86_64", "clang", "-O2 -pg -fpatchable-function-entry=5"),
+        ("x86_64", "clang", f"{XRAY} -s"),
+    ]],
+)

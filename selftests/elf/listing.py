@@ -1,0 +1,107 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""sledtrace list on files: names, patterns, uprobe verdicts and both outputs."""
+import json
+import re
+
+from common import (SLEDTRACE, build, listed, main, patched, read, refuses, run, same, scratch,
+                    shape_names, tool)
+
+FEED = "net::Parser::feed(int)"
+INDEX = "net::Parser::operator[](int)"
+
+
+def names():
+    return build("arm", "g++", "-marm", "programs/names.cpp")
+
+
+def pattern_selects(options, *expected):
+    same(set(listed(names(), *options.split())), set(expected))
+
+
+def unmatched_pattern_is_an_error():
+    refuses("no function in .* matches 'nope'", names(), "-f", "main", "-f", "nope")
+
+
+def aliases_are_one_function():
+    functions = listed(names())
+    same(functions["nice_name"]["aliases"], ["__real_name"])
+    assert "__real_name" not in functions
+
+
+def addresses_and_build_id_match_binutils():
+    path = build("arm", "gcc", "-O2 -Wl,--build-id")
+    file, = json.loads(run(SLEDTRACE, "list", "--json", path, "-f", "shape_*"))["files"]
+    same({(f["symbol"], int(f["address"], 16), f["size"]) for f in file["functions"]},
+         {(name, int(address, 16) & ~1, int(size, 16)) for address, size, name in
+          re.findall(r"(\w+) (\w+) T (shape_\w+)", run(tool("arm", "nm"), "-S", path))})
+    same(file["build_id"], re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1])
+
+
+def no_uprobe(arch, flags, name, reason):
+    function, = listed(build(arch, "gcc", flags), "-f", name).values()
+    same(function["method"], "none")
+    assert reason in function["problem"], function
+
+
+def uprobe_on_ordinary_code(arch, flags):
+    same(listed(build(arch, "gcc", flags))["shape_leaf"]["method"], "uprobe")
+
+
+def no_uprobe_on_a_resolver():
+    assert "IFUNC" in listed(names())["choose"]["problem"]
+
+
+def no_uprobe_on_a_cold_part():
+    source = scratch(".c", "void abort(void); int f(int x) { if (x) abort(); return 1; }")
+    functions = listed(build("x86_64", "gcc", "-O2 -shared", source))
+    same((functions["f"]["method"], functions["f.cold"]["method"]), ("uprobe", "none"))
+
+
+def table_and_summary_agree_with_json():
+    path = build("arm", "gcc", "-O2 -fpatchable-function-entry=2")
+    text, summary = run(SLEDTRACE, "list", path), json.loads(run(SLEDTRACE, "list", "--json", path))
+    same(set(re.findall(r"thumb +patchable +(\w+)", text)), shape_names())
+    same(text.splitlines()[-1], "{functions} functions: {sled} with a sled, {uprobe} by uprobe, "
+         "{none} not hookable".format(**summary["summary"]))
+    note = re.search(r"none +(\[\d\]) +_start", text)[1]
+    assert f"\n{note} it is Thumb code" in text
+
+
+def odd_names_stay_text():
+    path = patched(names(), read(names()).rindex(b"nice_name"), b'a"\\\x1b\n\xff\xc3\xa9z')
+    shown = 'a"\\\\x1b\\x0a\\xff\u00e9z'
+    assert shown in listed(path)
+    assert f" {shown}\n" in run(SLEDTRACE, "list", path)
+
+
+def needs_one_file_or_process():
+    for arguments in [], ["a", "b"], ["-p", "1", "a"]:
+        refuses("one file, or one process", *arguments)
+
+
+main(
+    (pattern_selects, "-f net::*", FEED, INDEX),
+    (pattern_selects, "-f net::Parser::feed", FEED),
+    (pattern_selects, "-f *feed(int)", FEED),
+    (pattern_selects, "-f _ZN3net6Parser4feedEi", FEED),
+    (pattern_selects, "-f net::Parser::operator[]", INDEX),
+    (pattern_selects, "-f __real_* -f main", "nice_name", "main"),
+    (pattern_selects, "-f net::* -f *_name -x *feed -x __real_name", INDEX),
+    unmatched_pattern_is_an_error,
+    aliases_are_one_function,
+    addresses_and_build_id_match_binutils,
+    (no_uprobe, "arm", "-O2", "shape_leaf", "Thumb"),
+    (no_uprobe, "nios2", "-O2", "shape_leaf", "Nios II"),
+    (no_uprobe, "x86_64", "-static", "_start", "entry point"),
+    (no_uprobe, "x86_64", "-static", "__sigsetjmp", "return address"),
+    (no_uprobe, "x86_64", "-static", "__restore_rt", "never called"),
+    (no_uprobe, "armel", "-static -u vfork", "vfork", "return address"),
+    (uprobe_on_ordinary_code, "arm", "-marm"),
+    (uprobe_on_ordinary_code, "arm64", ""),
+    no_uprobe_on_a_resolver,
+    no_uprobe_on_a_cold_part,
+    table_and_summary_agree_with_json,
+    odd_names_stay_text,
+    needs_one_file_or_process,
+)
