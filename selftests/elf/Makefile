@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
+TEST_GEN_PROGS := own_process
+
+include ../../scripts/make/config.mk
+
+# These read files of every architecture on the host, and build them there.
+ifeq ($(CROSS),)
 TEST_PROGS := patchable.py xray.py mcount.py listing.py processes.py damage.py
 TEST_GEN_FILES := sites mutate
 TEST_FILES := common.py frames.py programs
+endif
 
 include ../lib.mk
 

@@ -54,6 +54,14 @@ def refused(arch, count, flags, reason):
     assert reason in listed(path)["shape_leaf"]["problem"]
 
 
+def delay_loop_does_not_lengthen_a_sled(arch, count, nops):
+    source = scratch(".c", f"""
+        int plain(int x) {{ return x; }}
+        void spin(void) {{ for (;;) asm("nop"); }}
+        void delay(int n) {{ do asm(".rept {nops}; nop; .endr"); while (--n); }}""")
+    same(sites(compile_with(arch, "gcc", count, "-Os -shared", source)), {})
+
+
 def discarded_functions_are_ignored(flags):
     source = scratch(".c", "int main(void) { return 0; } int unused(int x) { return x; }")
     path = compile_with("arm", "gcc", 2, f"-ffunction-sections -Wl,--gc-sections {flags}", source)
@@ -119,6 +127,9 @@ main(
     (refused, "armel", 2, "-mthumb", "Thumb-1"),
     (refused, "arm64", "1,1", "", "entry=1"),
     (refused, "x86_64", 4, "", "entry=5"),
+    (delay_loop_does_not_lengthen_a_sled, "arm", 1, 2),
+    (delay_loop_does_not_lengthen_a_sled, "arm", 1, 200),
+    (delay_loop_does_not_lengthen_a_sled, "x86_64", 4, 2),
     (discarded_functions_are_ignored, "-pie"),
     (discarded_functions_are_ignored, "-static"),
     entry_inside_a_function_is_refused,

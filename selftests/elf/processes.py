@@ -94,7 +94,7 @@ def replaced_files_are_not_mistaken(who):
         assert f"skipping {loaded}: it was replaced" in warnings, warnings
 
 
-def file_mapped_as_data_is_skipped():
+def other_executable_mappings_are_skipped():
     data = scratch(content="text\n" * 100)
     with running(waiter(), "map", data) as (pid, _):
         files, warnings = files_of(pid)
@@ -124,7 +124,7 @@ main(
     main_thread_has_exited,
     (replaced_files_are_not_mistaken, "root"),
     (replaced_files_are_not_mistaken, "nobody"),
-    file_mapped_as_data_is_skipped,
+    other_executable_mappings_are_skipped,
     no_such_process,
     zombie,
     no_permission,

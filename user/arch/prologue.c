@@ -95,19 +95,23 @@ static void forget_since(struct prologue *prologue, u64 start)
 	prologue->lost |= prologue->saved_at >= start;
 }
 
+bool prologue__may_skip_to(struct prologue *prologue, u64 address)
+{
+	if (prologue->join)
+		return false;
+	prologue->fork = prologue->address;
+	prologue->join = address;
+	return true;
+}
+
 /* Prologues loop to probe the stack, and skip forward over saving unused arguments. */
 static bool follow_branch(struct prologue *prologue)
 {
 	u64 target = prologue->target.number;
 
-	if (target <= prologue->address) {
-		forget_since(prologue, target);
-		return true;
-	}
-	if (prologue->join)
-		return false;
-	prologue->fork = prologue->address;
-	prologue->join = target;
+	if (target > prologue->address)
+		return prologue__may_skip_to(prologue, target);
+	forget_since(prologue, target);
 	return true;
 }
 

@@ -51,7 +51,7 @@ struct prologue {
 	s64 slot;
 	enum site_signing signing;
 
-	u64 fork;		/* a forward branch whose target is still to come */
+	u64 fork;		/* the code from here up to @join is conditional */
 	u64 join;
 };
 
@@ -87,6 +87,9 @@ void prologue__set(struct prologue *prologue, unsigned int reg, struct value val
 void prologue__store(struct prologue *prologue, struct value address, struct value value);
 struct value prologue__load(const struct prologue *prologue, struct value address);
 void prologue__go(struct prologue *prologue, enum flow flow, struct value target);
+
+/* The code from this instruction up to @address is conditional. False if that would nest. */
+bool prologue__may_skip_to(struct prologue *prologue, u64 address);
 
 static inline void prologue__clobber(struct prologue *prologue, unsigned int reg)
 {

@@ -72,9 +72,9 @@ struct relocation {
 	bool has_addend;
 };
 
-void image__for_each_relocation(const struct image *image,
-				void (*visit)(const struct relocation *relocation, void *context),
-				void *context);
+typedef void (*relocation_visitor)(const struct relocation *relocation, void *context);
+
+void image__visit_relocations(const struct image *image, relocation_visitor visit, void *context);
 
 /* symbols.c */
 int image__read_symbols(struct image *image);

@@ -5,7 +5,7 @@
 #include "util/alloc.h"
 
 /* How far into a function the call may be. Saving every argument first takes about 250 bytes. */
-#define MAX_PROLOGUE_BYTES	1024
+#define MAX_PROLOGUE_BYTES	1024ULL
 
 /* Enough for a linker's veneer that leads to a PLT entry. */
 #define MAX_THUNK_STEPS		12
@@ -84,7 +84,7 @@ static enum mcount_abi resolve(const struct image *image, struct value target)
 	prologue__start(&thunk, image, decoder);
 	for (int i = 0; i < MAX_THUNK_STEPS && prologue__step(&thunk, &code); i++) {
 		/* What saves its return address or calls is a function, and no mere thunk. */
-		if (thunk.flow == FLOW_CALL || thunk.saved_at)
+		if (thunk.flow == FLOW_CALL || thunk.saved_at || thunk.join)
 			break;
 		if (thunk.flow != FLOW_JUMP)
 			continue;
@@ -167,7 +167,7 @@ static void find_call(const struct image *image, struct function *function)
 	struct site site = image__site_at(image, function->address, function->thumb);
 	const struct sled_decoder *decoder = image->file->decoder;
 
-	code.size = min(function->size, (u64)MAX_PROLOGUE_BYTES);
+	code.size = min(function->size, MAX_PROLOGUE_BYTES);
 	if (decoder->fixed_pg_site ? !decoder->fixed_pg_site(code, &site) :
 	    !follow_to_call(image, code, &site) && !search_for_call(image, code, &site))
 		return;
@@ -188,7 +188,7 @@ void image__find_mcount_calls(struct image *image)
 	/* The C library defines the routines and calls none. A static program does both. */
 	if (!file->imports_mcount && (!file->nr_mcounts || image__is_library(image)))
 		return;
-	image__for_each_relocation(image, note_slot, file);
+	image__visit_relocations(image, note_slot, file);
 	for (size_t i = 0; i < image->nr_functions; i++)
 		find_call(image, &image->functions[i]);
 }

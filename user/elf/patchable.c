@@ -4,6 +4,7 @@
  * N - M after it. A table holds the address of the first nop, without the
  * Thumb bit, and says nothing of N or M.
  */
+#include "arch/prologue.h"
 #include "elf/file.h"
 #include "util/alloc.h"
 
@@ -11,10 +12,12 @@
 
 /* Bounds the work for one table entry. A longer sled is left through its remaining nops. */
 #define MAX_NOP_BYTES	1024
+#define MAX_LOOP_BYTES	4096
 
 struct table {
 	u64 *addresses;
 	size_t count;
+	bool has_short_sleds;
 };
 
 static void read_table(const struct image *image, struct table *table)
@@ -72,13 +75,46 @@ static struct function *owner_of(const struct image *image, u64 address)
 	return function->address - address <= nops_at(image, address).size ? function : NULL;
 }
 
-static void offer_nops(const struct image *image, struct function *function)
+static bool has_short_sleds(const struct image *image, const struct table *table)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const struct function *function = owner_of(image, table->addresses[i]);
+
+		if (function && count_nop_bytes(image, image__after_landing_pad(image, function)) <
+				image->file->decoder->branch_size)
+			return true;
+	}
+	return false;
+}
+
+/* Tries every position, so it errs towards yes. */
+static bool may_loop_into(const struct image *image, struct code code, const struct site *site)
+{
+	const struct sled_decoder *decoder = image->file->decoder;
+	struct prologue lone;
+
+	if (code.size > MAX_LOOP_BYTES)
+		code.size = MAX_LOOP_BYTES;
+	for (; code.size; code = code__skip(code, decoder->alignment)) {
+		prologue__start(&lone, image, decoder);
+		if (decoder->step(&lone, code) && lone.target.number > site->address &&
+		    lone.target.number < site->address + site->size)
+			return true;
+	}
+	return false;
+}
+
+/* Where some sleds are short, one that looks longer may end in the nops of a delay loop. */
+static void offer_nops(const struct image *image, const struct table *table,
+		       struct function *function)
 {
 	struct code code = image__after_landing_pad(image, function);
 	struct site site = image__site_at(image, code.address, code.thumb);
 	size_t size = count_nop_bytes(image, code);
 
-	if (size < site.size) {
+	if (size < site.size ||
+	    (table->has_short_sleds && image->file->decoder->nop_size(code) < site.size &&
+	     may_loop_into(image, code, &site))) {
 		image__offer_sled(image, function, SLED_PATCHABLE, NULL, 0,
 				  image->file->decoder->short_sled_problem);
 		return;
@@ -170,6 +206,7 @@ void image__find_patchable(struct image *image)
 
 	read_table(image, &table);
 	entries_unknown = add_unnamed(image, &table) && has_prefix_nops(image, &table);
+	table.has_short_sleds = has_short_sleds(image, &table);
 
 	for (size_t i = 0; i < table.count; i++) {
 		struct function *function = owner_of(image, table.addresses[i]);
@@ -178,7 +215,7 @@ void image__find_patchable(struct image *image)
 			image__offer_sled(image, function, SLED_PATCHABLE, NULL, 0,
 					  "some of its nops come before its entry, and no symbol says how many; use the unstripped file");
 		} else if (function) {
-			offer_nops(image, function);
+			offer_nops(image, &table, function);
 		} else {
 			function = image__function_at(image, table.addresses[i]);
 			if (function)

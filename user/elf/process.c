@@ -32,7 +32,7 @@ static FILE *open_task_file(pid_t tid, const char *name)
 static int report_failure(pid_t pid, int err)
 {
 	if (err == ENOENT && access("/proc/self", F_OK))
-		return log_error(ENOENT, "/proc is not mounted\nrun 'mount -t proc proc /proc'");
+		return log_error(ENOENT, "/proc is not mounted\nrun 'mount -t proc none /proc'");
 	if (err == ENOENT || err == ESRCH)
 		return log_error(ESRCH, "there is no process %d\nfind its PID with ps or pidof", pid);
 	if (err == EACCES || err == EPERM)

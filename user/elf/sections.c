@@ -75,9 +75,7 @@ static bool read_relocation(Elf_Data *data, int index, struct relocation *reloca
 	return true;
 }
 
-void image__for_each_relocation(const struct image *image,
-				void (*visit)(const struct relocation *relocation, void *context),
-				void *context)
+void image__visit_relocations(const struct image *image, relocation_visitor visit, void *context)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -123,6 +121,6 @@ u8 *image__relocated_copy(const struct image *image, const GElf_Shdr *header)
 	struct copy copy = { image, header, zalloc(header->sh_size + 1, 1) };
 
 	memcpy(copy.bytes, image->file->data + header->sh_offset, header->sh_size);
-	image__for_each_relocation(image, apply_addend, &copy);
+	image__visit_relocations(image, apply_addend, &copy);
 	return copy.bytes;
 }

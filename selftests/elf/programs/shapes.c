@@ -12,7 +12,10 @@ static volatile int sink;
 static int (*volatile opaque)(int);
 static double (*volatile opaque_real)(double);
 
-#define escape(pointer) asm volatile("" : : "r"(pointer) : "memory")
+static inline __attribute__((__always_inline__)) void escape(void *pointer)
+{
+	asm volatile("" : : "r"(pointer) : "memory");
+}
 
 SHAPE int shape_leaf(int x)
 {

@@ -68,7 +68,8 @@ static int cpu_arch(const struct image *image)
 	     data = code__skip(data, code__u32(data, 0))) {
 		struct code vendor = data;
 
-		vendor.size = min(data.size, (size_t)code__u32(data, 0));
+		if (vendor.size > code__u32(data, 0))
+			vendor.size = code__u32(data, 0);
 		vendor = code__skip(vendor, 4);
 		if (vendor.size > sizeof(start) && !memcmp(vendor.bytes, start, sizeof(start)))
 			return find_cpu_arch(code__skip(vendor, sizeof(start) + 4));

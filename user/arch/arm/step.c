@@ -201,27 +201,29 @@ static bool step_media(struct prologue *prologue, u32 insn)
 	return true;
 }
 
-static bool step_always(struct prologue *prologue, u32 insn)
+static bool step_conditional(struct prologue *prologue, u32 insn)
 {
 	unsigned int group = insn_field(insn, 27, 25);
 
 	if (group >= 6)
 		return arm_step_floating_point(prologue, insn);
+	if (group == 5)
+		return false;
 	if (group == 4)
 		return arm_step_multiple(prologue, insn);
 	if (group == 3 && (insn & BIT(4)))
 		return step_media(prologue, insn);
-	if (group >= 2) {
+	if (!group && insn_field(insn, 7, 4) == 9)	/* multiplications and exclusive accesses */
+		return false;
+
+	if (group >= 2)
 		step_word_or_byte(prologue, insn);
-	} else if (!group && (insn & 0x90) == 0x90) {
-		if (!insn_field(insn, 6, 5))
-			return false;
+	else if (!group && (insn & 0x90) == 0x90)
 		step_half_or_pair(prologue, insn);
-	} else if ((insn & 0x01900000) == 0x01000000) {
-		return step_miscellaneous(prologue, insn);
-	} else {
+	else if ((insn & 0x01900000) != 0x01000000)
 		step_data(prologue, insn);
-	}
+	else
+		return step_miscellaneous(prologue, insn);
 	return true;
 }
 
@@ -246,7 +248,7 @@ size_t arm_step(struct prologue *prologue, struct code code)
 			     value_constant(code.address + 8 + insn_signed(insn << 2, 26)));
 		return 4;
 	}
-	if (condition != ARM_ALWAYS || insn_field(insn, 27, 24) == 0xb)
+	if (condition != ARM_ALWAYS && !prologue__may_skip_to(prologue, code.address + 4))
 		return 0;
-	return step_always(prologue, insn) ? 4 : 0;
+	return step_conditional(prologue, insn) ? 4 : 0;
 }

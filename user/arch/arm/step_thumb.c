@@ -120,6 +120,8 @@ static bool step_short(struct prologue *prologue, u16 insn)
 		return arm_step_multiple(prologue, ARM_STM_UPDATE | reg << 16 | (u8)insn);
 	else if (insn >= 0xd000 && insn < 0xde00)
 		prologue__go(prologue, FLOW_BRANCH, value_offset(pc, 2 * (s8)insn));
+	else if (insn >= 0xe000)
+		prologue__go(prologue, FLOW_JUMP, value_offset(pc, insn_signed(insn << 1, 12) + 1));
 	else
 		return false;
 	return true;
@@ -219,6 +221,16 @@ static bool step_single(struct prologue *prologue, u32 insn)
 	return true;
 }
 
+static void step_long_branch(struct prologue *prologue, u32 insn)
+{
+	u32 offset = insn_field(insn, 26, 26) << 20 | insn_field(insn, 11, 11) << 19 |
+		     insn_field(insn, 13, 13) << 18 | insn_field(insn, 21, 16) << 12 |
+		     insn_field(insn, 10, 0) << 1;
+
+	prologue__go(prologue, FLOW_BRANCH,
+		     value_offset(prologue->registers[ARM_PC], insn_signed(offset, 21)));
+}
+
 static bool step_long(struct prologue *prologue, u32 insn)
 {
 	unsigned int mode = insn_field(insn, 24, 23);
@@ -239,6 +251,8 @@ static bool step_long(struct prologue *prologue, u32 insn)
 		step_data(prologue, insn, value_constant(expand_immediate(insn)));
 	else if ((insn & 0xfa008000) == 0xf2000000)
 		step_plain_immediate(prologue, insn);
+	else if ((insn & 0xf800d000) == 0xf0008000 && insn_field(insn, 25, 22) < ARM_ALWAYS)
+		step_long_branch(prologue, insn);
 	else if ((insn & 0xff100000) == 0xf9000000)
 		arm_step_vector_transfer(prologue, insn);
 	else if ((insn & 0xfe000000) == 0xf8000000)
@@ -250,12 +264,29 @@ static bool step_long(struct prologue *prologue, u32 insn)
 	return true;
 }
 
+static size_t size_at(struct code code, size_t offset)
+{
+	return code__u16(code, offset) < 0xe800 ? 2 : 4;
+}
+
+/* The lowest set bit of the mask says how many instructions are conditional. */
+static bool step_if_then(struct prologue *prologue, struct code code)
+{
+	size_t end = 2;
+
+	for (int left = 4 - __builtin_ctz(code__u8(code, 0)); left; left--)
+		end += size_at(code, end);
+	return prologue__may_skip_to(prologue, code.address + end);
+}
+
 size_t thumb_step(struct prologue *prologue, struct code code)
 {
 	u16 first = code__u16(code, 0);
 
 	prologue->registers[ARM_PC] = value_constant(code.address + 4);
-	if (first < 0xe800)
+	if (first >> 8 == 0xbf && (first & 0xf))
+		return step_if_then(prologue, code) ? 2 : 0;
+	if (size_at(code, 0) == 2)
 		return step_short(prologue, first) ? 2 : 0;
 	return step_long(prologue, (u32)first << 16 | code__u16(code, 2)) ? 4 : 0;
 }

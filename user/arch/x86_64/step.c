@@ -298,6 +298,8 @@ static bool step_opcode(struct insn *insn, u8 opcode, bool is_f3)
 		return go_relative(insn, FLOW_CALL, 4);
 	case 0xe9:
 		return go_relative(insn, FLOW_JUMP, 4);
+	case 0xeb:
+		return go_relative(insn, FLOW_JUMP, 1);
 	default:
 		return opcode < 0x40 ? step_arithmetic(insn, opcode) : step_with_modrm(insn, opcode);
 	}
