@@ -19,7 +19,7 @@ NO_KERNEL := there are no kernel headers: set KDIR, or run \
 # $(call kbuild,FOLDER,SOURCES[,GOAL]): kbuild writes beside a module's sources, so it
 # is run on a tree of links to them.
 define kbuild
-	$(Q)mkdir -p $(1) && find $(1) -xtype l -delete && cp -rsu $(abspath $(2)) $(1)
+	$(Q)mkdir -p $(1) && find $(1) -xtype l -delete && cp -rsn $(abspath $(2)) $(1)
 	+$(Q)env -u CFLAGS -u CPPFLAGS -u LDFLAGS -u O -u MAKEFLAGS \
 		$(MAKE) $(if $(Q),-s) -C $(KERNEL_TREE) M=$(1) ARCH=$(ARCH) \
 		CROSS_COMPILE=$(KERNEL_CROSS) $(if $(filter 1,$(WERROR)),KCFLAGS=-Werror) \
