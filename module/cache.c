@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Cache maintenance for code written through the kernel's mapping of a user page:
+ * the only part of the module that differs by architecture. The kernel's own
+ * helper for this, copy_to_user_page(), is not exported.
+ *
+ * All of it runs with interrupts off and the other CPUs stopped, so no IPIs.
+ *
+ *   forget_alias()	drops data-cache lines that the user's address may have
+ *   publish()		makes the written bytes visible to instruction fetches
+ *   cache_sync_cpu()	makes this CPU fetch afresh
+ */
+#include "recording.h"
+
+#if defined(CONFIG_ARM)
+#include <asm/cachetype.h>
+
+/* ARM11 data caches alias. Later ones do not, and there is nothing to forget. */
+static void forget_alias(unsigned long address, size_t size)
+{
+	if (cache_is_vipt_aliasing())
+		__cpuc_flush_kern_all();
+}
+
+static void publish(void *text, unsigned long address, size_t size)
+{
+	__cpuc_flush_dcache_area(text, size);
+}
+
+/* Instruction caches are often indexed by the user's address, so all of it must go. */
+void cache_sync_cpu(void *unused)
+{
+	asm volatile("mcr p15, 0, %0, c7, c5, 0	@ ICIALLU\n"
+		     "mcr p15, 0, %0, c7, c5, 6	@ BPIALL\n" : : "r" (0) : "memory");
+	dsb();
+	isb();
+}
+
+#elif defined(CONFIG_NIOS2)
+
+/* Both caches are direct-mapped and flushed by index, so any address of the colour will do. */
+static void forget_alias(unsigned long address, size_t size)
+{
+	flush_dcache_range(address, address + size);
+}
+
+static void publish(void *text, unsigned long address, size_t size)
+{
+	flush_dcache_range((unsigned long)text, (unsigned long)text + size);
+	flush_dcache_range(address, address + size);
+}
+
+/* There is one CPU, and flush_dcache_range() has flushed its instruction cache and pipeline. */
+void cache_sync_cpu(void *unused)
+{
+}
+
+#else
+#error "sledtrace has no cache maintenance for this architecture"
+#endif
+
+/* Writes @code, which lies within @page, where the target has it at @address. */
+void cache_write_code(struct page *page, unsigned long address, const void *code, size_t size)
+{
+	u8 *base = kmap_local_page(page);
+	u8 *text = base + offset_in_page(address);
+
+	forget_alias(address, size);
+	memcpy(text, code, size);
+	publish(text, address, size);
+	kunmap_local(base);
+}

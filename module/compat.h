@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every test of the kernel's version. The oldest that is supported is 4.19. */
+#ifndef SLEDTRACE_COMPAT_H
+#define SLEDTRACE_COMPAT_H
+
+#include <linux/highmem.h>
+#include <linux/kthread.h>
+#include <linux/mm.h>
+#include <linux/mmu_context.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+#include <linux/version.h>
+
+#define KERNEL_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
+
+#if KERNEL_BEFORE(4, 19)
+#error "sledtrace needs Linux 4.19 or later"
+#endif
+
+#if KERNEL_BEFORE(5, 0)
+#define user_range_ok(address, size)	access_ok(VERIFY_WRITE, address, size)
+#else
+#define user_range_ok(address, size)	access_ok(address, size)
+#endif
+
+/* Back-pressure needs a tracepoint that BPF can write to. */
+#if defined(CONFIG_BPF_EVENTS) && !KERNEL_BEFORE(5, 2)
+#define HAVE_FORWARDING			1
+#else
+#define HAVE_FORWARDING			0
+#endif
+
+#if KERNEL_BEFORE(5, 8)
+#define kthread_use_mm			use_mm
+#define kthread_unuse_mm		unuse_mm
+#define pin_user_pages_unlocked		get_user_pages_unlocked
+#define unpin_user_page			put_page
+#define mmap_read_lock(mm)		down_read(&(mm)->mmap_sem)
+#define mmap_read_unlock(mm)		up_read(&(mm)->mmap_sem)
+#define mmap_write_lock(mm)		down_write(&(mm)->mmap_sem)
+#define mmap_write_unlock(mm)		up_write(&(mm)->mmap_sem)
+#endif
+
+#if KERNEL_BEFORE(5, 11)
+#define kmap_local_page			kmap_atomic
+#define kunmap_local			kunmap_atomic
+#endif
+
+/* A macro since 5.14, and in the stable kernels that took it. */
+#ifndef task_is_running
+#define task_is_running(task)		(READ_ONCE((task)->state) == TASK_RUNNING)
+#endif
+
+#if KERNEL_BEFORE(6, 3)
+#define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
+#endif
+
+#if KERNEL_BEFORE(6, 12)
+#define rt_or_dl_task			rt_task
+#endif
+
+#endif

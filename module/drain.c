@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gets events out of the rings, and decides how long a full ring may hold up its thread. */
+#include <linux/hrtimer.h>
+#include <linux/sched/rt.h>
+
+#include "recording.h"
+
+/* How long a writer waits for a reader that is stopped, or blocked on its output. */
+#define PATIENCE_NS		(10 * NSEC_PER_MSEC)
+/* How many times that, if the reader lacks only a CPU. */
+#define RUNNABLE_PATIENCE	50
+
+static bool forwards(const struct area *area)
+{
+	return HAVE_FORWARDING && (area->flags & SLEDTRACE_RINGS_FORWARD);
+}
+
+/* The bytes from @tail to the ring's head, or -EINVAL if it is not in use or makes no sense. */
+static long ring_fill(const struct area *area, u32 index, u32 tail)
+{
+	struct sledtrace_ring *shared = &area->shared->rings[index];
+	u32 fill;
+
+	/* Pairs with the writer's barrier between resetting the ring and setting this. */
+	if (smp_load_acquire(&shared->session) != area->session)
+		return -EINVAL;
+	/* Barrier (B) of the ring protocol. */
+	fill = smp_load_acquire(&shared->head) - tail;
+	return fill <= area->ring_size && IS_ALIGNED(fill, sizeof(u32)) ? (long)fill : -EINVAL;
+}
+
+/* Hands BPF what the ring holds. A batch that finds the perf ring full stays where it is. */
+static int forward_locked(struct area *area, u32 index)
+{
+	struct ring *ring = &area->rings[index];
+	void *data = READ_ONCE(ring->data);
+	long left = data ? ring_fill(area, index, ring->tail) : 0;
+
+	while (left > 0) {
+		u32 offset = ring->tail & (area->ring_size - 1);
+		u32 size = min3((u32)left, area->ring_size - offset, SLEDTRACE_MAX_BATCH);
+		struct sledtrace_batch batch = {
+			.data = (unsigned long)data + offset,
+			.session = area->session,
+			.ring = index,
+			.position = ring->tail,
+			.size = size,
+		};
+
+		if (!HAVE_FORWARDING || !forward_batch(&batch)) {
+			atomic_set(&area->backlog, 1);
+			drain_wake_reader(area);
+			return -ENOSPC;
+		}
+		left -= size;
+		ring->tail += size;
+		/* Barrier (A) of the ring protocol. */
+		smp_store_release(&area->shared->rings[index].tail, ring->tail);
+	}
+	return 0;
+}
+
+/* Never blocks: whoever holds the lock is forwarding this ring already. */
+static void kick(struct area *area, u32 index)
+{
+	struct ring *ring = &area->rings[index];
+
+	if (!forwards(area)) {
+		drain_wake_reader(area);
+	} else if (mutex_trylock(&ring->lock)) {
+		forward_locked(area, index);
+		mutex_unlock(&ring->lock);
+	}
+}
+
+static int wait_for_room(struct area *area, u32 index)
+{
+	bool may_wait = !(area->flags & SLEDTRACE_RINGS_NO_WAIT) && !rt_or_dl_task(current);
+	unsigned int idle = 0;
+	int waited = 0;
+
+	for (;;) {
+		int seen = atomic_read_acquire(&area->progress);
+		long fill;
+		int err;
+
+		kick(area, index);
+		fill = ring_fill(area, index, READ_ONCE(area->shared->rings[index].tail));
+		if (fill >= 0 && fill <= area->ring_size - area->ring_size / 8)
+			return SLEDTRACE_BELL_OK | waited;
+		if (fill < 0 || !may_wait || READ_ONCE(area->closed) ||
+		    idle >= (task_is_running(area->reader) ? RUNNABLE_PATIENCE : 1))
+			return SLEDTRACE_BELL_FULL | waited;
+
+		/*
+		 * Only a fatal signal ends this early. If others did, a fast timer
+		 * would restart the wait for ever.
+		 */
+		err = __wait_event_hrtimeout(area->room_wait,
+					     atomic_read(&area->progress) != seen ||
+					     READ_ONCE(area->closed),
+					     ns_to_ktime(PATIENCE_NS), TASK_KILLABLE);
+		if (err == -ERESTARTSYS)
+			return SLEDTRACE_BELL_FULL;
+		idle = err ? idle + 1 : 0;
+		waited = SLEDTRACE_BELL_WAITED;
+	}
+}
+
+int drain_doorbell(struct area *area, u32 index, bool wait)
+{
+	int err = area_claim(area, index);
+
+	if (err)
+		return err;
+	if (wait)
+		return wait_for_room(area, index);
+	kick(area, index);
+	return SLEDTRACE_BELL_OK;
+}
+
+/* Returns -ENOSPC if the perf ring could not take everything. */
+int drain_flush(struct area *area)
+{
+	int err = 0;
+	u32 i;
+
+	if (!forwards(area))
+		return 0;
+
+	atomic_set(&area->backlog, 0);
+	for (i = 0; i < READ_ONCE(area->nr_reachable) && !err; i++) {
+		mutex_lock(&area->rings[i].lock);
+		err = forward_locked(area, i);
+		mutex_unlock(&area->rings[i].lock);
+	}
+	return err;
+}
+
+/* A writer that is dropping events rings no doorbell, so its backlog is taken up here. */
+void drain_progress(struct area *area)
+{
+	if (atomic_read(&area->backlog))
+		drain_flush(area);
+	/* Fully ordered: a writer that sees the new count also sees the room. */
+	atomic_inc_return(&area->progress);
+	wake_up_all(&area->room_wait);
+}
+
+void drain_wake_reader(struct area *area)
+{
+	if (!atomic_xchg(&area->attention, 1))
+		wake_up_interruptible(&area->reader_wait);
+}
+
+__poll_t drain_poll(struct area *area, struct file *file, poll_table *table)
+{
+	poll_wait(file, &area->reader_wait, table);
+	return atomic_xchg(&area->attention, 0) ? EPOLLIN | EPOLLRDNORM : 0;
+}

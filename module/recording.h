@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One open file is one recording of one address space.
+ *
+ * Locks, outermost first: recording.lock, ring.lock, mmap_lock, area.alloc_lock.
+ * The target's threads never take recording.lock, so it may be held while
+ * waiting for them.
+ */
+#ifndef SLEDTRACE_RECORDING_H
+#define SLEDTRACE_RECORDING_H
+
+#include <linux/fs.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/poll.h>
+#include <linux/wait.h>
+
+#include "compat.h"
+#include "uapi/sledtrace.h"
+
+/**
+ * struct ring - the module's own view of a ring, which the target cannot corrupt
+ * @lock: held while forwarding
+ * @data: set once, when the ring is first claimed or touched
+ * @tail: how much has been forwarded
+ */
+struct ring {
+	struct mutex lock;	/* see above */
+	void *data;
+	u32 tail;
+};
+
+/**
+ * struct area - the rings of a recording
+ * @file: backs the target's mapping and owns this structure. It is not the
+ *	device's file, which such a mapping would keep from being released.
+ * @shared: the headers, which the target can write: trust nothing in them
+ * @address: where the target has it
+ * @size: of the whole mapping
+ * @session: the recording's ID
+ * @nr_rings: entries in @rings
+ * @ring_size: bytes of data in each
+ * @flags: SLEDTRACE_RINGS_*
+ * @alloc_lock: guards ring.data, @nr_reachable and changes of @closed
+ * @nr_reachable: rings that some hook may have a pointer to
+ * @closed: the recording has stopped; the doorbell refuses
+ * @reader: the task that makes room
+ * @reader_wait: where it polls
+ * @attention: it has something to do
+ * @backlog: BPF has refused a batch
+ * @progress: counts the times it has made room
+ * @room_wait: where writers wait for that
+ * @rings: one for each header in @shared
+ */
+struct area {
+	struct file *file;
+	struct sledtrace_area *shared;
+	unsigned long address;
+	unsigned long size;
+	u32 session;
+	u32 nr_rings;
+	u32 ring_size;
+	u32 flags;
+	struct mutex alloc_lock;	/* see above */
+	u32 nr_reachable;
+	bool closed;
+	struct task_struct *reader;
+	wait_queue_head_t reader_wait;
+	atomic_t attention;
+	atomic_t backlog;
+	atomic_t progress;
+	wait_queue_head_t room_wait;
+	struct ring rings[];
+};
+
+/**
+ * struct recording - the state of an open file
+ * @lock: serialises ioctls
+ * @node: in the list of attached recordings
+ * @mm: the target. Holding the mm, not the task, is what keeps a recording from
+ *	following an exec. It is only grabbed, so the target's exit frees its memory.
+ * @session: this recording's ID
+ * @area: set once; read without @lock by poll and mmap
+ * @patch_sets: what has to be undone, newest first
+ * @gate: the memory that switches the hooks on
+ * @gate_size: 0 until then
+ * @stopped: nothing more may be changed in the target
+ * @stall_ns: the longest stop_machine() so far
+ */
+struct recording {
+	struct mutex lock;	/* see above */
+	struct list_head node;
+	struct mm_struct *mm;
+	u32 session;
+	struct area *area;
+	struct list_head patch_sets;
+	void __user *gate;
+	u32 gate_size;
+	bool stopped;
+	u64 stall_ns;
+};
+
+/* target.c */
+int target_attach(struct recording *rec, struct sledtrace_attach *request);
+void target_detach(struct recording *rec);
+bool target_is_gone(const struct recording *rec);
+bool target_range_ok(u64 address, u64 size);
+int target_call(struct recording *rec, int (*fn)(struct recording *rec, void *arg), void *arg);
+struct page *target_pin_code(struct mm_struct *mm, unsigned long address);
+
+/* map.c */
+int map_install(struct recording *rec, const struct sledtrace_map *request);
+int gate_open(struct recording *rec, const struct sledtrace_start *request);
+void gate_close(struct recording *rec);
+
+/* patch.c */
+int patch_apply(struct recording *rec, const struct sledtrace_patches *request);
+void patch_restore(struct recording *rec);
+
+/* rings.c */
+int area_create(struct recording *rec, const struct sledtrace_rings *request);
+int area_mmap(struct area *area, struct vm_area_struct *vma);
+int area_claim(struct area *area, u32 index);
+void area_close(struct area *area);
+void area_destroy(struct recording *rec);
+
+/* drain.c */
+int drain_doorbell(struct area *area, u32 index, bool wait);
+int drain_flush(struct area *area);
+void drain_progress(struct area *area);
+void drain_wake_reader(struct area *area);
+__poll_t drain_poll(struct area *area, struct file *file, poll_table *table);
+
+/* forward.c */
+bool forward_batch(struct sledtrace_batch *batch);
+
+/* cache.c */
+void cache_write_code(struct page *page, unsigned long address, const void *code, size_t size);
+void cache_sync_cpu(void *unused);
+
+#endif

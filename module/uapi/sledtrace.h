@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/sledtrace, and the layout of the rings that the target,
+ * the module and the reader share. Documentation/module-abi.rst explains both.
+ *
+ * Every structure is the same for 32-bit and 64-bit callers. Unknown flags and
+ * non-zero reserved fields are refused, so that they can be given a meaning.
+ */
+#ifndef _UAPI_SLEDTRACE_H
+#define _UAPI_SLEDTRACE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#ifndef SLEDTRACE_ABI_VERSION
+#define SLEDTRACE_ABI_VERSION		1
+#endif
+
+/*
+ * The ring protocol
+ *
+ * A ring has one writer, a thread of the target, and one consumer: the module
+ * if it forwards to BPF, else the reader. @head and @tail count bytes and wrap
+ * at 2^32; byte N of the stream is at N modulo the ring's size.
+ *
+ *   writer                               consumer
+ *   load @tail, barrier (A)              load @session and @head, barrier (B)
+ *   store data                           load data
+ *   barrier (B), store @head             barrier (A), store @tail
+ *
+ * A thread that was inside a hook when one recording ended may finish that hook
+ * during the next. So a ring counts only once its writer has reset it and then
+ * stored the current recording's ID in @session.
+ */
+struct sledtrace_ring {
+	__u32 head;
+	__u32 session;
+	__u64 lost_calls;
+	__u32 lost_exits;	/* since the writer last got an event into the ring */
+	__u32 __writer_pad[11];
+	__u32 tail;
+	__u32 __consumer_pad[15];
+};
+
+/* The start of the ring area. The data of ring N is at SLEDTRACE_RING_OFFSET(). */
+struct sledtrace_area {
+	__u32 rings_used;	/* no ring from here on has a writer */
+	__u32 lost_calls;	/* by threads that got no ring; wraps */
+	__u32 __pad[30];
+	struct sledtrace_ring rings[];
+};
+
+/* At least the page size and the cache colouring (SHMLBA) of every supported machine. */
+#define SLEDTRACE_AREA_ALIGN		0x10000U
+#define SLEDTRACE_MAX_RING_SIZE		0x1000000U
+#define SLEDTRACE_MAX_RINGS		16384U
+
+#define SLEDTRACE_HEADER_SIZE(nr_rings)						\
+	((sizeof(struct sledtrace_area) + (nr_rings) * sizeof(struct sledtrace_ring) +	\
+	  SLEDTRACE_AREA_ALIGN - 1) / SLEDTRACE_AREA_ALIGN * SLEDTRACE_AREA_ALIGN)
+#define SLEDTRACE_RING_OFFSET(nr_rings, ring_size, n)				\
+	(SLEDTRACE_HEADER_SIZE(nr_rings) + (__u64)(n) * (ring_size))
+
+/*
+ * The doorbell is msync(data of a ring, length, MS_SYNC). With a length of 1 it
+ * claims the ring or has it drained; with the ring's size it also waits for room.
+ * After a result of 0 or less, the ring must not be touched again.
+ */
+#define SLEDTRACE_BELL_OK		1
+#define SLEDTRACE_BELL_FULL		2	/* no room, and no point in waiting */
+#define SLEDTRACE_BELL_WAITED		4	/* with either: the thread has slept */
+
+struct sledtrace_attach {
+	__s32 pid;
+	__u32 flags;
+	__u32 session;		/* out: this recording's ID, never 0 */
+	__u32 reserved;
+};
+
+#define SLEDTRACE_MAP_CODE		0	/* readable and executable */
+#define SLEDTRACE_MAP_DATA		1	/* readable and writable */
+#define SLEDTRACE_MAP_UNSHARED_DATA	2	/* the same, but a fork child sees zeros */
+#define SLEDTRACE_MAP_RESERVED		3	/* inaccessible */
+
+struct sledtrace_mapping {
+	__u64 address;
+	__u64 size;
+	__u64 data;		/* pointer to its first @data_size bytes; the rest are zero */
+	__u32 data_size;
+	__u32 kind;
+};
+
+#define SLEDTRACE_MAX_MAPPINGS		8
+#define SLEDTRACE_MAX_DATA		0x4000000U
+
+struct sledtrace_map {
+	__u64 mappings;		/* pointer to @count of struct sledtrace_mapping */
+	__u32 count;
+	__u32 flags;
+};
+
+#define SLEDTRACE_RINGS_FORWARD		1	/* the module consumes, and feeds BPF */
+#define SLEDTRACE_RINGS_NO_WAIT		2
+
+struct sledtrace_rings {
+	__u64 address;		/* anonymous memory of the target, which is replaced */
+	__u32 nr_rings;
+	__u32 ring_size;	/* a power of two, SLEDTRACE_AREA_ALIGN or more */
+	__u32 nr_inherited;	/* rings that hooks of earlier recordings may still write */
+	__u32 flags;
+};
+
+#define SLEDTRACE_PATCH_BYTES		16
+#define SLEDTRACE_MAX_PATCHES		0x100000U
+
+struct sledtrace_patch {
+	__u64 address;
+	__u32 size;
+	__u32 flags;
+	__u8 expected[SLEDTRACE_PATCH_BYTES];	/* what must be there now */
+	__u8 hooked[SLEDTRACE_PATCH_BYTES];
+	__u8 original[SLEDTRACE_PATCH_BYTES];	/* what to put back */
+};
+
+struct sledtrace_patches {
+	__u64 patches;		/* pointer to @count of struct sledtrace_patch, by address */
+	__u32 count;
+	__u32 flags;
+};
+
+#define SLEDTRACE_MAX_GATE		0x100000U
+
+/* The memory that switches the hooks on. Stopping zeroes it, the first word first. */
+struct sledtrace_start {
+	__u64 address;
+	__u64 data;		/* pointer to @size bytes; the first word is written last */
+	__u32 size;
+	__u32 flags;
+};
+
+#define SLEDTRACE_STATUS_GONE		1	/* the target has exited or called exec */
+
+struct sledtrace_status {
+	__u64 stall_ns;		/* the longest that patching has held all CPUs */
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* The argument of the writable tracepoint sledtrace_batch. */
+struct sledtrace_batch {
+	__u64 data;		/* a kernel address */
+	__u32 session;
+	__u32 ring;
+	__u32 position;		/* the ring's tail, by which batches are put back in order */
+	__u32 size;
+	__u32 taken;		/* BPF sets this once the batch is in a perf ring */
+	__u32 reserved;
+};
+
+#define SLEDTRACE_MAX_BATCH		16384U
+
+#define SLEDTRACE_IOC_MAGIC		0xb8
+#define SLEDTRACE_IOC_VERSION		_IOR(SLEDTRACE_IOC_MAGIC, 0x80, __u32)
+#define SLEDTRACE_IOC_ATTACH		_IOWR(SLEDTRACE_IOC_MAGIC, 0x81, struct sledtrace_attach)
+#define SLEDTRACE_IOC_MAP		_IOW(SLEDTRACE_IOC_MAGIC, 0x82, struct sledtrace_map)
+#define SLEDTRACE_IOC_RINGS		_IOW(SLEDTRACE_IOC_MAGIC, 0x83, struct sledtrace_rings)
+#define SLEDTRACE_IOC_PATCH		_IOW(SLEDTRACE_IOC_MAGIC, 0x84, struct sledtrace_patches)
+#define SLEDTRACE_IOC_START		_IOW(SLEDTRACE_IOC_MAGIC, 0x85, struct sledtrace_start)
+#define SLEDTRACE_IOC_STOP		_IO(SLEDTRACE_IOC_MAGIC, 0x86)
+#define SLEDTRACE_IOC_STATUS		_IOR(SLEDTRACE_IOC_MAGIC, 0x87, struct sledtrace_status)
+#define SLEDTRACE_IOC_FLUSH		_IO(SLEDTRACE_IOC_MAGIC, 0x88)
+#define SLEDTRACE_IOC_PROGRESS		_IO(SLEDTRACE_IOC_MAGIC, 0x89)
+
+#endif
