@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/hwcap.h>
+#include <asm/ptrace.h>
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "arch/arm/encode.h"
+#include "arch/arm/machine.h"
+#include "arch/native.h"
+
+/* The undefined instructions that the kernel turns into SIGTRAP. */
+#define ARM_BREAKPOINT		0xe7f001f0
+#define THUMB_BREAKPOINT	0xde01
+
+/* AT_PLATFORM is "v6l", "v7l" and so on. */
+static long architecture_version(void)
+{
+	const char *platform = (const char *)getauxval(AT_PLATFORM);
+
+	return platform && platform[0] == 'v' ? strtol(platform + 1, NULL, 10) : 0;
+}
+
+static const char *arm_problem(void)
+{
+	if (architecture_version() < 6 || !(getauxval(AT_HWCAP) & HWCAP_TLS))
+		return "it needs ARMv6 with a thread ID register (ARM1136 r1 or later)";
+	return NULL;
+}
+
+static void arm_adapt_runtime(u32 *words, size_t count, unsigned long base __maybe_unused)
+{
+	if (architecture_version() < 7)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		if (words[i] == ARMV6_BARRIER)
+			words[i] = ARM_DMB_ISH;
+	}
+}
+
+/* Called as ARM code, so that builds for Thumb-1 cores have these instructions too. */
+static u64 __attribute__((__target__("arm"))) arm_read_counter(void)
+{
+	u64 value;
+
+	asm volatile("mrrc p15, 1, %Q0, %R0, c14" : "=r" (value));
+	return value;
+}
+
+static u64 __attribute__((__target__("arm"))) arm_counter_hz(void)
+{
+	u32 hz;
+
+	asm volatile("mrc p15, 0, %0, c14, c0, 0" : "=r" (hz));
+	return hz;
+}
+
+static size_t arm_breakpoint(unsigned long entry, unsigned long *address, u8 *bytes)
+{
+	u32 instruction = entry & 1 ? THUMB_BREAKPOINT : ARM_BREAKPOINT;
+
+	*address = entry & ~1UL;
+	memcpy(bytes, &instruction, sizeof(instruction));
+	return entry & 1 ? 2 : 4;
+}
+
+static void arm_sample_function(u8 *code, struct site *site)
+{
+	const u32 words[] = { ARM_NOP, arm_bx(REG_LR) };
+
+	memcpy(code, words, sizeof(words));
+	site->address = (unsigned long)code;
+	site->next = site->address + 4;
+	site->size = 4;
+	site->condition = ARM_ALWAYS;
+}
+
+const struct native native = {
+	.machine = EM_ARM,
+	.stubs = &arm_stub_ops,
+	.sled_flag = "-fpatchable-function-entry=2",
+	.problem = arm_problem,
+	.adapt_runtime = arm_adapt_runtime,
+	.counter_name = "generic timer",
+	.read_counter = arm_read_counter,
+	.counter_hz = arm_counter_hz,
+	.breakpoint = arm_breakpoint,
+	.sample_function = arm_sample_function,
+	.regs_pc = offsetof(struct pt_regs, ARM_pc),
+	.regs_sp = offsetof(struct pt_regs, ARM_sp),
+};

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one architecture whose processes this build can hook: its own. */
+#ifndef ARCH_NATIVE_H
+#define ARCH_NATIVE_H
+
+#include <sys/types.h>
+
+#include "arch/stubs.h"
+
+/**
+ * struct native - what recording needs of the processor that it runs on
+ * @machine: the ELF EM_* number; EM_NONE if this build cannot record
+ * @stubs: its code generator
+ * @sled_flag: the compiler option to recommend
+ * @problem: why this very processor cannot run the runtime, or NULL; optional
+ * @adapt_runtime: fits the runtime's instructions to this processor and to the
+ *	address that the runtime starts at; optional
+ * @counter_name: of a clock that one instruction reads, or NULL if there is none
+ * @read_counter: reads it; may raise SIGILL
+ * @counter_hz: the rate that the hardware claims, which may be wrong; optional
+ * @breakpoint: writes an instruction that raises SIGTRAP at @entry, which is a
+ *	function pointer, and returns its size and address
+ * @after_breakpoint: makes the stopped @pid run @entry again; optional
+ * @sample_function: writes a function that has a sled and only returns
+ * @regs_pc: where struct pt_regs has the program counter, for uprobes
+ * @regs_sp: and the stack pointer
+ * @return_pops: how far a return moves the stack pointer
+ */
+struct native {
+	u16 machine;
+	const struct stub_ops *stubs;
+	const char *sled_flag;
+	const char *(*problem)(void);
+	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
+
+	const char *counter_name;
+	u64 (*read_counter)(void);
+	u64 (*counter_hz)(void);
+
+	size_t (*breakpoint)(unsigned long entry, unsigned long *address, u8 *bytes);
+	int (*after_breakpoint)(pid_t pid, unsigned long entry);
+	void (*sample_function)(u8 *code, struct site *site);
+
+	u32 regs_pc;
+	u32 regs_sp;
+	u32 return_pops;
+};
+
+extern const struct native native;
+
+#endif

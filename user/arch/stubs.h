@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Generates the code between a site and a trampoline. Sites here have run-time addresses. */
+#ifndef ARCH_STUBS_H
+#define ARCH_STUBS_H
+
+#include "arch/site.h"
+
+#define STUB_MAX_BYTES		128
+#define STUB_PAGE		4096
+
+/* Where a stub may start: in [@lowest, @highest], at @residue modulo @modulus. */
+struct stub_place {
+	u64 lowest;
+	u64 highest;
+	u32 modulus;		/* a power of two, STUB_PAGE at most */
+	u32 residue;
+	u32 size;
+};
+
+/**
+ * struct stub_ops - one architecture's code generator
+ * @nr_reaches: how many ways a branch may have to reach a stub, the best first
+ * @place: where the stub can be, for one of those ways
+ * @branch: writes the &site.size bytes that replace the site's. They must be safe
+ *	for a thread, or a signal frame, that is stopped anywhere inside the site.
+ * @stub: writes the stub that lies at @address and passes @call to @hook, and
+ *	returns its size
+ * @pad: writes the pad at @address, which leads to the return hook
+ * @pad_size: its size
+ */
+struct stub_ops {
+	unsigned int nr_reaches;
+	void (*place)(const struct site *site, unsigned int reach, struct stub_place *place);
+	void (*branch)(const struct site *site, u64 stub, u8 *bytes);
+	size_t (*stub)(const struct site *site, u64 address, u32 call, u64 hook, u8 *code);
+	void (*pad)(u64 address, u64 return_hook, u8 *code);
+	u32 pad_size;
+};
+
+extern const struct stub_ops arm_stub_ops;
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Carries the linked runtime inside the tool, as data. */
+	.section .rodata
+	.balign	16
+	.global	runtime_blob, runtime_blob_end
+runtime_blob:
+#ifdef RUNTIME_FILE
+	.incbin	RUNTIME_FILE
+#endif
+runtime_blob_end:
+
+	.section .note.GNU-stack, "", %progbits

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns entries and exits into properly nested events, whatever the program does to its stack. */
+#include "runtime/runtime.h"
+
+/* A longer chain of tail calls is a loop, and its links end each other. */
+#define MAX_TAIL_CALLS 64
+
+static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
+{
+	if (lane->top->call & CALL_LOST) {
+		lane->top--;
+	} else if (lane->dropping && !ring_make_room(rt, lane)) {
+		lane->ring->lost_exits++;
+		lane->top--;
+	} else {
+		ring_put_event(rt, lane, tag, 0, lane->top - 1);
+		ring_make_room(rt, lane);
+	}
+}
+
+/*
+ * Closes the calls whose frames lie below @sp: a jump has left them. A signal
+ * stack may lie above the thread's own, and then says nothing about calls on that.
+ */
+static void close_calls_below(const struct runtime *rt, struct lane *lane, unsigned long sp)
+{
+	unsigned long base;
+
+	if (lane->top->sp >= sp)
+		return;
+	if (!on_signal_stack(&base))
+		base = 0;
+	lane->overflow = 0;
+	while (lane->top->sp < sp && lane->top->sp >= base)
+		close_call(rt, lane, EVENT_UNWOUND);
+}
+
+static void lose_call(struct lane *lane, unsigned long call, unsigned long sp)
+{
+	lane->ring->lost_calls++;
+	if (!(call & CALL_PAIRED))
+		return;
+
+	/* Its exit sled will run all the same, and must not close an outer call. */
+	if (lane->top < lane->top_limit) {
+		lane->top[1].call = call | CALL_LOST;
+		lane->top[1].sp = sp;
+		signal_fence();
+		lane->top++;
+	} else {
+		lane->overflow++;
+	}
+}
+
+/* Makes way for a call that opens a frame at @sp, and says whether it is a tail call. */
+static bool prepare_frame(const struct runtime *rt, struct lane *lane, unsigned long sp,
+			  bool returns_to_pad)
+{
+	close_calls_below(rt, lane, returns_to_pad ? sp : sp + 1);
+	if (!returns_to_pad || lane->top->sp != sp)
+		return false;
+	if (lane->top - lane->frames > MAX_TAIL_CALLS && lane->top[-MAX_TAIL_CALLS].sp == sp)
+		close_call(rt, lane, EVENT_EXIT);
+	return true;
+}
+
+static void open_call(const struct runtime *rt, struct lane *lane, const struct entry *entry)
+{
+	bool returns_to_pad = pad_destination(rt, *entry->return_slot);
+	unsigned long call = entry->call, pad = 0;
+	bool has_frame;
+
+	if (prepare_frame(rt, lane, entry->sp, returns_to_pad))
+		call |= ENTRY_TAIL_CALL;
+	has_frame = frames_have_room(lane);
+	if (!has_frame || !ring_make_room(rt, lane)) {
+		lose_call(lane, call, entry->sp);
+		return;
+	}
+
+	if (!(call & CALL_PAIRED) && !returns_to_pad) {
+		pad = pad_for(rt, *entry->return_slot);
+		if (!pad) {
+			ring_put_event(rt, lane, EVENT_ENTRY, call | ENTRY_NO_EXIT, lane->top);
+			return;
+		}
+		*entry->return_slot = pad;
+	}
+	lane->top[1].call = call;
+	lane->top[1].sp = entry->sp;
+	ring_put_event(rt, lane, EVENT_ENTRY, call & ~CALL_PAIRED, lane->top + 1);
+}
+
+void runtime_entry(const struct runtime *rt, const struct entry *entry)
+{
+	struct lane *lane;
+
+	/* After a tail call, -pg's own profile must still see a caller in the program. */
+	if (entry->return_copy && pad_destination(rt, *entry->return_copy))
+		*entry->return_copy = pad_destination(rt, *entry->return_copy);
+
+	lane = lane_acquire(rt, entry->sp, true);
+	if (!lane)
+		return;
+
+	if (entry->call & ENTRY_NO_EXIT) {
+		close_calls_below(rt, lane, entry->sp);
+		if (ring_make_room(rt, lane))
+			ring_put_event(rt, lane, EVENT_ENTRY, entry->call, lane->top);
+		else
+			lose_call(lane, entry->call, entry->sp);
+	} else {
+		open_call(rt, lane, entry);
+	}
+	lane_release(rt, lane);
+}
+
+/* A call has returned to its pad, and with it all that were reached by tail calls. */
+void runtime_return(const struct runtime *rt, unsigned long sp)
+{
+	struct lane *lane = lane_acquire(rt, sp, false);
+	struct frame *frame;
+
+	if (!lane)
+		return;
+
+	frame = lane->top;
+	while (frame > lane->frames && (frame->sp != sp || (frame->call & CALL_PAIRED)))
+		frame--;
+	if (frame > lane->frames) {
+		bool more;
+
+		lane->overflow = 0;
+		while (lane->top > frame)
+			close_call(rt, lane, EVENT_UNWOUND);
+		do {
+			more = lane->top->call & ENTRY_TAIL_CALL;
+			close_call(rt, lane, EVENT_EXIT);
+		} while (more && lane->top->sp == sp);
+	}
+	lane_release(rt, lane);
+}
+
+/* An exit sled may come before the epilogue, so @sp is only a bound on the entry's. */
+void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call)
+{
+	struct lane *lane = lane_acquire(rt, sp, false);
+	struct frame *frame;
+
+	if (!lane)
+		return;
+
+	close_calls_below(rt, lane, sp);
+	frame = lane->top;
+	while (frame > lane->frames && (frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST)) != call)
+		frame--;
+	if (lane->overflow) {
+		lane->overflow--;
+	} else if (frame > lane->frames) {
+		while (lane->top > frame)
+			close_call(rt, lane, EVENT_UNWOUND);
+		close_call(rt, lane, EVENT_EXIT);
+	}
+	lane_release(rt, lane);
+}

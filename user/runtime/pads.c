@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table that gives each return address its pad. Entries are added, and never change. */
+#include "runtime/runtime.h"
+
+/*
+ * What to return to in place of @return_address, or 0 if the pads have run out.
+ * The last entry stays empty, and a quarter of the rest, so that probes end soon.
+ */
+unsigned long pad_for(const struct runtime *rt, unsigned long return_address)
+{
+	unsigned long i = (return_address >> RETURN_SHIFT) & rt->return_mask;
+
+	while (return_address && i < rt->nr_pads - 1) {
+		unsigned long found = READ_ONCE(rt->returns[i]);
+
+		if (found == return_address)
+			return rt->pads + i * PAD_SIZE + PAD_RETURN;
+		if (found)
+			i++;
+		else if (READ_ONCE(rt->state->pads_used) > rt->return_mask / 4 * 3)
+			break;
+		else if (machine_cas(&rt->returns[i], 0, return_address))
+			atomic_increment(&rt->state->pads_used);
+	}
+	return 0;
+}
+
+/* The return address that @address stands for, or 0 if it is not a pad. */
+unsigned long pad_destination(const struct runtime *rt, unsigned long address)
+{
+	unsigned long i = (address - rt->pads) / PAD_SIZE;
+
+	return i < rt->nr_pads ? rt->returns[i] : 0;
+}

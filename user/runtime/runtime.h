@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The C half of the code that runs inside the target. It may interrupt anything,
+ * so it has no C library, no globals, no floating point and little stack.
+ *
+ * The architecture's machine.h supplies the thread pointer, the counter, system
+ * calls, a barrier, compare-and-swap and the shape of a pad.
+ */
+#ifndef RUNTIME_RUNTIME_H
+#define RUNTIME_RUNTIME_H
+
+#include <asm/unistd.h>
+
+#include "machine.h"
+#include "runtime/layout.h"
+
+/* Orders this thread's accesses as its own signal handlers see them. */
+#define signal_fence()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+#define atomic_increment(counter) ({					\
+	u32 old_;							\
+									\
+	do {								\
+		old_ = READ_ONCE(*(counter));				\
+	} while (!machine_cas(counter, old_, old_ + 1));		\
+	old_;								\
+})
+
+#define syscall_failed(result)	((unsigned long)(result) > -4096UL)
+
+/* What a trampoline knows of an entry. */
+struct entry {
+	unsigned long call;		/* the stub's ENTRY word */
+	unsigned long *return_copy;	/* what mcount will take for the caller, or NULL */
+	unsigned long *return_slot;	/* where the return address is, unless ENTRY_NO_EXIT */
+	unsigned long sp;
+};
+
+/* hooks.c: called by the trampolines */
+void runtime_entry(const struct runtime *rt, const struct entry *entry);
+void runtime_return(const struct runtime *rt, unsigned long sp);
+void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call);
+
+/* lanes.c */
+struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_entry);
+void lane_release(const struct runtime *rt, struct lane *lane);
+
+/* frames.c */
+void frames_reset(struct lane *lane);
+void frames_free(struct lane *lane);
+bool frames_have_room(struct lane *lane);
+
+/* thread.c */
+void block_signals(u64 *old);
+void restore_signals(const u64 *old);
+bool on_signal_stack(unsigned long *base);
+long find_tid_offset(unsigned long thread_pointer, u32 tid, long guess);
+
+/* ring.c */
+bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session);
+void ring_roll_back(struct lane *lane);
+bool ring_make_room(const struct runtime *rt, struct lane *lane);
+void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 call,
+		    struct frame *top);
+void ring_set_limit(const struct runtime *rt, struct lane *lane);
+
+/* pads.c */
+unsigned long pad_for(const struct runtime *rt, unsigned long return_address);
+unsigned long pad_destination(const struct runtime *rt, unsigned long address);
+
+#endif

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The code that runs inside the target: linked by itself, so that a stray call to the C library or
+# libgcc fails here, and then carried in the tool as bytes. CFLAGS do not apply to it.
+
+RUNTIME_OUT := $(OUT)/runtime
+OBJS += $(RUNTIME_OUT)/blob.o
+
+ifneq ($(wildcard user/arch/$(ARCH)/trampoline.S),)
+include user/arch/$(ARCH)/runtime.mk
+
+RUNTIME_CFLAGS += -std=gnu11 -O2 -Wall -Wextra $(filter -Werror --sysroot=%,$(ALL_CFLAGS) $(CPPFLAGS)) \
+	-ffreestanding -fno-builtin -fno-stack-protector -fno-pic -fno-pie -fno-jump-tables \
+	-fno-strict-aliasing -fno-delete-null-pointer-checks -fno-unwind-tables \
+	-fno-asynchronous-unwind-tables -fomit-frame-pointer -U_FORTIFY_SOURCE \
+	-Iuser -Iuser/arch/$(ARCH) -Imodule
+RUNTIME_OBJS := $(RUNTIME_OUT)/trampoline.o \
+	$(patsubst user/runtime/%.c,$(RUNTIME_OUT)/%.o,$(sort $(wildcard user/runtime/*.c)))
+
+$(RUNTIME_OUT)/%.o: user/runtime/%.c $(SETTINGS)
+	$(call say,CC) $(CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
+
+$(RUNTIME_OUT)/trampoline.o: user/arch/$(ARCH)/trampoline.S $(SETTINGS)
+	$(call say,AS) $(CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
+
+$(RUNTIME_OUT)/runtime.elf: $(RUNTIME_OBJS) user/runtime/runtime.lds
+	$(call say,LD) $(CC) $(RUNTIME_CFLAGS) -nostdlib -static -no-pie \
+		-Wl,-T,user/runtime/runtime.lds,-e,0,--build-id=none $(RUNTIME_OBJS) -o $@
+
+$(RUNTIME_OUT)/runtime.bin: $(RUNTIME_OUT)/runtime.elf
+	$(call say,BIN) $(OBJCOPY) -O binary -j .text $< $@
+
+$(RUNTIME_OUT)/blob.o: $(RUNTIME_OUT)/runtime.bin
+$(RUNTIME_OUT)/blob.o: BLOB_FLAGS := -DRUNTIME_FILE='"$(RUNTIME_OUT)/runtime.bin"'
+
+-include $(RUNTIME_OBJS:.o=.d)
+endif
+
+$(RUNTIME_OUT)/blob.o: user/runtime/blob.S $(SETTINGS)
+	$(call say,AS) $(CC) $(ALL_CFLAGS) $(BLOB_FLAGS) -c $< -o $@
