@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/native.h"
+#include "attach/attach.h"
+#include "attach/patches.h"
+#include "attach/procfs.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+/* Rings cost memory only once used, but addresses at once, and 32 bits have few. */
+#define DEFAULT_RING_SIZE	(sizeof(long) == 4 ? 0x10000U : 0x80000U)
+#define DEFAULT_LANES		(sizeof(long) == 4 ? 512U : 4096U)
+#define CALLERS_PER_FUNCTION	8
+#define MAX_ATTEMPTS		8
+
+static u32 power_of_two(u64 wanted, u32 lowest, u32 highest)
+{
+	while (lowest < wanted && lowest < highest)
+		lowest *= 2;
+	return lowest;
+}
+
+static struct geometry wanted_geometry(const struct plan *plan,
+				       const struct attach_options *options)
+{
+	u64 threads = procfs_status(plan->process->live_tid, "Threads", 1);
+
+	return (struct geometry){
+		.nr_lanes = options->max_threads ?:
+			    power_of_two(2 * threads, DEFAULT_LANES, SLEDTRACE_MAX_RINGS),
+		.ring_size = power_of_two(options->ring_size ?: DEFAULT_RING_SIZE,
+					  SLEDTRACE_AREA_ALIGN, SLEDTRACE_MAX_RING_SIZE),
+		.nr_buckets = power_of_two((u64)plan->nr_sleds * CALLERS_PER_FUNCTION, MIN_BUCKETS,
+					   MAX_BUCKETS),
+	};
+}
+
+int attach__check(const struct plan *plan, const struct attach_options *options)
+{
+	const struct process *process = plan->process;
+
+	if (options->ignore_seccomp || !procfs_status(process->live_tid, "Seccomp", 0))
+		return 0;
+	return log_error(EPERM, "process %d is under seccomp, which could kill it for a hook's "
+			 "system calls\nif its filter allows those in Documentation/limits.rst, "
+			 "use --ignore-seccomp", process->pid);
+}
+
+/* Our mappings count against the limit, and the program must not run out for that. */
+static int check_address_limit(const struct process *process, u64 size)
+{
+	u64 limit = procfs_limit(process->live_tid, "Max address space", ~0ULL);
+	u64 used = procfs_status(process->live_tid, "VmSize", 0) * 1024;
+
+	if (limit > used && (limit - used) / 2 >= size)
+		return 0;
+	return log_error(ENOMEM, "process %d is too near its RLIMIT_AS for %llu MiB of rings\n"
+			 "raise the limit, or lower --max-threads", process->pid, size >> 20);
+}
+
+static int choose_instance(struct instance *instance, const struct process *process,
+			   const struct remnants *remnants, struct space *space,
+			   struct geometry geometry)
+{
+	u64 size, base;
+
+	for (size_t i = 0; i < remnants->nr_runtimes; i++) {
+		if (instance__adopt(instance, process, remnants->runtimes[i], &geometry))
+			return 0;
+	}
+
+	size = geometry__size(&geometry);
+	base = space__find_far(space, size, SLEDTRACE_AREA_ALIGN);
+	if (!base)
+		return log_error(ENOMEM, "process %d has no %llu MiB of free addresses for rings\n"
+				 "lower --max-threads or --buffer", process->pid, size >> 20);
+	space__take(space, base, size);
+	instance__init(instance, &geometry, base);
+	return check_address_limit(process, size);
+}
+
+static int map_all(struct backend *backend, const struct instance *instance,
+		   const struct islands *islands)
+{
+	int err = instance->mapped ? 0 : backend->ops->map(backend, instance->parts, NR_PARTS);
+
+	for (size_t i = 0; i < islands->nr_mappings && !err; i++)
+		err = backend->ops->map(backend, &islands->mappings[i], 1);
+	return err;
+}
+
+static int share_and_patch(struct backend *backend, const struct instance *instance,
+			   const struct patches *patches, u32 flags)
+{
+	struct sledtrace_rings rings = {
+		.address = instance->parts[PART_RINGS].address,
+		.nr_rings = instance->runtime.nr_lanes,
+		.ring_size = instance->runtime.ring_size,
+		.nr_inherited = instance->lanes_used,
+		.flags = flags,
+	};
+	u32 count;
+	struct sledtrace_patch *encoded = patches__encode(patches, &count);
+	int err = backend->ops->share_rings(backend, &rings);
+
+	if (!err && count)
+		err = backend->ops->patch(backend, encoded, count);
+	free(encoded);
+	return err;
+}
+
+/* Everything is decided before anything is changed. */
+static int try_install(struct instance *instance, struct backend *backend, struct plan *plan,
+		       const struct geometry *geometry, u32 ring_flags)
+{
+	struct space space;
+	struct islands islands = { .ops = native.stubs, .space = &space };
+	struct remnants remnants;
+	struct patches patches;
+	int err = process__reload_mappings(plan->process);
+
+	if (err)
+		return err;
+	space__init(&space, plan->process);
+	remnants__find(&remnants, plan->process);
+
+	err = patches__init(&patches, plan, &remnants) ?:
+	      choose_instance(instance, plan->process, &remnants, &space, *geometry);
+	if (!err) {
+		patches__assign(&patches, instance, &remnants, &islands);
+		err = plan__check_not_empty(plan) ?:
+		      map_all(backend, instance, &islands) ?:
+		      share_and_patch(backend, instance, &patches, ring_flags);
+	}
+
+	instance__free(instance);
+	islands__free(&islands);
+	patches__free(&patches);
+	remnants__free(&remnants);
+	space__free(&space);
+	return err;
+}
+
+int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
+		    const struct attach_options *options, bool forward)
+{
+	struct geometry geometry = wanted_geometry(plan, options);
+	u32 flags = (forward ? SLEDTRACE_RINGS_FORWARD : 0) |
+		    (options->no_wait ? SLEDTRACE_RINGS_NO_WAIT : 0);
+
+	/* The process runs on, and may map something where we were about to. */
+	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+		int err = try_install(instance, backend, plan, &geometry, flags);
+
+		if (err != -EEXIST)
+			return err;
+	}
+	return log_error(EAGAIN, "process %d kept mapping memory where the hooks were to go\n"
+			 "try again when it is less busy", backend->pid);
+}
+
+int attach__start(const struct instance *instance, struct backend *backend, u32 clock)
+{
+	size_t size = GATE_SIZE(instance->runtime.nr_lanes);
+	struct gate *gate = zalloc(1, size);
+	struct sledtrace_start start = {
+		.address = (unsigned long)instance->runtime.gate,
+		.data = (unsigned long)gate,
+		.size = size,
+	};
+	int err;
+
+	gate->session = backend->session;
+	gate->pid = procfs_status(backend->pid, "NStgid", backend->pid);
+	gate->clock = clock;
+	gate->doorbell = backend->ops->doorbell;
+	err = backend->ops->start(backend, &start);
+	free(gate);
+	return err;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hooks the sled functions of a plan: first everything is put in place, then switched on. */
+#ifndef ATTACH_ATTACH_H
+#define ATTACH_ATTACH_H
+
+#include "attach/backend.h"
+#include "attach/instance.h"
+#include "attach/plan.h"
+
+struct attach_options {
+	u32 ring_size;		/* 0 for the default */
+	u32 max_threads;	/* 0 for the default */
+	bool no_wait;
+	bool ignore_seccomp;
+};
+
+/* Refuses a process that hooks could harm. Changes nothing. */
+int attach__check(const struct plan *plan, const struct attach_options *options);
+
+/* Maps and patches; the hooks stay silent. Functions may yet be skipped, and get their IDs. */
+int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
+		    const struct attach_options *options, bool forward);
+
+/* Switches all hooks on at once, with a CLOCK_SOURCE_*. */
+int attach__start(const struct instance *instance, struct backend *backend, u32 clock);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds each new stub a place within reach of its site, and packs them into few mappings. */
+#ifndef ATTACH_ISLANDS_H
+#define ATTACH_ISLANDS_H
+
+#include "arch/stubs.h"
+#include "attach/space.h"
+#include "uapi/sledtrace.h"
+
+struct stub {
+	struct site site;	/* with run-time addresses */
+	u64 hook;
+	u32 call;
+	u64 address;		/* 0 until it has a place */
+};
+
+struct islands {
+	const struct stub_ops *ops;
+	struct space *space;
+	struct sledtrace_mapping *mappings;
+	size_t nr_mappings;
+};
+
+/* Places @stubs, which are sorted by site. One that is out of reach keeps the address 0. */
+void islands__place(struct islands *islands, struct stub **stubs, size_t count);
+void islands__free(struct islands *islands);
+
+#endif

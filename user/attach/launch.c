@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "arch/native.h"
+#include "attach/launch.h"
+#include "util/log.h"
+
+#define EXIT_NOT_STARTED 127
+
+static void __attribute__((__noreturn__)) become_command(char *const *argv)
+{
+	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL)) {
+		log_info("cannot hold '%s' at its start: ptrace: %s\n"
+			 "start it yourself, and attach with -p", argv[0], strerror(errno));
+	} else {
+		execvp(argv[0], argv);
+		log_info("cannot run '%s': %s", argv[0], strerror(errno));
+	}
+	_exit(EXIT_NOT_STARTED);
+}
+
+/* Passes on any other signal. Returns -ECHILD, unreported, if the command ends instead. */
+static int wait_for_trap(pid_t pid)
+{
+	for (;;) {
+		int status;
+
+		if (waitpid(pid, &status, 0) != pid || !WIFSTOPPED(status))
+			return -ECHILD;
+		if (WSTOPSIG(status) == SIGTRAP)
+			return 0;
+		ptrace(PTRACE_CONT, pid, NULL, (void *)(long)WSTOPSIG(status));
+	}
+}
+
+static int open_proc(pid_t pid, const char *name, int flags)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
+/* Before the program is looked at, this is how we know that it is of our own architecture. */
+static bool is_native(pid_t pid)
+{
+	int fd = open_proc(pid, "exe", O_RDONLY);
+	Elf32_Ehdr header = {};
+
+	if (fd >= 0) {
+		if (read(fd, &header, sizeof(header)) != sizeof(header))
+			header.e_machine = EM_NONE;
+		close(fd);
+	}
+	return native.machine != EM_NONE && header.e_machine == native.machine &&
+	       header.e_ident[EI_CLASS] == (sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32);
+}
+
+static unsigned long entry_point(pid_t pid)
+{
+	int fd = open_proc(pid, "auxv", O_RDONLY);
+	unsigned long pair[2], entry = 0;
+
+	if (fd < 0)
+		return 0;
+	while (!entry && read(fd, pair, sizeof(pair)) == sizeof(pair))
+		entry = pair[0] == AT_ENTRY ? pair[1] : 0;
+	close(fd);
+	return entry;
+}
+
+static int run_to_entry(pid_t pid)
+{
+	unsigned long entry = entry_point(pid), address;
+	u8 trap[sizeof(long)];
+	size_t size = native.breakpoint(entry, &address, trap);
+	void *word = (void *)ALIGN_DOWN(address, 4);
+	long original, patched;
+
+	errno = 0;
+	original = ptrace(PTRACE_PEEKTEXT, pid, word, NULL);
+	if (errno)
+		return -errno;
+	patched = original;
+	memcpy((u8 *)&patched + address % 4, trap, size);
+	if (ptrace(PTRACE_POKETEXT, pid, word, (void *)patched) ||
+	    ptrace(PTRACE_CONT, pid, NULL, NULL))
+		return -errno;
+	if (wait_for_trap(pid))
+		return -ECHILD;
+	if (ptrace(PTRACE_POKETEXT, pid, word, (void *)original))
+		return -errno;
+	return native.after_breakpoint ? native.after_breakpoint(pid, entry) : 0;
+}
+
+int launch__start(char *const *argv, pid_t *result)
+{
+	pid_t pid = fork();
+	int err;
+
+	if (pid < 0)
+		return log_error(errno, "cannot start '%s': %s", argv[0], strerror(errno));
+	if (!pid)
+		become_command(argv);
+	if (wait_for_trap(pid))
+		return -ECHILD;
+
+	/* If we die while it is held, it must not wake up to our breakpoint. */
+	ptrace(PTRACE_SETOPTIONS, pid, NULL, (void *)PTRACE_O_EXITKILL);
+	err = is_native(pid) ? run_to_entry(pid) : 0;
+	if (err == -ECHILD)
+		return log_error(ECHILD, "'%s' ended while its libraries were loading", argv[0]);
+	if (err) {
+		launch__cancel(pid);
+		return log_error(-err, "cannot hold '%s' at its start: %s", argv[0],
+				 strerror(-err));
+	}
+	*result = pid;
+	return 0;
+}
+
+int launch__release(pid_t pid)
+{
+	if (ptrace(PTRACE_DETACH, pid, NULL, NULL))
+		return log_error(errno, "cannot let process %d run: %s", pid, strerror(errno));
+	return 0;
+}
+
+void launch__cancel(pid_t pid)
+{
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Starts a command and holds it at its entry point: its libraries are loaded, and it has not run. */
+#ifndef ATTACH_LAUNCH_H
+#define ATTACH_LAUNCH_H
+
+#include <sys/types.h>
+
+int launch__start(char *const *argv, pid_t *pid);
+int launch__release(pid_t pid);
+
+/* Ends a command that was never released. */
+void launch__cancel(pid_t pid);
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/native.h"
+#include "attach/patches.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+#define for_each_patch(patch, set)							\
+	for (struct patch *patch = (set)->patches; patch < (set)->patches + (set)->count; patch++)\
+		if (!patch->hook->skipped)
+
+/* Sites come in order of address, so reading ahead spares most system calls. */
+struct text_window {
+	u64 start;
+	size_t size;
+	u8 bytes[STUB_PAGE + SITE_MAX_BYTES];
+};
+
+static bool read_site(const struct process *process, struct text_window *window,
+		      const struct site *site, u8 *bytes)
+{
+	u64 end = site->address + site->size;
+
+	if (site->address < window->start || end > window->start + window->size) {
+		window->start = site->address;
+		window->size = max(end, ALIGN(site->address + 1, STUB_PAGE)) - site->address;
+		if (process__read(process, window->start, window->bytes, window->size)) {
+			window->size = 0;
+			return false;
+		}
+	}
+	memcpy(bytes, window->bytes + (site->address - window->start), site->size);
+	return true;
+}
+
+/* A child that was forked during a recording keeps its parent's branches. */
+static bool is_known_code(const struct patch *patch, const struct remnants *remnants)
+{
+	const struct site *site = &patch->stub.site;
+	size_t count;
+	const struct old_stub *old = remnants__stubs_of(remnants, site->address, &count);
+	bool known = !memcmp(patch->found, site->bytes, site->size);
+
+	for (size_t i = 0; i < count && !known; i++) {
+		u8 branch[SITE_MAX_BYTES];
+
+		native.stubs->branch(site, old[i].address, branch);
+		known = !memcmp(patch->found, branch, site->size);
+	}
+	return known;
+}
+
+static void add_sites(struct patches *patches, struct hook *hook)
+{
+	for (size_t i = 0; i < hook->function->nr_sites; i++) {
+		struct patch *patch = array_append(patches->patches, patches->count);
+		struct site *site = &patch->stub.site;
+
+		patch->hook = hook;
+		*site = hook->function->sites[i];
+		site->address += hook->object->bias;
+		site->next += hook->object->bias;
+		site->callee += hook->object->bias;
+	}
+}
+
+static int compare_patches(const void *a, const void *b)
+{
+	return compare(((const struct patch *)a)->stub.site.address,
+		       ((const struct patch *)b)->stub.site.address);
+}
+
+int patches__init(struct patches *patches, struct plan *plan, const struct remnants *remnants)
+{
+	struct text_window window = {};
+	u64 free_from = 0;
+
+	*patches = (struct patches){ .plan = plan };
+	for_each_hook(hook, plan) {
+		if (!hook->uprobe)
+			add_sites(patches, hook);
+	}
+	if (patches->count > SLEDTRACE_MAX_PATCHES)
+		return log_error(E2BIG, "cannot hook %zu places at once; the limit is %u\n"
+				 "choose fewer functions with -f", patches->count,
+				 SLEDTRACE_MAX_PATCHES);
+	if (patches->count)
+		qsort(patches->patches, patches->count, sizeof(*patches->patches), compare_patches);
+
+	for_each_patch(patch, patches) {
+		const struct site *site = &patch->stub.site;
+
+		if (site->address < free_from)
+			plan__skip(plan, patch->hook, "its sled overlaps another function's");
+		else if (!read_site(plan->process, &window, site, patch->found))
+			plan__skip(plan, patch->hook,
+				   "its code is no longer mapped, or the process has exited");
+		else if (!is_known_code(patch, remnants))
+			plan__skip(plan, patch->hook,
+				   "its code in memory differs from the file\n"
+				   "remove any breakpoint or other tracer's hook from it");
+		else
+			free_from = site->address + site->size;
+	}
+	return 0;
+}
+
+void patches__free(struct patches *patches)
+{
+	free(patches->patches);
+}
+
+/* An old stub that is, byte for byte, what we would write; of function @id unless that is NULL. */
+static const struct old_stub *find_old_stub(const struct stub *stub,
+					    const struct remnants *remnants, const u32 *id)
+{
+	size_t count;
+	const struct old_stub *old = remnants__stubs_of(remnants, stub->site.address, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		u8 code[STUB_MAX_BYTES];
+		size_t size = native.stubs->stub(&stub->site, old[i].address,
+						 site_call_word(&stub->site, old[i].id), stub->hook,
+						 code);
+
+		if ((!id || old[i].id == *id) && size <= old[i].room &&
+		    !memcmp(code, old[i].code, size))
+			return &old[i];
+	}
+	return NULL;
+}
+
+void patches__assign(struct patches *patches, const struct instance *instance,
+		     const struct remnants *remnants, struct islands *islands)
+{
+	struct stub **homeless = zalloc(patches->count, sizeof(struct stub *));
+	struct plan *plan = patches->plan;
+	size_t nr_homeless = 0;
+
+	plan->next_id = remnants->next_id;
+	for_each_patch(patch, patches) {
+		const struct old_stub *old;
+
+		patch->stub.hook = instance__hook(instance, &patch->stub.site);
+		if (patch->stub.site.role == SITE_EXIT)
+			continue;
+		old = find_old_stub(&patch->stub, remnants, NULL);
+		patch->hook->id = old ? old->id : plan->next_id++;
+	}
+
+	for_each_patch(patch, patches) {
+		const struct old_stub *old = find_old_stub(&patch->stub, remnants, &patch->hook->id);
+
+		patch->stub.call = site_call_word(&patch->stub.site, patch->hook->id);
+		if (old)
+			patch->stub.address = old->address;
+		else
+			homeless[nr_homeless++] = &patch->stub;
+	}
+	islands__place(islands, homeless, nr_homeless);
+	free(homeless);
+
+	for_each_patch(patch, patches) {
+		if (!patch->stub.address)
+			plan__skip(plan, patch->hook,
+				   "no free memory for its stub is within reach of a branch\n"
+				   "see \"Reach\" in Documentation/limits.rst");
+	}
+}
+
+struct sledtrace_patch *patches__encode(const struct patches *patches, u32 *count)
+{
+	struct sledtrace_patch *encoded = zalloc(patches->count, sizeof(*encoded));
+
+	*count = 0;
+	for_each_patch(patch, patches) {
+		const struct site *site = &patch->stub.site;
+		struct sledtrace_patch *next = &encoded[(*count)++];
+
+		next->address = site->address;
+		next->size = site->size;
+		memcpy(next->expected, patch->found, site->size);
+		memcpy(next->original, site->bytes, site->size);
+		native.stubs->branch(site, patch->stub.address, next->hooked);
+	}
+	return encoded;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sites of a plan's sled functions: their stubs, and the patches that lead to them. */
+#ifndef ATTACH_PATCHES_H
+#define ATTACH_PATCHES_H
+
+#include "attach/islands.h"
+#include "attach/plan.h"
+#include "attach/remnants.h"
+
+struct patch {
+	struct stub stub;
+	struct hook *hook;
+	u8 found[SITE_MAX_BYTES];	/* what the process has at the site */
+};
+
+struct patches {
+	struct plan *plan;
+	struct patch *patches;	/* by address */
+	size_t count;
+};
+
+/* Skips each function whose code in memory is neither the file's nor a branch of ours. */
+int patches__init(struct patches *patches, struct plan *plan, const struct remnants *remnants);
+void patches__free(struct patches *patches);
+
+/* Gives each function its ID and each site a stub, an old one if there is one that fits. */
+void patches__assign(struct patches *patches, const struct instance *instance,
+		     const struct remnants *remnants, struct islands *islands);
+
+/* What the back end is to write, to be freed; sets @count. */
+struct sledtrace_patch *patches__encode(const struct patches *patches, u32 *count);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which functions a recording hooks, and how. */
+#ifndef ATTACH_PLAN_H
+#define ATTACH_PLAN_H
+
+#include "elf/filter.h"
+#include "elf/process.h"
+
+enum plan_method {
+	METHOD_AUTO,
+	METHOD_UPROBE,
+};
+
+struct hook {
+	const struct function *function;
+	const struct object *object;
+	u32 id;
+	bool uprobe;
+	bool skipped;
+};
+
+struct plan {
+	struct process *process;
+	struct hook *hooks;	/* by object, then by address */
+	size_t nr_hooks;
+	size_t nr_sleds;	/* these two leave out the skipped */
+	size_t nr_uprobes;
+	size_t nr_skipped;
+	u32 next_id;
+};
+
+#define for_each_hook(hook, plan)							\
+	for (struct hook *hook = (plan)->hooks; hook < (plan)->hooks + (plan)->nr_hooks; hook++)\
+		if (!hook->skipped)
+
+/* Fails, saying why, if there is nothing to hook. */
+int plan__init(struct plan *plan, struct process *process, struct filter *filter,
+	       enum plan_method method);
+void plan__free(struct plan *plan);
+
+/* Leaves @hook out, and tells the user the @reason. */
+void plan__skip(struct plan *plan, struct hook *hook, const char *reason);
+
+/* Reports it, and returns -ENOENT, if every function has been skipped. */
+int plan__check_not_empty(const struct plan *plan);
+
+#endif

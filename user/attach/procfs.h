@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Single numbers from /proc. Each function returns @otherwise if there is no such number. */
+#ifndef ATTACH_PROCFS_H
+#define ATTACH_PROCFS_H
+
+#include <sys/types.h>
+
+#include "util/base.h"
+
+/* The last number on the line "@key:" of /proc/@tid/status. */
+u64 procfs_status(pid_t tid, const char *key, u64 otherwise);
+
+/* Field @number of /proc/@tid/stat, counted as in proc(5). */
+u64 procfs_stat(pid_t tid, unsigned int number, u64 otherwise);
+
+u64 procfs_number(const char *path, u64 otherwise);
+
+/* The soft limit, which is UINT64_MAX if there is none. */
+u64 procfs_limit(pid_t tid, const char *name, u64 otherwise);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What earlier recordings have left in a process. A thread may still be running
+ * any of it, so it is never changed or removed; it is reused instead.
+ */
+#ifndef ATTACH_REMNANTS_H
+#define ATTACH_REMNANTS_H
+
+#include "attach/instance.h"
+
+struct island_entry {
+	u64 site;
+	u32 offset;		/* of its stub, from the start of the island */
+	u32 id;
+};
+
+/* The start of an island: a mapping of stubs, near their sites. */
+struct island_header {
+	struct landmark landmark;
+	u32 size;
+	u32 nr_entries;
+	struct island_entry entries[];
+};
+
+struct old_stub {
+	u64 site;
+	u64 address;
+	u32 id;
+	u32 room;		/* the bytes at @code */
+	const u8 *code;
+};
+
+struct remnants {
+	u64 *runtimes;
+	size_t nr_runtimes;
+	struct old_stub *stubs;	/* by site */
+	size_t nr_stubs;
+	void **islands;
+	size_t nr_islands;
+	u32 next_id;
+};
+
+void remnants__find(struct remnants *remnants, const struct process *process);
+void remnants__free(struct remnants *remnants);
+
+/* The stubs that were made for the site at @address; sets @count. */
+const struct old_stub *remnants__stubs_of(const struct remnants *remnants, u64 address,
+					  size_t *count);
+
+#endif
