@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the BPF programs put into the perf rings, and what the tool tells them. */
+#ifndef BPF_MESSAGES_H
+#define BPF_MESSAGES_H
+
+#include <linux/types.h>
+
+#define MESSAGE_BATCH		1
+#define MESSAGE_ENTRY		2
+#define MESSAGE_RETURN		3
+
+/* Followed by @size bytes of a thread's ring. */
+struct batch_message {
+	__u32 kind;
+	__u32 ring;
+	__u32 position;
+	__u32 size;
+};
+
+struct probe_message {
+	__u32 kind;
+	__u32 tid;
+	__u64 time_ns;
+	__u64 pc;
+	__u64 sp;
+};
+
+/* The board's kernel has no BTF, and its registers may be narrower than BPF's. */
+struct probe_settings {
+	__u64 namespace_device;		/* both 0 in the initial PID namespace */
+	__u64 namespace_inode;
+	__u32 pid;			/* in that namespace */
+	__u32 register_size;
+	__u32 pc_offset;
+	__u32 sp_offset;
+};
+
+/* Keys of the uprobe programs' state. */
+#define PROBES_ENABLED		0
+#define PROBES_LOST		1
+
+#endif

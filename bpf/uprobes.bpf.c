@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reports entries and returns of functions that have no sled. */
+#include "output.h"
+
+const volatile struct probe_settings settings;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 2);
+	__type(key, __u32);
+	__type(value, __u64);
+} state SEC(".maps");
+
+/* The thread's ID as the target knows it, like those in the rings; 0 in any other process. */
+static __always_inline __u32 target_tid(void)
+{
+	struct bpf_pidns_info ids = {};
+
+	if (settings.namespace_inode) {
+		bpf_get_ns_current_pid_tgid(settings.namespace_device, settings.namespace_inode,
+					    &ids, sizeof(ids));
+	} else {
+		__u64 both = bpf_get_current_pid_tgid();
+
+		ids.pid = both;
+		ids.tgid = both >> 32;
+	}
+	return ids.tgid == settings.pid ? ids.pid : 0;
+}
+
+static __always_inline __u64 read_register(void *registers, __u32 offset)
+{
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), registers + offset);
+	return settings.register_size == sizeof(__u32) ? (__u32)value : value;
+}
+
+static __always_inline __u64 *state_of(__u32 key)
+{
+	return bpf_map_lookup_elem(&state, &key);
+}
+
+static __always_inline int report(void *registers, __u32 kind)
+{
+	__u64 *enabled = state_of(PROBES_ENABLED), *lost = state_of(PROBES_LOST);
+	struct probe_message message = { .kind = kind, .tid = target_tid() };
+
+	if (!message.tid || !enabled || !*enabled || !lost)
+		return 0;
+
+	message.pc = read_register(registers, settings.pc_offset);
+	message.sp = read_register(registers, settings.sp_offset);
+	message.time_ns = bpf_ktime_get_ns();
+	if (bpf_perf_event_output(registers, &output, BPF_F_CURRENT_CPU, &message,
+				  sizeof(message)) && kind == MESSAGE_ENTRY)
+		__sync_fetch_and_add(lost, 1);
+	return 0;
+}
+
+SEC("uprobe")
+int on_entry(void *registers)
+{
+	return report(registers, MESSAGE_ENTRY);
+}
+
+SEC("uretprobe")
+int on_return(void *registers)
+{
+	return report(registers, MESSAGE_RETURN);
+}

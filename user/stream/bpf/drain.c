@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads the perf rings in place.
+ *
+ * A thread's batches land in the ring of whichever CPU it was on. A batch that is
+ * not the next of its stream is left where it is until the other rings have given
+ * the earlier ones. Each ring is in order of time, so they cannot block each other.
+ */
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "stream/bpf/internal.h"
+
+#define NOT_YET 1
+
+/* One CPU's ring. Positions run freely, and records may wrap. */
+struct cpu_ring {
+	struct perf_event_mmap_page *control;
+	const u8 *data;
+	size_t size;
+};
+
+/* What follows the header of a raw sample, after the size that perf adds. */
+union message {
+	u32 kind;
+	struct batch_message batch;
+	struct probe_message probe;
+};
+
+#define MESSAGE_OFFSET (sizeof(struct perf_event_header) + sizeof(u32))
+
+static void copy_out(const struct cpu_ring *ring, u64 position, void *to, size_t size)
+{
+	size_t offset = position & (ring->size - 1), first = min(size, ring->size - offset);
+
+	memcpy(to, ring->data + offset, first);
+	memcpy((u8 *)to + first, ring->data, size - first);
+}
+
+static int deliver_batch(const struct cpu_ring *ring, u64 position,
+			 const struct batch_message *batch, struct rings *rings, struct sink *sink)
+{
+	size_t offset = position & (ring->size - 1);
+	size_t first = min((size_t)batch->size, ring->size - offset);
+	int err;
+
+	if (batch->position != rings->positions[batch->ring])
+		return NOT_YET;
+	rings->positions[batch->ring] += batch->size;
+
+	err = sink__events(sink, batch->ring, (const u32 *)(ring->data + offset), first);
+	if (!err && first < batch->size)
+		err = sink__events(sink, batch->ring, (const u32 *)ring->data, batch->size - first);
+	return err;
+}
+
+static int deliver(const struct perf *perf, const struct cpu_ring *ring, u64 position,
+		   struct rings *rings, struct sink *sink)
+{
+	union message message;
+
+	copy_out(ring, position, &message, sizeof(message));
+	if (message.kind != MESSAGE_BATCH)
+		return uprobes__deliver(perf, &message.probe, sink);
+	return deliver_batch(ring, position + sizeof(message.batch), &message.batch, rings, sink);
+}
+
+/* PERF_RECORD_LOST is passed over: it counts every try, and the module tries again. */
+static int drain_cpu(const struct perf *perf, const struct cpu_ring *ring, struct rings *rings,
+		     struct sink *sink)
+{
+	u64 tail = ring->control->data_tail;
+	/* A 32-bit kernel's positions are 32 bits wide, and wrap. */
+	unsigned long head = __atomic_load_n((unsigned long *)&ring->control->data_head,
+					     __ATOMIC_ACQUIRE);
+
+	while ((u32)tail != (u32)head) {
+		struct perf_event_header header;
+		int err = 0;
+
+		copy_out(ring, tail, &header, sizeof(header));
+		if (header.type == PERF_RECORD_SAMPLE)
+			err = deliver(perf, ring, tail + MESSAGE_OFFSET, rings, sink);
+		if (err)
+			return err;
+		tail += header.size;
+		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+		sink__announce(sink, false);
+	}
+	return 0;
+}
+
+int perf__drain(struct perf *perf, struct rings *rings, struct sink *sink)
+{
+	bool blocked;
+	u64 before;
+
+	do {
+		before = sink->bytes;
+		blocked = false;
+		for (size_t i = 0; i < perf_buffer__buffer_cnt(perf->buffer); i++) {
+			struct cpu_ring ring;
+			void *base;
+			int err;
+
+			if (perf_buffer__buffer(perf->buffer, (int)i, &base, &ring.size))
+				continue;
+			ring.control = base;
+			ring.data = (u8 *)base + perf->page_size;
+			err = drain_cpu(perf, &ring, rings, sink);
+			if (err < 0)
+				return err;
+			blocked |= err == NOT_YET;
+		}
+	} while (blocked && sink->bytes != before);
+	return 0;
+}

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "arch/native.h"
+#include "runtime/layout.h"
+#include "stream/clock.h"
+#include "util/log.h"
+#include "util/now.h"
+
+#define CALIBRATION_US		10000
+#define SAMPLE_TRIES		16
+#define MAX_SKEW_NS		2000
+
+/* The counter was at @ticks at some moment within @error_ns of @ns. */
+struct sample {
+	u64 ticks;
+	u64 ns;
+	u64 error_ns;
+};
+
+static sigjmp_buf probe_failed;
+
+static void on_probe_signal(int signal __maybe_unused)
+{
+	siglongjmp(probe_failed, 1);
+}
+
+/* Whether a processor has a counter, and whether its kernel allows it, shows only by trying. */
+static bool counter_readable(void)
+{
+	struct sigaction probe = { .sa_handler = on_probe_signal }, old;
+	bool readable = true;
+
+	sigaction(SIGILL, &probe, &old);
+	if (sigsetjmp(probe_failed, 1))
+		readable = false;
+	else
+		native.read_counter();
+	sigaction(SIGILL, &old, NULL);
+	return readable;
+}
+
+static struct sample take_sample(void)
+{
+	struct sample best = { .error_ns = ~0ULL };
+
+	for (unsigned int i = 0; i < SAMPLE_TRIES; i++) {
+		u64 before = clock_ns(CLOCK_MONOTONIC_RAW), ticks = native.read_counter();
+		u64 error = (clock_ns(CLOCK_MONOTONIC_RAW) - before) / 2;
+
+		if (error < best.error_ns)
+			best = (struct sample){ ticks, before + error, error };
+	}
+	return best;
+}
+
+/* Firmware that forgets to set the counters' offsets leaves each CPU with its own time. */
+static bool cpus_agree(double hz)
+{
+	struct sample last = take_sample();
+	cpu_set_t allowed, one;
+	bool agree = true;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return true;
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF) && cpu < CPU_SETSIZE && agree; cpu++) {
+		struct sample here;
+		u64 elapsed, counted;
+
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		if (!CPU_ISSET(cpu, &allowed) || sched_setaffinity(0, sizeof(one), &one))
+			continue;
+		here = take_sample();
+		elapsed = here.ns - last.ns;
+		counted = (u64)((double)(here.ticks - last.ticks) * NSEC_PER_SEC / hz);
+		agree = here.ticks >= last.ticks &&
+			max(counted, elapsed) - min(counted, elapsed) <=
+			here.error_ns + last.error_ns + elapsed / 100 + MAX_SKEW_NS;
+		last = here;
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return agree;
+}
+
+const char *clock__init_counter(struct clock *clock)
+{
+	struct sample first, second;
+	u64 measured, claimed;
+
+	if (!native.read_counter)
+		return "this architecture has none that user space can read";
+	if (!counter_readable())
+		return "this processor has none, or its kernel does not let user space read it";
+
+	first = take_sample();
+	usleep(CALIBRATION_US);
+	second = take_sample();
+	if (second.ticks <= first.ticks || second.ns <= first.ns)
+		return "it does not run, or differs between CPUs";
+	measured = (u64)((double)(second.ticks - first.ticks) * NSEC_PER_SEC /
+			 (double)(second.ns - first.ns));
+	if (!cpus_agree((double)measured))
+		return "it differs between CPUs";
+
+	/* The claim is exact if it is right at all, but firmware often leaves it unset. */
+	claimed = native.counter_hz ? native.counter_hz() : 0;
+	if (max(claimed, measured) - min(claimed, measured) < measured / 100)
+		measured = claimed;
+	*clock = (struct clock){
+		.source = CLOCK_SOURCE_COUNTER,
+		.name = native.counter_name,
+		.hz = measured,
+		.resolution_ps = 1000 * NSEC_PER_SEC / measured,
+	};
+	return NULL;
+}
+
+/* clock_getres() says 1 ns whatever the hardware, so look for the smallest step. */
+static u64 smallest_step_ns(void)
+{
+	u64 last = now_ns(), smallest = ~0ULL;
+
+	for (unsigned int i = 0; i < 100 || smallest == ~0ULL; i++) {
+		u64 now = now_ns();
+
+		if (now != last)
+			smallest = min(smallest, now - last);
+		last = now;
+	}
+	return smallest;
+}
+
+int clock__init_syscall(struct clock *clock)
+{
+	long time[2];
+
+	if (syscall(__NR_clock_gettime, CLOCK_MONOTONIC, time))
+		return log_error(errno, "hooks cannot read the time: clock_gettime: %s\n"
+				 "build the kernel with CONFIG_COMPAT_32BIT_TIME", strerror(errno));
+	*clock = (struct clock){
+		.source = CLOCK_SOURCE_SYSCALL,
+		.name = "clock_gettime",
+		.resolution_ps = 1000 * smallest_step_ns(),
+	};
+	return 0;
+}
+
+u64 reading_from_ns(u64 ns)
+{
+	return ns / NSEC_PER_SEC << EVENT_TIME_BITS | ns % NSEC_PER_SEC;
+}
+
+u64 clock__read(const struct clock *clock)
+{
+	return clock->hz ? native.read_counter() : reading_from_ns(now_ns());
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stream/sink.h"
+#include "trace/events.h"
+#include "util/alloc.h"
+
+#define ANNOUNCE_BYTES 0x10000
+
+void sink__count_calls(struct sink *sink)
+{
+	if (sink->backend)
+		sink->words_to_skip = zalloc(sink->backend->nr_rings, sizeof(u32));
+}
+
+void sink__free(struct sink *sink)
+{
+	free(sink->words_to_skip);
+}
+
+static void count_calls(struct sink *sink, u32 stream, const u32 *words, size_t count)
+{
+	size_t i = sink->words_to_skip[stream];
+	u32 calls = 0;
+
+	while (i < count) {
+		u32 word = words[i++], tag = word & EVENT_TAG_MASK;
+
+		if (tag == EVENT_ENTRY) {
+			calls++;
+			i++;
+		} else if (tag == EVENT_NOTE) {
+			i += word >> NOTE_WORDS_SHIFT;
+		}
+	}
+	sink->words_to_skip[stream] = i - count;
+	sink->calls += calls;
+}
+
+int sink__events(struct sink *sink, u32 stream, const u32 *words, size_t size)
+{
+	if (sink->words_to_skip)
+		count_calls(sink, stream, words, size / sizeof(*words));
+	sink->bytes += size;
+	return trace_writer__events(sink->writer, stream, words, size);
+}
+
+int sink__probe(struct sink *sink, const struct trace_probe *probe)
+{
+	sink->calls += probe->function != TRACE_PROBE_RETURN;
+	sink->bytes += sizeof(*probe);
+	return trace_writer__probe(sink->writer, probe);
+}
+
+void sink__announce(struct sink *sink, bool at_once)
+{
+	if (sink->backend && sink->bytes - sink->announced_bytes >= (at_once ? 1 : ANNOUNCE_BYTES)) {
+		sink->backend->ops->progress(sink->backend);
+		sink->announced_bytes = sink->bytes;
+	}
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where both transports put what they drain. */
+#ifndef STREAM_SINK_H
+#define STREAM_SINK_H
+
+#include "attach/backend.h"
+#include "trace/writer.h"
+
+struct sink {
+	struct trace_writer *writer;
+	struct backend *backend;	/* NULL if there are only uprobes */
+	u64 bytes;
+	u64 announced_bytes;
+	u64 calls;			/* sled calls only after sink__count_calls() */
+	u32 *words_to_skip;		/* per stream: the rest of a record that was cut */
+};
+
+/* Looking into the events costs time, so it is done only for a live display. */
+void sink__count_calls(struct sink *sink);
+void sink__free(struct sink *sink);
+
+int sink__events(struct sink *sink, u32 stream, const u32 *words, size_t size);
+int sink__probe(struct sink *sink, const struct trace_probe *probe);
+
+/* Tells waiting threads of the room that has been made: at once, or when it is worth it. */
+void sink__announce(struct sink *sink, bool at_once);
+
+#endif
