@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cmd/cmd.h"
+#include "record/recorder.h"
+
+static const char help[] =
+	"usage: sledtrace record [OPTION]... (-p PID | -- COMMAND [ARGUMENT]...)\n"
+	"\n"
+	"Records function calls until Ctrl-C, a limit, or the end of the process.\n"
+	"\n"
+	"  -p, --pid PID            attach to a running process\n"
+	"  -f, --function GLOB      trace these functions (default: all with a sled)\n"
+	"  -x, --exclude GLOB       leave these out; both may be repeated\n"
+	"  -d, --duration TIME      stop after 5, 0.5 or 200ms\n"
+	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
+	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
+	"      --method NAME        auto, or uprobe for the functions that have no sled\n"
+	"      --no-wait            lose events rather than delay a thread\n"
+	"      --transport NAME     auto, perf or direct\n"
+	"      --clock NAME         auto, counter or syscall\n"
+	"      --buffer SIZE        each thread's ring, from 64K to 16M\n"
+	"      --max-threads N      how many threads may be traced at one time\n"
+	"      --ignore-seccomp     trace a process that has a seccomp filter\n"
+	"\n"
+	"example: sledtrace record -p 1234 -f 'parse_*' -d 5\n";
+
+enum {
+	OPT_MAX_SIZE = 256,
+	OPT_METHOD,
+	OPT_NO_WAIT,
+	OPT_TRANSPORT,
+	OPT_CLOCK,
+	OPT_BUFFER,
+	OPT_MAX_THREADS,
+	OPT_IGNORE_SECCOMP,
+};
+
+static const struct option names[] = {
+	{ "pid", required_argument, NULL, 'p' },
+	{ "function", required_argument, NULL, 'f' },
+	{ "exclude", required_argument, NULL, 'x' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+	{ "method", required_argument, NULL, OPT_METHOD },
+	{ "no-wait", no_argument, NULL, OPT_NO_WAIT },
+	{ "transport", required_argument, NULL, OPT_TRANSPORT },
+	{ "clock", required_argument, NULL, OPT_CLOCK },
+	{ "buffer", required_argument, NULL, OPT_BUFFER },
+	{ "max-threads", required_argument, NULL, OPT_MAX_THREADS },
+	{ "ignore-seccomp", no_argument, NULL, OPT_IGNORE_SECCOMP },
+	{}
+};
+
+/* In the order of their enums. */
+static const char *const methods[] = { "auto", "uprobe" };
+static const char *const transports[] = { "auto", "perf", "direct" };
+static const char *const clocks[] = { "auto", "counter", "syscall" };
+
+static u32 parse_buffer(const char *text)
+{
+	u64 size = parse_size("--buffer", text);
+
+	if (size < SLEDTRACE_AREA_ALIGN || size > SLEDTRACE_MAX_RING_SIZE)
+		usage_error("--buffer: '%s' is not from 64K to 16M", text);
+	return size;
+}
+
+static u32 parse_max_threads(const char *text)
+{
+	char *end;
+	long count = strtol(text, &end, 10);
+
+	if (*end || count < 1 || count > (long)SLEDTRACE_MAX_RINGS)
+		usage_error("--max-threads: '%s' is not from 1 to %u", text, SLEDTRACE_MAX_RINGS);
+	return count;
+}
+
+static void set_option(struct record_options *options, int option, const char *value)
+{
+	switch (option) {
+	case 'p':
+		options->pid = parse_pid("-p", value);
+		break;
+	case 'f':
+		filter__include(&options->filter, value);
+		break;
+	case 'x':
+		filter__exclude(&options->filter, value);
+		break;
+	case 'd':
+		options->duration_ns = parse_duration_ns("-d", value);
+		break;
+	case 'o':
+		options->output = value;
+		break;
+	case OPT_MAX_SIZE:
+		options->max_size = parse_size("--max-size", value);
+		break;
+	case OPT_METHOD:
+		options->method = parse_choice("--method", value, methods, ARRAY_SIZE(methods));
+		break;
+	case OPT_NO_WAIT:
+		options->attach.no_wait = true;
+		break;
+	case OPT_TRANSPORT:
+		options->transport = parse_choice("--transport", value, transports,
+						  ARRAY_SIZE(transports));
+		break;
+	case OPT_CLOCK:
+		options->clock = parse_choice("--clock", value, clocks, ARRAY_SIZE(clocks));
+		break;
+	case OPT_BUFFER:
+		options->attach.ring_size = parse_buffer(value);
+		break;
+	case OPT_MAX_THREADS:
+		options->attach.max_threads = parse_max_threads(value);
+		break;
+	case OPT_IGNORE_SECCOMP:
+		options->attach.ignore_seccomp = true;
+		break;
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	struct record_options options = { .output = DEFAULT_TRACE_FILE };
+	int option, err;
+
+	while ((option = next_option(argc, argv, "+p:f:x:d:o:", names)) != -1)
+		set_option(&options, option, optarg);
+	if (optind < argc)
+		options.command = argv + optind;
+	if (options.pid && options.command)
+		usage_error("give -p or a command, not both; was '%s' an unquoted pattern?",
+			    options.command[0]);
+	if (!options.pid && !options.command)
+		usage_error("nothing to record: give -p PID, or a command after --");
+	if (options.pid == getpid())
+		usage_error("-p: %d is this very process", options.pid);
+
+	err = record(&options);
+	filter__free(&options.filter);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+DEFINE_COMMAND(record, .summary = "record the calls of a process", .help = help, .run = run);

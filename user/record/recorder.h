@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One recording, from choosing its parts to closing its file. */
+#ifndef RECORD_RECORDER_H
+#define RECORD_RECORDER_H
+
+#include "attach/attach.h"
+#include "record/threads.h"
+#include "stream/clock.h"
+#include "stream/perf.h"
+
+enum transport_choice {
+	TRANSPORT_AUTO,
+	TRANSPORT_PERF,
+	TRANSPORT_DIRECT,
+};
+
+enum clock_choice {
+	CLOCK_CHOICE_AUTO,
+	CLOCK_CHOICE_COUNTER,
+	CLOCK_CHOICE_SYSCALL,
+};
+
+struct record_options {
+	pid_t pid;
+	char *const *command;	/* or NULL, to attach to @pid */
+	struct filter filter;
+	enum plan_method method;
+	enum transport_choice transport;
+	enum clock_choice clock;
+	struct attach_options attach;
+	const char *output;
+	u64 duration_ns;	/* 0 for no limit */
+	u64 max_size;		/* 0 for no limit */
+};
+
+struct recorder {
+	struct record_options *options;
+	pid_t child;		/* the command that we started, until it is reaped */
+	struct process *process;
+	struct plan plan;
+	struct clock clock;
+	struct backend *backend;	/* NULL if there are only uprobes */
+	struct instance instance;
+	struct perf *perf;		/* NULL if nothing goes through perf rings */
+	bool forwarding;		/* sled events do */
+	struct rings rings;
+	struct sink sink;
+	struct thread_names threads;
+	struct trace_info info;
+	struct trace_end end;
+};
+
+/* Records until a signal, a limit or the target's end. Errors have been reported. */
+int record(struct record_options *options);
+
+/* describe.c: what the trace says besides its events */
+int recorder__write_info(struct recorder *recorder);
+int recorder__write_functions(struct recorder *recorder);
+
+/* loop.c */
+void recorder__catch_signals(void);
+int recorder__run(struct recorder *recorder);
+int recorder__drain_all(struct recorder *recorder);
+u64 recorder__count_lost(struct recorder *recorder);
+
+#endif

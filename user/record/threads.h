@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Puts the names of a process's threads into its trace, as they appear and change. */
+#ifndef RECORD_THREADS_H
+#define RECORD_THREADS_H
+
+#include <sys/types.h>
+
+#include "trace/writer.h"
+
+struct thread_name {
+	pid_t tid;
+	char name[16];
+};
+
+struct thread_names {
+	struct thread_name *known;	/* those alive at the last look, by ID */
+	size_t count;
+};
+
+int thread_names__update(struct thread_names *names, pid_t pid, struct trace_writer *writer);
+void thread_names__free(struct thread_names *names);
+
+#endif
