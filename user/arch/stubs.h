@@ -38,5 +38,6 @@ struct stub_ops {
 };
 
 extern const struct stub_ops arm_stub_ops;
+extern const struct stub_ops nios2_stub_ops;
 
 #endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the runtime needs of a Nios II processor. Assembly includes this too. */
+#ifndef ARCH_NIOS2_MACHINE_H
+#define ARCH_NIOS2_MACHINE_H
+
+/* A hook's stack frame. A stub makes it, and saves r2, r3 and ra there. */
+#define SAVED_REGISTER(n)	(4 * ((n) - 2))		/* r2 to r9 */
+#define SAVED_TIME		32
+#define SAVED_RA		40
+#define SAVED_BYTES		44
+
+/* A pad is one call. Nothing predicts returns, so there is none to keep paired. */
+#define PAD_SIZE		4
+#define PAD_RETURN		0
+#define RETURN_SHIFT		2
+
+/* The ABI has the thread pointer 0x7000 bytes past the end of the C library's thread block. */
+#define THREAD_BLOCK_START	(-0x7000 - 4)
+#define THREAD_BLOCK_STEP	(-4)
+
+#ifndef __ASSEMBLER__
+
+#include <asm/unistd.h>
+
+#include "util/base.h"
+
+/* The kernel restarts this routine if it is interrupted. It returns 0 if it has stored. */
+#define KUSER_CMPXCHG		0x1004
+
+/* Linux runs on one Nios II processor at most. */
+static inline void machine_barrier(void)
+{
+	asm volatile("" : : : "memory");
+}
+
+static inline unsigned long machine_thread_pointer(void)
+{
+	unsigned long value;
+
+	asm volatile("mov %0, r23" : "=r" (value));
+	return value;
+}
+
+/* There is no counter, so the tracer never chooses it. */
+static inline u64 machine_counter(void)
+{
+	return 0;
+}
+
+/* The address is hidden from the compiler, whose "call" would not reach it from every segment. */
+static inline bool machine_cas(void *word, unsigned long old, unsigned long new)
+{
+	long (*cmpxchg)(void *word, unsigned long old, unsigned long new);
+
+	asm("movui %0, %1" : "=r" (cmpxchg) : "i" (KUSER_CMPXCHG));
+	return !cmpxchg(word, old, new);
+}
+
+/* The kernel changes only r2 and r7: a positive errno, and whether it is one. */
+static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r2 asm("r2") = number, r4 asm("r4") = a, r5 asm("r5") = b, r6 asm("r6") = c;
+	register long r7 asm("r7") = d, r8 asm("r8") = e, r9 asm("r9") = f;
+
+	asm volatile("trap"
+		     : "+r" (r2), "+r" (r7)
+		     : "r" (r4), "r" (r5), "r" (r6), "r" (r8), "r" (r9)
+		     : "memory");
+	return r7 ? -r2 : r2;
+}
+
+#define machine_syscall(number, a, b, c)	machine_syscall6(number, a, b, c, 0, 0, 0)
+#define machine_syscall4(number, a, b, c, d)	machine_syscall6(number, a, b, c, d, 0, 0)
+#define machine_mmap(size, prot, flags) \
+	((void *)machine_syscall6(__NR_mmap2, 0, size, prot, flags, -1, 0))
+
+#endif /* __ASSEMBLER__ */
+#endif

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stubs for Nios II sites. A site is one instruction and becomes a jmpi, so no
+ * thread can be inside it, and its stub may be anywhere in the same segment.
+ */
+#include "arch/emit.h"
+#include "arch/nios2/encode.h"
+#include "arch/nios2/machine.h"
+#include "arch/stubs.h"
+
+static void emit_constant(struct emitter *out, u32 reg, u32 value)
+{
+	emit32(out, nios2_movhi(reg, value >> 16));
+	emit32(out, nios2_ori(reg, reg, value));
+}
+
+/* The hook restores r2 and r3, and may replace the saved return address by a pad. */
+static size_t nios2_stub(const struct site *site, u64 address, u32 call, u64 hook, u8 *code)
+{
+	struct emitter out = { code, address };
+
+	for (unsigned int i = 0; site->resume == RESUME_COPY_FIRST && i < site->size; i++)
+		emit(&out, site->bytes[i], 1);
+	emit32(&out, nios2_addi(NIOS2_SP, NIOS2_SP, -SAVED_BYTES));
+	emit32(&out, nios2_stw(NIOS2_RA, SAVED_RA, NIOS2_SP));
+	emit32(&out, nios2_stw(NIOS2_R2, SAVED_REGISTER(2), NIOS2_SP));
+	emit32(&out, nios2_stw(NIOS2_R3, SAVED_REGISTER(3), NIOS2_SP));
+	emit_constant(&out, NIOS2_R2, hook);
+	emit_constant(&out, NIOS2_R3, call);
+	emit32(&out, nios2_callr(NIOS2_R2));
+	emit32(&out, nios2_ldw(NIOS2_RA, SAVED_RA, NIOS2_SP));
+	emit32(&out, nios2_addi(NIOS2_SP, NIOS2_SP, SAVED_BYTES));
+	emit32(&out, nios2_jmpi(site->next));
+	return out.next - code;
+}
+
+/* The stub must share a segment with the site and with the next instruction, if they do. */
+static void nios2_place(const struct site *site, unsigned int reach __maybe_unused,
+			struct stub_place *place)
+{
+	u8 code[STUB_MAX_BYTES];
+
+	place->lowest = ALIGN_DOWN(site->next, (u64)NIOS2_SEGMENT);
+	place->highest = site->address | (NIOS2_SEGMENT - 1);
+	place->modulus = 4;
+	place->residue = 0;
+	place->size = nios2_stub(site, 0, 0, 0, code);
+}
+
+static void nios2_branch(const struct site *site, u64 stub, u8 *bytes)
+{
+	struct emitter out = { bytes, site->address };
+
+	emit32(&out, nios2_jmpi(stub));
+}
+
+static void nios2_pad(u64 address, u64 return_hook, u8 *code)
+{
+	struct emitter out = { code, address };
+
+	emit32(&out, nios2_call(return_hook));
+}
+
+const struct stub_ops nios2_stub_ops = {
+	.nr_reaches = 1,
+	.place = nios2_place,
+	.branch = nios2_branch,
+	.stub = nios2_stub,
+	.pad = nios2_pad,
+	.pad_size = PAD_SIZE,
+};

@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The trampolines for Nios II: the common case of each hook, as runtime/layout.h
+ * describes it. There is no red zone: a signal frame goes directly below sp.
+ *
+ * A stub has made the frame in machine.h and loaded its ENTRY word into r3. The
+ * clock's system call takes r2, r4, r5 and r7, so what must outlast it is in:
+ *
+ *   r3  the ENTRY word		r6  the lane's top
+ *   r8  the lane		r9  the pad
+ */
+#include <asm/unistd.h>
+
+#include "machine.h"
+#include "runtime/layout.h"
+
+#define CLOCK_MONOTONIC		1
+
+/* What call_c adds to the frame: a struct entry, and the other registers that C may change. */
+#define C_ENTRY			0
+#define C_REGISTER(n)		(16 + 4 * ((n) - 10))	/* r10 to r15 */
+#define C_AT			40
+#define C_RA			44
+#define C_BYTES			48
+
+	.set	noat
+	.section .text.trampoline, "ax"
+
+runtime:
+	.space	RUNTIME_SIZE
+	/* No Nios II sled is framed or paired. */
+	.word	hook_entry - runtime, 0, hook_entry_only - runtime, 0, 0, hook_return - runtime
+
+/* Code that a macro needs only now and then goes out of line, between these two. */
+.macro	rarely
+	.subsection 1
+.endm
+
+.macro	usually
+	.subsection 0
+.endm
+
+.macro	save numbers:vararg
+	.irp	n, \numbers
+	stw	r\n, SAVED_REGISTER(\n)(sp)
+	.endr
+.endm
+
+.macro	restore numbers:vararg
+	.irp	n, \numbers
+	ldw	r\n, SAVED_REGISTER(\n)(sp)
+	.endr
+.endm
+
+.macro	find_runtime reg
+	nextpc	\reg
+.Lhere\@:
+	addi	\reg, \reg, runtime - .Lhere\@
+.endm
+
+/* r9 = the pad for the saved return address. A pad is as large as its entry. Needs r6 = runtime. */
+.macro	find_pad slow
+	ldw	r2, RUNTIME_RETURN_MASK(r6)
+	ldw	r4, SAVED_RA(sp)
+	ldw	r5, RUNTIME_RETURNS(r6)
+	slli	r2, r2, RETURN_SHIFT
+	ldw	r8, RUNTIME_PADS(r6)
+	and	r9, r4, r2
+.Lprobe\@:
+	add	r2, r5, r9
+	ldw	r2, 0(r2)
+	bne	r2, r4, .Lnext\@
+	add	r9, r9, r8
+	rarely
+.Lnext\@:
+	addi	r9, r9, PAD_SIZE
+	bne	r2, zero, .Lprobe\@
+	br	\slow
+	usually
+.endm
+
+/* r8 = the lane of the thread pointer, r23. Needs r6 = runtime. */
+.macro	find_lane slow
+	ldw	r2, RUNTIME_BUCKET_FACTOR(r6)
+	ldw	r4, RUNTIME_TABLE(r6)
+	ldw	r5, RUNTIME_STATE(r6)
+	mul	r2, r2, r23
+	srli	r2, r2, 32 - BUCKET_BITS
+	slli	r2, r2, 2
+	add	r4, r4, r2
+.Lprobe\@:
+	ldw	r8, 0(r4)
+	add	r8, r8, r5
+	ldw	r2, LANE_KEY(r8)
+	bne	r2, r23, .Lnext\@
+	rarely
+.Lnext\@:
+	addi	r4, r4, 4
+	bne	r8, r5, .Lprobe\@
+	br	\slow
+	usually
+.endm
+
+/* Only an entry can be a new thread's first event, so only entries do this. */
+.macro	check_tid slow
+	ldw	r2, LANE_TID_OFFSET(r8)
+	ldw	r4, LANE_TID(r8)
+	add	r2, r2, r23
+	ldw	r2, 0(r2)
+	bne	r2, r4, \slow
+.endm
+
+/* Marks the lane busy with r7 = the program's stack pointer, and loads r6. */
+.macro	take_lane slow, release
+	ldw	r2, LANE_BUSY(r8)
+	addi	r7, sp, SAVED_BYTES
+	bne	r2, zero, \slow
+	stw	r7, LANE_BUSY(r8)
+	ldw	r2, LANE_HEAD_LIMIT(r8)
+	ldw	r4, LANE_HEAD(r8)
+	ldw	r6, LANE_TOP(r8)
+	sub	r2, r2, r4
+	blt	r2, zero, \release
+	stw	r6, LANE_UNDO_TOP(r8)
+.endm
+
+/* Opens a frame for r3 at stack pointer r7, if it is deeper than the innermost one. */
+.macro	push_frame release
+	ldw	r2, LANE_TOP_LIMIT(r8)
+	ldw	r4, FRAME_SP(r6)
+	bgeu	r6, r2, \release
+	bgeu	r7, r4, \release
+	addi	r6, r6, FRAME_SIZE
+	stw	r3, FRAME_CALL(r6)
+	stw	r7, FRAME_SP(r6)
+.endm
+
+/* Closes the innermost frame, if it is at stack pointer r7 and ends no other call. */
+.macro	pop_frame release
+	ldw	r2, FRAME_CALL(r6)
+	ldw	r4, FRAME_SP(r6)
+	andhi	r2, r2, %hi(ENTRY_TAIL_CALL)
+	bne	r4, r7, \release
+	bne	r2, zero, \release
+	addi	r6, r6, -FRAME_SIZE
+.endm
+
+/* r2 = the nanoseconds, if the seconds are still the lane's epoch. */
+.macro	read_clock release
+	movi	r2, __NR_clock_gettime
+	movi	r4, CLOCK_MONOTONIC
+	addi	r5, sp, SAVED_TIME
+	trap
+	ldw	r4, LANE_EPOCH(r8)
+	ldw	r5, LANE_EPOCH + 4(r8)
+	ldw	r7, SAVED_TIME(sp)
+	srli	r4, r4, EVENT_TIME_BITS
+	slli	r5, r5, 32 - EVENT_TIME_BITS
+	ldw	r2, SAVED_TIME + 4(sp)
+	or	r4, r4, r5
+	bne	r4, r7, \release
+.endm
+
+.macro	release_lane
+	stw	zero, LANE_BUSY(r8)
+.endm
+
+/* Writes the event, commits the head and r6 as ring.c does, and releases the lane. */
+.macro	put_event tag
+	ldw	r4, LANE_HEAD(r8)
+	ldw	r5, LANE_ORIGIN(r8)
+	ldw	r7, LANE_RING(r8)
+	slli	r2, r2, EVENT_TAG_BITS
+	add	r5, r5, r4
+	.if	\tag == EVENT_ENTRY
+	ori	r2, r2, EVENT_ENTRY
+	stw	r3, 4(r5)
+	addi	r4, r4, 8
+	.else
+	addi	r4, r4, 4
+	.endif
+	stw	r2, 0(r5)
+	stw	r4, LANE_HEAD(r8)
+	stw	r6, LANE_TOP(r8)
+	stw	r4, 0(r7)
+	release_lane
+.endm
+
+/*
+ * Calls \function(runtime, the program's stack pointer), and keeps all but r2-r9.
+ * With \entry, the second argument is a struct entry for r3.
+ */
+.macro	call_c function, entry=0
+	addi	r5, sp, SAVED_BYTES
+	addi	sp, sp, -C_BYTES
+	.irp	n, 10, 11, 12, 13, 14, 15
+	stw	r\n, C_REGISTER(\n)(sp)
+	.endr
+	stw	at, C_AT(sp)
+	stw	ra, C_RA(sp)
+	.if	\entry
+	addi	r2, sp, C_BYTES + SAVED_RA
+	stw	r3, C_ENTRY(sp)
+	stw	zero, C_ENTRY + 4(sp)
+	stw	r2, C_ENTRY + 8(sp)
+	stw	r5, C_ENTRY + 12(sp)
+	addi	r5, sp, C_ENTRY
+	.endif
+	find_runtime r4
+	call	\function
+	.irp	n, 10, 11, 12, 13, 14, 15
+	ldw	r\n, C_REGISTER(\n)(sp)
+	.endr
+	ldw	at, C_AT(sp)
+	ldw	ra, C_RA(sp)
+	addi	sp, sp, C_BYTES
+.endm
+
+/* SITE_ENTRY. */
+hook_entry:
+	save	4, 5, 6, 7, 8, 9
+	find_runtime r6
+	find_pad slow_entry
+	find_lane slow_entry
+	check_tid slow_entry
+	take_lane slow_entry, abandon_entry
+	push_frame abandon_entry
+	read_clock abandon_entry
+	put_event EVENT_ENTRY
+	stw	r9, SAVED_RA(sp)
+leave_entry:
+	restore	2, 3, 4, 5, 6, 7, 8, 9
+	ret
+
+abandon_entry:
+	release_lane
+	br	slow_entry
+
+/* SITE_ENTRY_ONLY. Only the likes of setjmp() get one, so it needs no fast path. */
+hook_entry_only:
+	save	4, 5, 6, 7, 8, 9
+slow_entry:
+	call_c	runtime_entry, entry=1
+	br	leave_entry
+
+/* A pad calls this when its function has returned. */
+hook_return:
+	addi	sp, sp, -SAVED_BYTES
+	save	2, 4, 5, 6, 7, 8
+	find_runtime r6
+	ldw	r2, RUNTIME_PADS(r6)
+	ldw	r4, RUNTIME_RETURNS(r6)
+	sub	ra, ra, r2
+	add	ra, ra, r4
+	ldw	ra, -PAD_SIZE(ra)
+	find_lane slow_return
+	take_lane slow_return, abandon_return
+	pop_frame abandon_return
+	read_clock abandon_return
+	put_event EVENT_EXIT
+leave_return:
+	restore	2, 4, 5, 6, 7, 8
+	addi	sp, sp, SAVED_BYTES
+	ret
+
+abandon_return:
+	release_lane
+slow_return:
+	save	3, 9
+	call_c	runtime_return
+	restore	3, 9
+	br	leave_return
+
+	.section .note.GNU-stack, "", %progbits
