@@ -69,7 +69,7 @@ static int choose_instance(struct instance *instance, const struct process *proc
 	}
 
 	size = geometry__size(&geometry);
-	base = space__find_far(space, size, SLEDTRACE_AREA_ALIGN);
+	base = space__find_far(space, size, geometry__alignment(&geometry));
 	if (!base)
 		return log_error(ENOMEM, "process %d has no %llu MiB of free addresses for rings\n"
 				 "lower --max-threads or --buffer", process->pid, size >> 20);

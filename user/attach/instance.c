@@ -71,6 +71,18 @@ u64 geometry__size(const struct geometry *geometry)
 	return instance.parts[PART_RINGS].address + instance.parts[PART_RINGS].size;
 }
 
+/* Keeps the code in one aligned block, since a call may reach only within its own segment. */
+u64 geometry__alignment(const struct geometry *geometry)
+{
+	u64 alignment = SLEDTRACE_AREA_ALIGN;
+	struct instance instance;
+
+	lay_out(&instance, geometry, 0);
+	while (alignment < instance.parts[PART_GATE].address)
+		alignment *= 2;
+	return alignment;
+}
+
 static u8 *make_code(const struct runtime *runtime, size_t size)
 {
 	u8 *code = zalloc(1, size);

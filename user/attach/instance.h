@@ -29,8 +29,9 @@ struct instance {
 	void *code;
 };
 
-/* The bytes that an instance takes. Its address must be a multiple of SLEDTRACE_AREA_ALIGN. */
+/* The bytes that an instance takes, and what its address must be a multiple of. */
 u64 geometry__size(const struct geometry *geometry);
+u64 geometry__alignment(const struct geometry *geometry);
 
 /* Lays out a new instance at @base, with its parts ready to be mapped. */
 void instance__init(struct instance *instance, const struct geometry *geometry, u64 base);
