@@ -36,6 +36,27 @@ void cache_sync_cpu(void *unused)
 	isb();
 }
 
+#elif defined(CONFIG_ARM64)
+
+/* Data caches never alias. */
+static void forget_alias(unsigned long address, size_t size)
+{
+}
+
+/* This is flush_icache_range() without its IPI. */
+static void publish(void *text, unsigned long address, size_t size)
+{
+	caches_clean_inval_pou((unsigned long)text, (unsigned long)text + size);
+}
+
+/* Some instruction caches, such as Cortex-A53's, are indexed by the user's address. */
+void cache_sync_cpu(void *unused)
+{
+	asm volatile("ic iallu" : : : "memory");
+	dsb(nsh);
+	isb();
+}
+
 #elif defined(CONFIG_NIOS2)
 
 /* Both caches are direct-mapped and flushed by index, so any address of the colour will do. */

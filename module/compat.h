@@ -46,6 +46,10 @@
 #define kunmap_local			kunmap_atomic
 #endif
 
+#if KERNEL_BEFORE(5, 14)
+#define caches_clean_inval_pou		__flush_icache_range
+#endif
+
 /* A macro since 5.14, and in the stable kernels that took it. */
 #ifndef task_is_running
 #define task_is_running(task)		(READ_ONCE((task)->state) == TASK_RUNNING)
