@@ -38,6 +38,7 @@ struct stub_ops {
 };
 
 extern const struct stub_ops arm_stub_ops;
+extern const struct stub_ops arm64_stub_ops;
 extern const struct stub_ops nios2_stub_ops;
 
 #endif

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the runtime needs of a 64-bit ARM processor. Assembly includes this too. */
+#ifndef ARCH_ARM64_MACHINE_H
+#define ARCH_ARM64_MACHINE_H
+
+/* A stub's frame. It saves x0, x1, x16 and x30; the rest is for the trampoline. */
+#define SAVED_X16		16
+#define SAVED_X30		24
+#define SAVED_BYTES		96
+
+/* The two instructions with which a stub restores those. */
+#define STUB_RESTORE_BYTES	8
+
+/* A framed stub has its enum site_signing above the ENTRY word. */
+#define SIGNING_SHIFT		32
+#define SIGNING_BIT_A		0
+#define SIGNING_BIT_B		1
+
+#define PAD_SHIFT		4
+#define PAD_SIZE		(1 << PAD_SHIFT)
+#define PAD_RETURN		8
+#define RETURN_SHIFT		2
+
+/* The C library's thread block ends where the thread pointer points. */
+#define THREAD_BLOCK_START	(-4)
+#define THREAD_BLOCK_STEP	(-4)
+
+/* The tracer rewrites each of these to clear its register, where the extension is missing. */
+#define SME_READ_SVCR		0xd53b4249	/* mrs x9, svcr */
+#define SVE_READ_LENGTH		0x04bf502a	/* rdvl x10, #1 */
+
+#ifndef __ASSEMBLER__
+
+#include <asm/unistd.h>
+
+#include "util/base.h"
+
+static inline void machine_barrier(void)
+{
+	asm volatile("dmb ish" : : : "memory");
+}
+
+static inline unsigned long machine_thread_pointer(void)
+{
+	unsigned long value;
+
+	asm volatile("mrs %0, tpidr_el0" : "=r" (value));
+	return value;
+}
+
+static inline u64 machine_counter(void)
+{
+	u64 value;
+
+	asm volatile("mrs %0, cntvct_el0" : "=r" (value));
+	return value;
+}
+
+/* Fully ordered, and as wide as what @word points to. */
+#define machine_cas(word, old, new)		__sync_bool_compare_and_swap(word, old, new)
+
+/* In syscall.S, since it has to keep the vector registers from the kernel. */
+long machine_syscall6(long a, long b, long c, long d, long e, long f, long number);
+
+#define machine_syscall(number, a, b, c)	machine_syscall6(a, b, c, 0, 0, 0, number)
+#define machine_syscall4(number, a, b, c, d)	machine_syscall6(a, b, c, d, 0, 0, number)
+#define machine_mmap(size, prot, flags) \
+	((void *)machine_syscall6(0, size, prot, flags, -1, 0, __NR_mmap))
+
+#endif /* __ASSEMBLER__ */
+#endif

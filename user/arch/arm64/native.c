@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/ptrace.h>
+#include <elf.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "arch/arm64/encode.h"
+#include "arch/arm64/machine.h"
+#include "arch/native.h"
+
+/* Older kernel headers lack these. */
+#define HAS_SVE		(getauxval(AT_HWCAP) & 1UL << 22)
+#define HAS_SME		(getauxval(AT_HWCAP2) & 1UL << 23)
+
+static void arm64_adapt_runtime(u32 *words, size_t count, unsigned long base __maybe_unused)
+{
+	for (size_t i = 0; i < count; i++) {
+		if ((words[i] == SVE_READ_LENGTH && !HAS_SVE) ||
+		    (words[i] == SME_READ_SVCR && !HAS_SME))
+			words[i] = a64_movz(words[i] & 31, 0);
+	}
+}
+
+/* Calibration compares this with another clock, so it must not be read early. */
+static u64 arm64_read_counter(void)
+{
+	asm volatile("isb" : : : "memory");
+	return machine_counter();
+}
+
+static u64 arm64_counter_hz(void)
+{
+	u64 hz;
+
+	asm volatile("mrs %0, cntfrq_el0" : "=r" (hz));
+	return hz;
+}
+
+static size_t arm64_breakpoint(unsigned long entry, unsigned long *address, u8 *bytes)
+{
+	u32 instruction = A64_BRK;
+
+	*address = entry;
+	memcpy(bytes, &instruction, sizeof(instruction));
+	return sizeof(instruction);
+}
+
+static void arm64_sample_function(u8 *code, struct site *site)
+{
+	const u32 words[] = { A64_NOP, A64_RET };
+
+	memcpy(code, words, sizeof(words));
+	site->address = (unsigned long)code;
+	site->next = site->address + 4;
+	site->size = 4;
+}
+
+const struct native native = {
+	.machine = EM_AARCH64,
+	.stubs = &arm64_stub_ops,
+	.sled_flag = "-fpatchable-function-entry=1",
+	.adapt_runtime = arm64_adapt_runtime,
+	.counter_name = "generic timer",
+	.read_counter = arm64_read_counter,
+	.counter_hz = arm64_counter_hz,
+	.breakpoint = arm64_breakpoint,
+	.sample_function = arm64_sample_function,
+	.regs_pc = offsetof(struct user_pt_regs, pc),
+	.regs_sp = offsetof(struct user_pt_regs, sp),
+};
