@@ -51,7 +51,7 @@ static bool is_known_code(const struct patch *patch, const struct remnants *remn
 
 static void add_sites(struct patches *patches, struct hook *hook)
 {
-	for (size_t i = 0; i < hook->function->nr_sites; i++) {
+	for (size_t i = 0; i < (hook->entry_only ? 1 : hook->function->nr_sites); i++) {
 		struct patch *patch = array_append(patches->patches, patches->count);
 		struct site *site = &patch->stub.site;
 
@@ -60,6 +60,8 @@ static void add_sites(struct patches *patches, struct hook *hook)
 		site->address += hook->object->bias;
 		site->next += hook->object->bias;
 		site->callee += hook->object->bias;
+		if (hook->entry_only)
+			site->role = SITE_ENTRY_ONLY;
 	}
 }
 

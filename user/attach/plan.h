@@ -16,6 +16,7 @@ struct hook {
 	const struct object *object;
 	u32 id;
 	bool uprobe;
+	bool entry_only;
 	bool skipped;
 };
 

@@ -17,6 +17,7 @@ static const char help[] =
 	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
 	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
 	"      --method NAME        auto, or uprobe for the functions that have no sled\n"
+	"      --entry-only         count calls, but leave their returns alone\n"
 	"      --no-wait            lose events rather than delay a thread\n"
 	"      --transport NAME     auto, perf or direct\n"
 	"      --clock NAME         auto, counter or syscall\n"
@@ -29,6 +30,7 @@ static const char help[] =
 enum {
 	OPT_MAX_SIZE = 256,
 	OPT_METHOD,
+	OPT_ENTRY_ONLY,
 	OPT_NO_WAIT,
 	OPT_TRANSPORT,
 	OPT_CLOCK,
@@ -45,6 +47,7 @@ static const struct option names[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
 	{ "method", required_argument, NULL, OPT_METHOD },
+	{ "entry-only", no_argument, NULL, OPT_ENTRY_ONLY },
 	{ "no-wait", no_argument, NULL, OPT_NO_WAIT },
 	{ "transport", required_argument, NULL, OPT_TRANSPORT },
 	{ "clock", required_argument, NULL, OPT_CLOCK },
@@ -101,6 +104,9 @@ static void set_option(struct record_options *options, int option, const char *v
 		break;
 	case OPT_METHOD:
 		options->method = parse_choice("--method", value, methods, ARRAY_SIZE(methods));
+		break;
+	case OPT_ENTRY_ONLY:
+		options->entry_only = true;
 		break;
 	case OPT_NO_WAIT:
 		options->attach.no_wait = true;

@@ -5,6 +5,7 @@
 
 #include "attach/launch.h"
 #include "attach/overhead.h"
+#include "attach/unwind_hazards.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -71,6 +72,7 @@ static int prepare(struct recorder *recorder)
 	if (plan->nr_uprobes > MAX_UPROBES)
 		return log_error(E2BIG, "%zu functions would need uprobes; the limit is %u\n"
 				 "choose fewer with -f", plan->nr_uprobes, MAX_UPROBES);
+	plan__spare_returns(plan, options->entry_only);
 	if (plan->nr_sleds) {
 		err = attach__check(plan, &options->attach) ?:
 		      module_backend__open(recorder->process, &recorder->backend);

@@ -25,6 +25,7 @@ struct record_options {
 	char *const *command;	/* or NULL, to attach to @pid */
 	struct filter filter;
 	enum plan_method method;
+	bool entry_only;
 	enum transport_choice transport;
 	enum clock_choice clock;
 	struct attach_options attach;

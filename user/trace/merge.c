@@ -22,7 +22,7 @@ void merge__add(struct merge *merge, struct thread *thread, struct step step)
 		thread->queue = zalloc(1, sizeof(*thread->queue));
 		*array_append(merge->waiting, merge->nr_waiting) = thread;
 	}
-	if (step.kind == STEP_PROBE_ENTER || step.kind == STEP_PROBE_RETURN)
+	if (step.kind >= STEP_PROBE_ENTER)
 		steps = &thread->queue->probes;
 	else
 		steps = &thread->queue->sleds;

@@ -7,6 +7,7 @@
 #define TRACE_MERGE_H
 
 #include "trace/calls.h"
+#include "trace/events.h"
 
 enum step_kind {
 	STEP_ENTER,
@@ -16,6 +17,7 @@ enum step_kind {
 	STEP_WAIT,
 	STEP_END_STREAM,
 	STEP_PROBE_ENTER,
+	STEP_PROBE_ENTRY_ONLY,
 	STEP_PROBE_RETURN,
 };
 
@@ -53,6 +55,9 @@ void step__apply(struct thread *thread, struct step step)
 		break;
 	case STEP_PROBE_ENTER:
 		calls__probe_enter(thread, step.time, step.function, step.large);
+		break;
+	case STEP_PROBE_ENTRY_ONLY:
+		calls__enter(thread, step.time, step.function, ENTRY_NO_EXIT);
 		break;
 	case STEP_PROBE_RETURN:
 		calls__probe_return(thread, step.time, step.large);

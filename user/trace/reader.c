@@ -119,8 +119,8 @@ static bool parse_probe(struct trace_reader *reader, struct fields fields)
 	tid = fields__u32(&fields);
 	id = fields__u32(&fields);
 	if (id != TRACE_PROBE_RETURN) {
-		step.kind = STEP_PROBE_ENTER;
-		step.function = trace__function(reader->trace, id);
+		step.kind = id & ENTRY_NO_EXIT ? STEP_PROBE_ENTRY_ONLY : STEP_PROBE_ENTER;
+		step.function = trace__function(reader->trace, id & ~ENTRY_NO_EXIT);
 		if (!step.function)
 			return false;
 	}

@@ -50,7 +50,7 @@ struct trace_probe {
 	u64 time;		/* a clock reading */
 	u64 stack;
 	u32 tid;
-	u32 function;		/* or TRACE_PROBE_RETURN */
+	u32 function;		/* perhaps with ENTRY_NO_EXIT; or TRACE_PROBE_RETURN */
 };
 
 enum trace_end_reason {

@@ -10,6 +10,7 @@
 #include "attach/procfs.h"
 #include "stream/bpf/internal.h"
 #include "stream/clock.h"
+#include "trace/events.h"
 #include "util/alloc.h"
 
 #include "uprobes.skel.h"
@@ -56,7 +57,7 @@ static int attach_one(struct perf *perf, const struct hook *hook, pid_t tid)
 	u64 offset;
 	int err = image__file_offset(hook->object->image, hook->function->address, &offset);
 
-	for (size_t i = 0; i < ARRAY_SIZE(programs) && !err; i++) {
+	for (size_t i = 0; i < (hook->entry_only ? 1 : ARRAY_SIZE(programs)) && !err; i++) {
 		uprobe.links[i] = bpf_program__attach_uprobe(programs[i], i, tid,
 							     hook->object->open_path, offset);
 		err = uprobe.links[i] ? 0 : -errno;
@@ -135,7 +136,7 @@ int uprobes__deliver(const struct perf *perf, const struct probe_message *messag
 		if (!uprobe)
 			return 0;
 		probe.stack = message->sp;
-		probe.function = uprobe->hook->id;
+		probe.function = uprobe->hook->id | (uprobe->hook->entry_only ? ENTRY_NO_EXIT : 0);
 	}
 	return sink__probe(sink, &probe);
 }

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "attach/unwind_hazards.h"
+#include "elf/linkage.h"
+#include "util/log.h"
+
+/* Runtimes that read return addresses off their stacks, to collect garbage or to move a stack. */
+static const struct {
+	const char *name;
+	const char *section;
+	const char *function;
+} stack_walkers[] = {
+	{ "Go", .section = ".go.buildinfo" },
+	{ "Go", .section = ".note.go.buildid" },
+	{ "Go", .section = ".gopclntab" },
+	{ "split-stack", .section = ".note.GNU-split-stack" },
+	{ "split-stack", .function = "__morestack" },
+	{ "OCaml", .function = "caml_call_gc" },
+	{ "Java runtime", .function = "JNI_CreateJavaVM" },
+	{ ".NET runtime", .function = "coreclr_initialize" },
+	{ "Mono runtime", .function = "mono_jit_init" },
+	{ "V8", .function = "_ZN2v87Isolate10GetCurrentEv" },
+};
+
+static const char *stack_walker_in(const struct image *image)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(stack_walkers); i++) {
+		const char *section = stack_walkers[i].section;
+		size_t size;
+
+		if (section ? !!image__section(image, section, &size) :
+			      !!image__function_named(image, stack_walkers[i].function))
+			return stack_walkers[i].name;
+	}
+	return NULL;
+}
+
+/* Each language's is named so. C's comes with libgcc, whether it is wanted or not. */
+static bool is_personality(const char *name)
+{
+	return (strstr(name, "_personality_") || !strcmp(name, "rust_eh_personality")) &&
+	       !strstr(name, "gcc_personality");
+}
+
+static bool mentions(const struct image *image, const char *text)
+{
+	size_t size;
+	const u8 *data = image__section(image, ".rodata", &size);
+
+	return data && memmem(data, size, text, strlen(text));
+}
+
+/* Whether @image has code that must run when a stack is unwound: destructors or cleanups. */
+static bool has_landing_pads(const struct image *image)
+{
+	size_t nr_slots;
+
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		if (is_personality(image->functions[i].name))
+			return true;
+	}
+	free(image__import_slots(image, "__gcc_personality_v0", &nr_slots));
+	return nr_slots || (!image->has_symtab && (mentions(image, "St9exception") ||
+						   mentions(image, "RUST_BACKTRACE")));
+}
+
+static const struct image *first_with_landing_pads(const struct process *process)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (has_landing_pads(process->objects[i].image))
+			return process->objects[i].image;
+	}
+	return NULL;
+}
+
+static bool uses_uretprobe(const struct hook *hook)
+{
+	return hook->uprobe && !hook->entry_only;
+}
+
+static bool uses_pads(const struct hook *hook)
+{
+	return !hook->uprobe && !hook->entry_only &&
+	       (hook->function->sites->role == SITE_ENTRY ||
+		hook->function->sites->role == SITE_ENTRY_FRAMED);
+}
+
+static bool any_hook(const struct plan *plan, bool (*matches)(const struct hook *hook))
+{
+	for_each_hook(hook, plan) {
+		if (matches(hook))
+			return true;
+	}
+	return false;
+}
+
+bool plan__uses_pads(const struct plan *plan)
+{
+	return any_hook(plan, uses_pads);
+}
+
+static void spare_stack_walkers(struct plan *plan)
+{
+	const struct object *object = NULL;
+	const char *walker = NULL;
+
+	for_each_hook(hook, plan) {
+		if (hook->object != object) {
+			object = hook->object;
+			walker = stack_walker_in(object->image);
+			if (walker)
+				log_info("tracing only entries in %s: it is %s code, which walks or moves its stacks",
+					 basename(object->image->path), walker);
+		}
+		hook->entry_only |= !!walker;
+	}
+}
+
+static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook *hook),
+			   const char *problem)
+{
+	const struct image *image;
+	size_t count = 0;
+
+	if (!problem || !any_hook(plan, diverts))
+		return;
+	image = first_with_landing_pads(plan->process);
+	if (!image)
+		return;
+	for_each_hook(hook, plan) {
+		count += diverts(hook);
+		hook->entry_only |= diverts(hook);
+	}
+	log_info("tracing only the entries of %zu functions: %s handles exceptions, and %s", count,
+		 basename(image->path), problem);
+}
+
+void plan__spare_returns(struct plan *plan, bool entry_only)
+{
+	if (entry_only) {
+		for_each_hook(hook, plan)
+			hook->entry_only = true;
+		return;
+	}
+	spare_stack_walkers(plan);
+	spare_unwinder(plan, uses_uretprobe, "none can pass a uretprobe\n"
+		       "for durations, hook them without --method uprobe");
+	spare_unwinder(plan, uses_pads, "its unwinder cannot be told about hooks\n"
+		       "for durations, rebuild with -fxray-instrument");
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps hooks off the return addresses that a process could not bear to see changed. */
+#ifndef ATTACH_UNWIND_HAZARDS_H
+#define ATTACH_UNWIND_HAZARDS_H
+
+#include "attach/plan.h"
+
+/* Makes hooks entry-only, all of them with @entry_only, and otherwise says which and why. */
+void plan__spare_returns(struct plan *plan, bool entry_only);
+
+/* Whether a sled hook of @plan replaces return addresses by pads. */
+bool plan__uses_pads(const struct plan *plan);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+
+#include "elf/file.h"
+#include "elf/linkage.h"
+#include "util/alloc.h"
+
+struct extent image__segment(const struct image *image, u32 type)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(image->file->elf, i, &header); i++) {
+		if (header.p_type == type)
+			return (struct extent){ header.p_vaddr, header.p_memsz };
+	}
+	return (struct extent){};
+}
+
+static Elf_Scn *section_of_type(const struct image *image, u32 type, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	do {
+		section = image__next_section(image, section, header);
+	} while (section && header->sh_type != type);
+	return section;
+}
+
+struct extent image__section_extent(const struct image *image, u32 type)
+{
+	GElf_Shdr header;
+
+	if (!section_of_type(image, type, &header))
+		return (struct extent){};
+	return (struct extent){ header.sh_addr, header.sh_size };
+}
+
+const struct function *image__function_named(const struct image *image, const char *name)
+{
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		const struct function *function = &image->functions[i];
+
+		if (!strcmp(function->name, name))
+			return function;
+		for (size_t j = 0; j < function->nr_aliases; j++) {
+			if (!strcmp(function->aliases[j], name))
+				return function;
+		}
+	}
+	return NULL;
+}
+
+u64 image__dynamic_value_address(const struct image *image, s64 tag)
+{
+	u64 word = image->is_64bit ? 8 : 4;
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(section_of_type(image, SHT_DYNAMIC, &header), NULL);
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+		if (entry.d_tag == tag)
+			return header.sh_addr + (2ULL * i + 1) * word;
+	}
+	return 0;
+}
+
+static u32 *dynamic_symbols(const struct image *image, const char *name, bool defined_only,
+			    size_t *count)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(section_of_type(image, SHT_DYNSYM, &header), NULL);
+	u32 *indices = NULL;
+	GElf_Sym symbol;
+
+	*count = 0;
+	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+		const char *found = elf_strptr(image->file->elf, header.sh_link, symbol.st_name);
+
+		if (found && !strcmp(found, name) && (!defined_only || symbol.st_shndx != SHN_UNDEF))
+			*array_append(indices, *count) = i;
+	}
+	return indices;
+}
+
+u32 *image__exports(const struct image *image, const char *name, size_t *count)
+{
+	return dynamic_symbols(image, name, true, count);
+}
+
+struct slot_search {
+	u32 *symbols;
+	size_t nr_symbols;
+	u64 *slots;
+	size_t nr_slots;
+};
+
+static void note_slot(const struct relocation *relocation, void *context)
+{
+	struct slot_search *search = context;
+
+	for (size_t i = 0; i < search->nr_symbols; i++) {
+		if (relocation->symbol == search->symbols[i])
+			*array_append(search->slots, search->nr_slots) = relocation->address;
+	}
+}
+
+u64 *image__import_slots(const struct image *image, const char *name, size_t *count)
+{
+	struct slot_search search = {};
+
+	search.symbols = dynamic_symbols(image, name, false, &search.nr_symbols);
+	if (search.nr_symbols)
+		image__visit_relocations(image, note_slot, &search);
+	free(search.symbols);
+	*count = search.nr_slots;
+	return search.slots;
+}
+
+u64 image__first_initialiser(const struct image *image)
+{
+	size_t word = image->is_64bit ? 8 : 4;
+	GElf_Shdr header;
+	u64 first = 0;
+	u8 *array;
+
+	if (!(section_of_type(image, SHT_PREINIT_ARRAY, &header) && header.sh_size >= word) &&
+	    !(section_of_type(image, SHT_INIT_ARRAY, &header) && header.sh_size >= word))
+		return 0;
+	array = image__relocated_copy(image, &header);
+	memcpy(&first, array, word);
+	free(array);
+	return le64toh(first);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the loader sees of an image: its segments, its exports and the slots of its imports. */
+#ifndef ELF_LINKAGE_H
+#define ELF_LINKAGE_H
+
+#include "elf/image.h"
+
+/* Addresses here are those of the file. */
+struct extent {
+	u64 address;
+	u64 size;
+};
+
+/* The first program header of this PT_* @type; of size 0 if there is none. */
+struct extent image__segment(const struct image *image, u32 type);
+
+/* The section of this SHT_* @type, likewise. */
+struct extent image__section_extent(const struct image *image, u32 type);
+
+/* The function that has @name, if only as an alias; or NULL. */
+const struct function *image__function_named(const struct image *image, const char *name);
+
+/* Where the dynamic section has the value of @tag, or 0. */
+u64 image__dynamic_value_address(const struct image *image, s64 tag);
+
+/* The indices in .dynsym that define @name, one for each version, to be freed. Sets @count. */
+u32 *image__exports(const struct image *image, const char *name, size_t *count);
+
+/* The words that the loader points at @name, to be freed. Sets @count. */
+u64 *image__import_slots(const struct image *image, const char *name, size_t *count);
+
+/* The first function that the C library's start-up code calls in the program, or 0. */
+u64 image__first_initialiser(const struct image *image);
+
+#endif
