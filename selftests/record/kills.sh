@@ -1,0 +1,60 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Attach and kill -9, again and again, on a process that checks its own results.
+
+# shellcheck source=selftests/record/lib.sh
+. ./lib.sh
+
+: "${ROUNDS:=200}"
+
+# Half of the kills come when the hooks are live, and half at some point on the way there.
+one_round() {
+	if [ $(($1 % 2)) -eq 0 ]; then
+		start_recording --transport "$([ $(($1 % 8)) -eq 0 ] && echo direct || echo auto)" ||
+			return
+	else
+		"$SLEDTRACE" record -p "$target" -o "$TRACE" 2>/dev/null &
+		recorder=$!
+		sleep "0.$(printf %03d $(($1 * 37 % 400)))"
+	fi
+	kill_recorder
+	is_alive "$target"
+}
+
+rounds() {
+	for round in $(seq "$1" "$2"); do
+		one_round "$round" || return
+	done
+}
+
+start_target "$BIN/busy" gentle
+go
+code=$(code_checksum "$target")
+
+is_patched() {
+	start_recording && [ "$(code_checksum "$target")" != "$code" ] && sleep 0.5 && kill_recorder
+}
+check "a recording changes the code" is_patched
+size=$(memory "$target" VmSize) resident=$(memory "$target" RssAnon)
+
+check "the target survives $ROUNDS rounds" rounds 1 "$ROUNDS"
+check "its code is byte-identical" expect code "$code" "$(code_checksum "$target")"
+check "its address space has not grown" expect VmSize "$size" "$(memory "$target" VmSize)"
+
+# A hook that a kill overtakes touches a page or two of the memory that replaces its ring.
+check "nor has its memory" test "$(memory "$target" RssAnon)" -le $((resident + 64))
+
+if has_module; then
+	check "rmmod works while it lives on" reload_module
+fi
+
+traced_again() {
+	start_recording && sleep 0.3 && stop_recording && [ "$(field outer returned)" -gt 0 ]
+}
+check "it can be traced again" traced_again
+
+kill -TERM "$target"
+check "all its results were right" finish_target
+
+tap_done

@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+#
+# Starts targets and recordings, and reads their results. A test script sources only this.
+
+# shellcheck source=selftests/lib/tap.sh
+. ../lib/tap.sh
+
+[ -f bin/usual ] || skip_all "this build has no test programs for its architecture"
+
+BIN=$PWD/bin/$(cat bin/usual)
+TRACE=$TAP_TMP/trace
+OUTPUT=$TAP_TMP/output
+MESSAGES=$TAP_TMP/messages
+REPORT=$TAP_TMP/report
+export BIN
+
+# flavours: the folders under bin/, each with every program built in one way.
+flavours() {
+	for folder in bin/*/; do basename "$folder"; done
+}
+
+has_module() {
+	[ -c /dev/sledtrace ]
+}
+
+# wait_for PATTERN FILE PID: until FILE has PATTERN; fails if PID ends first, or after two minutes.
+wait_for() {
+	tries=0
+	until grep -q -- "$1" "$2"; do
+		tries=$((tries + 1))
+		if [ "$tries" -gt 6000 ] || ! is_alive "$3"; then
+			grep -q -- "$1" "$2" && return
+			echo "never saw '$1' in:" && cat "$2"
+			return 1
+		fi
+		sleep 0.02
+	done
+}
+
+is_alive() {
+	read -r state 2>/dev/null <"/proc/$1/stat" || return
+	case $state in *") Z "*) return 1 ;; esac
+}
+
+# start_target PROGRAM [ARGUMENT]...: sets $target, which is then waiting in wait_for_go().
+start_target() {
+	: >"$OUTPUT"
+	WAIT_FOR_GO=1 "$@" >>"$OUTPUT" 2>&1 &
+	target=$!
+	wait_for '^ready' "$OUTPUT" "$target"
+}
+
+# start_recording [OPTION]...: attaches to $target, and sets $recorder.
+start_recording() {
+	: >"$MESSAGES"
+	"$SLEDTRACE" record -p "$target" -o "$TRACE" "$@" 2>>"$MESSAGES" &
+	recorder=$!
+	wait_for '^sledtrace: tracing [0-9]* functions' "$MESSAGES" "$recorder" || {
+		end_target
+		return 1
+	}
+}
+
+go() {
+	kill -USR1 "$target"
+}
+
+end_target() {
+	kill -KILL "$target" 2>/dev/null
+	wait "$target" 2>/dev/null || :
+}
+
+# finish_recording: waits for the recorder, and makes the report that the functions below read.
+finish_recording() {
+	wait "$recorder" || {
+		echo "record ended with status $?:" && cat "$MESSAGES"
+		return 1
+	}
+	make_report
+}
+
+make_report() {
+	"$SLEDTRACE" report --json -i "$TRACE" >"$REPORT"
+}
+
+stop_recording() {
+	kill -TERM "$recorder" && finish_recording
+}
+
+# finish_target: lets the target run to its end, which must be a good one.
+finish_target() {
+	wait "$target" || {
+		echo "the target ended with status $?:" && cat "$OUTPUT"
+		return 1
+	}
+}
+
+# trace_running PROGRAM [OPTION]...: attaches, and records all that it does after wait_for_go().
+trace_running() {
+	start_target "$1" && shift && start_recording "$@" && go && finish_target && finish_recording
+}
+
+# field [FUNCTION] NAME: from the report.
+field() {
+	bin/json-field "$@" <"$REPORT"
+}
+
+# printed NAME: the number that the target printed after NAME.
+printed() {
+	sed -n "s/^$1 //p" "$OUTPUT"
+}
+
+# expect WHAT EXPECTED ACTUAL
+expect() {
+	[ -n "$2" ] && [ "$2" = "$3" ] && return
+	echo "$1: expected '$2', got '$3'"
+	return 1
+}
+
+# expect_calls FUNCTION COUNT [FUNCTION COUNT]...: exactly those calls, and nothing lost.
+expect_calls() {
+	while [ $# -gt 0 ]; do
+		expect "calls of $1" "$2" "$(field "$1" calls)" || return
+		shift 2
+	done
+	expect "lost calls" 0 "$(field lost)"
+}
+
+# expect_returned FUNCTION...: every call of each has its exit.
+expect_returned() {
+	for name; do
+		expect "returns of $name" "$(field "$name" calls)" "$(field "$name" returned)" || return
+	done
+}
+
+# expect_same_output PROGRAM [ARGUMENT]...: the target printed what the program does alone.
+expect_same_output() {
+	"$@" >"$TAP_TMP/alone" && cmp "$TAP_TMP/alone" "$OUTPUT"
+}
+
+# code_checksum PID: of all the code that is mapped from the program's file; empty if unreadable.
+code_checksum() {
+	grep "r-xp .* $(readlink "/proc/$1/exe")\$" "/proc/$1/maps" | while read -r range _; do
+		first=$((0x${range%-*} / 4096))
+		dd if="/proc/$1/mem" bs=4096 skip=$first count=$((0x${range#*-} / 4096 - first)) \
+			2>/dev/null
+	done >"$TAP_TMP/code"
+	[ -s "$TAP_TMP/code" ] && md5sum <"$TAP_TMP/code"
+}
+
+# memory PID FIELD: in KiB, from /proc/PID/status.
+memory() {
+	awk -v key="$2:" '$1 == key { print $2 }' "/proc/$1/status"
+}
+
+# kill_recorder: the worst way to end a recording.
+kill_recorder() {
+	kill -KILL "$recorder"
+	wait "$recorder" 2>/dev/null || :
+}
+
+# reload_module: rmmod may be refused for a moment after a tracer was killed.
+reload_module() {
+	for _ in 1 2 3 4 5 6 7 8 9 10; do
+		rmmod sledtrace && break
+		sleep 0.2
+	done
+	! has_module && insmod /lib/modules/sledtrace.ko
+}

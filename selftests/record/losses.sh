@@ -1,0 +1,70 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# A reader that does not read never hangs the target, and no loss is hidden.
+
+# shellcheck source=selftests/record/lib.sh
+. ./lib.sh
+
+# More than the perf rings and the thread rings hold.
+ROUNDS=100000
+MADE=$((4 * 3 * ROUNDS))
+
+adds_up() {
+	recorded=$(($(field outer calls) + $(field inner calls))) lost=$(field lost)
+	echo "$recorded recorded, $lost lost"
+	[ "$lost" -gt 0 ] && [ "$recorded" -gt 0 ] && expect calls "$1" $((recorded + lost))
+}
+
+stopped_reader() {
+	start_target "$BIN/counts" "$ROUNDS" && start_recording -f outer -f inner "$@" || return
+	kill -STOP "$recorder"
+	go && finish_target
+	status=$?
+	kill -CONT "$recorder"
+	finish_recording && [ "$status" -eq 0 ] && adds_up "$MADE" &&
+		expect_same_output "$BIN/counts" "$ROUNDS"
+}
+
+waits_are() {
+	[ "$(field waits)" "$@" ]
+}
+
+check "recorded and lost calls add up" stopped_reader
+check "the waits are shown" waits_are -gt 0
+check "the user is warned" grep "warning: $(field lost) calls were lost" "$MESSAGES"
+check "they add up with the direct transport" stopped_reader --transport direct
+check "they add up with --no-wait" stopped_reader --transport direct --no-wait
+check "and then nothing waits" waits_are -eq 0
+
+real_time() {
+	start_target "$BIN/realtime" && start_recording -f outer -f inner --transport direct || return
+	kill -STOP "$recorder"
+	go && finish_target
+	kill -CONT "$recorder"
+	finish_recording && adds_up 300000 && waits_are -eq 0
+}
+if "$BIN/realtime" >/dev/null 2>&1; then
+	check "a real-time thread never waits" real_time
+else
+	skip "a real-time thread never waits" "SCHED_FIFO is not allowed here"
+fi
+
+resumed_reader() {
+	start_target "$BIN/busy" && start_recording --transport direct -f outer -f inner || return
+	go
+	for _ in 1 2 3; do
+		kill -STOP "$recorder" && sleep 1 && kill -CONT "$recorder" && sleep 0.3
+	done
+	kill -TERM "$target"
+	finish_target && finish_recording && adds_up "$(printed calls)" && [ "$(field gaps)" -ge 3 ] &&
+		expect "calls left open" 0 "$(field outer open)"
+}
+check "recording resumes after each gap, in step" resumed_reader
+
+too_many_threads() {
+	trace_running "$BIN/counts" -f outer -f inner --max-threads 1 && adds_up 300000
+}
+check "threads past --max-threads are counted as lost" too_many_threads
+
+tap_done

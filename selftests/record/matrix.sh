@@ -1,0 +1,52 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Every kind of sled, at each level of optimisation, linked in each way, on both transports.
+
+# shellcheck source=selftests/record/lib.sh
+. ./lib.sh
+
+# The hooked file may be static, and hold a C library that has sleds of its own.
+shapes_are_exact() {
+	expect_calls shape_leaf $((400 * $1)) shape_tail $((100 * $1)) shape_recurse $((600 * $1)) \
+		shape_doubles $((100 * $1)) shape_wide $((100 * $1)) shape_many $((100 * $1)) \
+		shape_variadic $((100 * $1)) shape_frame $((100 * $1)) shape_early $((100 * $1)) &&
+		expect "calls that returned" "$(field calls)" "$(field '*' returned)"
+}
+
+one_program() {
+	"$1" >"$TAP_TMP/alone" || return
+	for transport in auto direct; do
+		"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport $transport -- "$1" \
+			>"$OUTPUT" && make_report && shapes_are_exact 1 &&
+			cmp "$TAP_TMP/alone" "$OUTPUT" || return
+	done
+}
+
+for program in matrix/*.static matrix/*.pie matrix/*.library; do
+	check "${program#matrix/}" one_program "$program"
+done
+
+mixed() {
+	start_target matrix/mixed "$@" && start_recording -f 'shape_*' && go && finish_target &&
+		finish_recording && shapes_are_exact $# && expect_same_output matrix/mixed "$@"
+}
+libraries=
+for library in matrix/lib*.O2.so; do
+	case $library in
+	*softfloat*) ;;
+	*) libraries="$libraries $PWD/$library" ;;
+	esac
+done
+# shellcheck disable=SC2086 # A list.
+check "one process with every kind at once" mixed $libraries
+
+if [ -x bin/old-mcount ]; then
+	old_mcount() {
+		trace_running bin/old-mcount -f old_style && expect_calls old_style 1000 &&
+			expect_returned old_style && expect_same_output bin/old-mcount
+	}
+	check "the old frame-pointer mcount" old_mcount
+fi
+
+tap_done

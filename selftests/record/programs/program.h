@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the programs that are traced in these tests share. */
+#ifndef PROGRAM_H
+#define PROGRAM_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TRACED		__attribute__((__noipa__))
+#define UNTRACED	__attribute__((__patchable_function_entry__(0), __unused__))
+
+/* Keeps a value, and so the call that made it, from being optimised away or into a jump. */
+#define keep(x)		({ __auto_type x_ = (x); asm volatile("" : "+r" (x_)); x_; })
+
+#define require(condition) ({							\
+	if (!(condition)) {							\
+		fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition);	\
+		_exit(3);							\
+	}									\
+})
+
+/* Before any thread starts, so that they all inherit it. */
+static UNTRACED void __attribute__((__constructor__)) block_go(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+/* Gives the test time to attach, if it has asked for that. */
+static UNTRACED void wait_for_go(void)
+{
+	sigset_t set;
+	int signal;
+
+	puts("ready");
+	if (!getenv("WAIT_FOR_GO"))
+		return;
+	unsetenv("WAIT_FOR_GO");
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	require(!sigwait(&set, &signal));
+}
+
+static UNTRACED bool is_mode(int argc, char **argv, const char *mode)
+{
+	return argc > 1 && !strcmp(argv[1], mode);
+}
+
+#endif
