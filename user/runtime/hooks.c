@@ -95,8 +95,12 @@ void runtime_entry(const struct runtime *rt, const struct entry *entry)
 {
 	struct lane *lane;
 
-	/* After a tail call, -pg's own profile must still see a caller in the program. */
-	if (entry->return_copy && pad_destination(rt, *entry->return_copy))
+	/*
+	 * After a tail call, -pg's own profile must still see a caller in the program.
+	 * In a leaf there is no copy: that word is the return address itself.
+	 */
+	if (entry->return_copy && entry->return_copy != entry->return_slot &&
+	    pad_destination(rt, *entry->return_copy))
 		*entry->return_copy = pad_destination(rt, *entry->return_copy);
 
 	lane = lane_acquire(rt, entry->sp, true);
