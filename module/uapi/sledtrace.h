@@ -12,9 +12,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#ifndef SLEDTRACE_ABI_VERSION
 #define SLEDTRACE_ABI_VERSION		1
-#endif
 
 /*
  * The ring protocol

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_GEN_PROGS := islands
+TEST_GEN_FILES := generate
+TEST_PROGS := $(wildcard *_binutils.py)
+TEST_FILES := compare.py
+
+include ../lib.mk
+
+$(OUTPUT)/generate: generate.c $(ARCHIVE)
+	$(call say,CC) $(link-test) -o $@
