@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "arch/native.h"
 #include "attach/attach.h"
 #include "attach/patches.h"
@@ -23,12 +25,14 @@ static struct geometry wanted_geometry(const struct plan *plan,
 				       const struct attach_options *options)
 {
 	u64 threads = procfs_status(plan->process->live_tid, "Threads", 1);
+	/* The doorbell tells one page from a whole ring, and pages may be 64 KiB. */
+	u32 smallest_ring = max(SLEDTRACE_AREA_ALIGN, 2 * (u32)sysconf(_SC_PAGESIZE));
 
 	return (struct geometry){
 		.nr_lanes = options->max_threads ?:
 			    power_of_two(2 * threads, DEFAULT_LANES, SLEDTRACE_MAX_RINGS),
 		.ring_size = power_of_two(options->ring_size ?: DEFAULT_RING_SIZE,
-					  SLEDTRACE_AREA_ALIGN, SLEDTRACE_MAX_RING_SIZE),
+					  smallest_ring, SLEDTRACE_MAX_RING_SIZE),
 		.nr_buckets = power_of_two((u64)plan->nr_sleds * CALLERS_PER_FUNCTION, MIN_BUCKETS,
 					   MAX_BUCKETS),
 	};
