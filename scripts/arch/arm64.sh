@@ -10,6 +10,9 @@ TREE_IMAGE=arch/arm64/boot/Image
 arch_toolchain() {
 	need_packages {gcc,g++}-aarch64-linux-gnu libc6-dev-arm64-cross
 	provide_libraries arm64 aarch64-linux-gnu
+	# For sledtrace-arm, which records 32-bit programs.
+	need_packages {gcc,g++}-arm-linux-gnueabihf libc6-dev-armhf-cross
+	ARCH=arm provide_libraries armhf arm-linux-gnueabihf
 }
 
 arch_kernel() {

@@ -10,6 +10,8 @@
 /**
  * struct native - what recording needs of the processor that it runs on
  * @machine: the ELF EM_* number; EM_NONE if this build cannot record
+ * @compat_machine: that of the 32-bit programs that this kernel may also run
+ * @compat_arch: the ARCH of the build that hooks those, or NULL
  * @stubs: its code generator
  * @sled_flag: the compiler option to recommend
  * @problem: why this very processor cannot run the runtime, or NULL; optional
@@ -28,6 +30,8 @@
  */
 struct native {
 	u16 machine;
+	u16 compat_machine;
+	const char *compat_arch;
 	const struct stub_ops *stubs;
 	const char *sled_flag;
 	const char *(*problem)(void);

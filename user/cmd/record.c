@@ -132,7 +132,7 @@ static void set_option(struct record_options *options, int option, const char *v
 
 static int run(int argc, char **argv)
 {
-	struct record_options options = { .output = DEFAULT_TRACE_FILE };
+	struct record_options options = { .arguments = argv, .output = DEFAULT_TRACE_FILE };
 	int option, err;
 
 	while ((option = next_option(argc, argv, "+p:f:x:d:o:", names)) != -1)

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "attach/handover.h"
 #include "attach/launch.h"
 #include "attach/overhead.h"
 #include "attach/unwind_hazards.h"
@@ -219,6 +220,12 @@ int record(struct record_options *options)
 
 	if (err)
 		return err;
+	if (handover__needed(recorder.child ?: options->pid)) {
+		/* It has not run one instruction, so it can be started again. */
+		if (recorder.child)
+			launch__cancel(recorder.child);
+		return handover__exec(options->arguments);
+	}
 	/* After the fork, so that the command starts with the signals that we were given. */
 	recorder__catch_signals();
 

@@ -21,6 +21,7 @@ enum clock_choice {
 };
 
 struct record_options {
+	char *const *arguments;	/* all of them, for handover__exec() */
 	pid_t pid;
 	char *const *command;	/* or NULL, to attach to @pid */
 	struct filter filter;

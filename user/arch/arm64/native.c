@@ -57,6 +57,8 @@ static void arm64_sample_function(u8 *code, struct site *site)
 
 const struct native native = {
 	.machine = EM_AARCH64,
+	.compat_machine = EM_ARM,
+	.compat_arch = "arm",
 	.stubs = &arm64_stub_ops,
 	.sled_flag = "-fpatchable-function-entry=1",
 	.adapt_runtime = arm64_adapt_runtime,
