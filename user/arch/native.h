@@ -18,6 +18,7 @@
  * @adapt_runtime: fits the runtime's instructions to this processor and to the
  *	address that the runtime starts at; optional
  * @counter_name: of a clock that one instruction reads, or NULL if there is none
+ * @counter_problem: why this machine's cannot be trusted, or NULL; optional
  * @read_counter: reads it; may raise SIGILL
  * @counter_hz: the rate that the hardware claims, which may be wrong; optional
  * @breakpoint: writes an instruction that raises SIGTRAP at @entry, which is a
@@ -38,6 +39,7 @@ struct native {
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
 
 	const char *counter_name;
+	const char *(*counter_problem)(void);
 	u64 (*read_counter)(void);
 	u64 (*counter_hz)(void);
 

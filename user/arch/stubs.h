@@ -8,13 +8,17 @@
 #define STUB_MAX_BYTES		128
 #define STUB_PAGE		4096
 
-/* Where a stub may start: in [@lowest, @highest], at @residue modulo @modulus. */
+/*
+ * Where a stub may start: in [@lowest, @highest], at @residue modulo @modulus. If the
+ * places follow no such rule, @next_fit gives the first from @from on, or ~0.
+ */
 struct stub_place {
 	u64 lowest;
 	u64 highest;
 	u32 modulus;		/* a power of two, STUB_PAGE at most */
 	u32 residue;
 	u32 size;
+	u64 (*next_fit)(const struct site *site, u64 from);
 };
 
 /**
@@ -25,7 +29,8 @@ struct stub_place {
  *	for a thread, or a signal frame, that is stopped anywhere inside the site.
  * @stub: writes the stub that lies at @address and passes @call to @hook, and
  *	returns its size
- * @pad: writes the pad at @address, which leads to the return hook
+ * @pad: writes the pad at @address, which leads to the return hook. The return
+ *	address that it stands for will be in the word at @destination.
  * @pad_size: its size
  */
 struct stub_ops {
@@ -33,12 +38,13 @@ struct stub_ops {
 	void (*place)(const struct site *site, unsigned int reach, struct stub_place *place);
 	void (*branch)(const struct site *site, u64 stub, u8 *bytes);
 	size_t (*stub)(const struct site *site, u64 address, u32 call, u64 hook, u8 *code);
-	void (*pad)(u64 address, u64 return_hook, u8 *code);
+	void (*pad)(u64 address, u64 return_hook, u64 destination, u8 *code);
 	u32 pad_size;
 };
 
 extern const struct stub_ops arm_stub_ops;
 extern const struct stub_ops arm64_stub_ops;
 extern const struct stub_ops nios2_stub_ops;
+extern const struct stub_ops x86_64_stub_ops;
 
 #endif

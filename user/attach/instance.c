@@ -115,6 +115,7 @@ void instance__init(struct instance *instance, const struct geometry *geometry, 
 		u64 pad = runtime->pads + i * native.stubs->pad_size;
 
 		native.stubs->pad(pad, hook_address(runtime, HOOK_RETURN),
+				  (unsigned long)&runtime->returns[i],
 				  code + (pad - runtime->landmark.address));
 	}
 	instance->code = code;
@@ -182,6 +183,10 @@ u64 instance__hook(const struct instance *instance, const struct site *site)
 		[SITE_EXIT] = HOOK_EXIT_PAIRED,
 	};
 
+	/* A call at the very entry has already pushed onto the stack, as a prologue would. */
+	if (site->role == SITE_ENTRY &&
+	    (site->resume == RESUME_CALL || site->resume == RESUME_CALL_SLOT))
+		return hook_address(&instance->runtime, HOOK_ENTRY_FRAMED);
 	return hook_address(&instance->runtime, hooks[site->role]);
 }
 

@@ -92,6 +92,22 @@ u64 space__find_near(const struct space *space, u64 lowest, u64 end, u64 size, b
 	return best;
 }
 
+struct gap space__next_gap(const struct space *space, u64 from, bool crowd_heap)
+{
+	struct gap best = { ~0ULL, ~0ULL, false };
+
+	for (size_t i = 0; i < space->nr_gaps; i++) {
+		struct gap gap = space->gaps[i];
+
+		if (gap.heap_room && !crowd_heap)
+			gap.start = gap.start / 2 + gap.end / 2;
+		gap.start = ALIGN(max(gap.start, from), space->page_size);
+		if (gap.start < gap.end && gap.start < best.start)
+			best = gap;
+	}
+	return best;
+}
+
 u64 space__find_far(const struct space *space, u64 size, u64 align)
 {
 	const struct gap *largest = NULL;

@@ -26,6 +26,9 @@ void space__free(struct space *space);
  */
 u64 space__find_near(const struct space *space, u64 lowest, u64 end, u64 size, bool crowd_heap);
 
+/* The lowest free pages from @from on, by the same rule; empty if there are none. */
+struct gap space__next_gap(const struct space *space, u64 from, bool crowd_heap);
+
 /* An address, a multiple of @align, that leaves the room beside each library free; or 0. */
 u64 space__find_far(const struct space *space, u64 size, u64 align);
 

@@ -107,6 +107,8 @@ static enum mcount_abi describe_call(const struct image *image, const struct pro
 	abi = resolve(image, prologue->target);
 	site->address = prologue->address;
 	site->next = next;
+	/* The branch is a call too, and must end where this one does. */
+	site->size = max(next - site->address, (u64)site->size);
 	site->callee = prologue->target.number;
 	if (prologue->target.kind == VALUE_LOADED)
 		site->resume = RESUME_CALL_SLOT;

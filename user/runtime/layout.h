@@ -66,6 +66,8 @@
 #define LANE_UNDO_TOP		(10 * WORD + 8)
 #define LANE_CLOCK		(11 * WORD + 8)
 
+#define STATE_TID_OFFSET	(2 * WORD + 8)
+
 #define FRAME_CALL		(0 * WORD)
 #define FRAME_SP		(1 * WORD)
 #define FRAME_SIZE		(2 * WORD)
@@ -224,6 +226,7 @@ CHECK_OFFSET(lane, ring, LANE_RING);
 CHECK_OFFSET(lane, epoch, LANE_EPOCH);
 CHECK_OFFSET(lane, undo_top, LANE_UNDO_TOP);
 CHECK_OFFSET(lane, clock, LANE_CLOCK);
+CHECK_OFFSET(runtime_state, tid_offset, STATE_TID_OFFSET);
 CHECK_OFFSET(frame, sp, FRAME_SP);
 
 #endif /* __ASSEMBLER__ */

@@ -92,9 +92,12 @@ static bool cpus_agree(double hz)
 
 const char *clock__init_counter(struct clock *clock)
 {
+	const char *problem = native.counter_problem ? native.counter_problem() : NULL;
 	struct sample first, second;
 	u64 measured, claimed;
 
+	if (problem)
+		return problem;
 	if (!native.read_counter)
 		return "this architecture has none that user space can read";
 	if (!counter_readable())

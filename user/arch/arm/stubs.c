@@ -153,7 +153,7 @@ static void arm_branch(const struct site *site, u64 stub, u8 *bytes)
 				   out.here, stub));
 }
 
-static void arm_pad(u64 address, u64 return_hook, u8 *code)
+static void arm_pad(u64 address, u64 return_hook, u64 destination __maybe_unused, u8 *code)
 {
 	struct emitter out = { code, address };
 

@@ -54,7 +54,7 @@ static void nios2_branch(const struct site *site, u64 stub, u8 *bytes)
 	emit32(&out, nios2_jmpi(stub));
 }
 
-static void nios2_pad(u64 address, u64 return_hook, u8 *code)
+static void nios2_pad(u64 address, u64 return_hook, u64 destination __maybe_unused, u8 *code)
 {
 	struct emitter out = { code, address };
 
