@@ -76,6 +76,24 @@ void cache_sync_cpu(void *unused)
 {
 }
 
+#elif defined(CONFIG_X86_64)
+#include <asm/sync_core.h>
+
+/* The caches are physical, and instruction fetches see every store. */
+static void forget_alias(unsigned long address, size_t size)
+{
+}
+
+static void publish(void *text, unsigned long address, size_t size)
+{
+}
+
+/* What has been fetched already is dropped only by a serializing instruction. */
+void cache_sync_cpu(void *unused)
+{
+	sync_core();
+}
+
 #else
 #error "sledtrace has no cache maintenance for this architecture"
 #endif

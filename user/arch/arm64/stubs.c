@@ -135,7 +135,7 @@ static void arm64_branch(const struct site *site, u64 stub, u8 *bytes)
 }
 
 /* x30 is set afresh, since retaa leaves it signed. */
-static void arm64_pad(u64 address, u64 return_hook, u8 *code)
+static void arm64_pad(u64 address, u64 return_hook, u64 destination __maybe_unused, u8 *code)
 {
 	struct emitter out = { code, address };
 

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/hwcap2.h>
+#include <cpuid.h>
+#include <elf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+#include "arch/native.h"
+#include "arch/x86_64/encode.h"
+
+#define CPUID_FEATURES		0x80000001
+#define CPUID_POWER		0x80000007
+#define INVARIANT_TSC		(1 << 8)
+#define CLOCK_SOURCES		"/sys/devices/system/clocksource/clocksource0/available_clocksource"
+
+static const char *x86_64_problem(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	if (!__get_cpuid(CPUID_FEATURES, &eax, &ebx, &ecx, &edx) || !(ecx & bit_LAHF_LM))
+		return "it lacks lahf and sahf, as only those from before 2006 do";
+	return NULL;
+}
+
+/* The first word is has_rdfsbase. Linux has allowed that instruction since 5.9. */
+static void x86_64_adapt_runtime(u32 *words, size_t count __maybe_unused,
+				 unsigned long base __maybe_unused)
+{
+	words[0] = !!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE);
+}
+
+/* The kernel watches the TSC for as long as it runs, and stops offering one that has strayed. */
+static bool kernel_rejects_tsc(void)
+{
+	FILE *file = fopen(CLOCK_SOURCES, "re");
+	bool offered = false;
+	char name[32];
+
+	if (!file)
+		return false;
+	while (!offered && fscanf(file, "%31s", name) == 1)
+		offered = !strcmp(name, "tsc");
+	fclose(file);
+	return !offered;
+}
+
+static const char *x86_64_counter_problem(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	if (!__get_cpuid(CPUID_POWER, &eax, &ebx, &ecx, &edx) || !(edx & INVARIANT_TSC))
+		return "this processor does not promise that its TSC keeps one rate";
+	return kernel_rejects_tsc() ? "the kernel has found the TSC unstable" : NULL;
+}
+
+static u64 x86_64_read_counter(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+static size_t x86_64_breakpoint(unsigned long entry, unsigned long *address, u8 *bytes)
+{
+	*address = entry;
+	bytes[0] = X86_INT3;
+	return 1;
+}
+
+static int x86_64_after_breakpoint(pid_t pid, unsigned long entry)
+{
+	return ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, regs.rip), entry) ? -errno : 0;
+}
+
+/* A long nop, so that the stub can be anywhere. */
+static void x86_64_sample_function(u8 *code, struct site *site)
+{
+	static const u8 bytes[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00, X86_RET };
+
+	memcpy(code, bytes, sizeof(bytes));
+	site->address = (unsigned long)code;
+	site->size = 5;
+	site->next = site->address + site->size;
+}
+
+const struct native native = {
+	.machine = EM_X86_64,
+	.stubs = &x86_64_stub_ops,
+	.sled_flag = "-fpatchable-function-entry=5",
+	.problem = x86_64_problem,
+	.adapt_runtime = x86_64_adapt_runtime,
+	.counter_name = "TSC",
+	.counter_problem = x86_64_counter_problem,
+	.read_counter = x86_64_read_counter,
+	.breakpoint = x86_64_breakpoint,
+	.after_breakpoint = x86_64_after_breakpoint,
+	.sample_function = x86_64_sample_function,
+	.regs_pc = offsetof(struct user_regs_struct, rip),
+	.regs_sp = offsetof(struct user_regs_struct, rsp),
+	.return_pops = 8,
+};

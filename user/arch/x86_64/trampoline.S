@@ -1,0 +1,437 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The trampolines for x86-64: the common case of each hook, as runtime/layout.h
+ * describes it. A call's "stack pointer" is the address of its return address.
+ *
+ * A stub has stepped over the red zone and pushed %rsi. Throughout, %rcx is the
+ * lane, and %rax and %rdx are scratch.
+ */
+#include <asm/unistd.h>
+
+#include "machine.h"
+#include "runtime/layout.h"
+
+#define CLOCK_MONOTONIC		1
+
+/* What "save" pushes. */
+#define SAVED			32
+
+/* In the upper half of a frame's call word: no pad has called this function. */
+#define FRAME_UNPREDICTED	(FRAME_CALL + 4)
+
+#define CONFIG(field)		runtime + RUNTIME_##field(%rip)
+
+	.section .text.trampoline, "ax"
+
+runtime:
+	.space	RUNTIME_SIZE
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return
+	.long	hook_\hook - runtime
+	.endr
+
+/* The first word after the table, which x86_64_adapt_runtime() sets. */
+	.global	has_rdfsbase
+has_rdfsbase:
+	.long	0
+
+/* Code that a macro needs only now and then goes out of line, between these two. */
+.macro	rarely
+	.subsection 1
+.endm
+
+.macro	usually
+	.subsection 0
+.endm
+
+.macro	hook name
+	.balign	64, 0xcc
+hook_\name:
+.endm
+
+/* pushf and popf would cost more than all the rest of a hook. */
+.macro	save
+	push	%rax
+	push	%rcx
+	push	%rdx
+	lahf
+	seto	%al
+	push	%rax
+.endm
+
+.macro	restore
+	pop	%rax
+	add	$0x7f, %al
+	sahf
+	pop	%rdx
+	pop	%rcx
+	pop	%rax
+.endm
+
+/* rdssp does nothing unless this thread has a shadow stack. */
+.macro	if_shadow_stack label
+	xor	%eax, %eax
+	rdsspq	%rax
+	test	%rax, %rax
+	jnz	\label
+.endm
+
+/* %rdi = the start of the pad for the return address in %rdx. */
+.macro	find_pad slow
+	mov	%edx, %edi
+	shr	$RETURN_SHIFT, %edi
+	and	CONFIG(RETURN_MASK), %edi
+	mov	CONFIG(RETURNS), %rax
+.Lprobe\@:
+	cmp	(%rax, %rdi, WORD), %rdx
+	jne	.Lnext\@
+	shl	$PAD_SHIFT, %edi
+	add	CONFIG(PADS), %rdi
+	rarely
+.Lnext\@:
+	inc	%edi
+	cmpq	$0, -WORD(%rax, %rdi, WORD)
+	jne	.Lprobe\@
+	jmp	\slow
+	usually
+.endm
+
+/*
+ * %rcx = the lane, %rdx = the thread pointer. Without rdfsbase, that is read
+ * through itself, but not before the C code has seen that the program has one.
+ */
+.macro	find_lane slow
+	cmpl	$0, has_rdfsbase(%rip)
+	je	.Lindirect\@
+	rdfsbase %rdx
+.Lhash\@:
+	imul	$BUCKET_FACTOR, %edx, %eax
+	shr	$32 - BUCKET_BITS, %eax
+.Lprobe\@:
+	mov	CONFIG(TABLE), %rcx
+	mov	(%rcx, %rax, 4), %ecx
+	add	CONFIG(STATE), %rcx
+	cmp	LANE_KEY(%rcx), %rdx
+	jne	.Lnext\@
+	rarely
+.Lindirect\@:
+	mov	CONFIG(STATE), %rcx
+	cmpq	$0, STATE_TID_OFFSET(%rcx)
+	je	\slow
+	mov	%fs:0, %rdx
+	jmp	.Lhash\@
+.Lnext\@:
+	inc	%eax
+	cmp	CONFIG(STATE), %rcx
+	jne	.Lprobe\@
+	jmp	\slow
+	usually
+.endm
+
+/*
+ * Marks the lane busy with %rdx = the address \sp, and loads %rax = its top. Only an
+ * entry can be a new thread's first event, so only entries check the thread's ID.
+ */
+.macro	take_lane sp, slow, check_tid=0
+	.if	\check_tid
+	mov	LANE_TID_OFFSET(%rcx), %rax
+	mov	(%rdx, %rax), %eax
+	cmp	LANE_TID(%rcx), %eax
+	jne	\slow
+	.endif
+	cmpq	$0, LANE_BUSY(%rcx)
+	jne	\slow
+	lea	\sp, %rdx
+	mov	%rdx, LANE_BUSY(%rcx)
+	mov	LANE_TOP(%rcx), %rax
+	mov	%rax, LANE_UNDO_TOP(%rcx)
+.endm
+
+.macro	release_lane
+	movq	$0, LANE_BUSY(%rcx)
+.endm
+
+/* Prepares a frame at stack pointer %rdx, if that is deeper than the innermost one. */
+.macro	push_frame call, release
+	cmp	LANE_TOP_LIMIT(%rcx), %rax
+	jae	\release
+	cmp	FRAME_SP(%rax), %rdx
+	jae	\release
+	mov	%rdx, FRAME_SIZE + FRAME_SP(%rax)
+	mov	\call, %edx
+	mov	%rdx, FRAME_SIZE + FRAME_CALL(%rax)
+.endm
+
+/* %eax = the low word of the clock, if it is still in the lane's epoch. */
+.macro	read_clock release
+	cmpl	$CLOCK_SOURCE_COUNTER, LANE_CLOCK(%rcx)
+	jne	.Lsyscall\@
+	rdtsc
+.Lread\@:
+	cmp	LANE_EPOCH + 4(%rcx), %edx
+	jne	\release
+	mov	LANE_EPOCH(%rcx), %edx
+	xor	%eax, %edx
+	shr	$EVENT_TIME_BITS, %edx
+	jnz	\release
+	rarely
+.Lsyscall\@:
+	call	clock_syscall
+	jmp	.Lread\@
+	usually
+.endm
+
+/*
+ * Writes an event with the present time, moves the top by \frames, commits both
+ * as ring.c does, and releases the lane. \call is an entry's second word.
+ */
+.macro	put_event frames, release, call
+	read_clock \release
+	mov	LANE_HEAD(%rcx), %rdx
+	cmp	%rdx, LANE_HEAD_LIMIT(%rcx)
+	js	\release
+	add	LANE_ORIGIN(%rcx), %rdx
+	.ifnb	\call
+	lea	EVENT_ENTRY(, %rax, 1 << EVENT_TAG_BITS), %eax
+	mov	%eax, (%rdx)
+	mov	\call, %eax
+	mov	%eax, 4(%rdx)
+	mov	LANE_HEAD(%rcx), %rax
+	add	$8, %rax
+	.else
+	shl	$EVENT_TAG_BITS, %eax
+	mov	%eax, (%rdx)
+	mov	LANE_HEAD(%rcx), %rax
+	add	$4, %rax
+	.endif
+	mov	%rax, LANE_HEAD(%rcx)
+	.if	\frames
+	addq	$\frames * FRAME_SIZE, LANE_TOP(%rcx)
+	.endif
+	mov	LANE_RING(%rcx), %rdx
+	mov	%eax, (%rdx)
+	release_lane
+.endm
+
+/*
+ * Calls \function(runtime, %rdx, %rcx), and changes only what "save" has saved. With
+ * \entry, it passes a struct entry for the ENTRY word %ecx and stack pointer %rdx.
+ */
+.macro	call_c function, entry=0
+	pushf
+	.irp	reg, rsi, rdi, r8, r9, r10, r11, rbp
+	push	%\reg
+	.endr
+	mov	%rsp, %rbp
+	and	$-16, %rsp
+	cld
+	.if	\entry
+	push	%rdx
+	push	%rdx
+	push	$0
+	push	%rcx
+	mov	%rsp, %rsi
+	.else
+	mov	%rdx, %rsi
+	mov	%rcx, %rdx
+	.endif
+	lea	runtime(%rip), %rdi
+	call	\function
+	mov	%rbp, %rsp
+	.irp	reg, rbp, r11, r10, r9, r8, rdi, rsi
+	pop	%\reg
+	.endr
+	/* Of the flags, "restore" brings back all but the direction. */
+	pop	%rax
+	test	$1 << 10, %eax
+	jz	.Lforward\@
+	std
+.Lforward\@:
+.endm
+
+/*
+ * SITE_ENTRY. The stub jumps here. The pad takes the return address off the stack
+ * and calls what we have left in its place, so the processor predicts both returns.
+ */
+#define SLOT	(8 + SAVED + 8 + RED_ZONE)(%rsp)
+	hook	entry
+	endbr64
+	save
+	push	%rdi
+	if_shadow_stack 5f
+	mov	SLOT, %rdx
+	find_pad 2f
+	find_lane 2f
+	take_lane SLOT, 2f, check_tid=1
+	push_frame STUB_CALL(%rsi), 1f
+	put_event 1, 1f, STUB_CALL(%rsi)
+3:	movslq	STUB_END - 4(%rsi), %rax
+	lea	STUB_END(%rsi, %rax), %rax
+	mov	%rax, SLOT
+	mov	%rdi, %rsi
+4:	pop	%rdi
+	restore
+	notrack jmp *%rsi
+
+1:	release_lane
+2:	mov	SLOT, %rdi
+	mov	STUB_CALL(%rsi), %ecx
+6:	lea	SLOT, %rdx
+	call	slow_entry
+	cmp	SLOT, %rdi
+	je	7f
+	mov	SLOT, %rdi
+	sub	$PAD_RETURN, %rdi
+	jmp	3b
+7:	add	$STUB_UNDIVERTED, %rsi
+	jmp	4b
+
+5:	mov	SLOT, %rdi
+	mov	STUB_CALL(%rsi), %ecx
+	or	$ENTRY_NO_EXIT, %ecx
+	jmp	6b
+#undef SLOT
+
+/* A pad jumps here when its function has returned, with the true return address back in place. */
+#define SLOT	(SAVED + RED_ZONE)(%rsp)
+	hook	return
+	lea	-RED_ZONE(%rsp), %rsp
+	save
+	find_lane 2f
+	take_lane SLOT, 2f
+	cmp	FRAME_SP(%rax), %rdx
+	jne	1f
+	testq	$-CALL_PAIRED, FRAME_CALL(%rax)		/* that flag, or any above it */
+	jnz	4f
+	put_event -1, 1f
+3:	restore
+	lea	RED_ZONE(%rsp), %rsp
+	ret
+
+1:	release_lane
+2:	lea	SLOT, %rdx
+	call_c	runtime_return
+	jmp	3b
+
+/* The function's own return has used up the prediction, and a second would take its caller's. */
+4:	testl	$ENTRY_TAIL_CALL | CALL_PAIRED, FRAME_CALL(%rax)
+	jnz	1b
+	put_event -1, 1b
+	restore
+	lea	RED_ZONE + 8(%rsp), %rsp
+	notrack jmp *-8(%rsp)
+#undef SLOT
+
+/* The other hooks are called, with %rsi = the stack pointer, and the ENTRY word pushed. */
+#define CALL	(SAVED + 8)(%rsp)
+
+/* SITE_ENTRY_FRAMED. */
+#define CALL_FRAMED	(8 + SAVED + 8)(%rsp)
+	hook	entry_framed
+	endbr64
+	save
+	push	%rdi
+	if_shadow_stack 3f
+	mov	(%rsi), %rdx
+	find_pad 2f
+	find_lane 2f
+	take_lane (%rsi), 2f, check_tid=1
+	push_frame CALL_FRAMED, 1f
+	movl	$1, FRAME_SIZE + FRAME_UNPREDICTED(%rax)
+	put_event 1, 1f, CALL_FRAMED
+	add	$PAD_RETURN, %rdi
+	mov	%rdi, (%rsi)
+	pop	%rdi
+	restore
+	ret
+
+1:	release_lane
+2:	pop	%rdi
+	jmp	called_slow_entry
+3:	orl	$ENTRY_NO_EXIT, CALL_FRAMED
+	jmp	2b
+
+/* SITE_ENTRY_PAIRED. */
+	hook	entry_paired
+	endbr64
+	save
+	find_lane called_slow_entry
+	take_lane (%rsi), called_slow_entry, check_tid=1
+	push_frame CALL, 1f
+	and	$~CALL_PAIRED, %edx
+	push	%rdx
+	put_event 1, 2f, (%rsp)
+	pop	%rdx
+	restore
+	ret
+
+2:	pop	%rdx
+	jmp	1f
+
+/* SITE_ENTRY_ONLY. */
+	hook	entry_only
+	endbr64
+	save
+	find_lane called_slow_entry
+	take_lane (%rsi), called_slow_entry, check_tid=1
+	cmp	FRAME_SP(%rax), %rdx
+	ja	1f
+	put_event 0, 1f, CALL
+	restore
+	ret
+
+1:	release_lane
+called_slow_entry:
+	mov	CALL, %ecx
+	mov	%rsi, %rdx
+	call	slow_entry
+	restore
+	ret
+
+/* SITE_EXIT. */
+	hook	exit_paired
+	endbr64
+	save
+	find_lane 2f
+	take_lane (%rsi), 2f
+	cmp	FRAME_SP(%rax), %rdx
+	ja	1f
+	mov	CALL, %edx
+	cmp	FRAME_CALL(%rax), %rdx
+	jne	1f
+	put_event -1, 1f
+	restore
+	ret
+
+1:	release_lane
+2:	mov	CALL, %ecx
+	mov	%rsi, %rdx
+	call_c	runtime_paired_exit
+	restore
+	ret
+
+slow_entry:
+	call_c	runtime_entry, entry=1
+	ret
+
+/* Reads CLOCK_MONOTONIC into %edx:%eax, as rdtsc would. */
+clock_syscall:
+	.irp	reg, rcx, rsi, rdi, r11
+	push	%\reg
+	.endr
+	sub	$16, %rsp
+	mov	$__NR_clock_gettime, %eax
+	mov	$CLOCK_MONOTONIC, %edi
+	mov	%rsp, %rsi
+	syscall
+	pop	%rax
+	pop	%rdx
+	shl	$EVENT_TIME_BITS, %rax
+	or	%rdx, %rax
+	mov	%rax, %rdx
+	shr	$32, %rdx
+	.irp	reg, r11, rdi, rsi, rcx
+	pop	%\reg
+	.endr
+	ret
+
+	.section .note.GNU-stack, "", @progbits
