@@ -107,19 +107,9 @@ static void print_summary(const struct listing *listing, size_t total)
 /* Prints @before as it is, then @text as a JSON string or null. */
 static void json_text(const char *before, const char *text)
 {
-	printf("%s%s", before, text ? "\"" : "null");
-	if (!text)
-		return;
-	while (*text) {
-		size_t length = text_char_length(text);
-
-		if (!length)
-			printf("\\\\x%02x", (u8)*text);
-		else
-			printf("%s%.*s", strchr("\"\\", *text) ? "\\" : "", (int)length, text);
-		text += length ?: 1;
-	}
-	putchar('"');
+	printf("%s%s", before, text ? "" : "null");
+	if (text)
+		print_json_string(stdout, text);
 }
 
 static void print_json_row(const struct image *image, const struct row *row)

@@ -69,24 +69,6 @@ const struct colours *stdout_colours(void)
 	return isatty(STDOUT_FILENO) ? &on : &off;
 }
 
-void print_json_string(FILE *out, const char *s)
-{
-	putc('"', out);
-	while (*s) {
-		size_t run = 0, length;
-
-		while (s[run] != '"' && s[run] != '\\' && (length = text_char_length(s + run)))
-			run += length;
-		fwrite(s, 1, run, out);
-		s += run;
-		if (*s == '"' || *s == '\\')
-			fprintf(out, "\\%c", *s++);
-		else if (*s)
-			fprintf(out, "\\\\x%02x", (u8)*s++);
-	}
-	putc('"', out);
-}
-
 /* XML forbids U+FFFE and U+FFFF. */
 static size_t xml_char_length(const char *s)
 {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "trace/trace.h"
+#include "util/text.h"
 
 /* A short text, returned by value. */
 struct brief {
@@ -40,7 +41,6 @@ struct colours {
 const struct colours *stdout_colours(void);
 
 /* Whatever text_print() would escape appears as the same \xNN text. */
-void print_json_string(FILE *out, const char *s);
 void print_xml_text(FILE *out, const char *s);
 
 #endif
