@@ -9,7 +9,7 @@
 #define STUB_PAGE		4096
 
 /*
- * Where a stub may start: in [@lowest, @highest], at @residue modulo @modulus. If the
+ * Where a stub may start: in [@lowest, @highest], at @residue modulo @modulus. If its
  * places follow no such rule, @next_fit gives the first from @from on, or ~0.
  */
 struct stub_place {

@@ -25,4 +25,10 @@ struct islands {
 void islands__place(struct islands *islands, struct stub **stubs, size_t count);
 void islands__free(struct islands *islands);
 
+/* The part of that for stubs with a &stub_place.next_fit. It reorders @stubs. */
+void islands__scatter(struct islands *islands, struct stub **stubs, size_t count);
+
+/* Makes an island of @stubs, which have their addresses, clear of its header. */
+void islands__add(struct islands *islands, struct stub **stubs, size_t count, u64 address, u64 size);
+
 #endif

@@ -22,6 +22,11 @@ struct island_header {
 	struct island_entry entries[];
 };
 
+static inline size_t island_header_size(size_t nr_entries)
+{
+	return sizeof(struct island_header) + nr_entries * sizeof(struct island_entry);
+}
+
 struct old_stub {
 	u64 site;
 	u64 address;

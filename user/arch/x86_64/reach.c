@@ -92,7 +92,6 @@ void x86_64_reach(const struct site *site, unsigned int reach, struct stub_place
 	if (site->bytes[0] == X86_NOP) {
 		from = (s16)reaches[reach].first * 0x10000LL;
 		to = (s16)reaches[reach].last * 0x10000LL + 0xffff;
-		place->modulus = 1;
 		place->next_fit = next_harmless;
 	} else {
 		/* The stub must reach back, also to a callee on the far side of the program. */
