@@ -18,7 +18,7 @@ def assemble(prefix, source, address, symbols):
         Path(folder, "a.s").write_text(f".text\n{source}\nend_of_code:\n")
         run("as", "a.s", "-o", "a.o")
         run("ld", "a.o", "-e", "0", f"-Ttext={address:#x}", "-o", "a.elf",
-            *(f"--defsym={name}={value:#x}" for name, value in symbols.items()))
+            *(f'--defsym="{name}"={value:#x}' for name, value in symbols.items()))
         run("objcopy", "-O", "binary", "-j", ".text", "a.elf", "a.bin")
         return Path(folder, "a.bin").read_bytes()
 

@@ -11,6 +11,7 @@ static const struct {
 	const struct stub_ops *ops;
 } architectures[] = {
 	{ "arm", &arm_stub_ops },
+	{ "x86_64", &x86_64_stub_ops },
 };
 
 static u64 field(char **argv, const char *name)
@@ -44,7 +45,7 @@ static size_t generate(const struct stub_ops *ops, const char *what, char **argv
 	if (!strcmp(what, "stub"))
 		return ops->stub(&site, at, field(argv, "call"), hook, code);
 	if (!strcmp(what, "pad")) {
-		ops->pad(at, hook, code);
+		ops->pad(at, hook, field(argv, "destination"), code);
 		return ops->pad_size;
 	}
 	ops->branch(&site, at, code);
