@@ -104,8 +104,10 @@ static int share_and_patch(struct backend *backend, const struct instance *insta
 	};
 	u32 count;
 	struct sledtrace_patch *encoded = patches__encode(patches, &count);
-	int err = backend->ops->share_rings(backend, &rings);
+	int err;
 
+	backend->runtime = instance->runtime;
+	err = backend->ops->share_rings(backend, &rings);
 	if (!err && count)
 		err = backend->ops->patch(backend, encoded, count);
 	free(encoded);
@@ -176,6 +178,7 @@ int attach__start(const struct instance *instance, struct backend *backend, u32 
 	gate->session = backend->session;
 	gate->pid = procfs_status(backend->pid, "NStgid", backend->pid);
 	gate->clock = clock;
+	gate->flags = backend->gate_flags;
 	gate->doorbell = backend->ops->doorbell;
 	err = backend->ops->start(backend, &start);
 	free(gate);

@@ -8,6 +8,7 @@
 #include "attach/plan.h"
 
 struct attach_options {
+	enum backend_choice backend;
 	u32 ring_size;		/* 0 for the default */
 	u32 max_threads;	/* 0 for the default */
 	bool no_wait;

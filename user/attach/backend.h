@@ -4,7 +4,7 @@
 #define ATTACH_BACKEND_H
 
 #include "elf/process.h"
-#include "uapi/sledtrace.h"
+#include "runtime/layout.h"
 
 struct backend;
 
@@ -16,8 +16,9 @@ struct backend;
  * @share_rings: maps the ring area into the target, and here at &backend.area
  * @patch: writes the patches, to be undone by @stop
  * @start: opens the gate
+ * @wait: sleeps until a ring wants draining; only if there is no &backend.event_fd
  * @progress: says that the reader has made room
- * @flush: has the rings forwarded to BPF; -ENOSPC, unreported, if some is left
+ * @flush: has the rings forwarded to BPF; -ENOSPC, unreported, if some is left; optional
  * @status: fills in @status
  * @stop: closes the gate and restores the text; the rings can still be read
  * @close: stops, and frees everything
@@ -29,6 +30,7 @@ struct backend_ops {
 	int (*share_rings)(struct backend *backend, const struct sledtrace_rings *rings);
 	int (*patch)(struct backend *backend, const struct sledtrace_patch *patches, u32 count);
 	int (*start)(struct backend *backend, const struct sledtrace_start *start);
+	void (*wait)(struct backend *backend, u64 timeout_ns);
 	void (*progress)(struct backend *backend);
 	int (*flush)(struct backend *backend);
 	int (*status)(struct backend *backend, struct sledtrace_status *status);
@@ -41,11 +43,44 @@ struct backend {
 	pid_t pid;
 	u32 session;
 	int event_fd;		/* readable when a ring wants draining or the target is gone */
+	int lock_fd;		/* keeps other tracers away */
+	u32 gate_flags;
+	struct runtime runtime;	/* the instance that the rings belong to */
 	struct sledtrace_area *area;
 	u32 nr_rings;
 	u32 ring_size;
 };
 
+enum backend_choice {
+	BACKEND_AUTO,
+	BACKEND_MODULE,
+	BACKEND_PTRACE,
+};
+
+/* Chooses a back end, and refuses a process that is being recorded. Changes nothing in it. */
+int backend__open(const struct process *process, enum backend_choice choice,
+		  struct backend **backend);
+void backend__close(struct backend *backend);
+
+/* Says that another recording has the process, and returns -EBUSY. */
+int report_busy(pid_t pid);
+
+/* For the back ends: sets &backend.area to addresses that are to be mapped over. Unreported. */
+int backend__reserve_area(struct backend *backend, const struct sledtrace_rings *rings);
+size_t backend__area_size(const struct backend *backend);
+void backend__release_area(struct backend *backend);
+
+/* 0, or unreported: -ENODEV if it is not loaded, -EPERM, -EPROTO for another ABI, and so on. */
+int module__probe(void);
+
+/* For -ENODEV and -EPERM: what that means, and the way out. */
+const char *module__problem(int err);
+const char *module__advice(int err);
+
 int module_backend__open(const struct process *process, struct backend **backend);
+int ptrace_backend__open(const struct process *process, struct backend **backend);
+
+/* Closes the gate that a killed ptrace back end has left open, and takes its rings away. */
+int ptrace_backend__reclaim(const struct process *process, const struct runtime *runtime);
 
 #endif

@@ -29,11 +29,6 @@ static int failed(const struct backend *backend, int err, const char *action)
 	return 0;
 }
 
-static size_t area_size(const struct backend *backend)
-{
-	return SLEDTRACE_RING_OFFSET(backend->nr_rings, backend->ring_size, backend->nr_rings);
-}
-
 static int module_map(struct backend *backend, const struct sledtrace_mapping *mappings, u32 count)
 {
 	struct sledtrace_map map = { .mappings = (unsigned long)mappings, .count = count };
@@ -42,32 +37,17 @@ static int module_map(struct backend *backend, const struct sledtrace_mapping *m
 	return err == -EEXIST ? err : failed(backend, err, "map code into");
 }
 
-/* At an aligned address, so that an aliasing data cache sees what the target wrote. */
-static void *map_aligned(int fd, size_t size)
-{
-	size_t room = size + SLEDTRACE_AREA_ALIGN;
-	char *base = mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (base == MAP_FAILED)
-		return MAP_FAILED;
-	return mmap(base + (-(unsigned long)base % SLEDTRACE_AREA_ALIGN), size,
-		    PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
-}
-
 static int module_share_rings(struct backend *backend, const struct sledtrace_rings *rings)
 {
 	int err = request(backend, SLEDTRACE_IOC_RINGS, rings);
-	void *area;
 
 	if (err)
 		return failed(backend, err, "map rings into");
-	backend->nr_rings = rings->nr_rings;
-	backend->ring_size = rings->ring_size;
-	area = map_aligned(backend->event_fd, area_size(backend));
-	if (area == MAP_FAILED)
-		return failed(backend, -errno, "see the rings of");
-	backend->area = area;
-	return 0;
+	err = backend__reserve_area(backend, rings);
+	if (!err && mmap(backend->area, backend__area_size(backend), PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_FIXED, backend->event_fd, 0) == MAP_FAILED)
+		err = -errno;
+	return failed(backend, err, "see the rings of");
 }
 
 static int module_patch(struct backend *backend, const struct sledtrace_patch *patches, u32 count)
@@ -110,8 +90,7 @@ static void module_stop(struct backend *backend)
 
 static void module_close(struct backend *backend)
 {
-	if (backend->area)
-		munmap(backend->area, area_size(backend));
+	backend__release_area(backend);
 	close(backend->event_fd);
 	free(backend);
 }
@@ -130,28 +109,54 @@ static const struct backend_ops module_ops = {
 	.close = module_close,
 };
 
-static int open_device(void)
+static int try_device(u32 *version)
 {
 	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
-	u32 version = 0;
 
+	*version = 0;
 	if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
-		return log_error(ENODEV, "the sledtrace module is not loaded: there is no " DEVICE
-				 "\nload it with 'insmod sledtrace.ko'");
-	if (fd < 0 && (errno == EACCES || errno == EPERM))
-		return log_error(EPERM, "no permission to open " DEVICE "\n"
-				 "run as root, or with CAP_SYS_PTRACE and access to that file");
+		return -ENODEV;
 	if (fd < 0)
-		return log_error(errno, "cannot open " DEVICE ": %s", strerror(errno));
+		return errno == EACCES ? -EPERM : -errno;
+	if (!ioctl(fd, SLEDTRACE_IOC_VERSION, version) && *version == SLEDTRACE_ABI_VERSION)
+		return fd;
+	close(fd);
+	return -EPROTO;
+}
 
-	if (ioctl(fd, SLEDTRACE_IOC_VERSION, &version) || version != SLEDTRACE_ABI_VERSION) {
-		close(fd);
+int module__probe(void)
+{
+	u32 version;
+	int fd = try_device(&version);
+
+	return fd < 0 ? fd : close(fd);
+}
+
+const char *module__problem(int err)
+{
+	return err == -EPERM ? "no permission to open " DEVICE :
+			       "the sledtrace module is not loaded: there is no " DEVICE;
+}
+
+const char *module__advice(int err)
+{
+	return err == -EPERM ? "run as root, or with CAP_SYS_PTRACE and access to " DEVICE :
+			       "load it with 'insmod sledtrace.ko'";
+}
+
+static int open_device(void)
+{
+	u32 version;
+	int fd = try_device(&version);
+
+	if (fd == -ENODEV || fd == -EPERM)
+		return log_error(-fd, "%s\n%s", module__problem(fd), module__advice(fd));
+	if (fd == -EPROTO)
 		return log_error(EPROTO,
 				 "the loaded module has ABI version %u, and this tool needs %u\n"
 				 "run 'rmmod sledtrace', and load the sledtrace.ko built with it",
 				 version, SLEDTRACE_ABI_VERSION);
-	}
-	return fd;
+	return fd < 0 ? log_error(-fd, "cannot open " DEVICE ": %s", strerror(-fd)) : fd;
 }
 
 /* A tracer that was killed a moment ago may still be restoring the text. */
@@ -168,8 +173,7 @@ static int attach(struct backend *backend, pid_t tid)
 	}
 	backend->session = attach.session;
 	if (err == -EBUSY)
-		return log_error(EBUSY, "process %d is already being recorded\n"
-				 "end the other 'sledtrace record' first", backend->pid);
+		return report_busy(backend->pid);
 	return failed(backend, err, "attach to");
 }
 

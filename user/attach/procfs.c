@@ -61,6 +61,23 @@ u64 procfs_stat(pid_t tid, unsigned int number, u64 otherwise)
 	return number_in(stat, field, otherwise);
 }
 
+char procfs_state(pid_t tid)
+{
+	char *line = task_record(tid, "status", '\n', "State:\t"), state = '\0';
+
+	if (line)
+		state = line[strlen("State:\t")];
+	free(line);
+	return state;
+}
+
+bool procfs_is_alive(pid_t tid)
+{
+	char state = procfs_state(tid);
+
+	return state && state != 'Z' && state != 'X';
+}
+
 u64 procfs_number(const char *path, u64 otherwise)
 {
 	char *line = find_record(path, '\n', "");

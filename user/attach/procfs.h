@@ -13,6 +13,10 @@ u64 procfs_status(pid_t tid, const char *key, u64 otherwise);
 /* Field @number of /proc/@tid/stat, counted as in proc(5). */
 u64 procfs_stat(pid_t tid, unsigned int number, u64 otherwise);
 
+/* The letter of the thread's state, or 0 if there is no such thread. */
+char procfs_state(pid_t tid);
+bool procfs_is_alive(pid_t tid);
+
 u64 procfs_number(const char *path, u64 otherwise);
 
 /* The soft limit, which is UINT64_MAX if there is none. */

@@ -19,6 +19,7 @@ static const char help[] =
 	"      --method NAME        auto, or uprobe for the functions that have no sled\n"
 	"      --entry-only         count calls, but leave their returns alone\n"
 	"      --no-wait            lose events rather than delay a thread\n"
+	"      --attach NAME        auto, module or ptrace\n"
 	"      --transport NAME     auto, perf or direct\n"
 	"      --clock NAME         auto, counter or syscall\n"
 	"      --buffer SIZE        each thread's ring, from 64K to 16M\n"
@@ -32,6 +33,7 @@ enum {
 	OPT_METHOD,
 	OPT_ENTRY_ONLY,
 	OPT_NO_WAIT,
+	OPT_ATTACH,
 	OPT_TRANSPORT,
 	OPT_CLOCK,
 	OPT_BUFFER,
@@ -49,6 +51,7 @@ static const struct option names[] = {
 	{ "method", required_argument, NULL, OPT_METHOD },
 	{ "entry-only", no_argument, NULL, OPT_ENTRY_ONLY },
 	{ "no-wait", no_argument, NULL, OPT_NO_WAIT },
+	{ "attach", required_argument, NULL, OPT_ATTACH },
 	{ "transport", required_argument, NULL, OPT_TRANSPORT },
 	{ "clock", required_argument, NULL, OPT_CLOCK },
 	{ "buffer", required_argument, NULL, OPT_BUFFER },
@@ -59,6 +62,7 @@ static const struct option names[] = {
 
 /* In the order of their enums. */
 static const char *const methods[] = { "auto", "uprobe" };
+static const char *const backends[] = { "auto", "module", "ptrace" };
 static const char *const transports[] = { "auto", "perf", "direct" };
 static const char *const clocks[] = { "auto", "counter", "syscall" };
 
@@ -110,6 +114,10 @@ static void set_option(struct record_options *options, int option, const char *v
 		break;
 	case OPT_NO_WAIT:
 		options->attach.no_wait = true;
+		break;
+	case OPT_ATTACH:
+		options->attach.backend = parse_choice("--attach", value, backends,
+						       ARRAY_SIZE(backends));
 		break;
 	case OPT_TRANSPORT:
 		options->transport = parse_choice("--transport", value, transports,

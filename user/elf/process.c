@@ -250,6 +250,14 @@ const struct mapping *process__mapping_at(const struct process *process, u64 add
 		       sizeof(*process->mappings), compare_to_mapping);
 }
 
+/* /proc/PID/mem belongs to one address space, and reads as empty once that is gone. */
+bool process__is_gone(const struct process *process)
+{
+	char byte;
+
+	return !pread(process->mem_fd, &byte, 1, 0);
+}
+
 int process__read(const struct process *process, u64 address, void *buffer, size_t size)
 {
 	ssize_t done = pread(process->mem_fd, buffer, size, address);

@@ -46,6 +46,9 @@ int process__reload_mappings(struct process *process);
 /* The mapping that holds @address, or NULL. */
 const struct mapping *process__mapping_at(const struct process *process, u64 address);
 
+/* Whether the process has exited or started another program. */
+bool process__is_gone(const struct process *process);
+
 /* Returns 0 or a negative errno, unreported. */
 int process__read(const struct process *process, u64 address, void *buffer, size_t size);
 

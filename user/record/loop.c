@@ -10,6 +10,7 @@
 #include "util/now.h"
 
 #define TICK_NS			(100 * NSEC_PER_MSEC)
+#define PERF_LOOK_NS		(5 * NSEC_PER_MSEC)
 #define TICKS_PER_NAME_SCAN	10
 
 static volatile sig_atomic_t interrupted;
@@ -113,17 +114,9 @@ static void reap_child(struct recorder *recorder)
 	end->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
 }
 
-/* /proc/PID/mem belongs to one address space, and reads as empty once that is gone. */
-static bool target_is_gone(const struct recorder *recorder)
-{
-	char byte;
-
-	return !pread(recorder->process->mem_fd, &byte, 1, 0);
-}
-
 static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 {
-	if (idle && target_is_gone(recorder)) {
+	if (idle && process__is_gone(recorder->process)) {
 		recorder->end.reason = TRACE_END_TARGET_GONE;
 		if (recorder->child)
 			reap_child(recorder);
@@ -135,6 +128,17 @@ static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 		return false;
 	}
 	return true;
+}
+
+/* A back end with no descriptor has its own way to sleep, and perf rings are looked at in between. */
+static void wait_for_events(struct recorder *recorder, struct pollfd *fds, size_t count, u64 ns)
+{
+	struct backend *backend = recorder->backend;
+
+	if (backend && backend->ops->wait)
+		backend->ops->wait(backend, recorder->perf ? min(ns, PERF_LOOK_NS) : ns);
+	else
+		poll(fds, count, ns ? (int)(ns / NSEC_PER_MSEC) + 1 : 0);
 }
 
 int recorder__run(struct recorder *recorder)
@@ -161,7 +165,7 @@ int recorder__run(struct recorder *recorder)
 			next_tick = now + TICK_NS;
 			err = tick(recorder, ticks++, live);
 		} else {
-			poll(fds, nr_fds, until > now ? (int)((until - now) / NSEC_PER_MSEC) + 1 : 0);
+			wait_for_events(recorder, fds, nr_fds, until > now ? until - now : 0);
 			err = drain(recorder);
 		}
 		idle = recorder->sink.bytes == bytes;

@@ -35,6 +35,12 @@ static int choose_transport(struct recorder *recorder)
 	bool forward = recorder->backend && choice != TRANSPORT_DIRECT;
 	const char *problem;
 
+	if (forward && !recorder->backend->ops->flush) {
+		if (choice == TRANSPORT_PERF)
+			return log_error(EOPNOTSUPP, "cannot use the perf transport without the module\n"
+					 "use --transport direct, or --attach module");
+		forward = false;
+	}
 	if (!forward && !recorder->plan.nr_uprobes)
 		return 0;
 	problem = perf__open(&recorder->perf);
@@ -76,7 +82,7 @@ static int prepare(struct recorder *recorder)
 	plan__spare_returns(plan, options->entry_only);
 	if (plan->nr_sleds) {
 		err = attach__check(plan, &options->attach) ?:
-		      module_backend__open(recorder->process, &recorder->backend);
+		      backend__open(recorder->process, options->attach.backend, &recorder->backend);
 		if (err)
 			return err;
 	}
@@ -202,7 +208,7 @@ static int finish(struct recorder *recorder, int err)
 static void release(struct recorder *recorder)
 {
 	if (recorder->backend)
-		recorder->backend->ops->close(recorder->backend);
+		backend__close(recorder->backend);
 	if (recorder->perf)
 		perf__close(recorder->perf);
 	thread_names__free(&recorder->threads);

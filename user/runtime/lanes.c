@@ -205,12 +205,15 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_e
 {
 	u32 session = READ_ONCE(rt->gate->session);
 	struct lane *listed, *lane;
-	bool abandoned = false;
+	bool abandoned = false, check_pid;
 
 	if (!session)
 		return NULL;
 	/* Pairs with the tracer's barrier before it writes the session. */
 	machine_barrier();
+	check_pid = READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK;
+	if (check_pid && machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid))
+		return NULL;
 
 	listed = table_find(rt, machine_thread_pointer());
 	lane = listed ?: first_lane(rt, for_entry);
@@ -233,7 +236,7 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_e
 	} else if (abandoned) {
 		ring_roll_back(lane);
 	}
-	if (!listed && lane->key != NO_KEY)
+	if (!listed && lane->key != NO_KEY && !check_pid)
 		table_add(rt, lane);
 	return lane;
 }

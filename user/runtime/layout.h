@@ -167,6 +167,10 @@ struct runtime_state {
 
 #define DOORBELL_NONE		0	/* nobody listens; a full ring drops events */
 #define DOORBELL_MODULE		1
+#define DOORBELL_FUTEX		2	/* see bell.h */
+
+/* Linux before 4.14 leaves a child's gate open, so each event must ask whose process it is in. */
+#define GATE_SURVIVES_FORK	1
 
 /* Hooks do nothing while this is zero. */
 struct gate {
@@ -174,7 +178,8 @@ struct gate {
 	u32 pid;		/* as the target sees it */
 	u32 clock;
 	u32 doorbell;
-	u32 __pad[28];
+	u32 flags;
+	u32 __pad[27];
 	/*
 	 * Offsets of lanes from struct runtime_state, probed linearly from a thread
 	 * pointer's bucket up to a 0. Each lane has one entry at most, so a probe

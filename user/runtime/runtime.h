@@ -64,6 +64,9 @@ void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 ca
 		    struct frame *top);
 void ring_set_limit(const struct runtime *rt, struct lane *lane);
 
+/* bell.c */
+long bell_ring(const struct runtime *rt, const struct lane *lane, bool wait);
+
 /* pads.c */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);
 unsigned long pad_destination(const struct runtime *rt, unsigned long address);

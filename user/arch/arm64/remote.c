@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A jump would need a register, so the routine goes back through a signal frame. */
+#include <elf.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+#include <asm/ptrace.h>
+#include <linux/audit.h>
+
+#include "arch/remote.h"
+
+enum { X0, X7 = 7, X8, SP = 31, PC, PSTATE };
+
+#define PSTATE_BTYPE	0xc00UL
+#define SVC		0xd4000001
+/* rt_sigreturn() leaves the alternate stack as it is if the frame's makes no sense. */
+#define BAD_STACK_FLAGS	0x7fff
+
+struct signal_frame {
+	siginfo_t info;
+	ucontext_t context;
+};
+
+_Static_assert(offsetof(struct signal_frame, context.uc_mcontext.regs) == 312, "see the routine");
+_Static_assert(sizeof(struct signal_frame) <= REMOTE_FRAME_BYTES, "the frame does not fit");
+
+REMOTE_ROUTINE(
+"1:	ldp	x8, x6, [sp, #48]\n"
+"	cbz	x6, 2f\n"
+"	ldp	x0, x1, [sp]\n"
+"	ldp	x2, x3, [sp, #16]\n"
+"	ldp	x4, x5, [sp, #32]\n"
+"	svc	#0\n"
+"	str	x0, [x6]\n"
+"	add	sp, sp, #64\n"
+"	b	1b\n"
+"2:	add	sp, sp, #64\n"
+"	cbz	x8, 3f\n"
+"	str	x0, [sp, #312]\n"
+"3:	mov	x8, #139\n"		/* rt_sigreturn */
+"	svc	#0\n");
+
+static long arm64_result(const struct regs *regs)
+{
+	return (long)regs->words[X0];
+}
+
+/* The kernel has put an interrupted call's program counter back already. */
+static bool arm64_before_call(const struct regs *regs __maybe_unused, u32 code)
+{
+	return code == SVC;
+}
+
+static void arm64_rewind(struct regs *regs, const struct remote_call *call)
+{
+	regs->words[X0] = call->args[0];
+	regs->words[PC] -= 4;
+}
+
+static void arm64_restart(struct regs *regs, const struct remote_call *call __maybe_unused,
+			  long code)
+{
+	regs->words[X0] = code;
+}
+
+static void arm64_enter(struct regs *regs)
+{
+	regs->words[X0] = 0;
+	regs->words[PSTATE] &= ~PSTATE_BTYPE;
+}
+
+static bool get_regset(pid_t tid, long set, void *buffer, size_t size)
+{
+	return !ptrace(PTRACE_GETREGSET, tid, set, &(struct iovec){ buffer, size });
+}
+
+/* Both formats have the registers in the same order, after a header of the same size. */
+static bool add_sve(pid_t tid, struct sve_context *sve, size_t room)
+{
+	struct user_sve_header header;
+	size_t size;
+
+	if (!get_regset(tid, NT_ARM_SVE, &header, sizeof(header)) ||
+	    (header.flags & SVE_PT_REGS_MASK) != SVE_PT_REGS_SVE)
+		return true;
+	size = ALIGN(SVE_SIG_CONTEXT_SIZE(sve_vq_from_vl(header.vl)), 16);
+	if (size > room || !get_regset(tid, NT_ARM_SVE, sve, size))
+		return false;
+	*sve = (struct sve_context){ .head = { SVE_MAGIC, size }, .vl = header.vl };
+	return true;
+}
+
+static bool arm64_frame(pid_t tid, const struct regs *regs, u64 mask, struct remote_frame *frame)
+{
+	ucontext_t *context = &((struct signal_frame *)frame->bytes)->context;
+	mcontext_t *machine = &context->uc_mcontext;
+	struct fpsimd_context *fp = (struct fpsimd_context *)machine->__reserved;
+	struct user_fpsimd_struct state;
+
+	frame->size = sizeof(struct signal_frame);
+	frame->address = ALIGN_DOWN(regs->words[SP] - frame->size, 16);
+	memset(frame->bytes, 0, frame->size);
+	context->uc_stack.ss_flags = BAD_STACK_FLAGS;
+	memcpy(&context->uc_sigmask, &mask, sizeof(mask));
+	memcpy(machine->regs, regs->words, sizeof(machine->regs));
+	machine->sp = regs->words[SP];
+	machine->pc = regs->words[PC];
+	machine->pstate = regs->words[PSTATE];
+
+	if (!get_regset(tid, NT_PRFPREG, &state, sizeof(state)))
+		return false;
+	fp->head = (struct _aarch64_ctx){ FPSIMD_MAGIC, sizeof(*fp) };
+	fp->fpsr = state.fpsr;
+	fp->fpcr = state.fpcr;
+	memcpy(fp->vregs, state.vregs, sizeof(fp->vregs));
+	return add_sve(tid, (struct sve_context *)(fp + 1),
+		       sizeof(machine->__reserved) - sizeof(*fp) - 16);
+}
+
+const struct remote remote = {
+	.routine = remote_routine,
+	.routine_end = remote_routine_end,
+	.audit_arch = AUDIT_ARCH_AARCH64,
+	.pc = PC,
+	.sp = SP,
+	.number = X8,
+	.args = { 0, 1, 2, 3, 4, 5 },
+	.hidden = X7,
+	.fragile_regset = NT_ARM_SVE,
+	.forgets_call = true,
+	.result = arm64_result,
+	.before_call = arm64_before_call,
+	.rewind = arm64_rewind,
+	.restart = arm64_restart,
+	.enter = arm64_enter,
+	.frame = arm64_frame,
+};

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The registers of a thread that ptrace has stopped, and the routine that makes calls in it. */
+#ifndef ARCH_REMOTE_H
+#define ARCH_REMOTE_H
+
+#include <sys/types.h>
+
+#include "util/base.h"
+
+/* What an interrupted call returns inside the kernel. A tracer sees these, a program never. */
+#define ERESTARTSYS		512
+#define ERESTARTNOINTR		513
+#define ERESTARTNOHAND		514
+#define ERESTART_RESTARTBLOCK	516
+
+#define NR_CALL_ARGS		6
+#define REMOTE_FRAME_BYTES	5120
+
+/* The register set NT_PRSTATUS. */
+struct regs {
+	unsigned long words[64];
+};
+
+/*
+ * The routine finds a list of these at its stack pointer, makes each call, and
+ * stores the result or negative errno at @result_at. An entry with no @result_at
+ * ends the list; if its @number is not 0, the last result is the program's. The
+ * frame comes next, from which the routine restores all that it has changed.
+ */
+struct remote_call {
+	unsigned long args[NR_CALL_ARGS];
+	long number;
+	unsigned long result_at;
+};
+
+struct remote_frame {
+	unsigned long address;
+	size_t size;
+	u8 bytes[REMOTE_FRAME_BYTES] __aligned(16);
+};
+
+/**
+ * struct remote - one architecture's part in the ptrace back end
+ * @routine: its code, which runs at any address
+ * @routine_end: the end of that
+ * @audit_arch: as seccomp filters see it
+ * @pc: the index of the program counter in &struct regs
+ * @sp: of the stack pointer
+ * @number: of a call's number, when it is entered
+ * @args: of its arguments
+ * @hidden: of a register that the kernel hides in system call stops, or 0
+ * @fragile_regset: a register set that any system call may discard, or 0
+ * @forgets_call: /proc/PID/syscall is of no use once the thread has stopped
+ * @restart_is_broken: the kernel resumes every interrupted call by restart_syscall()
+ * @result: of the call that has just returned, or its negative errno
+ * @before_call: whether a thread that was stopped as if for a signal will make a
+ *	system call as soon as it goes on; @code is what its program counter is at
+ * @rewind: makes such a thread repeat @call, which has just returned
+ * @restart: has the kernel treat @call, which is at its exit stop, as interrupted
+ *	with the ERESTART* @code
+ * @enter: changes @regs, except for @pc and @sp, so that they can run the routine
+ * @frame: builds the frame that leads back to @regs with the signal @mask; false
+ *	if the routine could not go back to this very instruction
+ */
+struct remote {
+	const u8 *routine;
+	const u8 *routine_end;
+	u32 audit_arch;
+
+	u8 pc;
+	u8 sp;
+	u8 number;
+	u8 args[NR_CALL_ARGS];
+	u8 hidden;
+	u32 fragile_regset;
+	bool forgets_call;
+	bool restart_is_broken;
+
+	long (*result)(const struct regs *regs);
+	bool (*before_call)(const struct regs *regs, u32 code);
+	void (*rewind)(struct regs *regs, const struct remote_call *call);
+	void (*restart)(struct regs *regs, const struct remote_call *call, long code);
+	void (*enter)(struct regs *regs);
+	bool (*frame)(pid_t tid, const struct regs *regs, u64 mask, struct remote_frame *frame);
+};
+
+extern const struct remote remote;
+
+/* Each architecture defines its routine with this, as data of the tool. */
+#define REMOTE_ROUTINE(text)							\
+	asm(".pushsection .rodata\n.balign 4\nremote_routine:\n" text		\
+	    "remote_routine_end:\n.popsection\n")
+
+extern const u8 remote_routine[] __attribute__((__visibility__("hidden")));
+extern const u8 remote_routine_end[] __attribute__((__visibility__("hidden")));
+
+static inline bool is_restart_code(long result)
+{
+	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+}
+
+#endif

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/audit.h>
+#include <string.h>
+#include <sys/reg.h>
+
+#include "arch/remote.h"
+
+#define RED_ZONE	128
+#define TRAP_FLAG	0x100UL
+
+/*
+ * "ret $128" is the one way to jump and to step over the red zone at once. A
+ * shadow stack forbids it; rdssp, which is a nop without one, tells.
+ */
+REMOTE_ROUTINE(
+"1:	mov	56(%rsp), %rbx\n"
+"	test	%rbx, %rbx\n"
+"	jz	2f\n"
+"	mov	(%rsp), %rdi\n"
+"	mov	8(%rsp), %rsi\n"
+"	mov	16(%rsp), %rdx\n"
+"	mov	24(%rsp), %r10\n"
+"	mov	32(%rsp), %r8\n"
+"	mov	40(%rsp), %r9\n"
+"	mov	48(%rsp), %rax\n"
+"	syscall\n"
+"	mov	%rax, (%rbx)\n"
+"	add	$64, %rsp\n"
+"	jmp	1b\n"
+"2:	cmp	%rbx, 48(%rsp)\n"
+"	cmove	64(%rsp), %rax\n"
+"	add	$72, %rsp\n"
+"	rdsspq	%rbx\n"
+"	test	%rbx, %rbx\n"
+"	.irp	reg, rdi, rsi, rdx, r10, r8, r9, rbx, rcx, r11\n"
+"	pop	%\\reg\n"
+"	.endr\n"
+"	jnz	3f\n"
+"	popf\n"
+"	ret	$128\n"
+"3:	popf\n"
+"	lea	136(%rsp), %rsp\n"
+"	jmp	*-136(%rsp)\n");
+
+static long x86_result(const struct regs *regs)
+{
+	return (long)regs->words[RAX];
+}
+
+/* Here the kernel decides on a restart after the stop, so the code is still to be seen. */
+static bool x86_before_call(const struct regs *regs, u32 code __maybe_unused)
+{
+	return (long)regs->words[ORIG_RAX] >= 0 && is_restart_code(x86_result(regs));
+}
+
+static void x86_restart(struct regs *regs, const struct remote_call *call __maybe_unused, long code)
+{
+	regs->words[RAX] = code;
+}
+
+static void x86_rewind(struct regs *regs, const struct remote_call *call)
+{
+	x86_restart(regs, call, -ERESTARTNOHAND);
+}
+
+static void x86_enter(struct regs *regs)
+{
+	regs->words[ORIG_RAX] = -1;
+	regs->words[EFLAGS] &= ~TRAP_FLAG;
+}
+
+static bool x86_frame(pid_t tid __maybe_unused, const struct regs *regs, u64 mask __maybe_unused,
+		      struct remote_frame *frame)
+{
+	static const u8 saved[] = { RAX, RDI, RSI, RDX, R10, R8, R9, RBX, RCX, R11, EFLAGS, RIP };
+
+	for (size_t i = 0; i < ARRAY_SIZE(saved); i++)
+		memcpy(frame->bytes + i * sizeof(long), &regs->words[saved[i]], sizeof(long));
+	frame->size = ARRAY_SIZE(saved) * sizeof(long);
+	frame->address = regs->words[RSP] - RED_ZONE - frame->size;
+	return true;
+}
+
+const struct remote remote = {
+	.routine = remote_routine,
+	.routine_end = remote_routine_end,
+	.audit_arch = AUDIT_ARCH_X86_64,
+	.pc = RIP,
+	.sp = RSP,
+	.number = ORIG_RAX,
+	.args = { RDI, RSI, RDX, R10, R8, R9 },
+	.result = x86_result,
+	.before_call = x86_before_call,
+	.rewind = x86_rewind,
+	.restart = x86_restart,
+	.enter = x86_enter,
+	.frame = x86_frame,
+};

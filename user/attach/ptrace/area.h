@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ring area as memory that the target and the reader share. Errors are unreported. */
+#ifndef ATTACH_PTRACE_AREA_H
+#define ATTACH_PTRACE_AREA_H
+
+#include "attach/ptrace/borrow.h"
+#include "runtime/layout.h"
+
+/* Whether a fork child can be made to see a closed gate, as from Linux 4.14. */
+bool kernel_wipes_on_fork(void);
+bool kernel_has_memfd(void);
+
+/* Maps the area into the target, all of whose threads are held, and at @view here. */
+int area__share(struct borrow *borrow, const struct sledtrace_rings *rings, void *view);
+
+/* Puts private memory in its place again, once the gate is closed. */
+int area__unshare(struct borrow *borrow, const struct runtime *runtime);
+
+#endif

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The back end that needs no module. It is attached only during an operation:
+ * one thread is held to map memory, and all of them to change code or while the
+ * target has a descriptor of ours, which another thread could replace or inherit.
+ */
+#include <errno.h>
+#include <stdint.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "attach/backend.h"
+#include "attach/ptrace/area.h"
+#include "attach/ptrace/hold.h"
+#include "attach/ptrace/listener.h"
+#include "attach/ptrace/memory.h"
+#include "util/alloc.h"
+#include "util/log.h"
+#include "util/now.h"
+
+struct patch_set {
+	struct sledtrace_patch *patches;
+	u32 count;
+};
+
+struct ptrace_backend {
+	struct backend base;
+	const struct process *process;
+	int mem_fd;
+	struct listener listener;
+	struct patch_set *sets;
+	size_t nr_sets;
+	bool shared;		/* the target has the rings */
+	bool started;
+	u64 stall_ns;
+};
+
+#define to_ptrace(backend) container_of(backend, struct ptrace_backend, base)
+
+static int failed(const struct ptrace_backend *self, int err, const char *action)
+{
+	if (err == -ENOEXEC)
+		return log_error(ENOEXEC, "cannot %s process %d: its code leaves no spare bytes for "
+				 "ptrace to work in\nuse the module", action, self->base.pid);
+	return ptrace_failed(self->process, err, action);
+}
+
+/* Runs @work with one thread borrowed. */
+static int with_thread(struct ptrace_backend *self, enum hold_scope scope,
+		       int (*work)(struct borrow *borrow, void *argument), void *argument)
+{
+	struct borrow borrow;
+	struct hold hold;
+	int err = hold__take(&hold, self->process, scope);
+
+	if (!err) {
+		err = borrow__begin(&borrow, hold__any(&hold), self->mem_fd) ?:
+		      work(&borrow, argument);
+		err = borrow__end(&borrow) ?: err;
+	}
+	self->stall_ns += hold__release(&hold);
+	return err;
+}
+
+/* Kernels before 4.17 ignore MAP_FIXED_NOREPLACE, and take the address as a wish. */
+static int map_one(struct borrow *borrow, const struct sledtrace_mapping *mapping)
+{
+	static const int protections[] = {
+		[SLEDTRACE_MAP_CODE] = PROT_READ | PROT_EXEC,
+		[SLEDTRACE_MAP_DATA] = PROT_READ | PROT_WRITE,
+		[SLEDTRACE_MAP_UNSHARED_DATA] = PROT_READ | PROT_WRITE,
+		[SLEDTRACE_MAP_RESERVED] = PROT_NONE,
+	};
+	long address = borrow__call(borrow, NR_MMAP, mapping->address, mapping->size,
+				    protections[mapping->kind],
+				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE,
+				    -1);
+	int err = 0;
+
+	if (call_error(address))
+		return (int)address;
+	if ((unsigned long)address != mapping->address)
+		err = -EEXIST;
+	else if (mapping->kind == SLEDTRACE_MAP_UNSHARED_DATA && kernel_wipes_on_fork())
+		err = (int)borrow__call(borrow, __NR_madvise, address, mapping->size, MADV_WIPEONFORK);
+	if (err)
+		borrow__call(borrow, __NR_munmap, address, mapping->size);
+	return err;
+}
+
+struct map_job {
+	const struct sledtrace_mapping *mappings;
+	u32 count;
+};
+
+static int map_all(struct borrow *borrow, void *argument)
+{
+	const struct map_job *job = argument;
+
+	for (u32 i = 0; i < job->count; i++) {
+		int err = map_one(borrow, &job->mappings[i]);
+
+		if (!err)
+			continue;
+		while (i--)
+			borrow__call(borrow, __NR_munmap, job->mappings[i].address,
+				     job->mappings[i].size);
+		return err;
+	}
+	return 0;
+}
+
+static int write_part(int fd, const struct sledtrace_mapping *mapping, size_t from, size_t end)
+{
+	const u8 *data = (const u8 *)(unsigned long)mapping->data;
+
+	end = min(end, (size_t)mapping->data_size);
+	return from < end ? memory__write(fd, mapping->address + from, data + from, end - from) : 0;
+}
+
+/* Landmarks go last, so that the next tracer never finds what we did not live to finish. */
+static int ptrace_map(struct backend *backend, const struct sledtrace_mapping *mappings, u32 count)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+	int err = with_thread(self, HOLD_ONE, map_all, &(struct map_job){ mappings, count });
+
+	for (u32 i = 0; i < count && !err; i++)
+		err = write_part(self->mem_fd, &mappings[i], sizeof(struct landmark), SIZE_MAX);
+	for (u32 i = 0; i < count && !err; i++)
+		err = write_part(self->mem_fd, &mappings[i], 0, sizeof(struct landmark));
+	return err == -EEXIST ? err : failed(self, err, "map code into");
+}
+
+struct share_job {
+	const struct sledtrace_rings *rings;
+	void *view;
+};
+
+static int share(struct borrow *borrow, void *argument)
+{
+	const struct share_job *job = argument;
+
+	return area__share(borrow, job->rings, job->view);
+}
+
+static int ptrace_share_rings(struct backend *backend, const struct sledtrace_rings *rings)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+	int err = backend__reserve_area(backend, rings) ?:
+		  with_thread(self, HOLD_ALL, share, &(struct share_job){ rings, backend->area });
+
+	self->shared = !err;
+	err = err ?: listener__start(&self->listener, bell_of(backend->area),
+				     rings->flags & SLEDTRACE_RINGS_NO_WAIT);
+	return failed(self, err, "map rings into");
+}
+
+static int ptrace_patch(struct backend *backend, const struct sledtrace_patch *patches, u32 count)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+	struct hold hold;
+	int err;
+
+	memory__prepare_patches(self->mem_fd, patches, count);
+	err = hold__take(&hold, self->process, HOLD_ALL);
+	if (!err) {
+		err = memory__patch(self->mem_fd, patches, count, false);
+		if (err)
+			memory__patch(self->mem_fd, patches, count, true);
+	}
+	self->stall_ns += hold__release(&hold);
+
+	if (err == -ESTALE && !process__is_gone(self->process))
+		return log_error(ESTALE, "the code of process %d changed during the attach\n"
+				 "it is as it was; try again", backend->pid);
+	if (!err)
+		*array_append(self->sets, self->nr_sets) = (struct patch_set){
+			memcpy(zalloc(count, sizeof(*patches)), patches, count * sizeof(*patches)),
+			count,
+		};
+	return failed(self, err, "patch");
+}
+
+static int ptrace_start(struct backend *backend, const struct sledtrace_start *start)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+
+	self->started = true;
+	return failed(self, gate__open(self->mem_fd, start), "start tracing");
+}
+
+static void ptrace_wait(struct backend *backend, u64 timeout_ns)
+{
+	listener__wait(&to_ptrace(backend)->listener, timeout_ns);
+}
+
+static void ptrace_progress(struct backend *backend)
+{
+	listener__progress(&to_ptrace(backend)->listener);
+}
+
+static int ptrace_status(struct backend *backend, struct sledtrace_status *status)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+
+	*status = (struct sledtrace_status){
+		.stall_ns = self->stall_ns,
+		.flags = process__is_gone(self->process) ? SLEDTRACE_STATUS_GONE : 0,
+	};
+	return 0;
+}
+
+static int unshare_area(struct borrow *borrow, void *runtime)
+{
+	return area__unshare(borrow, runtime);
+}
+
+static int restore_code(struct ptrace_backend *self)
+{
+	struct hold hold;
+	int err = hold__take(&hold, self->process, HOLD_ALL);
+
+	for (size_t i = self->nr_sets; i-- && !err;)
+		memory__patch(self->mem_fd, self->sets[i].patches, self->sets[i].count, true);
+	hold__release(&hold);
+	return err;
+}
+
+static void ptrace_stop(struct backend *backend)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+	int err = 0;
+
+	if (self->started)
+		gate__close(self->mem_fd, &backend->runtime);
+	listener__stop(&self->listener);
+	if (self->nr_sets && !process__is_gone(self->process))
+		err = restore_code(self);
+	if (self->shared && !err && !process__is_gone(self->process))
+		err = with_thread(self, HOLD_ONE, unshare_area, &backend->runtime);
+	if (err && err != -ESRCH && !process__is_gone(self->process)) {
+		failed(self, err, "restore");
+		log_info("its hooks are off; remove them with 'sledtrace detach -p %d'", backend->pid);
+	}
+
+	while (self->nr_sets)
+		free(self->sets[--self->nr_sets].patches);
+	self->started = false;
+	self->shared = false;
+}
+
+static void ptrace_close(struct backend *backend)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+
+	ptrace_stop(backend);
+	backend__release_area(backend);
+	close(self->mem_fd);
+	free(self->sets);
+	free(self);
+}
+
+static const struct backend_ops ptrace_ops = {
+	.name = "ptrace",
+	.doorbell = DOORBELL_FUTEX,
+	.map = ptrace_map,
+	.share_rings = ptrace_share_rings,
+	.patch = ptrace_patch,
+	.start = ptrace_start,
+	.wait = ptrace_wait,
+	.progress = ptrace_progress,
+	.status = ptrace_status,
+	.stop = ptrace_stop,
+	.close = ptrace_close,
+};
+
+/* Even, where the module's are odd, and unlike that of any earlier recording. */
+static u32 random_session(void)
+{
+	u32 random;
+
+	memcpy(&random, (const void *)getauxval(AT_RANDOM), sizeof(random));
+	return ((random ^ (u32)now_ns()) & ~1U) ?: 2;
+}
+
+int ptrace_backend__open(const struct process *process, struct backend **backend)
+{
+	struct ptrace_backend *self;
+	int fd = memory__open(process);
+
+	if (fd < 0)
+		return ptrace_failed(process, fd, "write to");
+	self = zalloc(1, sizeof(*self));
+	self->base = (struct backend){
+		.ops = &ptrace_ops,
+		.pid = process->pid,
+		.session = random_session(),
+		.event_fd = -1,
+		.gate_flags = kernel_wipes_on_fork() ? 0 : GATE_SURVIVES_FORK,
+	};
+	self->process = process;
+	self->mem_fd = fd;
+	*backend = &self->base;
+	return 0;
+}
+
+int ptrace_backend__reclaim(const struct process *process, const struct runtime *runtime)
+{
+	const struct mapping *rings = process__mapping_at(process, (unsigned long)runtime->area);
+	struct ptrace_backend self = { .base.pid = process->pid, .process = process };
+	int err;
+
+	self.mem_fd = memory__open(process);
+	if (self.mem_fd < 0)
+		return ptrace_failed(process, self.mem_fd, "write to");
+	err = gate__close(self.mem_fd, runtime);
+	if (!err && rings && rings->shared)
+		err = with_thread(&self, HOLD_ONE, unshare_area, (void *)runtime);
+	close(self.mem_fd);
+	return failed(&self, err, "restore");
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "attach/procfs.h"
+#include "attach/ptrace/hold.h"
+#include "attach/ptrace/policy.h"
+#include "util/alloc.h"
+#include "util/log.h"
+#include "util/now.h"
+
+#define SWEEP_US 50000
+
+#define for_each_thread(thread, hold) \
+	for (struct tracee *thread = (hold)->threads; thread < (hold)->threads + (hold)->count; thread++)
+
+static const struct hold *seizing;
+
+static int compare_threads(const void *a, const void *b)
+{
+	return compare(((const struct tracee *)a)->tid, ((const struct tracee *)b)->tid);
+}
+
+/* Appends the threads that are not among the first @known, which are sorted. */
+static void list_threads(struct hold *hold, size_t known)
+{
+	struct dirent *entry;
+	char path[64];
+	DIR *tasks;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", hold->process->pid);
+	tasks = opendir(path);
+	if (!tasks)
+		return;
+	while ((entry = readdir(tasks))) {
+		struct tracee key = { hold->process, .tid = strtol(entry->d_name, NULL, 10) };
+
+		if (key.tid && !(known && bsearch(&key, hold->threads, known, sizeof(key),
+						  compare_threads)))
+			*array_append(hold->threads, hold->count) = key;
+	}
+	closedir(tasks);
+}
+
+/* An exec waits for us to release the threads that it has killed, and PTRACE_SEIZE for the exec. */
+static void release_dead_threads(int signal __maybe_unused)
+{
+	int saved = errno;
+
+	for_each_thread(thread, seizing) {
+		if (thread->tid != seizing->process->pid)
+			waitpid(thread->tid, NULL, WNOHANG | __WALL);
+	}
+	errno = saved;
+}
+
+static void set_sweep_timer(long microseconds)
+{
+	struct timeval period = { .tv_usec = microseconds };
+
+	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+}
+
+/* Without TRACESYSGOOD, our death would turn a system call stop into a SIGTRAP. */
+static int seize(struct tracee *thread)
+{
+	int err;
+
+	if (remote.forgets_call)
+		blocked_call__read(&thread->seen, thread->tid);
+	err = tracee__request(thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
+	if (!err) {
+		tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+		return 0;
+	}
+	if (!tracee__request(thread, PTRACE_SETOPTIONS, 0,
+			     PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)) {
+		thread->launched = true;
+		thread->stop = STOP_TRAP;
+		return 0;
+	}
+	thread->gone = true;
+	return err == -ESRCH || !procfs_is_alive(thread->tid) ? 0 : err;
+}
+
+/* Drops the threads that it did not get to. */
+static int seize_from(struct hold *hold, size_t first, enum hold_scope scope)
+{
+	struct sigaction sweep = { .sa_handler = release_dead_threads }, old;
+	size_t next = first;
+	int err = 0;
+
+	seizing = hold;
+	sigaction(SIGALRM, &sweep, &old);
+	set_sweep_timer(SWEEP_US);
+	while (next < hold->count && !err) {
+		struct tracee *thread = &hold->threads[next++];
+
+		err = seize(thread);
+		if (scope == HOLD_ONE && !thread->gone)
+			break;
+	}
+	set_sweep_timer(0);
+	sigaction(SIGALRM, &old, NULL);
+	seizing = NULL;
+	hold->count = next;
+	return err;
+}
+
+/* A signal that comes first is delivered first. */
+static int await_stop(struct hold *hold, struct tracee *thread, u64 deadline)
+{
+	int stop;
+
+	while ((stop = tracee__wait(thread, SWEEP_US * NSEC_PER_USEC)) == -ETIMEDOUT) {
+		for_each_thread(other, hold)
+			tracee__has_ended(other);
+		if (process__is_gone(hold->process))
+			return -ESRCH;
+		if (now_ns() > deadline)
+			return stop;
+	}
+	while (stop > 0 && stop < STOP_TRAP)
+		stop = tracee__stop_again(thread);
+	if (stop > 0)
+		stop = tracee__mend_call(thread);
+	if (stop != -ESRCH)
+		return stop;
+	thread->gone = true;
+	return 0;
+}
+
+/* Even after an error, since only a thread that has stopped can be let go. */
+static int await_from(struct hold *hold, size_t first)
+{
+	u64 deadline = now_ns() + STOP_TIMEOUT_NS;
+	int err = 0;
+
+	for (size_t i = first; i < hold->count; i++) {
+		struct tracee *thread = &hold->threads[i];
+
+		if (!thread->gone && !thread->launched)
+			err = await_stop(hold, thread, deadline) ?: err;
+	}
+	return err;
+}
+
+struct tracee *hold__any(const struct hold *hold)
+{
+	for_each_thread(thread, hold) {
+		if (!thread->gone)
+			return thread;
+	}
+	return NULL;
+}
+
+int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope)
+{
+	sigset_t child;
+	int err = 0;
+
+	*hold = (struct hold){ .process = process };
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, &hold->own_mask);
+
+	/* Until the last thread has stopped, it may start another. */
+	while (!err && (scope == HOLD_ALL || !hold__any(hold))) {
+		size_t known = hold->count;
+
+		list_threads(hold, known);
+		if (hold->count == known)
+			break;
+		hold->since = hold->since ?: now_ns();
+		err = seize_from(hold, known, scope);
+		err = await_from(hold, known) ?: err;
+		qsort(hold->threads, hold->count, sizeof(*hold->threads), compare_threads);
+	}
+	return process__is_gone(process) ? -ESRCH : err ?: hold__any(hold) ? 0 : -ESRCH;
+}
+
+u64 hold__release(struct hold *hold)
+{
+	u64 held;
+	bool launched = false;
+
+	for_each_thread(thread, hold) {
+		launched |= thread->launched;
+		if (thread->launched || (thread->gone && !thread->stop))
+			continue;
+		if (tracee__resume(thread, PTRACE_DETACH, thread->stop < STOP_TRAP ? thread->stop : 0))
+			tracee__wait(thread, SWEEP_US * NSEC_PER_USEC);
+	}
+	held = hold->since && !(launched && hold->count == 1) ? now_ns() - hold->since : 0;
+	free(hold->threads);
+	sigprocmask(SIG_SETMASK, &hold->own_mask, NULL);
+	return held;
+}
+
+int ptrace_failed(const struct process *process, int err, const char *action)
+{
+	char *reason;
+
+	if (!err)
+		return 0;
+	if (err == -ESRCH || process__is_gone(process))
+		return log_error(ESRCH, "process %d exited or called exec during the attach",
+				 process->pid);
+	if (err == -ETIMEDOUT)
+		return log_error(ETIMEDOUT, "cannot %s process %d: a thread does not stop\n"
+				 "it may be frozen, or wait for a disk or a vfork child; try again",
+				 action, process->pid);
+	reason = err == -EPERM ? ptrace_obstacle(process) : NULL;
+	log_info("cannot %s process %d: %s", action, process->pid, reason ?: strerror(-err));
+	free(reason);
+	return err;
+}

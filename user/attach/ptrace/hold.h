@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Stops one thread of a process, or all, for a moment. If we die, the kernel lets them go. */
+#ifndef ATTACH_PTRACE_HOLD_H
+#define ATTACH_PTRACE_HOLD_H
+
+#include <signal.h>
+
+#include "attach/ptrace/tracee.h"
+
+enum hold_scope { HOLD_ONE, HOLD_ALL };
+
+struct hold {
+	const struct process *process;
+	struct tracee *threads;
+	size_t count;
+	sigset_t own_mask;
+	u64 since;
+};
+
+/* Whatever these return, hold__release() follows. Errors are unreported. */
+int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope);
+
+/* Returns for how long threads were stopped. */
+u64 hold__release(struct hold *hold);
+
+/* A thread of a hold that was taken. */
+struct tracee *hold__any(const struct hold *hold);
+
+/* Reports @err, if any, which came of trying to @action the process, and returns it. */
+int ptrace_failed(const struct process *process, int err, const char *action);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The reader's side of runtime/bell.h. */
+#ifndef ATTACH_PTRACE_LISTENER_H
+#define ATTACH_PTRACE_LISTENER_H
+
+#include <pthread.h>
+
+#include "runtime/bell.h"
+
+struct listener {
+	struct bell *bell;	/* NULL unless started */
+	pthread_t watchdog;
+	bool ending;
+};
+
+/* Returns a negative errno, unreported. */
+int listener__start(struct listener *listener, struct bell *bell, bool no_wait);
+void listener__stop(struct listener *listener);
+
+/* Sleeps until a writer calls, a signal comes or the time is up; perhaps less. */
+void listener__wait(struct listener *listener, u64 timeout_ns);
+void listener__progress(struct listener *listener);
+
+/* The heartbeat of a reader that is running changes at least this often. */
+#define HEARTBEAT_NS (20 * NSEC_PER_MSEC)
+
+#endif

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "attach/ptrace/memory.h"
+#include "util/alloc.h"
+
+#define SMALLEST_PAGE		4096
+#define HELPER_STACK_BYTES	0x8000
+
+struct job {
+	int fd;
+	const struct sledtrace_patch *patches;
+	u32 count;
+	bool undo;
+	int err;
+};
+
+int memory__open(const struct process *process)
+{
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", process->live_tid);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT ? -ESRCH : -errno;
+	if (!process__is_gone(process))
+		return fd;
+	close(fd);
+	return -ESRCH;
+}
+
+int memory__write(int fd, u64 address, const void *data, size_t size)
+{
+	ssize_t done = pwrite(fd, data, size, (off_t)address);
+
+	if (done < 0)
+		return -errno;
+	if ((size_t)done == size)
+		return 0;
+	return done ? -EIO : -ESRCH;
+}
+
+/*
+ * The kernel may copy the session byte by byte. A hook that takes half of it for
+ * a session of its own is outside any recording, and starts afresh at its next event.
+ */
+int gate__open(int fd, const struct sledtrace_start *start)
+{
+	const u32 *words = (const u32 *)(unsigned long)start->data;
+	int err = memory__write(fd, start->address + sizeof(u32), words + 1,
+				start->size - sizeof(u32));
+
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	return err ?: memory__write(fd, start->address, words, sizeof(u32));
+}
+
+/* The doorbell goes last: while it stands, the next tracer knows that there is more to do. */
+int gate__close(int fd, const struct runtime *runtime)
+{
+	u64 gate = (unsigned long)runtime->gate, table = gate + sizeof(struct gate);
+	size_t size = GATE_SIZE(runtime->nr_lanes) - sizeof(struct gate);
+	void *zeros = zalloc(1, size);
+	int err = memory__write(fd, gate, zeros, sizeof(u32));
+
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	err = err ?: memory__write(fd, table, zeros, size) ?:
+	      memory__write(fd, gate, zeros, sizeof(struct gate));
+	free(zeros);
+	return err;
+}
+
+static u64 first_page(const struct sledtrace_patch *patch)
+{
+	return patch->address / SMALLEST_PAGE;
+}
+
+static u64 last_page(const struct sledtrace_patch *patch)
+{
+	return (patch->address + patch->size - 1) / SMALLEST_PAGE;
+}
+
+static bool straddles(const struct sledtrace_patch *patch)
+{
+	return first_page(patch) != last_page(patch);
+}
+
+void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		off_t address = (off_t)patches[i].address;
+		u8 byte;
+
+		if ((!i || first_page(&patches[i]) != first_page(&patches[i - 1])) &&
+		    pread(fd, &byte, 1, address) == 1 && byte == patches[i].expected[0])
+			memory__write(fd, address, &byte, 1);
+	}
+}
+
+/* Rewrites the code from the first of @count patches to the last, at one go. */
+static void patch_span(struct job *job, const struct sledtrace_patch *patches, u32 count)
+{
+	u64 start = patches->address;
+	size_t size = patches[count - 1].address + patches[count - 1].size - start;
+	u8 text[SMALLEST_PAGE];
+	bool changed = false;
+
+	if (pread(job->fd, text, size, (off_t)start) != (ssize_t)size) {
+		job->err = job->err ?: -ESTALE;
+		return;
+	}
+	for (const struct sledtrace_patch *patch = patches; patch < patches + count; patch++) {
+		u8 *site = text + (patch->address - start);
+
+		if (memcmp(site, job->undo ? patch->hooked : patch->expected, patch->size) != 0) {
+			job->err = job->err ?: -ESTALE;
+			continue;
+		}
+		memcpy(site, job->undo ? patch->original : patch->hooked, patch->size);
+		changed = true;
+	}
+	if (changed)
+		job->err = memory__write(job->fd, start, text, size) ?: job->err;
+}
+
+static int patch_straddlers(void *argument)
+{
+	struct job *job = argument;
+
+	setpgid(0, 0);
+	for (u32 i = 0; i < job->count; i++) {
+		if (straddles(&job->patches[i]))
+			patch_span(job, &job->patches[i], 1);
+	}
+	return 0;
+}
+
+/*
+ * SIGKILL ends a write between two pages, which would leave half a branch. So a
+ * process of its own writes the patches that lie on two, and outlives us if need be.
+ */
+static void patch_in_helper(struct job *job)
+{
+	char *stack = zalloc(1, HELPER_STACK_BYTES);
+	pid_t helper = clone(patch_straddlers, stack + HELPER_STACK_BYTES,
+			     CLONE_VM | CLONE_VFORK | CLONE_FILES, job);
+
+	if (helper < 0)
+		job->err = -errno;
+	else
+		waitpid(helper, NULL, __WALL);
+	free(stack);
+}
+
+int memory__patch(int fd, const struct sledtrace_patch *patches, u32 count, bool undo)
+{
+	struct job job = { fd, patches, count, undo, 0 };
+	bool straddlers = false;
+
+	for (u32 first = 0, end; first < count; first = end) {
+		end = first + 1;
+		if (straddles(&patches[first])) {
+			straddlers = true;
+			continue;
+		}
+		while (end < count && last_page(&patches[end]) == first_page(&patches[first]))
+			end++;
+		patch_span(&job, &patches[first], end - first);
+	}
+	if (straddlers)
+		patch_in_helper(&job);
+	return job.err;
+}
+
+/* Whether the file whose header is at @base has no code in the last @size bytes of @mapping. */
+static bool ends_in_slack(const struct process *process, u64 base, const struct mapping *mapping,
+			  size_t size)
+{
+	u64 end = mapping->offset + (mapping->end - mapping->start);
+	bool is_segment = false;
+	ElfW(Ehdr) header;
+
+	if (process__read(process, base, &header, sizeof(header)) ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	for (unsigned int i = 0; i < header.e_phnum; i++) {
+		ElfW(Phdr) segment;
+
+		if (process__read(process, base + header.e_phoff + i * sizeof(segment), &segment,
+				  sizeof(segment)))
+			return false;
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || segment.p_offset >= end)
+			continue;
+		if (segment.p_offset + segment.p_memsz > end - size)
+			return false;
+		is_segment |= segment.p_offset + segment.p_memsz > mapping->offset;
+	}
+	return is_segment;
+}
+
+/* A segment seldom fills its last page. The program usually comes first, and is never unloaded. */
+u64 memory__find_slack(const struct process *process, size_t size)
+{
+	const struct mapping *head = NULL;
+
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
+			continue;
+		if (!mapping->offset && (!head || head->inode != mapping->inode))
+			head = mapping;
+		if (head && head->inode == mapping->inode && !mapping->shared &&
+		    mapping->prot == (PROT_READ | PROT_EXEC) &&
+		    ends_in_slack(process, head->start, mapping, size))
+			return mapping->end - size;
+	}
+	return 0;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes to a process through /proc/PID/mem, which reaches its code too. Errors are unreported. */
+#ifndef ATTACH_PTRACE_MEMORY_H
+#define ATTACH_PTRACE_MEMORY_H
+
+#include "elf/process.h"
+#include "runtime/layout.h"
+
+/* A descriptor for the very address space that @process was opened with. */
+int memory__open(const struct process *process);
+int memory__write(int fd, u64 address, const void *data, size_t size);
+
+/* Gives the process its own copy of each page, which is most of the cost of patching. */
+void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 count);
+
+/*
+ * Writes or undoes @patches while all threads are held. Code that is not as
+ * expected stays as it is, and the result is then -ESTALE.
+ */
+int memory__patch(int fd, const struct sledtrace_patch *patches, u32 count, bool undo);
+
+int gate__open(int fd, const struct sledtrace_start *start);
+int gate__close(int fd, const struct runtime *runtime);
+
+/* @size executable bytes that no code occupies, or 0. */
+u64 memory__find_slack(const struct process *process, size_t size);
+
+#endif

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <errno.h>
+#include <linux/capability.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "attach/procfs.h"
+#include "attach/ptrace/policy.h"
+#include "util/alloc.h"
+
+static bool has_ptrace_capability(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return !syscall(__NR_capget, &header, sets) && (sets[0].effective & BIT(CAP_SYS_PTRACE));
+}
+
+unsigned int yama_scope(void)
+{
+	unsigned int scope = procfs_number("/proc/sys/kernel/yama/ptrace_scope", 0);
+
+	return scope < 3 && has_ptrace_capability() ? 0 : scope;
+}
+
+const char *yama_advice(unsigned int scope)
+{
+	if (scope == 1)
+		return "Yama allows ptrace only of one's own children\n"
+		       "use 'record -- COMMAND', run as root, or set kernel.yama.ptrace_scope=0";
+	if (scope == 2)
+		return "Yama allows ptrace only with CAP_SYS_PTRACE\n"
+		       "run as root, or set kernel.yama.ptrace_scope=0";
+	return "Yama forbids all ptrace\nboot without kernel.yama.ptrace_scope=3";
+}
+
+pid_t other_tracer(const struct process *process)
+{
+	struct dirent *entry;
+	pid_t tracer = 0;
+	char path[64];
+	DIR *tasks;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", process->pid);
+	tasks = opendir(path);
+	if (!tasks)
+		return 0;
+	while (!tracer && (entry = readdir(tasks))) {
+		pid_t tid = strtol(entry->d_name, NULL, 10);
+
+		tracer = tid ? (pid_t)procfs_status(tid, "TracerPid", 0) : 0;
+		if (tracer == getpid())
+			tracer = 0;
+	}
+	closedir(tasks);
+	return tracer;
+}
+
+int ptrace_probe(void)
+{
+	pid_t child = fork();
+	int err;
+
+	if (child < 0)
+		return -errno;
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		sleep(10);
+		_exit(0);
+	}
+	err = ptrace(PTRACE_SEIZE, child, NULL, NULL) ? -errno : 0;
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return err;
+}
+
+/* Having opened /proc/PID/mem, we have passed the checks that are particular to @process. */
+char *ptrace_obstacle(const struct process *process)
+{
+	pid_t tracer = other_tracer(process);
+	int err;
+
+	if (tracer)
+		return str_format("a debugger, process %d, is attached to it\n"
+				  "detach that debugger first", tracer);
+	err = ptrace_probe();
+	if (!err)
+		return NULL;
+	if (yama_scope() > 1)
+		return str_copy(yama_advice(yama_scope()));
+	return str_format("a security policy denies ptrace (%s)\n"
+			  "allow it in seccomp, SELinux or AppArmor; give a container CAP_SYS_PTRACE",
+			  strerror(-err));
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why ptrace is refused, and what to do about it. */
+#ifndef ATTACH_PTRACE_POLICY_H
+#define ATTACH_PTRACE_POLICY_H
+
+#include "elf/process.h"
+
+/* kernel.yama.ptrace_scope as it applies to us: 0 if it is no obstacle. */
+unsigned int yama_scope(void);
+
+/* What that @scope forbids, and on a second line the way out. */
+const char *yama_advice(unsigned int scope);
+
+/* The debugger that holds a thread of @process, or 0. */
+pid_t other_tracer(const struct process *process);
+
+/* The same two lines, to be freed; NULL if ptrace is allowed. Stops no thread. */
+char *ptrace_obstacle(const struct process *process);
+
+/* Tries ptrace on a child of our own. Returns 0 or a negative errno. */
+int ptrace_probe(void);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stops are found with PTRACE_GETSIGINFO, never with wait(). That would take the
+ * signal from a thread that is about to get one, and our death would then lose it.
+ */
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "attach/procfs.h"
+#include "attach/ptrace/tracee.h"
+#include "util/now.h"
+
+#define LOOK_AGAIN_NS	(2 * NSEC_PER_MSEC)
+#define SYSCALL_TRAP	(SIGTRAP | 0x80)
+
+int tracee__request(const struct tracee *tracee, int request, unsigned long address,
+		    unsigned long data)
+{
+	long result = syscall(__NR_ptrace, request, tracee->tid, address, data);
+
+	return result < 0 ? -errno : (int)result;
+}
+
+static int current_stop(const struct tracee *tracee)
+{
+	siginfo_t info;
+	int err = tracee__request(tracee, PTRACE_GETSIGINFO, 0, (unsigned long)&info);
+
+	if (err)
+		return err == -EINVAL ? STOP_JOB : 0;
+	if (info.si_code >> 8 == PTRACE_EVENT_STOP)
+		return info.si_signo == SIGTRAP ? STOP_TRAP : STOP_JOB;
+	if (info.si_signo == SIGTRAP && info.si_code == SYSCALL_TRAP)
+		return STOP_SYSCALL;
+	return info.si_signo;
+}
+
+/* Only its tracer can release a dead thread. Our own child's status is left for the recorder. */
+bool tracee__has_ended(struct tracee *tracee)
+{
+	pid_t tid = tracee->tid;
+
+	if (tracee->gone || procfs_is_alive(tid))
+		return tracee->gone;
+	if (tid != tracee->process->pid || (pid_t)procfs_status(tid, "PPid", 0) != getpid())
+		waitpid(tid, NULL, WNOHANG | __WALL);
+	tracee->gone = true;
+	return true;
+}
+
+int tracee__wait(struct tracee *tracee, u64 timeout_ns)
+{
+	u64 deadline = now_ns() + timeout_ns;
+	bool suspect = false;
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	while (!(tracee->stop = current_stop(tracee))) {
+		struct timespec pause = { .tv_nsec = LOOK_AGAIN_NS };
+		siginfo_t info;
+
+		if (suspect && tracee__has_ended(tracee))
+			return -ESRCH;
+		if (now_ns() > deadline)
+			return -ETIMEDOUT;
+		suspect = sigtimedwait(&child, &info, &pause) < 0 || info.si_code == CLD_EXITED ||
+			  info.si_code == CLD_KILLED;
+	}
+	return tracee->stop;
+}
+
+int tracee__resume(struct tracee *tracee, int request, int signal)
+{
+	tracee->stop = 0;
+	return tracee__request(tracee, request, 0, signal);
+}
+
+/* Runs to the next stop of any kind. */
+int tracee__step(struct tracee *tracee, int signal)
+{
+	return tracee__resume(tracee, PTRACE_SYSCALL, signal) ?:
+	       tracee__wait(tracee, STOP_TIMEOUT_NS);
+}
+
+/* Delivers the signal, if any, and stops the thread before it runs an instruction. */
+int tracee__stop_again(struct tracee *tracee)
+{
+	int signal = tracee->stop < STOP_TRAP ? tracee->stop : 0;
+
+	return tracee__request(tracee, PTRACE_INTERRUPT, 0, 0) ?:
+	       tracee__resume(tracee, PTRACE_CONT, signal) ?:
+	       tracee__wait(tracee, STOP_TIMEOUT_NS);
+}
+
+static int transfer_regs(const struct tracee *tracee, int request, const struct regs *regs)
+{
+	struct iovec vector = { (void *)regs, sizeof(*regs) };
+
+	return tracee__request(tracee, request, NT_PRSTATUS, (unsigned long)&vector);
+}
+
+int tracee__get_regs(const struct tracee *tracee, struct regs *regs)
+{
+	*regs = (struct regs){};
+	return transfer_regs(tracee, PTRACE_GETREGSET, regs);
+}
+
+int tracee__set_regs(const struct tracee *tracee, const struct regs *regs)
+{
+	return transfer_regs(tracee, PTRACE_SETREGSET, regs);
+}
+
+int tracee__get_mask(const struct tracee *tracee, u64 *mask)
+{
+	return tracee__request(tracee, PTRACE_GETSIGMASK, sizeof(*mask), (unsigned long)mask);
+}
+
+int tracee__set_mask(const struct tracee *tracee, u64 mask)
+{
+	return tracee__request(tracee, PTRACE_SETSIGMASK, sizeof(mask), (unsigned long)&mask);
+}

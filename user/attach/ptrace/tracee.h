@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One thread under ptrace. Errors are negative and unreported; -ESRCH means that it has ended. */
+#ifndef ATTACH_PTRACE_TRACEE_H
+#define ATTACH_PTRACE_TRACEE_H
+
+#include "arch/remote.h"
+#include "elf/process.h"
+
+/* Besides these, a stop is named by the signal that is about to be delivered. */
+#define STOP_TRAP	0x100	/* we asked for it */
+#define STOP_JOB	0x101	/* the process is stopped by job control */
+#define STOP_SYSCALL	0x102
+
+/* A system call that a thread is in, and where it will return to. */
+struct blocked_call {
+	struct remote_call call;	/* its number is -1 if there is none */
+	unsigned long sp;
+	unsigned long pc;
+};
+
+/**
+ * struct tracee - a thread that is seized
+ * @process: that it belongs to
+ * @tid: its ID
+ * @stop: the kind of stop that it is in, or 0
+ * @launched: it is held by launch.c, and stays so
+ * @gone: it has ended
+ * @seen: what it was blocked in just before the stop, if &remote.forgets_call
+ * @restart: if not 0, the ERESTART* code of @call, at whose exit it is stopped
+ * @call: the call that it is to go on with
+ * @regs: at that exit
+ * @mask: its signal mask outside that call
+ */
+struct tracee {
+	const struct process *process;
+	pid_t tid;
+	int stop;
+	bool launched;
+	bool gone;
+	struct blocked_call seen;
+	long restart;
+	struct remote_call call;
+	struct regs regs;
+	u64 mask;
+};
+
+/* tracee.c. SIGCHLD must be blocked. Waiting returns the stop, or -ETIMEDOUT. */
+int tracee__request(const struct tracee *tracee, int request, unsigned long address,
+		    unsigned long data);
+int tracee__wait(struct tracee *tracee, u64 timeout_ns);
+int tracee__resume(struct tracee *tracee, int request, int signal);
+int tracee__step(struct tracee *tracee, int signal);
+int tracee__stop_again(struct tracee *tracee);
+bool tracee__has_ended(struct tracee *tracee);
+int tracee__get_regs(const struct tracee *tracee, struct regs *regs);
+int tracee__set_regs(const struct tracee *tracee, const struct regs *regs);
+int tracee__get_mask(const struct tracee *tracee, u64 *mask);
+int tracee__set_mask(const struct tracee *tracee, u64 mask);
+
+/* blocked.c */
+void blocked_call__read(struct blocked_call *blocked, pid_t tid);
+int tracee__mend_call(struct tracee *tracee);
+int tracee__settle(struct tracee *tracee);
+
+#define STOP_TIMEOUT_NS (2 * NSEC_PER_SEC)
+
+#endif
