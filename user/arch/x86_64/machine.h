@@ -21,7 +21,7 @@
 #define THREAD_BLOCK_START	0
 #define THREAD_BLOCK_STEP	4
 
-#ifndef __ASSEMBLER__
+#if !defined(__ASSEMBLER__) && defined(__x86_64__)
 
 #include <asm/prctl.h>
 #include <asm/unistd.h>
