@@ -30,18 +30,23 @@ nios2_binutils() {
 	make MAKEINFO=true install-{binutils,gas,ld,gprof}
 }
 
-# One stage is enough for C: libgcc needs to know glibc's version, but none of its files.
-nios2_gcc() {
+# nios2_configure_gcc OPTION...
+nios2_configure_gcc() {
 	debian_tarball gcc-12-source 'gcc-12*.tar.xz' gcc --exclude='*/gcc/testsuite/[!s]*' \
 		--exclude='*/'{libgo,libphobos,libgfortran,libstdc++-v3,libsanitizer,libada}
 	mkdir -p "$NIOS2_SYSROOT/usr/include"
 	nios2_configure gcc --target=$NIOS2_TARGET --prefix="$NIOS2_PREFIX" \
-		--with-sysroot="$NIOS2_SYSROOT" --enable-languages=c --without-headers \
-		--with-newlib --with-glibc-version=2.36 --with-system-zlib --without-{isl,zstd} \
-		--disable-{shared,threads,multilib,lto,plugin,analyzer,gcov,bootstrap,libcc1} \
-		--disable-lib{atomic,gomp,quadmath,ssp,vtv} --enable-checking=no \
-		CFLAGS="$NIOS2_HOST_FLAGS" CXXFLAGS="$NIOS2_HOST_FLAGS" \
-		CFLAGS_FOR_BUILD=-O0 CXXFLAGS_FOR_BUILD=-O0 CFLAGS_FOR_TARGET=-O2
+		--with-sysroot="$NIOS2_SYSROOT" --enable-languages=c --with-glibc-version=2.36 \
+		--with-system-zlib --without-{isl,zstd} --enable-checking=no \
+		--disable-{multilib,lto,plugin,analyzer,gcov,bootstrap,libcc1} \
+		--disable-lib{atomic,gomp,quadmath,ssp,vtv} \
+		CFLAGS_FOR_BUILD=-O0 CXXFLAGS_FOR_BUILD=-O0 CFLAGS_FOR_TARGET=-O2 "$@"
+}
+
+# One stage is enough for C: libgcc needs to know glibc's version, but none of its files.
+nios2_gcc() {
+	nios2_configure_gcc --without-headers --with-newlib --disable-{shared,threads} \
+		CFLAGS="$NIOS2_HOST_FLAGS" CXXFLAGS="$NIOS2_HOST_FLAGS"
 	make -j"$JOBS" MAKEINFO=true configure-gcc
 	# Debian strips the manuals, and this stamp's rule compares two of them.
 	sed -i 's/^s-tm-texi:.*/s-tm-texi:\n\ttouch $@\nunused-tm-texi:/' gcc/Makefile
@@ -76,6 +81,25 @@ nios2_limits() {
 	grep -q include_next "$header" ||
 		sed -i '1i #ifndef _GCC_LIMITS_H_\n#define _GCC_LIMITS_H_\n#include_next <limits.h>\n#endif' \
 			"$header"
+}
+
+# In a dynamic program, pthread_exit() and cancellation load the unwinder from libgcc_s. It needs
+# glibc, but of a second GCC only some generated headers: the first can compile it.
+nios2_libgcc() {
+	local source=$PWD/gcc/libgcc
+
+	nios2_configure_gcc --enable-{shared,threads} CFLAGS=-O0 CXXFLAGS=-O0
+	make -j"$JOBS" MAKEINFO=true configure-gcc all-build-libiberty
+	make -j"$JOBS" -C gcc --assume-old={specs,xgcc} libgcc.mvars \
+		{tconfig,tm,options,insn-constants,insn-modes,version}.h
+	mkdir -p $NIOS2_TARGET/libgcc gcc/include
+	cd $NIOS2_TARGET/libgcc || return
+	# libgcc asks the compiler for the thread model, and the first one was built without any.
+	sed -i 's/^target_thread_file=.*/target_thread_file=posix/' "$source/configure"
+	"$source/configure" --host=$NIOS2_TARGET --build="$(gcc -dumpmachine)" --enable-shared \
+		--with-target-subdir=$NIOS2_TARGET --disable-gcov CFLAGS=-O2
+	make -j"$JOBS" libgcc_s.so
+	install libgcc_s.so.1 "$NIOS2_SYSROOT/lib"
 }
 
 nios2_zlib() {
@@ -114,7 +138,7 @@ nios2_toolchain() {
 	step nios2-binutils nios2_binutils
 	step nios2-gcc nios2_gcc
 	provide_linux_source
-	for part in kernel_headers glibc limits zlib libiberty libelf; do
+	for part in kernel_headers glibc limits libgcc zlib libiberty libelf; do
 		step "nios2-${part/_/-}" "nios2_$part"
 	done
 }
