@@ -45,7 +45,8 @@ unpack_debian_kernel() {
 	debian_unpack "$from" image "$image"
 	mkdir kernel/{dtbs,modules}
 	cp image/boot/vmlinuz-* kernel/image
-	find image -name 'vexpress-v2p-ca9.dtb' -exec cp -t kernel/dtbs {} +
+	find image \( -name vexpress-v2p-ca9.dtb -o -name imx6q-sabrelite.dtb \) \
+		-exec cp -t kernel/dtbs {} +
 	find image -regextype egrep -regex '.*/virtio(_ring|_mmio|_console|_pci.*)?\.ko(\.xz)?' \
 		-exec cp -t kernel/modules {} +
 	find kernel/modules -name '*.xz' -exec unxz {} +
