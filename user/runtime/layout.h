@@ -30,6 +30,7 @@
 /* Flags of the runtime's own, in a stub's or a frame's ENTRY word. They never reach a ring. */
 #define CALL_PAIRED		0x20000000	/* an exit sled closes it, not a pad */
 #define CALL_LOST		0x10000000	/* its entry was dropped, so its exit must be */
+#define CALL_RECOUNTING		0x08000000	/* Nios II: its tail call is back in _mcount */
 
 /* The hook table follows struct runtime: for each, a 32-bit offset from the start of that. */
 #define HOOK_ENTRY		0
@@ -50,6 +51,7 @@
 #define RUNTIME_TABLE		(16 + 3 * WORD)
 #define RUNTIME_BUCKET_FACTOR	(16 + 4 * WORD)
 #define RUNTIME_STATE		(16 + 5 * WORD)
+#define RUNTIME_NR_PADS		(16 + 8 * WORD)
 #define RUNTIME_SIZE		(16 + 12 * WORD)
 
 #define LANE_KEY		(0 * WORD)
@@ -217,6 +219,7 @@ CHECK_OFFSET(runtime, pads, RUNTIME_PADS);
 CHECK_OFFSET(runtime, table, RUNTIME_TABLE);
 CHECK_OFFSET(runtime, bucket_factor, RUNTIME_BUCKET_FACTOR);
 CHECK_OFFSET(runtime, state, RUNTIME_STATE);
+CHECK_OFFSET(runtime, nr_pads, RUNTIME_NR_PADS);
 CHECK_OFFSET(runtime, rings_mapped, RUNTIME_SIZE - WORD);
 CHECK_OFFSET(lane, key, LANE_KEY);
 CHECK_OFFSET(lane, head, LANE_HEAD);

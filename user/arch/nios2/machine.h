@@ -3,16 +3,7 @@
 #ifndef ARCH_NIOS2_MACHINE_H
 #define ARCH_NIOS2_MACHINE_H
 
-/* A hook's stack frame. A stub makes it, and saves r2, r3 and ra there. */
-#define SAVED_REGISTER(n)	(4 * ((n) - 2))		/* r2 to r9 */
-#define SAVED_TIME		32
-#define SAVED_RA		40
-#define SAVED_BYTES		44
-
-/* A pad is one call. Nothing predicts returns, so there is none to keep paired. */
-#define PAD_SIZE		4
-#define PAD_RETURN		0
-#define RETURN_SHIFT		2
+#include "arch/nios2/linkage.h"
 
 /* The ABI has the thread pointer 0x7000 bytes past the end of the C library's thread block. */
 #define THREAD_BLOCK_START	(-0x7000 - 4)

@@ -5,7 +5,7 @@
  */
 #include "arch/emit.h"
 #include "arch/nios2/encode.h"
-#include "arch/nios2/machine.h"
+#include "arch/nios2/linkage.h"
 #include "arch/stubs.h"
 
 static void emit_constant(struct emitter *out, u32 reg, u32 value)
@@ -18,8 +18,9 @@ static void emit_constant(struct emitter *out, u32 reg, u32 value)
 static size_t nios2_stub(const struct site *site, u64 address, u32 call, u64 hook, u8 *code)
 {
 	struct emitter out = { code, address };
+	bool after_mcount = site->resume == RESUME_COPY_FIRST;
 
-	for (unsigned int i = 0; site->resume == RESUME_COPY_FIRST && i < site->size; i++)
+	for (unsigned int i = 0; after_mcount && i < site->size; i++)
 		emit(&out, site->bytes[i], 1);
 	emit32(&out, nios2_addi(NIOS2_SP, NIOS2_SP, -SAVED_BYTES));
 	emit32(&out, nios2_stw(NIOS2_RA, SAVED_RA, NIOS2_SP));
@@ -31,6 +32,7 @@ static size_t nios2_stub(const struct site *site, u64 address, u32 call, u64 hoo
 	emit32(&out, nios2_ldw(NIOS2_RA, SAVED_RA, NIOS2_SP));
 	emit32(&out, nios2_addi(NIOS2_SP, NIOS2_SP, SAVED_BYTES));
 	emit32(&out, nios2_jmpi(site->next));
+	emit32(&out, after_mcount ? site->callee : 0);
 	return out.next - code;
 }
 

@@ -3,7 +3,7 @@
  * The trampolines for Nios II: the common case of each hook, as runtime/layout.h
  * describes it. There is no red zone: a signal frame goes directly below sp.
  *
- * A stub has made the frame in machine.h and loaded its ENTRY word into r3. The
+ * A stub has made the frame in linkage.h and loaded its ENTRY word into r3. The
  * clock's system call takes r2, r4, r5 and r7, so what must outlast it is in:
  *
  *   r3  the ENTRY word		r6  the lane's top
@@ -19,9 +19,8 @@
 /* What call_c adds to the frame: a struct entry, and the other registers that C may change. */
 #define C_ENTRY			0
 #define C_REGISTER(n)		(16 + 4 * ((n) - 10))	/* r10 to r15 */
-#define C_AT			40
-#define C_RA			44
-#define C_BYTES			48
+#define C_RA			40
+#define C_BYTES			44
 
 	.set	noat
 	.section .text.trampoline, "ax"
@@ -50,6 +49,21 @@ runtime:
 	.irp	n, \numbers
 	ldw	r\n, SAVED_REGISTER(\n)(sp)
 	.endr
+.endm
+
+/*
+ * While at is not 0, Linux 6.1 takes 512 to 516 in r2 for a system call to restart,
+ * wherever a signal comes. So it is 0 while r2 holds our values.
+ */
+.macro	enter numbers:vararg
+	stw	at, SAVED_AT(sp)
+	mov	at, zero
+	save	\numbers
+.endm
+
+.macro	leave numbers:vararg
+	restore	\numbers
+	ldw	at, SAVED_AT(sp)
 .endm
 
 .macro	find_runtime reg
@@ -110,12 +124,16 @@ runtime:
 	bne	r2, r4, \slow
 .endm
 
-/* Marks the lane busy with r7 = the program's stack pointer, and loads r6. */
-.macro	take_lane slow, release
+/* Marks the lane busy with r7 = the program's stack pointer. */
+.macro	take_lane slow
 	ldw	r2, LANE_BUSY(r8)
 	addi	r7, sp, SAVED_BYTES
 	bne	r2, zero, \slow
 	stw	r7, LANE_BUSY(r8)
+.endm
+
+/* Loads r6, if the ring has room. */
+.macro	begin_event release
 	ldw	r2, LANE_HEAD_LIMIT(r8)
 	ldw	r4, LANE_HEAD(r8)
 	ldw	r6, LANE_TOP(r8)
@@ -187,7 +205,7 @@ runtime:
 .endm
 
 /*
- * Calls \function(runtime, the program's stack pointer), and keeps all but r2-r9.
+ * Calls \function(runtime, the program's stack pointer), and keeps all but at and r2-r9.
  * With \entry, the second argument is a struct entry for r3.
  */
 .macro	call_c function, entry=0
@@ -196,7 +214,6 @@ runtime:
 	.irp	n, 10, 11, 12, 13, 14, 15
 	stw	r\n, C_REGISTER(\n)(sp)
 	.endr
-	stw	at, C_AT(sp)
 	stw	ra, C_RA(sp)
 	.if	\entry
 	addi	r2, sp, C_BYTES + SAVED_RA
@@ -211,25 +228,25 @@ runtime:
 	.irp	n, 10, 11, 12, 13, 14, 15
 	ldw	r\n, C_REGISTER(\n)(sp)
 	.endr
-	ldw	at, C_AT(sp)
 	ldw	ra, C_RA(sp)
 	addi	sp, sp, C_BYTES
 .endm
 
 /* SITE_ENTRY. */
 hook_entry:
-	save	4, 5, 6, 7, 8, 9
+	enter	4, 5, 6, 7, 8, 9
 	find_runtime r6
 	find_pad slow_entry
 	find_lane slow_entry
 	check_tid slow_entry
-	take_lane slow_entry, abandon_entry
+	take_lane slow_entry
+	begin_event abandon_entry
 	push_frame abandon_entry
 	read_clock abandon_entry
 	put_event EVENT_ENTRY
 	stw	r9, SAVED_RA(sp)
 leave_entry:
-	restore	2, 3, 4, 5, 6, 7, 8, 9
+	leave	2, 3, 4, 5, 6, 7, 8, 9
 	ret
 
 abandon_entry:
@@ -238,15 +255,64 @@ abandon_entry:
 
 /* SITE_ENTRY_ONLY. Only the likes of setjmp() get one, so it needs no fast path. */
 hook_entry_only:
-	save	4, 5, 6, 7, 8, 9
+	enter	4, 5, 6, 7, 8, 9
 slow_entry:
+	ldw	r9, STUB_PG_SEQUENCE(ra)
+	bne	r9, zero, after_mcount
+c_entry:
 	call_c	runtime_entry, entry=1
 	br	leave_entry
+
+/*
+ * A -pg site comes after _mcount. After a tail call, that has taken a pad for the
+ * caller, and left the call out of the program's own profile. So the sequence at r9
+ * runs once more with the true return address, which is safe even if the site is
+ * restored meanwhile. It leads back here, and the pad is put back.
+ */
+after_mcount:
+	find_runtime r6
+	find_lane c_entry
+	check_tid c_entry
+	take_lane c_entry
+	ldw	r5, LANE_TOP(r8)
+	ldw	r2, FRAME_SP(r5)
+	bne	r2, r7, counted
+	ldw	r7, FRAME_CALL(r5)
+	andhi	r2, r7, %hi(CALL_RECOUNTING)
+	xorhi	r7, r7, %hi(CALL_RECOUNTING)
+	bne	r2, zero, recounted
+
+	ldw	r2, SAVED_RA(sp)
+	ldw	r4, RUNTIME_PADS(r6)
+	sub	r2, r2, r4
+	ldw	r4, RUNTIME_NR_PADS(r6)
+	slli	r4, r4, RETURN_SHIFT
+	bgeu	r2, r4, counted
+	ldw	r4, RUNTIME_RETURNS(r6)
+	add	r2, r2, r4
+	ldw	ra, 0(r2)
+	stw	r7, FRAME_CALL(r5)
+	release_lane
+	mov	r8, r9				/* the sequence starts by overwriting r8 */
+	leave	2, 3, 4, 5, 6, 7, 9
+	addi	sp, sp, SAVED_BYTES
+	jmp	r8
+
+recounted:
+	stw	r7, FRAME_CALL(r5)
+	release_lane
+	find_pad c_entry
+	stw	r9, SAVED_RA(sp)
+	br	c_entry
+
+counted:
+	release_lane
+	br	c_entry
 
 /* A pad calls this when its function has returned. */
 hook_return:
 	addi	sp, sp, -SAVED_BYTES
-	save	2, 4, 5, 6, 7, 8
+	enter	2, 4, 5, 6, 7, 8
 	find_runtime r6
 	ldw	r2, RUNTIME_PADS(r6)
 	ldw	r4, RUNTIME_RETURNS(r6)
@@ -254,12 +320,13 @@ hook_return:
 	add	ra, ra, r4
 	ldw	ra, -PAD_SIZE(ra)
 	find_lane slow_return
-	take_lane slow_return, abandon_return
+	take_lane slow_return
+	begin_event abandon_return
 	pop_frame abandon_return
 	read_clock abandon_return
 	put_event EVENT_EXIT
 leave_return:
-	restore	2, 4, 5, 6, 7, 8
+	leave	2, 4, 5, 6, 7, 8
 	addi	sp, sp, SAVED_BYTES
 	ret
 
