@@ -23,8 +23,19 @@ one_program() {
 	done
 }
 
+# Linux cannot execute a PIE on Nios II, but the dynamic loader can.
+NIOS2_LOADER=/lib/ld-linux-nios2.so.1
+through_loader() {
+	start_target "$NIOS2_LOADER" "$1" && start_recording -f 'shape_*' && go && finish_target &&
+		finish_recording && shapes_are_exact 1 && expect_same_output "$NIOS2_LOADER" "$1"
+}
+
 for program in matrix/*.static matrix/*.pie matrix/*.library; do
-	check "${program#matrix/}" one_program "$program"
+	if [ "${program##*.}" = pie ] && [ -x "$NIOS2_LOADER" ]; then
+		check "${program#matrix/}" through_loader "$program"
+	else
+		check "${program#matrix/}" one_program "$program"
+	fi
 done
 
 mixed() {

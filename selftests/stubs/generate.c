@@ -12,6 +12,7 @@ static const struct {
 } architectures[] = {
 	{ "arm", &arm_stub_ops },
 	{ "x86_64", &x86_64_stub_ops },
+	{ "nios2", &nios2_stub_ops },
 };
 
 static u64 field(char **argv, const char *name)
