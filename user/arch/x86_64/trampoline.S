@@ -96,14 +96,15 @@ hook_\name:
 .endm
 
 /*
- * %rcx = the lane, %rdx = the thread pointer. Without rdfsbase, that is read
- * through itself, but not before the C code has seen that the program has one.
+ * %rcx = the lane, %rdx = the thread pointer. That is read through itself, since
+ * rdfsbase takes half as long as rdtsc, but not before the C code has found a thread
+ * block: until a program has set one up, the read would fault.
  */
 .macro	find_lane slow
-	cmpl	$0, has_rdfsbase(%rip)
-	je	.Lindirect\@
-	rdfsbase %rdx
-.Lhash\@:
+	mov	CONFIG(STATE), %rcx
+	cmpq	$0, STATE_TID_OFFSET(%rcx)
+	je	\slow
+	mov	%fs:0, %rdx
 	imul	$BUCKET_FACTOR, %edx, %eax
 	shr	$32 - BUCKET_BITS, %eax
 .Lprobe\@:
@@ -113,12 +114,6 @@ hook_\name:
 	cmp	LANE_KEY(%rcx), %rdx
 	jne	.Lnext\@
 	rarely
-.Lindirect\@:
-	mov	CONFIG(STATE), %rcx
-	cmpq	$0, STATE_TID_OFFSET(%rcx)
-	je	\slow
-	mov	%fs:0, %rdx
-	jmp	.Lhash\@
 .Lnext\@:
 	inc	%eax
 	cmp	CONFIG(STATE), %rcx
@@ -259,7 +254,7 @@ hook_\name:
 	push	%rdi
 	if_shadow_stack 5f
 	mov	SLOT, %rdx
-	find_pad 2f
+	find_pad 8f
 	find_lane 2f
 	take_lane SLOT, 2f, check_tid=1
 	push_frame STUB_CALL(%rsi), 1f
@@ -289,6 +284,28 @@ hook_\name:
 	mov	STUB_CALL(%rsi), %ecx
 	or	$ENTRY_NO_EXIT, %ecx
 	jmp	6b
+
+/* A tail call returns to its caller's pad. The C code sees to chains, which may be loops. */
+8:	sub	CONFIG(PADS), %rdx
+	shr	$PAD_SHIFT, %rdx
+	cmp	CONFIG(RETURN_MASK), %rdx
+	ja	2b
+	find_lane 2b
+	take_lane SLOT, 2b, check_tid=1
+	cmp	LANE_TOP_LIMIT(%rcx), %rax
+	jae	1b
+	cmp	FRAME_SP(%rax), %rdx
+	jne	1b
+	cmp	FRAME_SP - FRAME_SIZE(%rax), %rdx
+	jne	9f
+	cmp	FRAME_SP - 2 * FRAME_SIZE(%rax), %rdx
+	je	1b
+9:	mov	STUB_CALL(%rsi), %edi
+	or	$ENTRY_TAIL_CALL, %edi
+	mov	%rdi, FRAME_SIZE + FRAME_CALL(%rax)
+	mov	%rdx, FRAME_SIZE + FRAME_SP(%rax)
+	put_event 1, 1b, %edi
+	jmp	7b
 #undef SLOT
 
 /* A pad jumps here when its function has returned, with the true return address back in place. */
@@ -296,7 +313,7 @@ hook_\name:
 	hook	return
 	lea	-RED_ZONE(%rsp), %rsp
 	save
-	find_lane 2f
+0:	find_lane 2f
 	take_lane SLOT, 2f
 	cmp	FRAME_SP(%rax), %rdx
 	jne	1f
@@ -312,10 +329,15 @@ hook_\name:
 	call_c	runtime_return
 	jmp	3b
 
-/* The function's own return has used up the prediction, and a second would take its caller's. */
-4:	testl	$ENTRY_TAIL_CALL | CALL_PAIRED, FRAME_CALL(%rax)
+4:	testl	$CALL_PAIRED, FRAME_CALL(%rax)
 	jnz	1b
+	testl	$ENTRY_TAIL_CALL, FRAME_CALL(%rax)
+	jz	5f
 	put_event -1, 1b
+	jmp	0b
+
+/* The function's own return has used up the prediction, and a second would take its caller's. */
+5:	put_event -1, 1b
 	restore
 	lea	RED_ZONE + 8(%rsp), %rsp
 	notrack jmp *-8(%rsp)
