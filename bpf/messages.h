@@ -7,7 +7,8 @@
 
 #define MESSAGE_BATCH		1
 #define MESSAGE_ENTRY		2
-#define MESSAGE_RETURN		3
+#define MESSAGE_RETURN		3	/* from a uretprobe */
+#define MESSAGE_EXIT		4	/* from a uprobe on a return instruction */
 
 /* Followed by @size bytes of a thread's ring. */
 struct batch_message {

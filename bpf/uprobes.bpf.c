@@ -64,6 +64,12 @@ int on_entry(void *registers)
 	return report(registers, MESSAGE_ENTRY);
 }
 
+SEC("uprobe")
+int on_exit_site(void *registers)
+{
+	return report(registers, MESSAGE_EXIT);
+}
+
 SEC("uretprobe")
 int on_return(void *registers)
 {

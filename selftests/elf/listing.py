@@ -48,6 +48,23 @@ def uprobe_on_ordinary_code(arch, flags):
     same(listed(build(arch, "gcc", flags))["shape_leaf"]["method"], "uprobe")
 
 
+def no_uprobe_on_a_loop_to_the_entry(arch, flags):
+    source = scratch(".c", "void spin(volatile int *p) { while (*p); } int next(int x) "
+                     "{ return x + 1; }")
+    functions = listed(build(arch, "gcc", f"-O2 -shared {flags}", source))
+    same((functions["spin"]["method"], functions["next"]["method"]), ("none", "uprobe"))
+    assert "loops back" in functions["spin"]["problem"]
+
+
+def arm_uprobe(code, expected):
+    lines = [".syntax unified", ".arm", ".global f", ".type f, %function", "f:", code,
+             ".size f, . - f"]
+    source = scratch(".s", "\n".join(lines) + "\n")
+    for flags in "-shared -nostdlib", "-shared -nostdlib -s":
+        function = listed(build("arm", "gcc", flags, source))["f"]
+        same("entry-only" if function["entry_only"] else function["method"], expected)
+
+
 def no_uprobe_on_a_resolver():
     assert "IFUNC" in listed(names())["choose"]["problem"]
 
@@ -62,8 +79,8 @@ def table_and_summary_agree_with_json():
     path = build("arm", "gcc", "-O2 -fpatchable-function-entry=2")
     text, summary = run(SLEDTRACE, "list", path), json.loads(run(SLEDTRACE, "list", "--json", path))
     same(set(re.findall(r"thumb +patchable +(\w+)", text)), shape_names())
-    same(text.splitlines()[-1], "{functions} functions: {sled} with a sled, {uprobe} by uprobe, "
-         "{none} not hookable".format(**summary["summary"]))
+    same(text.splitlines()[-1], "{functions} functions: {sled} with a sled, {uprobe} by uprobe "
+         "({entry_only} entry-only), {none} not hookable".format(**summary["summary"]))
     note = re.search(r"none +(\[\d\]) +_start", text)[1]
     assert f"\n{note} it is Thumb code" in text
 
@@ -99,6 +116,19 @@ main(
     (no_uprobe, "armel", "-static -u vfork", "vfork", "return address"),
     (uprobe_on_ordinary_code, "arm", "-marm"),
     (uprobe_on_ordinary_code, "arm64", ""),
+    (no_uprobe_on_a_loop_to_the_entry, "arm", "-marm"),
+    (no_uprobe_on_a_loop_to_the_entry, "arm64", ""),
+    (no_uprobe_on_a_loop_to_the_entry, "x86_64", "-fcf-protection=none"),
+    (arm_uprobe, "push {r4, lr}; blx r0; pop {r4, pc}", "uprobe"),
+    (arm_uprobe, "ldr r0, 1f; bl abort; nop; 1: .word 0xea001000", "uprobe"),
+    (arm_uprobe, "cmp r0, r1; bxeq lr; bx r2", "entry-only"),
+    (arm_uprobe, "cmp r0, r1; bxeq lr; add r0, r0, r1", "entry-only"),
+    (arm_uprobe, "mov sp, r1; bx lr", "entry-only"),
+    (arm_uprobe, "mov ip, sp; push {fp, ip, lr, pc}; ldm sp, {fp, sp, pc}", "entry-only"),
+    (arm_uprobe, "push {r4, lr}; bl 1f; pop {r4, pc}; 1: bx lr", "entry-only"),
+    (arm_uprobe, "moveq r0, r1; bx lr", "none"),
+    (arm_uprobe, "bx pc; nop; bx lr", "none"),
+    (arm_uprobe, "vpush {d8}; vpop {d8}; bx lr", "none"),
     no_uprobe_on_a_resolver,
     no_uprobe_on_a_cold_part,
     table_and_summary_agree_with_json,

@@ -18,7 +18,7 @@ TEST_GEN_FILES := $(foreach f,$(FLAVOURS),$(addprefix bin/$(f)/,$(PROGRAMS) regi
 	$(foreach s,$(SLEDS),$(foreach o,$(LEVELS),$(LINKS:%=matrix/$(s).$(o).%) \
 		matrix/lib$(s).$(o).so)) \
 	$(if $(FLAVOURS),bin/usual bin/no-sleds bin/json-field bin/sandbox matrix/mixed) \
-	$(if $(UPROBE_FLAGS),bin/uprobes) $(ARCH_FILES)
+	$(if $(UPROBE_FLAGS),bin/uprobes bin/uprobe-stacks) $(ARCH_FILES)
 
 include ../lib.mk
 
@@ -46,6 +46,9 @@ $(OUTPUT)/bin/json-field $(OUTPUT)/bin/sandbox: $(OUTPUT)/bin/%: programs/%.c $(
 
 $(OUTPUT)/bin/uprobes: programs/uprobes.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -O2 $(USUAL) -DPROBED_CODE='$(UPROBE_FLAGS)' $< -o $@
+
+$(OUTPUT)/bin/uprobe-stacks: programs/uprobe-stacks.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 -DPROBED_CODE='$(UPROBE_FLAGS)' $< -o $@
 
 # Only shapes.c has sleds. $(1) is the kind and $(2) the level; link-NAME replaces $(CC) for linking.
 define matrix-rules

@@ -43,6 +43,58 @@ alone() {
 }
 check "uprobes alone need no attach" alone
 
+coroutines() {
+	trace_running bin/uprobe-stacks --method uprobe -f probed_yield &&
+		expect_calls probed_yield 200 && expect_same_output bin/uprobe-stacks
+}
+check "coroutines come to no harm" coroutines
+
+# Each of these is called 100 times from ARM code and 100 times from Thumb code.
+returns() {
+	trace_running "$1" --method uprobe -f 'both_*' -f 'entry_*' -f 'jump_*' -f refused_loop &&
+		expect_same_output "$1" || return
+	for shape in switch conditional bare first_movw first_literal first_mul; do
+		expect_calls "both_$shape" 200 && expect_returned "both_$shape" || return
+	done
+	expect_calls both_leaf 400 both_pop_one 400 both_mov 158 both_pool 200 &&
+		expect_returned both_leaf both_pop_one both_mov
+}
+
+callbacks() {
+	expect_calls both_thread 1 both_compare "$(printed comparisons)" &&
+		expect_returned both_thread both_compare
+}
+
+# entry_only REASON FUNCTION...
+entry_only() {
+	reason=$1
+	shift
+	for function; do
+		expect_calls "$function" 200 &&
+			expect "entry-only calls" 200 "$(field "$function" entry_only)" &&
+			grep "only the entries of '$function'.*$reason.*rebuild" "$MESSAGES" || return
+	done
+}
+
+jumps() {
+	expect_calls jump_away 200 jump_catcher 200 && expect_returned jump_catcher &&
+		expect "returns of jump_away" 0 "$(field jump_away returned)"
+}
+
+if [ -x bin/uprobe-returns ]; then
+	check "every kind of return reaches ARM and Thumb callers" returns bin/uprobe-returns
+	check "and the C library" callbacks
+	check "a constant that reads as a return is left alone" \
+		expect returns 200 "$(field both_pool returned)"
+	check "a tail call makes a function entry-only" \
+		entry_only 'jumps to another' entry_tail entry_first_branch
+	check "longjmp may leave a call" jumps
+	check "a loop to the first instruction is refused" \
+		grep "cannot hook 'refused_loop'.*loops back" "$MESSAGES"
+	check "returns are found without mapping symbols" returns bin/uprobe-returns-stripped
+	check "where such a constant makes a function entry-only" entry_only 'for certain' both_pool
+fi
+
 if [ -d bin/thumb ]; then
 	start_target bin/no-sleds
 	check "Thumb code is refused, with the way out" fails_with 'Thumb.*(rebuild|build)' \

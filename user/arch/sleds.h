@@ -10,6 +10,7 @@
 #define ARCH_SLEDS_H
 
 #include "arch/code.h"
+#include "arch/probes.h"
 #include "arch/site.h"
 
 struct image;
@@ -35,6 +36,7 @@ enum xray_kind {
  * @relative_reloc: the relocation type that adds the load address
  * @short_sled_problem: for fewer nops than @branch_size
  * @no_uprobes_problem: set if the kernel has no uprobes here
+ * @plan_probes: if it has, amends @probing, which asks for a uretprobe, for the function in @code
  * @thumb_problem: optional; why no Thumb code in this file can take a branch, or NULL
  * @nop_size: of the nop at @code, or 0 if something else is there
  * @landing_pad_size: optional; of the bti or endbr64 at @code, or 0
@@ -55,6 +57,7 @@ struct sled_decoder {
 	u32 relative_reloc;
 	const char *short_sled_problem;
 	const char *no_uprobes_problem;
+	void (*plan_probes)(const struct image *image, struct code code, struct probing *probing);
 	const char *(*thumb_problem)(const struct image *image);
 	size_t (*nop_size)(struct code code);
 	size_t (*landing_pad_size)(struct code code);

@@ -43,11 +43,22 @@ static void skip_without_sled(struct plan *plan, struct hook *hook)
 	free(reason);
 }
 
+static void trace_only_entries(struct plan *plan, struct hook *hook)
+{
+	hook->entry_only = true;
+	if (plan->nr_without_exits < MAX_REASONS_SHOWN)
+		log_info("tracing only the entries of '%s' in %s: %s", hook->function->name,
+			 basename(hook->object->image->path), hook->probing.exit_problem);
+	else if (plan->nr_without_exits == MAX_REASONS_SHOWN)
+		log_info("more functions are entry-only; see 'sledtrace list -p %d'",
+			 plan->process->pid);
+	plan->nr_without_exits++;
+}
+
 static void add_hook(struct plan *plan, const struct object *object,
 		     const struct function *function, enum plan_method method)
 {
 	struct hook *hook = array_append(plan->hooks, plan->nr_hooks);
-	const char *problem;
 
 	hook->function = function;
 	hook->object = object;
@@ -60,9 +71,11 @@ static void add_hook(struct plan *plan, const struct object *object,
 	}
 
 	plan->nr_uprobes++;
-	problem = image__uprobe_problem(object->image, function);
-	if (problem)
-		plan__skip(plan, hook, problem);
+	hook->probing = image__plan_probes(object->image, function);
+	if (hook->probing.problem)
+		plan__skip(plan, hook, hook->probing.problem);
+	else if (hook->probing.exit_problem)
+		trace_only_entries(plan, hook);
 }
 
 static int check_architecture(const struct process *process)
@@ -131,5 +144,7 @@ int plan__init(struct plan *plan, struct process *process, struct filter *filter
 
 void plan__free(struct plan *plan)
 {
+	for (size_t i = 0; i < plan->nr_hooks; i++)
+		free(plan->hooks[i].probing.exits);
 	free(plan->hooks);
 }

@@ -14,6 +14,7 @@ enum plan_method {
 struct hook {
 	const struct function *function;
 	const struct object *object;
+	struct probing probing;	/* if @uprobe */
 	u32 id;
 	bool uprobe;
 	bool entry_only;
@@ -27,6 +28,7 @@ struct plan {
 	size_t nr_sleds;	/* these two leave out the skipped */
 	size_t nr_uprobes;
 	size_t nr_skipped;
+	size_t nr_without_exits;
 	u32 next_id;
 };
 

@@ -77,7 +77,7 @@ static const struct image *first_with_landing_pads(const struct process *process
 
 static bool uses_uretprobe(const struct hook *hook)
 {
-	return hook->uprobe && !hook->entry_only;
+	return hook->probing.uretprobe && !hook->entry_only;
 }
 
 static bool uses_pads(const struct hook *hook)
@@ -137,6 +137,40 @@ static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook 
 		 basename(image->path), problem);
 }
 
+/* A C library defines these whether or not they are used; a static program, only if they are. */
+static const char *stack_switch_in(const struct image *image)
+{
+	static const char *const names[] = {
+		"makecontext", "swapcontext", "sigaltstack", "jump_fcontext",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		size_t nr_slots, nr_exports;
+
+		free(image__import_slots(image, names[i], &nr_slots));
+		free(image__exports(image, names[i], &nr_exports));
+		if (nr_slots || (!nr_exports && image__function_named(image, names[i])))
+			return names[i];
+	}
+	return NULL;
+}
+
+/* The kernel keeps one list of pending returns for a thread, and takes it to have one stack. */
+static void spare_stack_switchers(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->process->nr_objects && any_hook(plan, uses_uretprobe); i++) {
+		const struct image *image = plan->process->objects[i].image;
+		const char *name = stack_switch_in(image);
+
+		if (!name)
+			continue;
+		for_each_hook(hook, plan)
+			hook->entry_only |= uses_uretprobe(hook);
+		log_info("tracing only the entries of functions that have no sled: %s uses %s, and a uretprobe cannot follow a change of stack\n"
+			 "for durations, rebuild them with a sled", basename(image->path), name);
+	}
+}
+
 void plan__spare_returns(struct plan *plan, bool entry_only)
 {
 	if (entry_only) {
@@ -145,6 +179,7 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 		return;
 	}
 	spare_stack_walkers(plan);
+	spare_stack_switchers(plan);
 	spare_unwinder(plan, uses_uretprobe, "none can pass a uretprobe\n"
 		       "for durations, hook them without --method uprobe");
 	spare_unwinder(plan, uses_pads, "its unwinder cannot be told about hooks\n"

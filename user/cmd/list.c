@@ -25,7 +25,7 @@ struct listing {
 	bool json;
 	size_t nr_files;
 	size_t by_method[METHOD_NONE + 1];
-	size_t nr_entry_only;
+	size_t entry_only[METHOD_NONE + 1];
 	const char **notes;	/* each problem once, since thousands of functions share it */
 	size_t nr_notes;
 };
@@ -35,16 +35,18 @@ static const char *const method_names[] = { "sled", "uprobe", "none" };
 static struct row judge(const struct image *image, const struct function *function)
 {
 	struct row row = { .function = function, .problem = function->problem };
-	const char *no_uprobe;
+	struct probing probing;
 
 	if (function->nr_sites) {
 		row.method = METHOD_SLED;
 		row.entry_only = function->sites->role == SITE_ENTRY_ONLY;
 		return row;
 	}
-	no_uprobe = image__uprobe_problem(image, function);
-	row.method = no_uprobe ? METHOD_NONE : METHOD_UPROBE;
-	row.problem = row.problem ?: no_uprobe;
+	probing = image__plan_probes(image, function);
+	free(probing.exits);
+	row.method = probing.problem ? METHOD_NONE : METHOD_UPROBE;
+	row.entry_only = !probing.problem && probing.exit_problem;
+	row.problem = row.problem ?: probing.problem ?: probing.exit_problem;
 	return row;
 }
 
@@ -94,14 +96,17 @@ static void print_table(struct listing *listing, const struct image *image,
 
 static void print_summary(const struct listing *listing, size_t total)
 {
+	static const char *const words[] = { "with a sled", "by uprobe", "not hookable" };
+
 	for (size_t i = 0; i < listing->nr_notes; i++)
 		printf("[%zu] %s\n", i + 1, listing->notes[i]);
-	printf("%s%zu function%s: %zu with a sled", listing->nr_notes ? "\n" : "", total,
-	       total == 1 ? "" : "s", listing->by_method[METHOD_SLED]);
-	if (listing->nr_entry_only)
-		printf(" (%zu entry-only)", listing->nr_entry_only);
-	printf(", %zu by uprobe, %zu not hookable\n", listing->by_method[METHOD_UPROBE],
-	       listing->by_method[METHOD_NONE]);
+	printf("%s%zu function%s", listing->nr_notes ? "\n" : "", total, total == 1 ? "" : "s");
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		printf("%s %zu %s", i ? "," : ":", listing->by_method[i], words[i]);
+		if (listing->entry_only[i])
+			printf(" (%zu entry-only)", listing->entry_only[i]);
+	}
+	putchar('\n');
 }
 
 /* Prints @before as it is, then @text as a JSON string or null. */
@@ -156,7 +161,8 @@ static void print_json_summary(const struct listing *listing, size_t total)
 	       total);
 	for (size_t i = 0; i < ARRAY_SIZE(method_names); i++)
 		printf(", \"%s\": %zu", method_names[i], listing->by_method[i]);
-	printf(", \"entry_only\": %zu}}\n", listing->nr_entry_only);
+	printf(", \"entry_only\": %zu}}\n",
+	       listing->entry_only[METHOD_SLED] + listing->entry_only[METHOD_UPROBE]);
 }
 
 static void list_image(struct listing *listing, const struct image *image)
@@ -172,7 +178,7 @@ static void list_image(struct listing *listing, const struct image *image)
 		row = array_append(rows, count);
 		*row = judge(image, &image->functions[i]);
 		listing->by_method[row->method]++;
-		listing->nr_entry_only += row->entry_only;
+		listing->entry_only[row->method] += row->entry_only;
 	}
 	if (count || !listing->filter.nr_include) {
 		if (listing->json)

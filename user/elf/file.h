@@ -44,6 +44,9 @@ struct image_file {
 	size_t nr_strings;
 	struct mcount *mcounts;
 	size_t nr_mcounts;
+	struct mapping *mappings;	/* see mapping.c */
+	size_t nr_mappings;
+	bool mappings_read;
 	bool imports_mcount;
 	const char *thumb_problem;
 	bool sleds_found;

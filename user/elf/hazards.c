@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions whose return address must be left alone, and those that cannot take a uprobe. */
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "elf/file.h"
@@ -68,7 +69,7 @@ const char *image__return_problem(const struct image *image, const struct functi
 	return problem;
 }
 
-const char *image__uprobe_problem(const struct image *image, const struct function *function)
+static const char *problem_by_symbol(const struct image *image, const struct function *function)
 {
 	if (image->file->decoder->no_uprobes_problem)
 		return image->file->decoder->no_uprobes_problem;
@@ -79,4 +80,46 @@ const char *image__uprobe_problem(const struct image *image, const struct functi
 	if (function->ifunc)
 		return "it is an IFUNC resolver, which only chooses an implementation; trace that implementation";
 	return image__return_problem(image, function);
+}
+
+/* It stops at the next function, so that no instruction is probed on behalf of two. */
+static struct code own_code(const struct image *image, const struct function *function)
+{
+	struct code code = image__code(image, function->address, false);
+	const struct function *next = function + 1;
+
+	if (function->size)
+		code.size = min((u64)code.size, function->size);
+	if (next < image->functions + image->nr_functions)
+		code.size = min((u64)code.size, next->address - function->address);
+	return code;
+}
+
+struct probing image__plan_probes(const struct image *image, const struct function *function)
+{
+	struct probing probing = {
+		.problem = problem_by_symbol(image, function),
+		.uretprobe = true,
+	};
+
+	if (!probing.problem)
+		image->file->decoder->plan_probes(image, own_code(image, function), &probing);
+	if (!probing.uretprobe && !function->size)
+		probing.exit_problem = "its symbol does not say where it ends; for durations, give it a .size";
+	if (probing.problem || probing.exit_problem) {
+		free(probing.exits);
+		return (struct probing){
+			.problem = probing.problem,
+			.exit_problem = probing.exit_problem,
+		};
+	}
+	return probing;
+}
+
+const char *image__uprobe_problem(const struct image *image, const struct function *function)
+{
+	struct probing probing = image__plan_probes(image, function);
+
+	free(probing.exits);
+	return probing.problem;
 }

@@ -188,6 +188,7 @@ void image__close(struct image *image)
 		free(file->strings[i]);
 	elf_end(file->elf);
 	close(file->fd);
+	free(file->mappings);
 	free(file->mcounts);
 	free(file->strings);
 	free(file->names);

@@ -4,6 +4,7 @@
 #define ELF_IMAGE_H
 
 #include "arch/code.h"
+#include "arch/probes.h"
 #include "arch/site.h"
 
 enum sled_kind {
@@ -59,6 +60,9 @@ int image__file_offset(const struct image *image, u64 address, u64 *offset);
 /* The instructions from @address on; empty unless it is in an executable segment. */
 struct code image__code(const struct image *image, u64 address, bool thumb);
 
+/* What a mapping symbol says is at @address: 'a' (ARM), 't' (Thumb) or 'd' (data); or 0. */
+char image__mapping_at(const struct image *image, u64 address);
+
 /* The function that holds @address, or NULL. */
 struct function *image__function_at(const struct image *image, u64 address);
 
@@ -74,7 +78,10 @@ const char *sled_kind_name(enum sled_kind kind);
 /* NULL if @function's return may be diverted; else why it can be traced entry-only at best. */
 const char *image__return_problem(const struct image *image, const struct function *function);
 
-/* NULL if a uprobe and a uretprobe on @function are safe; else why not, and the way out. */
+/* How uprobes can trace @function. The caller frees its exits. */
+struct probing image__plan_probes(const struct image *image, const struct function *function);
+
+/* NULL if @function can take a uprobe; else why not, and the way out. */
 const char *image__uprobe_problem(const struct image *image, const struct function *function);
 
 #endif

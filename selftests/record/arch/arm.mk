@@ -28,7 +28,14 @@ sled-softfloat	:= $(NOPS)
 endif
 
 UPROBE_FLAGS	:= __attribute__((target("arm")))
-ARCH_FILES	:= bin/old-mcount bin/far bin/libfar.so
+ARCH_FILES	:= bin/uprobe-returns bin/uprobe-returns-stripped bin/old-mcount bin/far bin/libfar.so
+
+$(OUT)/selftests/record/bin/uprobe-returns: programs/uprobe-returns.c arch/arm-returns.S
+	$(call say,CC) $(CC) $(COMMON) -O2 -fPIE -pie $^ -o $@
+
+# It has no mapping symbols, and its switch has a table of addresses.
+$(OUT)/selftests/record/bin/uprobe-returns-stripped: programs/uprobe-returns.c arch/arm-returns.S
+	$(call say,CC) $(CC) $(COMMON) -O2 -fno-pie -no-pie -rdynamic -s $^ -o $@
 
 $(OUT)/selftests/record/bin/old-mcount: arch/arm-old-mcount.S programs/old-mcount.c
 	$(call say,CC) $(CC) -O2 -marm $^ -o $@

@@ -51,8 +51,7 @@ static bool call_target(struct code code, u64 *target)
 	return insn >> 24 == 0xeb || insn >> 25 == 0x7d;
 }
 
-/* The bytes that @insn takes off the stack if it is a return, else -1. */
-static int popped_by_return(u32 insn)
+int arm_popped_by_return(u32 insn)
 {
 	if (insn_field(insn, 31, 28) > ARM_ALWAYS)
 		return -1;
@@ -80,7 +79,7 @@ static bool xray_site(struct code code, enum xray_kind kind, struct site *site)
 	site->next = code.address + ARM_XRAY_BYTES;
 	if (kind != XRAY_ENTRY) {
 		site->condition = insn_field(way_out, 31, 28);
-		site->frame.entry_sp = max(popped_by_return(way_out), 0);
+		site->frame.entry_sp = max(arm_popped_by_return(way_out), 0);
 	}
 	return true;
 }
@@ -92,7 +91,7 @@ static bool leaves_function(const struct image *image, struct code function, siz
 
 	if (insn_field(insn, 31, 28) > ARM_ALWAYS)
 		return false;
-	if (popped_by_return(insn) >= 0 || insn_field(insn, 27, 4) == 0x12fff1)	/* bx */
+	if (arm_popped_by_return(insn) >= 0 || insn_field(insn, 27, 4) == 0x12fff1)	/* bx */
 		return true;
 	/* A literal may look like a branch, but seldom like one to code. */
 	return insn_field(insn, 27, 24) == 0xa && image__code(image, target, false).size &&
@@ -133,6 +132,7 @@ const struct sled_decoder arm_sled_decoder = {
 	.relative_reloc = R_ARM_RELATIVE,
 	.short_sled_problem = "its sled is shorter than the 4 bytes of a branch; rebuild with -fpatchable-function-entry=2",
 	.thumb_problem = arm_thumb_problem,
+	.plan_probes = arm_plan_probes,
 	.nop_size = nop_size,
 	.call_target = call_target,
 	.xray_site = xray_site,

@@ -74,6 +74,7 @@ const struct sled_decoder arm64_sled_decoder = {
 	.alignment = 4,
 	.relative_reloc = R_AARCH64_RELATIVE,
 	.short_sled_problem = "it has no nop after its entry; rebuild with -fpatchable-function-entry=1",
+	.plan_probes = arm64_plan_probes,
 	.nop_size = nop_size,
 	.landing_pad_size = landing_pad_size,
 	.call_target = call_target,

@@ -100,6 +100,7 @@ const struct sled_decoder x86_64_sled_decoder = {
 	.alignment = 1,
 	.relative_reloc = R_X86_64_RELATIVE,
 	.short_sled_problem = "its sled is shorter than the 5 bytes of a jump; rebuild with -fpatchable-function-entry=5",
+	.plan_probes = x86_64_plan_probes,
 	.nop_size = nop_size,
 	.landing_pad_size = landing_pad_size,
 	.call_target = call_target,

@@ -10,7 +10,8 @@
 struct uprobe {
 	u64 address;		/* in the process */
 	const struct hook *hook;
-	struct bpf_link *links[2];
+	const struct probe_exit *exit;	/* if the instruction is a return */
+	struct bpf_link *links[2];	/* the second is a uretprobe's */
 };
 
 struct perf {

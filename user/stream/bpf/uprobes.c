@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A uprobe and a uretprobe on each function of the plan that has no sled. */
+/* Uprobes on the entry and the returns of each function of the plan that has no sled. */
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdio.h>
@@ -37,7 +37,7 @@ static struct probe_settings settings_for(const struct process *process)
 	return settings;
 }
 
-/* Each function takes four descriptors. */
+/* Each probe takes two descriptors. */
 static void raise_file_limit(void)
 {
 	struct rlimit limit;
@@ -48,25 +48,61 @@ static void raise_file_limit(void)
 	}
 }
 
-static int attach_one(struct perf *perf, const struct hook *hook, pid_t tid)
+static int attach_link(struct bpf_link **link, const struct bpf_program *program, bool uretprobe,
+		       const struct uprobe *uprobe, pid_t tid)
 {
-	const struct bpf_program *programs[] = {
-		perf->programs->progs.on_entry, perf->programs->progs.on_return
-	};
-	struct uprobe uprobe = { hook->function->address + hook->object->bias, hook, {} };
+	const struct object *object = uprobe->hook->object;
 	u64 offset;
-	int err = image__file_offset(hook->object->image, hook->function->address, &offset);
+	int err = image__file_offset(object->image, uprobe->address - object->bias, &offset);
 
-	for (size_t i = 0; i < (hook->entry_only ? 1 : ARRAY_SIZE(programs)) && !err; i++) {
-		uprobe.links[i] = bpf_program__attach_uprobe(programs[i], i, tid,
-							     hook->object->open_path, offset);
-		err = uprobe.links[i] ? 0 : -errno;
-	}
 	if (err)
-		bpf_link__destroy(uprobe.links[0]);
-	else
-		*array_append(perf->uprobes, perf->nr_uprobes) = uprobe;
+		return err;
+	*link = bpf_program__attach_uprobe(program, uretprobe, tid, object->open_path, offset);
+	return *link ? 0 : -errno;
+}
+
+static struct uprobe *add_uprobe(struct perf *perf, const struct hook *hook, u64 address)
+{
+	struct uprobe *uprobe = array_append(perf->uprobes, perf->nr_uprobes);
+
+	uprobe->address = address + hook->object->bias;
+	uprobe->hook = hook;
+	return uprobe;
+}
+
+static int attach_hook(struct perf *perf, const struct hook *hook, pid_t tid)
+{
+	const struct uprobes_bpf *bpf = perf->programs;
+	struct uprobe *uprobe = add_uprobe(perf, hook, hook->function->address);
+	int err = attach_link(&uprobe->links[0], bpf->progs.on_entry, false, uprobe, tid);
+
+	if (err || hook->entry_only)
+		return err;
+	if (hook->probing.uretprobe)
+		return attach_link(&uprobe->links[1], bpf->progs.on_return, true, uprobe, tid);
+
+	for (size_t i = 0; i < hook->probing.nr_exits && !err; i++) {
+		const struct probe_exit *exit = &hook->probing.exits[i];
+
+		/* Two probes on one instruction fire in no set order, so there one serves both. */
+		if (exit->address != hook->function->address) {
+			uprobe = add_uprobe(perf, hook, exit->address);
+			err = attach_link(&uprobe->links[0], bpf->progs.on_exit_site, false, uprobe,
+					  tid);
+		}
+		uprobe->exit = exit;
+	}
 	return err;
+}
+
+static void keep_uprobes(struct perf *perf, size_t count)
+{
+	while (perf->nr_uprobes > count) {
+		struct uprobe *uprobe = &perf->uprobes[--perf->nr_uprobes];
+
+		bpf_link__destroy(uprobe->links[0]);
+		bpf_link__destroy(uprobe->links[1]);
+	}
 }
 
 static int compare_uprobes(const void *a, const void *b)
@@ -89,9 +125,13 @@ const char *perf__attach_uprobes(struct perf *perf, struct plan *plan)
 
 	raise_file_limit();
 	for_each_hook(hook, plan) {
-		err = hook->uprobe ? attach_one(perf, hook, plan->process->live_tid) : 0;
-		if (err)
+		size_t before = perf->nr_uprobes;
+
+		err = hook->uprobe ? attach_hook(perf, hook, plan->process->live_tid) : 0;
+		if (err) {
+			keep_uprobes(perf, before);
 			plan__skip(plan, hook, failure_reason("the kernel refuses a uprobe", err));
+		}
 	}
 	if (perf->nr_uprobes)
 		qsort(perf->uprobes, perf->nr_uprobes, sizeof(*perf->uprobes), compare_uprobes);
@@ -122,31 +162,37 @@ int uprobes__deliver(const struct perf *perf, const struct probe_message *messag
 {
 	struct trace_probe probe = {
 		.time = reading_from_ns(message->time_ns),
-		.stack = message->sp - native.return_pops,
+		.stack = message->sp,
 		.tid = message->tid,
 		.function = TRACE_PROBE_RETURN,
 	};
+	const struct uprobe *uprobe, key = { .address = message->pc };
+	int err = 0;
 
-	if (message->kind == MESSAGE_ENTRY) {
-		struct uprobe key = { .address = message->pc };
-		const struct uprobe *uprobe = bsearch(&key, perf->uprobes, perf->nr_uprobes,
-						      sizeof(key), compare_uprobes);
-
-		/* A second mapping of the same file is not the function that was asked for. */
-		if (!uprobe)
-			return 0;
-		probe.stack = message->sp;
-		probe.function = uprobe->hook->id | (uprobe->hook->entry_only ? ENTRY_NO_EXIT : 0);
+	if (message->kind == MESSAGE_RETURN) {
+		probe.stack -= native.return_pops;
+		return sink__probe(sink, &probe);
 	}
+
+	/* A second mapping of the same file is not the function that was asked for. */
+	uprobe = bsearch(&key, perf->uprobes, perf->nr_uprobes, sizeof(key), compare_uprobes);
+	if (!uprobe)
+		return 0;
+	if (message->kind == MESSAGE_ENTRY) {
+		struct trace_probe entry = probe;
+
+		entry.function = uprobe->hook->id | (uprobe->hook->entry_only ? ENTRY_NO_EXIT : 0);
+		err = sink__probe(sink, &entry);
+	}
+	if (err || !uprobe->exit)
+		return err;
+	probe.stack += uprobe->exit->popped;
 	return sink__probe(sink, &probe);
 }
 
 void uprobes__detach(struct perf *perf)
 {
-	for (size_t i = 0; i < perf->nr_uprobes; i++) {
-		bpf_link__destroy(perf->uprobes[i].links[0]);
-		bpf_link__destroy(perf->uprobes[i].links[1]);
-	}
+	keep_uprobes(perf, 0);
 	free(perf->uprobes);
 	uprobes_bpf__destroy(perf->programs);
 }

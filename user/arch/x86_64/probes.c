@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What keeps a uprobe off an x86-64 function. */
+#include "arch/x86_64/decode.h"
+
+static bool jumps_to_start(struct code code, size_t at)
+{
+	u8 opcode = code__u8(code, at);
+
+	if (opcode == 0xeb || opcode >> 4 == 7)
+		return (s8)code__u8(code, at + 1) == -(s64)(at + 2);
+	if (opcode == 0xe9 || (opcode >> 4 == 8 && at && code__u8(code, at - 1) == 0x0f))
+		return (s32)code__u32(code, at + 1) == -(s64)(at + 5);
+	return false;
+}
+
+/*
+ * Every byte is tried as an opcode, which errs towards refusing. No loop starts
+ * with push %rbp or endbr64, and operands such as -8(%rbp) look like short jumps.
+ */
+void x86_64_plan_probes(const struct image *image __maybe_unused, struct code code,
+			struct probing *probing)
+{
+	if (code__u8(code, 0) == 0x55 || code__u32(code, 0) == 0xfa1e0ff3)
+		return;
+	for (size_t at = 0; at < code.size; at++) {
+		if (jumps_to_start(code, at))
+			probing->problem = PROBE_LOOP_PROBLEM;
+	}
+}
