@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "etm/follower.h"
+
+/* More code than this without a waypoint is not code, and would take too long to walk. */
+#define MAX_STRAIGHT_BYTES	(1U << 18)
+
+void follower__event(struct follower *follower, enum etm_event_kind kind, u64 value)
+{
+	struct etm_event event = {
+		.kind = kind,
+		.value = value,
+		.address = follower->pc.address,
+		.has_address = follower->position == POSITION_KNOWN,
+		.context = &follower->context,
+	};
+
+	follower->totals.exceptions += kind == ETM_EVENT_EXCEPTION;
+	follower->totals.timestamps += kind == ETM_EVENT_TIMESTAMP;
+	if (follower->client->event)
+		follower->client->event(follower->client, &event);
+}
+
+static void report_gap(struct follower *follower, enum etm_gap gap)
+{
+	bool continues = gap == follower->last_gap &&
+			 follower->last_gap_at == follower->totals.ranges;
+
+	/* One stay in code that cannot be followed is one gap, however many addresses it gives. */
+	if (continues && gap != ETM_GAP_OVERFLOW && gap != ETM_GAP_LOST)
+		return;
+	follower->last_gap = gap;
+	follower->last_gap_at = follower->totals.ranges;
+	follower->totals.gaps[gap]++;
+	follower__event(follower, ETM_EVENT_GAP, gap);
+}
+
+static void push_return(struct follower *follower, struct location to)
+{
+	follower->returns[++follower->return_top % RETURN_STACK_SIZE] = to;
+	follower->nr_returns += follower->nr_returns < RETURN_STACK_SIZE;
+	follower->nr_sure_returns += follower->nr_sure_returns < RETURN_STACK_SIZE;
+}
+
+void follower__clear_returns(struct follower *follower)
+{
+	follower->nr_returns = 0;
+	follower->nr_sure_returns = 0;
+}
+
+static void move(struct follower *follower, enum position position, struct location to)
+{
+	if (follower->awaited_call)
+		push_return(follower, follower->pc);
+	follower->awaited_call = false;
+	follower->position = position;
+	follower->pc = to;
+	follower->block = NULL;
+	follower->link = NULL;
+}
+
+void follower__leave(struct follower *follower)
+{
+	move(follower, POSITION_UNKNOWN, follower->pc);
+}
+
+void follower__lose(struct follower *follower, enum etm_gap gap)
+{
+	report_gap(follower, gap);
+	follower__leave(follower);
+	follower->nr_sure_returns = 0;
+}
+
+void follower__arrive(struct follower *follower, u64 address, enum etm_isa isa)
+{
+	if (follower->position == POSITION_KNOWN && follower->pc.address != address)
+		report_gap(follower, ETM_GAP_MISMATCH);
+	move(follower, POSITION_KNOWN, (struct location){ address, isa });
+}
+
+void follower__settle(struct follower *follower)
+{
+	bool sure = follower->nr_sure_returns;
+
+	if (follower->position != POSITION_AWAITED)
+		return;
+	if (!follower->nr_returns) {
+		follower__lose(follower, follower->blocks.config->return_stack ? ETM_GAP_RETURN :
+										 ETM_GAP_MISMATCH);
+		return;
+	}
+	follower->nr_returns--;
+	follower->nr_sure_returns -= sure;
+	move(follower, POSITION_KNOWN,
+	     follower->returns[follower->return_top-- % RETURN_STACK_SIZE]);
+	if (!sure)
+		report_gap(follower, ETM_GAP_RETURN);
+}
+
+/* The block at the current position, or NULL if that or its code is unknown. */
+static struct block *enter(struct follower *follower)
+{
+	struct block *block = follower->block;
+
+	if (!block) {
+		if (follower->space == ETM_SPACE_IGNORED)
+			follower__leave(follower);
+		follower__settle(follower);
+		if (follower->position != POSITION_KNOWN)
+			return NULL;
+		if (blocks__full(&follower->blocks))
+			follower__forget_code(follower);
+		block = blocks__get(&follower->blocks, follower->space, follower->pc.address,
+				    follower->pc.isa);
+		if (follower->link)
+			*follower->link = block;
+		follower->block = block;
+	}
+	if (block->count)
+		return block;
+	follower__lose(follower, follower->pc.isa > ETM_ISA_A64 ? ETM_GAP_OPAQUE :
+								  ETM_GAP_NO_IMAGE);
+	return NULL;
+}
+
+static void report_range(struct follower *follower, const struct block *block, u32 count,
+			 u64 failed, enum etm_flow flow)
+{
+	struct etm_range range = {
+		.start = block->start,
+		.end = count == block->count ? block->to[0] : block__address(block, count),
+		.failed = failed,
+		.count = count,
+		.space = block->space,
+		.isa = block->to_isa[0],
+		.flow = flow,
+	};
+
+	follower->client->range(follower->client, &range);
+}
+
+static void count_range(struct follower *follower, const struct block *block, u32 count,
+			u64 failed, enum etm_flow flow)
+{
+	follower->totals.instructions += count;
+	follower->totals.ranges++;
+	if (follower->client->range)
+		report_range(follower, block, count, failed, flow);
+}
+
+static void follow(struct follower *follower, struct block *block, bool passed)
+{
+	follower->pc = (struct location){ block->to[passed], block->to_isa[passed] };
+	follower->link = &block->next[passed];
+	follower->block = block->next[passed];
+}
+
+static void follow_irregular(struct follower *follower, struct block *block, bool passed)
+{
+	const struct etm_config *config = follower->blocks.config;
+	struct location after = { block->to[0], block->to_isa[0] };
+
+	if (!passed) {
+		/* The branch has no condition to fail. */
+		report_gap(follower, ETM_GAP_MISMATCH);
+	} else if (block->flow == ETM_FLOW_CALL) {
+		push_return(follower, after);
+	} else {
+		bool pushes = block->flow == ETM_FLOW_INDIRECT_CALL && config->return_stack;
+
+		move(follower, POSITION_AWAITED, after);
+		/* PTM matches an indirect call against the return stack before it pushes. */
+		if (config->protocol == ETM_PTM)
+			follower->awaited_call = pushes;
+		else if (pushes)
+			push_return(follower, after);
+	}
+}
+
+static inline void run_block(struct follower *follower, struct block *block, bool passed,
+			     u64 failed)
+{
+	count_range(follower, block, block->count, failed, block->flow);
+	follow(follower, block, passed);
+	if (block->irregular[passed])
+		follow_irregular(follower, block, passed);
+}
+
+/* Runs the first @count instructions of @block, and stays on the path that has no branch. */
+static void run_straight(struct follower *follower, struct block *block, u32 count, u64 failed)
+{
+	count_range(follower, block, count, failed, ETM_FLOW_NONE);
+	if (count == block->count)
+		follow(follower, block, false);
+	else
+		move(follower, POSITION_KNOWN,
+		     (struct location){ block__address(block, count), block->to_isa[0] });
+}
+
+static struct block *reach_waypoint(struct follower *follower)
+{
+	struct block *block = enter(follower);
+	u64 start = follower->pc.address;
+
+	while (block && block->flow == ETM_FLOW_NONE) {
+		if (block->start - start > MAX_STRAIGHT_BYTES) {
+			follower__lose(follower, ETM_GAP_MISMATCH);
+			return NULL;
+		}
+		run_straight(follower, block, block->count, 0);
+		block = enter(follower);
+	}
+	return block;
+}
+
+void follower__waypoints(struct follower *follower, u32 atoms, u32 count)
+{
+	for (; count; count--, atoms >>= 1) {
+		struct block *block = follower->block;
+		bool passed = atoms & 1;
+
+		if (!block || block->flow == ETM_FLOW_NONE) {
+			block = reach_waypoint(follower);
+			if (!block)
+				return;
+		}
+		run_block(follower, block, passed, (u64)!passed << (block->count - 1));
+	}
+}
+
+void follower__run_to(struct follower *follower, u64 address, bool inclusive)
+{
+	follower__settle(follower);
+	while (inclusive || follower->pc.address != address) {
+		struct block *block = enter(follower);
+		u32 count = 1;
+
+		if (!block)
+			return;
+		if (address - block->start > MAX_STRAIGHT_BYTES) {
+			follower__lose(follower, ETM_GAP_MISMATCH);
+			return;
+		}
+		while (count < block->count && block__address(block, count) < address + inclusive)
+			count++;
+		run_straight(follower, block, count, 0);
+		if (inclusive && follower->pc.address > address)
+			return;
+		if (count == block->count && etm_flow_branches(block->flow))
+			report_gap(follower, ETM_GAP_MISMATCH);
+	}
+}
+
+void follower__flush(struct follower *follower)
+{
+	u64 failed = follower->held_failed;
+	u32 count = follower->held;
+
+	if (!count)
+		return;
+	follower->held = 0;
+	follower->held_failed = 0;
+	if (count == follower->block->count)
+		run_block(follower, follower->block, !(failed >> (count - 1) & 1), failed);
+	else
+		run_straight(follower, follower->block, count, failed);
+}
+
+void follower__instructions(struct follower *follower, u32 atoms, u32 count)
+{
+	while (count) {
+		struct block *block;
+		u32 taken;
+
+		if (follower->held && follower->held == follower->block->count)
+			follower__flush(follower);
+		block = enter(follower);
+		if (!block)
+			return;
+		taken = min(count, block->count - follower->held);
+		follower->held_failed |= (u64)(~atoms & (BIT(taken) - 1)) << follower->held;
+		follower->held += taken;
+		atoms >>= taken;
+		count -= taken;
+	}
+}
+
+void follower__cancel_instruction(struct follower *follower)
+{
+	if (follower->held)
+		follower->held_failed &= ~(1ULL << --follower->held);
+}
+
+void follower__choose_space(struct follower *follower)
+{
+	if (follower->client->space)
+		follower->space = follower->client->space(follower->client, &follower->context);
+	follower->block = NULL;
+	follower->link = NULL;
+}
+
+void follower__set_context(struct follower *follower, const struct etm_context *context,
+			   u32 fields)
+{
+	struct etm_context *now = &follower->context, was = *now;
+
+	if (fields & ETM_HAS_STATE) {
+		now->level = context->level;
+		now->secure = context->secure;
+		now->is_64bit = context->is_64bit;
+	}
+	if (fields & ETM_HAS_CONTEXT_ID) {
+		now->id = context->id;
+		now->has_id = true;
+	}
+	if (fields & ETM_HAS_VMID)
+		now->vmid = context->vmid;
+	if (now->id == was.id && now->has_id == was.has_id && now->vmid == was.vmid &&
+	    now->level == was.level && now->secure == was.secure && now->is_64bit == was.is_64bit)
+		return;
+	follower__choose_space(follower);
+	follower__event(follower, ETM_EVENT_CONTEXT, 0);
+}
+
+void follower__forget_code(struct follower *follower)
+{
+	blocks__clear(&follower->blocks);
+	follower__choose_space(follower);
+}
+
+void follower__init(struct follower *follower, const struct etm_config *config,
+		    struct etm_client *client)
+{
+	*follower = (struct follower){ .client = client, .last_gap = NR_ETM_GAPS };
+	blocks__init(&follower->blocks, config, client);
+	follower__choose_space(follower);
+}
+
+void follower__exit(struct follower *follower)
+{
+	blocks__exit(&follower->blocks);
+}

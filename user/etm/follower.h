@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Walks the program image as the trace directs, and tells the client what ran. */
+#ifndef ETM_FOLLOWER_H
+#define ETM_FOLLOWER_H
+
+#include "etm/blocks.h"
+
+/* No trace unit's is deeper. */
+#define RETURN_STACK_SIZE	16
+
+enum position {
+	POSITION_UNKNOWN,
+	POSITION_KNOWN,
+	POSITION_AWAITED,	/* an indirect branch was taken: the target is still to come */
+};
+
+struct location {
+	u64 address;
+	enum etm_isa isa;
+};
+
+struct follower {
+	enum position position;
+	struct location pc;
+	struct block *block;	/* the one at @pc, or NULL if it has to be looked up */
+	struct block **link;	/* where the previous block keeps it */
+	u32 space;
+
+	/* ETMv3: instructions of @block that were traced, but that an exception may cancel. */
+	u32 held;
+	u64 held_failed;
+
+	struct location returns[RETURN_STACK_SIZE];
+	u32 return_top;
+	u32 nr_returns;
+	u32 nr_sure_returns;	/* those pushed since calls and returns last went unseen */
+	bool awaited_call;	/* @pc is to be pushed once the target is known */
+
+	enum etm_gap last_gap;
+	u64 last_gap_at;	/* in ranges */
+
+	struct etm_context context;
+	struct etm_totals totals;
+	struct etm_client *client;
+	struct blocks blocks;
+};
+
+void follower__init(struct follower *follower, const struct etm_config *config,
+		    struct etm_client *client);
+void follower__exit(struct follower *follower);
+void follower__choose_space(struct follower *follower);
+void follower__forget_code(struct follower *follower);
+
+/* PTM and ETMv4: each atom stands for the instructions up to a waypoint. */
+void follower__waypoints(struct follower *follower, u32 atoms, u32 count);
+
+/* Runs, with no branch on the way, to the instruction at @address; through it if @inclusive. */
+void follower__run_to(struct follower *follower, u64 address, bool inclusive);
+
+/* If a target is awaited, none is coming: it is the top of the return stack. */
+void follower__settle(struct follower *follower);
+void follower__clear_returns(struct follower *follower);
+
+/* ETMv3: each atom stands for one instruction. The last few are held until a flush. */
+void follower__instructions(struct follower *follower, u32 atoms, u32 count);
+void follower__cancel_instruction(struct follower *follower);
+void follower__flush(struct follower *follower);
+
+/* Execution is at @address. If the image led somewhere else, that is a mismatch. */
+void follower__arrive(struct follower *follower, u64 address, enum etm_isa isa);
+
+/* Execution has gone somewhere that only an address can tell. */
+void follower__leave(struct follower *follower);
+
+/* Reports a gap, and leaves. */
+void follower__lose(struct follower *follower, enum etm_gap gap);
+
+void follower__event(struct follower *follower, enum etm_event_kind kind, u64 value);
+
+/* Takes the members of @context that the ETM_HAS_* bits in @fields name. */
+void follower__set_context(struct follower *follower, const struct etm_context *context,
+			   u32 fields);
+
+#endif
