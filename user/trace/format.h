@@ -25,7 +25,14 @@ enum chunk_type {
 	CHUNK_PROBES	= 6,
 	CHUNK_MARK	= 7,
 	CHUNK_END	= 8,
+	CHUNK_ETM_UNIT	= 16,
+	CHUNK_ETM_MAPPING = 17,
+	CHUNK_ETM_CODE	= 18,
+	CHUNK_ETM_TRACE	= 19,
 };
+
+/* In the flags that may end an info chunk. */
+#define INFO_COUNTS_INSTRUCTIONS BIT(0)
 
 #define CHUNK_MAX_SIZE		(1U << 20)
 

@@ -45,6 +45,10 @@ static bool parse_info(struct trace_reader *reader, const struct chunk *chunk __
 	info.attach = fields__string(fields, NULL);
 	info.transport = fields__string(fields, NULL);
 	info.clock = fields__string(fields, NULL);
+	info.counts_instructions = fields->left >= sizeof(u32) &&
+				   (fields__u32(fields) & INFO_COUNTS_INSTRUCTIONS);
+	if (!reader->has_info && info.counts_instructions)
+		reader->trace->unit = TRACE_UNIT_INSTRUCTIONS;
 	trace__set_info(reader->trace, &info);
 	reader->has_info = true;
 	return true;
@@ -192,6 +196,14 @@ static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __m
 	return true;
 }
 
+static bool parse_hardware(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			   struct fields *fields __maybe_unused)
+{
+	log_info("'%s' is hardware trace, which cannot be decoded from a pipe\nsave it to a file",
+		 chunks__name(reader->chunks));
+	return false;
+}
+
 static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 {
 	static const chunk_parser parsers[] = {
@@ -203,6 +215,7 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_PROBES] = parse_probes,
 		[CHUNK_MARK] = parse_mark,
 		[CHUNK_END] = parse_end,
+		[CHUNK_ETM_UNIT] = parse_hardware,
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 

@@ -20,6 +20,7 @@ struct trace_info {
 	u64 start;		/* a clock reading from before the first event */
 	u64 start_unix_ns;
 	u64 stall_ns;		/* the longest pause that patching caused */
+	bool counts_instructions;	/* a reading is a thread's count of them */
 };
 
 /* A program or library. Objects are numbered in the order of writing, from 0. */
@@ -61,6 +62,7 @@ enum trace_end_reason {
 	TRACE_END_TARGET_EXITED,
 	TRACE_END_TARGET_KILLED,
 	TRACE_END_ERROR,
+	TRACE_END_OF_INPUT,	/* hardware trace that another tool recorded */
 };
 
 /* What one stream lost, including any gap that it was still in at the end. */

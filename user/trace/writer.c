@@ -187,6 +187,8 @@ int trace_writer__info(struct trace_writer *writer, const struct trace_info *inf
 	put_string(writer, info->attach);
 	put_string(writer, info->transport);
 	put_string(writer, info->clock);
+	if (info->counts_instructions)
+		put_u32(writer, INFO_COUNTS_INSTRUCTIONS);
 	return close_chunk(writer);
 }
 
@@ -217,6 +219,17 @@ int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name)
 	open_chunk(writer, CHUNK_THREAD);
 	put_u32(writer, tid);
 	put_string(writer, name);
+	return close_chunk(writer);
+}
+
+int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head, size_t head_size,
+			const void *bytes, size_t size)
+{
+	open_chunk(writer, type);
+	put(writer, head, head_size);
+	put_u32(writer, size);
+	put(writer, bytes, size);
+	put(writer, "\0\0\0", -size % 4);
 	return close_chunk(writer);
 }
 

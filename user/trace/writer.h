@@ -24,6 +24,10 @@ int trace_writer__object(struct trace_writer *writer, const struct trace_object 
 int trace_writer__function(struct trace_writer *writer, const struct trace_function *function);
 int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name);
 
+/* A chunk of hardware trace: whole words at @head, then @bytes as a string. */
+int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head, size_t head_size,
+			const void *bytes, size_t size);
+
 /*
  * The next @size bytes of @stream, in the format of trace/events.h. This is the
  * hot path: large pieces go to the file without a copy. If they do not all fit

@@ -96,7 +96,10 @@ static void print_results(const struct trace *trace)
 
 	print_text("duration", format_ticks(trace, max(trace->last_time, start) - start).text);
 	printf(KEY "%llu\n", "calls", trace__nr_calls(trace));
-	printf(KEY "%s%llu", "lost", summary_is_complete(trace) ? "" : "at least ", trace->lost);
+	if (summary_has_uncounted_gaps(trace))
+		printf(KEY "an unknown number, in %llu gap%s", "lost", trace->gaps, plural(trace->gaps));
+	else
+		printf(KEY "%s%llu", "lost", summary_is_complete(trace) ? "" : "at least ", trace->lost);
 	if (trace->lost)
 		printf(" (%llu in %llu gap%s, %llu elsewhere)", trace->lost - trace->end.lost_elsewhere,
 		       trace->gaps, plural(trace->gaps), trace->end.lost_elsewhere);

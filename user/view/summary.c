@@ -11,9 +11,15 @@ bool summary_is_complete(const struct trace *trace)
 	return trace->has_end && !trace->damaged;
 }
 
+bool summary_has_uncounted_gaps(const struct trace *trace)
+{
+	return trace->gaps && !strcmp(trace->info.attach, "etm");
+}
+
 bool summary_needs_attention(const struct trace *trace)
 {
-	return trace->lost || trace->waits || !summary_is_complete(trace);
+	return trace->lost || trace->waits || !summary_is_complete(trace) ||
+	       summary_has_uncounted_gaps(trace);
 }
 
 char *summary_counts(const struct trace *trace)
@@ -21,6 +27,9 @@ char *summary_counts(const struct trace *trace)
 	u64 calls = trace__nr_calls(trace);
 	char waited[96] = "";
 
+	if (summary_has_uncounted_gaps(trace))
+		return str_format("%llu call%s recorded, and an unknown number lost in %llu gap%s",
+				  calls, plural(calls), trace->gaps, plural(trace->gaps));
 	if (trace->waits)
 		snprintf(waited, sizeof(waited), " (%s, included in the times)",
 			 format_ticks(trace, trace->wait_time).text);
@@ -52,6 +61,7 @@ static const struct ending {
 	[TRACE_END_TARGET_EXITED] = { "target_exited", "the target exited with status" },
 	[TRACE_END_TARGET_KILLED] = { "target_killed", "the target was killed by signal" },
 	[TRACE_END_ERROR] = { "error", "the recording stopped on an error" },
+	[TRACE_END_OF_INPUT] = { "end_of_input", "the hardware trace ends here" },
 };
 
 static struct ending find_ending(const struct trace *trace)
@@ -133,7 +143,7 @@ void summary_warn(const struct trace *trace)
 {
 	char *counts;
 
-	if (!trace->lost && !trace->waits)
+	if (!trace->lost && !trace->waits && !summary_has_uncounted_gaps(trace))
 		return;
 	counts = summary_counts(trace);
 	log_warn("%s", counts);

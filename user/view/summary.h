@@ -10,6 +10,9 @@
 /* Neither cut off nor damaged, so the count of lost calls is exact. */
 bool summary_is_complete(const struct trace *trace);
 
+/* Nothing tells how many calls a gap in hardware trace held. */
+bool summary_has_uncounted_gaps(const struct trace *trace);
+
 /* Incomplete, or with losses or waits. */
 bool summary_needs_attention(const struct trace *trace);
 

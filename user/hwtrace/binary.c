@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <fts.h>
+#include <unistd.h>
+
+#include "elf/image.h"
+#include "hwtrace/binary.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+static u64 hash_of(const char *path)
+{
+	u64 hash = 0;
+
+	while (*path)
+		hash = hash * 131 + (u8)*path++;
+	return hash;
+}
+
+struct binary *binaries__get(struct binaries *binaries, const char *path,
+			     const struct build_id *build_id)
+{
+	struct map_entry *entry = map__get(&binaries->by_hash, hash_of(path));
+	struct binary *binary;
+
+	for (binary = entry->pointer; binary; binary = binary->next_of_hash) {
+		if (!strcmp(binary->path, path) &&
+		    (!build_id->size || build_id__matches(build_id, &binary->build_id)))
+			return binary;
+	}
+	binary = zalloc(1, sizeof(*binary));
+	binary->path = str_copy(path);
+	binary->build_id = *build_id;
+	binary->index = binaries->count;
+	binary->next_of_hash = entry->pointer;
+	entry->pointer = binary;
+	*array_append(binaries->all, binaries->count) = binary;
+	return binary;
+}
+
+static bool is_arm(const struct elf_file *file)
+{
+	return file->machine == EM_ARM || file->machine == EM_AARCH64;
+}
+
+int binaries__give(struct binaries *binaries, const char *path)
+{
+	struct elf_file *file = array_append(binaries->given, binaries->nr_given);
+	u64 size;
+	int fd = open_regular_file(path, &size);
+
+	if (fd < 0)
+		return fd;
+	close(fd);
+	if (!elf_file__peek(file, path) || !is_arm(file))
+		return log_error(ENOEXEC, "'%s' is not an ELF file with little-endian Arm code\n"
+				 "name the program that ran, or a plain image with --memory", path);
+	return 0;
+}
+
+static bool same_name(const struct elf_file *file, const struct binary *binary)
+{
+	return !strcmp(basename(file->path), basename(binary->path));
+}
+
+bool binaries__is_named(struct binaries *binaries, size_t index)
+{
+	const struct elf_file *file = &binaries->given[index];
+
+	for (u32 i = 0; i < binaries->count; i++) {
+		const struct binary *binary = binaries->all[i];
+
+		if (binary->path[0] == '/' &&
+		    (build_id__matches(&file->build_id, &binary->build_id) || same_name(file, binary)))
+			return true;
+	}
+	return false;
+}
+
+static const struct elf_file *with_build_id(const struct elf_file *files, size_t count,
+					    const struct binary *binary)
+{
+	const struct elf_file *best = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (build_id__matches(&files[i].build_id, &binary->build_id) &&
+		    (!best || files[i].has_symbols > best->has_symbols))
+			best = &files[i];
+	}
+	return best;
+}
+
+static bool try_given(struct binaries *binaries, struct binary *binary)
+{
+	const struct elf_file *file = with_build_id(binaries->given, binaries->nr_given, binary);
+
+	for (size_t i = 0; !file && i < binaries->nr_given; i++) {
+		if (!strcmp(binaries->given[i].path, binary->path))
+			file = &binaries->given[i];
+	}
+	for (size_t i = 0; !file && i < binaries->nr_given; i++) {
+		if (!same_name(&binaries->given[i], binary))
+			continue;
+		file = &binaries->given[i];
+		if (binary->build_id.size)
+			log_warn("'%s' is probably the wrong ELF file: %s had another build ID",
+				 file->path, binary->path);
+	}
+	return file && elf_file__peek(&binary->elf, file->path);
+}
+
+/* Takes over @path. Keeps it in @other if the file is there but is another build. */
+static bool try_path(struct binary *binary, char *path, char **other)
+{
+	bool found = elf_file__peek(&binary->elf, path) && is_arm(&binary->elf);
+
+	if (found && binary->build_id.size &&
+	    !build_id__matches(&binary->build_id, &binary->elf.build_id)) {
+		found = false;
+		if (!*other)
+			*other = str_copy(path);
+	}
+	if (!found)
+		elf_file__exit(&binary->elf);
+	free(path);
+	return found;
+}
+
+static void scan_sysroot(struct binaries *binaries)
+{
+	char *roots[] = { (char *)binaries->sysroot, NULL };
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
+	struct elf_file file;
+	FTSENT *entry;
+
+	binaries->scanned = true;
+	if (!tree)
+		return;
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info == FTS_F && elf_file__peek(&file, entry->fts_path))
+			*array_append(binaries->found, binaries->nr_found) = file;
+	}
+	fts_close(tree);
+}
+
+static bool try_build_id(struct binaries *binaries, struct binary *binary, char **other)
+{
+	char *id = build_id__text(&binary->build_id);
+	const char *home = getenv("HOME");
+	const struct elf_file *file;
+	bool found = false;
+
+	if (binaries->sysroot) {
+		if (!binaries->scanned)
+			scan_sysroot(binaries);
+		file = with_build_id(binaries->found, binaries->nr_found, binary);
+		found = file && try_path(binary, str_copy(file->path), other);
+	}
+	/* perf's cache, which "perf archive" fills on another machine. */
+	if (!found && home)
+		found = try_path(binary, str_format("%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2,
+						    strcmp(binary->path, "[vdso]") ? "elf" : "vdso"),
+				 other);
+	free(id);
+	return found;
+}
+
+static void warn_missing(const struct binary *binary, const char *other)
+{
+	char *id = build_id__text(&binary->build_id);
+
+	if (other)
+		log_warn("'%s' is the wrong ELF file: %s had build ID %s\n"
+			 "name the right one with --sysroot or --elf", other, binary->path, id);
+	else
+		log_warn("cannot find %s%s%s, so what ran in it is a gap\n"
+			 "name it with --sysroot or --elf", binary->path,
+			 *id ? " with build ID " : "", id);
+	free(id);
+}
+
+static bool find_file(struct binaries *binaries, struct binary *binary)
+{
+	const char *sysroot = binaries->sysroot;
+	char *other = NULL;
+	bool found = try_given(binaries, binary) ||
+		     try_path(binary, str_format("%s%s", sysroot ?: "", binary->path), &other) ||
+		     (binary->build_id.size && try_build_id(binaries, binary, &other));
+
+	if (!found && sysroot)
+		found = try_path(binary, str_format("%s/%s", sysroot, basename(binary->path)), &other);
+	if (!found)
+		warn_missing(binary, other);
+	free(other);
+	return found;
+}
+
+const struct mapped_file *binary__contents(struct binaries *binaries, struct binary *binary)
+{
+	if (!binary->sought && find_file(binaries, binary))
+		mapped_file__open(&binary->contents, binary->elf.path);
+	binary->sought = true;
+	return &binary->contents;
+}
+
+u64 binary__address(struct binaries *binaries, struct binary *binary, u64 offset)
+{
+	binary__contents(binaries, binary);
+	for (size_t i = 0; i < binary->elf.nr_segments; i++) {
+		const struct load_segment *segment = &binary->elf.segments[i];
+
+		if (offset - segment->offset < segment->size)
+			return offset - segment->offset + segment->address;
+	}
+	return offset;
+}
+
+bool binary__symbol(struct binaries *binaries, struct binary *binary, u64 address,
+		    struct file_symbol *symbol)
+{
+	const struct function *function;
+
+	if (!binary->symbols_sought && binary__contents(binaries, binary)->size)
+		image__open_path(binary->elf.path, &binary->image);
+	binary->symbols_sought = true;
+	function = binary->image ? image__function_at(binary->image, address) : NULL;
+	if (function)
+		*symbol = (struct file_symbol){ function->name, function->address, function->size };
+	return function;
+}
+
+static void free_files(struct elf_file *files, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		elf_file__exit(&files[i]);
+	free(files);
+}
+
+void binaries__exit(struct binaries *binaries)
+{
+	for (u32 i = 0; i < binaries->count; i++) {
+		struct binary *binary = binaries->all[i];
+
+		image__close(binary->image);
+		mapped_file__close(&binary->contents);
+		elf_file__exit(&binary->elf);
+		free(binary->path);
+		free(binary);
+	}
+	free(binaries->all);
+	map__clear(&binaries->by_hash);
+	free_files(binaries->given, binaries->nr_given);
+	free_files(binaries->found, binaries->nr_found);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The container of perf.data: tools/perf/Documentation/perf.data-file-format.txt in Linux. */
+#ifndef HWTRACE_PERF_FILE_H
+#define HWTRACE_PERF_FILE_H
+
+#include <linux/perf_event.h>
+
+#include "trace/chunks.h"
+
+/* Kernel records that older headers lack, then the perf tool's own. */
+#define RECORD_AUX_OUTPUT_HW_ID		21
+#define RECORD_HEADER_ATTR		64
+#define RECORD_HEADER_TRACING_DATA	66
+#define RECORD_HEADER_BUILD_ID		67
+#define RECORD_AUXTRACE_INFO		70
+#define RECORD_AUXTRACE			71
+#define RECORD_COMPRESSED		81
+#define RECORD_COMPRESSED2		83
+
+struct perf_section {
+	u64 offset;
+	u64 end;
+};
+
+struct perf_event_format {
+	u32 type;
+	u64 sample_type;	/* 0 if records carry no sample ID */
+};
+
+struct perf_file {
+	const char *path;
+	int fd;
+	u64 size;
+	struct perf_section data;
+	struct perf_section build_ids;
+	struct perf_event_format *events;
+	size_t nr_events;
+	bool cut_off;
+};
+
+struct perf_record {
+	struct perf_event_header header;
+	struct fields fields;	/* what follows the header */
+	struct perf_section payload;	/* trace that follows the record */
+	u8 bytes[1U << 16];
+};
+
+bool perf_file__recognises(const char *path);
+
+/* Errors are reported; perf_file__close() is needed either way. */
+int perf_file__open(struct perf_file *file, const char *path);
+void perf_file__close(struct perf_file *file);
+
+/* Takes the first record off @section. Sets file->cut_off if only part of one is there. */
+bool perf_file__next(struct perf_file *file, struct perf_section *section,
+		     struct perf_record *record);
+
+/* Notes how the event that @attr describes ends its records. */
+void perf_file__add_event(struct perf_file *file, struct fields attr);
+
+/* Reads the sample ID at the end of a record from an event of PMU @type; ~0U where absent. */
+void perf_file__sample_id(const struct perf_file *file, const struct perf_record *record, u32 type,
+			  u32 *tid, u32 *cpu);
+
+#endif

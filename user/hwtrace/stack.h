@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rebuilds one thread's calls and returns from the branches that it took. */
+#ifndef HWTRACE_STACK_H
+#define HWTRACE_STACK_H
+
+#include "hwtrace/timeline.h"
+
+/* What lies between the last range and the next; each is worse than the one before. */
+enum interruption {
+	INTERRUPTION_NONE,
+	INTERRUPTION_FILTERED,	/* code that was not to be traced */
+	INTERRUPTION_UNSEEN,	/* code that was traced but has no image */
+	INTERRUPTION_LOST,	/* anything at all */
+};
+
+struct stack {
+	struct memory *memory;
+	struct track *track;
+	struct frame *frames;
+	u32 depth, capacity;
+
+	u32 space;
+	struct place place;	/* the function of the last range */
+	enum etm_flow branch;	/* that ended it, if it was taken */
+	u64 after;		/* its end */
+	bool in_vector;		/* an exception was taken since */
+	enum interruption interruption;
+};
+
+void stack__init(struct stack *stack, struct memory *memory, struct track *track);
+
+/* Reports what is still pending, and frees the frames. */
+void stack__exit(struct stack *stack);
+
+void stack__range(struct stack *stack, const struct etm_range *range);
+void stack__exception(struct stack *stack, const struct etm_event *event);
+
+/* @event tells where execution stood, and may be NULL. */
+void stack__interrupt(struct stack *stack, enum interruption interruption,
+		      const struct etm_event *event);
+
+#endif

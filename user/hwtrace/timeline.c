@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "hwtrace/timeline.h"
+#include "trace/events.h"
+#include "util/alloc.h"
+
+#define TRACK_WORDS	1024
+#define MAX_WAITING	(1U << 16)
+
+struct track {
+	struct timeline *timeline;
+	struct unit_clock *clock;
+	u32 stream;
+	u64 instructions;
+	u64 time;
+	u64 epoch;
+	u32 words[TRACK_WORDS];
+	u32 nr_words;
+};
+
+struct step {
+	struct track *track;
+	u64 position;		/* the unit's count of instructions */
+	u32 tag;		/* EVENT_NOTE for a gap */
+	u32 value;		/* an entry's second word, or a gap's count of exits */
+};
+
+struct unit_clock {
+	u64 position;
+	u64 stamp, stamp_position;
+	bool anchored;		/* the trace is continuous since @stamp */
+	bool has_rate;
+	double rate;		/* in ticks an instruction */
+	struct step *waiting;	/* for the next timestamp */
+	u32 nr_waiting;
+};
+
+struct timeline {
+	struct trace_writer *writer;
+	bool timed;
+	int err;
+	struct track **tracks;
+	u32 nr_tracks;
+	struct map clocks;	/* by the unit's index */
+	struct map objects;	/* by binary: struct object_ids */
+	u32 nr_objects, nr_functions;
+};
+
+struct object_ids {
+	u32 object;
+	struct map functions;	/* by file address: the ID plus one */
+};
+
+static void note_error(struct timeline *timeline, int err)
+{
+	timeline->err = timeline->err ?: err;
+}
+
+static void flush_words(struct track *track)
+{
+	note_error(track->timeline, trace_writer__events(track->timeline->writer, track->stream,
+							 track->words, sizeof(u32) * track->nr_words));
+	track->nr_words = 0;
+}
+
+static void put(struct track *track, u32 word)
+{
+	if (track->nr_words == TRACK_WORDS)
+		flush_words(track);
+	track->words[track->nr_words++] = word;
+}
+
+static void write_step(const struct step *step, u64 time)
+{
+	struct track *track = step->track;
+
+	if (step->tag == EVENT_NOTE) {
+		put(track, NOTE(NOTE_GAP, 3));
+		put(track, 0);
+		put(track, 0);
+		put(track, step->value);
+		return;
+	}
+	track->time = max(track->time, time);
+	if (track->time >> EVENT_TIME_BITS != track->epoch) {
+		track->epoch = track->time >> EVENT_TIME_BITS;
+		put(track, NOTE(NOTE_EPOCH, 2));
+		put(track, track->time);
+		put(track, track->time >> 32);
+	}
+	put(track, track->time << EVENT_TAG_BITS | step->tag);
+	if (step->tag == EVENT_ENTRY)
+		put(track, step->value);
+}
+
+/* Times the waiting steps by the line through the last timestamp. */
+static void release(struct unit_clock *clock)
+{
+	for (u32 i = 0; i < clock->nr_waiting; i++) {
+		const struct step *step = &clock->waiting[i];
+		s64 distance = (s64)(step->position - clock->stamp_position);
+		double ticks = min(clock->rate * (double)llabs(distance) + 0.5, 0x1p62);
+
+		write_step(step, distance < 0 ? clock->stamp - min(clock->stamp, (u64)ticks) :
+						clock->stamp + (u64)ticks);
+	}
+	clock->nr_waiting = 0;
+}
+
+static void add_step(struct track *track, u32 tag, u32 value)
+{
+	struct unit_clock *clock = track->clock;
+	struct step step = { track, clock->position, tag, value };
+
+	if (!track->timeline->timed) {
+		write_step(&step, track->instructions);
+		return;
+	}
+	if (!clock->waiting)
+		clock->waiting = resize(NULL, MAX_WAITING, sizeof(step));
+	if (clock->nr_waiting == MAX_WAITING)
+		release(clock);
+	clock->waiting[clock->nr_waiting++] = step;
+}
+
+static struct unit_clock *clock_of(struct timeline *timeline, const struct unit *unit)
+{
+	struct map_entry *entry = map__get(&timeline->clocks, unit->index);
+
+	if (!entry->pointer)
+		entry->pointer = zalloc(1, sizeof(struct unit_clock));
+	return entry->pointer;
+}
+
+void timeline__stamp(struct timeline *timeline, const struct unit *unit, u64 timestamp)
+{
+	struct unit_clock *clock = clock_of(timeline, unit);
+
+	if (clock->anchored && clock->position > clock->stamp_position && timestamp >= clock->stamp) {
+		clock->rate = (double)(timestamp - clock->stamp) /
+			      (double)(clock->position - clock->stamp_position);
+		clock->has_rate = true;
+	}
+	clock->stamp = timestamp;
+	clock->stamp_position = clock->position;
+	clock->anchored = true;
+	if (clock->has_rate)
+		release(clock);
+}
+
+void timeline__pause(struct timeline *timeline, const struct unit *unit)
+{
+	struct unit_clock *clock = clock_of(timeline, unit);
+
+	if (!clock->anchored || !clock->has_rate)
+		return;
+	release(clock);
+	clock->anchored = false;
+}
+
+void track__move(struct track *track, const struct unit *unit)
+{
+	struct unit_clock *clock = clock_of(track->timeline, unit);
+
+	/* The thread's steps must stay in order. */
+	if (track->clock && track->clock != clock)
+		release(track->clock);
+	track->clock = clock;
+}
+
+void track__advance(struct track *track, u32 instructions)
+{
+	track->instructions += instructions;
+	track->clock->position += instructions;
+}
+
+static struct object_ids *object_of(struct timeline *timeline, const struct place *place)
+{
+	const struct binary *binary = place->binary;
+	struct map_entry *entry = map__get(&timeline->objects, binary ? binary->index + 1 : 0);
+	struct trace_object object = { .path = "[memory]", .bias = place->bias };
+	struct object_ids *ids = entry->pointer;
+
+	if (ids)
+		return ids;
+	if (binary) {
+		object.path = binary->path;
+		object.build_id = binary->build_id.bytes;
+		object.build_id_size = binary->build_id.size;
+	}
+	note_error(timeline, trace_writer__object(timeline->writer, &object));
+	ids = zalloc(1, sizeof(*ids));
+	ids->object = timeline->nr_objects++;
+	entry->pointer = ids;
+	return ids;
+}
+
+static u32 function_id(struct timeline *timeline, const struct place *place)
+{
+	struct object_ids *ids = object_of(timeline, place);
+	struct trace_function function = {
+		.id = timeline->nr_functions,
+		.object = ids->object,
+		.address = place->start - place->bias,
+		.size = place->end - place->start,
+		.name = place->name,
+		.method = "etm",
+	};
+	struct map_entry *entry = map__get(&ids->functions, function.address);
+	char *made_up = NULL;
+
+	if (entry->number)
+		return entry->number - 1;
+	if (!place->name) {
+		made_up = str_format("%s%s0x%llx", place->binary ? basename(place->binary->path) : "",
+				     place->binary ? "+" : "", function.address);
+		function.name = made_up;
+	}
+	note_error(timeline, trace_writer__function(timeline->writer, &function));
+	free(made_up);
+	entry->number = ++timeline->nr_functions;
+	return function.id;
+}
+
+void track__enter(struct track *track, const struct place *function, bool tail)
+{
+	add_step(track, EVENT_ENTRY,
+		 function_id(track->timeline, function) | (tail ? ENTRY_TAIL_CALL : 0));
+}
+
+void track__exit(struct track *track, bool returned)
+{
+	add_step(track, returned ? EVENT_EXIT : EVENT_UNWOUND, 0);
+}
+
+void track__gap(struct track *track, u32 exits)
+{
+	add_step(track, EVENT_NOTE, exits);
+}
+
+struct track *timeline__add_track(struct timeline *timeline, u32 tid, const char *name)
+{
+	struct track *track = zalloc(1, sizeof(*track));
+
+	track->timeline = timeline;
+	track->stream = timeline->nr_tracks;
+	track->epoch = ~0ULL;
+	*array_append(timeline->tracks, timeline->nr_tracks) = track;
+	if (name)
+		note_error(timeline, trace_writer__thread(timeline->writer, tid, name));
+	put(track, NOTE(NOTE_THREAD, 2));
+	put(track, tid);
+	put(track, 0);
+	return track;
+}
+
+struct timeline *timeline__new(struct trace_writer *writer, bool timed)
+{
+	struct timeline *timeline = zalloc(1, sizeof(*timeline));
+
+	timeline->writer = writer;
+	timeline->timed = timed;
+	return timeline;
+}
+
+int timeline__finish(struct timeline *timeline, u64 *end)
+{
+	int err;
+
+	map__for_each(&timeline->clocks, entry) {
+		struct unit_clock *clock = entry->pointer;
+
+		release(clock);
+		free(clock->waiting);
+		free(clock);
+	}
+	*end = 0;
+	for (u32 i = 0; i < timeline->nr_tracks; i++) {
+		struct track *track = timeline->tracks[i];
+
+		flush_words(track);
+		*end = max(*end, timeline->timed ? track->time : track->instructions);
+		free(track);
+	}
+	map__for_each(&timeline->objects, entry) {
+		map__clear(&((struct object_ids *)entry->pointer)->functions);
+		free(entry->pointer);
+	}
+	err = timeline->err;
+	map__clear(&timeline->objects);
+	map__clear(&timeline->clocks);
+	free(timeline->tracks);
+	free(timeline);
+	return err;
+}
