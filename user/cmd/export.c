@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/cmd.h"
+#include "cmd/etm-view.h"
 #include "view/view.h"
 
 static const char help[] =
@@ -79,7 +80,7 @@ static int run(int argc, char **argv)
 	if (optind < argc)
 		usage_error("unexpected '%s': name the trace with -i", argv[optind]);
 	check(view, input, &options);
-	return view__show(view, input, &options) ? EXIT_FAILURE : 0;
+	return show_any_trace(view, input, &options) ? EXIT_FAILURE : 0;
 }
 
 DEFINE_COMMAND(export, .summary = "convert a trace for gprof, a timeline or a flame graph",

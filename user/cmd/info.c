@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/etm-view.h"
 #include "view/view.h"
 
 static const char help[] =
@@ -34,7 +35,7 @@ static int run(int argc, char **argv)
 	}
 	if (optind < argc)
 		usage_error("unexpected '%s': name the trace with -i", argv[optind]);
-	return view__show(view_info, input, &options) ? EXIT_FAILURE : 0;
+	return show_any_trace(view_info, input, &options) ? EXIT_FAILURE : 0;
 }
 
 DEFINE_COMMAND(info, .summary = "describe a recording", .help = help, .run = run);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/etm-view.h"
 #include "view/view.h"
 
 static const char help[] =
@@ -23,7 +24,7 @@ static int run(int argc, char **argv)
 		input = optarg;
 	if (optind < argc)
 		usage_error("unexpected '%s': name the trace with -i", argv[optind]);
-	return view__show(view_replay, input, &(struct view_options){}) ? EXIT_FAILURE : 0;
+	return show_any_trace(view_replay, input, &(struct view_options){}) ? EXIT_FAILURE : 0;
 }
 
 DEFINE_COMMAND(replay, .summary = "show each thread's call tree", .help = help, .run = run);

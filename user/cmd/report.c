@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/etm-view.h"
 #include "view/view.h"
 
 static const char help[] =
@@ -50,7 +51,7 @@ static int run(int argc, char **argv)
 	}
 	if (optind < argc)
 		usage_error("unexpected '%s': name the trace with -i", argv[optind]);
-	return view__show(view_report, input, &options) ? EXIT_FAILURE : 0;
+	return show_any_trace(view_report, input, &options) ? EXIT_FAILURE : 0;
 }
 
 DEFINE_COMMAND(report, .summary = "show calls and times for each function", .help = help,

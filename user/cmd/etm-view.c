@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A view of hardware trace is "sledtrace etm decode INPUT -o - | sledtrace VIEW -i -". */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cmd/etm-view.h"
+#include "hwtrace/convert.h"
+#include "hwtrace/listing.h"
+#include "util/log.h"
+
+static void __attribute__((__noreturn__)) decode_into(struct hwtrace *hwtrace, const int pipe_fds[2])
+{
+	int err;
+
+	dup2(pipe_fds[1], STDOUT_FILENO);
+	close(pipe_fds[0]);
+	err = hwtrace__convert(hwtrace, "-");
+	if (!err)
+		hwtrace__warn_of_gaps(hwtrace);
+	_exit(!!err);
+}
+
+static int show_decoded(view_fn *view, struct hwtrace *hwtrace, const struct view_options *options)
+{
+	int pipe_fds[2], status, err;
+	pid_t child;
+
+	fflush(NULL);
+	child = pipe(pipe_fds) ? -1 : fork();
+	if (child < 0)
+		return log_error(errno, "cannot start the decoder: %s", strerror(errno));
+	if (!child)
+		decode_into(hwtrace, pipe_fds);
+
+	close(pipe_fds[1]);
+	if (pipe_fds[0] != STDIN_FILENO) {
+		dup2(pipe_fds[0], STDIN_FILENO);
+		close(pipe_fds[0]);
+	}
+	err = view__show(view, "-", options);
+	close(STDIN_FILENO);
+	return waitpid(child, &status, 0) == child && status ? -EIO : err;
+}
+
+int show_any_trace(view_fn *view, const char *path, const struct view_options *options)
+{
+	struct hwtrace_options defaults = {};
+	struct hwtrace *hwtrace;
+	int err;
+
+	if (!strcmp(path, "-") || !hwtrace__recognises(path))
+		return view__show(view, path, options);
+	err = hwtrace__open(path, &defaults, &hwtrace);
+	if (err)
+		return err;
+	err = show_decoded(view, hwtrace, options);
+	hwtrace__close(hwtrace);
+	return err;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CMD_ETM_VIEW_H
+#define CMD_ETM_VIEW_H
+
+#include "view/view.h"
+
+/* view__show() for any input: hardware trace is decoded on the way. */
+int show_any_trace(view_fn *view, const char *path, const struct view_options *options);
+
+#endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stores what a decoder must know of the target: its threads, its executable
+ * mappings, and the code that is in no file. That is generated code, such as our
+ * stubs and trampolines, and whatever has been patched.
+ */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "hwtrace/binary.h"
+#include "stream/coresight-private.h"
+#include "util/alloc.h"
+
+#define PAGEMAP_PRESENT		(1ULL << 63)
+#define PAGEMAP_SWAPPED		(1ULL << 62)
+#define PAGEMAP_FILE		(1ULL << 61)
+
+/* Without a writer, a scan only computes @hash. */
+struct scan {
+	const struct process *process;
+	struct trace_writer *writer;
+	int pagemap_fd;
+	size_t page_size;
+	u8 *in_memory, *in_file;
+	u64 hash;
+	int err;
+};
+
+bool capture__target_lives(const struct capture *capture)
+{
+	char byte;
+
+	/* The file is tied to one address space, and reads as empty after exit or exec. */
+	return pread(capture->process->mem_fd, &byte, 1, 0) != 0;
+}
+
+void capture__for_each_thread(struct capture *capture, void (*visit)(struct capture *, pid_t))
+{
+	char *path = str_format("/proc/%d/task", capture->process->pid);
+	DIR *tasks = opendir(path);
+	const struct dirent *entry;
+
+	while (tasks && (entry = readdir(tasks))) {
+		if (entry->d_name[0] != '.')
+			visit(capture, (pid_t)strtol(entry->d_name, NULL, 10));
+	}
+	if (tasks)
+		closedir(tasks);
+	free(path);
+}
+
+void capture__store_thread(struct capture *capture, pid_t tid)
+{
+	char folder[64], name[ATTRIBUTE_SIZE];
+
+	if (map__find(&capture->threads, tid))
+		return;
+	map__insert(&capture->threads, tid);
+	snprintf(folder, sizeof(folder), "/proc/%d/task/%d", capture->process->pid, tid);
+	attribute_read(folder, "comm", name);
+	trace_writer__thread(capture->writer, tid, name);
+}
+
+static void scan__hash(struct scan *scan, const void *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		scan->hash = (scan->hash ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
+}
+
+static void scan__take(struct scan *scan, u64 address, const u8 *bytes, size_t size)
+{
+	scan__hash(scan, &address, sizeof(address));
+	scan__hash(scan, bytes, size);
+	if (scan->writer && !scan->err)
+		scan->err = store_code(scan->writer, address, bytes, size);
+}
+
+/* Only a private copy can differ. Asking spares the target from having its code paged in. */
+static bool may_be_changed(const struct scan *scan, u64 address)
+{
+	off_t at = (off_t)(address / scan->page_size * sizeof(u64));
+	u64 entry;
+
+	if (pread(scan->pagemap_fd, &entry, sizeof(entry), at) != sizeof(entry))
+		return true;
+	return (entry & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED)) && !(entry & PAGEMAP_FILE);
+}
+
+/* Takes the stretch of the page in which it differs from the file, or from zeros. */
+static void scan__page(struct scan *scan, u64 address, int fd, u64 offset)
+{
+	size_t first = 0, end = scan->page_size;
+
+	if (process__read(scan->process, address, scan->in_memory, end))
+		return;
+	memset(scan->in_file, 0, end);
+	if (fd >= 0 && pread(fd, scan->in_file, end, (off_t)offset) < 0)
+		return;
+	while (first < end && scan->in_memory[first] == scan->in_file[first])
+		first++;
+	while (first < end && scan->in_memory[end - 1] == scan->in_file[end - 1])
+		end--;
+	if (first == end)
+		return;
+	if (fd < 0)
+		scan__take(scan, address, scan->in_memory, scan->page_size);
+	else
+		scan__take(scan, address + first, scan->in_memory + first, end - first);
+}
+
+static bool is_device(const struct mapping *mapping)
+{
+	return !strncmp(mapping->path, "/dev/", 5) && strncmp(mapping->path, "/dev/zero", 9) != 0 &&
+	       strncmp(mapping->path, "/dev/shm/", 9) != 0;
+}
+
+/* A file that has been replaced has " (deleted)" in its name, so it counts as none. */
+static int open_file(const struct scan *scan, const struct mapping *mapping, struct elf_file *file)
+{
+	char *path = str_format("/proc/%d/root%s", scan->process->live_tid, mapping->path);
+	bool found = mapping->path[0] == '/' && elf_file__peek(file, path);
+	int fd = found ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	free(path);
+	return fd;
+}
+
+static void scan__mapping(struct scan *scan, const struct mapping *mapping)
+{
+	struct elf_file file = {};
+	int fd = open_file(scan, mapping, &file);
+	bool plain_memory = !mapping->inode && !mapping->path[0];
+	struct stored_mapping stored = {
+		mapping->start, mapping->end, mapping->offset, fd < 0 ? "" : mapping->path,
+		file.build_id.bytes, file.build_id.size
+	};
+
+	scan__hash(scan, &stored, offsetof(struct stored_mapping, path));
+	scan__hash(scan, stored.path, strlen(stored.path));
+	if (scan->writer && !scan->err)
+		scan->err = store_mapping(scan->writer, &stored);
+	for (u64 address = mapping->start; address < mapping->end; address += scan->page_size) {
+		if ((fd < 0 && !plain_memory) || may_be_changed(scan, address))
+			scan__page(scan, address, fd, mapping->offset + (address - mapping->start));
+	}
+	if (fd >= 0)
+		close(fd);
+	elf_file__exit(&file);
+}
+
+static int scan_code(const struct process *process, struct trace_writer *writer, u64 *hash)
+{
+	char *pagemap = str_format("/proc/%d/pagemap", process->live_tid);
+	struct scan scan = {
+		.process = process,
+		.writer = writer,
+		.pagemap_fd = open(pagemap, O_RDONLY | O_CLOEXEC),
+		.page_size = getpagesize(),
+		.in_memory = zalloc(getpagesize(), 1),
+		.in_file = zalloc(getpagesize(), 1),
+		.hash = 1,
+	};
+
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		if ((process->mappings[i].prot & PROT_EXEC) && !is_device(&process->mappings[i]))
+			scan__mapping(&scan, &process->mappings[i]);
+	}
+	if (scan.pagemap_fd >= 0)
+		close(scan.pagemap_fd);
+	free(scan.in_memory);
+	free(scan.in_file);
+	free(pagemap);
+	*hash = scan.hash;
+	return scan.err;
+}
+
+int capture__store_code(struct capture *capture)
+{
+	u64 hash;
+
+	if (capture->code_hash) {
+		if (!capture__target_lives(capture) || process__reload_mappings(capture->process))
+			return 0;
+		scan_code(capture->process, NULL, &hash);
+		/* A target that ended during the scan seems to have lost its code. */
+		if (hash == capture->code_hash || !capture__target_lives(capture))
+			return 0;
+	}
+	return scan_code(capture->process, capture->writer, &capture->code_hash) ?: 1;
+}

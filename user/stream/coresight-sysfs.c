@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Through sysfs, every CPU traces every process into the sink, which keeps the
+ * latest trace. Context IDs tell the target's threads from the rest. The sink is
+ * read only once the sources are off: an ETB restarts at every read() while it runs.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "stream/coresight-private.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+#define ETM3_MODE_TIMESTAMPS	BIT(3)
+#define ETM3_MODE_CONTEXT_IDS	BIT(4)
+#define ETM3_MODE_RETURN_STACK	BIT(6)
+#define ETM3_MODE_USER_ONLY	BIT(30)
+
+#define ETM4_MODE_CONTEXT_IDS	BIT(6)
+#define ETM4_MODE_TIMESTAMPS	BIT(11)
+#define ETM4_MODE_STARTED	BIT(27)
+#define ETM4_KERNEL_LEVELS	(BIT(1) | BIT(2))
+#define ETM4_EVENT_ALWAYS	1
+
+/* Trace before the first sync is useless, and a sink may hold only 4 KB. */
+#define SYNC_PERIOD_BITS	9
+
+#define READ_SIZE		(64U << 10)
+
+static int program_etm3(const struct capture *capture, const struct source *source)
+{
+	const char *folder = source->folder;
+	u32 mode = ETM3_MODE_CONTEXT_IDS | ETM3_MODE_USER_ONLY, access;
+	int err;
+
+	if (capture->options->timestamp_hz)
+		mode |= ETM3_MODE_TIMESTAMPS;
+	if (source->registers.protocol == ETM_PTM && (source->registers.ccer & ETMCCER_RETURN_STACK))
+		mode |= ETM3_MODE_RETURN_STACK;
+
+	/* For user mode, the driver makes the first pair include every address. Ours copy it. */
+	err = attribute_set(folder, "reset", "1") ?: attribute_set(folder, "mode", "%#x", mode) ?:
+	      attribute_set(folder, "sync_freq", "%#x", BIT(SYNC_PERIOD_BITS)) ?:
+	      attribute_require(folder, "addr_acctype", &access);
+	for (size_t i = 0; !err && i < capture->nr_ranges; i++) {
+		err = attribute_set(folder, "addr_idx", "%#zx", 2 * i + 1) ?:
+		      attribute_set(folder, "addr_acctype", "%#x", access) ?:
+		      attribute_set(folder, "addr_idx", "%#zx", 2 * i) ?:
+		      attribute_set(folder, "addr_acctype", "%#x", access) ?:
+		      attribute_set(folder, "addr_range", "%#llx %#llx", capture->ranges[i].start,
+				    capture->ranges[i].end);
+	}
+	return err;
+}
+
+static int program_etm4_pair(const struct capture *capture, const char *folder, u32 pair)
+{
+	const struct address_range *range = pair < capture->nr_ranges ? &capture->ranges[pair] : NULL;
+	char was[ATTRIBUTE_SIZE];
+	int err = attribute_set(folder, "addr_idx", "%#x", 2 * pair);
+
+	if (err)
+		return err;
+	if (attribute_read(folder, "addr_range", was))
+		return log_error(EBUSY, "the comparators of %s are set to start or stop the trace\n"
+				 "capture with --via perf, or write 1 to %s/reset", basename(folder),
+				 folder);
+	/* Here the end is inclusive. A range that someone has left must not filter our trace. */
+	if (range)
+		return attribute_set(folder, "addr_range", "%#llx %#llx 0", range->start,
+				     range->end - 1);
+	return strpbrk(was, "123456789abcdef") ? attribute_set(folder, "addr_range", "0 0 1") : 0;
+}
+
+static int program_etm4(const struct capture *capture, const struct source *source)
+{
+	u32 mode = ETM4_MODE_CONTEXT_IDS | ETM4_MODE_STARTED;
+	const char *folder = source->folder;
+	int err;
+
+	if (capture->options->timestamp_hz)
+		mode |= ETM4_MODE_TIMESTAMPS;
+	err = attribute_set(folder, "mode", "%#x", mode) ?:
+	      attribute_set(folder, "event_vinst", "%#x", ETM4_EVENT_ALWAYS) ?:
+	      attribute_set(folder, "ns_exlevel_vinst", "%#x", ETM4_KERNEL_LEVELS) ?:
+	      attribute_set(folder, "syncfreq", "%#x", SYNC_PERIOD_BITS);
+	for (u32 pair = 0; !err && pair < source->nr_ranges; pair++)
+		err = program_etm4_pair(capture, folder, pair);
+	return err;
+}
+
+/* The driver takes the first enabled sink that it finds. */
+static int choose_sink(const struct capture *capture)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < capture->nr_sinks; i++) {
+		char *folder = str_format(CORESIGHT_DEVICES "/%s", capture->sinks[i]);
+
+		err = attribute_set(folder, "enable_sink", "%d", !i);
+		free(folder);
+	}
+	return err;
+}
+
+/* The registers are only right, and the trace ID only allocated, while the source is on. */
+static int start_source(struct source *source)
+{
+	struct etm_registers *registers = &source->registers;
+	bool v4 = registers->protocol == ETM_V4;
+
+	return attribute_set(source->folder, "enable_source", "1") ?:
+	       attribute_require(source->folder, v4 ? "mgmt/trcconfig" : "mgmt/etmcr",
+				 &registers->control) ?:
+	       attribute_require(source->folder, v4 ? "mgmt/trctraceid" : "traceid",
+				 &registers->trace_id);
+}
+
+static int sysfs_start(struct capture *capture)
+{
+	char *device = str_format("/dev/%s", capture->sinks[0]);
+	int err = 0;
+
+	capture->backend = device;
+	if (access(device, F_OK))
+		return log_error(ENODEV, "the sink cannot be read, since there is no %s\n"
+				 "choose another --sink, or mount devtmpfs", device);
+	for (size_t i = 0; !err && i < capture->nr_sources; i++) {
+		const struct source *source = &capture->sources[i];
+
+		err = source->registers.protocol == ETM_V4 ? program_etm4(capture, source) :
+							     program_etm3(capture, source);
+	}
+	err = err ?: choose_sink(capture);
+	for (size_t i = 0; !err && i < capture->nr_sources; i++)
+		err = start_source(&capture->sources[i]);
+	return err;
+}
+
+static void sysfs_stop(struct capture *capture)
+{
+	for (size_t i = 0; i < capture->nr_sources; i++)
+		attribute_write(capture->sources[i].folder, "enable_source", "0");
+}
+
+static int read_sink(struct capture *capture, const char *device)
+{
+	struct stored_buffer buffer = { .cpu = ~0U, .flags = STORED_FIRST | STORED_ALL_TASKS };
+	int err = 0, fd = open(device, O_RDONLY | O_CLOEXEC);
+	u8 *bytes = zalloc(READ_SIZE, 1);
+	ssize_t size = -1;
+
+	while (fd >= 0 && !err && (size = read(fd, bytes, READ_SIZE)) > 0) {
+		err = store_trace(capture->writer, buffer, bytes, size);
+		buffer.flags &= ~STORED_FIRST;
+		capture->bytes += size;
+	}
+	if (size < 0)
+		err = log_error(errno, "cannot read %s: %s", device, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	free(bytes);
+	return err;
+}
+
+static int sysfs_finish(struct capture *capture, bool keep)
+{
+	int err = keep ? read_sink(capture, capture->backend) : 0;
+
+	free(capture->backend);
+	return err;
+}
+
+const struct coresight_backend coresight_sysfs = {
+	.name = "sysfs",
+	.start = sysfs_start,
+	.stop = sysfs_stop,
+	.finish = sysfs_finish,
+};
