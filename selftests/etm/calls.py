@@ -1,0 +1,178 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""The views on hardware trace: calls and returns rebuilt from the branches."""
+import collections
+import json
+import re
+import subprocess
+
+from common import HERE, TRACE_ID, Case, main, register_option
+from encoders import BARRIER, Etm3, Etm4, Ptm, framed
+from machine import A64, ARM, THUMB, Insn, Interrupt, Step, run
+
+
+def true_profile(events):
+    """{function: [calls, instructions of its own]}, as the execution had them."""
+    profile = collections.defaultdict(lambda: [0, 0])
+    profile["f0"][0] = 1
+    for event in events:
+        if isinstance(event, Interrupt):
+            profile["vector"][0] += 1
+            continue
+        profile[event.insn.function][1] += 1
+        if event.passed and event.insn.kind in ("call", "icall", "tail"):
+            profile[event.to.function][0] += 1
+    return dict(profile)
+
+
+class Views(Case):
+    def convert(self, encoder, trace, *options):
+        self.write("dump", trace)
+        return self.decode("dump", "--elf=p", register_option(encoder), "-o", "calls", *options)
+
+
+class Generated(Views):
+    def execution(self, seed, *isas):
+        events = self.program(seed, *isas).execute(seed, 8000)
+        while not (isinstance(events[-1], Step) and events[-1].insn.function == "f0" and
+                   events[-1].insn.kind == "jump"):
+            events.pop()
+        return events
+
+    def test_calls_and_self_counts_are_exact(self):
+        for seed, (encoder, isas) in enumerate([(Etm3(1), (ARM, THUMB)), (Etm4(3), (A64,)),
+                                                (Ptm(2, return_stack=True), (ARM, THUMB))]):
+            events = self.execution(seed, *isas)
+            self.convert(encoder, framed(TRACE_ID, encoder.encode(events)))
+            report, wanted = self.report("calls"), true_profile(events)
+            self.assertEqual((report["unit"], report["gaps"]), ("instructions", 0))
+            got = {row["name"]: [row["calls"], row["self_ns"]] for row in report["functions"]}
+            # f0 never returns, so its count stops at its last call.
+            self.assertEqual(got.pop("f0")[0], wanted.pop("f0")[0])
+            self.assertEqual(got, wanted)
+
+    def test_every_view_reads_a_snapshot_directly(self):
+        program, encoder = self.program(1, ARM), Etm3(1)
+        trace = framed(TRACE_ID, encoder.encode(program.execute(1, 2000)))
+        snapshot = self.snapshot(program, {TRACE_ID: encoder}, trace)
+        name = f"{program.functions['vector'][0].address:#x}"
+        for view in (["replay"], ["report"], ["export", "--format=chrome"],
+                     ["export", "--format=folded"]):
+            self.assertIn(name, self.tool(*view, "-i", snapshot).stdout)
+        self.assertEqual(json.loads(self.tool("info", "--json", "-i", snapshot).stdout)["clock"],
+                         "instructions")
+
+    def test_a_gap_shows_in_the_views(self):
+        encoder = Etm3(1)
+        trace = framed(TRACE_ID, encoder.encode(self.execution(1, ARM)))
+        self.convert(encoder, trace[:800] + BARRIER + trace[1600:])
+        self.assertEqual(self.report("calls")["gaps"], 1)
+        self.assertIn("/* gap */", self.tool("replay", "-i", "calls").stdout)
+        for view in "report", "replay", "info":
+            self.assertIn("1 gap", self.tool(view, "-i", "calls").stdout)
+        self.assertIn("1 gap", self.tool("export", "--format=folded", "-i", "calls").stderr)
+
+    def test_timestamps_give_times(self):
+        class Steady(Etm3):
+            """Every instruction takes two ticks."""
+            def timestamp_bytes(self, time=None):
+                return super().timestamp_bytes(10**12 + 2 * len(self.traced))
+
+        events, encoder = self.execution(1, ARM), Steady(1, timestamps=True)
+        trace = framed(TRACE_ID, encoder.encode(events))
+        self.assertIn("frequency is unknown", self.convert(encoder, trace).stderr)
+        self.convert(encoder, trace, "--timestamp-hz=50000000")
+        report = self.report("calls")
+        self.assertEqual(report["unit"], "ns")
+        self.assertEqual({row["name"]: row["self_ns"] for row in report["functions"]
+                          if row["name"] != "f0"},
+                         {name: 40 * own for name, (_, own) in true_profile(events).items()
+                          if name != "f0"})
+
+    def test_context_ids_tell_threads_apart(self):
+        events, encoder = self.execution(1, A64), Etm4(1, context_size=4)
+        encoder.context_rate, encoder.sync_rate = 0, 0
+        for encoder.context_id in 71, 72:
+            trace = encoder.encode(events)
+        self.convert(encoder, framed(TRACE_ID, trace))
+        threads = json.loads(self.tool("info", "--json", "-i", "calls").stdout)["threads"]
+        calls = sum(calls for calls, _ in true_profile(events).values())
+        self.assertEqual([(t["tid"], t["calls"]) for t in threads], [(71, calls), (72, calls)])
+
+
+class Compiled(Views):
+    """Real runs of workload.c with its C library, as QEMU logs them."""
+
+    def steps(self, *flags):
+        run("arm-linux-gnueabihf-gcc", "-O2", "-static", *flags, HERE + "/workload.c", "-o",
+            self.path("p"))
+        log = subprocess.run(["qemu-arm", "-singlestep", "-d", "cpu,nochain", self.path("p")],
+                             capture_output=True, text=True, check=True).stderr
+        code = {int(address, 16): (len(data.replace(" ", "")) // 2, text) for address, data, text in
+                re.findall(r"(?m)^ +(\w+):\t([\w ]+)\t(.*)",
+                           run("arm-linux-gnueabihf-objdump", "-d", self.path("p")))}
+        insns = []
+        for pc, state in re.findall(r"R15=(\w+)\nPSR=\w+ \S+ (\w)", log):
+            size, text = code[int(pc, 16)]
+            direct = re.match(r"(b|bl|blx|cbn?z)(\w\w)?(\.[nw])?\t(r\d, )?[0-9a-f]+ <", text)
+            insns.append(Insn(text, "jump" if direct else "plain", THUMB if state == "T" else ARM,
+                              "", address=int(pc, 16), size=size))
+        steps = []
+        for insn, to in zip(insns, insns[1:]):
+            moved = to.address != insn.address + insn.size or to.isa != insn.isa
+            may_branch = (insn.kind == "jump" and not insn.text.startswith("b\t") or
+                          re.match(r"bl?x|\w+(\.w)?\t(pc|.*pc})", insn.text))
+            if moved and insn.kind == "plain":
+                insn.kind = "switch"
+            steps.append(Step(insn, moved or not may_branch, to))
+        return steps
+
+    def calls(self, steps, encoder):
+        self.convert(encoder, framed(TRACE_ID, encoder.encode(steps)) if steps else
+                     framed(TRACE_ID, bytes(encoder.out)))
+        return {row["name"]: row["calls"] for row in self.report("calls")["functions"]}
+
+    def tree_of(self, function):
+        lines = [line.split("| ")[1] for line in self.tool("replay", "-i", "calls").stdout
+                 .splitlines() if "| " in line]
+        start = next(i for i, line in enumerate(lines) if line.strip().startswith(function + "("))
+        depth = lines[start].index(function)
+        end = next(i for i in range(start + 1, len(lines)) if lines[i][depth] != " ")
+        return [line[depth:] for line in lines[start:end + 1]]
+
+    def check(self, *flags):
+        calls = self.calls(self.steps(*flags), Etm3(1))
+        wanted = {"main": 1, "fib": 67, "dispatch": 7, "jumps_to_leaf": 1, "leaf": 3,
+                  "by_value": 1, "catcher": 1, "middle": 1, "thrower": 1}
+        self.assertEqual({name: calls.get(name) for name in wanted}, wanted)
+        inside_main = [line[2:].split("(")[0] for line in self.tree_of("main")
+                       if re.match(r"  \w", line)]
+        self.assertEqual(inside_main, ["fib"] + ["dispatch"] * 7 + ["qsort", "catcher"])
+        catcher = self.tree_of("catcher")
+        self.assertEqual(catcher[-3], "  } /* middle */ /* left by a jump */")
+        self.assertEqual(catcher[-2:], ["  leaf();", "} /* catcher */"])
+
+    def test_thumb(self):
+        self.check("-mthumb")
+
+    def test_arm_calling_a_thumb_library(self):
+        self.check("-marm")
+
+    def test_comparators_leave_only_some_functions(self):
+        steps, encoder = self.steps("-mthumb"), Etm3(1)
+        symbols = re.findall(r"(\w+) (\w+) T (dispatch|leaf|fib)\n", run("nm", "-S", self.path("p")))
+        ranges = [range(int(a, 16) & ~1, (int(a, 16) & ~1) + int(size, 16)) for a, size, _ in symbols]
+        was_inside = False
+        for step in steps:
+            inside = any(step.insn.address in span for span in ranges)
+            if inside and not was_inside:
+                encoder.sync(step.insn, "on")
+            if inside:
+                encoder.step(step)
+            was_inside = inside
+        encoder.finish()
+        self.assertEqual(self.calls(None, encoder), {"fib": 67, "dispatch": 7, "leaf": 3})
+        self.assertEqual(self.tree_of("dispatch"), ["dispatch() {", "  leaf();", "} /* dispatch */"])
+
+
+main()

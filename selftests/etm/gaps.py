@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Bad input: where decoding resumes, and that each gap is shown and counted."""
+import os
+import subprocess
+
+from common import SLEDTRACE, TRACE_ID, Case, main, register_option, runs_of
+from encoders import BARRIER, Etm3, Etm4, Ptm, framed
+from machine import A64, ARM, INDIRECT, THUMB
+
+
+class Gaps:
+    def setUp(self):
+        super().setUp()
+        self.code = self.program(7, *self.isas)
+        self.options = ["dump", "--elf=p", register_option(self.encoder(0))]
+
+    def stream(self, seed, steps=600):
+        """A stream whose only sync is at its start, and the steps in it."""
+        encoder = self.encoder(seed)
+        encoder.sync_rate = 0
+        return encoder.encode(self.code.execute(seed, steps, interrupts=0)), encoder.traced
+
+    def expect(self, steps, **gaps):
+        self.same(self.ranges(*self.options), runs_of(steps))
+        totals = self.summary(*self.options)
+        self.assertEqual({key: totals.get(key.replace("_", "-")) for key in gaps}, gaps)
+        count = sum(gaps.values())
+        self.assertEqual(totals["gaps"], count)
+        self.assertEqual(self.decode("--ranges", *self.options).stderr.count("gap in ID"), count)
+        for listing in "--instructions", "--packets":
+            self.assertEqual(self.decode(listing, *self.options).stdout.count("# gap"), count)
+
+    def test_a_start_in_mid_packet(self):
+        (first, _), (second, steps) = self.stream(1), self.stream(2)
+        self.write("dump", framed(TRACE_ID, first[15:] + second))
+        self.expect(steps, unsynced=1)
+        self.assertEqual(self.summary(*self.options)["skipped-bytes"], len(first) - 15)
+
+    def test_damage_lasts_to_the_next_sync(self):
+        (first, before), (second, after) = self.stream(1), self.stream(2)
+        self.write("dump", framed(TRACE_ID, first + self.reserved + first[20:] + second))
+        self.expect(before + after, damage=1)
+
+    def test_a_barrier(self):
+        (first, before), (second, after) = self.stream(1), self.stream(2)
+        self.write("dump", framed(TRACE_ID, first) + BARRIER + framed(TRACE_ID, first[20:] + second))
+        self.expect(before + after, lost=1)
+
+    def test_a_wrapped_buffer(self):
+        (first, _), (second, steps) = self.stream(1, 30000), self.stream(2)
+        self.write("dump", BARRIER + framed(TRACE_ID, first + second)[-4080:])
+        self.expect(steps, lost=1)
+
+    def test_a_missing_image_lasts_to_the_next_address(self):
+        trace, steps = self.stream(1, 3000)
+        self.write("dump", framed(TRACE_ID, trace))
+        start = self.code.functions["f3"][0].address
+        self.write("part", self.read("p.bin")[start - self.code.base:])
+        self.options[1] = f"--memory=part@{start}"
+        seen, gaps, lost, in_gap = [], 0, False, False
+        for step in steps:
+            if not lost and step.insn.address < start:
+                lost, gaps, in_gap = True, gaps + (not in_gap), True
+            if not lost:
+                seen.append(step)
+                in_gap = False
+            lost &= not self.gives_address(step)
+        self.assertGreater(gaps, 3)
+        self.expect(seen, no_image=gaps)
+
+    def gives_address(self, step):
+        return step.passed and step.insn.kind in INDIRECT
+
+    def test_the_wrong_elf_file(self):
+        self.write("dump", framed(TRACE_ID, self.stream(1, 3000)[0]))
+        self.assertEqual(self.decode(*self.options).stderr, "")
+        self.options[1] = "--elf=p@8"
+        self.assertIn("ELF file or memory dump is probably the wrong one",
+                      self.decode(*self.options).stderr)
+
+    def peak_memory(self, *arguments):
+        with open(os.devnull, "w") as null:
+            subprocess.run(["time", "-f%M", "-okb", SLEDTRACE, "etm", "decode", *arguments],
+                           cwd=self.folder, stdout=null, stderr=null, check=True)
+        return int(self.read("kb"))
+
+    def test_memory_does_not_grow_with_the_trace(self):
+        trace = framed(TRACE_ID, self.stream(1, 20000)[0]) + BARRIER
+        for output in "--summary", "--output=/dev/null":
+            self.write("dump", trace * 10)
+            short = self.peak_memory(output, *self.options)
+            self.write("dump", trace * (4 * 2**20 // len(trace)))
+            self.assertLess(self.peak_memory(output, *self.options), short + 1024)
+
+
+class Version3(Gaps, Case):
+    isas, encoder, reserved = (ARM, THUMB), Etm3, b"\x10"
+
+    def gives_address(self, step):
+        return super().gives_address(step) or step.to.isa != step.insn.isa
+
+
+class ProgramFlow(Gaps, Case):
+    isas, encoder, reserved = (ARM, THUMB), Ptm, b"\x10"
+
+    def test_jazelle_is_a_gap(self):
+        first, steps = self.stream(1)
+        self.write("dump", framed(TRACE_ID, first + bytes.fromhex("8180808060 0b 84")))
+        self.expect(steps, opaque=1)
+
+    def test_a_return_from_beyond_a_gap_is_flagged(self):
+        """bl 0x9000, which is missing; an address, 0x8004; bx lr, by the return stack."""
+        self.write("code", bytes.fromhex("fe0300eb 1eff2fe1"))
+        self.write("dump", bytes.fromhex("000000000080 08 00800000 21 80 03 80"))
+        totals = self.summary("dump", "--format=raw", "--memory=code@0x8000",
+                              register_option(Ptm(0, return_stack=True)))
+        self.assertEqual((totals["no-image"], totals["return"]), (1, 1))
+
+
+class Version4(Gaps, Case):
+    isas, encoder, reserved = (A64,), Etm4, b"\x08"
+
+    def test_an_overflow_needs_only_an_address(self):
+        (first, before), (second, after) = self.stream(1), self.stream(2)
+        self.write("dump", framed(TRACE_ID, first + b"\x00\x05\xf7\xf7" + second[12:]))
+        self.expect(before + after, overflow=1)
+
+    def test_what_is_never_committed_is_left_out(self):
+        self.write("code", bytes.fromhex("01000014" * 8))
+        start = bytes(11) + bytes.fromhex("80 010100 04 82 00400000 30")
+        for rest, count in ("ff 2d02", 2), ("ff 2d01 0003 9508 2d00", 1), ("ff 14", 2), ("ff ff", 2):
+            self.write("dump", start + bytes.fromhex(rest))
+            totals = self.summary("dump", "--format=raw", "--memory=code@0x8000",
+                                  "--reg=TRCCONFIGR=0x11,TRCIDR0=0xea1,TRCIDR2=0x488,TRCIDR8=4")
+            self.assertEqual((totals["instructions"], totals["gaps"]), (count, 0), rest)
+
+
+main()

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Writes perf.data as "perf record -e cs_etm//u" does."""
+import struct
+
+PMU_TYPE, EVENT_ID, NO_CPU = 8, 77, 0xffffffff
+TRUNCATED = 1
+MISC_USER, MISC_MMAP_BUILD_ID, MISC_BUILD_ID_SIZE = 2, 1 << 14, 1 << 15
+SAMPLE_IP, SAMPLE_TID, SAMPLE_CPU, SAMPLE_IDENTIFIER = 1, 2, 1 << 7, 1 << 16
+
+
+def text(string, alignment=8):
+    data = string.encode() + b"\0"
+    return data + bytes(-len(data) % alignment)
+
+
+def record(kind, body, misc=0):
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+
+
+class PerfData:
+    """Has one AUX ring for each CPU or, if "per_thread", for each thread."""
+
+    def __init__(self, encoders, per_thread=True, version=1):
+        self.per_thread, self.config = per_thread, 0
+        self.data, self.build_ids, self.index, self.heads = b"", b"", [], {}
+        self.arch = "aarch64" if encoders[0].type == "ETM4" else "armv7l"
+        words = [3, version, PMU_TYPE << 32 | len(encoders), 0]
+        for cpu, encoder in enumerate(encoders):
+            registers = {**encoder.registers, "ID": 0x10 + 2 * cpu, "AUTH": 0xcc}
+            v4 = encoder.type == "ETM4"
+            names = ("TRCCONFIGR ID TRCIDR0 TRCIDR1 TRCIDR2 TRCIDR8 AUTH" if v4 else
+                     "ETMCR ID ETMCCER ETMIDR").split()
+            words += [0x0101010101010101 * (0x40 if v4 else 0x30), cpu]
+            words += [len(names)] * (version > 0) + [registers[name] for name in names]
+        self.data += record(70, struct.pack(f"<{len(words)}Q", *words))
+
+    def add(self, kind, body, pid, tid, cpu=0, misc=MISC_USER):
+        self.data += record(kind, body + struct.pack("<IIQ", pid, tid, cpu if not self.per_thread
+                                                     else NO_CPU) + struct.pack("<Q", EVENT_ID), misc)
+
+    def name(self, pid, tid, name):
+        self.add(3, struct.pack("<II", pid, tid) + text(name), pid, tid)
+
+    def fork(self, pid, tid, parent):
+        self.add(7, struct.pack("<4IQ", pid, parent, tid, parent, 0), parent, parent)
+
+    def map(self, pid, start, size, offset, path, build_id=b""):
+        self.add(10, struct.pack("<IIQQQB3x20sII", pid, pid, start, size, offset, len(build_id),
+                                 build_id, 5, 2) + text(path), pid, pid,
+                 misc=MISC_USER | MISC_MMAP_BUILD_ID * bool(build_id))
+
+    def identify(self, path, build_id):
+        self.build_ids += record(0, struct.pack("<i20sB3x", -1, build_id, len(build_id)) +
+                                 text(path, 64), MISC_USER | MISC_BUILD_ID_SIZE)
+
+    def hardware_id(self, cpu, trace_id):
+        self.add(21, struct.pack("<Q", trace_id), 1, 1, cpu)
+
+    def aux(self, pid, tid, cpu, offset, size, flags=0):
+        self.add(11, struct.pack("<QQQ", offset, size, flags), pid, tid, cpu, misc=0)
+
+    def auxtrace(self, tid, cpu, offset, trace):
+        self.index.append(len(self.data))
+        ring = (0, tid, NO_CPU) if self.per_thread else (cpu, NO_CPU, cpu)
+        self.data += record(71, struct.pack("<QQQ4I", len(trace), offset, 0, *ring, 0)) + trace
+
+    def trace(self, pid, tid, cpu, *pieces, flags=0):
+        """An AUX record for each piece, then all their bytes in one AUXTRACE record."""
+        ring = tid if self.per_thread else cpu
+        start = self.heads.setdefault(ring, 0)
+        for piece in pieces:
+            self.aux(pid, tid, cpu, self.heads[ring], len(piece), flags)
+            self.heads[ring] += len(piece)
+        self.auxtrace(tid, cpu, start, b"".join(pieces))
+
+    def attr(self):
+        flags = 1 << 5 | 1 << 18
+        sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_CPU | SAMPLE_IDENTIFIER
+        return struct.pack("<IIQQQQQ", PMU_TYPE, 128, self.config, 1, sample_type, 0,
+                           flags).ljust(128, b"\0")
+
+    def pipe(self):
+        return (b"PERFILE2" + struct.pack("<Q", 16) +
+                record(64, self.attr() + struct.pack("<Q", EVENT_ID)) + self.data)
+
+    def file(self):
+        start = 104 + 8 + 144
+        index = struct.pack("<Q", len(self.index)) + b"".join(
+            struct.pack("<QQ", start + offset, 48) for offset in self.index)
+        features = {2: self.build_ids, 6: struct.pack("<I", 64) + text(self.arch, 64), 18: index}
+        table, offset = b"", start + len(self.data) + 16 * len(features)
+        for contents in features.values():
+            table += struct.pack("<QQ", offset, len(contents))
+            offset += len(contents)
+        header = struct.pack("<8s8Q4Q", b"PERFILE2", 104, 144, 112, 144, start, len(self.data), 0,
+                             0, sum(1 << bit for bit in features), 0, 0, 0)
+        return (header + struct.pack("<Q", EVENT_ID) + self.attr() + struct.pack("<QQ", 104, 8) +
+                self.data + table + b"".join(features.values()))
