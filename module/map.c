@@ -28,7 +28,7 @@ static int fill_code(struct mm_struct *mm, unsigned long address, const void *co
 	size_t done;
 
 	for (done = 0; done < size; done += PAGE_SIZE) {
-		struct page *page = target_pin_code(mm, address + done);
+		struct page *page = target_pin(mm, address + done, VM_EXEC);
 
 		if (IS_ERR(page))
 			return PTR_ERR(page);

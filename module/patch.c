@@ -117,7 +117,7 @@ static int stopped_cpu(void *arg)
 	return 0;
 }
 
-static int pin_page(struct mm_struct *mm, struct stop *stop, unsigned long address)
+static int pin_page(struct mm_struct *mm, struct stop *stop, unsigned long address, u32 flags)
 {
 	struct page *page;
 
@@ -125,7 +125,7 @@ static int pin_page(struct mm_struct *mm, struct stop *stop, unsigned long addre
 	if (stop->nr_pages && stop->addresses[stop->nr_pages - 1] == address)
 		return 0;
 
-	page = target_pin_code(mm, address);
+	page = target_pin(mm, address, flags & SLEDTRACE_PATCH_DATA ? VM_READ : VM_EXEC);
 	if (IS_ERR(page))
 		return PTR_ERR(page);
 	stop->addresses[stop->nr_pages] = address;
@@ -147,8 +147,8 @@ static int patch_some(struct recording *rec, const struct sledtrace_patch *patch
 	while (stop.nr_patches < count && stop.nr_pages + 2 <= PAGES_PER_STOP) {
 		const struct sledtrace_patch *patch = &patches[stop.nr_patches];
 
-		err = pin_page(rec->mm, &stop, patch->address) ?:
-		      pin_page(rec->mm, &stop, patch->address + patch->size - 1);
+		err = pin_page(rec->mm, &stop, patch->address, patch->flags) ?:
+		      pin_page(rec->mm, &stop, patch->address + patch->size - 1, patch->flags);
 		if (err)
 			break;
 		stop.nr_patches++;
@@ -219,7 +219,7 @@ static bool patches_valid(const struct sledtrace_patch *patches, u32 count)
 	for (i = 0; i < count; i++) {
 		const struct sledtrace_patch *patch = &patches[i];
 
-		if (patch->flags || patch->size > SLEDTRACE_PATCH_BYTES ||
+		if ((patch->flags & ~SLEDTRACE_PATCH_DATA) || patch->size > SLEDTRACE_PATCH_BYTES ||
 		    patch->address < free_from || !target_range_ok(patch->address, patch->size))
 			return false;
 		free_from = patch->address + patch->size;

@@ -106,7 +106,7 @@ void target_detach(struct recording *rec);
 bool target_is_gone(const struct recording *rec);
 bool target_range_ok(u64 address, u64 size);
 int target_call(struct recording *rec, int (*fn)(struct recording *rec, void *arg), void *arg);
-struct page *target_pin_code(struct mm_struct *mm, unsigned long address);
+struct page *target_pin(struct mm_struct *mm, unsigned long address, unsigned long access);
 
 /* map.c */
 int map_install(struct recording *rec, const struct sledtrace_map *request);

@@ -132,20 +132,20 @@ int target_call(struct recording *rec, int (*fn)(struct recording *rec, void *ar
 	return call.result;
 }
 
-/* Pins a private copy of the page of code at @address. Only for target_call(). */
-struct page *target_pin_code(struct mm_struct *mm, unsigned long address)
+/* Pins a private copy of the page at @address, if it allows @access. Only for target_call(). */
+struct page *target_pin(struct mm_struct *mm, unsigned long address, unsigned long access)
 {
 	struct vm_area_struct *vma;
 	struct page *page;
-	bool is_code;
+	bool allowed;
 	long pinned;
 
 	mmap_read_lock(mm);
 	vma = find_vma(mm, address);
-	is_code = vma && vma->vm_start <= address &&
-		  (vma->vm_flags & (VM_EXEC | VM_MAYSHARE)) == VM_EXEC;
+	allowed = vma && vma->vm_start <= address &&
+		  (vma->vm_flags & (access | VM_MAYSHARE)) == access;
 	mmap_read_unlock(mm);
-	if (!is_code)
+	if (!allowed)
 		return ERR_PTR(-EFAULT);
 
 	pinned = pin_user_pages_unlocked(address & PAGE_MASK, 1, &page, FOLL_FORCE | FOLL_WRITE);

@@ -111,6 +111,9 @@ struct sledtrace_rings {
 #define SLEDTRACE_PATCH_BYTES		16
 #define SLEDTRACE_MAX_PATCHES		0x100000U
 
+/* The address may be in any private mapping, not only in code. */
+#define SLEDTRACE_PATCH_DATA		1
+
 struct sledtrace_patch {
 	__u64 address;
 	__u32 size;
