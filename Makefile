@@ -12,7 +12,7 @@ BINDIR	?= $(PREFIX)/bin
 
 NATIVE	:= $(firstword $(wildcard user/arch/$(ARCH)/native.c user/arch/none/native.c))
 NATIVE	+= $(NATIVE:native.c=remote.c)
-SOURCES	:= $(filter-out user/runtime/% user/arch/%/native.c user/arch/%/remote.c \
+SOURCES	:= $(filter-out user/runtime/% user/arch/%/native.c user/arch/%_runtime.c user/arch/%/remote.c \
 			$(if $(filter 1,$(BPF)),user/stream/nobpf.c,user/stream/bpf/%), \
 			$(sort $(shell find user -name '*.c'))) $(NATIVE)
 OBJS	:= $(SOURCES:%.c=$(OUT)/%.o)

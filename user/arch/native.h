@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "arch/stubs.h"
+#include "arch/unwind.h"
 
 /**
  * struct native - what recording needs of the processor that it runs on
@@ -13,6 +14,7 @@
  * @compat_machine: that of the 32-bit programs that this kernel may also run
  * @compat_arch: the ARCH of the build that hooks those, or NULL
  * @stubs: its code generator
+ * @unwind: what unwinders need to pass its stubs and pads
  * @sled_flag: the compiler option to recommend
  * @problem: why this very processor cannot run the runtime, or NULL; optional
  * @adapt_runtime: fits the runtime's instructions to this processor and to the
@@ -34,6 +36,7 @@ struct native {
 	u16 compat_machine;
 	const char *compat_arch;
 	const struct stub_ops *stubs;
+	const struct unwind_ops *unwind;
 	const char *sled_flag;
 	const char *(*problem)(void);
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);

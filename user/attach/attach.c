@@ -5,6 +5,7 @@
 #include "attach/attach.h"
 #include "attach/patches.h"
 #include "attach/procfs.h"
+#include "attach/unwind.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -122,6 +123,7 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	struct islands islands = { .ops = native.stubs, .space = &space };
 	struct remnants remnants;
 	struct patches patches;
+	struct unwind unwind;
 	int err = process__reload_mappings(plan->process);
 
 	if (err)
@@ -135,7 +137,9 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 		patches__assign(&patches, instance, &remnants, &islands);
 		err = plan__check_not_empty(plan) ?:
 		      map_all(backend, instance, &islands) ?:
-		      share_and_patch(backend, instance, &patches, ring_flags);
+		      unwind__install(&unwind, backend, instance, &patches, &remnants, &islands) ?:
+		      share_and_patch(backend, instance, &patches, ring_flags) ?:
+		      unwind__settle(&unwind, backend);
 	}
 
 	instance__free(instance);

@@ -4,6 +4,7 @@
 
 #include "arch/stubs.h"
 #include "attach/remnants.h"
+#include "runtime/guide.h"
 #include "util/alloc.h"
 
 static void read_island(struct remnants *remnants, const struct process *process, u64 address,
@@ -44,6 +45,8 @@ static void search_mapping(struct remnants *remnants, const struct process *proc
 			continue;
 		if (header.landmark.magic == RUNTIME_MAGIC)
 			*array_append(remnants->runtimes, remnants->nr_runtimes) = address;
+		else if (header.landmark.magic == GUIDE_MAGIC)
+			*array_append(remnants->guides, remnants->nr_guides) = address;
 		else if (header.landmark.magic == ISLAND_MAGIC && header.size >= sizeof(header) &&
 			 header.size <= min(mapping->end - address, (u64)SLEDTRACE_MAX_DATA))
 			read_island(remnants, process, address, header.size);
@@ -75,6 +78,7 @@ void remnants__free(struct remnants *remnants)
 	free(remnants->islands);
 	free(remnants->stubs);
 	free(remnants->runtimes);
+	free(remnants->guides);
 }
 
 const struct old_stub *remnants__stubs_of(const struct remnants *remnants, u64 address,

@@ -38,6 +38,8 @@ struct old_stub {
 struct remnants {
 	u64 *runtimes;
 	size_t nr_runtimes;
+	u64 *guides;
+	size_t nr_guides;
 	struct old_stub *stubs;	/* by site */
 	size_t nr_stubs;
 	void **islands;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-
+#include "arch/native.h"
 #include "attach/unwind_hazards.h"
+#include "attach/unwind_route.h"
 #include "elf/linkage.h"
+#include "util/alloc.h"
 #include "util/log.h"
 
 /* Runtimes that read return addresses off their stacks, to collect garbage or to move a stack. */
@@ -44,26 +44,44 @@ static bool is_personality(const char *name)
 	       !strstr(name, "gcc_personality");
 }
 
-static bool mentions(const struct image *image, const char *text)
-{
-	size_t size;
-	const u8 *data = image__section(image, ".rodata", &size);
-
-	return data && memmem(data, size, text, strlen(text));
-}
-
 /* Whether @image has code that must run when a stack is unwound: destructors or cleanups. */
 static bool has_landing_pads(const struct image *image)
 {
-	size_t nr_slots;
-
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		if (is_personality(image->functions[i].name))
 			return true;
 	}
-	free(image__import_slots(image, "__gcc_personality_v0", &nr_slots));
-	return nr_slots || (!image->has_symtab && (mentions(image, "St9exception") ||
-						   mentions(image, "RUST_BACKTRACE")));
+	return image__imports(image, "__gcc_personality_v0") ||
+	       image__imports(image, "__gxx_personality_v0") ||
+	       (!image->has_symtab && (image__mentions(image, "St9exception") ||
+				       image__mentions(image, "RUST_BACKTRACE")));
+}
+
+static bool is_called(const struct image *image, const struct function *callee)
+{
+	for (size_t i = 0; callee && i < image->nr_functions; i++) {
+		const struct function *function = &image->functions[i];
+		struct code code = image__code(image, function->address, function->thumb);
+
+		for (code.size = min((u64)code.size, function->size); code.size;
+		     code = code__skip(code, 1)) {
+			if (native.unwind->callee(code) == callee->address)
+				return true;
+		}
+	}
+	return false;
+}
+
+bool may_unwind(const struct image *program)
+{
+	static const char *const users[] = { "pthread_cancel", "pthread_exit", "backtrace" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
+		if (image__function_named(program, users[i]))
+			return true;
+	}
+	return !program->has_symtab || has_landing_pads(program) ||
+	       is_called(program, image__function_named(program, "_Unwind_Backtrace"));
 }
 
 static const struct image *first_with_landing_pads(const struct process *process)
@@ -87,6 +105,11 @@ static bool uses_pads(const struct hook *hook)
 		hook->function->sites->role == SITE_ENTRY_FRAMED);
 }
 
+static bool has_exits(const struct hook *hook)
+{
+	return !hook->uprobe && !hook->entry_only;
+}
+
 static bool any_hook(const struct plan *plan, bool (*matches)(const struct hook *hook))
 {
 	for_each_hook(hook, plan) {
@@ -99,6 +122,11 @@ static bool any_hook(const struct plan *plan, bool (*matches)(const struct hook 
 bool plan__uses_pads(const struct plan *plan)
 {
 	return any_hook(plan, uses_pads);
+}
+
+bool plan__has_exits(const struct plan *plan)
+{
+	return any_hook(plan, has_exits);
 }
 
 static void spare_stack_walkers(struct plan *plan)
@@ -119,7 +147,7 @@ static void spare_stack_walkers(struct plan *plan)
 }
 
 static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook *hook),
-			   const char *problem)
+			   const char *problem, const char *advice)
 {
 	const struct image *image;
 	size_t count = 0;
@@ -133,8 +161,8 @@ static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook 
 		count += diverts(hook);
 		hook->entry_only |= diverts(hook);
 	}
-	log_info("tracing only the entries of %zu functions: %s handles exceptions, and %s", count,
-		 basename(image->path), problem);
+	log_info("tracing only the entries of %zu functions: %s handles exceptions, and %s\n"
+		 "for durations, %s", count, basename(image->path), problem, advice);
 }
 
 /* A C library defines these whether or not they are used; a static program, only if they are. */
@@ -173,6 +201,8 @@ static void spare_stack_switchers(struct plan *plan)
 
 void plan__spare_returns(struct plan *plan, bool entry_only)
 {
+	struct route route;
+
 	if (entry_only) {
 		for_each_hook(hook, plan)
 			hook->entry_only = true;
@@ -180,8 +210,8 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 	}
 	spare_stack_walkers(plan);
 	spare_stack_switchers(plan);
-	spare_unwinder(plan, uses_uretprobe, "none can pass a uretprobe\n"
-		       "for durations, hook them without --method uprobe");
-	spare_unwinder(plan, uses_pads, "its unwinder cannot be told about hooks\n"
-		       "for durations, rebuild with -fxray-instrument");
+	spare_unwinder(plan, uses_uretprobe, "none can pass a uretprobe",
+		       "hook them without --method uprobe");
+	route__find(&route, plan->process);
+	spare_unwinder(plan, uses_pads, route.problem, "see Documentation/unwinding.rst");
 }

@@ -11,4 +11,10 @@ void plan__spare_returns(struct plan *plan, bool entry_only);
 /* Whether a sled hook of @plan replaces return addresses by pads. */
 bool plan__uses_pads(const struct plan *plan);
 
+/* Whether any sled hook of @plan may record exits, in whichever way. */
+bool plan__has_exits(const struct plan *plan);
+
+/* False if the static @program is known never to run the unwinder that its C library brings. */
+bool may_unwind(const struct image *program);
+
 #endif

@@ -116,6 +116,22 @@ u64 *image__import_slots(const struct image *image, const char *name, size_t *co
 	return search.slots;
 }
 
+bool image__imports(const struct image *image, const char *name)
+{
+	size_t count;
+
+	free(image__import_slots(image, name, &count));
+	return count;
+}
+
+bool image__mentions(const struct image *image, const char *text)
+{
+	size_t size;
+	const u8 *data = image__section(image, ".rodata", &size);
+
+	return data && memmem(data, size, text, strlen(text));
+}
+
 u64 image__first_initialiser(const struct image *image)
 {
 	size_t word = image->is_64bit ? 8 : 4;

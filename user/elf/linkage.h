@@ -29,6 +29,11 @@ u32 *image__exports(const struct image *image, const char *name, size_t *count);
 /* The words that the loader points at @name, to be freed. Sets @count. */
 u64 *image__import_slots(const struct image *image, const char *name, size_t *count);
 
+bool image__imports(const struct image *image, const char *name);
+
+/* Whether .rodata holds @text: the last resort for telling what a stripped file is made of. */
+bool image__mentions(const struct image *image, const char *text);
+
 /* The first function that the C library's start-up code calls in the program, or 0. */
 u64 image__first_initialiser(const struct image *image);
 

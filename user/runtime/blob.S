@@ -9,4 +9,12 @@ runtime_blob:
 #endif
 runtime_blob_end:
 
+	.balign	16
+	.global	runtime_notes, runtime_notes_end
+runtime_notes:
+#ifdef NOTES_FILE
+	.incbin	NOTES_FILE
+#endif
+runtime_notes_end:
+
 	.section .note.GNU-stack, "", %progbits

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns entries and exits into properly nested events, whatever the program does to its stack. */
-#include "runtime/runtime.h"
+#include "runtime/unwind.h"
 
 /* A longer chain of tail calls is a loop, and its links end each other. */
 #define MAX_TAIL_CALLS 64
@@ -165,5 +165,15 @@ void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned lo
 			close_call(rt, lane, EVENT_UNWOUND);
 		close_call(rt, lane, EVENT_EXIT);
 	}
+	lane_release(rt, lane);
+}
+
+void runtime_unwound(const struct runtime *rt, unsigned long sp)
+{
+	struct lane *lane = lane_acquire(rt, sp, false);
+
+	if (!lane)
+		return;
+	close_calls_below(rt, lane, sp + 1);
 	lane_release(rt, lane);
 }

@@ -12,12 +12,16 @@ include user/arch/$(ARCH)/runtime.mk
 RUNTIME_CFLAGS += -std=gnu11 -O2 -Wall -Wextra $(filter -Werror --sysroot=%,$(ALL_CFLAGS) $(CPPFLAGS)) \
 	-ffreestanding -fno-builtin -fno-stack-protector -fno-pic -fno-pie -fno-jump-tables \
 	-fno-strict-aliasing -fno-delete-null-pointer-checks -fno-unwind-tables \
-	-fno-asynchronous-unwind-tables -fomit-frame-pointer -U_FORTIFY_SOURCE \
+	-fno-asynchronous-unwind-tables -g1 -fomit-frame-pointer -U_FORTIFY_SOURCE \
 	-Iuser -Iuser/arch/$(ARCH) -Imodule
 RUNTIME_OBJS := $(RUNTIME_OUT)/trampoline.o \
-	$(patsubst user/runtime/%.c,$(RUNTIME_OUT)/%.o,$(sort $(wildcard user/runtime/*.c)))
+	$(patsubst user/runtime/%.c,$(RUNTIME_OUT)/%.o,$(sort $(wildcard user/runtime/*.c))) \
+	$(patsubst user/arch/$(ARCH)/%.c,$(RUNTIME_OUT)/%.o,$(wildcard user/arch/$(ARCH)/*_runtime.c))
 
 $(RUNTIME_OUT)/%.o: user/runtime/%.c $(SETTINGS)
+	$(call say,CC) $(CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
+
+$(RUNTIME_OUT)/%.o: user/arch/$(ARCH)/%.c $(SETTINGS)
 	$(call say,CC) $(CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
 
 $(RUNTIME_OUT)/trampoline.o: user/arch/$(ARCH)/trampoline.S $(SETTINGS)
@@ -30,9 +34,15 @@ $(RUNTIME_OUT)/runtime.elf: $(RUNTIME_OBJS) user/runtime/runtime.lds
 $(RUNTIME_OUT)/runtime.bin: $(RUNTIME_OUT)/runtime.elf
 	$(call say,BIN) $(OBJCOPY) -O binary -j .text $< $@
 
-$(RUNTIME_OUT)/blob.o: $(RUNTIME_OUT)/runtime.bin
-$(RUNTIME_OUT)/blob.o: BLOB_FLAGS := -DRUNTIME_FILE='"$(RUNTIME_OUT)/runtime.bin"'
+# Its symbols and its call-frame information, for unwinders and debuggers.
+$(RUNTIME_OUT)/runtime.notes: $(RUNTIME_OUT)/runtime.elf
+	$(call say,BIN) $(OBJCOPY) --only-keep-debug -R '.debug_*' -R '!.debug_frame' $< $@
 
+$(RUNTIME_OUT)/blob.o: $(RUNTIME_OUT)/runtime.bin $(RUNTIME_OUT)/runtime.notes
+$(RUNTIME_OUT)/blob.o: BLOB_FLAGS := -DRUNTIME_FILE='"$(RUNTIME_OUT)/runtime.bin"' \
+	-DNOTES_FILE='"$(RUNTIME_OUT)/runtime.notes"'
+
+$(RUNTIME_OBJS): user/runtime/runtime.mk
 -include $(RUNTIME_OBJS:.o=.d)
 endif
 

@@ -79,6 +79,7 @@ static void arm_sample_function(u8 *code, struct site *site)
 const struct native native = {
 	.machine = EM_ARM,
 	.stubs = &arm_stub_ops,
+	.unwind = &arm_unwind_ops,
 	.sled_flag = "-fpatchable-function-entry=2",
 	.problem = arm_problem,
 	.adapt_runtime = arm_adapt_runtime,

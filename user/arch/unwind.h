@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What unwinders must be told about one architecture's stubs and pads. Registers are DWARF's. */
+#ifndef ARCH_UNWIND_H
+#define ARCH_UNWIND_H
+
+#include "arch/code.h"
+#include "arch/site.h"
+#include "cfi/writer.h"
+
+#define MAX_PAD_ROWS 4
+
+/* From @offset in a pad on, the caller's stack pointer is @depth bytes above the pad's. */
+struct pad_row {
+	u8 offset;
+	u8 depth;
+};
+
+/**
+ * struct unwind_ops - one architecture's part in unwinding
+ * @ehabi: programs unwind by ARM's tables, so only debuggers read our DWARF for the pads
+ * @sp: the stack pointer
+ * @return_column: the link register, or the program counter if there is none
+ * @pc: the program counter, for debuggers
+ * @signal_pc: where libgcc has it above a signal frame; 0 if @return_column always
+ *	tells which pad a thread is in
+ * @context_cfa: as in struct guide
+ * @pad_rows: by offset; those after the last have offset 0
+ * @pad_pops: callee-saved registers that a pad's first instruction pops, with any others
+ *	that it pops before the last of them
+ * @thunk: writes at most THUNK_BYTES that set argument number @argument, from 0 to 3,
+ *	to @value, and jump to @function. It works at any aligned address.
+ * @describe_stub: writes the instructions of the FDE for the @code that was generated
+ *	for @site. They start from the CIE's: the CFA is the stack pointer.
+ * @callee: where the instruction at @code goes if it is a direct call, with any
+ *	Thumb bit left out; else 0
+ */
+struct unwind_ops {
+	bool ehabi;
+	u8 sp;
+	u8 return_column;
+	u8 pc;
+	u8 signal_pc;
+	u8 context_cfa;
+	struct pad_row pad_rows[MAX_PAD_ROWS];
+	u32 pad_pops;
+	void (*thunk)(unsigned int argument, u64 value, u64 function, u8 *code);
+	void (*describe_stub)(struct cfi *cfi, const struct site *site, struct code code);
+	u64 (*callee)(struct code code);
+};
+
+extern const struct unwind_ops arm_unwind_ops;
+extern const struct unwind_ops arm64_unwind_ops;
+extern const struct unwind_ops nios2_unwind_ops;
+extern const struct unwind_ops x86_64_unwind_ops;
+
+#endif

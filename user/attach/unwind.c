@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/native.h"
+#include "attach/unwind.h"
+#include "attach/unwind_guide.h"
+#include "attach/unwind_hazards.h"
+#include "util/log.h"
+
+#define EXIDX_NEIGHBOURHOOD (64ULL << 20)
+
+/* EHABI's offsets reach 1 GiB: from a static program's table, and down to the lowest stub. */
+static u64 place_guide(const struct route *route, const struct space *space, u64 size)
+{
+	u64 centre = route->kind == ROUTE_EXIDX ? route->address : 0, address;
+	u64 lowest = centre - min(centre, EXIDX_NEIGHBOURHOOD), end = centre + EXIDX_NEIGHBOURHOOD;
+
+	if (!native.unwind->ehabi || route->kind == ROUTE_NONE)
+		return space__find_far(space, size, space->page_size);
+	address = space__find_near(space, lowest, end, size, false) ?:
+		  space__find_near(space, lowest, end, size, true);
+	return address ?: space__find_near(space, lowest, centre + 15 * EXIDX_NEIGHBOURHOOD, size, true);
+}
+
+static int map_guide(struct guide_draft *draft, struct backend *backend, const struct space *space)
+{
+	struct sledtrace_mapping mapping = { .kind = SLEDTRACE_MAP_CODE };
+	int err = guide_draft__compose(draft, 0);
+
+	if (err)
+		return err;
+	mapping.size = ALIGN(draft->bytes.size, space->page_size);
+	mapping.address = place_guide(draft->route, space, mapping.size);
+	if (!mapping.address)
+		return log_error(ENOMEM, "process %d has no room for %llu KiB of unwind tables\n"
+				 "choose fewer functions with -f", backend->pid, mapping.size >> 10);
+
+	err = guide_draft__compose(draft, mapping.address);
+	mapping.data = (unsigned long)draft->bytes.data;
+	mapping.data_size = draft->bytes.size;
+	return err ?: backend->ops->map(backend, &mapping, 1);
+}
+
+/* A static program's table lies among its code, which is left alone unless there is need. */
+static bool is_worth_linking(const struct route *route, const struct plan *plan)
+{
+	if (route->kind == ROUTE_EXIDX)
+		return plan__uses_pads(plan) && may_unwind(route->object->image);
+	return route->kind != ROUTE_NONE && plan__has_exits(plan);
+}
+
+int unwind__install(struct unwind *unwind, struct backend *backend, const struct instance *instance,
+		    const struct patches *patches, const struct remnants *remnants,
+		    const struct islands *islands)
+{
+	struct guide_draft draft = { .instance = instance, .patches = patches, .route = &unwind->route };
+	struct route *route = &unwind->route;
+	bool link, leads_to_newest;
+	int err = 0;
+
+	*unwind = (struct unwind){};
+	if (!native.unwind)
+		return 0;
+	route__find(route, patches->plan->process);
+	link = is_worth_linking(route, patches->plan);
+	guide_draft__survey(&draft, remnants, islands);
+	leads_to_newest = ALIGN_DOWN(route->leads_to, STUB_PAGE) == draft.previous.landmark.address;
+
+	draft.header = draft.previous;
+	draft.with_symbols = link && route->needs_symbols;
+	if (draft.nr_regions || (link && !leads_to_newest))
+		err = map_guide(&draft, backend, islands->space);
+	if (!err && link) {
+		unwind->guide = draft.header;
+		err = route->kind == ROUTE_EXPORTS ?
+		      exports__link(route, backend, &unwind->guide, draft.symbols) :
+		      static__link(route, backend, &unwind->guide);
+	}
+	guide_draft__free(&draft);
+	return err;
+}
+
+int unwind__settle(const struct unwind *unwind, struct backend *backend)
+{
+	if (unwind->route.kind != ROUTE_EXPORTS || !unwind->guide.landmark.address)
+		return 0;
+	return exports__rebind(&unwind->route, backend, &unwind->guide);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tells a process's unwinder about our code, for good. Documentation/unwinding.rst says how. */
+#ifndef ATTACH_UNWIND_H
+#define ATTACH_UNWIND_H
+
+#include "attach/patches.h"
+#include "attach/unwind_route.h"
+
+struct unwind {
+	struct route route;
+	struct guide guide;	/* that the unwinder has been led to, or zeros */
+};
+
+/*
+ * Once the runtime and the @islands are mapped: maps a guide to whatever has none
+ * yet, and leads the unwinder there. -EEXIST, unreported, if its address is taken.
+ */
+int unwind__install(struct unwind *unwind, struct backend *backend, const struct instance *instance,
+		    const struct patches *patches, const struct remnants *remnants,
+		    const struct islands *islands);
+
+/* Call this before the gate opens, but late: a thread may be binding a slot to the old symbol. */
+int unwind__settle(const struct unwind *unwind, struct backend *backend);
+
+#endif

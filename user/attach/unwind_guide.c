@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <link.h>
+
+#include "arch/native.h"
+#include "attach/unwind_frames.h"
+#include "attach/unwind_guide.h"
+#include "cfi/dwarf.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+#define PREL31_MASK	0x7fffffff
+#define PREL31_REACH	0x40000000ULL
+
+typedef ElfW(Phdr) program_header_t;
+
+static const struct {
+	const char *function;
+	unsigned int argument;
+} entries[NR_GUIDE_ENTRIES + 1] = {
+	[GUIDE_FIND_OBJECT] = { "runtime_find_object", 2 },
+	[GUIDE_FIND_EXIDX] = { "runtime_find_exidx", 2 },
+	[GUIDE_ITERATE_PHDR] = { "runtime_iterate_phdr", 2 },
+	[GUIDE_BACKTRACE] = { "runtime_backtrace", 2 },
+	[GUIDE_PERSONALITY] = { "runtime_dwarf_personality", 0 },
+	[GUIDE_PERSONALITY + 1] = { "runtime_ehabi_personality", 3 },
+};
+
+static int compare_regions(const void *a, const void *b)
+{
+	const struct guide_region *left = a, *right = b;
+
+	return left->end <= right->start ? -1 : left->start >= right->end;
+}
+
+static void sort_regions(struct guide_region *regions, size_t count)
+{
+	if (count)
+		qsort(regions, count, sizeof(*regions), compare_regions);
+}
+
+static bool covers(const struct guide_region *regions, size_t count, u64 address)
+{
+	struct guide_region key = { address, address + 1 };
+
+	return count && bsearch(&key, regions, count, sizeof(key), compare_regions);
+}
+
+/* Leaves the newest guide in @draft, and returns the regions of all, by address. */
+static struct guide_region *read_guides(struct guide_draft *draft, const struct remnants *remnants,
+					size_t *count)
+{
+	const struct process *process = draft->route->process;
+	struct guide_region *regions = NULL, region;
+	struct guide guide;
+
+	for (size_t i = 0; i < remnants->nr_guides; i++) {
+		if (!guide__read(&guide, process, remnants->guides[i]))
+			continue;
+		if (guide.generation >= draft->previous.generation)
+			draft->previous = guide;
+		for (unsigned long j = 0; j < guide.nr_regions &&
+		     !process__read(process, (unsigned long)&guide.regions[j], &region,
+				    sizeof(region)); j++)
+			*array_append(regions, *count) = region;
+	}
+	sort_regions(regions, *count);
+	return regions;
+}
+
+void guide_draft__survey(struct guide_draft *draft, const struct remnants *remnants,
+			 const struct islands *islands)
+{
+	const struct sledtrace_mapping *code = &draft->instance->parts[PART_CODE];
+	size_t nr_known = 0, count = 0;
+	struct guide_region *known = read_guides(draft, remnants, &nr_known), *all = NULL;
+
+	*array_append(all, count) = (struct guide_region){ code->address, code->address + code->size };
+	for (size_t i = 0; i < islands->nr_mappings; i++) {
+		code = &islands->mappings[i];
+		*array_append(all, count) = (struct guide_region){
+			code->address, code->address + code->size
+		};
+	}
+	/* A tracer may have been killed between mapping these and their guide. */
+	for (size_t i = 0; i < remnants->nr_islands; i++) {
+		const struct island_header *island = remnants->islands[i];
+
+		*array_append(all, count) = (struct guide_region){
+			island->landmark.address, island->landmark.address + island->size
+		};
+	}
+
+	for (size_t i = 0; i < count; i++) {
+		if (!covers(known, nr_known, all[i].start))
+			*array_append(draft->regions, draft->nr_regions) = all[i];
+	}
+	sort_regions(draft->regions, draft->nr_regions);
+	free(all);
+	free(known);
+}
+
+static void write_thunks(struct guide *guide)
+{
+	size_t count;
+	struct runtime_symbol *symbols = runtime_symbols(&count);
+
+	for (unsigned int i = 0; i < NR_GUIDE_ENTRIES; i++) {
+		unsigned int entry = i + (i == GUIDE_PERSONALITY && native.unwind->ehabi);
+
+		for (size_t j = 0; j < count; j++) {
+			if (!strcmp(symbols[j].name, entries[entry].function))
+				native.unwind->thunk(entries[entry].argument, guide->landmark.address,
+						     (unsigned long)guide->runtime + symbols[j].offset,
+						     guide->thunks[i]);
+		}
+	}
+	free(symbols);
+}
+
+/* An index entry for all addresses that it can reach down to, then the entry that it names. */
+static void write_exidx(struct guide *guide, u64 table)
+{
+	guide->table[0] = -min(table, PREL31_REACH) & PREL31_MASK;
+	guide->table[1] = sizeof(u32);
+	guide->table[2] = (guide__thunk(guide, GUIDE_PERSONALITY) - (table + 2 * sizeof(u32))) &
+			  PREL31_MASK;
+}
+
+/* With no search table, which could not span 64 bits. The pads' FDE is among the first. */
+static void write_eh_frame_hdr(struct guide *guide)
+{
+	const u8 start[] = { 1, DW_EH_PE_absptr, DW_EH_PE_omit, DW_EH_PE_omit };
+
+	memcpy(guide->table, start, sizeof(start));
+	memcpy(guide->table + 1, &guide->frames, sizeof(guide->frames));
+}
+
+/* Appends @data to the guide, and returns its address there. */
+static void *append(struct guide_draft *draft, const void *data, size_t size)
+{
+	return (void *)(unsigned long)(draft->header.landmark.address +
+				       bytes__add(&draft->bytes, data, size));
+}
+
+static void append_regions(struct guide_draft *draft, u64 table)
+{
+	struct guide *guide = &draft->header;
+	program_header_t header = {
+		.p_type = PT_GNU_EH_FRAME, .p_vaddr = table, .p_memsz = sizeof(guide->table),
+	};
+
+	guide->nr_regions = draft->nr_regions;
+	guide->regions = append(draft, draft->regions, draft->nr_regions * sizeof(*draft->regions));
+	guide->headers = append(draft, &header, sizeof(header));
+	for (size_t i = 0; i < draft->nr_regions; i++) {
+		header = (program_header_t){
+			.p_type = PT_LOAD,
+			.p_flags = PF_R | PF_X,
+			.p_vaddr = draft->regions[i].start,
+			.p_memsz = draft->regions[i].end - draft->regions[i].start,
+		};
+		append(draft, &header, sizeof(header));
+	}
+}
+
+static int copy_earlier_runtimes(const struct guide_draft *draft, struct cfi *cfi)
+{
+	const struct guide *previous = &draft->previous;
+	size_t size = min((size_t)(previous->stub_frames - previous->frames),
+			  (size_t)SLEDTRACE_MAX_DATA);
+	u8 *frames = zalloc(1, size + 1);
+	int err = size ? process__read(draft->route->process, (unsigned long)previous->frames,
+				       frames, size) : 0;
+
+	bytes__add(&cfi->bytes, frames, size);
+	free(frames);
+	return err ? log_error(ESRCH, "process %d exited or called exec during the attach",
+			       draft->route->process->pid) : 0;
+}
+
+static int describe_runtimes(struct guide_draft *draft, struct cfi *cfi)
+{
+	const struct sledtrace_mapping *code = &draft->instance->parts[PART_CODE];
+	struct guide_region *span = &draft->header.runtimes;
+	int err = copy_earlier_runtimes(draft, cfi);
+
+	*span = draft->previous.runtimes;
+	if (err || !covers(draft->regions, draft->nr_regions, code->address))
+		return err;
+	span->start = span->end ? min((u64)span->start, code->address) : code->address;
+	span->end = max((u64)span->end, code->address + code->size);
+	if (!native.unwind->ehabi)
+		describe_pads(cfi, &draft->instance->runtime,
+			      guide__thunk(&draft->header, GUIDE_PERSONALITY));
+	return describe_runtime(cfi, code->address);
+}
+
+static int append_frames(struct guide_draft *draft)
+{
+	struct cfi cfi = { .format = CFI_EH_FRAME, .address_size = sizeof(long) };
+	struct guide *guide = &draft->header;
+	int err = describe_runtimes(draft, &cfi);
+	size_t stubs = cfi.bytes.size;
+
+	begin_stubs(&cfi);
+	for (size_t i = 0; i < draft->patches->count; i++) {
+		const struct patch *patch = &draft->patches->patches[i];
+
+		if (!patch->hook->skipped &&
+		    covers(draft->regions, draft->nr_regions, patch->stub.address))
+			describe_stub(&cfi, &patch->stub);
+	}
+
+	guide->frames = append(draft, cfi.bytes.data, cfi.bytes.size);
+	guide->stub_frames = guide->frames + stubs;
+	guide->frames_end = guide->frames + cfi.bytes.size;
+	bytes__number(&draft->bytes, 0, sizeof(long));
+	bytes__free(&cfi.bytes);
+	return err;
+}
+
+int guide_draft__compose(struct guide_draft *draft, u64 address)
+{
+	u64 table = address + offsetof(struct guide, table);
+	struct guide *guide = &draft->header;
+	int err;
+
+	*guide = (struct guide){
+		.landmark = { GUIDE_MAGIC, address },
+		.previous = (void *)(unsigned long)draft->previous.landmark.address,
+		.generation = draft->previous.generation + 1,
+		.runtime = (void *)(unsigned long)draft->instance->runtime.landmark.address,
+		.context_cfa = native.unwind->context_cfa,
+		.return_pops = native.return_pops,
+	};
+	memcpy(guide->wrapped, draft->route->wrapped, sizeof(guide->wrapped));
+	write_thunks(guide);
+
+	draft->bytes.size = 0;
+	append(draft, guide, sizeof(*guide));
+	append_regions(draft, table);
+	err = append_frames(draft);
+	draft->symbols = address + draft->bytes.size;
+	if (!err && draft->with_symbols)
+		err = exports__copy_symbols(draft->route, guide, &draft->bytes);
+
+	if (native.unwind->ehabi)
+		write_exidx(guide, table);
+	else
+		write_eh_frame_hdr(guide);
+	memcpy(draft->bytes.data, guide, sizeof(*guide));
+	return err;
+}
+
+void guide_draft__free(struct guide_draft *draft)
+{
+	free(draft->regions);
+	bytes__free(&draft->bytes);
+}

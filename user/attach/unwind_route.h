@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The way by which a process's unwinder, loaded or not, can be led to a guide.
+ * Each takes only words of data, and is sound after any prefix of its writes.
+ */
+#ifndef ATTACH_UNWIND_ROUTE_H
+#define ATTACH_UNWIND_ROUTE_H
+
+#include "attach/backend.h"
+#include "cfi/bytes.h"
+#include "runtime/guide.h"
+
+enum route_kind {
+	ROUTE_NONE,
+	ROUTE_EXPORTS,		/* the C library's symbols, and the slots bound to them */
+	ROUTE_EXIDX,		/* a static program's last .ARM.exidx entry */
+	ROUTE_MAIN_MAP,		/* a record that static glibc's _dl_find_object() has spare */
+};
+
+/**
+ * struct route - what was found in one process
+ * @kind: ROUTE_NONE if there is a @problem
+ * @problem: why there is no way
+ * @process: the process
+ * @object: its C library; or its program, if that is static
+ * @address: of the symbol table that is in force, the entry or the record
+ * @leads_to: an address in the first page of the guide that unwinders now find; or any other
+ * @wrapped: for &guide.wrapped
+ * @needs_symbols: linking takes a copy of the symbol table, to leave the library's pages alone
+ */
+struct route {
+	enum route_kind kind;
+	const char *problem;
+	struct process *process;
+	const struct object *object;
+	u64 address;
+	u64 leads_to;
+	unsigned long wrapped[NR_WRAPPED];
+	bool needs_symbols;
+};
+
+void route__find(struct route *route, struct process *process);
+
+/* Reads the guide whose first page holds @address. */
+bool guide__read(struct guide *guide, const struct process *process, u64 address);
+u64 guide__thunk(const struct guide *guide, enum guide_entry entry);
+
+/* Replaces a word of data for good, if it is still @expected. */
+int replace_word(struct backend *backend, u64 address, unsigned long expected, unsigned long value);
+
+/* unwind_exports.c. @symbols is where the guide has the copy, if one is needed. */
+void exports__find(struct route *route);
+int exports__copy_symbols(const struct route *route, const struct guide *guide, struct bytes *copy);
+int exports__link(const struct route *route, struct backend *backend, const struct guide *guide,
+		  u64 symbols);
+int exports__rebind(const struct route *route, struct backend *backend, const struct guide *guide);
+
+/* unwind_static.c */
+bool is_static(const struct process *process);
+void static__find(struct route *route);
+int static__link(const struct route *route, struct backend *backend, const struct guide *guide);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The runtime's answers to unwinders. Unlike hooks, these are ordinary calls, made by thunks. */
+#ifndef RUNTIME_UNWIND_H
+#define RUNTIME_UNWIND_H
+
+#include "runtime/guide.h"
+#include "runtime/runtime.h"
+
+/* _Unwind_Reason_Code */
+#define URC_CONTINUE_UNWIND 8
+
+/* The guide, from @guide back, that describes @address; or NULL. */
+const struct guide *guide_for(const struct guide *guide, unsigned long address);
+
+/* hooks.c: an unwinder has left the calls that began at or below @sp. */
+void runtime_unwound(const struct runtime *rt, unsigned long sp);
+
+#endif
