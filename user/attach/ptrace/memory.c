@@ -98,6 +98,9 @@ void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 
 		off_t address = (off_t)patches[i].address;
 		u8 byte;
 
+		/* The process still runs, and may change its data between these two calls. */
+		if (patches[i].flags & SLEDTRACE_PATCH_DATA)
+			continue;
 		if ((!i || first_page(&patches[i]) != first_page(&patches[i - 1])) &&
 		    pread(fd, &byte, 1, address) == 1 && byte == patches[i].expected[0])
 			memory__write(fd, address, &byte, 1);
