@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The measuring half of 'scripts/bench --native'. Runs in the folder of the built programs."""
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+import tracers
+from tracers import TARGET_CPU, TOOL, TRACE, TRACER_CPU, Cost, Job, Process, Unmeasured
+
+REPEATS = int(os.environ.get("REPEATS", "5"))
+CALLS = 5_000_000
+FUNCTIONS = 10_000
+SCALES = (1, 10)
+
+Tracer = Callable[[Job], Cost]
+
+
+def spread(values: Sequence[float], unit: str) -> str:
+    limits = f"({min(values):.1f}-{max(values):.1f})"
+    return f"{statistics.median(values):8.1f} {unit} {limits:<15}"
+
+
+def row(label: str, *columns: str) -> None:
+    print(f"  {label:<30}", *columns, flush=True)
+
+
+def compare(cases: dict[str, tuple[Tracer, Job]]) -> None:
+    """The cases take turns, so that a slow minute falls on all of them."""
+    costs: dict[str, list[Cost]] = {label: [] for label in cases}
+    problems: dict[str, Unmeasured] = {}
+    for _ in range(REPEATS):
+        for label, (tracer, job) in cases.items():
+            tracers.clear_trace()
+            try:
+                costs[label].append(tracer(job))
+            except Unmeasured as problem:
+                problems[label] = problem
+
+    floor = statistics.median(cost.elapsed_ns for cost in costs["floor"])
+    for label, runs in costs.items():
+        if label in problems:
+            row(label, f"not measured: {problems[label]}")
+            continue
+        elapsed = [cost.elapsed_ns for cost in runs]
+        row(label, spread(elapsed, "ns"), f"{statistics.median(elapsed) / floor:6.2f} x floor",
+            f"{statistics.median(cost.cpu_ns for cost in runs):8.1f} ns on CPU",
+            f"{max(cost.bytes for cost in runs):6.1f} bytes")
+
+
+def calls(scale: int) -> None:
+    count = CALLS * scale
+    print(f"One call, of {count:,} (uprobes: {count // 50:,})")
+    compare({
+        "untraced": (tracers.alone, Job("plain", count)),
+        "floor": (tracers.alone, Job("floor", count)),
+        "sledtrace": (tracers.sledtrace, Job("nops", count)),
+        "sledtrace, nested calls": (tracers.sledtrace, Job("tree", count // 10, 10)),
+        "sledtrace, half tail calls": (tracers.sledtrace, Job("tail", count // 2, 2)),
+        "sledtrace, XRay sleds": (tracers.sledtrace, Job("xray", count)),
+        "sledtrace, -pg": (tracers.sledtrace, Job("pg", count)),
+        "uftrace": (tracers.uftrace, Job("pg", count)),
+        "XRay basic": (tracers.xray_basic, Job("xray", count)),
+        "XRay flight recorder": (tracers.xray_flight_recorder, Job("flight-recorder", count)),
+        "uprobe and uretprobe": (tracers.uprobes, Job("plain", count // 50)),
+    })
+
+
+def threads(scale: int) -> None:
+    count, cpus = CALLS * scale, tuple(tracers.CPUS[:2])
+    print(f"One call, of {count:,} in each of two threads")
+    compare({
+        "floor": (tracers.alone, Job("floor", count, cpus=cpus)),
+        "sledtrace": (tracers.sledtrace, Job("nops", count, cpus=cpus)),
+        "uftrace": (tracers.uftrace, Job("pg", count, cpus=cpus)),
+    })
+
+
+def time_report(label: str, *command: str) -> float:
+    """GNU time starts it, since a child of ours would count our memory as its own."""
+    times, peaks = [], []
+    for _ in range(REPEATS):
+        began = time.monotonic()
+        done = subprocess.run(tracers.pinned(TARGET_CPU, "time", "-f", "%M", *command), check=True,
+                              capture_output=True, text=True)
+        times.append((time.monotonic() - began) * 1000)
+        peaks.append(int(done.stderr.split()[-1]))
+    row(label, spread(times, "ms"), f"{max(peaks) / 1024:6.1f} MiB at most")
+    return statistics.median(times)
+
+
+def report(scale: int) -> None:
+    print(f"A report on {2 * CALLS * scale:,} events")
+    tracers.clear_trace()
+    tracers.sledtrace(Job("tree", CALLS * scale // 10, 10))
+    ours = time_report("sledtrace", TOOL, "report", "-i", str(TRACE))
+    tracers.clear_trace()
+    tracers.uftrace(Job("tree-pg", CALLS * scale // 10, 10))
+    theirs = time_report("uftrace", "uftrace", "report", "--no-pager", "-d", str(TRACE))
+    row("ratio", f"{theirs / ours:8.1f}")
+
+
+def longest_pause_ms(target: Process) -> float:
+    target.send_signal(signal.SIGUSR1)
+    return int(target.stdout.readline() if target.stdout else "") / 1e6
+
+
+def attach_once(program: str) -> dict[str, float]:
+    target = tracers.start(tracers.pinned(TARGET_CPU, program))
+    try:
+        longest_pause_ms(target)
+        time.sleep(0.1)
+        figures = {"longest pause, left alone": longest_pause_ms(target)}
+        began = time.monotonic()
+        recorder = tracers.attach(target)
+        figures["until every hook is live"] = (time.monotonic() - began) * 1000
+        figures["longest pause, attaching"] = longest_pause_ms(target)
+        recorder.terminate()
+        recorder.communicate()
+        return figures | {"longest pause, detaching": longest_pause_ms(target)}
+    finally:
+        target.kill()
+        target.communicate()
+
+
+def attach(scale: int) -> None:
+    print(f"An attach to {FUNCTIONS * scale:,} functions")
+    tracers.clear_trace()
+    runs = [attach_once(f"./watch-{FUNCTIONS * scale}") for _ in range(REPEATS)]
+    for label in runs[0]:
+        row(label, spread([run[label] for run in runs], "ms"))
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (calls, threads, report, attach)}
+    if TARGET_CPU == TRACER_CPU:
+        sys.exit("bench: this needs two CPUs, one for the program and one for its tracer")
+    print(f"The median and the range of {REPEATS} runs. Load average: {os.getloadavg()[0]:.1f}")
+    try:
+        for name in sys.argv[1:] or parts:
+            for scale in SCALES:
+                print()
+                parts[name](scale)
+    except Unmeasured as problem:
+        sys.exit(f"bench: {problem}")
+    finally:
+        tracers.clear_trace()
+
+
+main()
