@@ -19,6 +19,8 @@
  * @problem: why this very processor cannot run the runtime, or NULL; optional
  * @adapt_runtime: fits the runtime's instructions to this processor and to the
  *	address that the runtime starts at; optional
+ * @has_shadow_stack: whether the processor checks the return addresses of thread
+ *	@tid against copies of its own; optional
  * @counter_name: of a clock that one instruction reads, or NULL if there is none
  * @counter_problem: why this machine's cannot be trusted, or NULL; optional
  * @read_counter: reads it; may raise SIGILL
@@ -40,6 +42,7 @@ struct native {
 	const char *sled_flag;
 	const char *(*problem)(void);
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
+	bool (*has_shadow_stack)(pid_t tid);
 
 	const char *counter_name;
 	const char *(*counter_problem)(void);

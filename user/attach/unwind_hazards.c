@@ -199,6 +199,17 @@ static void spare_stack_switchers(struct plan *plan)
 	}
 }
 
+static void spare_shadow_stack(struct plan *plan)
+{
+	if (!native.has_shadow_stack || !plan__uses_pads(plan) ||
+	    !native.has_shadow_stack(plan->process->live_tid))
+		return;
+	for_each_hook(hook, plan)
+		hook->entry_only |= uses_pads(hook);
+	log_info("tracing only entries: process %d has a shadow stack\n"
+		 "for durations, rebuild with -fxray-instrument", plan->process->pid);
+}
+
 void plan__spare_returns(struct plan *plan, bool entry_only)
 {
 	struct route route;
@@ -210,6 +221,7 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 	}
 	spare_stack_walkers(plan);
 	spare_stack_switchers(plan);
+	spare_shadow_stack(plan);
 	spare_unwinder(plan, uses_uretprobe, "none can pass a uretprobe",
 		       "hook them without --method uprobe");
 	route__find(&route, plan->process);

@@ -15,6 +15,7 @@
 #define CPUID_FEATURES		0x80000001
 #define CPUID_POWER		0x80000007
 #define INVARIANT_TSC		(1 << 8)
+#define FEATURES_KEY		"x86_Thread_features:"
 #define CLOCK_SOURCES		"/sys/devices/system/clocksource/clocksource0/available_clocksource"
 
 static const char *x86_64_problem(void)
@@ -31,6 +32,23 @@ static void x86_64_adapt_runtime(u32 *words, size_t count __maybe_unused,
 				 unsigned long base __maybe_unused)
 {
 	words[0] = !!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE);
+}
+
+/* A thread may also turn one on later, so the trampolines check for themselves as well. */
+static bool x86_64_has_shadow_stack(pid_t tid)
+{
+	bool found = false;
+	char line[256];
+	FILE *file;
+
+	snprintf(line, sizeof(line), "/proc/%d/status", tid);
+	file = fopen(line, "re");
+	if (!file)
+		return false;
+	while (!found && fgets(line, sizeof(line), file))
+		found = !strncmp(line, FEATURES_KEY, strlen(FEATURES_KEY)) && strstr(line, "shstk");
+	fclose(file);
+	return found;
 }
 
 /* The kernel watches the TSC for as long as it runs, and stops offering one that has strayed. */
@@ -91,6 +109,7 @@ const struct native native = {
 	.sled_flag = "-fpatchable-function-entry=5",
 	.problem = x86_64_problem,
 	.adapt_runtime = x86_64_adapt_runtime,
+	.has_shadow_stack = x86_64_has_shadow_stack,
 	.counter_name = "TSC",
 	.counter_problem = x86_64_counter_problem,
 	.read_counter = x86_64_read_counter,
