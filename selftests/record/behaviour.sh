@@ -61,6 +61,29 @@ check "handlers that jump out of hooks" jumps_from_handler
 check "2,000 short threads share 32 rings, each under its own ID" short_threads
 check "children return through hooks, and stay out of the trace" forks
 
+# No emulator has shadow stacks, so the tracer is shown a stand-in for the kernel's word on one.
+if [ "$(uname -m)" = x86_64 ]; then
+	shadow_stack() {
+		start_target "$BIN/registers" || return
+		printf 'x86_Thread_features:\tshstk \n' | cat "/proc/$target/status" - >"$TAP_TMP/status"
+		: >"$MESSAGES"
+		# shellcheck disable=SC2016 # The inner shell expands them.
+		unshare -m sh -c 'mount -o bind "$1" "/proc/$2/status" && exec "$3" record -p "$2" -o "$4"' \
+			- "$TAP_TMP/status" "$target" "$SLEDTRACE" "$TRACE" 2>>"$MESSAGES" &
+		recorder=$!
+		wait_for 'tracing [0-9]' "$MESSAGES" "$recorder"
+		go && finish_target && finish_recording && grep 'has a shadow stack' "$MESSAGES" &&
+			expect_calls keeps_registers "$(printed calls)" &&
+			expect "diverted returns" 0 "$(field keeps_registers returned)"
+	}
+	name="under a shadow stack, only entries are traced"
+	if unshare -m true 2>/dev/null; then
+		check "$name" shadow_stack
+	else
+		skip "$name" "it needs a mount namespace"
+	fi
+fi
+
 if [ -x bin/far ]; then
 	far() {
 		start_target bin/far "$1" && start_recording -f distant && go && finish_target &&

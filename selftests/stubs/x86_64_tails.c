@@ -71,9 +71,10 @@ static const u8 body[] = {
 static bool does_nothing(const u8 *tail)
 {
 	static const u32 word = 0x89abcdef;
-	register u64 r8 asm("r8") = 8;
 	u64 rax = 1, rcx = ~0ULL;
 	bool carry;
+
+	register u64 r8 asm("r8") = 8;
 
 	asm volatile("lea -128(%%rsp), %%rsp; stc; call *%4; lea 128(%%rsp), %%rsp"
 		     : "+a" (rax), "+c" (rcx), "+r" (r8), "=@ccc" (carry)

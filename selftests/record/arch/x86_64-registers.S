@@ -23,7 +23,7 @@ keeps_registers:
 	ret
 	.size	keeps_registers, . - keeps_registers
 
-	.section __patchable_function_entries, "aw", @progbits
+	.section __patchable_function_entries, "awo", @progbits, keeps_registers
 	.p2align 3
 	.quad	.Lsled
 	.text
