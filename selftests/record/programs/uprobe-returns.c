@@ -4,8 +4,8 @@
 
 #include "program.h"
 
-#define ARM	TRACED __attribute__((__target__("arm")))
-#define THUMB	TRACED __attribute__((__target__("thumb")))
+#define ARM	__attribute__((__target__("arm")))
+#define THUMB	__attribute__((__target__("thumb")))
 #define ROUNDS	100
 
 /* In arch/arm-returns.S. */
@@ -16,12 +16,12 @@ int entry_first_branch(int x), refused_loop(int x);
 static __thread jmp_buf landing;
 static int comparisons;
 
-ARM int both_leaf(int x)
+TRACED ARM int both_leaf(int x)
 {
 	return x * 5 + 1;
 }
 
-ARM int both_switch(int x)
+TRACED ARM int both_switch(int x)
 {
 	switch (x % 7) {
 	case 0: return keep(both_mov(x));
@@ -34,23 +34,23 @@ ARM int both_switch(int x)
 	return 0;
 }
 
-ARM int entry_tail(int x)
+TRACED ARM int entry_tail(int x)
 {
 	return both_leaf(x + 1);
 }
 
-ARM int both_compare(const void *a, const void *b)
+TRACED ARM int both_compare(const void *a, const void *b)
 {
 	comparisons++;
 	return *(const int *)a - *(const int *)b;
 }
 
-ARM void jump_away(void)
+TRACED ARM void jump_away(void)
 {
 	longjmp(landing, 1);
 }
 
-ARM int jump_catcher(int x)
+TRACED ARM int jump_catcher(int x)
 {
 	if (!setjmp(landing))
 		jump_away();
@@ -62,17 +62,17 @@ ARM int jump_catcher(int x)
 	 both_bare(x) + both_pool(x) + both_first_movw(x) + both_first_literal(x) +	\
 	 both_first_mul(x) + entry_tail(x) + entry_first_branch(x) + refused_loop(x))
 
-ARM unsigned int from_arm(int x)
+TRACED ARM unsigned int from_arm(int x)
 {
 	return CALL_ALL(x) + jump_catcher(x);
 }
 
-THUMB unsigned int from_thumb(int x)
+TRACED THUMB unsigned int from_thumb(int x)
 {
 	return CALL_ALL(x) + both_mov(x) + jump_catcher(x);
 }
 
-ARM void *both_thread(void *sum)
+TRACED ARM void *both_thread(void *sum)
 {
 	for (int i = 0; i < ROUNDS; i++)
 		*(unsigned int *)sum += from_thumb(i);
