@@ -53,6 +53,14 @@ live_count() {
 }
 check "a terminal shows a live count" live_count
 
+# The C library has no sleds, and its times() matches too.
+library_matches() {
+	"$SLEDTRACE" record -p "$target" -o "$TRACE" -d 0.1 -f 'ti*' -f getpid 2>"$MESSAGES" &&
+		grep 'tracing 1 functions.* skipped' "$MESSAGES" &&
+		expect explanations "'getpid'" "$(awk '/cannot hook/ { print $4 }' "$MESSAGES")"
+}
+check "a match with no sled is explained only if its pattern has no other" library_matches
+
 start_recording
 check "a second recording of the process is refused" fails_with 'already being recorded' \
 	"$SLEDTRACE" record -p "$target" -o "$TAP_TMP/second"

@@ -18,12 +18,13 @@ void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 	else
 		plan->nr_sleds--;
 
-	if (plan->nr_skipped < MAX_REASONS_SHOWN)
+	if (plan->nr_explained < MAX_REASONS_SHOWN)
 		log_info("cannot hook '%s' in %s: %s", hook->function->name,
 			 basename(hook->object->image->path), reason);
-	else if (plan->nr_skipped == MAX_REASONS_SHOWN)
+	else if (plan->nr_explained == MAX_REASONS_SHOWN)
 		log_info("more functions cannot be hooked; see 'sledtrace list -p %d'",
 			 plan->process->pid);
+	plan->nr_explained++;
 	plan->nr_skipped++;
 }
 
@@ -99,19 +100,70 @@ int plan__check_not_empty(const struct plan *plan)
 	return log_error(ENOENT, "nothing to trace: none of the chosen functions can be hooked");
 }
 
-static int explain_no_hooks(const struct process *process, const struct filter *filter, bool sleds)
+static bool has_sleds(const struct image *image)
 {
-	if (filter->nr_include || sleds)
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		if (image->functions[i].sled != SLED_NONE)
+			return true;
+	}
+	return false;
+}
+
+static int explain_no_hooks(const struct process *process, const struct filter *filter)
+{
+	bool chosen = filter->nr_include;
+
+	for (size_t i = 0; i < process->nr_objects; i++)
+		chosen |= has_sleds(process->objects[i].image);
+	if (chosen)
 		return log_error(ENOENT, "nothing to trace: -x excludes every chosen function");
 	return log_error(ENOENT, "%s and its libraries have no sleds\n"
 			 "rebuild with %s, or name functions with -f and use --method uprobe",
 			 process->objects[0].image->path, native.sled_flag);
 }
 
+static void add_object(struct plan *plan, const struct object *object, struct filter *filter,
+		       enum plan_method method)
+{
+	for (size_t i = 0; i < object->image->nr_functions; i++) {
+		const struct function *function = &object->image->functions[i];
+
+		if ((filter->nr_include || function->sled != SLED_NONE) &&
+		    filter__selects(filter, function))
+			add_hook(plan, object, function, method);
+	}
+}
+
+/*
+ * A pattern such as 'parse_*' also matches something in the C library. That is
+ * worth an explanation only if the pattern is in @unserved: it matched nothing better.
+ */
+static void skip_object(struct plan *plan, const struct object *object, struct filter *filter,
+			struct filter *unserved)
+{
+	for (size_t i = 0; filter->nr_include && i < object->image->nr_functions; i++) {
+		const struct function *function = &object->image->functions[i];
+
+		if (!filter__selects(filter, function))
+			continue;
+		if (unserved->nr_include && filter__selects(unserved, function))
+			add_hook(plan, object, function, METHOD_AUTO);
+		else
+			plan->nr_skipped++;
+	}
+}
+
+static bool is_hookable(const struct object *object, enum plan_method method)
+{
+	return object->image->machine == native.machine &&
+	       (method == METHOD_UPROBE || has_sleds(object->image));
+}
+
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,
 	       enum plan_method method)
 {
-	bool sleds = false;
+	const struct object *end = process->objects + process->nr_objects;
+	struct filter unserved = {};
 	char where[32];
 	int err;
 
@@ -120,26 +172,25 @@ int plan__init(struct plan *plan, struct process *process, struct filter *filter
 	if (err)
 		return err;
 
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		const struct object *object = &process->objects[i];
-		const struct image *image = object->image;
-
-		for (size_t j = 0; j < image->nr_functions && image->machine == native.machine; j++) {
-			const struct function *function = &image->functions[j];
-
-			sleds |= function->sled != SLED_NONE;
-			if ((filter->nr_include || function->sled != SLED_NONE) &&
-			    filter__selects(filter, function))
-				add_hook(plan, object, function, method);
-		}
+	for (const struct object *object = process->objects; object < end; object++) {
+		if (is_hookable(object, method))
+			add_object(plan, object, filter, method);
 	}
+	for (size_t i = 0; i < filter->nr_include; i++) {
+		if (!filter->include[i].matched)
+			filter__include(&unserved, filter->include[i].glob);
+	}
+	for (const struct object *object = process->objects; object < end; object++) {
+		if (!is_hookable(object, method))
+			skip_object(plan, object, filter, &unserved);
+	}
+	filter__free(&unserved);
 
 	snprintf(where, sizeof(where), "process %d", process->pid);
 	err = filter__check_matched(filter, where);
 	if (err)
 		return err;
-	return plan->nr_hooks ? plan__check_not_empty(plan) :
-				explain_no_hooks(process, filter, sleds);
+	return plan->nr_hooks ? plan__check_not_empty(plan) : explain_no_hooks(process, filter);
 }
 
 void plan__free(struct plan *plan)

@@ -28,6 +28,7 @@ struct plan {
 	size_t nr_sleds;	/* these two leave out the skipped */
 	size_t nr_uprobes;
 	size_t nr_skipped;
+	size_t nr_explained;	/* of those */
 	size_t nr_without_exits;
 	u32 next_id;
 };
