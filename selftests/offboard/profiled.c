@@ -9,7 +9,6 @@ PROFILED void leaf(int x)
 	total += x;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 PROFILED void branch(int depth)
 {
 	for (int i = 0; i < depth; i++)

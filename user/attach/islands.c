@@ -136,7 +136,6 @@ static size_t split_point(struct stub **stubs, size_t count)
 	return split;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each level halves the range of addresses. */
 static void place_by_halves(struct islands *islands, struct stub **stubs, size_t count)
 {
 	size_t split;

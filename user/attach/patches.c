@@ -4,9 +4,17 @@
 #include "util/alloc.h"
 #include "util/log.h"
 
-#define for_each_patch(patch, set)							\
-	for (struct patch *patch = (set)->patches; patch < (set)->patches + (set)->count; patch++)\
-		if (!patch->hook->skipped)
+/* The first patch from @patch on whose function is not skipped, or NULL. */
+static struct patch *next_patch(const struct patches *set, struct patch *patch)
+{
+	while (patch < set->patches + set->count && patch->hook->skipped)
+		patch++;
+	return patch < set->patches + set->count ? patch : NULL;
+}
+
+#define for_each_patch(patch, set)						\
+	for (struct patch *patch = next_patch(set, (set)->patches); patch;	\
+	     patch = next_patch(set, patch + 1))
 
 /* Sites come in order of address, so reading ahead spares most system calls. */
 struct text_window {

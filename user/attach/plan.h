@@ -33,9 +33,17 @@ struct plan {
 	u32 next_id;
 };
 
-#define for_each_hook(hook, plan)							\
-	for (struct hook *hook = (plan)->hooks; hook < (plan)->hooks + (plan)->nr_hooks; hook++)\
-		if (!hook->skipped)
+/* The first hook from @hook on that is not skipped, or NULL. */
+static inline struct hook *plan__next_hook(const struct plan *plan, struct hook *hook)
+{
+	while (hook < plan->hooks + plan->nr_hooks && hook->skipped)
+		hook++;
+	return hook < plan->hooks + plan->nr_hooks ? hook : NULL;
+}
+
+#define for_each_hook(hook, plan)						\
+	for (struct hook *hook = plan__next_hook(plan, (plan)->hooks); hook;	\
+	     hook = plan__next_hook(plan, hook + 1))
 
 /* Fails, saying why, if there is nothing to hook. */
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,

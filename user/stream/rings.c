@@ -3,11 +3,6 @@
 #include "stream/rings.h"
 #include "util/alloc.h"
 
-#define for_each_ring(i, rings)								\
-	for (u32 i = 0; i < min(READ_ONCE((rings)->backend->area->rings_used),		\
-				(rings)->backend->nr_rings); i++)			\
-		if (is_active(rings, i))
-
 void rings__init(struct rings *rings, const struct backend *backend)
 {
 	*rings = (struct rings){
@@ -30,6 +25,11 @@ static bool is_active(const struct rings *rings, u32 index)
 {
 	return __atomic_load_n(&header(rings, index)->session, __ATOMIC_ACQUIRE) ==
 	       rings->backend->session;
+}
+
+static u32 rings_used(const struct rings *rings)
+{
+	return min(READ_ONCE(rings->backend->area->rings_used), rings->backend->nr_rings);
 }
 
 /* The bytes that are not yet in the file, or -1 if the ring's head makes no sense. */
@@ -65,8 +65,8 @@ static int drain_ring(struct rings *rings, u32 index, struct sink *sink)
 
 int rings__drain(struct rings *rings, struct sink *sink)
 {
-	for_each_ring(i, rings) {
-		int err = drain_ring(rings, i, sink);
+	for (u32 i = 0; i < rings_used(rings); i++) {
+		int err = is_active(rings, i) ? drain_ring(rings, i, sink) : 0;
 
 		if (err)
 			return err;
@@ -82,8 +82,8 @@ u64 rings__count_lost(struct rings *rings)
 	rings->ringless += ringless - rings->ringless_seen;
 	rings->ringless_seen = ringless;
 	lost = rings->ringless;
-	for_each_ring(i, rings)
-		lost += header(rings, i)->lost_calls;
+	for (u32 i = 0; i < rings_used(rings); i++)
+		lost += is_active(rings, i) ? header(rings, i)->lost_calls : 0;
 	return lost;
 }
 

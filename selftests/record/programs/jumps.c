@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* NOLINTBEGIN(misc-no-recursion) */
 #include <setjmp.h>
 #include <ucontext.h>
 
@@ -79,5 +78,3 @@ int main(void)
 	run_coroutines();
 	return 0;
 }
-
-/* NOLINTEND(misc-no-recursion) */

@@ -21,7 +21,6 @@ SHAPE int shape_tail(int x)
 	return shape_leaf(x + 2);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 SHAPE int shape_recurse(int depth)
 {
 	int below;
