@@ -126,6 +126,16 @@ static struct code body_of(const struct image *image, const struct function *fun
 	return code;
 }
 
+/* Where functions are not aligned, as at -Os on x86-64, a nop may come first to align the sled. */
+static bool is_at_entry(const struct image *image, const struct function *function,
+			const struct site *site)
+{
+	struct code code = image__after_landing_pad(image, function);
+
+	return site->address == code.address ||
+	       site->address == code.address + image->file->decoder->nop_size(code);
+}
+
 /* Fills in @sites, and sets @count to their number. Returns a problem, or NULL. */
 static const char *describe_all(const struct image *image, const struct function *function,
 				const struct sled *sleds, struct site *sites, size_t *count)
@@ -145,7 +155,7 @@ static const char *describe_all(const struct image *image, const struct function
 			return DAMAGED_PROBLEM;
 		kept++;
 	}
-	if (function->thumb || sites->address != image__after_landing_pad(image, function).address)
+	if (function->thumb || !is_at_entry(image, function, sites))
 		return DAMAGED_PROBLEM;
 
 	*count = kept;
