@@ -84,7 +84,8 @@ static u64 measure(u8 *memory, size_t code_size, u32 clock_source)
 u64 measure_overhead_ps(u32 clock_source)
 {
 	size_t size = 2ULL * SLEDTRACE_AREA_ALIGN + geometry__size(&geometry);
-	u8 *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	u8 *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	u64 overhead;
 
 	if (memory == MAP_FAILED)
