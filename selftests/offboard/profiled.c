@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A call graph with shared callees and recursion, for gprof. */
+/* A call graph with shared callees, recursion and tail calls, for gprof. */
 #define PROFILED __attribute__((__noipa__))
 
 static int total;
@@ -17,8 +17,19 @@ PROFILED void branch(int depth)
 	total++;
 }
 
+PROFILED void twig(int x)
+{
+	leaf(x + 1);
+}
+
+PROFILED void bough(int x)
+{
+	twig(x + 1);
+}
+
 PROFILED void trunk(int x)
 {
+	bough(x);
 	branch(x % 5);
 	if (x % 3)
 		leaf(x);

@@ -35,7 +35,8 @@ same_counts() {
 }
 
 still_profiled() {
-	counts "$arch/traced.gmon" | grep 'main -> trunk 200/200'
+	counts "$arch/traced.gmon" >traced && grep 'main -> trunk 200/200' traced &&
+		counts "$arch/own.gmon" | diff - traced
 }
 
 on_board() {
@@ -48,7 +49,7 @@ on_board() {
 		check "$arch: $view is the same on the host" same_view $view
 	done
 	check "$arch: gprof counts our export as it does the program's own gmon.out" same_counts
-	check "$arch: a traced program still writes its own gmon.out" still_profiled
+	check "$arch: a traced program writes the same counts to its own gmon.out" still_profiled
 }
 
 on_board arm arm-linux-gnueabihf-

@@ -29,9 +29,13 @@ check "a binary with no sleds" refused 'no sleds'
 check "a function with no sled" refused "cannot hook 'tick'.*no sled" -f tick
 end_target
 
-use_target bin/sandbox seccomp "$BIN/forever"
-check "a process whose seccomp filter would kill it" refused seccomp
-end_target
+if grep -q '^Seccomp:' /proc/self/status; then
+	use_target bin/sandbox seccomp "$BIN/forever"
+	check "a process whose seccomp filter would kill it" refused seccomp
+	end_target
+else
+	skip "a process whose seccomp filter would kill it" "this kernel has no seccomp"
+fi
 
 use_target bin/sandbox address-limit "$BIN/forever"
 check "a process near its RLIMIT_AS" refused RLIMIT_AS

@@ -163,7 +163,8 @@ kill_recorder() {
 # reload_module: rmmod may be refused for a moment after a tracer was killed.
 reload_module() {
 	for _ in 1 2 3 4 5 6 7 8 9 10; do
-		rmmod sledtrace && break
+		rmmod sledtrace
+		has_module || break
 		sleep 0.2
 	done
 	! has_module && insmod /lib/modules/sledtrace.ko

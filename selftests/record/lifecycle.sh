@@ -65,7 +65,11 @@ start_recording
 check "a second recording of the process is refused" fails_with 'already being recorded' \
 	"$SLEDTRACE" record -p "$target" -o "$TAP_TMP/second"
 if has_module; then
-	check "rmmod is refused during a recording" fails_with . rmmod sledtrace
+	# Not every busybox has rmmod's failure in its status.
+	stays_loaded() {
+		rmmod sledtrace 2>&1 | grep . && has_module
+	}
+	check "rmmod is refused during a recording" stays_loaded
 fi
 
 other_process() (
