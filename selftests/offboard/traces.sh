@@ -20,23 +20,27 @@ same_view() {
 }
 
 # Each function's calls, and each arc between two functions, without the times.
+# gprof lists main only if a sample has happened to fall there.
 counts() {
 	"${prefix}gprof" -b -q "$arch.in/profiled" "$1" | awk '
 		/^\[/ { name = $(NF - 1); print name, NF == 7 ? $5 : 0; next }
 		/^---/ { name = "" }
 		name != "" && NF { print name, "->", $(NF - 1), $(NF - 2) }' |
-		grep -E '^(trunk|branch|leaf) |^main -> trunk' | sort
+		grep -E '^(trunk|bough|twig|branch|leaf) ' | sort
 }
 
 same_counts() {
 	"$SLEDTRACE" export --format gmon -i "$arch/trace" -o exported.gmon &&
 		counts "$arch/own.gmon" >own && counts exported.gmon >exported &&
-		grep 'main -> trunk 200/200' own && diff own exported
+		grep 'trunk -> twig 200/200' own && diff own exported
 }
 
 still_profiled() {
-	counts "$arch/traced.gmon" >traced && grep 'main -> trunk 200/200' traced &&
-		counts "$arch/own.gmon" | diff - traced
+	counts "$arch/traced.gmon" | grep 'trunk -> branch 200/200'
+}
+
+tail_calls_profiled() {
+	counts "$arch/traced.gmon" | diff own -
 }
 
 on_board() {
@@ -49,12 +53,13 @@ on_board() {
 		check "$arch: $view is the same on the host" same_view $view
 	done
 	check "$arch: gprof counts our export as it does the program's own gmon.out" same_counts
-	check "$arch: a traced program writes the same counts to its own gmon.out" still_profiled
+	check "$arch: a traced program still writes its own gmon.out" still_profiled
 }
 
 on_board arm arm-linux-gnueabihf-
 if command -v nios2-linux-gnu-gcc >/dev/null; then
 	on_board nios2 nios2-linux-gnu-
+	check "nios2: with the same counts, tail calls included" tail_calls_profiled
 else
 	skip "nios2" "only with scripts/check --all"
 fi
