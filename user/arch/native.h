@@ -17,6 +17,7 @@
  * @unwind: what unwinders need to pass its stubs and pads
  * @sled_flag: the compiler option to recommend
  * @problem: why this very processor cannot run the runtime, or NULL; optional
+ * @stop_problem: why this kernel cannot stop a thread without harm, or NULL; optional
  * @adapt_runtime: fits the runtime's instructions to this processor and to the
  *	address that the runtime starts at; optional
  * @has_shadow_stack: whether the processor checks the return addresses of thread
@@ -41,6 +42,7 @@ struct native {
 	const struct unwind_ops *unwind;
 	const char *sled_flag;
 	const char *(*problem)(void);
+	const char *(*stop_problem)(void);
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
 	bool (*has_shadow_stack)(pid_t tid);
 

@@ -1,9 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "arch/native.h"
 #include "arch/nios2/encode.h"
+
+static void ignore_signal(int signal __maybe_unused)
+{
+}
+
+/* Interrupts a call of our own. Such a kernel goes wrong while at is 0, as it nearly always is. */
+static const char *nios2_stop_problem(void)
+{
+	struct sigaction action = { .sa_handler = ignore_signal }, old_action;
+	sigset_t set, old_set;
+	int error;
+
+	sigfillset(&set);
+	sigprocmask(SIG_SETMASK, &set, &old_set);
+	sigaction(SIGURG, &action, &old_action);
+	raise(SIGURG);
+	sigdelset(&set, SIGURG);
+	asm volatile(".set noat\n\tmov at, zero\n\t.set at");
+	sigsuspend(&set);
+	error = errno;
+	sigaction(SIGURG, &old_action, NULL);
+	sigprocmask(SIG_SETMASK, &old_set, NULL);
+
+	if (error == EINTR)
+		return NULL;
+	return "this kernel fails the system calls of a thread that is stopped\n"
+	       "Documentation/nios2.rst has the one-line fix";
+}
 
 /* The runtime is linked at 0 and has no data among its code. Only these two are absolute. */
 static void nios2_adapt_runtime(u32 *words, size_t count, unsigned long base)
@@ -40,6 +70,7 @@ const struct native native = {
 	.machine = EM_ALTERA_NIOS2,
 	.stubs = &nios2_stub_ops,
 	.sled_flag = "-fpatchable-function-entry=1",
+	.stop_problem = nios2_stop_problem,
 	.adapt_runtime = nios2_adapt_runtime,
 	.breakpoint = nios2_breakpoint,
 	.sample_function = nios2_sample_function,

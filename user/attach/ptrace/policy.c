@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "attach/procfs.h"
 #include "attach/ptrace/policy.h"
 #include "util/alloc.h"
@@ -83,9 +84,12 @@ int ptrace_probe(void)
 /* Having opened /proc/PID/mem, we have passed the checks that are particular to @process. */
 char *ptrace_obstacle(const struct process *process)
 {
+	const char *problem = native.stop_problem ? native.stop_problem() : NULL;
 	pid_t tracer = other_tracer(process);
 	int err;
 
+	if (problem)
+		return str_copy(problem);
 	if (tracer)
 		return str_format("a debugger, process %d, is attached to it\n"
 				  "detach that debugger first", tracer);
