@@ -12,6 +12,15 @@ arch_toolchain() {
 	nios2_toolchain
 }
 
+# See "Interrupted system calls" in Documentation/nios2.rst. make prefers a source in the build tree.
+nios2_fix_restarts() {
+	local file=arch/nios2/kernel/signal.c
+
+	mkdir -p "$1/${file%/*}"
+	sed 's/(regs->orig_r2 >= 0 && regs->r1)/((long)regs->orig_r2 >= 0 \&\& regs->r7)/' \
+		"$LINUX_SOURCE/$file" >"$1/$file"
+}
+
 # The board's own configuration, less the subsystems that the emulator has no devices for.
 nios2_kernel() {
 	local home=$CACHE/nios2/kernel/6.1
@@ -25,6 +34,7 @@ nios2_kernel() {
 		-d NETWORK_FILESYSTEMS -d MISC_FILESYSTEMS -d PTP_1588_CLOCK -d PPS \
 		-d RD_BZIP2 -d RD_LZMA -d RD_XZ -d RD_LZO -d RD_LZ4 -d RD_ZSTD
 	"${make[@]}" olddefconfig
+	nios2_fix_restarts "$home/tree"
 	"${make[@]}" -j"$JOBS" vmlinux modules
 	mkdir -p "$home"/{dtbs,modules}
 	"$home/tree/scripts/dtc/dtc" -q -o "$home/dtbs/10m50_devboard.dtb" \
@@ -36,7 +46,7 @@ nios2_kernel() {
 arch_kernel() {
 	[ "$1" = 6.1 ] || usage_error "Nios II has only kernel 6.1, not '$1'"
 	need_packages bc
-	step nios2-kernel-6.1 nios2_kernel
+	step nios2-kernel-6.1-restarts nios2_kernel
 }
 
 # Leaving out the network's applets halves the build.
