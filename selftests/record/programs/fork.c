@@ -28,8 +28,8 @@ int main(int argc, char **argv)
 		pid_t child = spawn();
 		int status;
 
-		while (!child && linger)
-			usleep(in_child(1000));
+		while (!child && linger && !usleep(in_child(1000)))
+			;
 		if (!child)
 			_exit(in_child(i));
 		if (linger)

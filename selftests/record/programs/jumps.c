@@ -48,7 +48,7 @@ TRACED void coroutine(int self)
 {
 	for (int i = 0; i < 100; i++)
 		require(yield(self) == self);
-	printf("coroutine %d is done\n", self);
+	printf("%d is done\n", self);
 }
 
 static void run_coroutines(void)

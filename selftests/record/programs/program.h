@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define TRACED		__attribute__((__noipa__))
@@ -24,11 +25,15 @@
 	}									\
 })
 
-/* Before any thread starts, so that they all inherit it. */
-static UNTRACED void __attribute__((__constructor__)) block_go(void)
+static UNTRACED void __attribute__((__constructor__)) set_up(void)
 {
 	sigset_t set;
 
+	/* A test that fails half way must not leave its target spinning. */
+	if (getenv("WAIT_FOR_GO"))
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+	/* Before any thread starts, so that they all inherit it. */
 	sigemptyset(&set);
 	sigaddset(&set, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &set, NULL);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "program.h"
 
-#define PROBED TRACED UNTRACED PROBED_CODE
+#ifndef PROBED_CODE
+#define PROBED_CODE
+#endif
 
-PROBED int probed_leaf(int x)
+TRACED UNTRACED PROBED_CODE int probed_leaf(int x)
 {
 	return x * 5 + 1;
 }
@@ -13,7 +15,7 @@ TRACED int sled_inner(int x)
 	return probed_leaf(x) + 1;
 }
 
-PROBED int probed_middle(int x)
+TRACED UNTRACED PROBED_CODE int probed_middle(int x)
 {
 	return sled_inner(x) ^ sled_inner(x + 1);
 }
