@@ -4,6 +4,11 @@
 
 static const char reason[] = "this build has no BPF support";
 
+const char *perf__probe_bpf(void)
+{
+	return reason;
+}
+
 const char *perf__open(struct perf **perf __maybe_unused)
 {
 	return reason;

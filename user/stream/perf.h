@@ -4,7 +4,7 @@
  * the module's batches, and two serve uprobes. A build with BPF=0 has none of it.
  *
  * Whether a kernel can do this shows only by trying, and the caller may have
- * another way. So the first three functions return NULL or a reason, unreported.
+ * another way. So the first four functions return NULL or a reason, unreported.
  */
 #ifndef STREAM_PERF_H
 #define STREAM_PERF_H
@@ -16,6 +16,7 @@
 
 struct perf;
 
+const char *perf__probe_bpf(void);
 const char *perf__open(struct perf **perf);
 const char *perf__forward_batches(struct perf *perf, u32 session);
 

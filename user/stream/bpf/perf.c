@@ -60,6 +60,16 @@ static const char *open_rings(struct perf *perf)
 	return perf->buffer ? NULL : failure_reason("cannot open perf rings", errno);
 }
 
+const char *perf__probe_bpf(void)
+{
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(u32), sizeof(u32), 1, NULL);
+
+	if (fd < 0)
+		return failure_reason("cannot use BPF", errno);
+	close(fd);
+	return NULL;
+}
+
 const char *perf__open(struct perf **result)
 {
 	struct perf *perf = zalloc(1, sizeof(*perf));
