@@ -13,6 +13,9 @@
 #define ERESTARTNOHAND		514
 #define ERESTART_RESTARTBLOCK	516
 
+/* For a seccomp filter: an argument that may have any value. */
+#define ANY_ARG			0xa5a5a5a5UL
+
 #define NR_CALL_ARGS		6
 #define REMOTE_FRAME_BYTES	5120
 
@@ -52,6 +55,9 @@ struct remote_frame {
  * @fragile_regset: a register set that any system call may discard, or 0
  * @forgets_call: /proc/PID/syscall is of no use once the thread has stopped
  * @restart_is_broken: the kernel resumes every interrupted call by restart_syscall()
+ * @uses_sigreturn: the routine ends with rt_sigreturn()
+ * @runtime_call: describes and names a call that the runtime makes only on this
+ *	architecture, or returns NULL; optional
  * @result: of the call that has just returned, or its negative errno
  * @before_call: whether a thread that was stopped as if for a signal will make a
  *	system call as soon as it goes on; @code is what its program counter is at
@@ -75,7 +81,9 @@ struct remote {
 	u32 fragile_regset;
 	bool forgets_call;
 	bool restart_is_broken;
+	bool uses_sigreturn;
 
+	const char *(*runtime_call)(struct remote_call *call);
 	long (*result)(const struct regs *regs);
 	bool (*before_call)(const struct regs *regs, u32 code);
 	void (*rewind)(struct regs *regs, const struct remote_call *call);

@@ -5,6 +5,8 @@
 #include "attach/attach.h"
 #include "attach/patches.h"
 #include "attach/procfs.h"
+#include "attach/recover.h"
+#include "attach/seccomp.h"
 #include "attach/unwind.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -39,15 +41,13 @@ static struct geometry wanted_geometry(const struct plan *plan,
 	};
 }
 
-int attach__check(const struct plan *plan, const struct attach_options *options)
+int attach__check(const struct plan *plan, const struct backend *backend,
+		  const struct attach_options *options, u32 clock)
 {
-	const struct process *process = plan->process;
-
-	if (options->ignore_seccomp || !procfs_status(process->live_tid, "Seccomp", 0))
+	if (options->ignore_seccomp)
 		return 0;
-	return log_error(EPERM, "process %d is under seccomp, which could kill it for a hook's "
-			 "system calls\nif its filter allows those in Documentation/limits.rst, "
-			 "use --ignore-seccomp", process->pid);
+	return seccomp__check(plan->process, CALLS_RUNTIME | backend->ops->callers |
+					     (clock == CLOCK_SOURCE_SYSCALL ? CALLS_CLOCK : 0));
 }
 
 /* Our mappings count against the limit, and the program must not run out for that. */
@@ -156,11 +156,13 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 	struct geometry geometry = wanted_geometry(plan, options);
 	u32 flags = (forward ? SLEDTRACE_RINGS_FORWARD : 0) |
 		    (options->no_wait ? SLEDTRACE_RINGS_NO_WAIT : 0);
+	int err = recover(plan->process, backend);
 
+	if (err < 0)
+		return err;
 	/* The process runs on, and may map something where we were about to. */
 	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		int err = try_install(instance, backend, plan, &geometry, flags);
-
+		err = try_install(instance, backend, plan, &geometry, flags);
 		if (err != -EEXIST)
 			return err;
 	}

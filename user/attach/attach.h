@@ -16,7 +16,8 @@ struct attach_options {
 };
 
 /* Refuses a process that hooks could harm. Changes nothing. */
-int attach__check(const struct plan *plan, const struct attach_options *options);
+int attach__check(const struct plan *plan, const struct backend *backend,
+		  const struct attach_options *options, u32 clock);
 
 /* Maps and patches; the hooks stay silent. Functions may yet be skipped, and get their IDs. */
 int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,

@@ -12,6 +12,7 @@ struct backend;
  * struct backend_ops - the operations, in the order of a recording
  * @name: for the trace
  * @doorbell: the DOORBELL_* that the runtime is to ring
+ * @callers: the CALLS_* of seccomp.h that come with it
  * @map: makes all the mappings or none; -EEXIST, unreported, if an address is taken
  * @share_rings: maps the ring area into the target, and here at &backend.area
  * @patch: writes the patches, to be undone by @stop
@@ -26,6 +27,7 @@ struct backend;
 struct backend_ops {
 	const char *name;
 	u32 doorbell;
+	u32 callers;
 	int (*map)(struct backend *backend, const struct sledtrace_mapping *mappings, u32 count);
 	int (*share_rings)(struct backend *backend, const struct sledtrace_rings *rings);
 	int (*patch)(struct backend *backend, const struct sledtrace_patch *patches, u32 count);

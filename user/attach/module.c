@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "attach/backend.h"
+#include "attach/seccomp.h"
 #include "runtime/layout.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -98,6 +99,7 @@ static void module_close(struct backend *backend)
 static const struct backend_ops module_ops = {
 	.name = "module",
 	.doorbell = DOORBELL_MODULE,
+	.callers = CALLS_MODULE_BELL,
 	.map = module_map,
 	.share_rings = module_share_rings,
 	.patch = module_patch,

@@ -79,7 +79,7 @@ static void add_hook(struct plan *plan, const struct object *object,
 		trace_only_entries(plan, hook);
 }
 
-static int check_architecture(const struct process *process)
+int check_architecture(const struct process *process)
 {
 	const struct image *program = process->objects[0].image;
 	const char *problem = native.problem ? native.problem() : NULL;

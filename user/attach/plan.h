@@ -45,6 +45,9 @@ static inline struct hook *plan__next_hook(const struct plan *plan, struct hook 
 	for (struct hook *hook = plan__next_hook(plan, (plan)->hooks); hook;	\
 	     hook = plan__next_hook(plan, hook + 1))
 
+/* Refuses a process that this build cannot hook. */
+int check_architecture(const struct process *process);
+
 /* Fails, saying why, if there is nothing to hook. */
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,
 	       enum plan_method method);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -76,6 +77,26 @@ bool procfs_is_alive(pid_t tid)
 	char state = procfs_state(tid);
 
 	return state && state != 'Z' && state != 'X';
+}
+
+pid_t *procfs_threads(pid_t pid, size_t *count)
+{
+	struct dirent *entry;
+	pid_t *threads = NULL;
+	char path[64];
+	DIR *tasks;
+
+	*count = 0;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	tasks = opendir(path);
+	if (!tasks)
+		return NULL;
+	while ((entry = readdir(tasks))) {
+		if (entry->d_name[0] != '.')
+			*array_append(threads, *count) = (pid_t)strtol(entry->d_name, NULL, 10);
+	}
+	closedir(tasks);
+	return threads;
 }
 
 u64 procfs_number(const char *path, u64 otherwise)

@@ -17,6 +17,9 @@ u64 procfs_stat(pid_t tid, unsigned int number, u64 otherwise);
 char procfs_state(pid_t tid);
 bool procfs_is_alive(pid_t tid);
 
+/* The IDs of the threads of @pid, to be freed; sets @count. */
+pid_t *procfs_threads(pid_t pid, size_t *count);
+
 u64 procfs_number(const char *path, u64 otherwise);
 
 /* The soft limit, which is UINT64_MAX if there is none. */

@@ -24,7 +24,7 @@ static const char help[] =
 	"      --clock NAME         auto, counter or syscall\n"
 	"      --buffer SIZE        each thread's ring, from 64K to 16M\n"
 	"      --max-threads N      how many threads may be traced at one time\n"
-	"      --ignore-seccomp     trace a process that has a seccomp filter\n"
+	"      --ignore-seccomp     do not check the process's seccomp filter\n"
 	"\n"
 	"example: sledtrace record -p 1234 -f 'parse_*' -d 5\n";
 

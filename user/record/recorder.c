@@ -81,13 +81,14 @@ static int prepare(struct recorder *recorder)
 				 "choose fewer with -f", plan->nr_uprobes, MAX_UPROBES);
 	plan__spare_returns(plan, options->entry_only);
 	if (plan->nr_sleds) {
-		err = attach__check(plan, &options->attach) ?:
-		      backend__open(recorder->process, options->attach.backend, &recorder->backend);
+		err = backend__open(recorder->process, options->attach.backend, &recorder->backend);
 		if (err)
 			return err;
 	}
 
 	err = choose_clock(recorder);
+	if (!err && plan->nr_sleds)
+		err = attach__check(plan, recorder->backend, &options->attach, recorder->clock.source);
 	if (err)
 		return err;
 	if (plan->nr_sleds)

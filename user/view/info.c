@@ -85,8 +85,9 @@ static void print_method(const struct trace *trace)
 		printf(KEY "%llu Hz\n", "frequency", info->clock_hz);
 	print_picoseconds("resolution", info->resolution_ps, "");
 	print_picoseconds("overhead", info->overhead_ps, " per call, included in the times");
-	printf(KEY "%llu.%03llu us, the longest pause while patching\n", "stall",
-	       info->stall_ns / 1000, info->stall_ns % 1000);
+	printf(KEY "%llu.%03llu us, %s\n", "stall", info->stall_ns / 1000, info->stall_ns % 1000,
+	       strcmp(info->attach, "ptrace") ? "the longest pause while patching" :
+						"all the pauses while attaching");
 }
 
 static void print_results(const struct trace *trace)

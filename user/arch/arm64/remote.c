@@ -131,6 +131,7 @@ const struct remote remote = {
 	.hidden = X7,
 	.fragile_regset = NT_ARM_SVE,
 	.forgets_call = true,
+	.uses_sigreturn = true,
 	.result = arm64_result,
 	.before_call = arm64_before_call,
 	.rewind = arm64_rewind,

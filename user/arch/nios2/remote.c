@@ -117,6 +117,7 @@ const struct remote remote = {
 	.args = { PTR_R4, PTR_R5, PTR_R6, PTR_R7, PTR_R8, PTR_R9 },
 	.forgets_call = true,
 	.restart_is_broken = true,
+	.uses_sigreturn = true,
 	.result = nios2_result,
 	.before_call = nios2_before_call,
 	.rewind = nios2_rewind,

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <asm/hwcap2.h>
+#include <asm/prctl.h>
+#include <asm/unistd.h>
 #include <linux/audit.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/reg.h>
 
 #include "arch/remote.h"
@@ -41,6 +45,12 @@ REMOTE_ROUTINE(
 "3:	popf\n"
 "	lea	136(%rsp), %rsp\n"
 "	jmp	*-136(%rsp)\n");
+
+static const char *x86_runtime_call(struct remote_call *call)
+{
+	*call = (struct remote_call){ .args = { ARCH_GET_FS, ANY_ARG }, .number = __NR_arch_prctl };
+	return getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? NULL : "arch_prctl";
+}
 
 static long x86_result(const struct regs *regs)
 {
@@ -89,6 +99,7 @@ const struct remote remote = {
 	.sp = RSP,
 	.number = ORIG_RAX,
 	.args = { RDI, RSI, RDX, R10, R8, R9 },
+	.runtime_call = x86_runtime_call,
 	.result = x86_result,
 	.before_call = x86_before_call,
 	.rewind = x86_rewind,

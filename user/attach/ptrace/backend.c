@@ -15,6 +15,7 @@
 #include "attach/ptrace/hold.h"
 #include "attach/ptrace/listener.h"
 #include "attach/ptrace/memory.h"
+#include "attach/seccomp.h"
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/now.h"
@@ -264,6 +265,7 @@ static void ptrace_close(struct backend *backend)
 static const struct backend_ops ptrace_ops = {
 	.name = "ptrace",
 	.doorbell = DOORBELL_FUTEX,
+	.callers = CALLS_PTRACE | CALLS_FUTEX_BELL,
 	.map = ptrace_map,
 	.share_rings = ptrace_share_rings,
 	.patch = ptrace_patch,

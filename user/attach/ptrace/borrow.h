@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "attach/ptrace/slack.h"
 #include "attach/ptrace/tracee.h"
 
 #ifdef __NR_mmap2
@@ -13,8 +14,6 @@
 #else
 #define NR_MMAP __NR_mmap
 #endif
-
-#define ROUTINE_BYTES 128
 
 struct borrow {
 	struct tracee *thread;

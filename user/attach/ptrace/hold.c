@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -29,22 +27,16 @@ static int compare_threads(const void *a, const void *b)
 /* Appends the threads that are not among the first @known, which are sorted. */
 static void list_threads(struct hold *hold, size_t known)
 {
-	struct dirent *entry;
-	char path[64];
-	DIR *tasks;
+	size_t count;
+	pid_t *tids = procfs_threads(hold->process->pid, &count);
 
-	snprintf(path, sizeof(path), "/proc/%d/task", hold->process->pid);
-	tasks = opendir(path);
-	if (!tasks)
-		return;
-	while ((entry = readdir(tasks))) {
-		struct tracee key = { hold->process, .tid = strtol(entry->d_name, NULL, 10) };
+	for (size_t i = 0; i < count; i++) {
+		struct tracee key = { .process = hold->process, .tid = tids[i] };
 
-		if (key.tid && !(known && bsearch(&key, hold->threads, known, sizeof(key),
-						  compare_threads)))
+		if (!known || !bsearch(&key, hold->threads, known, sizeof(key), compare_threads))
 			*array_append(hold->threads, hold->count) = key;
 	}
-	closedir(tasks);
+	free(tids);
 }
 
 /* An exec waits for us to release the threads that it has killed, and PTRACE_SEIZE for the exec. */

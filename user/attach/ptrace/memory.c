@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,10 +46,6 @@ int memory__write(int fd, u64 address, const void *data, size_t size)
 	return done ? -EIO : -ESRCH;
 }
 
-/*
- * The kernel may copy the session byte by byte. A hook that takes half of it for
- * a session of its own is outside any recording, and starts afresh at its next event.
- */
 int gate__open(int fd, const struct sledtrace_start *start)
 {
 	const u32 *words = (const u32 *)(unsigned long)start->data;
@@ -180,50 +174,4 @@ int memory__patch(int fd, const struct sledtrace_patch *patches, u32 count, bool
 	if (straddlers)
 		patch_in_helper(&job);
 	return job.err;
-}
-
-/* Whether the file whose header is at @base has no code in the last @size bytes of @mapping. */
-static bool ends_in_slack(const struct process *process, u64 base, const struct mapping *mapping,
-			  size_t size)
-{
-	u64 end = mapping->offset + (mapping->end - mapping->start);
-	bool is_segment = false;
-	ElfW(Ehdr) header;
-
-	if (process__read(process, base, &header, sizeof(header)) ||
-	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-		return false;
-	for (unsigned int i = 0; i < header.e_phnum; i++) {
-		ElfW(Phdr) segment;
-
-		if (process__read(process, base + header.e_phoff + i * sizeof(segment), &segment,
-				  sizeof(segment)))
-			return false;
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || segment.p_offset >= end)
-			continue;
-		if (segment.p_offset + segment.p_memsz > end - size)
-			return false;
-		is_segment |= segment.p_offset + segment.p_memsz > mapping->offset;
-	}
-	return is_segment;
-}
-
-/* A segment seldom fills its last page. The program usually comes first, and is never unloaded. */
-u64 memory__find_slack(const struct process *process, size_t size)
-{
-	const struct mapping *head = NULL;
-
-	for (size_t i = 0; i < process->nr_mappings; i++) {
-		const struct mapping *mapping = &process->mappings[i];
-
-		if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
-			continue;
-		if (!mapping->offset && (!head || head->inode != mapping->inode))
-			head = mapping;
-		if (head && head->inode == mapping->inode && !mapping->shared &&
-		    mapping->prot == (PROT_READ | PROT_EXEC) &&
-		    ends_in_slack(process, head->start, mapping, size))
-			return mapping->end - size;
-	}
-	return 0;
 }

@@ -22,7 +22,4 @@ int memory__patch(int fd, const struct sledtrace_patch *patches, u32 count, bool
 int gate__open(int fd, const struct sledtrace_start *start);
 int gate__close(int fd, const struct runtime *runtime);
 
-/* @size executable bytes that no code occupies, or 0. */
-u64 memory__find_slack(const struct process *process, size_t size);
-
 #endif

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -41,29 +39,22 @@ const char *yama_advice(unsigned int scope)
 	return "Yama forbids all ptrace\nboot without kernel.yama.ptrace_scope=3";
 }
 
-pid_t other_tracer(const struct process *process)
+static pid_t other_tracer(const struct process *process)
 {
-	struct dirent *entry;
-	pid_t tracer = 0;
-	char path[64];
-	DIR *tasks;
+	size_t count;
+	pid_t *tids = procfs_threads(process->pid, &count), tracer = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", process->pid);
-	tasks = opendir(path);
-	if (!tasks)
-		return 0;
-	while (!tracer && (entry = readdir(tasks))) {
-		pid_t tid = strtol(entry->d_name, NULL, 10);
-
-		tracer = tid ? (pid_t)procfs_status(tid, "TracerPid", 0) : 0;
+	for (size_t i = 0; i < count && !tracer; i++) {
+		tracer = (pid_t)procfs_status(tids[i], "TracerPid", 0);
 		if (tracer == getpid())
 			tracer = 0;
 	}
-	closedir(tasks);
+	free(tids);
 	return tracer;
 }
 
-int ptrace_probe(void)
+/* Tries ptrace on a child of our own. */
+static int ptrace_probe(void)
 {
 	pid_t child = fork();
 	int err;
@@ -85,7 +76,7 @@ int ptrace_probe(void)
 char *ptrace_obstacle(const struct process *process)
 {
 	const char *problem = native.stop_problem ? native.stop_problem() : NULL;
-	pid_t tracer = other_tracer(process);
+	pid_t tracer = process ? other_tracer(process) : 0;
 	int err;
 
 	if (problem)

@@ -11,13 +11,10 @@ unsigned int yama_scope(void);
 /* What that @scope forbids, and on a second line the way out. */
 const char *yama_advice(unsigned int scope);
 
-/* The debugger that holds a thread of @process, or 0. */
-pid_t other_tracer(const struct process *process);
-
-/* The same two lines, to be freed; NULL if ptrace is allowed. Stops no thread. */
+/*
+ * The same two lines, to be freed, for @process or, if that is NULL, for any.
+ * NULL if ptrace is allowed. Stops no thread.
+ */
 char *ptrace_obstacle(const struct process *process);
-
-/* Tries ptrace on a child of our own. Returns 0 or a negative errno. */
-int ptrace_probe(void);
 
 #endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "attach/ptrace/hold.h"
+#include "attach/ptrace/memory.h"
+#include "attach/ptrace/slack.h"
+#include "util/alloc.h"
+
+/* How far above the stack pointer a signal frame is looked for. */
+#define STACK_SEARCH_BYTES 0x100000ULL
+
+/* Whether the file whose header is at @base has no code in the last bytes of @mapping. */
+static bool ends_in_slack(const struct process *process, u64 base, const struct mapping *mapping)
+{
+	u64 end = mapping->offset + (mapping->end - mapping->start);
+	bool is_segment = false;
+	ElfW(Ehdr) header;
+
+	if (process__read(process, base, &header, sizeof(header)) ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	for (unsigned int i = 0; i < header.e_phnum; i++) {
+		ElfW(Phdr) segment;
+
+		if (process__read(process, base + header.e_phoff + i * sizeof(segment), &segment,
+				  sizeof(segment)))
+			return false;
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || segment.p_offset >= end)
+			continue;
+		if (segment.p_offset + segment.p_memsz > end - ROUTINE_BYTES)
+			return false;
+		is_segment |= segment.p_offset + segment.p_memsz > mapping->offset;
+	}
+	return is_segment;
+}
+
+/* A segment seldom fills its last page. The program usually comes first, and is never unloaded. */
+u64 slack__find(const struct process *process)
+{
+	const struct mapping *head = NULL;
+
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
+			continue;
+		if (!mapping->offset && (!head || head->inode != mapping->inode))
+			head = mapping;
+		if (head && head->inode == mapping->inode && !mapping->shared &&
+		    mapping->prot == (PROT_READ | PROT_EXEC) &&
+		    ends_in_slack(process, head->start, mapping))
+			return mapping->end - ROUTINE_BYTES;
+	}
+	return 0;
+}
+
+bool slack__has_routine(const struct process *process)
+{
+	size_t size = remote.routine_end - remote.routine;
+	u64 slack = slack__find(process);
+	u8 found[ROUTINE_BYTES];
+
+	return slack && !process__read(process, slack, found, size) &&
+	       !memcmp(found, remote.routine, size);
+}
+
+/* What the file has there; past its end, a mapping reads as zeros. */
+static bool read_original(const struct process *process, u64 slack, u8 *bytes)
+{
+	const struct mapping *mapping = process__mapping_at(process, slack);
+	bool found = false;
+
+	memset(bytes, 0, ROUTINE_BYTES);
+	for (size_t i = 0; i < process->nr_objects && !found; i++) {
+		int fd = open(process->objects[i].open_path, O_RDONLY | O_CLOEXEC);
+		struct stat file;
+
+		if (fd < 0)
+			continue;
+		found = !fstat(fd, &file) && file.st_ino == mapping->inode &&
+			pread(fd, bytes, ROUTINE_BYTES,
+			      (off_t)(mapping->offset + slack - mapping->start)) >= 0;
+		close(fd);
+	}
+	return found;
+}
+
+/* It may be in the routine, or in a signal handler that has interrupted it there. */
+static bool needs_routine(const struct tracee *thread, u64 slack)
+{
+	const struct mapping *stack;
+	unsigned long *words, sp;
+	struct regs regs;
+	size_t size;
+	bool needs;
+
+	if (tracee__get_regs(thread, &regs) || regs.words[remote.pc] - slack < ROUTINE_BYTES)
+		return true;
+	sp = ALIGN_DOWN(regs.words[remote.sp], sizeof(long));
+	stack = process__mapping_at(thread->process, sp);
+	if (!stack)
+		return true;
+
+	size = min(stack->end - sp, STACK_SEARCH_BYTES);
+	words = zalloc(1, size);
+	needs = process__read(thread->process, sp, words, size);
+	for (size_t i = 0; i < size / sizeof(long) && !needs; i++)
+		needs = words[i] - slack < ROUTINE_BYTES;
+	free(words);
+	return needs;
+}
+
+void slack__clean(const struct process *process)
+{
+	u64 slack = slack__find(process);
+	u8 original[ROUTINE_BYTES];
+	struct hold hold;
+	bool needed;
+	int fd;
+
+	if (!slack__has_routine(process) || !read_original(process, slack, original))
+		return;
+	fd = memory__open(process);
+	if (fd < 0)
+		return;
+	needed = hold__take(&hold, process, HOLD_ALL);
+	for (size_t i = 0; i < hold.count && !needed; i++)
+		needed = !hold.threads[i].gone && needs_routine(&hold.threads[i], slack);
+	if (!needed)
+		memory__write(fd, slack, original, remote.routine_end - remote.routine);
+	hold__release(&hold);
+	close(fd);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The spare bytes after a segment of code, where the routine of arch/remote.h is put for a moment. */
+#ifndef ATTACH_PTRACE_SLACK_H
+#define ATTACH_PTRACE_SLACK_H
+
+#include "elf/process.h"
+
+#define ROUTINE_BYTES 128
+
+/* The address of ROUTINE_BYTES executable bytes that no code occupies, or 0. */
+u64 slack__find(const struct process *process);
+
+/* Whether a killed tracer has left the routine there. */
+bool slack__has_routine(const struct process *process);
+
+/* Removes it, unless a thread may still need it or cannot be stopped. It does no harm. */
+void slack__clean(const struct process *process);
+
+#endif

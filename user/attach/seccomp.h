@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whether a process's seccomp filters let it make the system calls that tracing adds. */
+#ifndef ATTACH_SECCOMP_H
+#define ATTACH_SECCOMP_H
+
+#include <linux/filter.h>
+
+#include "arch/remote.h"
+#include "elf/process.h"
+
+/* Who is going to make calls. */
+#define CALLS_RUNTIME		BIT(0)
+#define CALLS_CLOCK		BIT(1)
+#define CALLS_MODULE_BELL	BIT(2)
+#define CALLS_FUTEX_BELL	BIT(3)
+#define CALLS_PTRACE		BIT(4)
+
+/* Refuses a process that such calls could harm, or whose filters cannot be read. */
+int seccomp__check(const struct process *process, u32 callers);
+
+/* cbpf.c: whether the filter allows @call whatever its ANY_ARG arguments are. */
+bool filter_allows(const struct sock_filter *code, size_t length, u32 audit_arch,
+		   const struct remote_call *call);
+
+#endif
