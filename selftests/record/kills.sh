@@ -38,7 +38,15 @@ is_patched() {
 check "a recording changes the code" is_patched
 size=$(memory "$target" VmSize) resident=$(memory "$target" RssAnon)
 
+# Without the module, nobody is there to restore the code at once.
+detach_after_kill() {
+	start_recording && kill_recorder && "$SLEDTRACE" detach -p "$target" 2>&1 | grep removed
+}
+
 check "the target survives $ROUNDS rounds" rounds 1 "$ROUNDS"
+if ! has_module; then
+	check "detach finds and removes the hooks" detach_after_kill
+fi
 check "its code is byte-identical" expect code "$code" "$(code_checksum "$target")"
 check "its address space has not grown" expect VmSize "$size" "$(memory "$target" VmSize)"
 

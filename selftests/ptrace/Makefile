@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_GEN_PROGS := blocked kills refusals surroundings filters
+
+include ../lib.mk
+
+SLED_NOPS := $(if $(filter x86_64,$(ARCH)),5,$(if $(filter arm,$(ARCH)),2,1))
+
+# A test's target is a fork of the test itself, and only the functions of ticks.c have sleds.
+$(TEST_GEN_PROGS): target.c tracer.c $(OUTPUT)/ticks.o
+
+$(OUTPUT)/ticks.o: ticks.c $(LOCAL_HDRS) Makefile
+	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fpatchable-function-entry=$(SLED_NOPS) \
+		-c $< -o $@
