@@ -98,6 +98,7 @@ static void block(void)
 	sigemptyset(&mask);
 	sigaddset(&mask, SIGUSR2);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
+	tick_outer(0);
 	start = now_ns();
 	set_ready();
 	result = blocking_call();

@@ -182,6 +182,7 @@ int attach__start(const struct instance *instance, struct backend *backend, u32 
 	int err;
 
 	gate->session = backend->session;
+	gate->whole_session = backend->session;
 	gate->pid = procfs_status(backend->pid, "NStgid", backend->pid);
 	gate->clock = clock;
 	gate->flags = backend->gate_flags;

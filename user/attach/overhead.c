@@ -54,7 +54,8 @@ static bool load_instance(struct instance *instance, u8 *base, u32 clock_source)
 	}
 	instance__free(instance);
 	*instance->runtime.gate = (struct gate){
-		.session = 1, .pid = getpid(), .clock = clock_source, .doorbell = DOORBELL_NONE,
+		.session = 1, .whole_session = 1, .pid = getpid(), .clock = clock_source,
+		.doorbell = DOORBELL_NONE,
 	};
 	return protect_code((void *)(unsigned long)code->address, code->size);
 }

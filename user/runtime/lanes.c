@@ -205,6 +205,7 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_e
 {
 	u32 session = READ_ONCE(rt->gate->session);
 	struct lane *listed, *lane;
+	unsigned long was_busy;
 	bool abandoned = false, check_pid;
 
 	if (!session)
@@ -226,8 +227,14 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_e
 	if (!lane || (lane->session != session && !for_entry))
 		return NULL;
 
+	was_busy = lane->busy;
 	lane->busy = sp;
 	signal_fence();
+	/* Until now, a signal handler could have begun the next recording in this lane. */
+	if (session != READ_ONCE(rt->gate->whole_session)) {
+		lane->busy = was_busy;
+		return NULL;
+	}
 	if (lane->session != session) {
 		if (!ring_begin(rt, lane, session)) {
 			lane->busy = 0;

@@ -181,7 +181,8 @@ struct gate {
 	u32 clock;
 	u32 doorbell;
 	u32 flags;
-	u32 __pad[27];
+	u32 whole_session;	/* tells a @session that /proc/PID/mem has only half written */
+	u32 __pad[26];
 	/*
 	 * Offsets of lanes from struct runtime_state, probed linearly from a thread
 	 * pointer's bucket up to a 0. Each lane has one entry at most, so a probe
