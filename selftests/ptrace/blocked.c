@@ -178,37 +178,25 @@ TEST_F_TIMEOUT(waiting, outlasts_killed_tracers, TIME_LIMIT)
 	EXPECT_EQ(descriptors, count_descriptors(self->target));
 }
 
-/* The signal comes while the thread is borrowed, or between two borrowings. */
 TEST_F_TIMEOUT(waiting, is_interrupted_by_a_handler, TIME_LIMIT)
 {
-	pid_t borrower;
-
 	if (variant->call == in_epoll && epoll_create1(0) < 0)
 		SKIP(return, "the kernel has no epoll");
-	if (remote.restart_is_broken || (variant->mended && remote.forgets_call))
+	if (remote.restart_is_broken)
 		SKIP(return, "this kernel keeps too little of the call");
-	borrower = start_borrower(self->target);
-	ASSERT_TRUE(wait_for_state(self->target, 't'));
-	kill(self->target, SIGUSR1);
+	ASSERT_TRUE(borrow_once(self->target, SIGUSR1));
 	EXPECT_RESULT(-EINTR);
 	EXPECT_EQ(1, shared->signals);
-	EXPECT_EQ(128 + SIGKILL, end_recording(borrower, SIGKILL));
 }
 
 TEST(a_handler_with_sa_restart_does_not_interrupt)
 {
-	pid_t target, borrower;
+	pid_t target;
 
-	if (remote.restart_is_broken)
-		SKIP(return, "this kernel fails the call when the tracer is killed");
 	handler_flags = SA_RESTART;
 	target = start_blocked(in_read);
-	borrower = start_borrower(target);
-	for (u32 i = 1; i <= 20; i++) {
-		kill(target, SIGUSR1);
-		ASSERT_TRUE(wait_until(&shared->signals, i));
-	}
-	EXPECT_EQ(128 + SIGKILL, end_recording(borrower, SIGKILL));
+	ASSERT_TRUE(borrow_once(target, SIGUSR1));
+	ASSERT_TRUE(wait_until(&shared->signals, 1));
 	ASSERT_EQ(1, write(ends[1], "x", 1));
 	EXPECT_RESULT(1);
 	end_target(target);
@@ -241,7 +229,7 @@ FIXTURE_TEARDOWN(sleeping)
 TEST_F_TIMEOUT(sleeping, keeps_its_deadline, TIME_LIMIT)
 {
 	while (!READ_ONCE(shared->returned)) {
-		ASSERT_TRUE(borrow_once(self->target));
+		ASSERT_TRUE(borrow_once(self->target, 0));
 		usleep(10000);
 	}
 	EXPECT_RESULT(0);

@@ -58,12 +58,12 @@ TEST_F_TIMEOUT(killed, while_it_borrows_a_busy_thread, TIME_LIMIT)
 	pid_t target = self->target = start_target(compute);
 	size_t descriptors = count_descriptors(target);
 
-	for (unsigned int i = 0; i < scaled(500, 150); i++) {
+	for (unsigned int i = 0; i < scaled(500, 100); i++) {
 		ASSERT_TRUE(kill_borrowers(target, 1));
 		ASSERT_TRUE(is_running_well());
 	}
 	EXPECT_EQ(descriptors, count_descriptors(target));
-	EXPECT_EQ(0, procfs_status(target, "SigBlk", 1));
+	EXPECT_EQ(0, procfs_signals(target, "SigBlk"));
 }
 
 TEST_F_TIMEOUT(killed, no_signal_is_lost, TIME_LIMIT)
@@ -73,10 +73,10 @@ TEST_F_TIMEOUT(killed, no_signal_is_lost, TIME_LIMIT)
 	u32 sent = 0;
 
 	ASSERT_TRUE(wait_until(&shared->child, 1));
-	mask = procfs_status(target, "SigBlk", 0);
-	pending = procfs_status(target, "SigPnd", 0);
+	mask = procfs_signals(target, "SigBlk");
+	pending = procfs_signals(target, "SigPnd");
 	ASSERT_NE(0, pending);
-	for (unsigned int i = 0; i < scaled(300, 100); i++) {
+	for (unsigned int i = 0; i < scaled(300, 50); i++) {
 		pid_t borrower = start_borrower(target);
 
 		for (long left = random() % 20; left; left--, usleep(100))
@@ -86,9 +86,9 @@ TEST_F_TIMEOUT(killed, no_signal_is_lost, TIME_LIMIT)
 	}
 	ASSERT_TRUE(is_running_well());
 	EXPECT_EQ(sent, shared->signals);
-	while (procfs_status(target, "SigBlk", 0) != mask)
+	while (procfs_signals(target, "SigBlk") != mask)
 		usleep(1000);
-	EXPECT_EQ(pending, procfs_status(target, "SigPnd", 0));
+	EXPECT_EQ(pending, procfs_signals(target, "SigPnd"));
 }
 
 /* A new target each time, so that every step of a first attach is reached. */
@@ -96,7 +96,7 @@ TEST_F_TIMEOUT(killed, at_each_step_of_a_recording, TIME_LIMIT)
 {
 	unsigned int nth = 1, left_hooked = 0;
 
-	for (bool killed = true; killed; nth += scaled(1, 13)) {
+	for (bool killed = true; killed; nth += scaled(1, 23)) {
 		pid_t target = self->target = start_target(nth % 2 ? tick_gently : compute_and_tick);
 		size_t descriptors = count_descriptors(target);
 

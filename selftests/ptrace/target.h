@@ -59,7 +59,7 @@ long recorded_calls(const char *function);
 
 /* Borrows a thread of @target over and over, in a new process. */
 pid_t start_borrower(pid_t target);
-bool borrow_once(pid_t target);
+bool borrow_once(pid_t target, int signal_meanwhile);
 bool kill_borrowers(pid_t target, unsigned int count);
 
 /* Kills a recording at its @nth request to ptrace or write to the target. False if it made fewer. */

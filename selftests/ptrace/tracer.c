@@ -157,14 +157,15 @@ long recorded_calls(const char *function)
 	return strtol(line, NULL, 10);
 }
 
-static bool borrow_thread(const struct process *process, int mem_fd, enum hold_scope scope)
+static bool borrow_thread(const struct process *process, int mem_fd, int signal)
 {
 	struct borrow borrow;
 	struct hold hold;
-	int err = hold__take(&hold, process, scope);
+	int err = hold__take(&hold, process, HOLD_ALL);
 
 	if (!err) {
 		err = borrow__begin(&borrow, hold__any(&hold), mem_fd);
+		kill(process->pid, signal);
 		if (borrow__call(&borrow, __NR_getppid, 0) != getppid() ||
 		    (kernel_has_memfd() && borrow__create_memfd(&borrow) < 0))
 			err = err ?: -EINVAL;
@@ -177,7 +178,7 @@ static bool borrow_thread(const struct process *process, int mem_fd, enum hold_s
 }
 
 /* Reading the target's files takes far longer than borrowing, so it is done once. */
-static pid_t fork_borrower(pid_t target, bool for_ever)
+static pid_t fork_borrower(pid_t target, bool for_ever, int signal)
 {
 	static struct process *process;
 	int mem_fd;
@@ -191,7 +192,7 @@ static pid_t fork_borrower(pid_t target, bool for_ever)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	mem_fd = memory__open(process);
 	do {
-		if (!borrow_thread(process, mem_fd, HOLD_ALL))
+		if (!borrow_thread(process, mem_fd, signal))
 			_exit(1);
 	} while (for_ever);
 	_exit(0);
@@ -199,12 +200,12 @@ static pid_t fork_borrower(pid_t target, bool for_ever)
 
 pid_t start_borrower(pid_t target)
 {
-	return fork_borrower(target, true);
+	return fork_borrower(target, true, 0);
 }
 
-bool borrow_once(pid_t target)
+bool borrow_once(pid_t target, int signal_meanwhile)
 {
-	return !exit_status(fork_borrower(target, false));
+	return !exit_status(fork_borrower(target, false, signal_meanwhile));
 }
 
 /* A borrower is never idle, so nearly every kill finds the thread in its hands. */

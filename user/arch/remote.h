@@ -55,6 +55,8 @@ struct remote_frame {
  * @fragile_regset: a register set that any system call may discard, or 0
  * @forgets_call: /proc/PID/syscall is of no use once the thread has stopped
  * @restart_is_broken: the kernel resumes every interrupted call by restart_syscall()
+ * @restarts_last_call: the kernel repeats the call that was entered last, whatever
+ *	the registers say
  * @uses_sigreturn: the routine ends with rt_sigreturn()
  * @runtime_call: describes and names a call that the runtime makes only on this
  *	architecture, or returns NULL; optional
@@ -81,6 +83,7 @@ struct remote {
 	u32 fragile_regset;
 	bool forgets_call;
 	bool restart_is_broken;
+	bool restarts_last_call;
 	bool uses_sigreturn;
 
 	const char *(*runtime_call)(struct remote_call *call);

@@ -92,6 +92,7 @@ const struct remote remote = {
 	.number = R7,
 	.args = { 0, 1, 2, 3, 4, 5 },
 	.hidden = IP,
+	.restarts_last_call = true,
 	.result = arm_result,
 	.before_call = arm_before_call,
 	.rewind = arm_rewind,

@@ -14,11 +14,12 @@
  * rest. Signals stay blocked meanwhile, and so stay pending.
  */
 #include <elf.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <signal.h>
 #include <unistd.h>
 
+#include "attach/procfs.h"
 #include "attach/ptrace/borrow.h"
 #include "attach/ptrace/memory.h"
 #include "util/alloc.h"
@@ -223,6 +224,31 @@ int borrow__create_memfd(struct borrow *borrow)
 	return (int)fd;
 }
 
+/* Whether a handler is sure to run in this thread, and in no other, once it has its mask back. */
+static bool handler_is_due(const struct tracee *thread)
+{
+	u64 wanted = procfs_signals(thread->tid, "SigCgt") & ~thread->mask;
+	u64 shared = procfs_signals(thread->tid, "ShdPnd") & wanted;
+	size_t count = 0;
+	pid_t *tids = shared ? procfs_threads(thread->process->pid, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		shared &= procfs_signals(tids[i], "SigBlk");
+	free(tids);
+	return shared || (procfs_signals(thread->tid, "SigPnd") & wanted);
+}
+
+/* The thread traps afresh. From the call's entry on, a signal interrupts it as usual. */
+static int reenter_call(struct tracee *thread)
+{
+	struct regs regs = thread->regs;
+
+	remote.rewind(&regs, &thread->call);
+	thread->restart = 0;
+	return tracee__set_mask(thread, thread->mask) ?: tracee__set_regs(thread, &regs) ?:
+	       min(tracee__step(thread, 0), 0);
+}
+
 static int give_back(struct borrow *borrow)
 {
 	struct tracee *thread = borrow->thread;
@@ -232,6 +258,9 @@ static int give_back(struct borrow *borrow)
 		run_call(borrow, CALL_CLOSE);
 		set_descriptor(borrow, -1);
 	}
+	if (remote.restarts_last_call && thread->restart &&
+	    thread->restart != -ERESTART_RESTARTBLOCK && !handler_is_due(thread))
+		return reenter_call(thread);
 	if (thread->restart) {
 		/* A restart takes the first argument from the last call, where ptrace cannot reach. */
 		borrow__call(borrow, __NR_getpid, thread->call.args[0]);
