@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
+include ../../scripts/make/config.mk
+
+TEST_GEN_FILES := $(if $(filter x86_64,$(ARCH)),foreign)
 TEST_GEN_PROGS := blocked kills refusals surroundings filters
 
 include ../lib.mk
@@ -11,3 +14,6 @@ $(TEST_GEN_PROGS): target.c tracer.c $(OUTPUT)/ticks.o
 $(OUTPUT)/ticks.o: ticks.c $(LOCAL_HDRS) Makefile
 	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fpatchable-function-entry=$(SLED_NOPS) \
 		-c $< -o $@
+
+$(OUTPUT)/foreign: foreign.S
+	$(call say,AS) $(CC) -m32 -nostdlib -static $< -o $@

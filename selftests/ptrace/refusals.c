@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What cannot be traced gets a clear error, and is left as it was. */
 #include <errno.h>
+#include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -61,6 +63,53 @@ TEST_F(refused, a_policy_denies_ptrace)
 	EXPECT_MESSAGE("or use the module");
 	EXPECT_EQ(1, run_tool("doctor"));
 	EXPECT_MESSAGE("neither the module nor ptrace");
+}
+
+static bool set_yama_scope(const char *scope)
+{
+	FILE *file = fopen("/proc/sys/kernel/yama/ptrace_scope", "w");
+
+	return file && fputs(scope, file) >= 0 && !fclose(file);
+}
+
+static void drop_ptrace_capability(void)
+{
+	prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE);
+}
+
+TEST_F(refused, yama_denies_ptrace)
+{
+	if (!scaled(0, 1) || !set_yama_scope("2"))
+		SKIP(return, "Yama is changed only on an emulated board that has it");
+	before_tool = drop_ptrace_capability;
+	EXPECT_REFUSED("--attach auto", "yama.ptrace_scope");
+	EXPECT_EQ(1, run_tool("doctor"));
+	EXPECT_MESSAGE("Yama allows ptrace only with CAP_SYS_PTRACE");
+	set_yama_scope("0");
+}
+
+static void run_foreign(void)
+{
+	set_ready();
+	execl("./foreign", "foreign", NULL);
+}
+
+TEST(another_architecture)
+{
+	pid_t target = start_target(run_foreign);
+	u64 size;
+
+	while (procfs_is_alive(target) && procfs_status(target, "VmSize", 0) > 1024)
+		usleep(1000);
+	if (!procfs_is_alive(target))
+		SKIP(return, "only x86-64 with 32-bit support has such a program");
+	ASSERT_TRUE(wait_for_state(target, 'S'));
+	size = procfs_status(target, "VmSize", 0);
+	EXPECT_EQ(1, record_briefly(target, "--attach auto"));
+	EXPECT_MESSAGE("architecture");
+	EXPECT_EQ(1, run_tool("detach -p %d", target));
+	EXPECT_EQ(size, procfs_status(target, "VmSize", 0));
+	end_target(target);
 }
 
 TEST_F(refused, the_perf_transport_without_the_module)

@@ -158,6 +158,8 @@ static bool show_path(int module, bool ptrace, struct perf *perf, const char *cl
 
 	if (!native.machine)
 		problem = "this build only reads traces";
+	else if (yama_scope() == 3)
+		problem = "Yama lets nobody read another process";
 	else if (module && module != -ENODEV && module != -EPERM)
 		problem = "the module is unusable; mend it, or use --attach ptrace";
 	else if (module && !ptrace)

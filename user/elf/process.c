@@ -37,7 +37,8 @@ static int report_failure(pid_t pid, int err)
 		return log_error(ESRCH, "there is no process %d\nfind its PID with ps or pidof", pid);
 	if (err == EACCES || err == EPERM)
 		return log_error(EPERM, "no permission to inspect process %d\n"
-				 "run as root, or as its owner with kernel.yama.ptrace_scope=0", pid);
+				 "run as root, or as its owner with kernel.yama.ptrace_scope=0\n"
+				 "'sledtrace doctor' says whether a policy forbids it", pid);
 	return log_error(err, "cannot inspect process %d: %s", pid, strerror(err));
 }
 
