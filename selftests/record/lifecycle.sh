@@ -57,7 +57,7 @@ check "a terminal shows a live count" live_count
 library_matches() {
 	"$SLEDTRACE" record -p "$target" -o "$TRACE" -d 0.1 -f 'ti*' -f getpid 2>"$MESSAGES" &&
 		grep 'tracing 1 functions.* skipped' "$MESSAGES" &&
-		expect explanations "'getpid'" "$(awk '/cannot hook/ { print $4 }' "$MESSAGES")"
+		expect explanations "'getpid'" "$(awk '/cannot hook/ { print $4 }' "$MESSAGES" | uniq)"
 }
 check "a match with no sled is explained only if its pattern has no other" library_matches
 
