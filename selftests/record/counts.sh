@@ -29,16 +29,13 @@ case ${SLEDTRACE_TARGET-} in
 *) check "every count is exact with the direct transport" direct ;;
 esac
 
-# Every kernel that these boards boot has what the perf transport needs.
+path_is() {
+	trace_running "$BIN/sleeper" && expect path "$1" "$(field attach) $(field transport)"
+}
 case ${SLEDTRACE_TARGET-} in
-*--no-module*) ;;
-arm* | x86_64*)
-	best_path() {
-		trace_running "$BIN/sleeper" &&
-			expect path "module perf" "$(field attach) $(field transport)"
-	}
-	check "the module and the perf transport are chosen" best_path
-	;;
+*--no-module* | host) check "ptrace is chosen" path_is "ptrace direct" ;;
+arm* | x86_64*) check "the perf transport is chosen" path_is "module perf" ;;
+nios2* | vendor-kernel) check "the direct transport is chosen" path_is "module direct" ;;
 esac
 
 tap_done

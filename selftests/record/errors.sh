@@ -87,7 +87,7 @@ disk_fills() {
 		"$SLEDTRACE" report -i "$TAP_TMP/small/trace" | grep tick
 	status=$?
 	end_target
-	return $status
+	return "$status"
 }
 mkdir "$TAP_TMP/small"
 if [ "${SLEDTRACE_TARGET-}" != host ] && grep -q '^Shmem: *[1-9]' /proc/meminfo &&
@@ -103,7 +103,7 @@ scribbled() {
 	wait "$recorder"
 	status=$?
 	cat "$MESSAGES"
-	[ $status -eq 1 ] && grep -q 'overwrote a ring' "$MESSAGES"
+	[ "$status" -eq 1 ] && grep -q 'overwrote a ring' "$MESSAGES"
 }
 check "a target that overwrites its rings is reported" scribbled
 check "the same with the direct transport" scribbled --transport direct

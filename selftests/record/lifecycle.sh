@@ -113,7 +113,7 @@ orphan() {
 	start_recording && sleep 0.3 && stop_recording && [ "$(field in_child returned)" -gt 0 ]
 	status=$?
 	kill -KILL "$target"
-	return $status
+	return "$status"
 }
 check "a child that inherited hooks can itself be traced" orphan
 
@@ -123,7 +123,7 @@ locked() {
 	start_recording && stop_recording && [ "$(memory "$target" VmRSS)" -lt $((before + 4096)) ]
 	status=$?
 	end_target
-	return $status
+	return "$status"
 }
 if has_module; then
 	check "mlockall() does not make the unused rings resident" locked

@@ -27,7 +27,7 @@ stopped_reader() {
 }
 
 waits_are() {
-	[ "$(field waits)" "$@" ]
+	test "$(field waits)" "$@"
 }
 
 check "recorded and lost calls add up" stopped_reader

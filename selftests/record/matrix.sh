@@ -17,7 +17,7 @@ shapes_are_exact() {
 one_program() {
 	"$1" >"$TAP_TMP/alone" || return
 	for transport in auto direct; do
-		"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport $transport -- "$1" \
+		"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport "$transport" -- "$1" \
 			>"$OUTPUT" && make_report && shapes_are_exact 1 &&
 			cmp "$TAP_TMP/alone" "$OUTPUT" || return
 	done
