@@ -53,7 +53,7 @@ def compare(cases: dict[str, tuple[Tracer, Job]]) -> None:
 
 def calls(scale: int) -> None:
     count = CALLS * scale
-    print(f"One call, of {count:,} (uprobes: {count // 50:,})")
+    print(f"One call, of {count:,} (XRay: {count // 10:,}; uprobes: {count // 200:,})")
     compare({
         "untraced": (tracers.alone, Job("plain", count)),
         "floor": (tracers.alone, Job("floor", count)),
@@ -63,9 +63,10 @@ def calls(scale: int) -> None:
         "sledtrace, XRay sleds": (tracers.sledtrace, Job("xray", count)),
         "sledtrace, -pg": (tracers.sledtrace, Job("pg", count)),
         "uftrace": (tracers.uftrace, Job("pg", count)),
-        "XRay basic": (tracers.xray_basic, Job("xray", count)),
-        "XRay flight recorder": (tracers.xray_flight_recorder, Job("flight-recorder", count)),
-        "uprobe and uretprobe": (tracers.uprobes, Job("plain", count // 50)),
+        "XRay basic": (tracers.xray_basic, Job("xray", count // 10)),
+        "XRay flight recorder": (tracers.xray_flight_recorder,
+                                 Job("flight-recorder", count // 10)),
+        "uprobe and uretprobe": (tracers.uprobes, Job("plain", count // 200)),
     })
 
 
