@@ -50,7 +50,9 @@ static void hook(u8 role, u8 resume, u32 clock_source)
 	for (unsigned int i = 0; i < PART_RINGS; i++)
 		memcpy((void *)instance.parts[i].address, (void *)instance.parts[i].data,
 		       instance.parts[i].data_size);
-	*instance.runtime.gate = (struct gate){ .session = 1, .pid = getpid(), .clock = clock_source };
+	*instance.runtime.gate = (struct gate){
+		.session = 1, .whole_session = 1, .pid = getpid(), .clock = clock_source,
+	};
 	add_hook(&site, memory + STUB_MAX_BYTES);
 	add_hook(&exit, memory + STUB_PAGE);
 }
