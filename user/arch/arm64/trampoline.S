@@ -160,16 +160,6 @@ runtime:
 	release_lane
 .endm
 
-/* x17 = the address in \signed, without any signature. */
-.macro	strip signed
-	mov	x17, x30
-	mov	x30, \signed
-	xpaclri
-	mov	x2, x30
-	mov	x30, x17
-	mov	x17, x2
-.endm
-
 /* Signs x17 as the function's prologue would have, if it did. x8 says which key. */
 .macro	sign
 	tbz	x8, #SIGNING_BIT_A, .Lnot_a\@
@@ -178,6 +168,20 @@ runtime:
 	tbz	x8, #SIGNING_BIT_B, .Lnot_b\@
 	PACIB1716
 .Lnot_b\@:
+.endm
+
+/* x17 = the return address at x1, without its signature, if that is the one we would make. */
+.macro	load_signed wrong
+	mov	x2, x30
+	ldr	x3, [x1]
+	mov	x30, x3
+	xpaclri
+	mov	x17, x30
+	sign
+	eor	x3, x3, x17
+	mov	x17, x30
+	mov	x30, x2
+	cbnz	x3, \wrong
 .endm
 
 /* With stp or ldp: what C may change, and either the program or a hook still needs. */
@@ -295,13 +299,10 @@ hook_entry_framed:
 	CHKFEAT_X16
 	cbz	x16, 3f
 	mov	x16, x2
-	ldr	x3, [x1]
-	strip	x3
-	sign
-	eor	x3, x3, x17
-	cbnz	x3, 3f
-	mov	x17, x2
-	find_pad x17, 2f
+	ldr	x17, [x1]
+	cbz	x8, 5f
+	load_signed 3f
+5:	find_pad x17, 2f
 	find_lane 2f
 	take_lane 2f, 1f, check_tid=1
 	push_frame 1f
@@ -313,8 +314,7 @@ hook_entry_framed:
 	return_to_stub
 
 1:	release_lane
-2:	ldr	x3, [x1]
-	strip	x3
+2:	load_signed 3f
 	/* mcount's argument is the x0 that the stub saved. */
 	mov	x2, sp
 	call_c	runtime_entry, entry=1
