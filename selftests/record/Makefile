@@ -3,8 +3,10 @@ include ../../scripts/make/config.mk
 
 # arch/ARCH.mk sets:
 #   FLAVOURS, flavour-NAME   the ways to build every program with a sled; the first is the usual one
+#   cc-NAME, arch-NAME       for a flavour of another architecture, which this kernel also runs
 #   SLEDS, sled-NAME         every kind of sled, for the matrix; cc-NAME if it needs another compiler
 #   UPROBE_FLAGS             for code that may take a uprobe; empty where there are no uprobes
+#   ARCH_PROGS, ARCH_FILES   its own tests, and what they need built
 -include arch/$(ARCH).mk
 
 PROGRAMS := counts sleeper busy crash signals jumps threads fork realtime forever
@@ -12,7 +14,7 @@ LEVELS	:= O0 O2 Os
 LINKS	:= static pie library
 
 TEST_PROGS := counts.sh durations.sh losses.sh kills.sh races.sh crash.sh uprobes.sh \
-	      behaviour.sh matrix.sh lifecycle.sh errors.sh
+	      behaviour.sh matrix.sh lifecycle.sh errors.sh $(ARCH_PROGS)
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := $(foreach f,$(FLAVOURS),$(addprefix bin/$(f)/,$(PROGRAMS) registers)) \
 	$(foreach s,$(SLEDS),$(foreach o,$(LEVELS),$(LINKS:%=matrix/$(s).$(o).%) \
@@ -28,10 +30,11 @@ USUAL	:= $(flavour-$(firstword $(FLAVOURS)))
 
 define flavour-rules
 $(OUTPUT)/bin/$(1)/%: programs/%.c $(HEADERS)
-	$$(call say,CC) $(CC) $(COMMON) -O2 $(flavour-$(1)) $$< -o $$@
+	$$(call say,CC) $(or $(cc-$(1)),$(CC)) $(COMMON) -O2 $(flavour-$(1)) $$< -o $$@
 
-$(OUTPUT)/bin/$(1)/registers: programs/registers.c arch/$(ARCH)-registers.S $(HEADERS)
-	$$(call say,CC) $(CC) $(COMMON) -O2 $(flavour-$(1)) $$(filter %.c %.S,$$^) -o $$@
+$(OUTPUT)/bin/$(1)/registers: programs/registers.c arch/$(or $(arch-$(1)),$(ARCH))-registers.S $(HEADERS)
+	$$(call say,CC) $(or $(cc-$(1)),$(CC)) $(COMMON) -O2 $(flavour-$(1)) \
+		$$(filter %.c %.S,$$^) -o $$@
 endef
 $(foreach f,$(FLAVOURS),$(eval $(call flavour-rules,$(f))))
 

@@ -134,6 +134,15 @@ expect_returned() {
 	done
 }
 
+# shapes_are_exact COPIES: of shapes.c, each run once.
+# The hooked file may be static, and hold a C library that has sleds of its own.
+shapes_are_exact() {
+	expect_calls shape_leaf $((400 * $1)) shape_tail $((100 * $1)) shape_recurse $((600 * $1)) \
+		shape_doubles $((100 * $1)) shape_wide $((100 * $1)) shape_many $((100 * $1)) \
+		shape_variadic $((100 * $1)) shape_frame $((100 * $1)) shape_early $((100 * $1)) &&
+		expect "calls that returned" "$(field calls)" "$(field '*' returned)"
+}
+
 # expect_same_output PROGRAM [ARGUMENT]...: the target printed what the program does alone.
 expect_same_output() {
 	"$@" >"$TAP_TMP/alone" && cmp "$TAP_TMP/alone" "$OUTPUT"

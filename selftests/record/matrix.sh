@@ -6,14 +6,6 @@
 # shellcheck source=selftests/record/lib.sh
 . ./lib.sh
 
-# The hooked file may be static, and hold a C library that has sleds of its own.
-shapes_are_exact() {
-	expect_calls shape_leaf $((400 * $1)) shape_tail $((100 * $1)) shape_recurse $((600 * $1)) \
-		shape_doubles $((100 * $1)) shape_wide $((100 * $1)) shape_many $((100 * $1)) \
-		shape_variadic $((100 * $1)) shape_frame $((100 * $1)) shape_early $((100 * $1)) &&
-		expect "calls that returned" "$(field calls)" "$(field '*' returned)"
-}
-
 one_program() {
 	"$1" >"$TAP_TMP/alone" || return
 	for transport in auto direct; do

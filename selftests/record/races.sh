@@ -28,7 +28,7 @@ parked() {
 }
 
 case ${SLEDTRACE_TARGET-} in
-arm | nios2) skip_all "it needs a board with --singlestep" ;;
+arm | arm64 | nios2) skip_all "it needs a board with --singlestep" ;;
 esac
 
 for flavour in $(flavours); do

@@ -13,6 +13,7 @@ static const struct {
 	{ "arm", &arm_stub_ops },
 	{ "x86_64", &x86_64_stub_ops },
 	{ "nios2", &nios2_stub_ops },
+	{ "arm64", &arm64_stub_ops },
 };
 
 static u64 field(char **argv, const char *name)
