@@ -78,9 +78,10 @@ int handover__exec(char *const *arguments)
 	if (machine_of(path) == native.compat_machine)
 		err = exec_with(path, arguments);
 	else
-		err = log_error(ENOEXEC, "the program is 32-bit %s code, and %s is not the 32-bit "
-				"build that can hook it\nbuild that with 'make ARCH=%s', and "
-				"install it there", native.compat_arch, path, native.compat_arch);
+		err = log_error(ENOEXEC,
+				"the program is 32-bit %s code, and %s is missing or not a 32-bit build\n"
+				"build that with 'make ARCH=%s', and install it there",
+				native.compat_arch, path, native.compat_arch);
 	free(path);
 	free(self);
 	return err;
