@@ -88,8 +88,9 @@ static int map_all(struct backend *backend, const struct instance *instance,
 {
 	int err = instance->mapped ? 0 : backend->ops->map(backend, instance->parts, NR_PARTS);
 
-	for (size_t i = 0; i < islands->nr_mappings && !err; i++)
-		err = backend->ops->map(backend, &islands->mappings[i], 1);
+	for (size_t i = 0; i < islands->nr_mappings && !err; i += SLEDTRACE_MAX_MAPPINGS)
+		err = backend->ops->map(backend, &islands->mappings[i],
+					min(islands->nr_mappings - i, (size_t)SLEDTRACE_MAX_MAPPINGS));
 	return err;
 }
 
