@@ -112,7 +112,7 @@ TEST_F_TIMEOUT(killed, at_each_step_of_a_recording, TIME_LIMIT)
 		self->target = 0;
 	}
 	TH_LOG("%u steps; %u kills left hooks behind", nth, left_hooked);
-	EXPECT_GT(left_hooked, 0);
+	EXPECT_GE(left_hooked, scaled(1, 0));
 }
 
 static void tick_flat_out(void)

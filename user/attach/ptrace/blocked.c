@@ -82,7 +82,6 @@ void blocked_call__read(struct blocked_call *blocked, pid_t tid)
 		for (unsigned int i = 0; i < NR_CALL_ARGS; i++)
 			blocked->call.args[i] = strtoull(next, &next, 16);
 		blocked->sp = strtoull(next, &next, 16);
-		blocked->pc = strtoull(next, &next, 16);
 	}
 	close(fd);
 }
@@ -164,31 +163,33 @@ int tracee__settle(struct tracee *tracee)
 	return tracee->restart ? 0 : -ETIMEDOUT;
 }
 
-static bool failed_for_stop(const struct tracee *tracee, const struct regs *regs,
-			    struct blocked_call *blocked)
+/* If the stop has failed a call that can be repeated, sets @regs so that it is. */
+static bool rewind_failed_call(const struct tracee *tracee, struct regs *regs)
 {
+	struct blocked_call blocked = tracee->seen;
+
 	if (tracee->stop != STOP_TRAP || remote.result(regs) != -EINTR)
 		return false;
-	if (remote.forgets_call)
-		*blocked = tracee->seen;
-	else
-		blocked_call__read(blocked, tracee->tid);
-	return is_repeatable(blocked->call.number) && blocked->sp == regs->words[remote.sp] &&
-	       blocked->pc == regs->words[remote.pc] &&
-	       blocked->call.args[1] == regs->words[remote.args[1]];
+	if (!remote.forgets_call)
+		blocked_call__read(&blocked, tracee->tid);
+	/* After an interrupt, ARM still names the last call, with -1 for its first argument. */
+	if (!is_repeatable(blocked.call.number) || blocked.call.args[0] == -1UL ||
+	    blocked.sp != regs->words[remote.sp] ||
+	    blocked.call.args[1] != regs->words[remote.args[1]])
+		return false;
+	remote.rewind(regs, &blocked.call);
+	return is_before_call(tracee, regs);
 }
 
 /* For a thread that has just stopped: undoes the harm, where the kernel would not. */
 int tracee__mend_call(struct tracee *tracee)
 {
-	struct blocked_call blocked;
 	struct regs regs;
 	int err = tracee__get_regs(tracee, &regs);
 
 	if (err)
 		return err;
-	if (!failed_for_stop(tracee, &regs, &blocked))
-		return remote.restart_is_broken ? tracee__settle(tracee) : 0;
-	remote.rewind(&regs, &blocked.call);
-	return tracee__set_regs(tracee, &regs) ?: tracee__settle(tracee);
+	if (rewind_failed_call(tracee, &regs))
+		return tracee__set_regs(tracee, &regs) ?: tracee__settle(tracee);
+	return remote.restart_is_broken ? tracee__settle(tracee) : 0;
 }

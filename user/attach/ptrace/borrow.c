@@ -238,7 +238,7 @@ static bool handler_is_due(const struct tracee *thread)
 	return shared || (procfs_signals(thread->tid, "SigPnd") & wanted);
 }
 
-/* The thread traps afresh. From the call's entry on, a signal interrupts it as usual. */
+/* The thread traps afresh, so that its own call is the last one again. */
 static int reenter_call(struct tracee *thread)
 {
 	struct regs regs = thread->regs;
@@ -246,7 +246,7 @@ static int reenter_call(struct tracee *thread)
 	remote.rewind(&regs, &thread->call);
 	thread->restart = 0;
 	return tracee__set_mask(thread, thread->mask) ?: tracee__set_regs(thread, &regs) ?:
-	       min(tracee__step(thread, 0), 0);
+	       tracee__settle(thread);
 }
 
 static int give_back(struct borrow *borrow)

@@ -11,11 +11,10 @@
 #define STOP_JOB	0x101	/* the process is stopped by job control */
 #define STOP_SYSCALL	0x102
 
-/* A system call that a thread is in, and where it will return to. */
+/* A system call that a thread is in. */
 struct blocked_call {
 	struct remote_call call;	/* its number is -1 if there is none */
 	unsigned long sp;
-	unsigned long pc;
 };
 
 /**
