@@ -17,8 +17,6 @@
 
 #define TIME_LIMIT 200
 
-#define EXPECT_MESSAGE(text) EXPECT_NE(NULL, strstr(messages, text)) TH_LOG("%s", messages)
-
 #define EXPECT_REFUSED(options, text) do {					\
 	u64 size_ = procfs_status(self->target, "VmSize", 0);			\
 										\

@@ -17,8 +17,6 @@
 #define NOBODY	65534
 #define CALLS	30000
 
-#define EXPECT_MESSAGE(text) EXPECT_NE(NULL, strstr(messages, text)) TH_LOG("%s", messages)
-
 static void tick_on_go(void)
 {
 	set_ready();

@@ -162,7 +162,7 @@ static int open_device(void)
 }
 
 /* A tracer that was killed a moment ago may still be restoring the text. */
-static int attach(struct backend *backend, pid_t tid)
+static int bind_target(struct backend *backend, pid_t tid)
 {
 	struct sledtrace_attach attach = { .pid = tid };
 	int err;
@@ -191,7 +191,7 @@ int module_backend__open(const struct process *process, struct backend **result)
 	backend->pid = process->pid;
 	backend->event_fd = fd;
 
-	err = attach(backend, process->live_tid);
+	err = bind_target(backend, process->live_tid);
 	if (err)
 		module_close(backend);
 	else

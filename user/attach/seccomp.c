@@ -181,18 +181,18 @@ static bool has_our_filters(const struct process *process)
 
 static int refuse_call(const struct process *process, const struct added_call *call)
 {
-	return log_error(EPERM, "the seccomp filter of process %d does not allow %s, which tracing "
-			 "needs\nallow the calls in Documentation/attach.rst",
-			 process->pid, call->name);
+	return log_error(EPERM,
+			 "the seccomp filter of process %d does not allow %s, which tracing needs\n"
+			 "allow the calls in Documentation/attach.rst", process->pid, call->name);
 }
 
 static int refuse_unread(const struct process *process, int err)
 {
 	if (err == -ESRCH || err == -ETIMEDOUT)
 		return ptrace_failed(process, err, "read the seccomp filter of");
-	return log_error(EPERM, "process %d has a seccomp filter that could kill it for tracing's "
-			 "system calls, and it cannot be read: %s\nif it allows those in "
-			 "Documentation/attach.rst, use --ignore-seccomp", process->pid,
+	return log_error(EPERM, "process %d has a seccomp filter, which cannot be read: %s\n"
+			 "if it allows the calls in Documentation/attach.rst, use --ignore-seccomp",
+			 process->pid,
 			 err == -EACCES ? "that takes CAP_SYS_ADMIN, outside any filter" :
 			 err == -EPERM ? "ptrace is denied" :
 			 "the kernel lacks CONFIG_CHECKPOINT_RESTORE");
@@ -233,8 +233,8 @@ int seccomp__check(const struct process *process, u32 callers)
 	if (!modes || !callers)
 		return 0;
 	if (modes & SECCOMP_MODE_STRICT)
-		return log_error(EPERM, "process %d is in seccomp's strict mode, where a hook would "
-				 "kill it\ntrace it before it enters that mode", process->pid);
+		return log_error(EPERM, "process %d is under strict seccomp: a hook would kill it\n"
+				 "trace a build that does not enter that mode", process->pid);
 
 	calls = list_calls(callers, &count);
 	if (has_our_filters(process)) {

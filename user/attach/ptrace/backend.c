@@ -42,8 +42,8 @@ struct ptrace_backend {
 static int failed(const struct ptrace_backend *self, int err, const char *action)
 {
 	if (err == -ENOEXEC)
-		return log_error(ENOEXEC, "cannot %s process %d: its code leaves no spare bytes for "
-				 "ptrace to work in\nuse the module", action, self->base.pid);
+		return log_error(ENOEXEC, "cannot %s process %d: its code has no spare bytes\n"
+				 "use the module", action, self->base.pid);
 	return ptrace_failed(self->process, err, action);
 }
 

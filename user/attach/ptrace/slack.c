@@ -17,8 +17,8 @@
 static bool ends_in_slack(const struct process *process, u64 base, const struct mapping *mapping)
 {
 	u64 end = mapping->offset + (mapping->end - mapping->start);
-	bool is_segment = false;
 	ElfW(Ehdr) header;
+	bool is_segment = false;
 
 	if (process__read(process, base, &header, sizeof(header)) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
