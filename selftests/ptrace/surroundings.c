@@ -15,7 +15,7 @@
 #include "kselftest_harness.h"
 
 #define NOBODY	65534
-#define CALLS	30000
+#define CALLS	scaled(30000, 4000)
 
 static void tick_on_go(void)
 {
