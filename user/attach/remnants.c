@@ -64,7 +64,9 @@ void remnants__find(struct remnants *remnants, const struct process *process)
 	for (size_t i = 0; i < process->nr_mappings; i++) {
 		const struct mapping *mapping = &process->mappings[i];
 
-		if (mapping->prot == (PROT_READ | PROT_EXEC) && !mapping->path[0])
+		/* The kernel may show a mapping that only touches the heap as part of it. */
+		if (mapping->prot == (PROT_READ | PROT_EXEC) &&
+		    (!mapping->path[0] || !strcmp(mapping->path, "[heap]")))
 			search_mapping(remnants, process, mapping);
 	}
 	if (remnants->nr_stubs)
