@@ -1,0 +1,150 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# What a capture programs, and that it puts everything back.
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+# Everything that sysfs shows of the configuration.
+configuration() {
+	cat $DEVICES/etb0/enable_sink
+	for unit in "$DEVICES"/etm*; do
+		index=$(cat "$unit/addr_idx")
+		for name in enable_source mode sync_freq syncfreq trigger_event ns_exlevel_vinst; do
+			[ ! -e "$unit/$name" ] || echo "$name $(cat "$unit/$name")"
+		done
+		for pair in 0 2; do
+			echo $pair >"$unit/addr_idx"
+			cat "$unit/addr_range" "$unit/addr_acctype" 2>/dev/null
+			grep -so include "$unit/addr_cmp_view"
+		done
+		echo "$index" | tee "$unit/addr_idx"
+	done
+}
+
+is_as_before() {
+	[ "$(configuration)" = "$before" ]
+}
+
+set_up_by_hand() {
+	standin protocol="$1" || return
+	for unit in "$DEVICES"/etm*; do
+		echo 3 >"$unit/mode"
+		echo 2 >"$unit/addr_idx"
+		echo "0x1000 0x2000 0" >"$unit/addr_range"
+		[ "$1" = 4 ] || echo 0x77 >"$unit/trigger_event"
+	done
+	before=$(configuration)
+}
+
+# restores PROTOCOL SIGNAL OPTION...
+restores() {
+	set_up_by_hand "$1" || return
+	signal=$2
+	shift 2
+	start_capture "$@" && play /dev/null || return
+	[ "$(cat $DEVICES/etm0/mode)" != 0x3 ] || return
+	if [ "$signal" = KILL ]; then
+		! stop_capture KILL && eventually guardian_has_gone
+	else
+		stop_capture "$signal"
+	fi && same "$before" "$(configuration)"
+}
+
+guardian_has_gone() {
+	! pidof sledtrace >/dev/null
+}
+
+programmed() {
+	grep "^$1 " /dev/standin | sort -u | cut -d' ' -f2-
+}
+
+# Its first line is the range that starts at ADDRESS, without the Thumb bit.
+starts_at() {
+	grep "^include $(printf %#x $(($1 & ~1))) "
+}
+
+fresh_etm3_still_traces() {
+	standin && start_capture --via sysfs && stop_capture || return
+	echo 1 >$DEVICES/etb0/enable_sink
+	echo 1 >$DEVICES/etm0/enable_source
+	! grep "traces nothing" /dev/standin
+}
+
+functions_fill_comparators() {
+	standin protocol="$1" && start_capture -f leaf -f unused --via "$2" && play /dev/null &&
+		stop_capture || return
+	[ "$2" = perf ] && who=perf || who=etm1
+	programmed $who | starts_at "$leaf" && programmed $who | starts_at "$unused" &&
+		same 2 "$(programmed $who | grep -c include)" && ! grep any /dev/standin
+}
+
+nearest_are_joined() {
+	standin && start_capture -f leaf -f work -f unused && stop_capture &&
+		grep "can select 2 address ranges, not 3" "$LOG" && grep "through sysfs" "$LOG" &&
+		same 2 "$(programmed etm0 | wc -l)" || return
+	for address in "$leaf" "$work" "$unused"; do
+		programmed etm0 | while read -r _ start end _; do
+			[ $((address)) -ge $((start)) ] && [ $((address)) -lt $((end)) ] && echo covered
+		done | grep covered || return
+	done
+}
+
+# range_is_programmed PROTOCOL END
+range_is_programmed() {
+	standin protocol="$1" && start_capture --range 0x8000-0x8100 && stop_capture &&
+		same "include 0x8000 $2 user" "$(programmed etm0 | grep include)"
+}
+
+perf_options() {
+	standin && start_capture --sink etb0 --timestamp-hz 1000 && stop_capture &&
+		same "config 0x30000000 sink 0x5a17c0de user" "$(programmed perf)"
+}
+
+ends_by_itself() {
+	standin && "$SLEDTRACE" etm capture -p "$target" -o "$TRACE" -d 0.2 &&
+		"$SLEDTRACE" info -i "$TRACE" | grep "time limit" && start_capture || return
+	stop_target
+	wait "$capture" && "$SLEDTRACE" info -i "$TRACE" | grep "target ended"
+}
+
+refused() {
+	message=$1
+	shift
+	rm -f "$TRACE"
+	fails_with "$message" "$SLEDTRACE" etm capture -p "$target" -o "$TRACE" "$@" &&
+		[ ! -e "$TRACE" ]
+}
+
+start_target
+check "a board with no CoreSight is told so" refused "no ETM or PTM trace unit"
+for protocol in 3 4; do
+	for signal in INT TERM HUP KILL; do
+		check "ETMv$protocol settings are put back after SIG$signal" \
+			restores $protocol $signal --via sysfs -f leaf
+	done
+	check "ETMv$protocol settings are put back after perf" restores $protocol INT --via perf
+	check "-f programs ETMv$protocol comparators" functions_fill_comparators $protocol sysfs
+done
+check "-f sets perf's address filters" functions_fill_comparators 4 perf
+check "an ETMv3 unit that was never set up still traces afterwards" fresh_etm3_still_traces
+check "with too few comparators the nearest ranges are joined" nearest_are_joined
+check "an ETMv3 range ends after its last byte" range_is_programmed 3 0x8100
+check "an ETMv4 range ends at its last byte" range_is_programmed 4 0x80ff
+check "perf gets the sink and only options that the driver knows" perf_options
+
+set_up_by_hand 3
+check "a filter that perf would ignore is refused" refused "ignores perf" --via perf -f leaf
+check "an unknown function is refused" refused "no_such" -f no_such
+check "an unknown sink is refused" refused "no sink called 'etr9'" --sink etr9
+check "a full disk is reported" fails_with "space" \
+	"$SLEDTRACE" etm capture -p "$target" -o /dev/full --via sysfs
+check "failures leave the settings as they were" is_as_before
+echo 1 >$DEVICES/etb0/enable_sink
+echo 1 >$DEVICES/etm1/enable_source
+check "someone else's trace is left alone" refused "etm1 is tracing already"
+
+check "a capture ends at its time limit, and with its target" ends_by_itself
+start_target
+finish
