@@ -53,14 +53,14 @@ static ocsd_err_t add_decoder(dcd_tree_handle_t tree, char **words)
 	for (int i = 0; i < NR_REGISTERS; i++)
 		r[i] = strtoul(words[1 + i], NULL, 0);
 	if (!strcmp(words[0], "etm3"))
-		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV3, full, &(ocsd_etmv3_cfg){
+		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV3, full, &(ocsd_etmv3_cfg) {
 			r[ID], r[CONTROL], r[CCER], r[TRACE_ID], ARCH_V7, profile_CortexA
 		}, &trace_id);
 	if (!strcmp(words[0], "ptm"))
-		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_PTM, full, &(ocsd_ptm_cfg){
+		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_PTM, full, &(ocsd_ptm_cfg) {
 			r[ID], r[CONTROL], r[CCER], r[TRACE_ID], ARCH_V7, profile_CortexA
 		}, &trace_id);
-	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, full, &(ocsd_etmv4_cfg){
+	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, full, &(ocsd_etmv4_cfg) {
 		.reg_idr0 = r[IDR0], .reg_idr1 = r[ID], .reg_idr2 = r[IDR2], .reg_idr8 = r[IDR8],
 		.reg_configr = r[CONTROL], .reg_traceidr = r[TRACE_ID],
 		.arch_ver = ARCH_V8, .core_prof = profile_CortexA,

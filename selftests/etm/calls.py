@@ -160,8 +160,10 @@ class Compiled(Views):
 
     def test_comparators_leave_only_some_functions(self):
         steps, encoder = self.steps("-mthumb"), Etm3(1)
-        symbols = re.findall(r"(\w+) (\w+) T (dispatch|leaf|fib)\n", run("nm", "-S", self.path("p")))
-        ranges = [range(int(a, 16) & ~1, (int(a, 16) & ~1) + int(size, 16)) for a, size, _ in symbols]
+        symbols = re.findall(r"(\w+) (\w+) T (dispatch|leaf|fib)\n",
+                             run("nm", "-S", self.path("p")))
+        ranges = [range(int(a, 16) & ~1, (int(a, 16) & ~1) + int(size, 16))
+                  for a, size, _ in symbols]
         was_inside = False
         for step in steps:
             inside = any(step.insn.address in span for span in ranges)
@@ -172,7 +174,8 @@ class Compiled(Views):
             was_inside = inside
         encoder.finish()
         self.assertEqual(self.calls(None, encoder), {"fib": 67, "dispatch": 7, "leaf": 3})
-        self.assertEqual(self.tree_of("dispatch"), ["dispatch() {", "  leaf();", "} /* dispatch */"])
+        self.assertEqual(self.tree_of("dispatch"),
+                         ["dispatch() {", "  leaf();", "} /* dispatch */"])
 
 
 main()

@@ -44,7 +44,8 @@ class Gaps:
 
     def test_a_barrier(self):
         (first, before), (second, after) = self.stream(1), self.stream(2)
-        self.write("dump", framed(TRACE_ID, first) + BARRIER + framed(TRACE_ID, first[20:] + second))
+        self.write("dump", framed(TRACE_ID, first) + BARRIER +
+                   framed(TRACE_ID, first[20:] + second))
         self.expect(before + after, lost=1)
 
     def test_a_wrapped_buffer(self):
@@ -129,7 +130,8 @@ class Version4(Gaps, Case):
     def test_what_is_never_committed_is_left_out(self):
         self.write("code", bytes.fromhex("01000014" * 8))
         start = bytes(11) + bytes.fromhex("80 010100 04 82 00400000 30")
-        for rest, count in ("ff 2d02", 2), ("ff 2d01 0003 9508 2d00", 1), ("ff 14", 2), ("ff ff", 2):
+        for rest, count in [("ff 2d02", 2), ("ff 2d01 0003 9508 2d00", 1), ("ff 14", 2),
+                            ("ff ff", 2)]:
             self.write("dump", start + bytes.fromhex(rest))
             totals = self.summary("dump", "--format=raw", "--memory=code@0x8000",
                                   "--reg=TRCCONFIGR=0x11,TRCIDR0=0xea1,TRCIDR2=0x488,TRCIDR8=4")

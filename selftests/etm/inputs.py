@@ -187,8 +187,8 @@ class Perf(Case):
             perf.trace(PID, tid, 1, self.piece(seed))
         self.same(self.ranges(self.write("perf.data", perf.file())), runs_of(self.traced))
         self.assertRegex(self.decode("perf.data").stdout, r"0x10 +ETMv3 .* cpu1")
-        self.assertEqual(re.findall(r"# thread (\d+)", self.tool("replay", "-i", "perf.data").stdout),
-                         [str(PID + 1), str(PID + 2)])
+        replay = self.tool("replay", "-i", "perf.data").stdout
+        self.assertEqual(re.findall(r"# thread (\d+)", replay), [str(PID + 1), str(PID + 2)])
 
     def test_a_later_mapping_replaces_an_earlier(self):
         self.build()

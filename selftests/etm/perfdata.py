@@ -35,8 +35,8 @@ class PerfData:
         self.data += record(70, struct.pack(f"<{len(words)}Q", *words))
 
     def add(self, kind, body, pid, tid, cpu=0, misc=MISC_USER):
-        self.data += record(kind, body + struct.pack("<IIQ", pid, tid, cpu if not self.per_thread
-                                                     else NO_CPU) + struct.pack("<Q", EVENT_ID), misc)
+        sample_id = struct.pack("<IIQQ", pid, tid, NO_CPU if self.per_thread else cpu, EVENT_ID)
+        self.data += record(kind, body + sample_id, misc)
 
     def name(self, pid, tid, name):
         self.add(3, struct.pack("<II", pid, tid) + text(name), pid, tid)

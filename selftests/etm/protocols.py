@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Known executions, encoded in every mode. OpenCSD must recover them too, or the encoder is wrong."""
+"""Known executions, encoded in every mode. OpenCSD must recover them too."""
 import re
 
 from common import TRACE_ID, Case, main, merged, needs_opencsd, register_option, runs_of
@@ -76,7 +76,8 @@ class Version3(Protocol):
         self.check(lambda seed: Etm3(seed, context_size=[1, 2, 4][seed]))
 
     def test_timestamps_and_overflows(self):
-        self.check(lambda seed: Etm3(seed, timestamps=True, overflows=True, cycle_accurate=seed > 1))
+        self.check(lambda seed: Etm3(seed, timestamps=True, overflows=True,
+                                     cycle_accurate=seed > 1))
 
     def test_early_versions(self):
         self.check(lambda seed: Etm3(seed, version=seed + 1))

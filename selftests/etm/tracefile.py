@@ -14,8 +14,8 @@ def string(data):
 
 class Capture:
     def __init__(self, encoder, program, trace, patch):
-        offset = int(re.search(r"\.text +PROGBITS +\w+ (\w+)", run("readelf", "-SW", program.elf))[1],
-                     16)
+        sections = run("readelf", "-SW", program.elf)
+        offset = int(re.search(r"\.text +PROGBITS +\w+ (\w+)", sections)[1], 16)
         registers = [encoder.registers[name] for name in ("ETMCR", "ETMIDR", "ETMCCER")]
         self.chunks = [
             (1, struct.pack("<3I6Q", PID, 40, 32, *[0] * 6) +

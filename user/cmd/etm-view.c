@@ -45,7 +45,7 @@ static int show_decoded(view_fn *view, struct hwtrace *hwtrace, const struct vie
 	return waitpid(child, &status, 0) == child && status ? -EIO : err;
 }
 
-int show_any_trace(view_fn *view, const char *path, const struct view_options *options)
+int show_any_trace(view_fn view, const char *path, const struct view_options *options)
 {
 	struct hwtrace_options defaults = {};
 	struct hwtrace *hwtrace;

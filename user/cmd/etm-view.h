@@ -5,6 +5,6 @@
 #include "view/view.h"
 
 /* view__show() for any input: hardware trace is decoded on the way. */
-int show_any_trace(view_fn *view, const char *path, const struct view_options *options);
+int show_any_trace(view_fn view, const char *path, const struct view_options *options);
 
 #endif

@@ -10,16 +10,19 @@
 /* Atom headers from 0xc0 up: the atoms, oldest in bit 0, under a marker bit. */
 #define ATOMS(count, atoms)	(BIT(count) | (atoms))
 #define RUN(passed, last)	ATOMS((passed) + 1, (BIT(passed) - 1) | (last) << (passed))
-#define RUNS3(from, last)	RUN(from, last), RUN((from) + 1, last), RUN((from) + 2, last)
-#define FORMAT_6(last)		RUNS3(3, last), RUNS3(6, last), RUNS3(9, last), RUNS3(12, last), \
-				RUNS3(15, last), RUNS3(18, last), RUNS3(21, last)
 
 static const u32 atom_headers[64] = {
-	FORMAT_6(1),
+	/* format 6, ending in E */
+	RUN(3, 1), RUN(4, 1), RUN(5, 1), RUN(6, 1), RUN(7, 1), RUN(8, 1), RUN(9, 1),
+	RUN(10, 1), RUN(11, 1), RUN(12, 1), RUN(13, 1), RUN(14, 1), RUN(15, 1), RUN(16, 1),
+	RUN(17, 1), RUN(18, 1), RUN(19, 1), RUN(20, 1), RUN(21, 1), RUN(22, 1), RUN(23, 1),
 	ATOMS(5, 0x00), ATOMS(5, 0x0a), ATOMS(5, 0x15),			/* format 5 */
 	ATOMS(2, 0), ATOMS(2, 1), ATOMS(2, 2), ATOMS(2, 3),		/* format 2 */
 	ATOMS(4, 0xe), ATOMS(4, 0x0), ATOMS(4, 0xa), ATOMS(4, 0x5),	/* format 4 */
-	FORMAT_6(0),
+	/* format 6, ending in N */
+	RUN(3, 0), RUN(4, 0), RUN(5, 0), RUN(6, 0), RUN(7, 0), RUN(8, 0), RUN(9, 0),
+	RUN(10, 0), RUN(11, 0), RUN(12, 0), RUN(13, 0), RUN(14, 0), RUN(15, 0), RUN(16, 0),
+	RUN(17, 0), RUN(18, 0), RUN(19, 0), RUN(20, 0), RUN(21, 0), RUN(22, 0), RUN(23, 0),
 	ATOMS(5, 0x1e),							/* format 5 */
 	ATOMS(1, 0), ATOMS(1, 1),					/* format 1 */
 	ATOMS(3, 0), ATOMS(3, 1), ATOMS(3, 2), ATOMS(3, 3),		/* format 3 */

@@ -128,7 +128,7 @@ static bool try_path(struct binary *binary, char *path, char **other)
 
 static void scan_sysroot(struct binaries *binaries)
 {
-	char *roots[] = { (char *)binaries->sysroot, NULL };
+	char *const roots[] = { (char *)binaries->sysroot, NULL };
 	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
 	struct elf_file file;
 	FTSENT *entry;

@@ -110,7 +110,7 @@ void hwtrace__warn_of_gaps(const struct hwtrace *hwtrace)
 	if (gaps)
 		log_warn("the trace has %llu gap%s (%s)", gaps, gaps == 1 ? "" : "s", kinds);
 	if (mismatches)
-		log_warn("the trace contradicts the image in %llu place%s: "
+		log_warn("the trace contradicts the image in %llu place%s\n"
 			 "the ELF file or memory dump is probably the wrong one\n"
 			 "give the build that ran; what was decoded near those places is unreliable",
 			 mismatches, mismatches == 1 ? "" : "s");

@@ -162,7 +162,7 @@ static bool has_fixed_trace_id(const struct source *source)
 {
 	char *path = str_format("%s/traceid", source->folder);
 	struct stat status;
-	bool fixed = !stat(path, &status) && (status.st_mode & S_IWUSR);
+	bool fixed = !stat(path, &status) && (status.st_mode & 0200);
 
 	free(path);
 	return fixed;

@@ -78,7 +78,7 @@ static int fit(struct capture *capture, size_t room)
 		return log_error(E2BIG, "the trace unit can select %zu address ranges, which is too few\n"
 				 "select code in fewer libraries, or trace everything", room);
 	join_within(capture, limit);
-	log_warn("the trace unit can select %zu address ranges, not %zu: "
+	log_warn("the trace unit can select %zu address ranges, not %zu\n"
 		 "some code between them is traced too", room, count);
 	return 0;
 }

@@ -105,10 +105,10 @@ static void report_result(const struct capture *capture)
 {
 	log_info("captured %llu bytes of trace in %s", capture->bytes, capture->options->output);
 	if (!capture->bytes)
-		log_warn("the sink stayed empty: the selected code did not run, "
-			 "or the firmware forbids tracing");
+		log_warn("the sink stayed empty\n"
+			 "the selected code did not run, or the firmware forbids tracing");
 	if (capture->code_changed)
-		log_warn("the target's code changed during the capture: "
+		log_warn("the target's code changed during the capture\n"
 			 "trace from around that time may not decode");
 }
 

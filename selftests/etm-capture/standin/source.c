@@ -61,13 +61,13 @@ static int set_enabled(struct source *source, bool enabled)
 {
 	if (enabled == source->enabled)
 		return 0;
-	if (!enabled) {
-		sink_stop();
-	} else if (sink_start()) {
+	if (enabled && sink_start())
 		return -EINVAL;
-	} else {
+	if (enabled) {
 		source_program(source);
 		log_filters(source);
+	} else {
+		sink_stop();
 	}
 	source->enabled = enabled;
 	return 0;
@@ -232,20 +232,21 @@ DEFINE_CONSTANT(trcidr8, "%#x", 0);
 	(&(const struct attribute_group){ .name = folder, .attrs = (struct attribute *[]){ \
 		__VA_ARGS__, NULL } })
 
-#define SHARED	&enable_source_attr.attr.attr, &reset_attr.attr.attr, &mode_attr.attr.attr, \
-		&addr_idx_attr.attr.attr, &dev_attr_addr_range.attr, &dev_attr_cpu.attr, \
-		&dev_attr_nr_addr_cmp.attr
+#define UNIT_GROUP(...) \
+	GROUP(NULL, &enable_source_attr.attr.attr, &reset_attr.attr.attr, &mode_attr.attr.attr, \
+	      &addr_idx_attr.attr.attr, &dev_attr_addr_range.attr, &dev_attr_cpu.attr, \
+	      &dev_attr_nr_addr_cmp.attr, __VA_ARGS__)
 
 const struct attribute_group *etm3_groups[] = {
-	GROUP(NULL, SHARED, &addr_acctype_attr.attr.attr, &sync_freq_attr.attr.attr,
-	      &trigger_event_attr.attr.attr, &dev_attr_traceid.attr),
+	UNIT_GROUP(&addr_acctype_attr.attr.attr, &sync_freq_attr.attr.attr,
+		   &trigger_event_attr.attr.attr, &dev_attr_traceid.attr),
 	GROUP("mgmt", &dev_attr_etmcr.attr, &dev_attr_etmidr.attr, &dev_attr_etmccer.attr),
 	NULL
 };
 
 const struct attribute_group *etm4_groups[] = {
-	GROUP(NULL, SHARED, &syncfreq_attr.attr.attr, &event_vinst_attr.attr.attr,
-	      &ns_exlevel_vinst_attr.attr.attr, &dev_attr_addr_cmp_view.attr),
+	UNIT_GROUP(&syncfreq_attr.attr.attr, &event_vinst_attr.attr.attr,
+		   &ns_exlevel_vinst_attr.attr.attr, &dev_attr_addr_cmp_view.attr),
 	GROUP("mgmt", &dev_attr_trcconfig.attr, &dev_attr_trctraceid.attr),
 	GROUP("trcidr", &dev_attr_trcidr0.attr, &dev_attr_trcidr1.attr, &dev_attr_trcidr2.attr,
 	      &dev_attr_trcidr8.attr),
