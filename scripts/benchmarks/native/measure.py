@@ -14,7 +14,7 @@ from tracers import TARGET_CPU, TOOL, TRACE, TRACER_CPU, Cost, Job, Process, Unm
 REPEATS = int(os.environ.get("REPEATS", "5"))
 CALLS = 5_000_000
 FUNCTIONS = 10_000
-SCALES = (1, 10)
+SCALES = [int(scale) for scale in os.environ.get("SCALES", "1 10").split()]
 
 Tracer = Callable[[Job], Cost]
 

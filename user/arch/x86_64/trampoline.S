@@ -12,6 +12,7 @@
 #include "runtime/layout.h"
 
 #define CLOCK_MONOTONIC		1
+#define PREFETCH_BYTES		512
 
 /* What "save" pushes. */
 #define SAVED			32
@@ -186,6 +187,8 @@ hook_\name:
 	js	\release
 	add	LANE_ORIGIN(%rcx), %rdx
 	.ifnb	\call
+	/* The reader's CPU has had these lines, and a store that waits for one holds up all others. */
+	prefetchw PREFETCH_BYTES(%rdx)
 	lea	EVENT_ENTRY(, %rax, 1 << EVENT_TAG_BITS), %eax
 	mov	%eax, (%rdx)
 	mov	\call, %eax
