@@ -11,7 +11,8 @@ bool stream__note(struct stream *stream, const struct etm_packet *packet)
 	if (packet->fields & ETM_HAS_CYCLES)
 		stream->follower.totals.cycles += packet->cycles;
 	stream->started |= packet->kind == ETM_PACKET_ISYNC;
-	return stream->started;
+	/* A timestamp does not depend on knowing where execution is. */
+	return stream->started || packet->kind == ETM_PACKET_TIMESTAMP;
 }
 
 static void apply_isync(struct follower *follower, const struct etm_packet *packet)
