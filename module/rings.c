@@ -181,8 +181,8 @@ static int map_anonymous(unsigned long address, unsigned long size, unsigned lon
 
 /*
  * A thread may be in a hook, about to write to its ring, so the rings that were
- * claimed become anonymous memory. The rest become inaccessible, which costs
- * nothing even under mlockall() and keeps the addresses for the next recording.
+ * claimed become anonymous memory. The rest become inaccessible, which takes
+ * no memory even under mlockall() and keeps the addresses for the next recording.
  */
 static int unmap_area(struct recording *rec, void *arg)
 {

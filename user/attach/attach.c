@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/capability.h>
 #include <unistd.h>
 
 #include "arch/native.h"
@@ -50,16 +51,33 @@ int attach__check(const struct plan *plan, const struct backend *backend,
 					     (clock == CLOCK_SOURCE_SYSCALL ? CALLS_CLOCK : 0));
 }
 
-/* Our mappings count against the limit, and the program must not run out for that. */
-static int check_address_limit(const struct process *process, u64 size)
+static bool has_room(pid_t tid, const char *limit_name, const char *usage_key, u64 size)
 {
-	u64 limit = procfs_limit(process->live_tid, "Max address space", ~0ULL);
-	u64 used = procfs_status(process->live_tid, "VmSize", 0) * 1024;
+	u64 limit = procfs_limit(tid, limit_name, ~0ULL);
+	u64 used = procfs_status(tid, usage_key, 0) * 1024;
 
-	if (limit > used && (limit - used) / 2 >= size)
+	return limit > used && (limit - used) / 2 >= size;
+}
+
+/*
+ * Our mappings count against the process's limits, and it must not run out for
+ * that. After mlockall(MCL_FUTURE) even inaccessible ones count as locked.
+ */
+static int check_limits(const struct process *process, u64 size)
+{
+	pid_t tid = process->live_tid;
+	const char *limit = NULL;
+
+	if (!has_room(tid, "Max address space", "VmSize", size))
+		limit = "RLIMIT_AS";
+	else if (procfs_status(tid, "VmLck", 0) &&
+		 !(procfs_mask(tid, "CapEff") & BIT(CAP_IPC_LOCK)) &&
+		 !has_room(tid, "Max locked memory", "VmLck", size))
+		limit = "RLIMIT_MEMLOCK";
+	if (!limit)
 		return 0;
-	return log_error(ENOMEM, "process %d is too near its RLIMIT_AS for %llu MiB of rings\n"
-			 "raise the limit, or lower --max-threads", process->pid, size >> 20);
+	return log_error(ENOMEM, "process %d is too near its %s for %llu MiB of rings\n"
+			 "raise the limit, or lower --max-threads", process->pid, limit, size >> 20);
 }
 
 static int choose_instance(struct instance *instance, const struct process *process,
@@ -80,7 +98,7 @@ static int choose_instance(struct instance *instance, const struct process *proc
 				 "lower --max-threads or --buffer", process->pid, size >> 20);
 	space__take(space, base, size);
 	instance__init(instance, &geometry, base);
-	return check_address_limit(process, size);
+	return check_limits(process, size);
 }
 
 static int map_all(struct backend *backend, const struct instance *instance,

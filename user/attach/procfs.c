@@ -51,7 +51,7 @@ u64 procfs_status(pid_t tid, const char *key, u64 otherwise)
 	return number_in(line, line ? strrchr(line, '\t') : NULL, otherwise);
 }
 
-u64 procfs_signals(pid_t tid, const char *key)
+u64 procfs_mask(pid_t tid, const char *key)
 {
 	char *line = task_record(tid, "status", '\n', key);
 	u64 signals = line ? strtoull(line + strlen(key) + 1, NULL, 16) : 0;

@@ -10,8 +10,8 @@
 /* The last number on the line "@key:" of /proc/@tid/status. */
 u64 procfs_status(pid_t tid, const char *key, u64 otherwise);
 
-/* A set of signals from the same file; empty if there is none. */
-u64 procfs_signals(pid_t tid, const char *key);
+/* A set of signals or capabilities from the same file; empty if there is none. */
+u64 procfs_mask(pid_t tid, const char *key);
 
 /* Field @number of /proc/@tid/stat, counted as in proc(5). */
 u64 procfs_stat(pid_t tid, unsigned int number, u64 otherwise);

@@ -12,6 +12,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#define NOBODY		65534
+
 #define TRACED		__attribute__((__noipa__))
 #define UNTRACED	__attribute__((__patchable_function_entry__(0), __unused__))
 

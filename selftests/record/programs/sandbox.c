@@ -10,8 +10,6 @@
 
 #include "program.h"
 
-#define NOBODY 65534
-
 static void kill_on_gettid(void)
 {
 	struct sock_filter code[] = {

@@ -227,15 +227,15 @@ int borrow__create_memfd(struct borrow *borrow)
 /* Whether a handler is sure to run in this thread, and in no other, once it has its mask back. */
 static bool handler_is_due(const struct tracee *thread)
 {
-	u64 wanted = procfs_signals(thread->tid, "SigCgt") & ~thread->mask;
-	u64 shared = procfs_signals(thread->tid, "ShdPnd") & wanted;
+	u64 wanted = procfs_mask(thread->tid, "SigCgt") & ~thread->mask;
+	u64 shared = procfs_mask(thread->tid, "ShdPnd") & wanted;
 	size_t count = 0;
 	pid_t *tids = shared ? procfs_threads(thread->process->pid, &count) : NULL;
 
 	for (size_t i = 0; i < count; i++)
-		shared &= procfs_signals(tids[i], "SigBlk");
+		shared &= procfs_mask(tids[i], "SigBlk");
 	free(tids);
-	return shared || (procfs_signals(thread->tid, "SigPnd") & wanted);
+	return shared || (procfs_mask(thread->tid, "SigPnd") & wanted);
 }
 
 /* The thread traps afresh, so that its own call is the last one again. */
