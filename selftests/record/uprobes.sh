@@ -43,6 +43,17 @@ alone() {
 }
 check "uprobes alone need no attach" alone
 
+start_target bin/uprobes main-exits
+start_recording --method uprobe -f probed_leaf
+check "they too keep a second recording out" fails_with 'already being recorded' \
+	"$SLEDTRACE" record -p "$target" -o "$TAP_TMP/second" --method uprobe -f probed_leaf
+
+main_exits() {
+	go && ! wait "$recorder" && grep 'calls are missing' "$MESSAGES"
+}
+check "their end with the main thread is reported" main_exits
+end_target
+
 coroutines() {
 	trace_running bin/uprobe-stacks --method uprobe -f probed_yield &&
 		expect_calls probed_yield 200 && expect_same_output bin/uprobe-stacks

@@ -16,7 +16,7 @@
 #define LOCK_PAUSE_US	10000
 
 /* A lock on /proc/PID ends with its holder, who may have been killed only a moment ago. */
-static int lock_process(pid_t pid)
+int lock_process(pid_t pid)
 {
 	char path[32];
 	int fd;
@@ -40,8 +40,8 @@ int report_busy(pid_t pid)
 			 "end the other 'sledtrace record' first", pid);
 }
 
-static int open_chosen(const struct process *process, enum backend_choice choice,
-		       struct backend **backend)
+int backend__open(const struct process *process, enum backend_choice choice,
+		  struct backend **backend)
 {
 	int module = choice == BACKEND_AUTO ? module__probe() : 0;
 	char *obstacle;
@@ -57,29 +57,6 @@ static int open_chosen(const struct process *process, enum backend_choice choice
 		log_info("or use the module: %s", module__advice(module));
 	free(obstacle);
 	return -EPERM;
-}
-
-int backend__open(const struct process *process, enum backend_choice choice,
-		  struct backend **backend)
-{
-	int lock_fd = lock_process(process->pid), err;
-
-	if (lock_fd < 0)
-		return lock_fd;
-	err = open_chosen(process, choice, backend);
-	if (err)
-		close(lock_fd);
-	else
-		(*backend)->lock_fd = lock_fd;
-	return err;
-}
-
-void backend__close(struct backend *backend)
-{
-	int lock_fd = backend->lock_fd;
-
-	backend->ops->close(backend);
-	close(lock_fd);
 }
 
 size_t backend__area_size(const struct backend *backend)

@@ -45,7 +45,6 @@ struct backend {
 	pid_t pid;
 	u32 session;
 	int event_fd;		/* readable when a ring wants draining or the target is gone */
-	int lock_fd;		/* keeps other tracers away */
 	u32 gate_flags;
 	struct runtime runtime;	/* the instance that the rings belong to */
 	struct sledtrace_area *area;
@@ -62,7 +61,9 @@ enum backend_choice {
 /* Chooses a back end, and refuses a process that is being recorded. Changes nothing in it. */
 int backend__open(const struct process *process, enum backend_choice choice,
 		  struct backend **backend);
-void backend__close(struct backend *backend);
+
+/* Keeps other tracers away from @pid until the descriptor that it returns is closed. */
+int lock_process(pid_t pid);
 
 /* Says that another recording has the process, and returns -EBUSY. */
 int report_busy(pid_t pid);

@@ -27,13 +27,15 @@ static int detach(struct process *process, bool ignore_seccomp)
 	if (restored)
 		return restored;
 	if (recover__needed(process)) {
-		restored = backend__open(process, BACKEND_AUTO, &backend);
+		/* The lock ends with this program. */
+		restored = min(lock_process(process->pid), 0) ?:
+			   backend__open(process, BACKEND_AUTO, &backend);
 		if (restored)
 			return restored;
 		if (!ignore_seccomp)
 			restored = seccomp__check(process, backend->ops->callers & CALLS_PTRACE);
 		restored = restored ?: recover(process, backend);
-		backend__close(backend);
+		backend->ops->close(backend);
 	}
 	if (restored > 0)
 		log_info("removed %d hooks from process %d", restored, process->pid);

@@ -5,8 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "attach/procfs.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
+#include "util/log.h"
 #include "util/now.h"
 
 #define TICK_NS			(100 * NSEC_PER_MSEC)
@@ -79,6 +81,22 @@ u64 recorder__count_lost(struct recorder *recorder)
 	       (recorder->perf ? perf__lost_uprobes(recorder->perf) : 0);
 }
 
+/* Uprobes belong to one thread, and the kernel silently removes them once that has ended. */
+static int check_uprobes(const struct recorder *recorder)
+{
+	const struct process *process = recorder->process;
+
+	if (!recorder->plan.nr_uprobes || procfs_is_alive(process->live_tid))
+		return 0;
+	/* It may be merely the first to go. */
+	for (u64 end = now_ns() + TICK_NS; now_ns() < end; usleep(1000)) {
+		if (process__is_gone(process))
+			return 0;
+	}
+	return log_error(ESRCH, "thread %d has ended, and with it the uprobes, so calls are missing\n"
+			 "attach again with -p, or rebuild with sleds", process->live_tid);
+}
+
 static int tick(struct recorder *recorder, unsigned int number, bool live)
 {
 	struct trace_writer *writer = recorder->sink.writer;
@@ -94,7 +112,7 @@ static int tick(struct recorder *recorder, unsigned int number, bool live)
 	if (live)
 		fprintf(stderr, "sledtrace: %llu calls, %llu lost, %.1f MB\033[K\r",
 			recorder->sink.calls, lost, (double)recorder->sink.bytes / 1e6);
-	return err;
+	return err ?: check_uprobes(recorder);
 }
 
 /* The address space goes a moment before the exit status comes; after an exec, none does. */

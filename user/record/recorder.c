@@ -2,6 +2,7 @@
 /* Whatever can fail without touching the target comes first. */
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "attach/handover.h"
 #include "attach/launch.h"
@@ -79,6 +80,9 @@ static int prepare(struct recorder *recorder)
 	if (plan->nr_uprobes > MAX_UPROBES)
 		return log_error(E2BIG, "%zu functions would need uprobes; the limit is %u\n"
 				 "choose fewer with -f", plan->nr_uprobes, MAX_UPROBES);
+	recorder->lock_fd = lock_process(recorder->process->pid);
+	if (recorder->lock_fd < 0)
+		return recorder->lock_fd;
 	plan__spare_returns(plan, options->entry_only);
 	if (plan->nr_sleds) {
 		err = backend__open(recorder->process, options->attach.backend, &recorder->backend);
@@ -209,9 +213,11 @@ static int finish(struct recorder *recorder, int err)
 static void release(struct recorder *recorder)
 {
 	if (recorder->backend)
-		backend__close(recorder->backend);
+		recorder->backend->ops->close(recorder->backend);
 	if (recorder->perf)
 		perf__close(recorder->perf);
+	if (recorder->lock_fd >= 0)
+		close(recorder->lock_fd);
 	thread_names__free(&recorder->threads);
 	sink__free(&recorder->sink);
 	rings__free(&recorder->rings);
@@ -222,7 +228,7 @@ static void release(struct recorder *recorder)
 
 int record(struct record_options *options)
 {
-	struct recorder recorder = { .options = options };
+	struct recorder recorder = { .options = options, .lock_fd = -1 };
 	int err = options->command ? launch__start(options->command, &recorder.child) : 0;
 
 	if (err)

@@ -39,6 +39,7 @@ struct recorder {
 	struct record_options *options;
 	pid_t child;		/* the command that we started, until it is reaped */
 	struct process *process;
+	int lock_fd;
 	struct plan plan;
 	struct clock clock;
 	struct backend *backend;	/* NULL if there are only uprobes */

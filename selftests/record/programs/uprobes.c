@@ -32,12 +32,23 @@ static void *worker(void *sum)
 	return NULL;
 }
 
-int main(void)
+static void *outlive_main(void *unused)
+{
+	for (int i = 0; i < 1000; i++)
+		usleep(probed_leaf(2000));
+	return unused;
+}
+
+int main(int argc, char **argv)
 {
 	int sums[2] = {};
 	pthread_t thread;
 
 	wait_for_go();
+	if (is_mode(argc, argv, "main-exits")) {
+		require(!pthread_create(&thread, NULL, outlive_main, NULL));
+		pthread_exit(NULL);
+	}
 	require(!pthread_create(&thread, NULL, worker, &sums[0]));
 	worker(&sums[1]);
 	pthread_join(thread, NULL);
