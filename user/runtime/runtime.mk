@@ -9,7 +9,11 @@ OBJS += $(RUNTIME_OUT)/blob.o
 ifneq ($(wildcard user/arch/$(ARCH)/trampoline.S),)
 include user/arch/$(ARCH)/runtime.mk
 
-RUNTIME_CFLAGS += -std=gnu11 -O2 -Wall -Wextra $(filter -Werror --sysroot=%,$(ALL_CFLAGS) $(CPPFLAGS)) \
+# The options by which an SDK finds the kernel's headers, each joined to its value.
+SDK_FLAGS := $(subst -isystem ,-isystem,$(subst --sysroot ,--sysroot=,$(CPPFLAGS) $(ALL_CFLAGS)))
+
+RUNTIME_CFLAGS += -std=gnu11 -O2 -Wall -Wextra \
+	$(filter -Werror --sysroot=% -isystem% -I/%,$(SDK_FLAGS)) \
 	-ffreestanding -fno-builtin -fno-stack-protector -fno-pic -fno-pie -fno-jump-tables \
 	-fno-strict-aliasing -fno-delete-null-pointer-checks -fno-unwind-tables \
 	-fno-asynchronous-unwind-tables -g1 -fomit-frame-pointer -U_FORTIFY_SOURCE \

@@ -29,7 +29,7 @@ union message {
 
 #define MESSAGE_OFFSET (sizeof(struct perf_event_header) + sizeof(u32))
 
-static void copy_out(const struct cpu_ring *ring, u64 position, void *to, size_t size)
+static void copy_out(const struct cpu_ring *ring, u32 position, void *to, size_t size)
 {
 	size_t offset = position & (ring->size - 1), first = min(size, ring->size - offset);
 
@@ -37,7 +37,7 @@ static void copy_out(const struct cpu_ring *ring, u64 position, void *to, size_t
 	memcpy((u8 *)to + first, ring->data, size - first);
 }
 
-static int deliver_batch(const struct cpu_ring *ring, u64 position,
+static int deliver_batch(const struct cpu_ring *ring, u32 position,
 			 const struct batch_message *batch, struct rings *rings, struct sink *sink)
 {
 	size_t offset = position & (ring->size - 1);
@@ -54,7 +54,7 @@ static int deliver_batch(const struct cpu_ring *ring, u64 position,
 	return err;
 }
 
-static int deliver(const struct perf *perf, const struct cpu_ring *ring, u64 position,
+static int deliver(const struct perf *perf, const struct cpu_ring *ring, u32 position,
 		   struct rings *rings, struct sink *sink)
 {
 	union message message;
@@ -69,12 +69,11 @@ static int deliver(const struct perf *perf, const struct cpu_ring *ring, u64 pos
 static int drain_cpu(const struct perf *perf, const struct cpu_ring *ring, struct rings *rings,
 		     struct sink *sink)
 {
-	u64 tail = ring->control->data_tail;
-	/* A 32-bit kernel's positions are 32 bits wide, and wrap. */
-	unsigned long head = __atomic_load_n((unsigned long *)&ring->control->data_head,
-					     __ATOMIC_ACQUIRE);
+	/* The kernel needs only the positions' low words, and ARMv6 has no 64-bit atomics. */
+	u32 head = __atomic_load_n((u32 *)&ring->control->data_head, __ATOMIC_ACQUIRE);
+	u32 *shared_tail = (u32 *)&ring->control->data_tail, tail = *shared_tail;
 
-	while ((u32)tail != (u32)head) {
+	while (tail != head) {
 		struct perf_event_header header;
 		int err = 0;
 
@@ -84,7 +83,7 @@ static int drain_cpu(const struct perf *perf, const struct cpu_ring *ring, struc
 		if (err)
 			return err;
 		tail += header.size;
-		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+		__atomic_store_n(shared_tail, tail, __ATOMIC_RELEASE);
 		sink__announce(sink, false);
 	}
 	return 0;
