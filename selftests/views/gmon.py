@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 
-from tracegen import HERE, TAIL_CALL, Case, Trace, call, enter, epoch, leave, main, thread
+from tracegen import HERE, NO_EXIT, TAIL_CALL, Case, Trace, call, enter, epoch, leave, main, thread
 
 MAIN, MIDDLE, LEAF, OTHER = range(4)
 SECOND = 1000
@@ -58,6 +58,10 @@ class Gmon(Case):
         self.assertEqual(flat, {"main": (6, 1), "middle": (1.75, 1), "leaf": (0.36, 3)})
         self.assertEqual(arcs, {(outside, "main"): 1, (outside, "leaf"): 1, ("main", "leaf"): 1,
                                 ("main", "middle"): 1, ("middle", "leaf"): 1})
+
+    def test_entry_only_calls_are_warned_of(self):
+        self.save(self.build("", 64).events(0, call(0, 9000, MAIN, enter(100, LEAF, NO_EXIT))))
+        self.assertIn("entry-only", self.tool("export", "--format", "gmon", "-o", "g").stderr)
 
     def test_host_pie(self):
         self.check("", 64, "-fPIE", "-pie")

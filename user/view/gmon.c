@@ -30,6 +30,7 @@ struct gmon {
 	u32 nr_chosen;
 	struct map self;	/* ticks, by function */
 	struct map arcs;	/* calls, by caller + 1 (0 for none) and function */
+	bool entry_only;	/* some function's callees cannot be told from its caller's */
 	FILE *out;
 };
 
@@ -80,8 +81,10 @@ static void count_time(void *context, const struct thread *thread __maybe_unused
 {
 	struct gmon *gmon = context;
 
-	if (is_ours(gmon, call->function))
-		map__get(&gmon->self, call->function->index)->number += call->self;
+	if (!is_ours(gmon, call->function))
+		return;
+	map__get(&gmon->self, call->function->index)->number += call->self;
+	gmon->entry_only |= call->outcome == CALL_ENTRY_ONLY;
 }
 
 static void put(const struct gmon *gmon, u64 value, size_t size)
@@ -210,6 +213,8 @@ static int write_profile(struct gmon *gmon, const char *path)
 	put_histograms(gmon);
 	put_arcs(gmon);
 	summary_warn(gmon->trace);
+	if (gmon->entry_only)
+		log_warn("some functions are entry-only: their calls and time go to their callers");
 	return output__close(path, gmon->out);
 }
 
