@@ -108,6 +108,8 @@ def sledtrace(job: Job, *options: str) -> Cost:
     target = start(job.command)
     cost = finish(job, target, attach(target, *options))
     report = json.loads(output_of(TOOL, "report", "--json", "-i", str(TRACE)))
+    if report["lost"]:
+        raise Unmeasured(f"it counted {report['lost']} of {job.calls} calls as lost")
     require_calls(job, sum(function["returned"] for function in report["functions"]))
     return cost
 
