@@ -48,6 +48,19 @@ struct unwind_ops {
 	u64 (*callee)(struct code code);
 };
 
+/* The branch at such a site is a call, so its stub is a function like any other. */
+static inline bool site__is_call(const struct site *site)
+{
+	return site->resume == RESUME_CALL || site->resume == RESUME_CALL_PUSHED ||
+	       site->resume == RESUME_CALL_SLOT;
+}
+
+/* Whether the function has anything on the stack at @site. */
+static inline bool site__has_frame(const struct site *site, u8 sp)
+{
+	return site->frame.base != sp || site->frame.entry_sp;
+}
+
 extern const struct unwind_ops arm_unwind_ops;
 extern const struct unwind_ops arm64_unwind_ops;
 extern const struct unwind_ops nios2_unwind_ops;

@@ -77,9 +77,9 @@ static unsigned long entry_point(pid_t pid)
 	return entry;
 }
 
-static int run_to_entry(pid_t pid)
+static int run_to(pid_t pid, unsigned long entry)
 {
-	unsigned long entry = entry_point(pid), address;
+	unsigned long address;
 	u8 trap[sizeof(long)];
 	size_t size = native.breakpoint(entry, &address, trap);
 	void *word = (void *)ALIGN_DOWN(address, 4);
@@ -115,7 +115,7 @@ int launch__start(char *const *argv, pid_t *result)
 
 	/* If we die while it is held, it must not wake up to our breakpoint. */
 	ptrace(PTRACE_SETOPTIONS, pid, NULL, (void *)PTRACE_O_EXITKILL);
-	err = is_native(pid) ? run_to_entry(pid) : 0;
+	err = is_native(pid) ? run_to(pid, entry_point(pid)) : 0;
 	if (err == -ECHILD)
 		return log_error(ECHILD, "'%s' ended while its libraries were loading", argv[0]);
 	if (err) {
@@ -125,6 +125,15 @@ int launch__start(char *const *argv, pid_t *result)
 	}
 	*result = pid;
 	return 0;
+}
+
+int launch__run_to(pid_t pid, unsigned long function)
+{
+	int err = run_to(pid, function);
+
+	if (err == -ECHILD)
+		return log_error(ECHILD, "process %d ended while its C library was starting", pid);
+	return err ? log_error(-err, "cannot hold process %d at its start: %s", pid, strerror(-err)) : 0;
 }
 
 int launch__release(pid_t pid)

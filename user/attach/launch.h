@@ -11,4 +11,7 @@ int launch__release(pid_t pid);
 /* Ends a command that was never released. */
 void launch__cancel(pid_t pid);
 
+/* Lets the held command run on, and holds it again at the start of @function. */
+int launch__run_to(pid_t pid, unsigned long function);
+
 #endif

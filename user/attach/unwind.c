@@ -3,9 +3,21 @@
 #include "attach/unwind.h"
 #include "attach/unwind_guide.h"
 #include "attach/unwind_hazards.h"
+#include "elf/linkage.h"
 #include "util/log.h"
 
 #define EXIDX_NEIGHBOURHOOD (64ULL << 20)
+
+unsigned long unwind__earliest_start(const struct process *process)
+{
+	const struct object *program = &process->objects[0];
+	u64 first;
+
+	if (program->image->machine != native.machine || native.unwind->ehabi || !is_static(process))
+		return 0;
+	first = image__first_initialiser(program->image);
+	return first ? first + program->bias : 0;
+}
 
 /* EHABI's offsets reach 1 GiB: from a static program's table, and down to the lowest stub. */
 static u64 place_guide(const struct route *route, const struct space *space, u64 size)
@@ -57,8 +69,6 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 	int err = 0;
 
 	*unwind = (struct unwind){};
-	if (!native.unwind)
-		return 0;
 	route__find(route, patches->plan->process);
 	link = is_worth_linking(route, patches->plan);
 	guide_draft__survey(&draft, remnants, islands);

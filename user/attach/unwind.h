@@ -12,6 +12,12 @@ struct unwind {
 };
 
 /*
+ * A function that a command which is held at its entry point has to reach before its
+ * unwinder can be led anywhere, or 0. No code of the program's own runs before it.
+ */
+unsigned long unwind__earliest_start(const struct process *process);
+
+/*
  * Once the runtime and the @islands are mapped: maps a guide to whatever has none
  * yet, and leads the unwinder there. -EEXIST, unreported, if its address is taken.
  */

@@ -32,7 +32,11 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 	if (!in_process || !ops->signal_pc)
 		return;
 
-	/* On the way in, the link register is not yet the pad. Only a signal sees that. */
+	/*
+	 * The link register is in the pad once its function has returned, though it may
+	 * not be the program counter. On the way in it is elsewhere; only a signal sees that.
+	 */
+	expression__apply(expression, DW_OP_or, ops->pad_rows[1].offset);
 	expression__op(expression, DW_OP_dup);
 	expression__apply(expression, DW_OP_lt, runtime->nr_pads * native.stubs->pad_size);
 	found = expression__skip_if(expression);
@@ -174,8 +178,14 @@ struct runtime_symbol *runtime_symbols(size_t *count)
 
 void begin_stubs(struct cfi *cfi)
 {
-	cfi__begin_cie(cfi, &(struct cfi_cie){ 1, -4, native.unwind->return_column, false, 0 });
-	cfi__def_cfa(cfi, native.unwind->sp, 0);
+	const struct unwind_ops *ops = native.unwind;
+
+	cfi__begin_cie(cfi, &(struct cfi_cie){
+		.code_factor = 1,
+		.data_factor = -4,
+		.return_column = ops->ehabi ? ops->pc : ops->return_column,
+	});
+	cfi__def_cfa(cfi, ops->sp, 0);
 	cfi__end(cfi);
 }
 
@@ -184,8 +194,6 @@ void describe_stub(struct cfi *cfi, const struct stub *stub)
 	u8 bytes[STUB_MAX_BYTES];
 	struct code code = { .bytes = bytes, .address = stub->address };
 
-	if (!native.unwind->describe_stub)
-		return;
 	code.size = native.stubs->stub(&stub->site, stub->address, stub->call, stub->hook, bytes);
 	cfi__begin_fde(cfi, code.address, code.size);
 	native.unwind->describe_stub(cfi, &stub->site, code);

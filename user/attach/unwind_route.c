@@ -22,9 +22,7 @@ static bool has_foreign_unwinder(const struct process *process)
 void route__find(struct route *route, struct process *process)
 {
 	*route = (struct route){ .process = process };
-	if (!native.unwind)
-		route->problem = "this build cannot describe its hooks to an unwinder";
-	else if (native.unwind->ehabi && has_foreign_unwinder(process))
+	if (native.unwind->ehabi && has_foreign_unwinder(process))
 		route->problem = "on ARM only libgcc's unwinder can pass a hook, not LLVM's";
 	else if (is_static(process))
 		static__find(route);

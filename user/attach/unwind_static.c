@@ -22,9 +22,13 @@ struct object_record {
 	unsigned long table;
 };
 
+/* The loader has no interpreter either, and may be run as the program. */
 bool is_static(const struct process *process)
 {
-	return !image__segment(process->objects[0].image, PT_INTERP).size;
+	const struct image *program = process->objects[0].image;
+
+	return !image__segment(program, PT_INTERP).size &&
+	       !image__dynamic_value_address(program, DT_SONAME);
 }
 
 /* Linkers end the table with an entry that covers all higher addresses, and refuses them. */
@@ -56,15 +60,20 @@ static bool is_spare_or_ours(const struct route *route, const struct object_reco
 			       record->start == ~0UL && record->end == ~0UL;
 }
 
-static bool points_to_first_segment(const struct route *route, unsigned long pointer)
+/* The records are by address, so the vDSO's may come before the program's first. */
+static bool points_to_records(const struct route *route, unsigned long pointer)
 {
 	struct extent first = image__segment(route->object->image, PT_LOAD);
-	struct object_record record;
+	unsigned long words[MAIN_MAP_DISTANCE];
 
 	first.address += route->object->bias;
-	return pointer && !process__read(route->process, pointer, &record, sizeof(record)) &&
-	       record.start == first.address && record.end == first.address + first.size &&
-	       record.link_map;
+	if (!pointer || process__read(route->process, pointer, words, sizeof(words)))
+		return false;
+	for (size_t i = 1; i < ARRAY_SIZE(words); i++) {
+		if (words[i - 1] == first.address && words[i] == first.address + first.size)
+			return true;
+	}
+	return false;
 }
 
 static bool is_beside_other_records(const struct route *route, const unsigned long *words,
@@ -73,7 +82,7 @@ static bool is_beside_other_records(const struct route *route, const unsigned lo
 	size_t i = index > MAIN_MAP_DISTANCE ? index - MAIN_MAP_DISTANCE : 0;
 
 	for (; i < count && i < index + 2 * MAIN_MAP_DISTANCE; i++) {
-		if (points_to_first_segment(route, words[i]))
+		if (points_to_records(route, words[i]))
 			return true;
 	}
 	return false;

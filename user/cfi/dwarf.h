@@ -29,21 +29,18 @@ enum {
 };
 
 enum {
-	DW_OP_addr			= 0x03,
 	DW_OP_deref			= 0x06,
 	DW_OP_constu			= 0x10,
 	DW_OP_dup			= 0x12,
 	DW_OP_drop			= 0x13,
 	DW_OP_over			= 0x14,
-	DW_OP_swap			= 0x16,
 	DW_OP_and			= 0x1a,
-	DW_OP_div			= 0x1b,
 	DW_OP_minus			= 0x1c,
 	DW_OP_mul			= 0x1e,
+	DW_OP_or			= 0x21,
 	DW_OP_plus			= 0x22,
 	DW_OP_shr			= 0x25,
 	DW_OP_bra			= 0x28,
-	DW_OP_eq			= 0x29,
 	DW_OP_lt			= 0x2d,
 	DW_OP_lit0			= 0x30,
 	DW_OP_breg0			= 0x70,

@@ -7,6 +7,7 @@
 #include "attach/handover.h"
 #include "attach/launch.h"
 #include "attach/overhead.h"
+#include "attach/unwind.h"
 #include "attach/unwind_hazards.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
@@ -67,13 +68,21 @@ static int choose_transport(struct recorder *recorder)
 	return plan__check_not_empty(&recorder->plan);
 }
 
+static int open_process(struct recorder *recorder)
+{
+	int err = process__open(recorder->child ?: recorder->options->pid, &recorder->process);
+	unsigned long start = !err && recorder->child ? unwind__earliest_start(recorder->process) : 0;
+
+	return start ? launch__run_to(recorder->child, start) : err;
+}
+
 static int prepare(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
 	struct plan *plan = &recorder->plan;
 	int err;
 
-	err = process__open(recorder->child ?: options->pid, &recorder->process) ?:
+	err = open_process(recorder) ?:
 	      plan__init(plan, recorder->process, &options->filter, options->method);
 	if (err)
 		return err;

@@ -4,6 +4,8 @@
 #include "arch/emit.h"
 #include "arch/unwind.h"
 
+#define CALLEE_SAVED 0x4ff0	/* r4-r11, and lr */
+
 static void arm_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 {
 	struct emitter out = { code, 0 };
@@ -12,6 +14,49 @@ static void arm_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 	emit32(&out, arm_ldr_literal(REG_PC, 4, 12));
 	emit32(&out, value);
 	emit32(&out, function);
+}
+
+static u64 address_after(struct code code, u32 instruction, u32 thumb_instruction)
+{
+	while (code.size && code__u32(code, 0) != instruction &&
+	       code__u32(code, 0) != thumb_instruction)
+		code = code__skip(code, 2);
+	return code.address + 4;
+}
+
+/* The stub's return column is the PC, so that a function can be resumed with its LR intact. */
+static void describe_caller(struct cfi *cfi, const struct site *site, s32 saved_lr)
+{
+	if (!site__is_call(site) && site__has_frame(site, REG_SP))
+		cfi__val_constant(cfi, REG_PC, site->next | site->thumb);
+	else if (saved_lr)
+		cfi__offset(cfi, REG_PC, saved_lr);
+	else
+		cfi__register(cfi, REG_PC, REG_LR);
+}
+
+static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
+{
+	s32 base = site->resume == RESUME_CALL_PUSHED ? 4 : 0, slot = -base - SAVED_BYTES;
+
+	cfi__def_cfa_offset(cfi, base);
+	describe_caller(cfi, site, 0);
+	cfi__remember_state(cfi);
+
+	cfi__advance_to(cfi, address_after(code, arm_push(SAVED_REGISTERS),
+					   thumb_push_w(SAVED_REGISTERS)));
+	cfi__def_cfa_offset(cfi, base + SAVED_BYTES);
+	for (u32 reg = 0; reg < REG_PC; reg++) {
+		if (CALLEE_SAVED & SAVED_REGISTERS & BIT(reg))
+			cfi__offset(cfi, reg, slot);
+		slot += SAVED_REGISTERS & BIT(reg) ? 4 : 0;
+	}
+	describe_caller(cfi, site, -base - 4);
+	if (site->role == SITE_ENTRY)
+		return;
+
+	cfi__advance_to(cfi, address_after(code, arm_pop(SAVED_REGISTERS), arm_pop(SAVED_REGISTERS)));
+	cfi__restore_state(cfi);
 }
 
 static u64 thumb_callee(u32 from, u32 first, u32 second)
@@ -44,5 +89,6 @@ const struct unwind_ops arm_unwind_ops = {
 	.pad_rows = { { 0, SAVED_BYTES }, { 4, 0 } },
 	.pad_pops = SAVED_REGISTERS & 0x1ff,
 	.thunk = arm_thunk,
+	.describe_stub = arm_describe_stub,
 	.callee = arm_callee,
 };

@@ -60,6 +60,7 @@ const struct native native = {
 	.compat_machine = EM_ARM,
 	.compat_arch = "arm",
 	.stubs = &arm64_stub_ops,
+	.unwind = &arm64_unwind_ops,
 	.sled_flag = "-fpatchable-function-entry=1",
 	.adapt_runtime = arm64_adapt_runtime,
 	.counter_name = "generic timer",

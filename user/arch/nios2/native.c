@@ -69,6 +69,7 @@ static void nios2_sample_function(u8 *code, struct site *site)
 const struct native native = {
 	.machine = EM_ALTERA_NIOS2,
 	.stubs = &nios2_stub_ops,
+	.unwind = &nios2_unwind_ops,
 	.sled_flag = "-fpatchable-function-entry=1",
 	.stop_problem = nios2_stop_problem,
 	.adapt_runtime = nios2_adapt_runtime,

@@ -106,6 +106,7 @@ static void x86_64_sample_function(u8 *code, struct site *site)
 const struct native native = {
 	.machine = EM_X86_64,
 	.stubs = &x86_64_stub_ops,
+	.unwind = &x86_64_unwind_ops,
 	.sled_flag = "-fpatchable-function-entry=5",
 	.problem = x86_64_problem,
 	.adapt_runtime = x86_64_adapt_runtime,

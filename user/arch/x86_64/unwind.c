@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "arch/unwind.h"
+#include "arch/x86_64/encode.h"
+#include "arch/x86_64/machine.h"
+
+#define DWARF_RSP		7
+#define DWARF_RIP		16
+
+#define X86_REX_W		0x48
+#define X86_MOVABS		0xb8
+#define X86_CALL_REL32		0xe8
+#define X86_ENDBR64		0xfa1e0ff3
+
+/* The lengths of a stub's first instruction, and of its call of the hook. */
+#define SKIP_RED_ZONE_BYTES	5
+#define CALL_HOOK_BYTES		6
+
+static void x86_movabs(struct emitter *out, u32 reg, u64 value)
+{
+	x86_byte(out, X86_REX_W);
+	x86_byte(out, X86_MOVABS + reg);
+	emit(out, value, sizeof(value));
+}
+
+static void x86_64_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
+{
+	static const u8 arguments[] = { X86_RDI, X86_RSI, X86_RDX, X86_RCX };
+	struct emitter out = { code, 0 };
+
+	emit32(&out, X86_ENDBR64);
+	x86_movabs(&out, arguments[argument], value);
+	x86_movabs(&out, X86_RAX, function);
+	x86_byte(&out, X86_NOTRACK);
+	x86_byte(&out, 0xff);
+	x86_byte(&out, 0xc0 | X86_JMP << 3 | X86_RAX);
+}
+
+static void depth_from(struct cfi *cfi, u64 address, u32 depth)
+{
+	cfi__advance_to(cfi, address);
+	cfi__def_cfa_offset(cfi, depth);
+}
+
+static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
+{
+	bool returns = site__is_call(site) || !site__has_frame(site, DWARF_RSP);
+	u32 base = returns ? 8 : 0, saved = base + RED_ZONE + 8;
+	u8 leave[16];
+	struct emitter out = { leave, 0 };
+	const u8 *found;
+	u64 pop;
+
+	x86_pop(&out, X86_RSI);
+	x86_lea(&out, X86_RSP, X86_RSP, RED_ZONE);
+	found = memmem(code.bytes, code.size, leave, out.here);
+	pop = code.address + (found - code.bytes);
+
+	if (returns)
+		cfi__offset(cfi, DWARF_RIP, -8);
+	else
+		cfi__val_constant(cfi, DWARF_RIP, site->next);
+	cfi__def_cfa_offset(cfi, base);
+	depth_from(cfi, code.address + SKIP_RED_ZONE_BYTES, saved - 8);
+	depth_from(cfi, code.address + SKIP_RED_ZONE_BYTES + 1, saved);
+	if (site->role != SITE_ENTRY || site__is_call(site)) {
+		depth_from(cfi, pop - 1 - CALL_HOOK_BYTES, saved + 8);
+		depth_from(cfi, pop, saved);
+	}
+	depth_from(cfi, pop + 1, saved - 8);
+	depth_from(cfi, pop + out.here, base);
+}
+
+static u64 x86_64_callee(struct code code)
+{
+	if (code__u8(code, 0) != X86_CALL_REL32)
+		return 0;
+	return code.address + 5 + (s32)code__u32(code, 1);
+}
+
+const struct unwind_ops x86_64_unwind_ops = {
+	.sp = DWARF_RSP,
+	.return_column = DWARF_RIP,
+	.pc = DWARF_RIP,
+	.context_cfa = 18,
+	.pad_rows = { { 0, RED_ZONE + 16 }, { 1, RED_ZONE + 8 }, { 9, 0 }, { PAD_RETURN + 6, 8 } },
+	.thunk = x86_64_thunk,
+	.describe_stub = x86_64_describe_stub,
+	.callee = x86_64_callee,
+};
