@@ -68,15 +68,16 @@ static inline bool machine_cas(void *word, unsigned long old, unsigned long new)
 	return found == old;
 }
 
-/* r7 is saved by hand, since Thumb builds of the tool may use it as the frame pointer. */
+/* Only for ARM code, where r7 is never the frame pointer. */
 static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r0 asm("r0") = a, r1 asm("r1") = b, r2 asm("r2") = c;
 	register long r3 asm("r3") = d, r4 asm("r4") = e, r5 asm("r5") = f;
+	register long r7 asm("r7") = number;
 
-	asm volatile("push {r7}; mov r7, %1; svc #0; pop {r7}"
+	asm volatile("svc #0"
 		     : "+r" (r0)
-		     : "r" (number), "r" (r1), "r" (r2), "r" (r3), "r" (r4), "r" (r5)
+		     : "r" (r7), "r" (r1), "r" (r2), "r" (r3), "r" (r4), "r" (r5)
 		     : "memory");
 	return r0;
 }

@@ -29,11 +29,53 @@ runtime:
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
 	.subsection 1
+	.cfi_startproc
+	describe_frame
 .endm
 
 .macro	usually
+	.cfi_endproc
 	.subsection 0
 .endm
+
+	.subsection 1
+hook_rarely:
+	.subsection 0
+
+/*
+ * For unwinders: the caller's sp is \depth above ours. With \registers, its r0-r8 are
+ * at sp; with \lr, the return address is in the frame's last word.
+ */
+.macro	frame depth, registers=0, lr=0
+	.set	.Ldepth, \depth
+	.set	.Lregisters, \registers
+	.set	.Llr, \lr
+	describe_frame
+.endm
+
+.macro	describe_frame
+	.cfi_def_cfa sp, .Ldepth
+	.irp	n, 4, 5, 6, 7, 8
+	.if	.Lregisters
+	.cfi_offset \n, 4 * \n - .Ldepth
+	.else
+	.cfi_restore \n
+	.endif
+	.endr
+	.if	.Llr
+	.cfi_offset lr, -4
+	.else
+	.cfi_restore lr
+	.endif
+.endm
+
+/* DW_CFA_val_expression: the return address is lr + \offset. */
+.macro	returns_to_lr offset
+	.cfi_escape 0x16, 14, 2, 0x7e, (\offset) & 0x7f
+.endm
+
+	.cfi_sections .debug_frame
+	.cfi_startproc
 
 /* r2-r4 = returns, return_mask, pads; r5-r7 = table, bucket_factor, state. */
 .macro	load_config adr=adr
@@ -127,11 +169,13 @@ runtime:
 	rarely
 .Lsyscall\@:
 	push	{r0-r3}
+	.cfi_adjust_cfa_offset 16
 	mov	r0, #CLOCK_MONOTONIC
 	add	r1, sp, #8
 	ldr	r7, =__NR_clock_gettime
 	svc	#0
 	pop	{r0-r1, r6-r7}
+	.cfi_adjust_cfa_offset -16
 	orr	r2, r7, r6, lsl #EVENT_TIME_BITS
 	lsr	r3, r6, #32 - EVENT_TIME_BITS
 	b	.Lread\@
@@ -170,6 +214,10 @@ runtime:
 	mov	r6, sp
 	mov	r7, ip
 	mov	r8, lr
+	.cfi_def_cfa_register r6
+	.if	!.Llr
+	.cfi_register lr, r8
+	.endif
 	bic	sp, r6, #7
 	.if	\entry
 	push	{r0-r3}
@@ -180,6 +228,7 @@ runtime:
 	mov	sp, r6
 	mov	ip, r7
 	mov	lr, r8
+	describe_frame
 .endm
 
 /*
@@ -187,6 +236,7 @@ runtime:
  * pops the registers and calls that, so that the processor predicts both returns.
  */
 hook_entry:
+	frame	SAVED_BYTES, registers=1, lr=1
 	mrs	ip, apsr
 	load_config
 	find_pad lr, 2f
@@ -197,9 +247,11 @@ hook_entry:
 	read_clock 1f
 	put_event EVENT_ENTRY
 	str	r1, [sp, #SAVED_LR]
+	returns_to_lr PAD_RETURN
 	msr	apsr_nzcvq, ip
 	bx	lr
 
+	describe_frame
 1:	release_lane
 2:	mov	r4, r1
 	ldr	r5, [sp, #SAVED_LR]
@@ -209,22 +261,30 @@ hook_entry:
 	call_c	runtime_entry, entry=1
 	ldr	lr, [sp, #SAVED_LR]
 	str	r4, [sp, #SAVED_LR]
+	.cfi_restore lr
 	cmp	lr, r5
 	beq	3f
 	sub	lr, lr, #PAD_RETURN
+	returns_to_lr PAD_RETURN
 	msr	apsr_nzcvq, ip
 	bx	lr
+	.cfi_restore lr
 3:	msr	apsr_nzcvq, ip
 	pop	{r0-r8, ip, pc}
 
 /* A pad jumps here when its function has returned, with lr = the end of the pad. */
 hook_return:
+	frame	0
+	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	push	{r0-r8, ip}
+	frame	SAVED_LR, registers=1
+	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	mrs	ip, apsr
 	load_config
-	sub	lr, lr, r4
-	add	lr, r2, lr, lsr #PAD_SHIFT - 2
-	ldr	lr, [lr, #-4]
+	sub	r3, lr, r4
+	add	r3, r2, r3, lsr #PAD_SHIFT - 2
+	ldr	lr, [r3, #-4]
+	.cfi_restore lr
 	find_lane 2f
 	add	r1, sp, #SAVED_LR
 	take_lane r1, 2f, 1f
@@ -237,8 +297,10 @@ hook_return:
 	put_event EVENT_EXIT
 3:	msr	apsr_nzcvq, ip
 	pop	{r0-r8, ip}
+	frame	0
 	bx	lr
 
+	frame	SAVED_LR, registers=1
 1:	release_lane
 2:	add	r1, sp, #SAVED_LR
 	call_c	runtime_return
@@ -248,7 +310,9 @@ hook_return:
 
 /* SITE_ENTRY_FRAMED, with r1-r3 as in struct entry. */
 hook_entry_framed:
+	frame	0
 	push	{r1-r3, lr}
+	frame	16, lr=1
 	mrs	ip, apsr
 	ldr	lr, [r2]
 	mov	r1, r2
@@ -267,6 +331,7 @@ hook_entry_framed:
 
 1:	release_lane
 2:	pop	{r1-r3, lr}
+	frame	0
 	b	slow_entry
 
 /* SITE_ENTRY_PAIRED. */
@@ -332,8 +397,9 @@ hook_exit_paired:
 	call_c	runtime_paired_exit
 	msr	apsr_nzcvq, ip
 	bx	lr
+	.cfi_endproc
 
-	rarely
+	.subsection 1
 	.ltorg
 
 	.section .note.GNU-stack, "", %progbits

@@ -23,7 +23,7 @@ struct context {
 	u32 r[NR_REGISTERS];
 };
 
-enum rule { RULE_SAME, RULE_SAVED, RULE_REGISTER, RULE_CONSTANT };
+enum rule { RULE_SAME, RULE_SAVED, RULE_REGISTER, RULE_CONSTANT, RULE_FROM_LR };
 
 struct row {
 	u32 cfa_register;
@@ -56,15 +56,19 @@ static void set_rule(struct row *row, u32 reg, enum rule rule, u32 operand)
 	}
 }
 
-/* The only expression outside the pads is cfi__val_constant()'s. */
-static bool set_constant(struct row *row, struct cursor *in)
+/* Stubs and trampolines have only two forms of expression: a constant, and lr plus one. */
+static bool set_expression(struct row *row, struct cursor *in)
 {
 	u32 reg = cursor__uleb(in);
 	struct cursor expression = cursor__take(in, cursor__uleb(in));
+	u8 op = cursor__byte(&expression);
 
-	if (cursor__byte(&expression) != DW_OP_constu)
+	if (op == DW_OP_constu)
+		set_rule(row, reg, RULE_CONSTANT, cursor__uleb(&expression));
+	else if (op == DW_OP_breg0 + LR)
+		set_rule(row, reg, RULE_FROM_LR, cursor__sleb(&expression));
+	else
 		return false;
-	set_rule(row, reg, RULE_CONSTANT, cursor__uleb(&expression));
 	return true;
 }
 
@@ -103,7 +107,7 @@ static bool run_extended(struct interpreter *state, u8 instruction, struct curso
 		set_rule(row, cursor__uleb(in), RULE_SAME, 0);
 		return true;
 	case DW_CFA_val_expression:
-		return set_constant(row, in);
+		return set_expression(row, in);
 	default:
 		return false;
 	}
@@ -178,6 +182,8 @@ static bool leave_described(const struct guide *guide, u32 *r)
 			r[i] = old[row->operands[i]];
 		else if (row->rules[i] == RULE_CONSTANT)
 			r[i] = row->operands[i];
+		else if (row->rules[i] == RULE_FROM_LR)
+			r[i] = old[LR] + row->operands[i];
 	}
 	r[PC] = r[state.return_column];
 	return true;

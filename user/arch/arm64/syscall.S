@@ -38,6 +38,7 @@ machine_syscall6:
 	ret
 
 1:	mov	x11, sp
+	.cfi_def_cfa_register x11
 	addvl	sp, sp, #-NR_VECTORS
 	addvl	sp, sp, #-PREDICATE_ROOM
 	vectors	str

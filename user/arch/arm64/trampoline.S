@@ -35,11 +35,37 @@ runtime:
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
 	.subsection 1
+	.cfi_startproc
+	describe_frame
 .endm
 
 .macro	usually
+	.cfi_endproc
 	.subsection 0
 .endm
+
+	.subsection 1
+hook_rarely:
+	.subsection 0
+
+/* For unwinders: the caller's sp is \depth above ours. With \x30, the stub's frame has that. */
+.macro	frame depth, x30=0
+	.set	.Ldepth, \depth
+	.set	.Lx30, \x30
+	describe_frame
+.endm
+
+.macro	describe_frame
+	.cfi_def_cfa_offset .Ldepth
+	.if	.Lx30
+	.cfi_offset x30, SAVED_X30 - SAVED_BYTES
+	.else
+	.cfi_restore x30
+	.endif
+.endm
+
+	.cfi_sections .debug_frame
+	.cfi_startproc
 
 /* With stp or ldp: what the trampolines use and a stub has not saved. */
 .macro	working_registers op
@@ -173,6 +199,7 @@ runtime:
 /* x17 = the return address at x1, without its signature, if that is the one we would make. */
 .macro	load_signed wrong
 	mov	x2, x30
+	.cfi_register x30, x2
 	ldr	x3, [x1]
 	mov	x30, x3
 	xpaclri
@@ -181,6 +208,7 @@ runtime:
 	eor	x3, x3, x17
 	mov	x17, x30
 	mov	x30, x2
+	.cfi_restore x30
 	cbnz	x3, \wrong
 .endm
 
@@ -200,8 +228,12 @@ runtime:
  */
 .macro	call_c function, entry=0
 	sub	sp, sp, #C_FRAME_BYTES
+	.cfi_adjust_cfa_offset C_FRAME_BYTES
 	mrs	x3, nzcv
 	c_registers stp
+	.if	!.Lx30
+	.cfi_rel_offset x30, 88
+	.endif
 	.if	\entry
 	add	x3, sp, #112
 	stp	x0, x2, [sp]
@@ -218,6 +250,7 @@ runtime:
 	c_registers ldp
 	msr	nzcv, x3
 	add	sp, sp, #C_FRAME_BYTES
+	describe_frame
 .endm
 
 .macro	return_to_stub
@@ -230,6 +263,7 @@ runtime:
  * calls that, so that the processor predicts both returns.
  */
 hook_entry:
+	frame	SAVED_BYTES, x30=1
 	working_registers stp
 	ldr	x17, [sp, #SAVED_X30]
 	add	x16, sp, #SAVED_BYTES
@@ -255,7 +289,10 @@ hook_entry:
 
 /* A pad jumps here when its function has returned, with x30 = the start of the pad. */
 hook_return:
+	frame	0
+	.cfi_escape 0x16, 30, 2, 0x8e, PAD_RETURN	/* DW_CFA_val_expression: x30 + that */
 	stp	x0, x1, [sp, #-SAVED_BYTES]!
+	.cfi_def_cfa_offset SAVED_BYTES
 	str	x16, [sp, #SAVED_X16]
 	working_registers stp
 	add	x16, sp, #SAVED_BYTES
@@ -264,6 +301,7 @@ hook_return:
 	sub	x2, x30, x2
 	lsr	x2, x2, #PAD_SHIFT
 	ldr	x30, [x3, x2, lsl #3]
+	frame	SAVED_BYTES
 	find_lane 2f
 	take_lane 2f, 1f
 	ldp	x2, x3, [x6], #-FRAME_SIZE
@@ -276,8 +314,10 @@ hook_return:
 3:	working_registers ldp
 	ldr	x16, [sp, #SAVED_X16]
 	ldp	x0, x1, [sp], #SAVED_BYTES
+	frame	0
 	ret
 
+	frame	SAVED_BYTES
 1:	release_lane
 2:	call_c	runtime_return
 	b	3b
@@ -291,6 +331,7 @@ hook_return:
  * then either break a good return or vouch for a forged one.
  */
 hook_entry_framed:
+	frame	0
 	working_registers stp
 	lsr	x8, x0, #SIGNING_SHIFT
 	mov	w0, w0
@@ -373,5 +414,6 @@ hook_exit_paired:
 	return_to_stub
 
 #include "syscall.S"
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", %progbits

@@ -33,11 +33,32 @@ runtime:
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
 	.subsection 1
+	.cfi_startproc
+	describe_frame
 .endm
 
 .macro	usually
+	.cfi_endproc
 	.subsection 0
 .endm
+
+	.subsection 1
+hook_rarely:
+	.subsection 0
+
+/* For unwinders: the caller's sp is \depth above ours, and the return address is in ra. */
+.macro	frame depth
+	.set	.Ldepth, \depth
+	describe_frame
+.endm
+
+.macro	describe_frame
+	.cfi_def_cfa_offset .Ldepth
+	.cfi_restore 31
+.endm
+
+	.cfi_sections .debug_frame
+	.cfi_startproc
 
 .macro	save numbers:vararg
 	.irp	n, \numbers
@@ -211,10 +232,12 @@ runtime:
 .macro	call_c function, entry=0
 	addi	r5, sp, SAVED_BYTES
 	addi	sp, sp, -C_BYTES
+	.cfi_adjust_cfa_offset C_BYTES
 	.irp	n, 10, 11, 12, 13, 14, 15
 	stw	r\n, C_REGISTER(\n)(sp)
 	.endr
 	stw	ra, C_RA(sp)
+	.cfi_rel_offset 31, C_RA
 	.if	\entry
 	addi	r2, sp, C_BYTES + SAVED_RA
 	stw	r3, C_ENTRY(sp)
@@ -230,10 +253,12 @@ runtime:
 	.endr
 	ldw	ra, C_RA(sp)
 	addi	sp, sp, C_BYTES
+	describe_frame
 .endm
 
 /* SITE_ENTRY. */
 hook_entry:
+	frame	0
 	enter	4, 5, 6, 7, 8, 9
 	find_runtime r6
 	find_pad slow_entry
@@ -291,11 +316,13 @@ after_mcount:
 	ldw	r4, RUNTIME_RETURNS(r6)
 	add	r2, r2, r4
 	ldw	ra, 0(r2)
+	frame	SAVED_BYTES
 	stw	r7, FRAME_CALL(r5)
 	release_lane
 	mov	r8, r9				/* the sequence starts by overwriting r8 */
 	leave	2, 3, 4, 5, 6, 7, 9
 	addi	sp, sp, SAVED_BYTES
+	frame	0
 	jmp	r8
 
 recounted:
@@ -311,14 +338,17 @@ counted:
 
 /* A pad calls this when its function has returned. */
 hook_return:
+	.cfi_escape 0x16, 31, 2, 0x8f, -PAD_SIZE & 0x7f	/* DW_CFA_val_expression: ra + that */
 	addi	sp, sp, -SAVED_BYTES
+	.cfi_def_cfa_offset SAVED_BYTES
 	enter	2, 4, 5, 6, 7, 8
 	find_runtime r6
 	ldw	r2, RUNTIME_PADS(r6)
 	ldw	r4, RUNTIME_RETURNS(r6)
-	sub	ra, ra, r2
-	add	ra, ra, r4
-	ldw	ra, -PAD_SIZE(ra)
+	sub	r2, ra, r2
+	add	r2, r2, r4
+	ldw	ra, -PAD_SIZE(r2)
+	frame	SAVED_BYTES
 	find_lane slow_return
 	take_lane slow_return
 	begin_event abandon_return
@@ -328,8 +358,10 @@ hook_return:
 leave_return:
 	leave	2, 4, 5, 6, 7, 8
 	addi	sp, sp, SAVED_BYTES
+	frame	0
 	ret
 
+	frame	SAVED_BYTES
 abandon_return:
 	release_lane
 slow_return:
@@ -337,5 +369,6 @@ slow_return:
 	call_c	runtime_return
 	restore	3, 9
 	br	leave_return
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", %progbits

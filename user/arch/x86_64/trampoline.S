@@ -38,34 +38,65 @@ has_rdfsbase:
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
 	.subsection 1
+	.cfi_startproc
+	describe_frame
 .endm
 
 .macro	usually
+	.cfi_endproc
 	.subsection 0
 .endm
 
-.macro	hook name
+	.subsection 1
+hook_rarely:
+	.subsection 0
+
+/* For unwinders: the caller's stack pointer is \depth above ours. */
+.macro	frame depth:vararg
+	.set	.Ldepth, \depth
+	describe_frame
+.endm
+
+.macro	describe_frame
+	.cfi_def_cfa_offset .Ldepth
+.endm
+
+.macro	save_word operand:vararg
+	push	\operand
+	frame	.Ldepth + 8
+.endm
+
+.macro	take_word operand
+	pop	\operand
+	frame	.Ldepth - 8
+.endm
+
+	.cfi_sections .debug_frame
+	.cfi_startproc
+
+.macro	hook name, depth=8
 	.balign	64, 0xcc
 hook_\name:
+	frame	\depth
 .endm
 
 /* pushf and popf would cost more than all the rest of a hook. */
 .macro	save
-	push	%rax
-	push	%rcx
-	push	%rdx
+	save_word %rax
+	save_word %rcx
+	save_word %rdx
 	lahf
 	seto	%al
-	push	%rax
+	save_word %rax
 .endm
 
 .macro	restore
-	pop	%rax
+	take_word %rax
 	add	$0x7f, %al
 	sahf
-	pop	%rdx
-	pop	%rcx
-	pop	%rax
+	take_word %rdx
+	take_word %rcx
+	take_word %rax
 .endm
 
 /* rdssp does nothing unless this thread has a shadow stack. */
@@ -216,10 +247,13 @@ hook_\name:
  */
 .macro	call_c function, entry=0
 	pushf
+	frame	.Ldepth + 8
 	.irp	reg, rsi, rdi, r8, r9, r10, r11, rbp
-	push	%\reg
+	save_word %\reg
 	.endr
+	.cfi_rel_offset %rbp, 0
 	mov	%rsp, %rbp
+	.cfi_def_cfa_register %rbp
 	and	$-16, %rsp
 	cld
 	.if	\entry
@@ -235,11 +269,14 @@ hook_\name:
 	lea	runtime(%rip), %rdi
 	call	\function
 	mov	%rbp, %rsp
-	.irp	reg, rbp, r11, r10, r9, r8, rdi, rsi
-	pop	%\reg
+	.cfi_def_cfa_register %rsp
+	take_word %rbp
+	.cfi_restore %rbp
+	.irp	reg, r11, r10, r9, r8, rdi, rsi
+	take_word %\reg
 	.endr
 	/* Of the flags, "restore" brings back all but the direction. */
-	pop	%rax
+	take_word %rax
 	test	$1 << 10, %eax
 	jz	.Lforward\@
 	std
@@ -251,10 +288,11 @@ hook_\name:
  * and calls what we have left in its place, so the processor predicts both returns.
  */
 #define SLOT	(8 + SAVED + 8 + RED_ZONE)(%rsp)
-	hook	entry
+#define DEPTH	(8 + SAVED + 8 + RED_ZONE + 8)
+	hook	entry, (8 + RED_ZONE + 8)
 	endbr64
 	save
-	push	%rdi
+	save_word %rdi
 	if_shadow_stack 5f
 	mov	SLOT, %rdx
 	find_pad 8f
@@ -265,11 +303,22 @@ hook_\name:
 3:	movslq	STUB_END - 4(%rsi), %rax
 	lea	STUB_END(%rsi, %rax), %rax
 	mov	%rax, SLOT
+	.cfi_escape 0x16, 16, 2, 0x75, PAD_RETURN	/* DW_CFA_val_expression: %rdi + that */
 	mov	%rdi, %rsi
-4:	pop	%rdi
+	.cfi_endproc
+
+	/* From here on, it is as if the code at %rsi had been interrupted. */
+	.cfi_startproc
+	.cfi_signal_frame
+	.cfi_register %rip, %rsi
+	frame	8 + SAVED
+4:	take_word %rdi
 	restore
 	notrack jmp *%rsi
+	.cfi_endproc
 
+	.cfi_startproc
+	frame	DEPTH
 1:	release_lane
 2:	mov	SLOT, %rdi
 	mov	STUB_CALL(%rsi), %ecx
@@ -309,12 +358,14 @@ hook_\name:
 	mov	%rdx, FRAME_SIZE + FRAME_SP(%rax)
 	put_event 1, 1b, %edi
 	jmp	7b
+#undef DEPTH
 #undef SLOT
 
 /* A pad jumps here when its function has returned, with the true return address back in place. */
 #define SLOT	(SAVED + RED_ZONE)(%rsp)
 	hook	return
 	lea	-RED_ZONE(%rsp), %rsp
+	frame	RED_ZONE + 8
 	save
 0:	find_lane 2f
 	take_lane SLOT, 2f
@@ -325,8 +376,10 @@ hook_\name:
 	put_event -1, 1f
 3:	restore
 	lea	RED_ZONE(%rsp), %rsp
+	frame	8
 	ret
 
+	frame	SAVED + RED_ZONE + 8
 1:	release_lane
 2:	lea	SLOT, %rdx
 	call_c	runtime_return
@@ -343,6 +396,7 @@ hook_\name:
 5:	put_event -1, 1b
 	restore
 	lea	RED_ZONE + 8(%rsp), %rsp
+	frame	0
 	notrack jmp *-8(%rsp)
 #undef SLOT
 
@@ -354,7 +408,7 @@ hook_\name:
 	hook	entry_framed
 	endbr64
 	save
-	push	%rdi
+	save_word %rdi
 	if_shadow_stack 3f
 	mov	(%rsi), %rdx
 	find_pad 2f
@@ -365,13 +419,15 @@ hook_\name:
 	put_event 1, 1f, CALL_FRAMED
 	add	$PAD_RETURN, %rdi
 	mov	%rdi, (%rsi)
-	pop	%rdi
+	take_word %rdi
 	restore
 	ret
 
+	frame	8 + SAVED + 8
 1:	release_lane
-2:	pop	%rdi
+2:	take_word %rdi
 	jmp	called_slow_entry
+	frame	8 + SAVED + 8
 3:	orl	$ENTRY_NO_EXIT, CALL_FRAMED
 	jmp	2b
 
@@ -383,13 +439,14 @@ hook_\name:
 	take_lane (%rsi), called_slow_entry, check_tid=1
 	push_frame CALL, 1f
 	and	$~CALL_PAIRED, %edx
-	push	%rdx
+	save_word %rdx
 	put_event 1, 2f, (%rsp)
-	pop	%rdx
+	take_word %rdx
 	restore
 	ret
 
-2:	pop	%rdx
+	frame	8 + SAVED + 8
+2:	take_word %rdx
 	jmp	1f
 
 /* SITE_ENTRY_ONLY. */
@@ -404,6 +461,7 @@ hook_\name:
 	restore
 	ret
 
+	frame	SAVED + 8
 1:	release_lane
 called_slow_entry:
 	mov	CALL, %ecx
@@ -427,6 +485,7 @@ called_slow_entry:
 	restore
 	ret
 
+	frame	SAVED + 8
 1:	release_lane
 2:	mov	CALL, %ecx
 	mov	%rsi, %rdx
@@ -441,22 +500,24 @@ slow_entry:
 /* Reads CLOCK_MONOTONIC into %edx:%eax, as rdtsc would. */
 clock_syscall:
 	.irp	reg, rcx, rsi, rdi, r11
-	push	%\reg
+	save_word %\reg
 	.endr
 	sub	$16, %rsp
+	frame	.Ldepth + 16
 	mov	$__NR_clock_gettime, %eax
 	mov	$CLOCK_MONOTONIC, %edi
 	mov	%rsp, %rsi
 	syscall
-	pop	%rax
-	pop	%rdx
+	take_word %rax
+	take_word %rdx
 	shl	$EVENT_TIME_BITS, %rax
 	or	%rdx, %rax
 	mov	%rax, %rdx
 	shr	$32, %rdx
 	.irp	reg, r11, rdi, rsi, rcx
-	pop	%\reg
+	take_word %\reg
 	.endr
 	ret
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", @progbits
