@@ -167,7 +167,8 @@ struct runtime_symbol *runtime_symbols(size_t *count)
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
 		const char *name = (const char *)runtime_notes + strings.sh_offset + symbol.st_name;
 
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+		/* The trampolines' labels have no type, like ARM's mapping symbols. */
+		if (symbol.st_value && symbol.st_shndx != SHN_ABS && *name && *name != '$')
 			*array_append(symbols, *count) = (struct runtime_symbol){
 				name, symbol.st_value, symbol.st_size
 			};

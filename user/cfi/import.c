@@ -21,6 +21,7 @@ static int copy_instructions(struct cfi *cfi, struct cursor *entry)
 	return entry->overrun ? -EINVAL : 0;
 }
 
+/* Returns -EOPNOTSUPP for one that has augmentation data. */
 static int copy_cie(struct import *import, size_t offset)
 {
 	struct cursor section = import->section, entry;
@@ -30,14 +31,13 @@ static int copy_cie(struct import *import, size_t offset)
 	cursor__take(&section, offset);
 	if (section.next == import->copied_cie)
 		return 0;
-	import->copied_cie = section.next;
 
 	entry = take_entry(&section);
 	cursor__take(&entry, 4);
 	version = cursor__byte(&entry);
 	while ((letter = cursor__byte(&entry))) {
 		if (letter != 'S')
-			return -EINVAL;
+			return -EOPNOTSUPP;
 		cie.signal_frame = true;
 	}
 	if (version >= 4)
@@ -46,6 +46,7 @@ static int copy_cie(struct import *import, size_t offset)
 	cie.data_factor = (s32)cursor__sleb(&entry);
 	cie.return_column = version == 1 ? cursor__byte(&entry) : cursor__uleb(&entry);
 
+	import->copied_cie = import->section.next + offset;
 	cfi__begin_cie(import->cfi, &cie);
 	return copy_instructions(import->cfi, &entry);
 }
@@ -65,8 +66,10 @@ int cfi__import(struct cfi *cfi, const u8 *data, size_t size, enum cfi_format fo
 		if (cie == (format == CFI_EH_FRAME ? 0 : ~0U))
 			continue;
 		err = copy_cie(&import, format == CFI_EH_FRAME ? here - cie : cie);
-		if (err)
-			break;
+		if (err) {
+			err = err == -EOPNOTSUPP ? 0 : err;
+			continue;
+		}
 		start = cursor__number(&entry, cfi->address_size) + bias;
 		cfi__begin_fde(cfi, start, cursor__number(&entry, cfi->address_size));
 		err = copy_instructions(cfi, &entry);

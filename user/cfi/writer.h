@@ -64,7 +64,8 @@ void cfi__val_constant(struct cfi *cfi, u32 reg, u64 value);
 
 /*
  * Appends the entries of a section in the given @format, which has this writer's
- * address size, moved by @bias. Returns -EINVAL, unreported, if it is damaged.
+ * address size, moved by @bias. Those with a personality routine are left out.
+ * Returns -EINVAL, unreported, if it is damaged or in 64-bit DWARF.
  */
 int cfi__import(struct cfi *cfi, const u8 *data, size_t size, enum cfi_format format, u64 bias);
 

@@ -5,6 +5,11 @@
 #include "elf/linkage.h"
 #include "util/alloc.h"
 
+const void *image__header(const struct image *image)
+{
+	return image->file->data;
+}
+
 struct extent image__segment(const struct image *image, u32 type)
 {
 	GElf_Phdr header;
@@ -76,7 +81,8 @@ static u32 *dynamic_symbols(const struct image *image, const char *name, bool de
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
 		const char *found = elf_strptr(image->file->elf, header.sh_link, symbol.st_name);
 
-		if (found && !strcmp(found, name) && (!defined_only || symbol.st_shndx != SHN_UNDEF))
+		if (found && !strcmp(found, name) &&
+		    (!defined_only || symbol.st_shndx != SHN_UNDEF))
 			*array_append(indices, *count) = i;
 	}
 	return indices;

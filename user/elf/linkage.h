@@ -11,6 +11,9 @@ struct extent {
 	u64 size;
 };
 
+/* The ELF header, in the file's own class. */
+const void *image__header(const struct image *image);
+
 /* The first program header of this PT_* @type; of size 0 if there is none. */
 struct extent image__segment(const struct image *image, u32 type);
 
