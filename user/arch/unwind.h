@@ -7,7 +7,10 @@
 #include "arch/site.h"
 #include "cfi/writer.h"
 
-#define MAX_PAD_ROWS 4
+#define MAX_PAD_ROWS	4
+
+/* The shortest of any architecture, which is Thumb's. */
+#define CALL_REACH	((16ULL << 20) - 16)
 
 /* From @offset in a pad on, the caller's stack pointer is @depth bytes above the pad's. */
 struct pad_row {
@@ -33,6 +36,8 @@ struct pad_row {
  *	for @site. They start from the CIE's: the CFA is the stack pointer.
  * @callee: where the instruction at @code goes if it is a direct call, with any
  *	Thumb bit left out; else 0
+ * @redirect: writes that call anew, to go to @target, which is not Thumb code and is
+ *	within CALL_REACH. Returns its size, or 0 if it cannot go there.
  */
 struct unwind_ops {
 	bool ehabi;
@@ -46,6 +51,7 @@ struct unwind_ops {
 	void (*thunk)(unsigned int argument, u64 value, u64 function, u8 *code);
 	void (*describe_stub)(struct cfi *cfi, const struct site *site, struct code code);
 	u64 (*callee)(struct code code);
+	size_t (*redirect)(struct code code, u64 target, u8 *bytes);
 };
 
 /* The branch at such a site is a call, so its stub is a function like any other. */

@@ -6,30 +6,48 @@
 #include "elf/linkage.h"
 #include "util/log.h"
 
-#define EXIDX_NEIGHBOURHOOD (64ULL << 20)
+#define LOW_ADDRESSES	(64ULL << 20)
+#define EHABI_REACH	(1000ULL << 20)
 
 unsigned long unwind__earliest_start(const struct process *process)
 {
 	const struct object *program = &process->objects[0];
 	u64 first;
 
-	if (program->image->machine != native.machine || native.unwind->ehabi || !is_static(process))
+	if (program->image->machine != native.machine || native.unwind->ehabi ||
+	    !is_static(process))
 		return 0;
 	first = image__first_initialiser(program->image);
 	return first ? first + program->bias : 0;
 }
 
-/* EHABI's offsets reach 1 GiB: from a static program's table, and down to the lowest stub. */
-static u64 place_guide(const struct route *route, const struct space *space, u64 size)
+static u64 place_near(const struct space *space, u64 centre, u64 reach, u64 size)
 {
-	u64 centre = route->kind == ROUTE_EXIDX ? route->address : 0, address;
-	u64 lowest = centre - min(centre, EXIDX_NEIGHBOURHOOD), end = centre + EXIDX_NEIGHBOURHOOD;
+	u64 lowest = centre - min(centre, reach);
 
+	return space__find_near(space, lowest, centre + reach, size, false) ?:
+	       space__find_near(space, lowest, centre + reach, size, true);
+}
+
+/*
+ * A static program's calls of backtrace() should reach the guide. EHABI's offsets must:
+ * from a static program's table, and from the guide down to the runtime. They reach the
+ * program's stubs only from a low address, which is not worth limiting the heap for.
+ */
+static u64 place_guide(const struct guide_draft *draft, const struct space *space, u64 size)
+{
+	const struct route *route = draft->route;
+	u64 backtrace = route->wrapped[GUIDE_BACKTRACE], address = 0;
+	u64 anchor = route->kind == ROUTE_EXIDX ? route->address :
+						  draft->instance->runtime.landmark.address;
+
+	if (route->kind != ROUTE_EXPORTS && backtrace)
+		address = place_near(space, backtrace, CALL_REACH / 2, size);
 	if (!native.unwind->ehabi || route->kind == ROUTE_NONE)
-		return space__find_far(space, size, space->page_size);
-	address = space__find_near(space, lowest, end, size, false) ?:
-		  space__find_near(space, lowest, end, size, true);
-	return address ?: space__find_near(space, lowest, centre + 15 * EXIDX_NEIGHBOURHOOD, size, true);
+		return address ?: space__find_far(space, size, space->page_size);
+	if (!address && (route->kind == ROUTE_EXPORTS || anchor < EHABI_REACH))
+		address = space__find_near(space, 0, LOW_ADDRESSES, size, false);
+	return address ?: place_near(space, anchor, EHABI_REACH, size);
 }
 
 static int map_guide(struct guide_draft *draft, struct backend *backend, const struct space *space)
@@ -40,7 +58,7 @@ static int map_guide(struct guide_draft *draft, struct backend *backend, const s
 	if (err)
 		return err;
 	mapping.size = ALIGN(draft->bytes.size, space->page_size);
-	mapping.address = place_guide(draft->route, space, mapping.size);
+	mapping.address = place_guide(draft, space, mapping.size);
 	if (!mapping.address)
 		return log_error(ENOMEM, "process %d has no room for %llu KiB of unwind tables\n"
 				 "choose fewer functions with -f", backend->pid, mapping.size >> 10);
@@ -63,7 +81,9 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 		    const struct patches *patches, const struct remnants *remnants,
 		    const struct islands *islands)
 {
-	struct guide_draft draft = { .instance = instance, .patches = patches, .route = &unwind->route };
+	struct guide_draft draft = {
+		.instance = instance, .patches = patches, .route = &unwind->route,
+	};
 	struct route *route = &unwind->route;
 	bool link, leads_to_newest;
 	int err = 0;
@@ -90,7 +110,9 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 
 int unwind__settle(const struct unwind *unwind, struct backend *backend)
 {
-	if (unwind->route.kind != ROUTE_EXPORTS || !unwind->guide.landmark.address)
+	if (!unwind->guide.landmark.address)
 		return 0;
-	return exports__rebind(&unwind->route, backend, &unwind->guide);
+	if (unwind->route.kind == ROUTE_EXPORTS)
+		return exports__rebind(&unwind->route, backend, &unwind->guide);
+	return static__filter_backtraces(&unwind->route, backend, &unwind->guide);
 }

@@ -44,6 +44,22 @@ static bool is_personality(const char *name)
 	       !strstr(name, "gcc_personality");
 }
 
+/* A static C library has cleanups of its own, but those run before a pad is reached. */
+static bool sleds_have_cleanups(const struct image *image)
+{
+	size_t count;
+	struct code *calls = find_calls(image, "_Unwind_Resume", &count);
+	bool found = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct function *caller = image__function_at(image, calls[i].address);
+
+		found |= caller && caller->sled != SLED_NONE;
+	}
+	free(calls);
+	return found;
+}
+
 /* Whether @image has code that must run when a stack is unwound: destructors or cleanups. */
 static bool has_landing_pads(const struct image *image)
 {
@@ -52,24 +68,9 @@ static bool has_landing_pads(const struct image *image)
 			return true;
 	}
 	return image__imports(image, "__gcc_personality_v0") ||
-	       image__imports(image, "__gxx_personality_v0") ||
+	       image__imports(image, "__gxx_personality_v0") || sleds_have_cleanups(image) ||
 	       (!image->has_symtab && (image__mentions(image, "St9exception") ||
 				       image__mentions(image, "RUST_BACKTRACE")));
-}
-
-static bool is_called(const struct image *image, const struct function *callee)
-{
-	for (size_t i = 0; callee && i < image->nr_functions; i++) {
-		const struct function *function = &image->functions[i];
-		struct code code = image__code(image, function->address, function->thumb);
-
-		for (code.size = min((u64)code.size, function->size); code.size;
-		     code = code__skip(code, 1)) {
-			if (native.unwind->callee(code) == callee->address)
-				return true;
-		}
-	}
-	return false;
 }
 
 bool may_unwind(const struct image *program)
@@ -81,7 +82,7 @@ bool may_unwind(const struct image *program)
 			return true;
 	}
 	return !program->has_symtab || has_landing_pads(program) ||
-	       is_called(program, image__function_named(program, "_Unwind_Backtrace"));
+	       is_called(program, "_Unwind_Backtrace");
 }
 
 static const struct image *first_with_landing_pads(const struct process *process)

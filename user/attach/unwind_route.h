@@ -60,4 +60,12 @@ bool is_static(const struct process *process);
 void static__find(struct route *route);
 int static__link(const struct route *route, struct backend *backend, const struct guide *guide);
 
+/* The direct calls of the function @name, at file addresses, to be freed. Sets @count. */
+struct code *find_calls(const struct image *image, const char *name, size_t *count);
+bool is_called(const struct image *image, const char *name);
+
+/* Sends a static program's calls of backtrace() through @guide, until the recording ends. */
+int static__filter_backtraces(const struct route *route, struct backend *backend,
+			      const struct guide *guide);
+
 #endif

@@ -94,15 +94,17 @@ static bool is_beside_other_records(const struct route *route, const unsigned lo
  */
 static void find_main_map(struct route *route)
 {
-	struct extent relro = image__segment(route->object->image, PT_GNU_RELRO);
+	const struct image *image = route->object->image;
+	struct extent relro = image__segment(image, PT_GNU_RELRO);
 	u64 start = ALIGN(route->object->bias + relro.address, sizeof(long));
 	size_t count = relro.size / sizeof(long), matches = 0;
 	unsigned long *words = zalloc(count + 1, sizeof(*words));
 
 	process__read(route->process, start, words, count * sizeof(*words));
 	for (size_t i = 0; i + sizeof(struct object_record) / sizeof(long) <= count; i++) {
-		struct object_record record = { words[i], words[i + 1], words[i + 2], words[i + 3] };
+		struct object_record record;
 
+		memcpy(&record, &words[i], sizeof(record));
 		if (record.start && record.end && is_spare_or_ours(route, &record) &&
 		    is_beside_other_records(route, words, count, i)) {
 			route->address = start + i * sizeof(long);
@@ -112,15 +114,24 @@ static void find_main_map(struct route *route)
 	}
 	free(words);
 
-	if (matches == 1)
-		route->kind = ROUTE_MAIN_MAP;
-	else
+	if (matches != 1)
 		route->problem = "it is static, and has not started up with glibc 2.35 or later";
+	else if (image__function_named(image, "_Unwind_Find_FDE") &&
+		 !is_called(image, "_dl_find_object"))
+		route->problem = "it is static, and its libgcc does not use _dl_find_object()";
+	else
+		route->kind = ROUTE_MAIN_MAP;
 }
 
 void static__find(struct route *route)
 {
-	route->object = &route->process->objects[0];
+	const struct object *program = &route->process->objects[0];
+	const struct function *backtrace = image__function_named(program->image, "backtrace");
+
+	route->object = program;
+	if (backtrace)
+		route->wrapped[GUIDE_BACKTRACE] =
+			(backtrace->address + program->bias) | backtrace->thumb;
 	if (native.unwind->ehabi)
 		find_exidx(route);
 	else
@@ -132,14 +143,78 @@ int static__link(const struct route *route, struct backend *backend, const struc
 	u64 table = guide->landmark.address + offsetof(struct guide, table), at = route->address;
 	struct object_record old = {};
 
-	process__read(route->process, at, &old, route->kind == ROUTE_EXIDX ? sizeof(u32) : sizeof(old));
+	process__read(route->process, at, &old,
+		      route->kind == ROUTE_EXIDX ? sizeof(u32) : sizeof(old));
 	if (route->kind == ROUTE_EXIDX)
 		return replace_word(backend, at, old.start,
 				    (table + EXIDX_ENTRY_SIZE - at) & PREL31_MASK);
 
 	/* In this order, since the record matches nothing while its start is -1. */
-	return replace_word(backend, at + offsetof(struct object_record, table), old.table, table) ?:
+	return replace_word(backend, at + offsetof(struct object_record, table), old.table,
+			    table) ?:
 	       replace_word(backend, at + offsetof(struct object_record, end), old.end,
 			    guide->runtimes.end) ?:
 	       replace_word(backend, at, old.start, guide->runtimes.start);
+}
+
+struct code *find_calls(const struct image *image, const char *name, size_t *count)
+{
+	const struct function *callee = image__function_named(image, name);
+	struct code *calls = NULL;
+
+	*count = 0;
+	for (size_t i = 0; callee && i < image->nr_functions; i++) {
+		const struct function *function = &image->functions[i];
+		struct code code = image__code(image, function->address, function->thumb);
+
+		for (code.size = min((u64)code.size, function->size); code.size;
+		     code = code__skip(code, 1)) {
+			if (native.unwind->callee(code) == callee->address)
+				*array_append(calls, *count) = code;
+		}
+	}
+	return calls;
+}
+
+bool is_called(const struct image *image, const char *name)
+{
+	size_t count;
+
+	free(find_calls(image, name, &count));
+	return count;
+}
+
+/* One instruction takes the place of another, so no thread can be inside the patch. */
+static int redirect_call(const struct route *route, struct backend *backend, struct code call,
+			 u64 target)
+{
+	struct sledtrace_patch patch = { .address = call.address + route->object->bias };
+	struct code found = { patch.expected, sizeof(patch.expected), patch.address, call.thumb };
+	struct guide older;
+
+	call.address = patch.address;
+	if (max(target, call.address) - min(target, call.address) > CALL_REACH ||
+	    process__read(route->process, patch.address, patch.expected, sizeof(patch.expected)))
+		return 0;
+	/* A child that was forked during a recording keeps its parent's patches. */
+	if (native.unwind->callee(found) != native.unwind->callee(call) &&
+	    !guide__read(&older, route->process, native.unwind->callee(found)))
+		return 0;
+
+	patch.size = native.unwind->redirect(call, target, patch.hooked);
+	memcpy(patch.original, call.bytes, patch.size);
+	return patch.size ? backend->ops->patch(backend, &patch, 1) : 0;
+}
+
+int static__filter_backtraces(const struct route *route, struct backend *backend,
+			      const struct guide *guide)
+{
+	size_t count;
+	struct code *calls = find_calls(route->object->image, "backtrace", &count);
+	int err = 0;
+
+	for (size_t i = 0; i < count && !err; i++)
+		err = redirect_call(route, backend, calls[i], guide__thunk(guide, GUIDE_BACKTRACE));
+	free(calls);
+	return err;
 }

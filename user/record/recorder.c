@@ -71,8 +71,10 @@ static int choose_transport(struct recorder *recorder)
 static int open_process(struct recorder *recorder)
 {
 	int err = process__open(recorder->child ?: recorder->options->pid, &recorder->process);
-	unsigned long start = !err && recorder->child ? unwind__earliest_start(recorder->process) : 0;
+	unsigned long start = 0;
 
+	if (!err && recorder->child)
+		start = unwind__earliest_start(recorder->process);
 	return start ? launch__run_to(recorder->child, start) : err;
 }
 

@@ -79,10 +79,12 @@ int runtime_find_object(unsigned long address, struct found_object *found,
 
 const void *runtime_find_exidx(unsigned long address, int *count, const struct guide *newest)
 {
-	if (!guide_for(newest, address))
+	const struct guide *guide = guide_for(newest, address);
+
+	if (!guide)
 		return ((find_exidx_fn)newest->wrapped[GUIDE_FIND_EXIDX])(address, count);
 	*count = 1;
-	return newest->table;
+	return guide->table;
 }
 
 /* Claiming the oldest form of the structure keeps our objects out of libgcc's cache. */
@@ -102,7 +104,8 @@ int runtime_iterate_phdr(object_visitor visit, void *data, const struct guide *g
 		info.subs = 0;
 		info.tls_module = 0;
 		info.tls_data = NULL;
-		result = visit((struct object_info *)&info, offsetof(struct object_info, adds), data);
+		result = visit((struct object_info *)&info, offsetof(struct object_info, adds),
+			       data);
 	}
 	return result;
 }
@@ -122,17 +125,20 @@ static int keep_callers(unsigned long *to, int size, const unsigned long *from, 
 int runtime_backtrace(unsigned long *buffer, int size, const struct guide *guide)
 {
 	backtrace_fn real = (backtrace_fn)guide->wrapped[GUIDE_BACKTRACE];
-	unsigned long on_stack[RAW_FRAMES(CALLERS_ON_STACK)], *raw;
+	unsigned long on_stack[RAW_FRAMES(CALLERS_ON_STACK)], *raw = NULL;
 	int count;
 
 	if (size <= 0)
 		return real(buffer, size);
-	if (size <= CALLERS_ON_STACK)
-		return keep_callers(buffer, size, on_stack, real(on_stack, RAW_FRAMES(size)), guide);
+	if (size <= CALLERS_ON_STACK) {
+		count = real(on_stack, RAW_FRAMES(size));
+		return keep_callers(buffer, size, on_stack, count, guide);
+	}
 
 	count = real(buffer, size);
-	raw = count < size ? NULL : machine_mmap(RAW_FRAMES(size) * sizeof(*raw),
-						 PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
+	if (count == size)
+		raw = machine_mmap(RAW_FRAMES(size) * sizeof(*raw), PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS);
 	if (!raw || syscall_failed(raw))
 		return keep_callers(buffer, size, buffer, count, guide);
 

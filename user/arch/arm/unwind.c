@@ -38,6 +38,7 @@ static void describe_caller(struct cfi *cfi, const struct site *site, s32 saved_
 static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
 {
 	s32 base = site->resume == RESUME_CALL_PUSHED ? 4 : 0, slot = -base - SAVED_BYTES;
+	u32 pop = arm_pop(SAVED_REGISTERS);
 
 	cfi__def_cfa_offset(cfi, base);
 	describe_caller(cfi, site, 0);
@@ -55,14 +56,16 @@ static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct c
 	if (site->role == SITE_ENTRY)
 		return;
 
-	cfi__advance_to(cfi, address_after(code, arm_pop(SAVED_REGISTERS), arm_pop(SAVED_REGISTERS)));
+	cfi__advance_to(cfi, address_after(code, pop, pop));
 	cfi__restore_state(cfi);
 }
 
 static u64 thumb_callee(u32 from, u32 first, u32 second)
 {
-	u32 sign = first >> 10 & 1, i1 = (~second >> 13 & 1) ^ sign, i2 = (~second >> 11 & 1) ^ sign;
-	u32 offset = sign << 24 | i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 | (second & 0x7ff) << 1;
+	u32 sign = first >> 10 & 1;
+	u32 i1 = (~second >> 13 & 1) ^ sign, i2 = (~second >> 11 & 1) ^ sign;
+	u32 offset = sign << 24 | i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 |
+		     (second & 0x7ff) << 1;
 	bool to_thumb = second & 0x1000;
 
 	if ((first & 0xf800) != 0xf000 || (second & 0xc000) != 0xc000)
@@ -81,6 +84,16 @@ static u64 arm_callee(struct code code)
 	return (word >> 24 & 0xf) == 0xb && !(from % 4) ? from + 8 + insn_signed(word << 2, 26) : 0;
 }
 
+static size_t arm_redirect(struct code code, u64 target, u8 *bytes)
+{
+	struct emitter out = { bytes, code.address };
+	u32 condition = min(code__u32(code, 0) >> 28, ARM_ALWAYS);
+
+	emit32(&out, code.thumb ? thumb_blx(out.here, target) :
+				  (arm_bl(out.here, target) & 0x0fffffff) | condition << 28);
+	return out.next - bytes;
+}
+
 const struct unwind_ops arm_unwind_ops = {
 	.ehabi = true,
 	.sp = REG_SP,
@@ -91,4 +104,5 @@ const struct unwind_ops arm_unwind_ops = {
 	.thunk = arm_thunk,
 	.describe_stub = arm_describe_stub,
 	.callee = arm_callee,
+	.redirect = arm_redirect,
 };

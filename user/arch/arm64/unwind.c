@@ -44,6 +44,14 @@ static u64 arm64_callee(struct code code)
 	return code.address + 4LL * insn_signed(instruction, 26);
 }
 
+static size_t arm64_redirect(struct code code, u64 target, u8 *bytes)
+{
+	struct emitter out = { bytes, code.address };
+
+	emit32(&out, a64_bl(out.here, target));
+	return out.next - bytes;
+}
+
 const struct unwind_ops arm64_unwind_ops = {
 	.sp = A64_SP,
 	.return_column = A64_X30,
@@ -54,4 +62,5 @@ const struct unwind_ops arm64_unwind_ops = {
 	.thunk = arm64_thunk,
 	.describe_stub = arm64_describe_stub,
 	.callee = arm64_callee,
+	.redirect = arm64_redirect,
 };

@@ -54,6 +54,16 @@ static u64 nios2_callee(struct code code)
 	return ALIGN_DOWN(code.address, NIOS2_SEGMENT) + nios2_j_target(instruction);
 }
 
+static size_t nios2_redirect(struct code code, u64 target, u8 *bytes)
+{
+	struct emitter out = { bytes, code.address };
+
+	if (ALIGN_DOWN(target ^ out.here, NIOS2_SEGMENT))
+		return 0;
+	emit32(&out, nios2_call(target));
+	return out.next - bytes;
+}
+
 const struct unwind_ops nios2_unwind_ops = {
 	.sp = NIOS2_SP,
 	.return_column = NIOS2_RA,
@@ -62,4 +72,5 @@ const struct unwind_ops nios2_unwind_ops = {
 	.thunk = nios2_thunk,
 	.describe_stub = nios2_describe_stub,
 	.callee = nios2_callee,
+	.redirect = nios2_redirect,
 };

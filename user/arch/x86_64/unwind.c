@@ -79,6 +79,14 @@ static u64 x86_64_callee(struct code code)
 	return code.address + 5 + (s32)code__u32(code, 1);
 }
 
+static size_t x86_64_redirect(struct code code, u64 target, u8 *bytes)
+{
+	struct emitter out = { bytes, code.address };
+
+	x86_call(&out, target);
+	return out.next - bytes;
+}
+
 const struct unwind_ops x86_64_unwind_ops = {
 	.sp = DWARF_RSP,
 	.return_column = DWARF_RIP,
@@ -88,4 +96,5 @@ const struct unwind_ops x86_64_unwind_ops = {
 	.thunk = x86_64_thunk,
 	.describe_stub = x86_64_describe_stub,
 	.callee = x86_64_callee,
+	.redirect = x86_64_redirect,
 };
