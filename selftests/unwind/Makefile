@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../../scripts/make/config.mk
+
+# arch/ARCH.mk sets:
+#   FLAVOURS, flavour-NAME   the ways to build the programs; the first is dynamic, with symbols
+#   CXX_FLAVOURS             those that suit C++, and LIBRARY_SLED for its shared library
+#   SAMPLERS, sampler-NAME   the kinds of sled whose hooks are interrupted
+#   UNREACHABLE              flags for a program whose unwinder cannot be told about pads, if any
+#   NOPS                     the usual sled for C
+-include arch/$(ARCH).mk
+
+TEST_PROGS := unwinding.sh outlasting.sh samples.sh entry-only.sh
+TEST_PROGS_EXTENDED := lib.sh ../record/lib.sh
+TEST_GEN_FILES := $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
+	$(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
+	$(if $(UNREACHABLE),bin/unreachable) \
+	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/walker-go)
+ifeq ($(CROSS),)
+TEST_PROGS += symfile.sh cfi.sh
+TEST_GEN_FILES += write-cfi
+endif
+
+include ../lib.mk
+
+HEADERS := $(wildcard programs/*.h) Makefile $(wildcard arch/$(ARCH).mk)
+COMMON	:= -D_GNU_SOURCE -Wall -Wextra -O2 -pthread
+is-static = $(filter -static%,$(flavour-$*))
+
+$(OUTPUT)/bin/%/cancels: programs/cancels.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(flavour-$*) $(if $(is-static),-DSTATIC) $< -o $@
+
+$(OUTPUT)/bin/%/throws: programs/throws.cpp $(OUTPUT)/bin/libthrows.so $(HEADERS)
+	$(call say,CXX) $(CXX) $(COMMON) $(flavour-$*) $< \
+		$(if $(is-static),programs/library.cpp,-L$(OUTPUT)/bin -lthrows) -o $@
+
+$(OUTPUT)/bin/unreachable: programs/cancels.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(UNREACHABLE) -DSTATIC $< -o $@
+
+$(OUTPUT)/bin/libthrows.so: programs/library.cpp $(HEADERS)
+	$(call say,CXX) $(CXX) $(COMMON) $(LIBRARY_SLED) -fPIC -shared $< -o $@
+
+$(OUTPUT)/bin/samples-%: programs/samples.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -fasynchronous-unwind-tables $(sampler-$*) $< -o $@
+
+$(OUTPUT)/bin/walker $(OUTPUT)/bin/walker-go: programs/walker.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(NOPS) $(if $(filter %-go,$@),-DLOOKS_LIKE_GO) $< -o $@
+
+$(OUTPUT)/bin/json-field: ../record/programs/json-field.c
+	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+$(OUTPUT)/bin/usual: $(HEADERS)
+	$(call say,GEN) echo $(firstword $(FLAVOURS)) >$@
+
+$(OUTPUT)/write-cfi: write-cfi.c $(ARCHIVE)
+	$(call say,CC) $(link-test) -ldw -lelf -o $@

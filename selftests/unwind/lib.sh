@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+#
+# Runs programs/scenario.h's programs alone and traced. A test script sources only this.
+
+# shellcheck source=selftests/record/lib.sh
+. ../record/lib.sh
+
+LD_LIBRARY_PATH=$PWD/bin
+GMON_OUT_PREFIX=$TAP_TMP/gmon
+export LD_LIBRARY_PATH GMON_OUT_PREFIX
+
+# as_alone PROGRAM SCENARIO...: the traced run has printed what this one does.
+as_alone() {
+	"$@" </dev/null >"$TAP_TMP/alone" && diff "$TAP_TMP/alone" "$OUTPUT"
+}
+
+# The functions to trace. A stripped program has no names to choose by.
+set_filter() {
+	case $1 in */stripped/*) FILTER=-xnothing ;; *) FILTER='-ft_*' ;; esac
+}
+
+# launch PROGRAM SCENARIO...: records it from its start, with $OPTIONS, and with exits.
+launch() {
+	set_filter "$1"
+	# shellcheck disable=SC2086 # several words, or none
+	"$SLEDTRACE" record -o "$TRACE" "$FILTER" ${OPTIONS-} -- "$@" >"$OUTPUT" 2>"$MESSAGES"
+	cat "$MESSAGES"
+	make_report && ! grep -q 'only.*entries' "$MESSAGES"
+}
+
+# expect_unwound FUNCTION COUNT [FUNCTION COUNT]...: so many calls, and none has returned.
+expect_unwound() {
+	expect_calls "$@" || return
+	while [ $# -gt 0 ]; do
+		expect "unwound calls of $1" "$2" "$(field "$1" unwound)" || return
+		shift 2
+	done
+}
+
+# start_paused PROGRAM SCENARIO...: sets $target, which then waits for resume.
+start_paused() {
+	rm -f "$TAP_TMP/input" && mkfifo "$TAP_TMP/input" && : >"$OUTPUT" || return
+	set_filter "$1"
+	"$@" <"$TAP_TMP/input" >>"$OUTPUT" 2>&1 &
+	target=$!
+	exec 3>"$TAP_TMP/input"
+	wait_for '^@start' "$OUTPUT" "$target"
+}
+
+# resume [PLACE]: lets the target run, until it pauses at PLACE.
+resume() {
+	echo >&3
+	[ $# -eq 0 ] || wait_for "^$1" "$OUTPUT" "$target"
+}

@@ -1,0 +1,50 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Returns that are still owed can be unwound, however and however often recordings have ended.
+
+# shellcheck source=selftests/unwind/lib.sh
+. ./lib.sh
+
+# owed END PROGRAM SCENARIO...: the recording ends by END while calls are open.
+owed() {
+	end=$1 && shift
+	start_paused "$@" && start_recording "$FILTER" && resume @inside && "$end" && resume &&
+		finish_target && as_alone "$@"
+}
+
+# Another ring size takes another runtime, so one exception passes the pads of both.
+two_runtimes() {
+	set -- "$1" basic @start owed-twice basic
+	start_paused "$@" && start_recording "$FILTER" && resume @outer && stop_recording &&
+		start_recording "$FILTER" --buffer 1M && resume @inside && stop_recording && resume &&
+		finish_target && as_alone "$@"
+}
+
+all_code() {
+	grep 'r-xp .* /' "/proc/$target/maps" | while read -r range _; do
+		first=$((0x${range%-*} / 4096))
+		dd if="/proc/$target/mem" bs=4096 skip=$first count=$((0x${range#*-} / 4096 - first)) \
+			2>/dev/null
+	done >"$TAP_TMP/code"
+	[ -s "$TAP_TMP/code" ] && md5sum <"$TAP_TMP/code"
+}
+
+leaves_little() {
+	start_paused "$BIN/cancels" @start cancel && before=$(all_code) &&
+		start_recording "$FILTER" && stop_recording && size=$(memory "$target" VmSize) &&
+		start_recording "$FILTER" && stop_recording &&
+		expect "the code of every file" "$before" "$(all_code)" &&
+		expect "VmSize" "$size" "$(memory "$target" VmSize)" && resume && finish_target
+}
+
+for flavour in $(basename "$BIN") static; do
+	program=bin/$flavour/throws
+	[ -f "$program" ] || continue
+	# The first throw binds the unwinder's slots, and sorts a static program's tables.
+	check "a throw after the detach, $flavour" owed stop_recording "$program" basic @start owed
+	check "a first throw after kill -9, $flavour" owed kill_recorder "$program" @start owed fork
+	check "a throw through two runtimes, $flavour" two_runtimes "$program"
+done
+check "a first backtrace after kill -9" owed kill_recorder "$BIN/cancels" @start owed cancel
+check "no file's code changes, and a second recording adds nothing" leaves_little
+tap_done

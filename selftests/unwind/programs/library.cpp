@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The far side of exceptions that cross a library's border. */
+#include <stdexcept>
+
+#include "scenario.h"
+
+extern "C" WHOLE void t_library_throw(void)
+{
+	throw std::runtime_error("from the library");
+}
+
+/* C programs load this too, and with it their first unwinder. */
+extern "C" WHOLE int t_library_catch(void (*callback)(void (*)(void)))
+{
+	try {
+		callback(t_library_throw);
+	} catch (const std::exception &error) {
+		printf("the library caught '%s'\n", error.what());
+		return 1;
+	}
+	return 0;
+}

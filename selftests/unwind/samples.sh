@@ -1,0 +1,21 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# A signal handler's backtrace is right at any instruction of a stub, a trampoline or a pad.
+# QEMU delivers signals between any two instructions only with --singlestep.
+
+# shellcheck source=selftests/unwind/lib.sh
+. ./lib.sh
+
+sampled() {
+	launch "$1" && cat "$OUTPUT" && expect "wrong backtraces" 0 "$(printed wrong)" &&
+		[ "$(printed outer)" -ge 1 ] && [ "$(printed places)" -ge 5 ]
+}
+
+for program in bin/samples-*; do
+	for clock in auto syscall; do
+		OPTIONS="--clock $clock --no-wait"
+		check "${program#*-} hooks, clock $clock" sampled "$program"
+		diag "interrupted at $(printed places) places"
+	done
+done
+tap_done

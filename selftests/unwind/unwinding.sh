@@ -1,0 +1,94 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Exceptions, cancellation and backtrace() pass hooked frames as if those were not.
+
+# shellcheck source=selftests/unwind/lib.sh
+. ./lib.sh
+
+exceptions() {
+	set -- "$1" basic libraries deep threads cancel fork
+	launch "$@" && as_alone "$@" || return
+	case $1 in */stripped/*) return ;; esac
+	expect_calls t_catch 5 t_library_catch 1 t_fork 1 &&
+		expect_returned t_catch t_library_catch t_fork &&
+		expect_unwound t_throw 804 t_recurse 3400 t_destroy 2 t_tail 2 t_rethrow 1 t_call 3
+}
+
+# check_if_cleans_up PROGRAM NAME COMMAND...
+check_if_cleans_up() {
+	if [ "$("$1" cancel | grep -c '^cleaned up')" -eq 4 ]; then
+		shift && check "$@"
+	else
+		skip "$2" "this toolchain runs no cleanups even untraced"
+	fi
+}
+
+cancellation() {
+	launch "$1" cancel objects && as_alone "$1" cancel objects || return
+	case $1 in */stripped/*) return ;; esac
+	expect_unwound t_leave 2 t_middle 2
+}
+
+callers() {
+	launch "$1" callers && as_alone "$1" callers && expect_calls t_descend 700 &&
+		grep -q '^callers 10. of 300' "$OUTPUT" &&
+		expect_returned t_descend t_print_callers
+}
+
+# The last line lists every frame. The true ones must all be there, and in order.
+callers_among_pads() {
+	launch "$1" callers && "$1" callers >"$TAP_TMP/alone" &&
+		awk '/ of 300:/ && NR == FNR { for (i = 5; i <= NF; i++) alone[++count] = $i; next }
+		     / of 300:/ { for (i = 5; i <= NF; i++) found += $i "" == alone[found + 1] "" }
+		     END { exit !(count > 100 && found == count) }' "$TAP_TMP/alone" "$OUTPUT"
+}
+
+late_unwinder() {
+	launch "$BIN/cancels" plugin && as_alone "$BIN/cancels" plugin && expect_unwound t_call 1
+}
+
+# replay gives the longest that a call can have lasted. The program sleeps 1 s after it.
+closed_at_once() {
+	function=$1 && shift
+	LINGER=1 launch "$@" && "$SLEDTRACE" replay -i "$TRACE" | tee "$TAP_TMP/replay" &&
+		grep -Eq "<[0-9.]+ (ns|us|ms) .*$function.*left by a jump" "$TAP_TMP/replay"
+}
+
+unreachable() {
+	! launch bin/unreachable cancel && grep 'only the entries.*its libgcc' "$MESSAGES" &&
+		grep 'cleaned up t_thread' "$OUTPUT" && expect_calls t_middle 2
+}
+
+uncaught() {
+	launch "$BIN/throws" uncaught
+	grep -q 'killed by signal 6' "$MESSAGES" && ! grep '~' "$OUTPUT"
+}
+
+for flavour in $(flavours); do
+	program=bin/$flavour/throws
+	[ ! -f "$program" ] || check "exceptions, $flavour" exceptions "$program"
+	program=bin/$flavour/cancels
+	check_if_cleans_up "$program" "pthread_cancel and pthread_exit, $flavour" \
+		cancellation "$program"
+	case $flavour in
+	stripped) check "backtrace() has every caller, $flavour" callers_among_pads "$program" ;;
+	*) check "backtrace() has only the callers, $flavour" callers "$program" ;;
+	esac
+done
+check_if_cleans_up "$BIN/cancels" "a cancelled call ends as it is left" \
+	closed_at_once t_middle "$BIN/cancels" cancel
+
+if [ -f bin/unreachable ]; then
+	check "an unwinder that cannot be reached leaves only entries" unreachable
+fi
+
+if [ -f "$BIN/throws" ]; then
+	check "a call ends as an exception leaves it" closed_at_once t_destroy "$BIN/throws" late
+	check "an unwinder that is loaded later" late_unwinder
+	check "an uncaught exception runs no destructor" uncaught
+	OPTIONS='--attach ptrace'
+	check "exceptions, attached by ptrace" exceptions "$BIN/throws"
+else
+	skip "exceptions" "this architecture has no C++ compiler"
+fi
+tap_done
