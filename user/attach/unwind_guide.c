@@ -53,10 +53,13 @@ static struct guide_region *read_guides(struct guide_draft *draft, const struct 
 	struct guide_region *regions = NULL, region;
 	struct guide guide;
 
+	/* Whatever the search has missed, the guide that is in use must stay in the chain. */
+	if (guide__read(&guide, process, draft->route->leads_to))
+		draft->previous = guide;
 	for (size_t i = 0; i < remnants->nr_guides; i++) {
 		if (!guide__read(&guide, process, remnants->guides[i]))
 			continue;
-		if (guide.generation >= draft->previous.generation)
+		if (guide.generation > draft->previous.generation)
 			draft->previous = guide;
 		for (unsigned long j = 0; j < guide.nr_regions &&
 		     !process__read(process, (unsigned long)&guide.regions[j], &region,
