@@ -78,7 +78,7 @@ static struct added_call *list_calls(u32 callers, size_t *count)
 	struct added_call *calls = NULL, extra = { .callers = CALLS_RUNTIME };
 
 	if (callers & CALLS_PTRACE)
-		callers |= (kernel_has_memfd() ? CALLS_MEMFD : CALLS_SEGMENT) |
+		callers |= (can_use_memfd() ? CALLS_MEMFD : CALLS_SEGMENT) |
 			   (remote.uses_sigreturn ? CALLS_SIGRETURN : 0);
 	*count = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(added_calls); i++) {

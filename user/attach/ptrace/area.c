@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,8 +18,13 @@ bool kernel_wipes_on_fork(void)
 	return !madvise(NULL, 0, MADV_WIPEONFORK);
 }
 
-bool kernel_has_memfd(void)
+/* A memfd is a file, so "ulimit -f" applies to it. */
+bool can_use_memfd(void)
 {
+	struct rlimit file_size;
+
+	if (!getrlimit(RLIMIT_FSIZE, &file_size) && file_size.rlim_cur != RLIM_INFINITY)
+		return false;
 	return syscall(__NR_memfd_create, NULL, 0) >= 0 || errno != ENOSYS;
 }
 
@@ -72,7 +78,7 @@ static bool in_our_ipc_namespace(pid_t tid)
 	       (!stat(path, &theirs) && ours.st_ino == theirs.st_ino);
 }
 
-/* For kernels without tmpfs. The segment is removed at once, and ends with its last mapping. */
+/* Where there is no memfd. The segment is removed at once, and ends with its last mapping. */
 static int share_segment(struct borrow *borrow, const struct sledtrace_rings *rings, void *view)
 {
 	pid_t tid = borrow->thread->tid;
@@ -99,7 +105,7 @@ static int share_segment(struct borrow *borrow, const struct sledtrace_rings *ri
 int area__share(struct borrow *borrow, const struct sledtrace_rings *rings, void *view)
 {
 	u64 size = offset_of_ring(rings, rings->nr_rings);
-	int err = (kernel_has_memfd() ? share_memfd : share_segment)(borrow, rings, view);
+	int err = (can_use_memfd() ? share_memfd : share_segment)(borrow, rings, view);
 
 	if (err)
 		return err;

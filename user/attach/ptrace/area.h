@@ -8,7 +8,7 @@
 
 /* Whether a fork child can be made to see a closed gate, as from Linux 4.14. */
 bool kernel_wipes_on_fork(void);
-bool kernel_has_memfd(void);
+bool can_use_memfd(void);
 
 /* Maps the area into the target, all of whose threads are held, and at @view here. */
 int area__share(struct borrow *borrow, const struct sledtrace_rings *rings, void *view);
