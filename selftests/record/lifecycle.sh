@@ -125,8 +125,19 @@ locked() {
 	end_target
 	return "$status"
 }
+
+locked_later() {
+	"$SLEDTRACE" record -o "$TRACE" -- "$BIN/realtime" locked >"$OUTPUT" && make_report &&
+		expect_calls outer 100000 && [ "$(printed resident)" -lt 20000 ]
+}
+
 if has_module; then
 	check "mlockall() does not make the unused rings resident" locked
+fi
+if [ "$(id -u)" -eq 0 ]; then
+	check "nor does one that comes after the attach" locked_later
+else
+	skip "mlockall() after the attach" "it takes root to lock that many addresses"
 fi
 
 tap_done

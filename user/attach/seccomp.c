@@ -50,6 +50,8 @@ static const struct added_call {
 	CALL(CALLS_FUTEX_BELL, "futex", __NR_futex, ANY, FUTEX_WAKE, 1),
 	CALL(CALLS_FUTEX_BELL, "futex", __NR_futex, ANY, FUTEX_WAIT, ANY, ANY),
 	CALL(CALLS_FUTEX_BELL, "sched_getscheduler", __NR_sched_getscheduler, 0),
+	CALL(CALLS_FUTEX_BELL, "mprotect", __NR_mprotect, ANY, ANY, RW),
+	CALL(CALLS_PTRACE, "mprotect", __NR_mprotect, ANY, ANY, PROT_NONE),
 	CALL(CALLS_PTRACE, "mmap of code", NR_MMAP, ANY, ANY, PROT_READ | PROT_EXEC,
 	     ANONYMOUS | MAP_FIXED_NOREPLACE, -1),
 	CALL(CALLS_PTRACE, "mmap", NR_MMAP, ANY, ANY, RW, ANONYMOUS | MAP_FIXED_NOREPLACE, -1),

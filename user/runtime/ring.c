@@ -85,6 +85,15 @@ void ring_roll_back(struct lane *lane)
 	}
 }
 
+/* Without the module, a ring is inaccessible until its thread wants it. */
+static bool claim_ring(const struct runtime *rt, struct lane *lane)
+{
+	if (READ_ONCE(rt->gate->doorbell) == DOORBELL_FUTEX &&
+	    machine_syscall(__NR_mprotect, (long)lane->data, rt->ring_size, PROT_READ | PROT_WRITE))
+		return false;
+	return ring_doorbell(rt, lane, false) > 0;
+}
+
 /* Claims the lane's ring for a new recording, and empties both. */
 bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session)
 {
@@ -93,7 +102,7 @@ bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session)
 
 	lane->data = (u32 *)((char *)area + SLEDTRACE_HEADER_SIZE(rt->nr_lanes) +
 			     index * rt->ring_size);
-	if (ring_doorbell(rt, lane, false) <= 0) {
+	if (!claim_ring(rt, lane)) {
 		if (READ_ONCE(rt->gate->session) == session)
 			atomic_increment(&area->lost_calls);
 		return false;

@@ -8,6 +8,7 @@
 int main(int argc, char **argv)
 {
 	struct sched_param priority = { .sched_priority = 1 };
+	struct rusage usage;
 
 	if (is_mode(argc, argv, "limited"))
 		require(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 << 20, 8 << 20 }) &&
@@ -19,5 +20,7 @@ int main(int argc, char **argv)
 	wait_for_go();
 	for (unsigned int i = 0; i < 100000; i++)
 		require(outer(i) == OUTER_RESULT(i));
+	require(!getrusage(RUSAGE_SELF, &usage));
+	printf("resident %ld\n", usage.ru_maxrss);
 	return 0;
 }

@@ -105,8 +105,12 @@ static int share_segment(struct borrow *borrow, const struct sledtrace_rings *ri
 int area__share(struct borrow *borrow, const struct sledtrace_rings *rings, void *view)
 {
 	u64 size = offset_of_ring(rings, rings->nr_rings);
+	u64 open = offset_of_ring(rings, rings->nr_inherited);
 	int err = (can_use_memfd() ? share_memfd : share_segment)(borrow, rings, view);
 
+	/* Or a later mlockall() would allocate every ring. A thread opens its own. */
+	err = err ?: call_error(borrow__call(borrow, __NR_mprotect, rings->address + open,
+					     size - open, PROT_NONE));
 	if (err)
 		return err;
 	borrow__call(borrow, __NR_madvise, rings->address, size, MADV_DONTDUMP);
