@@ -171,14 +171,22 @@ static size_t try_in_child(const struct added_call *calls, size_t count)
 	return first;
 }
 
-/* As in a container: a command that we have started has our filters, unless it has added some. */
+/*
+ * Filters are inherited and only ever added. So a process that has as many as we
+ * do has ours, if we started it, or if ours are the container's, which init has.
+ */
 static bool has_our_filters(const struct process *process)
 {
 	u64 ours = procfs_status(getpid(), "Seccomp_filters", 0);
+	bool same = ours && ((pid_t)procfs_status(process->pid, "PPid", 0) == getpid() ||
+			     procfs_status(1, "Seccomp_filters", 0) == ours);
+	size_t count;
+	pid_t *tids = procfs_threads(process->pid, &count);
 
-	return ours && (pid_t)procfs_status(process->pid, "PPid", 0) == getpid() &&
-	       procfs_status(process->pid, "Threads", 0) == 1 &&
-	       procfs_status(process->pid, "Seccomp_filters", 0) == ours;
+	for (size_t i = 0; i < count && same; i++)
+		same = procfs_status(tids[i], "Seccomp_filters", 0) == ours;
+	free(tids);
+	return same;
 }
 
 static int refuse_call(const struct process *process, const struct added_call *call)
