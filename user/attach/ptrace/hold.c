@@ -66,10 +66,9 @@ static int seize(struct tracee *thread)
 	if (remote.forgets_call)
 		blocked_call__read(&thread->seen, thread->tid);
 	err = tracee__request(thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
-	if (!err) {
-		tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+	/* This also finds a thread that an earlier hold could not let go: it is not our command. */
+	if (!tracee__request(thread, PTRACE_INTERRUPT, 0, 0) || !err)
 		return 0;
-	}
 	if (!tracee__request(thread, PTRACE_SETOPTIONS, 0,
 			     PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)) {
 		thread->launched = true;
@@ -176,6 +175,11 @@ int hold__take(struct hold *hold, const struct process *process, enum hold_scope
 	return process__is_gone(process) ? -ESRCH : err ?: hold__any(hold) ? 0 : -ESRCH;
 }
 
+static int let_go(struct tracee *thread)
+{
+	return tracee__resume(thread, PTRACE_DETACH, thread->stop < STOP_TRAP ? thread->stop : 0);
+}
+
 u64 hold__release(struct hold *hold)
 {
 	u64 held;
@@ -185,8 +189,8 @@ u64 hold__release(struct hold *hold)
 		launched |= thread->launched;
 		if (thread->launched || (thread->gone && !thread->stop))
 			continue;
-		if (tracee__resume(thread, PTRACE_DETACH, thread->stop < STOP_TRAP ? thread->stop : 0))
-			tracee__wait(thread, SWEEP_US * NSEC_PER_USEC);
+		if (let_go(thread) && tracee__wait(thread, SWEEP_US * NSEC_PER_USEC) > 0)
+			let_go(thread);
 	}
 	held = hold->since && !(launched && hold->count == 1) ? now_ns() - hold->since : 0;
 	free(hold->threads);
