@@ -30,6 +30,9 @@ static const long repeatable[] = {
 #ifdef __NR_epoll_pwait2
 	__NR_epoll_pwait2,
 #endif
+#ifdef __NR_io_uring_enter
+	__NR_io_uring_enter,
+#endif
 #ifdef __NR_recv
 	__NR_recv, __NR_send,
 #endif
@@ -172,6 +175,9 @@ static bool rewind_failed_call(const struct tracee *tracee, struct regs *regs)
 		return false;
 	if (!remote.forgets_call)
 		blocked_call__read(&blocked, tracee->tid);
+	/* An arm64 kernel forgets the call of 32-bit code too. */
+	if (blocked.call.number < 0 && remote.restarts_last_call)
+		blocked = tracee->seen;
 	/* After an interrupt, ARM still names the last call, with -1 for its first argument. */
 	if (!is_repeatable(blocked.call.number) || blocked.call.args[0] == -1UL ||
 	    blocked.sp != regs->words[remote.sp] ||

@@ -63,7 +63,7 @@ static int seize(struct tracee *thread)
 {
 	int err;
 
-	if (remote.forgets_call)
+	if (remote.forgets_call || remote.restarts_last_call)
 		blocked_call__read(&thread->seen, thread->tid);
 	err = tracee__request(thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
 	/* This also finds a thread that an earlier hold could not let go: it is not our command. */

@@ -24,7 +24,7 @@ struct blocked_call {
  * @stop: the kind of stop that it is in, or 0
  * @launched: it is held by launch.c, and stays so
  * @gone: it has ended
- * @seen: what it was blocked in just before the stop, if &remote.forgets_call
+ * @seen: what it was blocked in just before the stop, where the kernel may forget that
  * @restart: if not 0, the ERESTART* code of @call, at whose exit it is stopped
  * @call: the call that it is to go on with
  * @regs: at that exit
