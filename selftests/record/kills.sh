@@ -31,6 +31,7 @@ rounds() {
 start_target "$BIN/busy" gentle
 go
 code=$(code_checksum "$target")
+cp "$TAP_TMP/code" "$TAP_TMP/original"
 
 is_patched() {
 	start_recording && [ "$(code_checksum "$target")" != "$code" ] && sleep 0.5 && kill_recorder
@@ -43,11 +44,20 @@ detach_after_kill() {
 	start_recording && kill_recorder && "$SLEDTRACE" detach -p "$target" 2>&1 | grep removed
 }
 
+# The routine that ptrace puts after the code stays while a stack may still refer to it.
+same_up_to_padding() {
+	length=$(($(wc -c <"$TAP_TMP/original") - 128))
+	code_checksum "$target" && head -c "$length" "$TAP_TMP/code" >"$TAP_TMP/now" &&
+		head -c "$length" "$TAP_TMP/original" | cmp - "$TAP_TMP/now"
+}
+
 check "the target survives $ROUNDS rounds" rounds 1 "$ROUNDS"
-if ! has_module; then
+if has_module; then
+	check "its code is byte-identical" expect code "$code" "$(code_checksum "$target")"
+else
 	check "detach finds and removes the hooks" detach_after_kill
+	check "its code is byte-identical, up to the padding" same_up_to_padding
 fi
-check "its code is byte-identical" expect code "$code" "$(code_checksum "$target")"
 check "its address space has not grown" expect VmSize "$size" "$(memory "$target" VmSize)"
 
 # A hook that a kill overtakes touches a page or two of the memory that replaces its ring.
