@@ -117,10 +117,14 @@ orphan() {
 }
 check "a child that inherited hooks can itself be traced" orphan
 
+# In KiB. The runtime's own data does become resident: a few KiB for each possible thread.
+LOCKED_LIMIT=24000
+
 locked() {
 	start_target "$BIN/realtime" locked || return
 	before=$(memory "$target" VmRSS)
-	start_recording && stop_recording && [ "$(memory "$target" VmRSS)" -lt $((before + 4096)) ]
+	start_recording && stop_recording &&
+		[ "$(memory "$target" VmRSS)" -lt $((before + LOCKED_LIMIT)) ]
 	status=$?
 	end_target
 	return "$status"
@@ -128,7 +132,7 @@ locked() {
 
 locked_later() {
 	"$SLEDTRACE" record -o "$TRACE" -- "$BIN/realtime" locked >"$OUTPUT" && make_report &&
-		expect_calls outer 100000 && [ "$(printed resident)" -lt 20000 ]
+		expect_calls outer 100000 && [ "$(printed resident)" -lt "$LOCKED_LIMIT" ]
 }
 
 if has_module; then
