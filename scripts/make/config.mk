@@ -74,7 +74,8 @@ endif
 STATIC	?= $(if $(SYSROOT)$(call own-library,libelf.a),1,0)
 endif
 
-CFLAGS	?= -O2 -g
+# Debug information would triple what has to fit on a board.
+CFLAGS	?= -O2 $(if $(CROSS),,-g)
 
 WARNINGS := -Wall -Wextra -Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror)
 
