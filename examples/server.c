@@ -53,7 +53,7 @@ NOINLINE void handle_request(int number)
 static void *serve(void *name)
 {
 	pthread_setname_np(pthread_self(), name);
-	for (int number = 0; number >= 0; number++) {
+	for (int number = 0;; number = (number + 1) % 1000) {
 		handle_request(number);
 		usleep(250000);
 	}
