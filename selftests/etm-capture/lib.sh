@@ -30,6 +30,7 @@ standin() {
 }
 
 # start_target [FILE ADDRESS]: sets $target, and the addresses $leaf, $work and $unused.
+# shellcheck disable=SC2120 # Most tests need no arguments.
 start_target() {
 	: >"$TAP_TMP/addresses"
 	./target "$@" >"$TAP_TMP/addresses" &
@@ -53,10 +54,14 @@ start_capture() {
 	eventually grep -q capturing "$LOG" || { cat "$LOG"; return 1; }
 }
 
-# stop_capture [SIGNAL]
-stop_capture() {
-	kill -"${1:-INT}" "$capture"
+# signal_capture SIGNAL: waits for it to end.
+signal_capture() {
+	kill -"$1" "$capture"
 	wait "$capture" || { cat "$LOG"; return 1; }
+}
+
+stop_capture() {
+	signal_capture INT
 }
 
 switches() {

@@ -40,13 +40,13 @@ decodes_as_traced() {
 hooked_before() {
 	start_record && trace_call && capture_of "$PLAYED" --via sysfs
 	status=$?
-	stop_record && [ $status = 0 ] && decodes_as_traced && grep -c ' ?$' "$LISTING"
+	stop_record && [ "$status" = 0 ] && decodes_as_traced && grep -c ' ?$' "$LISTING"
 }
 
 hooked_meanwhile() {
 	start_capture --via sysfs && start_record && trace_call && play "$PLAYED" && stop_capture
 	status=$?
-	stop_record && [ $status = 0 ] && decodes_as_traced && grep "code changed" "$LOG"
+	stop_record && [ "$status" = 0 ] && decodes_as_traced && grep "code changed" "$LOG"
 }
 
 calls_are_seen_through_hooks() {
@@ -67,11 +67,11 @@ other_processes_are_left_out() {
 }
 
 [ "$(uname -m)" = aarch64 ] && protocol=4 || protocol=3
-standin protocol=$protocol sink_size=65536
+standin protocol="$protocol" sink_size=65536
 start_target
 check "patches and stubs are in the capture" hooked_before
-[ $protocol = 3 ] || check "calls are rebuilt through the hooks" calls_are_seen_through_hooks
+[ "$protocol" = 3 ] || check "calls are rebuilt through the hooks" calls_are_seen_through_hooks
 check "so are those made during the capture" hooked_meanwhile
 check "unpatched code does not decode the hooked call" the_file_alone_is_not_enough
-[ $protocol = 4 ] || check "other processes are left out" other_processes_are_left_out
+[ "$protocol" = 4 ] || check "other processes are left out" other_processes_are_left_out
 finish

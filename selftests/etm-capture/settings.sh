@@ -44,11 +44,11 @@ restores() {
 	signal=$2
 	shift 2
 	start_capture "$@" && play /dev/null || return
-	[ "$(cat $DEVICES/etm0/mode)" != 0x3 ] || return
+	[ "$(cat "$DEVICES"/etm0/mode)" != 0x3 ] || return
 	if [ "$signal" = KILL ]; then
-		! stop_capture KILL && eventually guardian_has_gone
+		! signal_capture KILL && eventually guardian_has_gone
 	else
-		stop_capture "$signal"
+		signal_capture "$signal"
 	fi && same "$before" "$(configuration)"
 }
 
@@ -67,8 +67,8 @@ starts_at() {
 
 fresh_etm3_still_traces() {
 	standin && start_capture --via sysfs && stop_capture || return
-	echo 1 >$DEVICES/etb0/enable_sink
-	echo 1 >$DEVICES/etm0/enable_source
+	echo 1 >"$DEVICES"/etb0/enable_sink
+	echo 1 >"$DEVICES"/etm0/enable_source
 	! grep "traces nothing" /dev/standin
 }
 
@@ -76,8 +76,8 @@ functions_fill_comparators() {
 	standin protocol="$1" && start_capture -f leaf -f unused --via "$2" && play /dev/null &&
 		stop_capture || return
 	[ "$2" = perf ] && who=perf || who=etm1
-	programmed $who | starts_at "$leaf" && programmed $who | starts_at "$unused" &&
-		same 2 "$(programmed $who | grep -c include)" && ! grep any /dev/standin
+	programmed "$who" | starts_at "$leaf" && programmed "$who" | starts_at "$unused" &&
+		same 2 "$(programmed "$who" | grep -c include)" && ! grep any /dev/standin
 }
 
 nearest_are_joined() {
