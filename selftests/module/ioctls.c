@@ -220,8 +220,9 @@ TEST_F(device, seeded_garbage_harms_only_the_target)
 		int fd = open(DEVICE, O_RDWR);
 		pid_t child = fork();
 
-		while (!child)
-			pause();
+		if (!child)
+			for (;;)
+				pause();
 		EXPECT_EQ(0, attach(fd, child));
 		for (int i = 0; i < 1000; i++) {
 			for (size_t j = 0; j < ARRAY_SIZE(words); j++)

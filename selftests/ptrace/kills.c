@@ -63,7 +63,7 @@ TEST_F_TIMEOUT(killed, while_it_borrows_a_busy_thread, TIME_LIMIT)
 		ASSERT_TRUE(is_running_well());
 	}
 	EXPECT_EQ(descriptors, count_descriptors(target));
-	EXPECT_EQ(0, procfs_signals(target, "SigBlk"));
+	EXPECT_EQ(0, procfs_mask(target, "SigBlk"));
 }
 
 TEST_F_TIMEOUT(killed, no_signal_is_lost, TIME_LIMIT)
@@ -73,8 +73,8 @@ TEST_F_TIMEOUT(killed, no_signal_is_lost, TIME_LIMIT)
 	u32 sent = 0;
 
 	ASSERT_TRUE(wait_until(&shared->child, 1));
-	mask = procfs_signals(target, "SigBlk");
-	pending = procfs_signals(target, "SigPnd");
+	mask = procfs_mask(target, "SigBlk");
+	pending = procfs_mask(target, "SigPnd");
 	ASSERT_NE(0, pending);
 	for (unsigned int i = 0; i < scaled(300, 50); i++) {
 		pid_t borrower = start_borrower(target);
@@ -86,9 +86,9 @@ TEST_F_TIMEOUT(killed, no_signal_is_lost, TIME_LIMIT)
 	}
 	ASSERT_TRUE(is_running_well());
 	EXPECT_EQ(sent, shared->signals);
-	while (procfs_signals(target, "SigBlk") != mask)
+	while (procfs_mask(target, "SigBlk") != mask)
 		usleep(1000);
-	EXPECT_EQ(pending, procfs_signals(target, "SigPnd"));
+	EXPECT_EQ(pending, procfs_mask(target, "SigPnd"));
 }
 
 /* A new target each time, so that every step of a first attach is reached. */

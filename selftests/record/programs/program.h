@@ -17,6 +17,11 @@
 #define TRACED		__attribute__((__noipa__))
 #define UNTRACED	__attribute__((__patchable_function_entry__(0), __unused__))
 
+/* The Makefile sets this to choose the instruction set of functions that get uprobes. */
+#ifndef PROBED_CODE
+#define PROBED_CODE
+#endif
+
 /* Keeps a value, and so the call that made it, from being optimised away or into a jump. */
 #define keep(x)		({ __auto_type x_ = (x); asm volatile("" : "+r" (x_)); x_; })
 

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "program.h"
 
-#ifndef PROBED_CODE
-#define PROBED_CODE
-#endif
-
 TRACED UNTRACED PROBED_CODE int probed_leaf(int x)
 {
 	return x * 5 + 1;
