@@ -49,9 +49,10 @@ void forbid_call(long number, long arg, u32 action);
 
 /* tracer.c. The tool's output is then in @messages, and a recording in trace_path(). */
 extern char messages[];
-#define EXPECT_MESSAGE(text) do {						\
-	EXPECT_NE(NULL, strstr(messages, text)) TH_LOG("%s", messages);		\
-} while (0)
+#define EXPECT_MESSAGE(text) ({							\
+	EXPECT_NE(NULL, strstr(messages, text))					\
+		TH_LOG("%s", messages);						\
+})
 extern void (*before_tool)(void);
 const char *trace_path(void);
 int run_tool(const char *format, ...) __printf(1, 2);

@@ -4,16 +4,14 @@
  * the library's symbols catches all who have yet to look them up, such as a libgcc
  * that is loaded later. Those who have done so hold the answer in a slot.
  */
-#include <link.h>
 #include <sys/mman.h>
 
 #include "arch/native.h"
 #include "attach/unwind_route.h"
 #include "elf/linkage.h"
+#include "elf/native.h"
 #include "util/alloc.h"
 #include "util/log.h"
-
-typedef ElfW(Sym) symbol_t;
 
 static const char *const names[NR_WRAPPED] = {
 	[GUIDE_FIND_OBJECT] = "_dl_find_object",
@@ -35,8 +33,8 @@ static u32 export_of(const struct object *object, enum guide_entry entry)
 
 static u64 value_address(const struct route *route, enum guide_entry entry)
 {
-	return route->address + (u64)export_of(route->object, entry) * sizeof(symbol_t) +
-	       offsetof(symbol_t, st_value);
+	return route->address + (u64)export_of(route->object, entry) * sizeof(Elf_Sym) +
+	       offsetof(Elf_Sym, st_value);
 }
 
 static unsigned long read_word(const struct process *process, u64 address)
@@ -133,7 +131,7 @@ void exports__find(struct route *route)
 int exports__copy_symbols(const struct route *route, const struct guide *guide, struct bytes *copy)
 {
 	size_t size = image__section_extent(route->object->image, SHT_DYNSYM).size;
-	symbol_t *symbols = zalloc(1, size);
+	Elf_Sym *symbols = zalloc(1, size);
 	int err = process__read(route->process, route->address, symbols, size);
 
 	for (enum guide_entry entry = 0; entry < NR_WRAPPED; entry++) {

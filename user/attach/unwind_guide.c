@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <link.h>
-
 #include "arch/native.h"
 #include "attach/unwind_frames.h"
 #include "attach/unwind_guide.h"
 #include "cfi/dwarf.h"
+#include "elf/native.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
 #define PREL31_MASK	0x7fffffff
 #define PREL31_REACH	0x40000000ULL
-
-typedef ElfW(Phdr) program_header_t;
 
 static const struct {
 	const char *function;
@@ -148,7 +145,7 @@ static void *append(struct guide_draft *draft, const void *data, size_t size)
 static void append_regions(struct guide_draft *draft, u64 table)
 {
 	struct guide *guide = &draft->header;
-	program_header_t header = {
+	Elf_Phdr header = {
 		.p_type = PT_GNU_EH_FRAME, .p_vaddr = table, .p_memsz = sizeof(guide->table),
 	};
 
@@ -156,7 +153,7 @@ static void append_regions(struct guide_draft *draft, u64 table)
 	guide->regions = append(draft, draft->regions, draft->nr_regions * sizeof(*draft->regions));
 	guide->headers = append(draft, &header, sizeof(header));
 	for (size_t i = 0; i < draft->nr_regions; i++) {
-		header = (program_header_t){
+		header = (Elf_Phdr){
 			.p_type = PT_LOAD,
 			.p_flags = PF_R | PF_X,
 			.p_vaddr = draft->regions[i].start,

@@ -1,23 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <link.h>
-
 #include "arch/native.h"
 #include "attach/remnants.h"
 #include "attach/unwind_frames.h"
 #include "attach/unwind_route.h"
 #include "attach/unwind_symfile.h"
 #include "elf/linkage.h"
+#include "elf/native.h"
 #include "util/alloc.h"
 #include "util/log.h"
-
-typedef ElfW(Ehdr) file_header_t;
-typedef ElfW(Shdr) section_t;
-typedef ElfW(Sym) symbol_t;
 
 /* Each piece of code has a section with no contents. One table holds all names. */
 struct symfile {
 	const struct process *process;
-	section_t *sections;
+	Elf_Shdr *sections;
 	size_t nr_sections;
 	struct bytes symbols;
 	struct bytes names;
@@ -33,9 +28,9 @@ static u32 add_name(struct symfile *symfile, const char *prefix, const char *nam
 	return offset;
 }
 
-static section_t *add_section(struct symfile *symfile, const char *name, u32 type)
+static Elf_Shdr *add_section(struct symfile *symfile, const char *name, u32 type)
 {
-	section_t *section = array_append(symfile->sections, symfile->nr_sections);
+	Elf_Shdr *section = array_append(symfile->sections, symfile->nr_sections);
 
 	section->sh_name = add_name(symfile, "", name);
 	section->sh_type = type;
@@ -44,7 +39,7 @@ static section_t *add_section(struct symfile *symfile, const char *name, u32 typ
 
 static void add_code(struct symfile *symfile, u64 address, u64 size)
 {
-	section_t *section = add_section(symfile, ".text", SHT_NOBITS);
+	Elf_Shdr *section = add_section(symfile, ".text", SHT_NOBITS);
 
 	section->sh_flags = SHF_ALLOC | SHF_EXECINSTR;
 	section->sh_addr = address;
@@ -54,7 +49,7 @@ static void add_code(struct symfile *symfile, u64 address, u64 size)
 /* In the section that was added last. */
 static void add_symbol(struct symfile *symfile, const char *prefix, const char *name, u64 address)
 {
-	symbol_t symbol = {
+	Elf_Sym symbol = {
 		.st_name = add_name(symfile, prefix, name),
 		.st_value = address,
 		.st_info = ELF32_ST_INFO(STB_GLOBAL, STT_FUNC),
@@ -159,7 +154,7 @@ static void add_island(struct symfile *symfile, const struct island_header *isla
 			   address + island->entries[i].offset);
 }
 
-static void fill_section(section_t *section, const struct bytes *contents, struct bytes *file)
+static void fill_section(Elf_Shdr *section, const struct bytes *contents, struct bytes *file)
 {
 	section->sh_offset = bytes__add(file, contents->data, contents->size);
 	section->sh_size = contents->size;
@@ -168,8 +163,8 @@ static void fill_section(section_t *section, const struct bytes *contents, struc
 
 static void write_elf(struct symfile *symfile, struct bytes *file)
 {
-	file_header_t header;
-	section_t *symtab;
+	Elf_Ehdr header;
+	Elf_Shdr *symtab;
 
 	/* The class, the machine and the ABI's flags are the program's. */
 	memcpy(&header, image__header(symfile->process->objects[0].image), sizeof(header));
@@ -179,7 +174,7 @@ static void write_elf(struct symfile *symfile, struct bytes *file)
 	symtab = add_section(symfile, ".symtab", SHT_SYMTAB);
 	symtab->sh_link = symfile->nr_sections;
 	symtab->sh_info = 1;
-	symtab->sh_entsize = sizeof(symbol_t);
+	symtab->sh_entsize = sizeof(Elf_Sym);
 	fill_section(symtab, &symfile->symbols, file);
 	fill_section(add_section(symfile, ".strtab", SHT_STRTAB), &symfile->names, file);
 
@@ -187,11 +182,11 @@ static void write_elf(struct symfile *symfile, struct bytes *file)
 	header.e_entry = 0;
 	header.e_phoff = 0;
 	header.e_phnum = 0;
-	header.e_shentsize = sizeof(section_t);
+	header.e_shentsize = sizeof(Elf_Shdr);
 	header.e_shnum = symfile->nr_sections;
 	header.e_shstrndx = symfile->nr_sections - 1;
 	header.e_shoff = bytes__add(file, symfile->sections,
-				    symfile->nr_sections * sizeof(section_t));
+				    symfile->nr_sections * sizeof(Elf_Shdr));
 	memcpy(file->data, &header, sizeof(header));
 }
 
@@ -202,7 +197,7 @@ static int compose(struct symfile *symfile, const struct remnants *remnants, str
 	if (err)
 		return err;
 	add_section(symfile, "", SHT_NULL);
-	bytes__add(&symfile->symbols, &(symbol_t){}, sizeof(symbol_t));
+	bytes__add(&symfile->symbols, &(Elf_Sym){}, sizeof(Elf_Sym));
 	for (size_t i = 0; i < remnants->nr_runtimes; i++)
 		add_runtime(symfile, remnants->runtimes[i]);
 	for (size_t i = 0; i < remnants->nr_islands; i++)

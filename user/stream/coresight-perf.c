@@ -220,7 +220,7 @@ static int perf_start(struct capture *capture)
 	};
 	for (size_t i = 0; i < capture->nr_sources; i++)
 		predict_registers(&capture->sources[i], config);
-	capture__for_each_thread(capture, watch_thread);
+	capture__visit_threads(capture, watch_thread);
 	rings->storing = true;
 	return rings->err;
 }
@@ -345,7 +345,7 @@ static int perf_drain(struct capture *capture)
 			entry->pointer = NULL;
 		}
 	}
-	capture__for_each_thread(capture, watch_thread);
+	capture__visit_threads(capture, watch_thread);
 	return err;
 }
 

@@ -75,7 +75,7 @@ int saved_settings__restore(struct saved_settings *settings);
 
 /* coresight-process.c */
 bool capture__target_lives(const struct capture *capture);
-void capture__for_each_thread(struct capture *capture, void (*visit)(struct capture *, pid_t));
+void capture__visit_threads(struct capture *capture, void (*visit)(struct capture *, pid_t));
 void capture__store_thread(struct capture *capture, pid_t tid);
 
 /* Stores the code that files do not have, unless it is as it was. Returns 1 if it did. */

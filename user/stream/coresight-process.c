@@ -37,8 +37,8 @@ bool capture__target_lives(const struct capture *capture)
 	return pread(capture->process->mem_fd, &byte, 1, 0) != 0;
 }
 
-void capture__for_each_thread(struct capture *capture,
-			      void (*visit)(struct capture *capture, pid_t tid))
+void capture__visit_threads(struct capture *capture,
+			    void (*visit)(struct capture *capture, pid_t tid))
 {
 	char *path = str_format("/proc/%d/task", capture->process->pid);
 	DIR *tasks = opendir(path);

@@ -62,7 +62,7 @@ static int store_description(struct capture *capture, const struct coresight_bac
 	for (size_t i = 0; !err && i < capture->nr_sources; i++)
 		err = store_unit(capture->writer, capture->sources[i].cpu,
 				 &capture->sources[i].registers);
-	capture__for_each_thread(capture, capture__store_thread);
+	capture__visit_threads(capture, capture__store_thread);
 	return err ?: min(capture__store_code(capture), 0) ?: trace_writer__mark(capture->writer, 0);
 }
 
@@ -89,7 +89,7 @@ static int watch(struct capture *capture, const struct coresight_backend *backen
 			return TRACE_END_INTERRUPTED;
 		if (!capture__target_lives(capture))
 			return TRACE_END_TARGET_GONE;
-		capture__for_each_thread(capture, capture__store_thread);
+		capture__visit_threads(capture, capture__store_thread);
 		if (now - code_checked >= CODE_PERIOD_NS) {
 			err = update_code(capture) ?: trace_writer__mark(capture->writer, 0);
 			code_checked = read_clock(CLOCK_MONOTONIC);

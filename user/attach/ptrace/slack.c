@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include "attach/ptrace/hold.h"
 #include "attach/ptrace/memory.h"
 #include "attach/ptrace/slack.h"
+#include "elf/native.h"
 #include "util/alloc.h"
 
 /* How far above the stack pointer a signal frame is looked for. */
@@ -17,14 +17,14 @@
 static bool ends_in_slack(const struct process *process, u64 base, const struct mapping *mapping)
 {
 	u64 end = mapping->offset + (mapping->end - mapping->start);
-	ElfW(Ehdr) header;
+	Elf_Ehdr header;
 	bool is_segment = false;
 
 	if (process__read(process, base, &header, sizeof(header)) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return false;
 	for (unsigned int i = 0; i < header.e_phnum; i++) {
-		ElfW(Phdr) segment;
+		Elf_Phdr segment;
 
 		if (process__read(process, base + header.e_phoff + i * sizeof(segment), &segment,
 				  sizeof(segment)))
