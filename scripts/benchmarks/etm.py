@@ -21,7 +21,7 @@ CASES = [("juno-cc1", "etm4", 1), ("TC2", "etm3", 1), ("TC2", "etm3", 32),
 
 def read_ini(path: Path) -> configparser.ConfigParser:
     ini = configparser.ConfigParser(delimiters="=", strict=False)
-    ini.optionxform = str  # type: ignore[assignment,method-assign]
+    ini.optionxform = str  # type: ignore[assignment]
     ini.read(path)
     return ini
 
