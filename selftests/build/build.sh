@@ -39,8 +39,7 @@ sources() {
 }
 
 small_and_static() {
-	arm-linux-gnueabihf-strip -o "$TAP_TMP/stripped" "$1" &&
-		[ "$(wc -c <"$TAP_TMP/stripped")" -lt 2000000 ] && ! readelf -l "$1" | grep INTERP
+	[ "$(wc -c <"$1")" -lt 2000000 ] && ! readelf -l "$1" | grep INTERP
 }
 
 version=$("$SLEDTRACE" --version)
