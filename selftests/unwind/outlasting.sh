@@ -23,7 +23,7 @@ two_runtimes() {
 all_code() {
 	grep 'r-xp .* /' "/proc/$target/maps" | while read -r range _; do
 		first=$((0x${range%-*} / 4096))
-		dd if="/proc/$target/mem" bs=4096 skip=$first count=$((0x${range#*-} / 4096 - first)) \
+		dd if="/proc/$target/mem" bs=4096 skip="$first" count=$((0x${range#*-} / 4096 - first)) \
 			2>/dev/null
 	done >"$TAP_TMP/code"
 	[ -s "$TAP_TMP/code" ] && md5sum <"$TAP_TMP/code"

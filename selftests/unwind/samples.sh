@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A signal handler's backtrace is right at any instruction of a stub, a trampoline or a pad.
-# QEMU delivers signals between any two instructions only with --singlestep.
+# QEMU delivers signals only between its blocks of code, so a board is sampled at fewer places.
 
 # shellcheck source=selftests/unwind/lib.sh
 . ./lib.sh

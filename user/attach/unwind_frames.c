@@ -158,7 +158,7 @@ struct runtime_symbol *runtime_symbols(size_t *count)
 {
 	Elf *elf = open_notes();
 	struct runtime_symbol *symbols = NULL;
-	GElf_Shdr header, strings;
+	GElf_Shdr header, strings = {};
 	Elf_Data *data = section_named(elf, ".symtab", &header);
 	GElf_Sym symbol;
 

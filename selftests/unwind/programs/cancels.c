@@ -18,7 +18,7 @@ static void report(void *name)
 WHOLE void t_leave(int cancelled)
 {
 	pthread_cleanup_push(report, "t_leave");
-	while (cancelled)
+	if (cancelled)
 		pause();
 	pthread_exit(NULL);
 	pthread_cleanup_pop(0);
@@ -122,7 +122,7 @@ static void objects(void)
 	int count = 0;
 
 	dl_iterate_phdr(count_object, &count);
-	printf("%d objects\n", count);
+	printf("%d files are loaded\n", count);
 }
 
 int main(int argc, char **argv)

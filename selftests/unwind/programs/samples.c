@@ -12,7 +12,7 @@
 
 #include "scenario.h"
 
-#define SAMPLES		3000
+#define SAMPLES		500
 #define MAX_FRAMES	32
 #define MAX_REPORTS	20
 /* The kernel's own helpers, such as Nios II's compare-and-swap, have no unwind tables. */

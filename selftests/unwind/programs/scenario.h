@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Used as a barrier, this also keeps a call from becoming a tail call. */
-#define NOT_A_TAIL_CALL()	__asm__ volatile("" : : : "memory")
+/* Keeps the call before it from becoming a tail call. */
+#define NOT_A_TAIL_CALL()	({ __asm__ volatile("" : : : "memory"); })
 
 #ifdef __clang__
 #define WHOLE			__attribute__((noinline))

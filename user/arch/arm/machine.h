@@ -22,7 +22,7 @@
  */
 #define ARMV6_BARRIER		0xee070fba
 
-#ifndef __ASSEMBLER__
+#if !defined(__ASSEMBLER__) && defined(__arm__)
 
 #include <asm/unistd.h>
 
