@@ -42,13 +42,16 @@ static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct c
 
 	cfi__def_cfa_offset(cfi, base);
 	describe_caller(cfi, site, 0);
+	/* A leaf has its return address nowhere but in the word that it pushed for mcount. */
+	if (base)
+		cfi__offset(cfi, REG_LR, -base);
 	cfi__remember_state(cfi);
 
 	cfi__advance_to(cfi, address_after(code, arm_push(SAVED_REGISTERS),
 					   thumb_push_w(SAVED_REGISTERS)));
 	cfi__def_cfa_offset(cfi, base + SAVED_BYTES);
 	for (u32 reg = 0; reg < REG_PC; reg++) {
-		if (CALLEE_SAVED & SAVED_REGISTERS & BIT(reg))
+		if ((CALLEE_SAVED & SAVED_REGISTERS & BIT(reg)) && !(base && reg == REG_LR))
 			cfi__offset(cfi, reg, slot);
 		slot += SAVED_REGISTERS & BIT(reg) ? 4 : 0;
 	}
