@@ -134,9 +134,9 @@ static Elf_Data *section_named(Elf *elf, const char *name, GElf_Shdr *header)
 	elf_getshdrstrndx(elf, &names);
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header)) {
 		if (!strcmp(elf_strptr(elf, names, header->sh_name), name))
-			break;
+			return elf_getdata(section, NULL);
 	}
-	return elf_getdata(section, NULL);
+	return NULL;
 }
 
 int describe_runtime(struct cfi *cfi, u64 address)
@@ -160,11 +160,11 @@ struct runtime_symbol *runtime_symbols(size_t *count)
 	struct runtime_symbol *symbols = NULL;
 	GElf_Shdr header, strings = {};
 	Elf_Data *data = section_named(elf, ".symtab", &header);
+	bool has_names = section_named(elf, ".strtab", &strings);
 	GElf_Sym symbol;
 
 	*count = 0;
-	section_named(elf, ".strtab", &strings);
-	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+	for (int i = 1; has_names && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = (const char *)runtime_notes + strings.sh_offset + symbol.st_name;
 
 		/* The trampolines' labels have no type, like ARM's mapping symbols. */

@@ -92,8 +92,11 @@ static const struct elf_file *with_build_id(const struct elf_file *files, size_t
 
 static bool try_given(struct binaries *binaries, struct binary *binary)
 {
-	const struct elf_file *file = with_build_id(binaries->given, binaries->nr_given, binary);
+	const struct elf_file *file;
 
+	if (!binaries->given)
+		return false;
+	file = with_build_id(binaries->given, binaries->nr_given, binary);
 	for (size_t i = 0; !file && i < binaries->nr_given; i++) {
 		if (!strcmp(binaries->given[i].path, binary->path))
 			file = &binaries->given[i];

@@ -27,7 +27,7 @@ int mapped_file__open(struct mapped_file *file, const char *path)
 {
 	void *bytes = NULL;
 	int fd, err = 0;
-	u64 size;
+	u64 size = 0;
 
 	*file = (struct mapped_file){};
 	fd = open_regular_file(path, &size);

@@ -6,6 +6,8 @@
  * trampolines. A jump to the start of another function is a tail call. Hidden
  * frames stand for calls that are not to be shown, and only keep returns paired.
  */
+#include <assert.h>
+
 #include "hwtrace/stack.h"
 #include "util/alloc.h"
 
@@ -47,7 +49,10 @@ static bool is_entry(const struct place *place, u64 address)
 
 static struct frame *top(const struct stack *stack)
 {
-	return stack->depth ? &stack->frames[stack->depth - 1] : NULL;
+	if (!stack->depth)
+		return NULL;
+	assert(stack->frames);
+	return &stack->frames[stack->depth - 1];
 }
 
 /* Ends the calls above @depth at an unknown time. */

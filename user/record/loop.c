@@ -53,7 +53,7 @@ static int drain(struct recorder *recorder)
 static int flush(struct recorder *recorder, bool *backlog)
 {
 	struct backend *backend = recorder->backend;
-	int err = recorder->forwarding ? backend->ops->flush(backend) : 0;
+	int err = backend && recorder->forwarding ? backend->ops->flush(backend) : 0;
 
 	*backlog = err == -ENOSPC;
 	return err && !*backlog ? err : drain(recorder);

@@ -21,6 +21,7 @@ static u64 read_clock(const struct lane *lane)
 	if (lane->clock == CLOCK_SOURCE_COUNTER)
 		return machine_counter();
 	machine_syscall(__NR_clock_gettime, CLOCK_MONOTONIC, (long)time, 0);
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinary*): the kernel has written it. */
 	return (u64)time[0] << EVENT_TIME_BITS | time[1];
 }
 

@@ -117,6 +117,8 @@ const char *clock__init_counter(struct clock *clock)
 	claimed = native.counter_hz ? native.counter_hz() : 0;
 	if (max(claimed, measured) - min(claimed, measured) < measured / 100)
 		measured = claimed;
+	if (!measured)
+		return "it ticks less than once a second";
 	*clock = (struct clock){
 		.source = CLOCK_SOURCE_COUNTER,
 		.name = native.counter_name,

@@ -67,8 +67,10 @@ void capture__store_thread(struct capture *capture, pid_t tid)
 
 static void scan__hash(struct scan *scan, const void *data, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < size; i++) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinary*): callers set all bytes. */
 		scan->hash = (scan->hash ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
+	}
 }
 
 static void scan__take(struct scan *scan, u64 address, const u8 *bytes, size_t size)
