@@ -167,7 +167,7 @@ static bool borrow_thread(const struct process *process, int mem_fd, int signal)
 		err = borrow__begin(&borrow, hold__any(&hold), mem_fd);
 		kill(process->pid, signal);
 		if (borrow__call(&borrow, __NR_getppid, 0) != getppid() ||
-		    (kernel_has_memfd() && borrow__create_memfd(&borrow) < 0))
+		    (can_use_memfd() && borrow__create_memfd(&borrow) < 0))
 			err = err ?: -EINVAL;
 		err = borrow__end(&borrow) ?: err;
 	}

@@ -43,7 +43,7 @@ alone() {
 }
 check "uprobes alone need no attach" alone
 
-start_target bin/uprobes main-exits
+start_target bin/uprobes leader-exits
 start_recording --method uprobe -f probed_leaf
 check "they too keep a second recording out" fails_with 'already being recorded' \
 	"$SLEDTRACE" record -p "$target" -o "$TAP_TMP/second" --method uprobe -f probed_leaf

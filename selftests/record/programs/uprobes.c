@@ -41,7 +41,7 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	wait_for_go();
-	if (is_mode(argc, argv, "main-exits")) {
+	if (is_mode(argc, argv, "leader-exits")) {
 		require(!pthread_create(&thread, NULL, outlive_main, NULL));
 		pthread_exit(NULL);
 	}
