@@ -22,12 +22,15 @@ whole_ptm() {
 		"$SLEDTRACE" report --json -i "$TRACE" | grep "\"transport\": \"$1\""
 }
 
+# Under perf a wrap also stops the event, which is a second loss.
 wrapped_ptm() {
+	losses=1
+	[ "$1" = sysfs ] || losses=2
 	standin control=0x20000400 && capture_of "$PTM" --via "$1" || return
 	"$SLEDTRACE" etm decode --ranges "$TRACE" >"$TAP_TMP/ranges"
 	lines=$(wc -l <"$TAP_TMP/ranges")
 	[ "$lines" -gt 1000 ] && tail -n "$lines" "$PTM.ranges" | cmp - "$TAP_TMP/ranges" &&
-		same "1 1" "$(total lost) $(total gaps)"
+		same "$losses $losses" "$(total lost) $(total gaps)"
 }
 
 # A wrap stops a perf event, and 1 MiB of trace takes its ring all the way round.
@@ -38,7 +41,7 @@ perf_streams() {
 	for _ in $(seq 40); do
 		play "$PTM" || return
 	done
-	stop_capture && same 1 "$(total lost)" && same 41 $(($(total instructions) / 192073))
+	stop_capture && same 2 "$(total lost)" && same 41 $(($(total instructions) / 192073))
 }
 
 etm3() {

@@ -4,11 +4,13 @@
 import collections
 import json
 import re
+import struct
 import subprocess
 
 from common import HERE, TRACE_ID, Case, main, register_option
 from encoders import BARRIER, Etm3, Etm4, Ptm, framed
 from machine import A64, ARM, THUMB, Insn, Interrupt, Step, run
+from perfdata import TRUNCATED, PerfData
 
 
 def true_profile(events):
@@ -98,6 +100,40 @@ class Generated(Views):
         threads = json.loads(self.tool("info", "--json", "-i", "calls").stdout)["threads"]
         calls = sum(calls for calls, _ in true_profile(events).values())
         self.assertEqual([(t["tid"], t["calls"]) for t in threads], [(71, calls), (72, calls)])
+
+
+class Halves(Case):
+    """A call that begins in one piece of ETMv4 trace, and returns in another."""
+
+    # 0x1000: bl 0x1008; b .   0x1008: b 0x100c; ret
+    CODE = struct.pack("<4I", 0x94000002, 0x14000000, 0x14000001, 0xd65f03c0)
+    SYNC = bytes(11) + bytes.fromhex("80 010100 04")
+    CALL = bytes.fromhex("85 0008000000000000 30 f7 f7")
+    RETURN = bytes.fromhex("85 0308000000000000 30 f7 9d 0108000000000000 f7")
+
+    def convert(self, *arguments):
+        """Returns the warnings, the number of gaps, and whether any call was seen to return."""
+        self.write("code", self.CODE)
+        warnings = self.decode(*arguments, "--memory=code@0x1000", "-o", "calls").stderr
+        report = self.report("calls")
+        return warnings, report["gaps"], any(row["total_ns"] > 1 for row in report["functions"])
+
+    def perf(self, *pieces, per_thread=True):
+        perf = PerfData([Etm4(0)] * 2, per_thread=per_thread)
+        perf.name(5, 5, "prog")
+        for cpu, trace, flags in pieces:
+            perf.trace(5, 5, cpu, BARRIER * bool(flags) +
+                       framed(TRACE_ID + 2 * cpu, self.SYNC + trace), flags=flags)
+        return self.convert(self.write("perf.data", perf.file()))
+
+    def test_they_are_joined_when_nothing_is_between(self):
+        self.assertEqual(self.perf((0, self.CALL, 0), (1, self.RETURN, 0)), ("", 0, True))
+        self.assertEqual(self.perf((1, self.CALL, 0), (1, self.RETURN, 0), per_thread=False),
+                         ("", 0, True))
+
+    def test_a_wrapped_perf_buffer_loses_trace_at_both_ends(self):
+        self.assertEqual(self.perf((0, self.CALL, TRUNCATED), (0, self.RETURN, 0))[1:], (2, False))
+        self.assertEqual(self.summary("perf.data", "--memory=code@0x1000")["lost"], 2)
 
 
 class Compiled(Views):

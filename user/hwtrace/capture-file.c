@@ -141,7 +141,7 @@ static void read_trace(struct hwtrace *hwtrace, struct fields *fields)
 					    cpu);
 	hwtrace__feed(hwtrace, trace.next, trace.left);
 	if (flags & STORED_TRUNCATED)
-		hwtrace__truncated(hwtrace);
+		hwtrace__lose(hwtrace);
 }
 
 static int describe(struct hwtrace *hwtrace, u32 type, struct fields *fields)

@@ -96,7 +96,7 @@ struct hwtrace {
 	struct unit *routes[NR_TRACE_IDS];
 	struct unit *raw_unit;
 	enum sink_format format;
-	bool loss_pending, had_barrier;
+	bool loss_pending;
 	struct etm_frames_client frames_client;
 	struct etm_frames frames;
 	const struct etm_registers *any_unit;	/* for every trace ID that has no route */

@@ -54,9 +54,6 @@ void hwtrace__begin_linux_buffer(struct hwtrace *hwtrace, enum sink_format forma
 /* Trace is missing at this point of the buffer. */
 void hwtrace__lose(struct hwtrace *hwtrace);
 
-/* Linux says that this buffer is incomplete. That is a loss, unless a barrier has shown it. */
-void hwtrace__truncated(struct hwtrace *hwtrace);
-
 /* For hwtrace__run(). */
 void hwtrace__end_input(struct hwtrace *hwtrace);
 

@@ -256,10 +256,9 @@ static int decode_aux(struct hwtrace *hwtrace, struct perf_record *record)
 	ring->done = max(ring->done, start);
 	err = err ?: decode_to(hwtrace, ring, start + size, tid, flags);
 
-	if (ring->done < start + size)
+	/* Truncation stops the event, so trace is missing after the buffer, barrier or not. */
+	if (ring->done < start + size || (flags & PERF_AUX_FLAG_TRUNCATED))
 		hwtrace__lose(hwtrace);
-	else if (flags & PERF_AUX_FLAG_TRUNCATED)
-		hwtrace__truncated(hwtrace);
 	ring->done = max(ring->done, start + size);
 	hwtrace__end_buffer(hwtrace);
 	return err;

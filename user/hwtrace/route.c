@@ -135,16 +135,7 @@ void hwtrace__lose(struct hwtrace *hwtrace)
 
 static void take_barrier(struct etm_frames_client *client)
 {
-	struct hwtrace *hwtrace = container_of(client, struct hwtrace, frames_client);
-
-	hwtrace->had_barrier = true;
-	hwtrace__lose(hwtrace);
-}
-
-void hwtrace__truncated(struct hwtrace *hwtrace)
-{
-	if (!hwtrace->had_barrier)
-		hwtrace__lose(hwtrace);
+	hwtrace__lose(container_of(client, struct hwtrace, frames_client));
 }
 
 void unit__assume(struct unit *unit, u32 tid, u32 space)
@@ -160,7 +151,6 @@ void hwtrace__begin_buffer(struct hwtrace *hwtrace, enum sink_format format)
 	hwtrace__end_buffer(hwtrace);
 	hwtrace->format = format;
 	hwtrace->raw_unit = NULL;
-	hwtrace->had_barrier = false;
 	memset(hwtrace->routes, 0, sizeof(hwtrace->routes));
 	hwtrace->frames_client = (struct etm_frames_client){ take_bytes, take_barrier };
 	etm_frames__init(&hwtrace->frames, &hwtrace->frames_client, format == SINK_PORT);
