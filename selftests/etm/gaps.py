@@ -127,6 +127,18 @@ class Version4(Gaps, Case):
         self.write("dump", framed(TRACE_ID, first + b"\x00\x05\xf7\xf7" + second[12:]))
         self.expect(before + after, overflow=1)
 
+    def test_a_predicted_return_across_a_sync_is_flagged(self):
+        """bl 0x1008; b .; ret. After the sync comes an atom, or at once the address."""
+        self.write("code", bytes.fromhex("02000094 00000014 c0035fd6"))
+        sync, address = "00" * 11 + "80 010100", "85 {:02x}08000000000000 30"
+        for atom, gaps in ("f7", 1), ("", 0):
+            self.write("dump", bytes.fromhex(f"{sync} 04 {address.format(0)} f7 f7 "
+                                             f"{sync} {atom} {address.format(1)} f7"))
+            totals = self.summary("dump", "--format=raw", "--memory=code@0x1000",
+                                  register_option(Etm4(0, return_stack=True)))
+            self.assertEqual((totals["instructions"], totals["gaps"], totals.get("return", 0)),
+                             (3, gaps, gaps))
+
     def test_what_is_never_committed_is_left_out(self):
         self.write("code", bytes.fromhex("01000014" * 8))
         start = bytes(11) + bytes.fromhex("80 010100 04 82 00400000 30")

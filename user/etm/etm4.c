@@ -91,8 +91,11 @@ static void execute(struct stream *stream, const struct element *element)
 		follower__event(follower, ETM_EVENT_EXCEPTION_RETURN, 0);
 		break;
 	case ELEMENT_TRACE_INFO:
-		/* An address follows, so an awaited target need not be settled. */
-		if (follower->position == POSITION_AWAITED)
+		/*
+		 * An address follows, so an awaited target need not be settled. But a
+		 * predicted return gets none, and an atom that comes first is then a gap.
+		 */
+		if (follower->position == POSITION_AWAITED && !stream->config.return_stack)
 			follower__leave(follower);
 		follower__clear_returns(follower);
 		break;
