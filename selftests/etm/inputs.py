@@ -57,6 +57,19 @@ class Snapshots(Case):
         self.rewrite(lambda text: text.replace("trace.bin", "trace.bin, more.bin"))
         self.same(self.ranges(self.folder), runs_of(encoder.traced))
 
+    def test_a_dstream_buffer_in_two_files(self):
+        encoder = Ptm(2)
+        stream = encoder.encode(self.code.execute(2, 9000))
+        port = b"\xff\xff\xff\x7f" * 5 + framed(TRACE_ID, stream)
+        trace = b"".join(port[at:at + 504] + b"trailer!" * (at + 504 <= len(port))
+                         for at in range(0, len(port), 504))
+        self.assertGreater(len(trace), 1024)
+        self.snapshot(self.code, {TRACE_ID: encoder}, trace[:507], "dstream_coresight")
+        self.write("more.bin", trace[507:])
+        self.rewrite(lambda text: text.replace("trace.bin", "trace.bin, more.bin"))
+        self.same(self.ranges(self.folder), runs_of(encoder.traced))
+        self.assertEqual(self.summary(self.folder)["gaps"], 0)
+
     def test_errors_name_the_place(self):
         for old, new, message in [
                 ("ETMIDR(0x0)=0x", "ETMIDR(0x0)=", r"etm16.ini:7: ETMIDR.* not a 32-bit number"),

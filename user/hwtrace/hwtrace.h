@@ -20,6 +20,7 @@ enum sink_format {
 	SINK_FRAMES,
 	SINK_PORT,
 	SINK_RAW,
+	SINK_DSTREAM,	/* a port, as Arm's DSTREAM probe stores it */
 };
 
 struct image_option {
@@ -96,6 +97,7 @@ struct hwtrace {
 	struct unit *routes[NR_TRACE_IDS];
 	struct unit *raw_unit;
 	enum sink_format format;
+	size_t block_offset;	/* for SINK_DSTREAM */
 	bool loss_pending;
 	struct etm_frames_client frames_client;
 	struct etm_frames frames;

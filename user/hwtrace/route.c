@@ -9,6 +9,10 @@
 
 #define READ_SIZE	(32U << 10)
 
+/* A DSTREAM probe ends each block with bytes of its own. */
+#define DSTREAM_BLOCK	512
+#define DSTREAM_DATA	504
+
 /* 32-bit Linux keeps the address space ID in the low byte of a context ID. */
 #define ASID_BITS	8
 
@@ -151,9 +155,11 @@ void hwtrace__begin_buffer(struct hwtrace *hwtrace, enum sink_format format)
 	hwtrace__end_buffer(hwtrace);
 	hwtrace->format = format;
 	hwtrace->raw_unit = NULL;
+	hwtrace->block_offset = 0;
 	memset(hwtrace->routes, 0, sizeof(hwtrace->routes));
 	hwtrace->frames_client = (struct etm_frames_client){ take_bytes, take_barrier };
-	etm_frames__init(&hwtrace->frames, &hwtrace->frames_client, format == SINK_PORT);
+	etm_frames__init(&hwtrace->frames, &hwtrace->frames_client,
+			 format == SINK_PORT || format == SINK_DSTREAM);
 
 	for (u32 i = 0; hwtrace->memory.changed && i < hwtrace->nr_units; i++) {
 		if (hwtrace->units[i]->decoder)
@@ -194,9 +200,24 @@ void hwtrace__begin_linux_buffer(struct hwtrace *hwtrace, enum sink_format forma
 		hwtrace__route(hwtrace, local);
 }
 
+static void feed_dstream(struct hwtrace *hwtrace, const u8 *bytes, size_t size)
+{
+	while (size) {
+		size_t at = hwtrace->block_offset, piece = min(size, DSTREAM_BLOCK - at);
+
+		if (at < DSTREAM_DATA)
+			etm_frames__feed(&hwtrace->frames, bytes, min(piece, DSTREAM_DATA - at));
+		hwtrace->block_offset = (at + piece) % DSTREAM_BLOCK;
+		bytes += piece;
+		size -= piece;
+	}
+}
+
 void hwtrace__feed(struct hwtrace *hwtrace, const u8 *bytes, size_t size)
 {
-	if (hwtrace->format != SINK_RAW)
+	if (hwtrace->format == SINK_DSTREAM)
+		feed_dstream(hwtrace, bytes, size);
+	else if (hwtrace->format != SINK_RAW)
 		etm_frames__feed(&hwtrace->frames, bytes, size);
 	else if (hwtrace->raw_unit)
 		feed_unit(hwtrace->raw_unit, bytes, size);

@@ -328,17 +328,21 @@ static int run_buffer(struct hwtrace *hwtrace, const char *section)
 	const char *name = ini__require(ini, section, "name");
 	const char *files = name ? ini__require(ini, section, "file") : NULL;
 	const char *format = files ? ini__require(ini, section, "format") : NULL;
-	bool raw;
+	enum sink_format sink = SINK_FRAMES;
 
 	if (!format)
 		return -EINVAL;
-	raw = !strcasecmp(format, "source_data");
-	hwtrace__begin_buffer(hwtrace, raw ? SINK_RAW : SINK_FRAMES);
+	if (!strcasecmp(format, "source_data"))
+		sink = SINK_RAW;
+	else if (!strcasecmp(format, "dstream_coresight"))
+		sink = SINK_DSTREAM;
+	hwtrace__begin_buffer(hwtrace, sink);
 	if (!route_sources(hwtrace, name))
 		return 0;
-	if (!raw && strcasecmp(format, "coresight") != 0)
+	if (sink == SINK_FRAMES && strcasecmp(format, "coresight") != 0)
 		return log_error(EOPNOTSUPP, "%s: [%s] has format '%s'\n"
-				 "supported are coresight and source_data", ini->path, section, format);
+				 "supported are coresight, dstream_coresight and source_data",
+				 ini->path, section, format);
 	return feed_files(hwtrace, files) ?: 1;
 }
 
