@@ -135,6 +135,29 @@ class Halves(Case):
         self.assertEqual(self.perf((0, self.CALL, TRUNCATED), (0, self.RETURN, 0))[1:], (2, False))
         self.assertEqual(self.summary("perf.data", "--memory=code@0x1000")["lost"], 2)
 
+    def test_rings_of_several_cpus_are_never_joined(self):
+        call, back = (0, self.CALL, 0), (0, self.RETURN, 0)
+        # In the last, the other CPU's trace may belong between the two halves.
+        for pieces in ([(1, self.CALL, 0), back], [back, (1, self.CALL, 0)],
+                       [call, back, (1, self.RETURN, 0)]):
+            warnings, *rest = self.perf(*pieces, per_thread=False)
+            self.assertEqual((warnings.count("--per-thread"), *rest), (1, len(pieces) - 1, False))
+
+    def test_threads_beyond_the_limit_share_a_track_but_no_call(self):
+        def piece(tid, trace):
+            return b"\x04\x81\xb0" + struct.pack("<I", tid) + trace
+
+        for count, warned in (4096, 0), (4098, 1), (20000, 1):
+            self.write("dump", self.SYNC + b"".join(
+                piece(tid, self.CALL if tid % 2 else self.RETURN) for tid in range(1, count + 1)))
+            warnings, *rest = self.convert("dump", "--format=raw",
+                                           register_option(Etm4(0, context_size=4)))
+            self.assertEqual((warnings.count("more than 4096 threads"), *rest),
+                             (warned, count - 4096, False))
+            threads = json.loads(self.tool("info", "--json", "-i", "calls").stdout)["threads"]
+            # A thread that only returns has no events, and is not listed.
+            self.assertEqual(len(threads), 4096 // 2 + warned)
+
 
 class Compiled(Views):
     """Real runs of workload.c with its C library, as QEMU logs them."""

@@ -5,6 +5,14 @@
 #include "util/alloc.h"
 #include "util/log.h"
 
+/* Each costs over 4 KB, and a few bytes of trace can name a new one. */
+#define MAX_THREADS	4096
+
+#define KEY_UNIT	(1ULL << 32)
+#define KEY_SHARED	(2ULL << 32)
+#define SHARED_TID	0x7fffffffU
+#define SEVERAL_HOMES	(~0ULL)
+
 struct unit_state {
 	struct stack *stack;	/* of the thread that ran on it last */
 	u32 tid;
@@ -14,8 +22,10 @@ struct unit_state {
 struct converter {
 	struct hwtrace *hwtrace;
 	struct timeline *timeline;
-	struct map stacks;	/* by thread ID; by unit where threads cannot be told apart */
+	struct map stacks;	/* by thread_key(), or KEY_SHARED and the unit */
+	struct map homes;	/* by thread_key(): the ring and unit that have all of its trace */
 	struct map units;
+	bool warned_of_order, warned_of_limit;
 };
 
 static struct unit_state *state_of(struct converter *converter, const struct unit *unit)
@@ -27,19 +37,106 @@ static struct unit_state *state_of(struct converter *converter, const struct uni
 	return entry->pointer;
 }
 
-static struct stack *find_stack(struct converter *converter, const struct unit *unit)
+/* Threads are told apart by ID, or else by unit. */
+static u64 thread_key(const struct unit *unit)
 {
-	struct map_entry *entry = map__get(&converter->stacks,
-					   unit->tid ?: 1ULL << 32 | unit->index);
-	const char *name = unit->tid ? hwtrace__task_name(converter->hwtrace, unit->tid) : unit->name;
+	return unit->tid ?: KEY_UNIT | unit->index;
+}
 
-	if (!entry->pointer) {
-		entry->pointer = zalloc(1, sizeof(struct stack));
-		stack__init(entry->pointer, &converter->hwtrace->memory,
-			    timeline__add_track(converter->timeline,
-						unit->tid ?: unit->registers.trace_id, name));
+static void note_home(void *context, struct unit *unit)
+{
+	struct map *homes = context;
+	u64 home = ((u64)unit->hwtrace->buffer_cpu << 32 | unit->index) + 1;
+	struct map_entry *entry;
+
+	if (homes->count >= MAX_THREADS && !map__find(homes, thread_key(unit)))
+		return;
+	entry = map__get(homes, thread_key(unit));
+	entry->number = !entry->number || entry->number == home ? home : SEVERAL_HOMES;
+}
+
+static void note_context(void *context, struct unit *unit, const struct etm_event *event)
+{
+	if (event->kind == ETM_EVENT_CONTEXT)
+		note_home(context, unit);
+}
+
+/*
+ * Reads the input a first time, to see which threads stay on one CPU. Of the others, even two
+ * stretches that are neighbours in a ring may have had a third between them, in a later ring.
+ */
+static void find_homes(struct converter *converter)
+{
+	struct hwtrace_options options = *converter->hwtrace->options;
+	struct hwtrace *survey;
+
+	options.survey = true;
+	if (hwtrace__open(converter->hwtrace->path, &options, &survey))
+		return;
+	hwtrace__run(survey, &(struct hwtrace_visitor){
+		.event = note_context,
+		.buffer_end = note_home,
+		.context = &converter->homes,
+	});
+	hwtrace__close(survey);
+}
+
+static bool is_out_of_order(struct converter *converter, const struct unit *unit)
+{
+	const struct map_entry *home = map__find(&converter->homes, thread_key(unit));
+
+	if (!converter->hwtrace->ring_per_cpu || (home && home->number != SEVERAL_HOMES))
+		return false;
+	if (!converter->warned_of_order)
+		log_warn("threads moved between CPUs, so their calls are out of order and have gaps\n"
+			 "record with --per-thread");
+	converter->warned_of_order = true;
+	return true;
+}
+
+static struct stack *add_stack(struct converter *converter, u64 key, u32 tid, const char *name)
+{
+	struct stack *stack = zalloc(1, sizeof(*stack));
+
+	stack__init(stack, &converter->hwtrace->memory,
+		    timeline__add_track(converter->timeline, tid, name));
+	map__get(&converter->stacks, key)->pointer = stack;
+	return stack;
+}
+
+/* The threads beyond the limit share one stack on each unit, and a gap keeps them apart. */
+static struct stack *shared_stack(struct converter *converter, const struct unit *unit)
+{
+	const struct map_entry *entry = map__find(&converter->stacks, KEY_SHARED | unit->index);
+	struct stack *stack = entry ? entry->pointer :
+				      add_stack(converter, KEY_SHARED | unit->index,
+						SHARED_TID - unit->index, "other threads");
+
+	if (!converter->warned_of_limit)
+		log_warn("more than %u threads: the rest are shown as 'other threads', with gaps\n"
+			 "trace fewer processes", MAX_THREADS);
+	converter->warned_of_limit = true;
+	stack__interrupt(stack, INTERRUPTION_LOST, NULL);
+	return stack;
+}
+
+/* The stack on which the trace of @unit begins or resumes. */
+static struct stack *resume_stack(struct converter *converter, const struct unit *unit)
+{
+	u64 key = thread_key(unit);
+	const struct map_entry *entry = map__find(&converter->stacks, key);
+
+	if (entry) {
+		if (is_out_of_order(converter, unit))
+			stack__interrupt(entry->pointer, INTERRUPTION_LOST, NULL);
+		return entry->pointer;
 	}
-	return entry->pointer;
+	if (!unit->tid)
+		return add_stack(converter, key, unit->registers.trace_id, unit->name);
+	if (converter->stacks.count >= MAX_THREADS)
+		return shared_stack(converter, unit);
+	return add_stack(converter, key, unit->tid,
+			 hwtrace__task_name(converter->hwtrace, unit->tid));
 }
 
 /* The stack of the thread that @unit is tracing now. */
@@ -48,7 +145,7 @@ static struct stack *running_stack(struct converter *converter, const struct uni
 	struct unit_state *state = state_of(converter, unit);
 
 	if (!state->stack || state->tid != unit->tid || state->interruption) {
-		state->stack = find_stack(converter, unit);
+		state->stack = resume_stack(converter, unit);
 		state->tid = unit->tid;
 		track__move(state->stack->track, unit);
 		stack__interrupt(state->stack, state->interruption, NULL);
@@ -150,7 +247,11 @@ static struct trace_info describe(const struct hwtrace *hwtrace)
 static int rebuild_calls(struct hwtrace *hwtrace, struct timeline *timeline)
 {
 	struct converter converter = { .hwtrace = hwtrace, .timeline = timeline };
-	int err = hwtrace__run(hwtrace, &(struct hwtrace_visitor){
+	int err;
+
+	if (hwtrace->ring_per_cpu)
+		find_homes(&converter);
+	err = hwtrace__run(hwtrace, &(struct hwtrace_visitor){
 		.range = take_range,
 		.event = take_event,
 		.buffer_end = take_buffer_end,
@@ -170,6 +271,7 @@ static int rebuild_calls(struct hwtrace *hwtrace, struct timeline *timeline)
 	map__for_each(&converter.units, entry)
 		free(entry->pointer);
 	map__clear(&converter.stacks);
+	map__clear(&converter.homes);
 	map__clear(&converter.units);
 	return err;
 }

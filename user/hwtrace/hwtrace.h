@@ -84,6 +84,8 @@ struct hwtrace {
 	bool only_known_tasks;	/* all other threads belong to other processes */
 	bool tasks_confused;	/* they should be told apart, but context IDs hold no thread ID */
 	struct map foreign_tasks;
+	bool ring_per_cpu;	/* buffers are in order of time only within each CPU's ring */
+	u32 buffer_cpu;		/* that Linux recorded the current buffer on */
 
 	/* Of our own captures. The strings belong to this. */
 	struct trace_info info;

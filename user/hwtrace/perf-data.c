@@ -125,6 +125,7 @@ static void add_ring(struct hwtrace *hwtrace, const struct perf_record *record)
 	struct map_entry *entry;
 
 	read_auxtrace(record->fields, &ring.cpu, &ring.tid);
+	hwtrace->ring_per_cpu |= ring.cpu != NO_CPU;
 	entry = map__get(&perf->rings, ring_key(ring.cpu, ring.tid));
 	if (!entry->pointer)
 		entry->pointer = memcpy(zalloc(1, sizeof(ring)), &ring, sizeof(ring));

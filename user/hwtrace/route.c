@@ -181,6 +181,7 @@ void hwtrace__begin_linux_buffer(struct hwtrace *hwtrace, enum sink_format forma
 	struct unit *local = NULL;
 
 	hwtrace__begin_buffer(hwtrace, format);
+	hwtrace->buffer_cpu = cpu;
 	for (u32 i = 0; i < hwtrace->nr_units; i++) {
 		struct unit *unit = hwtrace->units[i];
 
