@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2030,SC2031 # A second recording has its own files, within a subshell.
 #
 # How recordings begin and end.
 
