@@ -8,7 +8,8 @@ CROSS_PREFIX=x86_64-linux-gnu-
 TREE_IMAGE=arch/x86/boot/bzImage
 
 arch_toolchain() {
-	need_packages g++ clang llvm bpftool libbpf-dev libelf-dev zlib1g-dev libiberty-dev
+	need_packages g++ clang llvm bpftool libbpf-dev libelf-dev zlib1g-dev libiberty-dev \
+		libzydis-dev
 }
 
 arch_kernel() {
@@ -17,7 +18,7 @@ arch_kernel() {
 
 # Here the tool is linked dynamically, as it is on the host.
 arch_rootfs() {
-	debian_unpack "$RELEASE/amd64" "$1" libbpf1 libelf1 zlib1g
+	debian_unpack "$RELEASE/amd64" "$1" libbpf1 libelf1 zlib1g libzydis4.0 libzycore1.4
 	debian_rootfs "$1" amd64
 }
 

@@ -85,7 +85,8 @@ ALL_CPPFLAGS	 = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 ALL_CFLAGS	 = -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS	 = -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
 		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
-ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) -lelf -lz -liberty $(LDLIBS)
+ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) -lelf -lz -liberty \
+		   $(if $(filter x86_64,$(ARCH)),-lZydis) $(LDLIBS)
 
 TOOL	:= $(OUT)/sledtrace
 ARCHIVE	:= $(OUT)/libsledtrace.a

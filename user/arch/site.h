@@ -5,7 +5,8 @@
 
 #include "util/base.h"
 
-#define SITE_MAX_BYTES 16
+/* A 16-bit instruction and a whole IT block. */
+#define SITE_MAX_BYTES 20
 
 enum site_role {
 	/* Nothing has run yet: the return address is where the caller left it. */
@@ -41,6 +42,11 @@ enum site_resume {
 	RESUME_CALL_SLOT,
 	/* They began with the function's return instruction (XRay on x86-64). Return. */
 	RESUME_RETURN,
+	/*
+	 * There is no sled: they began the function's own instructions, which end at
+	 * &site.next. The stub has a copy that is rewritten for its address.
+	 */
+	RESUME_MOVED,
 };
 
 /* arm64: the key that signed the saved return address, with the entry SP as modifier. */
@@ -72,7 +78,15 @@ struct site {
 	bool thumb;
 	u8 condition;		/* ARM: of the return after a SITE_EXIT, else 0xe (always) */
 	u8 size;		/* of the branch */
-	u8 bytes[SITE_MAX_BYTES];	/* the @size bytes that the file has at @address */
+	u8 inner;		/* bit N: a moved instruction starts N bytes into the branch */
+	bool final_call;	/* the last moved instruction is a call */
+	u8 bytes[SITE_MAX_BYTES];	/* what the file has at @address; see site__length() */
 };
+
+/* How many bytes the stub stands in for, which may be more than the branch replaces. */
+static inline size_t site__length(const struct site *site)
+{
+	return site->resume == RESUME_MOVED ? site->next - site->address : site->size;
+}
 
 #endif

@@ -45,6 +45,9 @@ enum xray_kind {
  * @xray_exits_complete: whether the function in @code leaves just when it passes one of @exits
  * @fixed_pg_site: where -pg is one fixed sequence, completes @site if @code starts with it
  * @step: elsewhere, applies the instruction at @code to @prologue; its size, or 0 if unknown
+ * @move_entry: completes @site for the function that has no sled and is all of @code, by
+ *	choosing the instructions to move. It may advance &site.address past a landing pad.
+ *	Returns why they cannot be moved, or NULL. What branches to them is not its concern.
  * @stack_pointer: its DWARF number, for @step
  * @link_register: likewise; 0 if a call pushes the return address
  */
@@ -67,6 +70,7 @@ struct sled_decoder {
 				    const struct site *exits, size_t nr_exits);
 	bool (*fixed_pg_site)(struct code code, struct site *site);
 	size_t (*step)(struct prologue *prologue, struct code code);
+	const char *(*move_entry)(struct code code, struct site *site);
 	u8 stack_pointer;
 	u8 link_register;
 };
