@@ -9,6 +9,7 @@
 #ifndef ARCH_SLEDS_H
 #define ARCH_SLEDS_H
 
+#include "arch/branches.h"
 #include "arch/code.h"
 #include "arch/probes.h"
 #include "arch/site.h"
@@ -34,6 +35,8 @@ enum xray_kind {
  * @branch_size: the bytes that a hook overwrites
  * @alignment: of instructions
  * @relative_reloc: the relocation type that adds the load address
+ * @ifunc_reloc: the one that calls an IFUNC resolver, or 0
+ * @scan_branches: visits all that @code may lead to
  * @short_sled_problem: for fewer nops than @branch_size
  * @no_uprobes_problem: set if the kernel has no uprobes here
  * @plan_probes: if it has, amends @probing, which asks for a uretprobe, for the function in @code
@@ -58,6 +61,8 @@ struct sled_decoder {
 	u8 branch_size;
 	u8 alignment;
 	u32 relative_reloc;
+	u32 ifunc_reloc;
+	void (*scan_branches)(struct code code, branch_visitor visit, void *context);
 	const char *short_sled_problem;
 	const char *no_uprobes_problem;
 	void (*plan_probes)(const struct image *image, struct code code, struct probing *probing);

@@ -3,17 +3,14 @@
 #ifndef ATTACH_PLAN_H
 #define ATTACH_PLAN_H
 
-#include "elf/filter.h"
-#include "elf/process.h"
-
-enum plan_method {
-	METHOD_AUTO,
-	METHOD_UPROBE,
-};
+#include "elf/method.h"
 
 struct hook {
 	const struct function *function;
 	const struct object *object;
+	const char *name;	/* the function's, or the alias that it was chosen by */
+	const char *problem;	/* as in struct choice */
+	char *reason;		/* why it is skipped */
 	struct probing probing;	/* if @uprobe */
 	u32 id;
 	bool uprobe;
@@ -25,13 +22,18 @@ struct plan {
 	struct process *process;
 	struct hook *hooks;	/* by object, then by address */
 	size_t nr_hooks;
-	size_t nr_sleds;	/* these two leave out the skipped */
+	size_t nr_sleds;	/* real or made; these two leave out the skipped */
 	size_t nr_uprobes;
 	size_t nr_skipped;
-	size_t nr_explained;	/* of those */
 	size_t nr_without_exits;
 	u32 next_id;
+	bool quiet;		/* the caller will show every reason */
 };
+
+static inline bool hook__is_entry_only(const struct hook *hook)
+{
+	return hook->entry_only || (!hook->uprobe && hook->function->sites->role == SITE_ENTRY_ONLY);
+}
 
 /* The first hook from @hook on that is not skipped, or NULL. */
 static inline struct hook *plan__next_hook(const struct plan *plan, struct hook *hook)
@@ -48,7 +50,7 @@ static inline struct hook *plan__next_hook(const struct plan *plan, struct hook 
 /* Refuses a process that this build cannot hook. */
 int check_architecture(const struct process *process);
 
-/* Fails, saying why, if there is nothing to hook. */
+/* Fails, saying why, if nothing is chosen. Keeps &plan.quiet; the rest must be zero. */
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,
 	       enum plan_method method);
 void plan__free(struct plan *plan);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <unistd.h>
 
 #include "arch/native.h"
@@ -41,6 +42,21 @@ static void add_if_hooked(struct undo *undo, const struct process *process,
 	}
 }
 
+/* The tracer that moved instructions may have had symbols that we lack, so only its stubs tell. */
+static void add_moved_hooks(struct undo *undo, const struct process *process,
+			    const struct remnants *remnants, const struct object *object)
+{
+	for (size_t i = 0; i < remnants->nr_stubs; i++) {
+		u64 address = remnants->stubs[i].site - object->bias;
+		struct site site;
+
+		for (int thumb = 0; thumb <= (object->image->machine == EM_ARM); thumb++) {
+			if (image__bare_site(object->image, address, thumb, &site))
+				add_if_hooked(undo, process, remnants, site, object->bias);
+		}
+	}
+}
+
 static int compare_patches(const void *a, const void *b)
 {
 	return compare(((const struct sledtrace_patch *)a)->address,
@@ -63,6 +79,7 @@ static struct undo find_hooks(const struct process *process, const struct remnan
 				add_if_hooked(&undo, process, remnants, function->sites[k],
 					      object->bias);
 		}
+		add_moved_hooks(&undo, process, remnants, object);
 	}
 	if (undo.count)
 		qsort(undo.patches, undo.count, sizeof(*undo.patches), compare_patches);

@@ -44,17 +44,17 @@ static bool is_personality(const char *name)
 	       !strstr(name, "gcc_personality");
 }
 
-/* A static C library has cleanups of its own, but those run before a pad is reached. */
+/* A static C library has cleanups too, but they matter only where it may itself be hooked. */
 static bool sleds_have_cleanups(const struct image *image)
 {
 	size_t count;
 	struct code *calls = find_calls(image, "_Unwind_Resume", &count);
-	bool found = false;
+	bool cancels = count && image__function_named(image, "pthread_cancel"), found = false;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct function *caller = image__function_at(image, calls[i].address);
 
-		found |= caller && caller->sled != SLED_NONE;
+		found |= caller && (caller->sled != SLED_NONE || (caller->moved && cancels));
 	}
 	free(calls);
 	return found;
@@ -97,6 +97,12 @@ static const struct image *first_with_landing_pads(const struct process *process
 static bool uses_uretprobe(const struct hook *hook)
 {
 	return hook->probing.uretprobe && !hook->entry_only;
+}
+
+/* No exception starts in a leaf, or beneath it. */
+static bool uretprobe_may_be_unwound(const struct hook *hook)
+{
+	return uses_uretprobe(hook) && !hook->function->leaf;
 }
 
 static bool uses_pads(const struct hook *hook)
@@ -195,15 +201,20 @@ static void spare_stack_switchers(struct plan *plan)
 			continue;
 		for_each_hook(hook, plan)
 			hook->entry_only |= uses_uretprobe(hook);
-		log_info("tracing only the entries of functions that have no sled: %s uses %s, and a uretprobe cannot follow a change of stack\n"
+		log_info("tracing only the entries of functions that need a uprobe: %s uses %s, and a uretprobe cannot follow a change of stack\n"
 			 "for durations, rebuild them with a sled", basename(image->path), name);
 	}
 }
 
 static void spare_shadow_stack(struct plan *plan)
 {
-	if (!native.has_shadow_stack || !plan__uses_pads(plan) ||
-	    !native.has_shadow_stack(plan->process->live_tid))
+	if (!native.has_shadow_stack || !native.has_shadow_stack(plan->process->live_tid))
+		return;
+	for_each_hook(hook, plan) {
+		if (!hook->uprobe && hook->function->sites->final_call)
+			plan__skip(plan, hook, "it starts with a call, which cannot move under a shadow stack; rebuild it with a sled");
+	}
+	if (!plan__uses_pads(plan))
 		return;
 	for_each_hook(hook, plan)
 		hook->entry_only |= uses_pads(hook);
@@ -218,12 +229,13 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 	if (entry_only) {
 		for_each_hook(hook, plan)
 			hook->entry_only = true;
-		return;
 	}
+	spare_shadow_stack(plan);
+	if (entry_only)
+		return;
 	spare_stack_walkers(plan);
 	spare_stack_switchers(plan);
-	spare_shadow_stack(plan);
-	spare_unwinder(plan, uses_uretprobe, "none can pass a uretprobe",
+	spare_unwinder(plan, uretprobe_may_be_unwound, "none can pass a uretprobe",
 		       "hook them without --method uprobe");
 	route__find(&route, plan->process);
 	spare_unwinder(plan, uses_pads, route.problem, "see Documentation/unwinding.rst");

@@ -45,6 +45,7 @@ void __printf(1, 2) __attribute__((__noreturn__)) usage_error(const char *fmt, .
 pid_t parse_pid(const char *option, const char *text);
 u64 parse_duration_ns(const char *option, const char *text);
 u64 parse_size(const char *option, const char *text);
+const char *parse_folder(const char *option, const char *text);
 unsigned int parse_choice(const char *option, const char *text,
 			  const char *const *choices, unsigned int count);
 

@@ -1,235 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
 /* sledtrace list: each function of a file or process, and how it can be hooked or why not. */
 #include "cmd/cmd.h"
-#include "elf/filter.h"
-#include "elf/process.h"
+#include "cmd/listing.h"
 #include "util/alloc.h"
-#include "util/demangle.h"
-#include "util/text.h"
+#include "util/log.h"
 
-enum method {
-	METHOD_SLED,
-	METHOD_UPROBE,
-	METHOD_NONE,
-};
-
-struct row {
-	const struct function *function;
-	enum method method;
-	bool entry_only;
-	const char *problem;
-};
-
-struct listing {
+struct request {
+	pid_t pid;
 	struct filter filter;
-	bool json;
-	size_t nr_files;
-	size_t by_method[METHOD_NONE + 1];
-	size_t entry_only[METHOD_NONE + 1];
-	const char **notes;	/* each problem once, since thousands of functions share it */
-	size_t nr_notes;
+	struct symbol_sources sources;
+	enum plan_method method;
+	bool hooks;
+	struct listing listing;
+	size_t nr_written;	/* to a hook list */
+	size_t nr_left_out;
 };
 
-static const char *const method_names[] = { "sled", "uprobe", "none" };
-
-static struct row judge(const struct image *image, const struct function *function)
+static struct row judge(const struct request *request, const struct image *image,
+			const struct function *function)
 {
-	struct row row = { .function = function, .problem = function->problem };
-	struct probing probing;
+	struct choice choice = image__choose(image, function, request->method);
 
-	if (function->nr_sites) {
-		row.method = METHOD_SLED;
-		row.entry_only = function->sites->role == SITE_ENTRY_ONLY;
-		return row;
-	}
-	probing = image__plan_probes(image, function);
-	free(probing.exits);
-	row.method = probing.problem ? METHOD_NONE : METHOD_UPROBE;
-	row.entry_only = !probing.problem && probing.exit_problem;
-	row.problem = row.problem ?: probing.problem ?: probing.exit_problem;
-	return row;
+	free(choice.probing.exits);
+	return (struct row){ function, function->name, choice.kind, choice.entry_only,
+			     choice.problem };
 }
 
-static size_t note_number(struct listing *listing, const char *note)
+/* The board lacks the symbols that a refusal may rest on, so it must not see those functions. */
+static int write_hooks(struct request *request, const struct image *image, const struct row *rows,
+		       size_t count)
 {
-	for (size_t i = 0; i < listing->nr_notes; i++) {
-		if (!strcmp(listing->notes[i], note))
-			return i + 1;
-	}
-	*array_append(listing->notes, listing->nr_notes) = note;
-	return listing->nr_notes;
-}
+	size_t before = request->nr_written;
+	int err;
 
-static const char *isa_name(const struct image *image, const struct function *function)
-{
-	return function->thumb ? "thumb" : image__arch_name(image);
-}
-
-static void print_row(struct listing *listing, const struct image *image, const struct row *row)
-{
-	const struct function *function = row->function;
-	char *readable = demangle(function->name, true);
-	char hook[32], note[32] = "";
-
-	snprintf(hook, sizeof(hook), "%s%s", row->method == METHOD_SLED ?
-		 sled_kind_name(function->sled) : method_names[row->method],
-		 row->entry_only ? " entry-only" : "");
-	if (row->problem)
-		snprintf(note, sizeof(note), "[%zu]", note_number(listing, row->problem));
-	printf("  %8llx  %-6s  %-20s  %-4s  ", function->address, isa_name(image, function), hook,
-	       note);
-	text_print(stdout, readable ?: function->name);
-	putchar('\n');
-	free(readable);
-}
-
-static void print_table(struct listing *listing, const struct image *image,
-			const struct row *rows, size_t count)
-{
-	text_print(stdout, image->path);
-	printf("%s\n  %8s  %-6s  %-20s  NOTE  FUNCTION\n", image->has_symtab ? "" : " (stripped)",
-	       "ADDRESS", "CODE", "HOOK");
-	for (size_t i = 0; i < count; i++)
-		print_row(listing, image, &rows[i]);
-	putchar('\n');
-}
-
-static void print_summary(const struct listing *listing, size_t total)
-{
-	static const char *const words[] = { "with a sled", "by uprobe", "not hookable" };
-
-	for (size_t i = 0; i < listing->nr_notes; i++)
-		printf("[%zu] %s\n", i + 1, listing->notes[i]);
-	printf("%s%zu function%s", listing->nr_notes ? "\n" : "", total, total == 1 ? "" : "s");
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		printf("%s %zu %s", i ? "," : ":", listing->by_method[i], words[i]);
-		if (listing->entry_only[i])
-			printf(" (%zu entry-only)", listing->entry_only[i]);
-	}
-	putchar('\n');
-}
-
-/* Prints @before as it is, then @text as a JSON string or null. */
-static void json_text(const char *before, const char *text)
-{
-	printf("%s%s", before, text ? "" : "null");
-	if (text)
-		print_json_string(stdout, text);
-}
-
-static void print_json_row(const struct image *image, const struct row *row)
-{
-	const struct function *function = row->function;
-	char *readable = demangle(function->name, true);
-
-	json_text("\n    {\"name\": ", readable ?: function->name);
-	json_text(", \"symbol\": ", function->unnamed ? NULL : function->name);
-	printf(", \"aliases\": [");
-	for (size_t i = 0; i < function->nr_aliases; i++)
-		json_text(i ? ", " : "", function->aliases[i]);
-	printf("], \"address\": \"0x%llx\", \"size\": %llu", function->address, function->size);
-	json_text(", \"code\": ", isa_name(image, function));
-	json_text(", \"method\": ", method_names[row->method]);
-	json_text(", \"sled\": ", function->sled ? sled_kind_name(function->sled) : NULL);
-	printf(", \"entry_only\": %s", row->entry_only ? "true" : "false");
-	json_text(", \"problem\": ", row->problem);
-	putchar('}');
-	free(readable);
-}
-
-static void print_json_file(const struct listing *listing, const struct image *image,
-			    const struct row *rows, size_t count)
-{
-	json_text(listing->nr_files ? ",\n  {\"path\": " : "{\"files\": [\n  {\"path\": ",
-		  image->path);
-	json_text(", \"arch\": ", image__arch_name(image));
-	printf(", \"build_id\": \"");
-	for (size_t i = 0; i < image->build_id_size; i++)
-		printf("%02x", image->build_id[i]);
-	printf("\", \"stripped\": %s, \"functions\": [", image->has_symtab ? "false" : "true");
 	for (size_t i = 0; i < count; i++) {
-		if (i)
-			putchar(',');
-		print_json_row(image, &rows[i]);
+		if (rows[i].kind == HOOK_REFUSED && !rows[i].function->ifunc) {
+			request->nr_left_out++;
+			continue;
+		}
+		if (!request->nr_written)
+			hook_list__print_header(stdout);
+		err = request->nr_written++ == before ? hook_list__print_file(stdout, image) : 0;
+		if (err)
+			return err;
+		hook_list__print_function(stdout, rows[i].function);
 	}
-	printf("]}");
+	return 0;
 }
 
-static void print_json_summary(const struct listing *listing, size_t total)
-{
-	printf("%s],\n \"summary\": {\"functions\": %zu", listing->nr_files ? "" : "{\"files\": [",
-	       total);
-	for (size_t i = 0; i < ARRAY_SIZE(method_names); i++)
-		printf(", \"%s\": %zu", method_names[i], listing->by_method[i]);
-	printf(", \"entry_only\": %zu}}\n",
-	       listing->entry_only[METHOD_SLED] + listing->entry_only[METHOD_UPROBE]);
-}
-
-static void list_image(struct listing *listing, const struct image *image)
+static int list_image(struct request *request, const struct image *image)
 {
 	struct row *rows = NULL;
 	size_t count = 0;
+	int err = 0;
 
 	for (size_t i = 0; i < image->nr_functions; i++) {
-		struct row *row;
-
-		if (!filter__selects(&listing->filter, &image->functions[i]))
-			continue;
-		row = array_append(rows, count);
-		*row = judge(image, &image->functions[i]);
-		listing->by_method[row->method]++;
-		listing->entry_only[row->method] += row->entry_only;
+		if (filter__selects(&request->filter, &image->functions[i]))
+			*array_append(rows, count) = judge(request, image, &image->functions[i]);
 	}
-	if (count || !listing->filter.nr_include) {
-		if (listing->json)
-			print_json_file(listing, image, rows, count);
-		else
-			print_table(listing, image, rows, count);
-		listing->nr_files++;
-	}
+	if (request->hooks)
+		err = write_hooks(request, image, rows, count);
+	else if (count || !request->filter.nr_include)
+		listing__add_file(&request->listing, image, rows, count);
 	free(rows);
+	return err;
 }
 
-static int finish(const struct listing *listing, const char *where)
+static int finish(struct request *request, const char *where)
 {
-	size_t total = 0;
+	int err;
 
-	for (size_t i = 0; i < ARRAY_SIZE(listing->by_method); i++)
-		total += listing->by_method[i];
-	if (listing->json)
-		print_json_summary(listing, total);
-	else if (listing->nr_files)
-		print_summary(listing, total);
-	fflush(stdout);
-	return filter__check_matched(&listing->filter, where);
+	listing__finish(&request->listing);
+	err = filter__check_matched(&request->filter, where);
+	if (request->nr_left_out)
+		log_info("left out %zu functions that cannot be hooked; without --hooks, this says why",
+			 request->nr_left_out);
+	if (!err && request->hooks && !request->nr_written)
+		return log_error(ENOENT, "there is no function to put in a hook list");
+	return err;
 }
 
-static int list_file(struct listing *listing, const char *path)
+static int list_file(struct request *request, const char *path)
 {
 	struct image *image;
 	int err = image__open_path(path, &image);
 
 	if (err)
 		return err;
-	image__find_sleds(image);
-	list_image(listing, image);
+	err = image__add_sources(image, &request->sources);
+	if (!err) {
+		image__find_sleds(image);
+		image__prepare(image, &request->filter, request->method);
+		err = list_image(request, image) ?: finish(request, path);
+	}
 	image__close(image);
-	return finish(listing, path);
+	return err;
 }
 
-static int list_process(struct listing *listing, pid_t pid)
+static int list_process(struct request *request)
 {
 	struct process *process;
-	int err = process__open(pid, &process);
+	int err = process__open_with(request->pid, &request->sources, &process);
 	char where[32];
 
 	if (err)
 		return err;
-	for (size_t i = 0; i < process->nr_objects; i++)
-		list_image(listing, process->objects[i].image);
+	for (size_t i = 0; i < process->nr_objects && !err; i++) {
+		const struct object *object = &process->objects[i];
+
+		/* The process that takes a hook list may choose other implementations. */
+		if (request->hooks)
+			image__prepare(object->image, &request->filter, request->method);
+		else
+			err = object__prepare(process, object, &request->filter, request->method);
+		err = err ?: list_image(request, object->image);
+	}
 	snprintf(where, sizeof(where), "process %d", process->pid);
 	process__close(process);
-	return finish(listing, where);
+	return err ?: finish(request, where);
 }
 
 static int run_list(int argc, char **argv)
@@ -238,40 +126,53 @@ static int run_list(int argc, char **argv)
 		{ "pid", required_argument, NULL, 'p' },
 		{ "function", required_argument, NULL, 'f' },
 		{ "exclude", required_argument, NULL, 'x' },
+		{ "sysroot", required_argument, NULL, 's' },
+		{ "method", required_argument, NULL, 'm' },
 		{ "json", no_argument, NULL, 'j' },
+		{ "hooks", no_argument, NULL, 'k' },
 		{}
 	};
-	struct listing listing = {};
+	static const char *const methods[] = METHOD_NAMES;
+	struct request request = {};
 	int option, err;
-	pid_t pid = 0;
 
 	while ((option = next_option(argc, argv, "p:f:x:", options)) != -1) {
 		if (option == 'p')
-			pid = parse_pid("-p", optarg);
+			request.pid = parse_pid("-p", optarg);
 		else if (option == 'f')
-			filter__include(&listing.filter, optarg);
+			filter__include(&request.filter, optarg);
 		else if (option == 'x')
-			filter__exclude(&listing.filter, optarg);
+			filter__exclude(&request.filter, optarg);
+		else if (option == 's')
+			request.sources.sysroot = parse_folder("--sysroot", optarg);
+		else if (option == 'm')
+			request.method = parse_choice("--method", optarg, methods, ARRAY_SIZE(methods));
+		else if (option == 'k')
+			request.hooks = true;
 		else
-			listing.json = true;
+			request.listing.json = true;
 	}
-	if (argc - optind != (pid ? 0 : 1))
+	if (argc - optind != (request.pid ? 0 : 1))
 		usage_error("name one file, or one process with -p PID");
+	if (request.hooks && request.listing.json)
+		usage_error("give --json or --hooks, not both");
 
-	err = pid ? list_process(&listing, pid) : list_file(&listing, argv[optind]);
-	filter__free(&listing.filter);
-	free(listing.notes);
+	err = request.pid ? list_process(&request) : list_file(&request, argv[optind]);
+	filter__free(&request.filter);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 DEFINE_COMMAND(list,
 	       .summary = "show the functions of a file or process, and how each can be hooked",
-	       .help = "usage: sledtrace list (FILE | -p PID) [-f GLOB]... [-x GLOB]... [--json]\n"
+	       .help = "usage: sledtrace list [OPTION]... (FILE | -p PID)\n"
 		       "\n"
 		       "  -p, --pid PID        a running program and all its libraries\n"
 		       "  -f, --function GLOB  only the functions that match\n"
 		       "  -x, --exclude GLOB   leave out the functions that match\n"
+		       "      --sysroot DIR    look for the symbols of stripped files there\n"
+		       "      --method NAME    where there is no sled: auto, patch or uprobe\n"
 		       "      --json           print JSON\n"
+		       "      --hooks          print a hook list, for 'record --hooks' on a stripped board\n"
 		       "\n"
 		       "example: sledtrace list -p 412 -f 'parse_*'\n",
 	       .run = run_list);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cmd/cmd.h"
+#include "cmd/listing.h"
 #include "record/recorder.h"
+#include "util/alloc.h"
 
 static const char help[] =
 	"usage: sledtrace record [OPTION]... (-p PID | -- COMMAND [ARGUMENT]...)\n"
@@ -16,7 +17,10 @@ static const char help[] =
 	"  -d, --duration TIME      stop after 5, 0.5 or 200ms\n"
 	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
 	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
-	"      --method NAME        auto, or uprobe for the functions that have no sled\n"
+	"      --dry-run            show how each function would be hooked, and stop\n"
+	"      --sysroot DIR        look for the symbols of stripped files there\n"
+	"      --hooks FILE         trace the functions that 'list --hooks' has written\n"
+	"      --method NAME        where there is no sled: auto, patch or uprobe\n"
 	"      --entry-only         count calls, but leave their returns alone\n"
 	"      --no-wait            lose events rather than delay a thread\n"
 	"      --attach NAME        auto, module or ptrace\n"
@@ -30,6 +34,9 @@ static const char help[] =
 
 enum {
 	OPT_MAX_SIZE = 256,
+	OPT_DRY_RUN,
+	OPT_SYSROOT,
+	OPT_HOOKS,
 	OPT_METHOD,
 	OPT_ENTRY_ONLY,
 	OPT_NO_WAIT,
@@ -48,6 +55,9 @@ static const struct option names[] = {
 	{ "duration", required_argument, NULL, 'd' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+	{ "dry-run", no_argument, NULL, OPT_DRY_RUN },
+	{ "sysroot", required_argument, NULL, OPT_SYSROOT },
+	{ "hooks", required_argument, NULL, OPT_HOOKS },
 	{ "method", required_argument, NULL, OPT_METHOD },
 	{ "entry-only", no_argument, NULL, OPT_ENTRY_ONLY },
 	{ "no-wait", no_argument, NULL, OPT_NO_WAIT },
@@ -61,7 +71,7 @@ static const struct option names[] = {
 };
 
 /* In the order of their enums. */
-static const char *const methods[] = { "auto", "uprobe" };
+static const char *const methods[] = METHOD_NAMES;
 static const char *const backends[] = { "auto", "module", "ptrace" };
 static const char *const transports[] = { "auto", "perf", "direct" };
 static const char *const clocks[] = { "auto", "counter", "syscall" };
@@ -85,6 +95,38 @@ static u32 parse_max_threads(const char *text)
 	return count;
 }
 
+static struct row row_of(const struct hook *hook)
+{
+	const struct function *function = hook->function;
+	struct row row = { function, hook->name, HOOK_REFUSED, .problem = hook->reason };
+
+	if (hook->skipped)
+		return row;
+	row.kind = hook->uprobe ? HOOK_BY_UPROBE : function->moved ? HOOK_BY_MOVING : HOOK_BY_SLED;
+	row.entry_only = hook__is_entry_only(hook);
+	row.problem = hook->problem;
+	return row;
+}
+
+static void show_plan(const struct plan *plan)
+{
+	struct row *rows = zalloc(plan->nr_hooks, sizeof(*rows));
+	struct listing listing = {};
+	size_t first = 0;
+
+	for (size_t i = 0; i < plan->nr_hooks; i++) {
+		const struct object *object = plan->hooks[i].object;
+
+		rows[i] = row_of(&plan->hooks[i]);
+		if (i + 1 < plan->nr_hooks && plan->hooks[i + 1].object == object)
+			continue;
+		listing__add_file(&listing, object->image, rows + first, i + 1 - first);
+		first = i + 1;
+	}
+	listing__finish(&listing);
+	free(rows);
+}
+
 static void set_option(struct record_options *options, int option, const char *value)
 {
 	switch (option) {
@@ -105,6 +147,12 @@ static void set_option(struct record_options *options, int option, const char *v
 		break;
 	case OPT_MAX_SIZE:
 		options->max_size = parse_size("--max-size", value);
+		break;
+	case OPT_DRY_RUN:
+		options->show_plan = show_plan;
+		break;
+	case OPT_SYSROOT:
+		options->sources.sysroot = parse_folder("--sysroot", value);
 		break;
 	case OPT_METHOD:
 		options->method = parse_choice("--method", value, methods, ARRAY_SIZE(methods));
@@ -141,10 +189,17 @@ static void set_option(struct record_options *options, int option, const char *v
 static int run(int argc, char **argv)
 {
 	struct record_options options = { .arguments = argv, .output = DEFAULT_TRACE_FILE };
+	const char *hooks = NULL;
 	int option, err;
 
-	while ((option = next_option(argc, argv, "+p:f:x:d:o:", names)) != -1)
-		set_option(&options, option, optarg);
+	while ((option = next_option(argc, argv, "+p:f:x:d:o:", names)) != -1) {
+		if (option == OPT_HOOKS && hooks)
+			usage_error("--hooks: give one list; several can be joined with cat");
+		if (option == OPT_HOOKS)
+			hooks = optarg;
+		else
+			set_option(&options, option, optarg);
+	}
 	if (optind < argc)
 		options.command = argv + optind;
 	if (options.pid && options.command)
@@ -155,7 +210,9 @@ static int run(int argc, char **argv)
 	if (options.pid == getpid())
 		usage_error("-p: %d is this very process", options.pid);
 
-	err = record(&options);
+	err = hooks ? hook_list__read(hooks, &options.sources.hook_list) : 0;
+	err = err ?: record(&options);
+	hook_list__free(options.sources.hook_list);
 	filter__free(&options.filter);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "cmd/cmd.h"
 #include "util/alloc.h"
@@ -67,6 +68,15 @@ u64 parse_size(const char *option, const char *text)
 	if (!size)
 		usage_error("%s: '%s' is not a size, such as 65536, 512K or 10M", option, text);
 	return size;
+}
+
+const char *parse_folder(const char *option, const char *text)
+{
+	struct stat status;
+
+	if (stat(text, &status) || !S_ISDIR(status.st_mode))
+		usage_error("%s: '%s' is not a folder", option, text);
+	return text;
 }
 
 unsigned int parse_choice(const char *option, const char *text,

@@ -7,6 +7,22 @@
 
 #include "arch/sleds.h"
 #include "elf/image.h"
+#include "util/map.h"
+
+#define NO_SYMBOL_PROBLEM	"no symbol says where it starts; use the unstripped file"
+#define IFUNC_PROBLEM \
+	"it is an IFUNC, and the implementation that it chooses is not known or not in this file; see 'sledtrace list -p PID'"
+
+/* One name of a function. @address has the Thumb bit until it is added to the image. */
+struct symbol {
+	const char *name;
+	u64 address;
+	u64 size;
+	bool thumb;
+	bool ifunc;
+	bool local;
+	bool listed;
+};
 
 /* The part of a PT_LOAD that is in the file. */
 struct segment {
@@ -34,6 +50,11 @@ struct mcount {
 struct image_file {
 	int fd;
 	Elf *elf;
+	int debug_fd;
+	Elf *debug;			/* the file that has the symbols, if this one is stripped */
+	struct symbol *listed;		/* those of a hook list */
+	size_t nr_listed;
+	struct map implementations;	/* of IFUNC resolvers, both with the Thumb bit */
 	const u8 *data;
 	size_t size;
 	const struct sled_decoder *decoder;
@@ -50,6 +71,8 @@ struct image_file {
 	bool imports_mcount;
 	const char *thumb_problem;
 	bool sleds_found;
+	bool moves_planned;
+	bool ifuncs_resolved;
 };
 
 /* image.c */
@@ -59,6 +82,7 @@ const char *image__keep_string(struct image *image, char *string);
 size_t image__functions_up_to(const struct image *image, u64 address);
 
 /* sections.c: each "next" starts from NULL. */
+Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *image__next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *image__next_named(const struct image *image, Elf_Scn *section, const char *name,
 			   GElf_Shdr *header);
@@ -79,8 +103,15 @@ typedef void (*relocation_visitor)(const struct relocation *relocation, void *co
 
 void image__visit_relocations(const struct image *image, relocation_visitor visit, void *context);
 
-/* symbols.c */
+/* debugfile.c: sets &image_file.debug if it finds one. */
+int image__find_debug_file(struct image *image, const char *sysroot);
+
+/* symbols.c: reading them again forgets all that was known of the functions. */
 int image__read_symbols(struct image *image);
+void image__forget_functions(struct image *image);
+/* Visits the symbols that mark a place but are not functions. */
+void image__visit_labels(const struct image *image, void (*visit)(u64 address, void *context),
+			 void *context);
 /* Adds a function at each of @addresses (with the Thumb bit); none may be there already. */
 void image__add_unnamed(struct image *image, const u64 *addresses, size_t count);
 

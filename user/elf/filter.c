@@ -75,6 +75,21 @@ bool filter__selects(struct filter *filter, const struct function *function)
 	return verdict.included && !verdict.excluded;
 }
 
+const char *filter__name_of(struct filter *filter, const struct function *function)
+{
+	struct verdict verdict = {};
+
+	if (!filter->nr_include || !function->nr_aliases)
+		return function->name;
+	match_symbol(filter, function->name, &verdict);
+	for (size_t i = 0; i < function->nr_aliases && !verdict.included; i++) {
+		match_symbol(filter, function->aliases[i], &verdict);
+		if (verdict.included)
+			return function->aliases[i];
+	}
+	return function->name;
+}
+
 int filter__check_matched(const struct filter *filter, const char *where)
 {
 	int err = 0;

@@ -24,6 +24,9 @@ void filter__free(struct filter *filter);
 /* True if @function matches no -x, and matches some -f or there is no -f. */
 bool filter__selects(struct filter *filter, const struct function *function);
 
+/* The name by which -f has chosen @function, which may be an alias. */
+const char *filter__name_of(struct filter *filter, const struct function *function);
+
 /* Reports each -f that has matched nothing in @where, and returns -ENOENT if there is one. */
 int filter__check_matched(const struct filter *filter, const char *where);
 

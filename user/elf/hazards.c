@@ -17,12 +17,16 @@ static const char *const return_address_users[] = {
 	"backtrace", "mcount", "gnu_mcount_nc", "fentry__", "dl_mcount_wrapper",
 	"dl_mcount_wrapper_check", "Unwind_RaiseException", "Unwind_Resume",
 	"Unwind_Resume_or_Rethrow", "Unwind_ForcedUnwind", "Unwind_Backtrace",
+	"uw_init_context_1", "unw_getcontext", "dl_tlsdesc_*",
+	/* These find their table at their return address. */
+	"gnu_thumb1_case_*",
 };
 
 /* These are jumped or returned to, so what looks like their return address is something else. */
 static const char *const never_called[] = {
 	"restore_rt", "default_sa_restorer", "default_rt_sa_restorer", "start_context",
-	"startcontext", "dl_start_user",
+	"startcontext", "dl_start_user", "dl_runtime_*", "x86_indirect_thunk*",
+	"x86_return_thunk", "llvm_retpoline_*",
 };
 
 static bool is_listed(const char *name, const char *const *list, size_t count)
@@ -31,7 +35,7 @@ static bool is_listed(const char *name, const char *const *list, size_t count)
 	if (!strncmp(name, "libc_", strlen("libc_")))
 		name += strlen("libc_");
 	for (size_t i = 0; i < count; i++) {
-		if (name[0] == list[i][0] && !strcmp(name, list[i]))
+		if (name[0] == list[i][0] && !fnmatch(list[i], name, 0))
 			return true;
 	}
 	return false;
@@ -48,8 +52,7 @@ static const char *problem_by_name(const char *name)
 {
 	if (is_listed(name, return_address_users, ARRAY_SIZE(return_address_users)))
 		return "it inspects or keeps its return address; trace its caller for durations";
-	if (is_listed(name, never_called, ARRAY_SIZE(never_called)) ||
-	    !strncmp(name, "_dl_runtime_", strlen("_dl_runtime_")))
+	if (is_listed(name, never_called, ARRAY_SIZE(never_called)))
 		return "it is jumped to, never called; trace the functions that it calls";
 	if (is_cold_part(name))
 		return "it is the rarely run part of another function; trace that function";
@@ -76,9 +79,9 @@ static const char *problem_by_symbol(const struct image *image, const struct fun
 	if (function->thumb)
 		return "it is Thumb code, which a uprobe would crash; rebuild with -fpatchable-function-entry=2 (C), -pg (C++) or -marm";
 	if (function->unnamed && !function->nr_sites)
-		return "no symbol says where it starts; use the unstripped file";
+		return NO_SYMBOL_PROBLEM;
 	if (function->ifunc)
-		return "it is an IFUNC resolver, which only chooses an implementation; trace that implementation";
+		return IFUNC_PROBLEM;
 	return image__return_problem(image, function);
 }
 

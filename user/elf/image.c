@@ -2,6 +2,7 @@
 /* Opens an ELF file, checks its headers, and finds things in it by address. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -182,20 +183,31 @@ void image__close(struct image *image)
 	if (!image)
 		return;
 	file = image->file;
-	for (size_t i = 0; i < image->nr_functions; i++)
-		free(image->functions[i].sites);
+	image__forget_functions(image);
 	for (size_t i = 0; i < file->nr_strings; i++)
 		free(file->strings[i]);
 	elf_end(file->elf);
 	close(file->fd);
+	if (file->debug) {
+		elf_end(file->debug);
+		close(file->debug_fd);
+	}
+	map__clear(&file->implementations);
+	free(file->listed);
 	free(file->mappings);
-	free(file->mcounts);
 	free(file->strings);
-	free(file->names);
 	free(file->segments);
 	free(file);
-	free(image->functions);
 	free(image);
+}
+
+char *image__build_id_text(const struct image *image)
+{
+	char *text = zalloc(image->build_id_size + 1, 2);
+
+	for (size_t i = 0; i < image->build_id_size; i++)
+		snprintf(text + 2 * i, 3, "%02x", image->build_id[i]);
+	return text;
 }
 
 const char *image__arch_name(const struct image *image)

@@ -24,10 +24,15 @@ struct function {
 	bool thumb;
 	bool ifunc;		/* an IFUNC resolver: it returns the function of that name */
 	bool unnamed;		/* known only from a sled table; @name is FILE+0xADDRESS */
+	bool listed;		/* a hook list names it */
+	bool moved;		/* its site is no sled, but instructions that can move */
+	bool loops;		/* it is known to branch back to its entry */
+	bool leaf;		/* it is known to run no code but its own */
 	enum sled_kind sled;	/* what the compiler left, usable or not */
-	struct site *sites;	/* the entry first; none if there is no usable sled */
+	struct site *sites;	/* the entry first; none if it cannot be patched */
 	size_t nr_sites;
 	const char *problem;	/* why a sled is unusable or entry-only, and the way out */
+	const char *move_problem;	/* why its instructions cannot move, likewise */
 };
 
 struct image_file;
@@ -53,6 +58,15 @@ void image__close(struct image *image);
 /* Fills in each function's sled, sites and problem. It may add functions, and move them all. */
 void image__find_sleds(struct image *image);
 
+/* Gives a site to each function that has none, where that can be proved safe. */
+void image__plan_moves(struct image *image);
+
+/* Describes a plain branch at @address, and the file's bytes there; false if that is no code. */
+bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site);
+
+/* In hexadecimal, and empty if there is none; to be freed. */
+char *image__build_id_text(const struct image *image);
+
 /* The file's bytes at @address, and in @size how many follow; NULL if it has none there. */
 const u8 *image__bytes(const struct image *image, u64 address, size_t *size);
 int image__file_offset(const struct image *image, u64 address, u64 *offset);
@@ -74,6 +88,9 @@ const char *image__arch_name(const struct image *image);
 
 /* "patchable", "xray" or "pg". */
 const char *sled_kind_name(enum sled_kind kind);
+
+/* That of its sled, or "moved". */
+const char *function__site_name(const struct function *function);
 
 /* NULL if @function's return may be diverted; else why it can be traced entry-only at best. */
 const char *image__return_problem(const struct image *image, const struct function *function);

@@ -21,6 +21,18 @@ struct extent image__segment(const struct image *image, u32 type)
 	return (struct extent){};
 }
 
+struct extent image__loaded_extent(const struct image *image)
+{
+	struct extent extent = image__segment(image, PT_LOAD);
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(image->file->elf, i, &header); i++) {
+		if (header.p_type == PT_LOAD)
+			extent.size = header.p_vaddr + header.p_memsz - extent.address;
+	}
+	return extent;
+}
+
 static Elf_Scn *section_of_type(const struct image *image, u32 type, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;

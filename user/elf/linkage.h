@@ -17,6 +17,9 @@ const void *image__header(const struct image *image);
 /* The first program header of this PT_* @type; of size 0 if there is none. */
 struct extent image__segment(const struct image *image, u32 type);
 
+/* From the start of the first PT_LOAD to the end of the last. */
+struct extent image__loaded_extent(const struct image *image);
+
 /* The section of this SHT_* @type, likewise. */
 struct extent image__section_extent(const struct image *image, u32 type);
 

@@ -22,22 +22,23 @@ static bool is_mapping_name(const char *name)
 	       (!name[2] || name[2] == '.');
 }
 
-static bool is_in_code(const struct image_file *file, const GElf_Sym *symbol)
+static bool is_in_code(Elf *elf, const GElf_Sym *symbol)
 {
 	GElf_Shdr header;
 
-	return gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &header) &&
+	return gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &header) &&
 	       (header.sh_flags & SHF_EXECINSTR);
 }
 
 static void read_mappings(const struct image *image)
 {
 	struct image_file *file = image->file;
+	Elf *elf = file->debug ?: file->elf;
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	while ((section = image__next_section(image, section, &header))) {
+	while ((section = next_section(elf, section, &header))) {
 		Elf_Data *data = header.sh_type == SHT_SYMTAB ? elf_getdata(section, NULL) : NULL;
 
 		/* An end of its own keeps one section's last symbol from speaking for the next. */
@@ -45,9 +46,9 @@ static void read_mappings(const struct image *image)
 			array_append(file->mappings, file->nr_mappings)->address =
 				header.sh_addr + header.sh_size;
 		for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-			const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 
-			if (is_mapping_name(name) && is_in_code(file, &symbol))
+			if (is_mapping_name(name) && is_in_code(elf, &symbol))
 				*array_append(file->mappings, file->nr_mappings) =
 					(struct mapping){ symbol.st_value, name[1] };
 		}

@@ -170,6 +170,11 @@ static int add_object(struct process *process, const struct mapping *mapping, bo
 		image__close(image);
 		return 0;
 	}
+	err = image__add_sources(image, &process->sources);
+	if (err) {
+		image__close(image);
+		return err;
+	}
 	image__find_sleds(image);
 	*end = bias + last->address + last->size;
 
@@ -202,7 +207,7 @@ int process__open_objects(struct process *process)
 		if (mapping->start < end || !may_start_object(process, i))
 			continue;
 		added = add_object(process, mapping, is_program, &end);
-		if (added < 0 && is_program)
+		if (added < 0 && (is_program || added == -ESTALE))
 			return added;
 		have_program |= added > 0 && is_program;
 	}

@@ -4,7 +4,7 @@
 
 #include "elf/process.h"
 
-/* Opens the ELF files behind @process's mappings. Fails only for the program itself. */
+/* Opens the ELF files behind @process's mappings. Of a library, only stale symbols fail it. */
 int process__open_objects(struct process *process);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "elf/image.h"
+#include "elf/sources.h"
 
 struct mapping {
 	u64 start;
@@ -34,10 +34,12 @@ struct process {
 	size_t nr_mappings;
 	struct object *objects;	/* the program first; sleds are found already */
 	size_t nr_objects;
+	struct symbol_sources sources;
 };
 
 /* Reports no such process, no permission, a kernel thread and a zombie, each as such. */
 int process__open(pid_t pid, struct process **process);
+int process__open_with(pid_t pid, const struct symbol_sources *sources, struct process **process);
 void process__close(struct process *process);
 
 /* Reads the mappings again; the objects stay as they are. */

@@ -5,13 +5,18 @@
 #include "elf/file.h"
 #include "util/alloc.h"
 
-Elf_Scn *image__next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header)
+Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
-	while ((section = elf_nextscn(image->file->elf, section))) {
+	while ((section = elf_nextscn(elf, section))) {
 		if (gelf_getshdr(section, header))
 			break;
 	}
 	return section;
+}
+
+Elf_Scn *image__next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header)
+{
+	return next_section(image->file->elf, section, header);
 }
 
 Elf_Scn *image__next_named(const struct image *image, Elf_Scn *section, const char *name,

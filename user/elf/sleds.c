@@ -17,6 +17,11 @@ const char *sled_kind_name(enum sled_kind kind)
 	return names[kind];
 }
 
+const char *function__site_name(const struct function *function)
+{
+	return function->moved ? "moved" : sled_kind_name(function->sled);
+}
+
 struct code image__after_landing_pad(const struct image *image, const struct function *function)
 {
 	const struct sled_decoder *decoder = image->file->decoder;
@@ -59,6 +64,13 @@ static bool copy_bytes(const struct image *image, struct site *site)
 		return false;
 	memcpy(site->bytes, code.bytes, site->size);
 	return true;
+}
+
+bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site)
+{
+	*site = image__site_at(image, address, thumb);
+	site->next = address + site->size;
+	return copy_bytes(image, site);
 }
 
 void image__offer_sled(const struct image *image, struct function *function, enum sled_kind kind,

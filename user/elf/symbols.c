@@ -3,15 +3,6 @@
 #include "elf/file.h"
 #include "util/alloc.h"
 
-struct symbol {
-	const char *name;
-	u64 address;
-	u64 size;
-	bool thumb;
-	bool ifunc;
-	bool local;
-};
-
 struct symbols {
 	struct symbol *all;
 	size_t count;
@@ -52,25 +43,26 @@ static void note_mcount(struct image *image, const GElf_Sym *symbol, const char 
 			(struct mcount){ .address = symbol->st_value, .abi = abi };
 }
 
-static void add_symbol(struct image *image, struct symbols *symbols, const GElf_Sym *symbol,
-		       const char *name)
+static void add_symbol(const struct image *image, struct symbols *symbols, struct symbol symbol)
 {
-	bool thumb = image->machine == EM_ARM && (symbol->st_value & 1);
-	struct code code = image__code(image, symbol->st_value - thumb, thumb);
+	const struct map_entry *implementation =
+		symbol.ifunc ? map__find(&image->file->implementations, symbol.address) : NULL;
+	struct code code;
 
-	if (!code.size)
-		return;
-	*array_append(symbols->all, symbols->count) = (struct symbol){
-		.name = without_version(image, name),
-		.address = code.address,
-		.size = min((u64)symbol->st_size, (u64)code.size),
-		.thumb = thumb,
-		.ifunc = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC,
-		.local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
-	};
+	if (implementation) {
+		symbol.address = implementation->number;
+		symbol.size = 0;
+		symbol.ifunc = false;
+	}
+	symbol.thumb = image->machine == EM_ARM && (symbol.address & 1);
+	symbol.address -= symbol.thumb;
+	code = image__code(image, symbol.address, symbol.thumb);
+	symbol.size = min(symbol.size, (u64)code.size);
+	if (code.size)
+		*array_append(symbols->all, symbols->count) = symbol;
 }
 
-static int read_table(struct image *image, Elf_Scn *section, const GElf_Shdr *header,
+static int read_table(struct image *image, Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
 		      struct symbols *symbols)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
@@ -85,14 +77,34 @@ static int read_table(struct image *image, Elf_Scn *section, const GElf_Shdr *he
 
 		if (defined && type != STT_FUNC && type != STT_GNU_IFUNC)
 			continue;
-		name = elf_strptr(image->file->elf, header->sh_link, symbol.st_name);
+		name = elf_strptr(elf, header->sh_link, symbol.st_name);
 		if (!name)
 			return image__damaged(image, "a symbol's name is outside its string table");
 		note_mcount(image, &symbol, name);
 		if (defined && *name)
-			add_symbol(image, symbols, &symbol, name);
+			add_symbol(image, symbols, (struct symbol){
+				.name = without_version(image, name),
+				.address = symbol.st_value,
+				.size = symbol.st_size,
+				.ifunc = type == STT_GNU_IFUNC,
+				.local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+			});
 	}
 	return 0;
+}
+
+static int read_tables(struct image *image, Elf *elf, struct symbols *symbols)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	int err = 0;
+
+	while (!err && (section = next_section(elf, section, &header))) {
+		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+			err = read_table(image, elf, section, &header, symbols);
+		image->has_symtab |= header.sh_type == SHT_SYMTAB;
+	}
+	return err;
 }
 
 static void merge_aliases(struct image *image, const struct symbols *symbols)
@@ -116,27 +128,69 @@ static void merge_aliases(struct image *image, const struct symbols *symbols)
 		}
 		function->size = max(function->size, symbol->size);
 		function->ifunc |= symbol->ifunc;
+		function->listed |= symbol->listed;
 	}
+}
+
+void image__forget_functions(struct image *image)
+{
+	struct image_file *file = image->file;
+
+	for (size_t i = 0; i < image->nr_functions; i++)
+		free(image->functions[i].sites);
+	free(image->functions);
+	free(file->names);
+	free(file->mcounts);
+	image->functions = NULL;
+	image->nr_functions = 0;
+	file->names = NULL;
+	file->mcounts = NULL;
+	file->nr_mcounts = 0;
+	file->sleds_found = false;
+	file->moves_planned = false;
 }
 
 int image__read_symbols(struct image *image)
 {
+	struct image_file *file = image->file;
 	struct symbols symbols = {};
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	int err = 0;
+	int err;
 
-	while (!err && (section = image__next_section(image, section, &header))) {
-		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-			err = read_table(image, section, &header, &symbols);
-		image->has_symtab |= header.sh_type == SHT_SYMTAB;
-	}
+	image__forget_functions(image);
+	err = read_tables(image, file->elf, &symbols) ?: read_tables(image, file->debug, &symbols);
+	for (size_t i = 0; i < file->nr_listed; i++)
+		add_symbol(image, &symbols, file->listed[i]);
 	if (!err && symbols.count) {
 		qsort(symbols.all, symbols.count, sizeof(*symbols.all), compare_symbols);
 		merge_aliases(image, &symbols);
 	}
 	free(symbols.all);
 	return err;
+}
+
+/* Mapping symbols start with a dollar, and only say what kind of bytes follow. */
+void image__visit_labels(const struct image *image, void (*visit)(u64 address, void *context),
+			 void *context)
+{
+	Elf *elf = image->file->debug ?: image->file->elf;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while ((section = next_section(elf, section, &header))) {
+		Elf_Data *data = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ?
+				 elf_getdata(section, NULL) : NULL;
+
+		for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+			int type = GELF_ST_TYPE(symbol.st_info);
+			const char *name = type == STT_NOTYPE || type == STT_OBJECT ?
+					   elf_strptr(elf, header.sh_link, symbol.st_name) : NULL;
+
+			if (name && *name != '$' && symbol.st_shndx != SHN_UNDEF &&
+			    symbol.st_shndx != SHN_ABS)
+				visit(symbol.st_value, context);
+		}
+	}
 }
 
 static int compare_functions(const void *left, const void *right)

@@ -62,8 +62,8 @@ int recorder__write_functions(struct recorder *recorder)
 			.object = hook->object - recorder->process->objects,
 			.address = function->address,
 			.size = function->size,
-			.name = function->name,
-			.method = hook->uprobe ? "uprobe" : sled_kind_name(function->sled),
+			.name = hook->name,
+			.method = hook->uprobe ? "uprobe" : function__site_name(function),
 		};
 
 		err = err ?: trace_writer__function(writer, &record);

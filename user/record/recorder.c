@@ -7,14 +7,9 @@
 #include "attach/handover.h"
 #include "attach/launch.h"
 #include "attach/overhead.h"
-#include "attach/unwind.h"
-#include "attach/unwind_hazards.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
 #include "util/log.h"
-
-/* The kernel takes tens of milliseconds to remove each. */
-#define MAX_UPROBES 1000
 
 /* BPF can read only CLOCK_MONOTONIC, and sled calls must nest with uprobe calls. */
 static int choose_clock(struct recorder *recorder)
@@ -48,6 +43,8 @@ static int choose_transport(struct recorder *recorder)
 	problem = perf__open(&recorder->perf);
 	if (!problem && recorder->plan.nr_uprobes)
 		problem = perf__attach_uprobes(recorder->perf, &recorder->plan);
+	if (problem && recorder->options->method != METHOD_UPROBE)
+		recorder__skip_uprobes(recorder, 0, problem);
 	if (problem && recorder->plan.nr_uprobes)
 		return log_error(EOPNOTSUPP, "cannot use uprobes: %s\n"
 				 "they need root and the kernel options in kernel/perf.config",
@@ -68,33 +65,17 @@ static int choose_transport(struct recorder *recorder)
 	return plan__check_not_empty(&recorder->plan);
 }
 
-static int open_process(struct recorder *recorder)
-{
-	int err = process__open(recorder->child ?: recorder->options->pid, &recorder->process);
-	unsigned long start = 0;
-
-	if (!err && recorder->child)
-		start = unwind__earliest_start(recorder->process);
-	return start ? launch__run_to(recorder->child, start) : err;
-}
-
 static int prepare(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
 	struct plan *plan = &recorder->plan;
-	int err;
+	int err = recorder__plan(recorder) ?: plan__check_not_empty(plan);
 
-	err = open_process(recorder) ?:
-	      plan__init(plan, recorder->process, &options->filter, options->method);
 	if (err)
 		return err;
-	if (plan->nr_uprobes > MAX_UPROBES)
-		return log_error(E2BIG, "%zu functions would need uprobes; the limit is %u\n"
-				 "choose fewer with -f", plan->nr_uprobes, MAX_UPROBES);
 	recorder->lock_fd = lock_process(recorder->process->pid);
 	if (recorder->lock_fd < 0)
 		return recorder->lock_fd;
-	plan__spare_returns(plan, options->entry_only);
 	if (plan->nr_sleds) {
 		err = backend__open(recorder->process, options->attach.backend, &recorder->backend);
 		if (err)
@@ -139,6 +120,7 @@ static void announce(const struct recorder *recorder)
 	const struct plan *plan = &recorder->plan;
 	char skipped[48] = "";
 
+	recorder__sum_up_plan(recorder);
 	if (plan->nr_skipped)
 		snprintf(skipped, sizeof(skipped), ", %zu skipped", plan->nr_skipped);
 	log_info("tracing %zu functions in process %d (attach %s, transport %s, clock %s%s)",
@@ -253,8 +235,9 @@ int record(struct record_options *options)
 	/* After the fork, so that the command starts with the signals that we were given. */
 	recorder__catch_signals();
 
-	err = prepare(&recorder) ?: begin(&recorder);
-	if (!err) {
+	err = options->show_plan ? recorder__dry_run(&recorder) :
+				   prepare(&recorder) ?: begin(&recorder);
+	if (!err && !options->show_plan) {
 		err = finish(&recorder, recorder__run(&recorder));
 	} else {
 		if (recorder.sink.writer)

@@ -25,7 +25,10 @@ struct record_options {
 	pid_t pid;
 	char *const *command;	/* or NULL, to attach to @pid */
 	struct filter filter;
+	struct symbol_sources sources;
 	enum plan_method method;
+	/* For a dry run, which changes nothing: gets the plan in place of a recording. */
+	void (*show_plan)(const struct plan *plan);
 	bool entry_only;
 	enum transport_choice transport;
 	enum clock_choice clock;
@@ -55,6 +58,12 @@ struct recorder {
 
 /* Records until a signal, a limit or the target's end. Errors have been reported. */
 int record(struct record_options *options);
+
+/* choose.c: which functions are hooked, and how */
+int recorder__plan(struct recorder *recorder);
+int recorder__dry_run(struct recorder *recorder);
+void recorder__skip_uprobes(struct recorder *recorder, size_t keep, const char *why);
+void recorder__sum_up_plan(const struct recorder *recorder);
 
 /* describe.c: what the trace says besides its events */
 int recorder__write_info(struct recorder *recorder);

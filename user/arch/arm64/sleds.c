@@ -73,6 +73,8 @@ const struct sled_decoder arm64_sled_decoder = {
 	.branch_size = 4,
 	.alignment = 4,
 	.relative_reloc = R_AARCH64_RELATIVE,
+	.ifunc_reloc = R_AARCH64_IRELATIVE,
+	.scan_branches = arm64_scan_branches,
 	.short_sled_problem = "it has no nop after its entry; rebuild with -fpatchable-function-entry=1",
 	.plan_probes = arm64_plan_probes,
 	.nop_size = nop_size,

@@ -20,7 +20,12 @@ static bool jumps_to_start(struct code code, size_t at)
 void x86_64_plan_probes(const struct image *image __maybe_unused, struct code code,
 			struct probing *probing)
 {
-	if (code__u8(code, 0) == 0x55 || code__u32(code, 0) == 0xfa1e0ff3)
+	u8 first = code__u8(code, 0);
+
+	/* Many kernels take the opcode behind such a prefix for a branch or a push. */
+	if (first == 0x62 || first == 0xc4 || first == 0xc5)
+		probing->problem = "a uprobe would mishandle its first instruction; rebuild it with a sled";
+	if (first == 0x55 || code__u32(code, 0) == 0xfa1e0ff3)
 		return;
 	for (size_t at = 0; at < code.size; at++) {
 		if (jumps_to_start(code, at))

@@ -99,6 +99,8 @@ const struct sled_decoder x86_64_sled_decoder = {
 	.branch_size = 5,
 	.alignment = 1,
 	.relative_reloc = R_X86_64_RELATIVE,
+	.ifunc_reloc = R_X86_64_IRELATIVE,
+	.scan_branches = x86_64_scan_branches,
 	.short_sled_problem = "its sled is shorter than the 5 bytes of a jump; rebuild with -fpatchable-function-entry=5",
 	.plan_probes = x86_64_plan_probes,
 	.nop_size = nop_size,

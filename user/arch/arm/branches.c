@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A stripped file does not say where its literal pools and jump tables are, nor
+ * which instruction set a stretch is in. So every halfword is tried as Thumb code,
+ * and every word as ARM code. Uretprobes are never used here, so nobody asks about
+ * BRANCH_UNKNOWN.
+ */
+#include "arch/branches.h"
+
+static u32 thumb_long_offset(u32 first, u32 second)
+{
+	u32 sign = first >> 10 & 1;
+	u32 i1 = (~second >> 13 & 1) ^ sign, i2 = (~second >> 11 & 1) ^ sign;
+
+	return insn_signed(sign << 24 | i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 |
+			   (second & 0x7ff) << 1, 25);
+}
+
+static u32 thumb_conditional_offset(u32 first, u32 second)
+{
+	return insn_signed((first >> 10 & 1) << 20 | (second >> 11 & 1) << 19 |
+			   (second >> 13 & 1) << 18 | (first & 0x3f) << 12 |
+			   (second & 0x7ff) << 1, 21);
+}
+
+static bool decode_thumb_wide(u32 first, u32 second, u32 pc, struct branch *branch)
+{
+	u32 immediate = (first >> 10 & 1) << 11 | insn_field(second, 14, 12) << 8 | (second & 0xff);
+
+	if (!(second & 0x8000)) {					/* adr.w */
+		branch->kind = BRANCH_ADDRESS;
+		branch->to = ALIGN_DOWN(pc, 4) + (first & 0x80 ? -immediate : immediate);
+		return (first & 0x3ff) == 0x20f || (first & 0x3ff) == 0x2af;
+	}
+	if (!(second & 0x5000)) {					/* b<cond>.w */
+		branch->to = pc + thumb_conditional_offset(first, second) + 1;
+		return insn_field(first, 9, 7) != 7;
+	}
+	branch->kind = second & 0x4000 ? BRANCH_CALL : BRANCH_JUMP;	/* b.w, bl, blx */
+	branch->to = (second & 0x1000 ? pc + 1 : ALIGN_DOWN(pc, 4)) +
+		     thumb_long_offset(first, second);
+	return true;
+}
+
+static bool decode_thumb(u32 first, u32 second, struct branch *branch)
+{
+	u32 pc = branch->from + 4;
+
+	if (first >> 11 == 0x1e)
+		return decode_thumb_wide(first, second, pc, branch);
+	if (first >> 11 == 0x14) {					/* adr */
+		branch->kind = BRANCH_ADDRESS;
+		branch->to = ALIGN_DOWN(pc, 4) + 4 * (first & 0xff);
+	} else if (first >> 11 == 0x1c) {				/* b */
+		branch->to = pc + insn_signed(first << 1, 12) + 1;
+	} else if (first >= 0xd000 && first < 0xde00) {			/* b<cond> */
+		branch->to = pc + insn_signed(first << 1, 9) + 1;
+	} else if ((first & 0xf500) == 0xb100) {			/* cbz, cbnz */
+		branch->to = pc + ((first >> 9 & 1) << 6 | insn_field(first, 7, 3) << 1) + 1;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool decode_arm(u32 insn, struct branch *branch)
+{
+	bool exchanges = insn >> 28 == 0xf;
+	u32 to = branch->from + 8 + insn_signed(insn << 2, 26);
+
+	branch->kind = exchanges || (insn & BIT(24)) ? BRANCH_CALL : BRANCH_JUMP;
+	branch->to = exchanges ? to + (insn >> 23 & 2) + 1 : to;
+	return insn_field(insn, 27, 25) == 5;
+}
+
+void arm_scan_branches(struct code code, branch_visitor visit, void *context)
+{
+	for (size_t at = code.address % 2; at < code.size; at += 2) {
+		struct branch thumb = { .from = code.address + at, .from_thumb = true };
+		struct branch arm = { .from = code.address + at };
+		u32 insn = code__u32(code, at);
+
+		if (decode_thumb(insn & 0xffff, insn >> 16, &thumb))
+			visit(&thumb, context);
+		if (!(arm.from % 4) && decode_arm(insn, &arm))
+			visit(&arm, context);
+	}
+}

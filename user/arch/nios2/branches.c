@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+/* There are no uprobes here, so nobody asks about BRANCH_UNKNOWN. */
+#include "arch/branches.h"
+#include "arch/nios2/encode.h"
+
+static bool decode(u32 insn, struct branch *branch)
+{
+	u32 opcode = insn & NIOS2_OPCODE_MASK;
+
+	if (opcode == NIOS2_CALL || opcode == NIOS2_JMPI) {
+		branch->kind = opcode == NIOS2_CALL ? BRANCH_CALL : BRANCH_JUMP;
+		branch->to = ALIGN_DOWN(branch->from, NIOS2_SEGMENT) + nios2_j_target(insn);
+		return true;
+	}
+	/* br, bge, blt, bne, beq, bgeu and bltu are every eighth opcode from 6 to 0x36. */
+	branch->to = branch->from + 4 + insn_signed(insn >> 6, 16);
+	return opcode % 8 == 6 && opcode <= 0x36;
+}
+
+void nios2_scan_branches(struct code code, branch_visitor visit, void *context)
+{
+	for (size_t at = -code.address % 4; at < code.size; at += 4) {
+		struct branch branch = { .from = code.address + at };
+
+		if (decode(code__u32(code, at), &branch))
+			visit(&branch, context);
+	}
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Instructions are decoded one after another, so the code must start with one. */
+#include <Zydis/Zydis.h>
+
+#include "arch/branches.h"
+
+static bool is_indirect(const ZydisDecodedInstruction *insn)
+{
+	return insn->mnemonic == ZYDIS_MNEMONIC_CALL || insn->mnemonic == ZYDIS_MNEMONIC_JMP ||
+	       insn->mnemonic == ZYDIS_MNEMONIC_SYSCALL || insn->mnemonic == ZYDIS_MNEMONIC_INT;
+}
+
+static bool decode(const ZydisDecodedInstruction *insn, struct branch *branch)
+{
+	u64 next = branch->from + insn->length;
+
+	if (insn->raw.imm[0].is_relative) {
+		branch->kind = insn->mnemonic == ZYDIS_MNEMONIC_CALL ? BRANCH_CALL : BRANCH_JUMP;
+		branch->to = next + insn->raw.imm[0].value.s;
+		return true;
+	}
+	if (insn->mnemonic == ZYDIS_MNEMONIC_LEA) {
+		branch->kind = BRANCH_ADDRESS;
+		branch->to = next + insn->raw.disp.value;
+		return insn->raw.modrm.mod == 0 && insn->raw.modrm.rm == 5;
+	}
+	/* Code at a fixed address takes that of a label as an immediate. */
+	if (insn->mnemonic == ZYDIS_MNEMONIC_MOV) {
+		branch->kind = BRANCH_ADDRESS;
+		branch->to = insn->raw.imm[0].value.u;
+		return insn->raw.imm[0].size >= 32;
+	}
+	branch->kind = BRANCH_UNKNOWN;
+	return is_indirect(insn);
+}
+
+void x86_64_scan_branches(struct code code, branch_visitor visit, void *context)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	while (code.size) {
+		struct branch branch = { .kind = BRANCH_UNKNOWN, .from = code.address };
+		ZydisDecodedInstruction insn;
+		bool known = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes,
+									code.size, &insn));
+
+		if (!known || decode(&insn, &branch))
+			visit(&branch, context);
+		code = code__skip(code, known ? insn.length : 1);
+	}
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The formats are those of the Linux Standard Base, of ARM's EHABI, and of the C++ personality. */
+#include "cfi/cursor.h"
+#include "cfi/dwarf.h"
+#include "elf/file.h"
+#include "elf/frames.h"
+#include "util/alloc.h"
+
+#define PE_FORMAT		0x07
+#define PE_ULEB128		0x01
+#define PE_SIGNED		0x08
+#define PE_BASE			0x70
+#define PE_PC_RELATIVE		0x10
+
+#define CFA_NEGATE_RA_STATE	0x2d
+#define EXIDX_ENTRY_BYTES	8
+#define EXIDX_CANTUNWIND	1
+#define EHABI_COMPACT		BIT(31)
+
+/* A cursor that knows the address of its bytes. */
+struct reader {
+	const struct image *image;
+	struct cursor cursor;
+	const u8 *start;
+	u64 address;		/* of @start */
+};
+
+struct cie {
+	u8 address_encoding;
+	u8 lsda_encoding;
+	bool has_data;
+	bool signal_frame;
+};
+
+static struct reader reader_at(const struct image *image, u64 address)
+{
+	size_t size;
+	const u8 *bytes = image__bytes(image, address, &size) ?: image->file->data;
+
+	return (struct reader){ image, { bytes, bytes + size, false }, bytes, address };
+}
+
+static u64 here(const struct reader *reader)
+{
+	return reader->address + (reader->cursor.next - reader->start);
+}
+
+static struct reader take(struct reader *reader, size_t size)
+{
+	struct reader part = *reader;
+
+	part.cursor = cursor__take(&reader->cursor, size);
+	return part;
+}
+
+static u32 read_word(struct reader *reader)
+{
+	return cursor__number(&reader->cursor, 4);
+}
+
+/* Zero stays zero, whatever it is relative to. */
+static u64 read_pointer(struct reader *reader, u8 encoding)
+{
+	unsigned int format = encoding & PE_FORMAT, width;
+	u64 base = (encoding & PE_BASE) == PE_PC_RELATIVE ? here(reader) : 0, value = 0;
+
+	if (format == PE_ULEB128) {
+		value = cursor__leb(&reader->cursor, encoding & PE_SIGNED);
+	} else {
+		width = format ? min(1U << (format - 1), 8U) : 4U << reader->image->is_64bit;
+		for (unsigned int i = 0; i < width; i++)
+			value |= (u64)cursor__byte(&reader->cursor) << 8 * i;
+		if ((encoding & PE_SIGNED) && width < 8)
+			value = (s64)insn_signed(value, 8 * width);
+	}
+	return value ? base + value : 0;
+}
+
+static void read_landing_pads(struct frames *frames, struct reader lsda, u64 function)
+{
+	u8 encoding = cursor__byte(&lsda.cursor);
+	u64 base = encoding == DW_EH_PE_omit ? function : read_pointer(&lsda, encoding);
+	struct reader table;
+
+	if (cursor__byte(&lsda.cursor) != DW_EH_PE_omit)
+		cursor__uleb(&lsda.cursor);
+	encoding = cursor__byte(&lsda.cursor);
+	table = take(&lsda, cursor__uleb(&lsda.cursor));
+
+	/* No file has more of them than bytes, unless its tables overlap. */
+	for (u64 covered = 0; cursor__left(&table.cursor) && !table.cursor.overrun &&
+	     frames->nr_landing_pads < lsda.image->file->size;) {
+		u64 start = read_pointer(&table, encoding), size = read_pointer(&table, encoding);
+		u64 pad = read_pointer(&table, encoding);
+
+		cursor__uleb(&table.cursor);
+		/* Call sites are in order. What is not belongs to another language. */
+		if (start < covered || !size)
+			return;
+		covered = start + size;
+		if (pad)
+			*array_append(frames->landing_pads, frames->nr_landing_pads) = base + pad;
+	}
+}
+
+static struct cie read_cie(struct reader reader)
+{
+	struct cie cie = { .lsda_encoding = DW_EH_PE_omit };
+	struct reader entry = take(&reader, read_word(&reader));
+	struct cursor letters;
+	u8 version, letter;
+
+	read_word(&entry);
+	version = cursor__byte(&entry.cursor);
+	letters = entry.cursor;
+	while (cursor__byte(&entry.cursor))
+		continue;
+	cursor__uleb(&entry.cursor);
+	cursor__sleb(&entry.cursor);
+	if (version == 1)
+		cursor__byte(&entry.cursor);
+	else
+		cursor__uleb(&entry.cursor);
+
+	while ((letter = cursor__byte(&letters))) {
+		if (letter == 'z')
+			cursor__uleb(&entry.cursor);
+		else if (letter == 'P')
+			read_pointer(&entry, cursor__byte(&entry.cursor));
+		else if (letter == 'L')
+			cie.lsda_encoding = cursor__byte(&entry.cursor);
+		else if (letter == 'R')
+			cie.address_encoding = cursor__byte(&entry.cursor);
+		cie.has_data |= letter == 'z';
+		cie.signal_frame |= letter == 'S';
+	}
+	return cie;
+}
+
+static void read_rules(struct frame *frame, struct cursor rules)
+{
+	u8 first;
+
+	do {
+		first = cursor__byte(&rules);
+	} while (!rules.overrun && (first == DW_CFA_nop || first == DW_CFA_remember_state));
+	frame->changes = !rules.overrun;
+	frame->starts_inside |= frame->changes && first != CFA_NEGATE_RA_STATE &&
+				(first & ~DW_CFA_OPERAND_MASK) != DW_CFA_advance_loc &&
+				(first < DW_CFA_advance_loc1 || first > DW_CFA_advance_loc4);
+}
+
+static void read_fde(struct frames *frames, struct reader entry, const struct cie *cie)
+{
+	struct frame frame = { .starts_inside = cie->signal_frame };
+	struct reader data;
+	u64 lsda;
+
+	frame.address = read_pointer(&entry, cie->address_encoding);
+	frame.size = read_pointer(&entry, cie->address_encoding & PE_FORMAT);
+	data = take(&entry, cie->has_data ? cursor__uleb(&entry.cursor) : 0);
+	if (entry.cursor.overrun || !frame.size)
+		return;
+	read_rules(&frame, entry.cursor);
+	*array_append(frames->frames, frames->count) = frame;
+
+	lsda = cie->lsda_encoding == DW_EH_PE_omit ? 0 : read_pointer(&data, cie->lsda_encoding);
+	if (lsda)
+		read_landing_pads(frames, reader_at(entry.image, lsda), frame.address);
+}
+
+static void read_eh_frame(struct frames *frames, struct reader section)
+{
+	struct cie cie = {};
+	u64 cie_address = 0;
+
+	while (cursor__left(&section.cursor)) {
+		struct reader entry = take(&section, read_word(&section));
+		u64 from = here(&entry);
+		u32 distance = read_word(&entry);
+
+		if (!distance)
+			continue;
+		if (from - distance != cie_address) {
+			cie_address = from - distance;
+			cie = read_cie(reader_at(section.image, cie_address));
+		}
+		read_fde(frames, entry, &cie);
+	}
+}
+
+static u32 prel31(u64 from, u32 word)
+{
+	return from + insn_signed(word, 31);
+}
+
+/* A personality routine's address is followed by unwinding instructions, and then by its table. */
+static void read_exidx(struct frames *frames, struct reader section)
+{
+	while (cursor__left(&section.cursor) >= EXIDX_ENTRY_BYTES) {
+		u64 from = here(&section);
+		u32 function = prel31(from, read_word(&section)) & ~1U, word = read_word(&section);
+		struct reader extab = reader_at(section.image, prel31(from + 4, word));
+
+		array_append(frames->frames, frames->count)->address = function;
+		if (word == EXIDX_CANTUNWIND || ((word | read_word(&extab)) & EHABI_COMPACT))
+			continue;
+		take(&extab, (size_t)(read_word(&extab) >> 24) * 4);
+		read_landing_pads(frames, extab, function);
+	}
+}
+
+static int compare_frames(const void *a, const void *b)
+{
+	return compare(((const struct frame *)a)->address, ((const struct frame *)b)->address);
+}
+
+static struct reader section_named(const struct image *image, const char *name)
+{
+	GElf_Shdr header;
+	bool found = image__next_named(image, NULL, name, &header);
+	struct reader reader = reader_at(image, found ? header.sh_addr : 0);
+
+	return take(&reader, found ? header.sh_size : 0);
+}
+
+void frames__read(struct frames *frames, const struct image *image)
+{
+	*frames = (struct frames){};
+	read_eh_frame(frames, section_named(image, ".eh_frame"));
+	read_exidx(frames, section_named(image, ".ARM.exidx"));
+	if (frames->count)
+		qsort(frames->frames, frames->count, sizeof(*frames->frames), compare_frames);
+}
+
+void frames__free(struct frames *frames)
+{
+	free(frames->frames);
+	free(frames->landing_pads);
+}
+
+size_t frames__up_to(const struct frames *frames, u64 address)
+{
+	size_t low = 0, high = frames->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (frames->frames[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

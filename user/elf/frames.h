@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a file's unwind tables say about its code. They outlast stripping. */
+#ifndef ELF_FRAMES_H
+#define ELF_FRAMES_H
+
+#include "elf/image.h"
+
+/* The code that one entry of .eh_frame or .ARM.exidx covers. */
+struct frame {
+	u64 address;
+	u64 size;		/* 0 if it lasts until the next, as in .ARM.exidx */
+	bool starts_inside;	/* its first instruction already has a frame: nothing calls it */
+	bool changes;		/* some later one has */
+};
+
+struct frames {
+	struct frame *frames;	/* by address */
+	size_t count;
+	u64 *landing_pads;	/* where the unwinder resumes a function */
+	size_t nr_landing_pads;
+};
+
+/* Damaged entries are left out. */
+void frames__read(struct frames *frames, const struct image *image);
+void frames__free(struct frames *frames);
+
+/* The index of the first frame that starts after @address. */
+size_t frames__up_to(const struct frames *frames, u64 address);
+
+#endif

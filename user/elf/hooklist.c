@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Documentation/stripped.rst has the format. */
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "elf/file.h"
+#include "elf/hooklist.h"
+#include "util/alloc.h"
+#include "util/log.h"
+#include "util/text.h"
+
+#define MAGIC		"sledtrace-hooks"
+#define VERSION		"1"
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+#define BLANKS		" \t\r\n\f\v"
+#define HEX_DIGITS	"0123456789abcdefABCDEF"
+#define MAX_LIST_MIB	64
+
+struct listed_file {
+	const char *build_id;
+	const char *name;
+	struct symbol *symbols;
+	size_t nr_symbols;
+	bool used;
+};
+
+struct hook_list {
+	const char *path;
+	char *text;		/* every name points into this */
+	struct listed_file *files;
+	size_t nr_files;
+	bool has_header;
+};
+
+/* Undoes print_word(). Returns NULL at the end of the line, or at a comment. */
+static char *next_word(char **rest)
+{
+	char *word = strtok_r(NULL, BLANKS, rest), *to = word;
+
+	if (!word || *word == '#') {
+		*rest += strlen(*rest);
+		return NULL;
+	}
+	for (const char *from = word; *from; to++) {
+		bool escape = !strncmp(from, "\\x", 2) && strspn(from + 2, HEX_DIGITS) >= 2;
+
+		*to = escape ? (char)strtoul((char[]){ from[2], from[3], 0 }, NULL, 16) : *from;
+		from += escape ? 4 : 1;
+	}
+	*to = '\0';
+	return word;
+}
+
+static bool parse_number(const char *word, int base, u64 *number)
+{
+	char *end;
+
+	if (!word || !isxdigit((u8)*word))
+		return false;
+	errno = 0;
+	*number = strtoull(word, &end, base);
+	return !*end && !errno;
+}
+
+/* Each of these returns what is wrong with the line, or NULL. */
+static const char *parse_header(struct hook_list *list, const char *keyword, char **rest)
+{
+	const char *version = next_word(rest);
+
+	list->has_header = true;
+	if (strcasecmp(keyword, MAGIC) != 0 || !version || next_word(rest))
+		return "a hook list starts with '" MAGIC " " VERSION "'";
+	return strcmp(version, VERSION) ? "this sledtrace reads only version " VERSION : NULL;
+}
+
+static const char *parse_file(struct hook_list *list, char **rest)
+{
+	struct listed_file *file = array_append(list->files, list->nr_files);
+
+	file->build_id = next_word(rest);
+	file->name = next_word(rest);
+	if (!file->name || file->build_id[strspn(file->build_id, HEX_DIGITS)] || next_word(rest))
+		return "expected 'file BUILD-ID NAME'";
+	return NULL;
+}
+
+static const char *parse_function(struct hook_list *list, bool ifunc, char **rest)
+{
+	struct symbol symbol = { .ifunc = ifunc, .listed = true };
+	struct listed_file *file;
+
+	if (!list->nr_files)
+		return "a function must follow its 'file' line";
+	file = &list->files[list->nr_files - 1];
+	if (parse_number(next_word(rest), 16, &symbol.address) &&
+	    parse_number(next_word(rest), 10, &symbol.size))
+		symbol.name = next_word(rest);
+	if (!symbol.name)
+		return "expected 'function ADDRESS SIZE NAME...'";
+	for (; symbol.name; symbol.name = next_word(rest))
+		*array_append(file->symbols, file->nr_symbols) = symbol;
+	return NULL;
+}
+
+static const char *parse_line(struct hook_list *list, char *line)
+{
+	const char *keyword = next_word(&line);
+
+	if (!keyword)
+		return NULL;
+	if (!list->has_header || !strcasecmp(keyword, MAGIC))
+		return parse_header(list, keyword, &line);
+	if (!strcasecmp(keyword, "file"))
+		return parse_file(list, &line);
+	if (!strcasecmp(keyword, "function") || !strcasecmp(keyword, "ifunc"))
+		return parse_function(list, !strcasecmp(keyword, "ifunc"), &line);
+	return "expected 'file', 'function' or 'ifunc'";
+}
+
+static int read_text(struct hook_list *list)
+{
+	FILE *file = fopen(list->path, "re");
+	size_t size = 0, limit = (size_t)MAX_LIST_MIB << 20;
+	int err;
+
+	if (!file)
+		return log_error(errno, "cannot open %s: %s", list->path, strerror(errno));
+	for (size_t room = BUFSIZ; size <= limit && !feof(file) && !ferror(file); room *= 2) {
+		room = min(room, limit + 1);
+		list->text = resize(list->text, room + 1, 1);
+		size += fread(list->text + size, 1, room - size, file);
+		list->text[size] = '\0';
+	}
+	err = ferror(file) ? errno : 0;
+	fclose(file);
+	if (err)
+		return log_error(err, "cannot read %s: %s", list->path, strerror(err));
+	if (size > limit)
+		return log_error(EFBIG, "%s is larger than the %d MiB that a hook list may have",
+				 list->path, MAX_LIST_MIB);
+	if (!list->text || strlen(list->text) != size)
+		return log_error(EINVAL, "%s is not a hook list, or is not saved as UTF-8\n"
+				 "write one with 'sledtrace list --hooks'", list->path);
+	return 0;
+}
+
+static int parse(struct hook_list *list)
+{
+	char *rest = list->text;
+
+	if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		rest += strlen(BYTE_ORDER_MARK);
+	for (size_t number = 1; rest; number++) {
+		size_t length = strcspn(rest, "\r\n");
+		char *line = rest;
+		const char *problem;
+
+		rest = line[length] ? line + length + 1 + !strncmp(line + length, "\r\n", 2) : NULL;
+		line[length] = '\0';
+		problem = parse_line(list, line);
+		if (problem)
+			return log_error(EINVAL, "%s, line %zu: %s\n"
+					 "write the list with 'sledtrace list --hooks'", list->path,
+					 number, problem);
+	}
+	return list->nr_files ? 0 : log_error(EINVAL, "%s lists no functions", list->path);
+}
+
+int hook_list__read(const char *path, struct hook_list **result)
+{
+	struct hook_list *list = zalloc(1, sizeof(*list));
+	int err;
+
+	list->path = path;
+	err = read_text(list) ?: parse(list);
+	if (err)
+		hook_list__free(list);
+	else
+		*result = list;
+	return err;
+}
+
+void hook_list__free(struct hook_list *list)
+{
+	if (!list)
+		return;
+	for (size_t i = 0; i < list->nr_files; i++)
+		free(list->files[i].symbols);
+	free(list->files);
+	free(list->text);
+	free(list);
+}
+
+static int adopt(const struct hook_list *list, struct listed_file *file, struct image *image)
+{
+	file->used = true;
+	for (size_t i = 0; i < file->nr_symbols; i++) {
+		const struct symbol *symbol = &file->symbols[i];
+
+		if (!image__code(image, symbol->address, false).size)
+			return log_error(ESTALE, "%s puts '%s' outside the code of %s\n"
+					 "write the list again", list->path, symbol->name,
+					 image->path);
+		*array_append(image->file->listed, image->file->nr_listed) = *symbol;
+	}
+	return 0;
+}
+
+int hook_list__apply(struct hook_list *list, struct image *image)
+{
+	const struct listed_file *namesake = NULL;
+	char *id = image__build_id_text(image);
+	bool found = false;
+	int err = 0;
+
+	for (size_t i = 0; i < list->nr_files && !err; i++) {
+		struct listed_file *file = &list->files[i];
+
+		if (*id && !strcasecmp(file->build_id, id)) {
+			found = true;
+			err = adopt(list, file, image);
+		} else if (!strcmp(basename(file->name), basename(image->path))) {
+			namesake = file;
+		}
+	}
+	if (namesake && !found)
+		err = log_error(ESTALE, "%s is for another build of %s: it has build ID %s, not %s\n"
+				"write the list again, from the file that is running", list->path,
+				image->path, namesake->build_id, *id ? id : "none");
+	free(id);
+	return err;
+}
+
+int hook_list__check_used(const struct hook_list *list, const char *where)
+{
+	size_t used = 0;
+
+	for (size_t i = 0; i < list->nr_files; i++)
+		used += list->files[i].used;
+	if (!used)
+		return log_error(ESTALE, "%s is for another build: nothing in %s has build ID %s\n"
+				 "write the list again, from the file that is running", list->path,
+				 where, list->files[0].build_id);
+	for (size_t i = 0; i < list->nr_files; i++) {
+		if (!list->files[i].used)
+			log_warn("%s names %s, but that build is not loaded in %s", list->path,
+				 list->files[i].name, where);
+	}
+	return 0;
+}
+
+/* Whatever bytes a name holds, it stays one word of text. */
+static void print_word(FILE *out, const char *word)
+{
+	fputc(' ', out);
+	while (*word) {
+		size_t length = strchr(" #\\", *word) ? 0 : text_char_length(word);
+
+		if (length)
+			fwrite(word, 1, length, out);
+		else
+			fprintf(out, "\\x%02x", (u8)*word);
+		word += length ?: 1;
+	}
+}
+
+void hook_list__print_header(FILE *out)
+{
+	fputs(MAGIC " " VERSION "\n", out);
+}
+
+int hook_list__print_file(FILE *out, const struct image *image)
+{
+	char *id;
+
+	if (!image->build_id_size)
+		return log_error(ENOENT, "%s has no build ID to check a hook list against\n"
+				 "link it with -Wl,--build-id", image->path);
+	id = image__build_id_text(image);
+	fprintf(out, "file %s", id);
+	print_word(out, basename(image->path));
+	fputc('\n', out);
+	free(id);
+	return 0;
+}
+
+void hook_list__print_function(FILE *out, const struct function *function)
+{
+	fprintf(out, "%s 0x%llx %llu", function->ifunc ? "ifunc" : "function",
+		function->address | function->thumb, function->size);
+	print_word(out, function->name);
+	for (size_t i = 0; i < function->nr_aliases; i++)
+		print_word(out, function->aliases[i]);
+	fputc('\n', out);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A text file that carries chosen functions' symbols from the host to a stripped board. */
+#ifndef ELF_HOOKLIST_H
+#define ELF_HOOKLIST_H
+
+#include <stdio.h>
+
+#include "elf/image.h"
+
+struct hook_list;
+
+/* Reports what is wrong with the file, and in which line. */
+int hook_list__read(const char *path, struct hook_list **list);
+void hook_list__free(struct hook_list *list);
+
+/* Gives @image the symbols that are listed for it; -ESTALE if they are for another build. */
+int hook_list__apply(struct hook_list *list, struct image *image);
+
+/* Warns of each file that no image has claimed, and fails if that is all of them. */
+int hook_list__check_used(const struct hook_list *list, const char *where);
+
+/* A list is its header, and then each file followed by its functions. */
+void hook_list__print_header(FILE *out);
+int hook_list__print_file(FILE *out, const struct image *image);
+void hook_list__print_function(FILE *out, const struct function *function);
+
+#endif

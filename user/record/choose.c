@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decides which functions a recording hooks, and how, without touching the target. */
+#include "attach/launch.h"
+#include "attach/patches.h"
+#include "attach/unwind.h"
+#include "attach/unwind_hazards.h"
+#include "record/recorder.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+/* The kernel takes tens of milliseconds to remove each. */
+#define MAX_UPROBES		1000
+#define MAX_UNASKED_UPROBES	32
+
+static int open_process(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	int err = process__open_with(recorder->child ?: options->pid, &options->sources,
+				     &recorder->process);
+	unsigned long start = 0;
+
+	if (!err && recorder->child)
+		start = unwind__earliest_start(recorder->process);
+	return start ? launch__run_to(recorder->child, start) : err;
+}
+
+void recorder__skip_uprobes(struct recorder *recorder, size_t keep, const char *why)
+{
+	size_t seen = 0;
+
+	for_each_hook(hook, &recorder->plan) {
+		const char *cause = hook->function->move_problem;
+		char *reason;
+
+		if (!hook->uprobe || ++seen <= keep)
+			continue;
+		reason = str_format("%.*s, and it gets no uprobe: %s", (int)strcspn(cause, ";"), cause,
+				    why);
+		plan__skip(&recorder->plan, hook, reason);
+		free(reason);
+	}
+}
+
+/* The program's own functions come first, and so are the ones that keep theirs. */
+static int limit_uprobes(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	size_t count = recorder->plan.nr_uprobes;
+	const char *problem;
+
+	if (options->method == METHOD_UPROBE && count > MAX_UPROBES)
+		return log_error(E2BIG, "%zu functions would need uprobes; the limit is %u\n"
+				 "choose fewer with -f", count, MAX_UPROBES);
+	if (options->method == METHOD_UPROBE || !count)
+		return 0;
+
+	problem = options->clock == CLOCK_CHOICE_COUNTER ? "uprobes cannot read the counter" :
+							   perf__probe_bpf();
+	recorder__skip_uprobes(recorder, problem ? 0 : MAX_UNASKED_UPROBES,
+			       problem ?: "too many functions need one; choose fewer with -f");
+	return 0;
+}
+
+int recorder__plan(struct recorder *recorder)
+{
+	struct record_options *options = recorder->options;
+	int err = open_process(recorder) ?:
+		  plan__init(&recorder->plan, recorder->process, &options->filter, options->method) ?:
+		  limit_uprobes(recorder);
+
+	if (!err)
+		plan__spare_returns(&recorder->plan, options->entry_only);
+	return err;
+}
+
+int recorder__dry_run(struct recorder *recorder)
+{
+	struct remnants remnants;
+	struct patches patches;
+	int err;
+
+	recorder->plan.quiet = true;
+	err = recorder__plan(recorder);
+	if (err)
+		return err;
+
+	/* This compares the code in memory with the files. */
+	remnants__find(&remnants, recorder->process);
+	err = patches__init(&patches, &recorder->plan, &remnants);
+	patches__free(&patches);
+	remnants__free(&remnants);
+	if (!err)
+		recorder->options->show_plan(&recorder->plan);
+	return err ?: plan__check_not_empty(&recorder->plan);
+}
+
+void recorder__sum_up_plan(const struct recorder *recorder)
+{
+	const struct plan *plan = &recorder->plan;
+	bool unasked = plan->nr_uprobes && recorder->options->method != METHOD_UPROBE;
+	size_t moved = 0, entry_only = 0;
+
+	for_each_hook(hook, plan) {
+		moved += !hook->uprobe && hook->function->moved;
+		entry_only += hook__is_entry_only(hook);
+	}
+	if (moved || unasked)
+		log_info("hooked %zu by a sled, %zu by moving instructions and %zu by uprobe; %zu are entry-only",
+			 plan->nr_sleds - moved, moved, plan->nr_uprobes, entry_only);
+	if (unasked && plan->nr_sleds)
+		log_info("uprobes put every hook on a slower clock; --method patch leaves them out");
+}
