@@ -5,7 +5,7 @@
 
 #include "arch/site.h"
 
-#define STUB_MAX_BYTES		128
+#define STUB_MAX_BYTES		160
 #define STUB_PAGE		4096
 
 /*

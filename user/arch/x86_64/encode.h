@@ -45,6 +45,19 @@ static inline void x86_jmp(struct emitter *out, u64 target)
 	x86_rel32(out, target);
 }
 
+static inline void x86_jmp_short(struct emitter *out, u64 target)
+{
+	x86_byte(out, 0xeb);
+	x86_byte(out, target - (out->here + 1));
+}
+
+static inline void x86_jcc(struct emitter *out, u32 condition, u64 target)
+{
+	x86_byte(out, 0x0f);
+	x86_byte(out, 0x80 | condition);
+	x86_rel32(out, target);
+}
+
 static inline void x86_call(struct emitter *out, u64 target)
 {
 	x86_byte(out, 0xe8);

@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include "arch/x86_64/encode.h"
+#include "arch/x86_64/move.h"
 #include "arch/x86_64/reach.h"
 
 #define JUMP_BYTES	5
@@ -88,8 +89,8 @@ void x86_64_reach(const struct site *site, unsigned int reach, struct stub_place
 	s64 end = (s64)site->address + site->size, from = INT32_MIN, to = INT32_MAX;
 
 	*place = (struct stub_place){ .modulus = 16 };
-	/* Every other kind of site starts with a jump, a return or an instruction as long as it. */
-	if (site->bytes[0] == X86_NOP) {
+	/* Every other kind of sled starts with a jump, a return or an instruction as long as it. */
+	if (site->bytes[0] == X86_NOP && site->resume != RESUME_MOVED) {
 		from = (s16)reaches[reach].first * 0x10000LL;
 		to = (s16)reaches[reach].last * 0x10000LL + 0xffff;
 		place->next_fit = next_harmless;
@@ -100,4 +101,6 @@ void x86_64_reach(const struct site *site, unsigned int reach, struct stub_place
 	}
 	place->lowest = max(end + from, 0LL);
 	place->highest = max(end + to, 0LL);
+	if (site->resume == RESUME_MOVED)
+		moves__keep_in_reach(site, x86_64_decode_move, INT32_MAX, place);
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "arch/x86_64/decode.h"
+#include "arch/x86_64/move.h"
 
 #define XRAY_BYTES	11
 #define XRAY_JUMP	0x09eb		/* over nine bytes of nops */
@@ -109,5 +110,6 @@ const struct sled_decoder x86_64_sled_decoder = {
 	.xray_site = xray_site,
 	.xray_exits_complete = xray_exits_complete,
 	.step = x86_64_step,
+	.move_entry = x86_64_move_entry,
 	.stack_pointer = X86_64_DWARF_RSP,
 };

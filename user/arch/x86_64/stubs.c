@@ -4,6 +4,7 @@
 
 #include "arch/x86_64/encode.h"
 #include "arch/x86_64/machine.h"
+#include "arch/x86_64/move.h"
 #include "arch/x86_64/reach.h"
 
 /* The site was a call, and stays one: the callee then returns to the function, as predicted. */
@@ -12,12 +13,25 @@ static bool is_call(const struct site *site)
 	return site->resume == RESUME_CALL || site->resume == RESUME_CALL_SLOT;
 }
 
+/* The entry hook reads from a jump where the function goes on. Only its slow path runs that. */
+static void emit_moved(struct emitter *out, const struct site *site)
+{
+	struct moved_code moved = { .out = *out };
+
+	if (site->role == SITE_ENTRY)
+		x86_jmp(&moved.out, out->here + 5);
+	x86_64_emit_moved(&moved, site);
+	*out = moved.out;
+}
+
 static void emit_resume(struct emitter *out, const struct site *site)
 {
 	x86_pop(out, X86_RSI);
 	x86_lea(out, X86_RSP, X86_RSP, RED_ZONE);
 	if (site->resume == RESUME_RETURN)
 		x86_byte(out, X86_RET);
+	else if (site->resume == RESUME_MOVED)
+		emit_moved(out, site);
 	else if (site->resume == RESUME_CALL_SLOT)
 		x86_indirect_rip(out, X86_JMP, site->callee);
 	else

@@ -4,6 +4,7 @@
 #include "arch/unwind.h"
 #include "arch/x86_64/encode.h"
 #include "arch/x86_64/machine.h"
+#include "arch/x86_64/move.h"
 
 #define DWARF_RSP		7
 #define DWARF_RIP		16
@@ -13,9 +14,10 @@
 #define X86_CALL_REL32		0xe8
 #define X86_ENDBR64		0xfa1e0ff3
 
-/* The lengths of a stub's first instruction, and of its call of the hook. */
+/* The lengths of a stub's first instruction, of its call of the hook, and of a jump. */
 #define SKIP_RED_ZONE_BYTES	5
 #define CALL_HOOK_BYTES		6
+#define JUMP_BYTES		5
 
 static void x86_movabs(struct emitter *out, u32 reg, u64 value)
 {
@@ -41,6 +43,25 @@ static void depth_from(struct cfi *cfi, u64 address, u32 depth)
 {
 	cfi__advance_to(cfi, address);
 	cfi__def_cfa_offset(cfi, depth);
+}
+
+/*
+ * Once the function has begun, its own tables know its frame, so the moved code poses as its
+ * callee. Unwinders look up the byte before a return address.
+ */
+static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+{
+	u8 unused[STUB_MAX_BYTES];
+	struct moved_code moved = { .out = { unused, address } };
+
+	x86_64_emit_moved(&moved, site);
+	for_each_moved_row(row, &moved) {
+		bool begun = row->original != site->address;
+
+		depth_from(cfi, row->address, row->borrowed + (begun ? 0 : 8));
+		if (begun)
+			cfi__val_constant(cfi, DWARF_RIP, row->original + 1);
+	}
 }
 
 static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
@@ -70,6 +91,8 @@ static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struc
 	}
 	depth_from(cfi, pop + 1, saved - 8);
 	depth_from(cfi, pop + out.here, base);
+	if (site->resume == RESUME_MOVED)
+		describe_moved(cfi, site, pop + out.here + (site->role == SITE_ENTRY ? JUMP_BYTES : 0));
 }
 
 static u64 x86_64_callee(struct code code)

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_GEN_PROGS := prologues
+LOCAL_HDRS := $(wildcard ../../user/arch/*.h)
+
+include ../lib.mk
+
+$(TEST_GEN_PROGS): arena.c arch/$(ARCH).c $(if $(filter arm,$(ARCH)),,libgcc.c)
