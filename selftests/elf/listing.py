@@ -15,6 +15,10 @@ def names():
     return build("arm", "g++", "-marm", "programs/names.cpp")
 
 
+def probed(*arguments):
+    return listed(*arguments, "--method", "uprobe")
+
+
 def pattern_selects(options, *expected):
     same(set(listed(names(), *options.split())), set(expected))
 
@@ -39,19 +43,19 @@ def addresses_and_build_id_match_binutils():
 
 
 def no_uprobe(arch, flags, name, reason):
-    function, = listed(build(arch, "gcc", flags), "-f", name).values()
+    function, = probed(build(arch, "gcc", flags), "-f", name).values()
     same(function["method"], "none")
     assert reason in function["problem"], function
 
 
 def uprobe_on_ordinary_code(arch, flags):
-    same(listed(build(arch, "gcc", flags))["shape_leaf"]["method"], "uprobe")
+    same(probed(build(arch, "gcc", flags))["shape_leaf"]["method"], "uprobe")
 
 
 def no_uprobe_on_a_loop_to_the_entry(arch, flags):
     source = scratch(".c", "void spin(volatile int *p) { while (*p); } int next(int x) "
                      "{ return x + 1; }")
-    functions = listed(build(arch, "gcc", f"-O2 -shared {flags}", source))
+    functions = probed(build(arch, "gcc", f"-O2 -shared {flags}", source))
     same((functions["spin"]["method"], functions["next"]["method"]), ("none", "uprobe"))
     assert "loops back" in functions["spin"]["problem"]
 
@@ -61,7 +65,7 @@ def arm_uprobe(code, expected):
              ".size f, . - f"]
     source = scratch(".s", "\n".join(lines) + "\n")
     for flags in "-shared -nostdlib", "-shared -nostdlib -s":
-        function = listed(build("arm", "gcc", flags, source))["f"]
+        function = probed(build("arm", "gcc", flags, source))["f"]
         same("entry-only" if function["entry_only"] else function["method"], expected)
 
 
@@ -71,7 +75,7 @@ def no_uprobe_on_a_resolver():
 
 def no_uprobe_on_a_cold_part():
     source = scratch(".c", "void abort(void); int f(int x) { if (x) abort(); return 1; }")
-    functions = listed(build("x86_64", "gcc", "-O2 -shared", source))
+    functions = probed(build("x86_64", "gcc", "-O2 -shared", source))
     same((functions["f"]["method"], functions["f.cold"]["method"]), ("uprobe", "none"))
 
 
@@ -79,10 +83,12 @@ def table_and_summary_agree_with_json():
     path = build("arm", "gcc", "-O2 -fpatchable-function-entry=2")
     text, summary = run(SLEDTRACE, "list", path), json.loads(run(SLEDTRACE, "list", "--json", path))
     same(set(re.findall(r"thumb +patchable +(\w+)", text)), shape_names())
-    same(text.splitlines()[-1], "{functions} functions: {sled} with a sled, {uprobe} by uprobe "
-         "({entry_only} entry-only), {none} not hookable".format(**summary["summary"]))
-    note = re.search(r"none +(\[\d\]) +_start", text)[1]
-    assert f"\n{note} it is Thumb code" in text
+    same(re.sub(r" \(.*?\)", "", text.splitlines()[-1]),
+         "{functions} functions: {sled} with a sled, {moved} by moving instructions, "
+         "{uprobe} by uprobe, {none} not hookable".format(**summary["summary"]))
+    same(sum(map(int, re.findall(r"\((\d+) entry-only", text))), summary["summary"]["entry_only"])
+    note = re.search(r"moved entry-only +(\[\d\]) +_start", text)[1]
+    assert f"\n{note} it is the entry point" in text
 
 
 def odd_names_stay_text():

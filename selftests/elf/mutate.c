@@ -72,6 +72,7 @@ static bool is_accepted(const u8 *bytes, size_t size)
 	if (image__open(fd, "mutant", &image))
 		return false;
 	image__find_sleds(image);
+	image__plan_moves(image);
 	for (size_t i = 0; i < image->nr_functions; i++)
 		check_function(image, &image->functions[i]);
 	image__close(image);

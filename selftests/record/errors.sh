@@ -26,7 +26,6 @@ refused() {
 
 use_target bin/no-sleds
 check "a binary with no sleds" refused 'no sleds'
-check "a function with no sled" refused "cannot hook 'tick'.*no sled" -f tick
 end_target
 
 if grep -q '^Seccomp:' /proc/self/status; then

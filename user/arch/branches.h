@@ -10,7 +10,9 @@ enum branch_kind {
 	BRANCH_CALL,
 	/* The address is only computed. It may be a label, or a table of offsets from itself. */
 	BRANCH_ADDRESS,
-	/* Through a register or memory, or into the kernel. It has no target. */
+	/* A jump to wherever the word at the target points. */
+	BRANCH_THROUGH_SLOT,
+	/* Otherwise through a register or memory, or into the kernel. It has no target. */
 	BRANCH_UNKNOWN,
 };
 

@@ -79,6 +79,7 @@ struct site {
 	u8 condition;		/* ARM: of the return after a SITE_EXIT, else 0xe (always) */
 	u8 size;		/* of the branch */
 	u8 inner;		/* bit N: a moved instruction starts N bytes into the branch */
+	u8 shared;		/* bytes from @next on that stay, and are also the end of the branch */
 	bool final_call;	/* the last moved instruction is a call */
 	u8 bytes[SITE_MAX_BYTES];	/* what the file has at @address; see site__length() */
 };

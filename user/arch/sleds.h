@@ -51,6 +51,8 @@ enum xray_kind {
  * @move_entry: completes @site for the function that has no sled and is all of @code, by
  *	choosing the instructions to move. It may advance &site.address past a landing pad.
  *	Returns why they cannot be moved, or NULL. What branches to them is not its concern.
+ * @move_fewer: optional; the same for a &site.size that is less than a branch's, whose other
+ *	bytes are then the function's own. False if that cannot work.
  * @stack_pointer: its DWARF number, for @step
  * @link_register: likewise; 0 if a call pushes the return address
  */
@@ -76,6 +78,7 @@ struct sled_decoder {
 	bool (*fixed_pg_site)(struct code code, struct site *site);
 	size_t (*step)(struct prologue *prologue, struct code code);
 	const char *(*move_entry)(struct code code, struct site *site);
+	bool (*move_fewer)(struct code code, bool fixed_address, struct site *site);
 	u8 stack_pointer;
 	u8 link_register;
 };

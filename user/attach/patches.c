@@ -26,7 +26,7 @@ struct text_window {
 static bool read_site(const struct process *process, struct text_window *window,
 		      const struct site *site, u8 *bytes)
 {
-	u64 end = site->address + site__length(site);
+	u64 end = site->address + site__length(site) + site->shared;
 
 	if (site->address < window->start || end > window->start + window->size) {
 		window->start = site->address;
@@ -36,7 +36,7 @@ static bool read_site(const struct process *process, struct text_window *window,
 			return false;
 		}
 	}
-	memcpy(bytes, window->bytes + (site->address - window->start), site__length(site));
+	memcpy(bytes, window->bytes + (site->address - window->start), end - site->address);
 	return true;
 }
 
@@ -55,7 +55,7 @@ static bool is_known_code(const struct patch *patch, const struct remnants *remn
 		known = !memcmp(patch->found, branch, site->size);
 	}
 	return known && !memcmp(patch->found + site->size, site->bytes + site->size,
-				site__length(site) - site->size);
+				site__length(site) + site->shared - site->size);
 }
 
 static void add_sites(struct patches *patches, struct hook *hook)

@@ -5,7 +5,7 @@
 
 #include <gelf.h>
 
-#include "arch/sleds.h"
+#include "arch/prologue.h"
 #include "elf/image.h"
 #include "util/map.h"
 
@@ -72,6 +72,7 @@ struct image_file {
 	const char *thumb_problem;
 	bool sleds_found;
 	bool moves_planned;
+	bool tails_found;
 	bool ifuncs_resolved;
 };
 
@@ -121,6 +122,15 @@ struct site image__site_at(const struct image *image, u64 address, bool thumb);
 /* Keeps @sites, or only @problem if there are none, unless @function has something better. */
 void image__offer_sled(const struct image *image, struct function *function, enum sled_kind kind,
 		       const struct site *sites, size_t nr_sites, const char *problem);
+
+/* thunks.c: the first answer other than 0 that @recognise gives on the way from @target. */
+typedef int (*thunk_goal)(struct value target, const void *context);
+
+int image__follow_thunks(const struct image *image, struct value target, thunk_goal recognise,
+			 const void *context);
+
+/* tails.c: sets &function.reaches_loader. */
+void image__find_loader_tails(const struct image *image);
 
 /* patchable.c, xray.c, mcount.c */
 void image__find_patchable(struct image *image);

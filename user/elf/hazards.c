@@ -66,6 +66,11 @@ const char *image__return_problem(const struct image *image, const struct functi
 	for (size_t i = 0; !problem && i < function->nr_aliases; i++)
 		problem = problem_by_name(function->aliases[i]);
 
+	if (!image->file->tails_found)
+		image__find_loader_tails(image);
+	if (!problem && function->reaches_loader)
+		return "it hands its return address on to dlopen or dlsym; trace its caller for durations";
+
 	/* Older linkers point a library's entry at whatever function comes first. */
 	if (!problem && function->address == image->entry && function->sled == SLED_NONE)
 		return "it is the entry point, which has no caller to return to; trace main";

@@ -7,9 +7,6 @@
 /* How far into a function the call may be. Saving every argument first takes about 250 bytes. */
 #define MAX_PROLOGUE_BYTES	1024ULL
 
-/* Enough for a linker's veneer that leads to a PLT entry. */
-#define MAX_THUNK_STEPS		12
-
 enum mcount_abi mcount_abi_of(const char *name)
 {
 	static const struct {
@@ -51,8 +48,10 @@ static void note_slot(const struct relocation *relocation, void *context)
 			(struct mcount){ relocation->address, mcount_abi_of(name), true };
 }
 
-static enum mcount_abi known_mcount(const struct image_file *file, struct value target)
+static int known_mcount(struct value target, const void *context)
 {
+	const struct image_file *file = context;
+
 	for (size_t i = 0; i < file->nr_mcounts; i++) {
 		const struct mcount *mcount = &file->mcounts[i];
 
@@ -63,39 +62,6 @@ static enum mcount_abi known_mcount(const struct image_file *file, struct value 
 	return MCOUNT_NONE;
 }
 
-static struct code code_at_target(const struct image *image, u64 target)
-{
-	bool thumb = image->machine == EM_ARM && (target & 1);
-
-	return image__code(image, target - thumb, thumb);
-}
-
-/* The routine that a call to @target reaches, directly or through veneers and the PLT. */
-static enum mcount_abi resolve(const struct image *image, struct value target)
-{
-	const struct sled_decoder *decoder = image->file->decoder;
-	enum mcount_abi abi = known_mcount(image->file, target);
-	struct prologue thunk;
-	struct code code;
-
-	if (abi != MCOUNT_NONE || target.kind != VALUE_CONSTANT)
-		return abi;
-	code = code_at_target(image, target.number);
-	prologue__start(&thunk, image, decoder);
-	for (int i = 0; i < MAX_THUNK_STEPS && prologue__step(&thunk, &code); i++) {
-		/* What saves its return address or calls is a function, and no mere thunk. */
-		if (thunk.flow == FLOW_CALL || thunk.saved_at || thunk.join)
-			break;
-		if (thunk.flow != FLOW_JUMP)
-			continue;
-		abi = known_mcount(image->file, thunk.target);
-		if (abi != MCOUNT_NONE || thunk.target.kind != VALUE_CONSTANT)
-			break;
-		code = code_at_target(image, thunk.target.number);
-	}
-	return abi;
-}
-
 /* Completes @site if @prologue has just passed a call to a profiling routine. */
 static enum mcount_abi describe_call(const struct image *image, const struct prologue *prologue,
 				     u64 next, struct site *site)
@@ -104,7 +70,7 @@ static enum mcount_abi describe_call(const struct image *image, const struct pro
 
 	if (prologue->flow != FLOW_CALL)
 		return MCOUNT_NONE;
-	abi = resolve(image, prologue->target);
+	abi = image__follow_thunks(image, prologue->target, known_mcount, image->file);
 	site->address = prologue->address;
 	site->next = next;
 	/* The branch is a call too, and must end where this one does. */

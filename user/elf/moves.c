@@ -66,12 +66,35 @@ static struct function *moved_near(const struct image *image, u64 target)
 	return function && function->moved && function->thumb == thumb ? function : NULL;
 }
 
-static void check_pointer(const struct image *image, u64 target)
+static struct code own_code(const struct proof *proof, const struct function *function)
 {
-	struct function *function = moved_near(image, target);
+	struct code code = image__code(proof->image, function->address, function->thumb);
+	u64 end = proof->ends[function - proof->image->functions];
+
+	code.size = min((u64)code.size, end - code.address);
+	return code;
+}
+
+/* Something comes in at @address. A branch may still do, if it can leave the rest as it is. */
+static void keep_clear(const struct proof *proof, struct function *function, u64 address)
+{
+	const struct sled_decoder *decoder = proof->image->file->decoder;
+	struct site site = image__site_at(proof->image, function->address, function->thumb);
+
+	site.size = address - function->sites->address;
+	if (decoder->move_fewer &&
+	    decoder->move_fewer(own_code(proof, function), proof->fixed_address, &site))
+		*function->sites = site;
+	else
+		refuse(function, BRANCH_INSIDE);
+}
+
+static void check_pointer(const struct proof *proof, u64 target)
+{
+	struct function *function = moved_near(proof->image, target);
 
 	if (function && is_inside_patch(function, target - function->thumb))
-		refuse(function, BRANCH_INSIDE);
+		keep_clear(proof, function, target - function->thumb);
 }
 
 static void check_jump(const struct proof *proof, const struct branch *branch)
@@ -82,7 +105,7 @@ static void check_jump(const struct proof *proof, const struct branch *branch)
 	if (!function)
 		return;
 	if (is_inside_patch(function, to)) {
-		refuse(function, BRANCH_INSIDE);
+		keep_clear(proof, function, to);
 	} else if (branch->kind == BRANCH_JUMP && to <= function->sites->address &&
 		   branch->from_thumb == function->thumb && holds(proof, function, branch->from)) {
 		function->loops = true;
@@ -128,12 +151,12 @@ static void check_branch(const struct branch *branch, void *context)
 		if (!source || !source->moved || source->thumb != branch->from_thumb)
 			return;
 		if (holds(proof, source, branch->to))
-			check_pointer(proof->image, branch->to);
+			check_pointer(proof, branch->to);
 		if (!(branch->to % 4))
 			check_table(proof, source, branch->to);
 		return;
 	}
-	if (branch->kind != BRANCH_UNKNOWN)
+	if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
 		check_jump(proof, branch);
 	if (source && (branch->kind != BRANCH_JUMP || !holds(proof, source, branch->to)))
 		source->leaf = false;
@@ -176,7 +199,7 @@ static void check_words(const struct proof *proof, const GElf_Shdr *header)
 		u64 word = image->is_64bit ? code__u64(data, at) : code__u32(data, at);
 
 		if (word > lowest)
-			check_pointer(image, word);
+			check_pointer(proof, word);
 	}
 }
 
@@ -200,7 +223,7 @@ static void check_sections(struct proof *proof)
 		if (proof->fixed_address || (header.sh_flags & SHF_WRITE))
 			check_words(proof, &header);
 	}
-	image__visit_relocations(proof->image, check_addend, proof->image);
+	image__visit_relocations(proof->image, check_addend, proof);
 }
 
 static void check_moved_bytes(const struct image *image, u64 address, const char *problem)
@@ -255,11 +278,10 @@ static const char *problem_by_symbol(const struct image *image, const struct fun
 static void propose(const struct proof *proof, struct function *function)
 {
 	const struct image *image = proof->image;
-	struct code code = image__code(image, function->address, function->thumb);
+	struct code code = own_code(proof, function);
 	struct site site = image__site_at(image, function->address, function->thumb);
 	const struct function *next = function + 1;
 
-	code.size = min((u64)code.size, proof->ends[function - image->functions] - code.address);
 	if (!image->file->decoder->move_entry) {
 		function->move_problem = "instructions cannot be moved on this architecture" FOR_A_SLED;
 		return;

@@ -148,6 +148,7 @@ void image__forget_functions(struct image *image)
 	file->nr_mcounts = 0;
 	file->sleds_found = false;
 	file->moves_planned = false;
+	file->tails_found = false;
 }
 
 int image__read_symbols(struct image *image)

@@ -17,6 +17,7 @@
 
 #include "arch/x86_64/encode.h"
 #include "arch/x86_64/move.h"
+#include "arch/x86_64/overlap.h"
 #include "arch/x86_64/reach.h"
 
 #define JUMP_BYTES	5
@@ -94,6 +95,9 @@ void x86_64_reach(const struct site *site, unsigned int reach, struct stub_place
 		from = (s16)reaches[reach].first * 0x10000LL;
 		to = (s16)reaches[reach].last * 0x10000LL + 0xffff;
 		place->next_fit = next_harmless;
+	} else if (site->shared) {
+		end += site->shared;
+		x86_64_shared_distances(site, &from, &to);
 	} else {
 		/* The stub must reach back, also to a callee on the far side of the program. */
 		from /= 2;

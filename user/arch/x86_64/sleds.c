@@ -4,6 +4,7 @@
 
 #include "arch/x86_64/decode.h"
 #include "arch/x86_64/move.h"
+#include "arch/x86_64/overlap.h"
 
 #define XRAY_BYTES	11
 #define XRAY_JUMP	0x09eb		/* over nine bytes of nops */
@@ -111,5 +112,6 @@ const struct sled_decoder x86_64_sled_decoder = {
 	.xray_exits_complete = xray_exits_complete,
 	.step = x86_64_step,
 	.move_entry = x86_64_move_entry,
+	.move_fewer = x86_64_move_fewer,
 	.stack_pointer = X86_64_DWARF_RSP,
 };

@@ -19,10 +19,11 @@ static bool decode(const ZydisDecodedInstruction *insn, struct branch *branch)
 		branch->to = next + insn->raw.imm[0].value.s;
 		return true;
 	}
-	if (insn->mnemonic == ZYDIS_MNEMONIC_LEA) {
-		branch->kind = BRANCH_ADDRESS;
+	if ((insn->mnemonic == ZYDIS_MNEMONIC_LEA || insn->mnemonic == ZYDIS_MNEMONIC_JMP) &&
+	    insn->raw.modrm.mod == 0 && insn->raw.modrm.rm == 5) {
+		branch->kind = is_indirect(insn) ? BRANCH_THROUGH_SLOT : BRANCH_ADDRESS;
 		branch->to = next + insn->raw.disp.value;
-		return insn->raw.modrm.mod == 0 && insn->raw.modrm.rm == 5;
+		return true;
 	}
 	/* Code at a fixed address takes that of a label as an immediate. */
 	if (insn->mnemonic == ZYDIS_MNEMONIC_MOV) {

@@ -1,0 +1,52 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Runs each program of programs/bin alone, traced from its start, and attached to while it waits
+# for its input, with every function hooked. All that they print goes to out/.
+set -e
+: "${SLEDTRACE:=sledtrace}"
+
+# wait_until COMMAND...: for a minute at most.
+wait_until() {
+	tries=0
+	until "$@"; do
+		[ $((tries += 1)) -lt 1200 ] && sleep 0.05 || return
+	done
+}
+
+is_loaded() {
+	[ "$(readlink "/proc/$1/exe")" = "$PWD/programs/bin/$2" ] && grep -q '^State:.S' "/proc/$1/status"
+}
+
+attached() {
+	mkfifo input
+	"$@" <input >"out/$name.attached" &
+	target=$!
+	exec 3>input
+	wait_until is_loaded $target "$name"
+	"$SLEDTRACE" record -f '*' -o "out/$name.attached.trace" -p $target 2>"out/$name.log" 3>&- &
+	recorder=$!
+	wait_until grep -qs 'tracing [0-9]* functions' "out/$name.log"
+	cat "work/$name.input" >&3
+	exec 3>&-
+	wait $target
+	wait $recorder
+	rm input
+}
+
+# three_ways NAME [ARGUMENT]...
+three_ways() {
+	name=$1
+	shift
+	set -- "programs/bin/$name" "$@"
+	"$@" <"work/$name.input" >"out/$name.alone"
+	"$SLEDTRACE" record -f '*' -o "out/$name.launched.trace" -- "$@" <"work/$name.input" \
+		>"out/$name.launched"
+	attached "$@"
+}
+
+LD_LIBRARY_PATH=$PWD/programs/lib
+export LD_LIBRARY_PATH
+three_ways sqlite3 -init /dev/null
+three_ways lua5.4 -
+three_ways xz -T1 -2

@@ -1,0 +1,126 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""What else in a file keeps a function's first instructions from moving."""
+from common import build, listed, main, same, scratch
+
+# A function of four instructions. Where one branch replaces two of them, label 1 is between.
+BODIES = {
+    "thumb": "push {r4, lr}; 1: subs r0, #1; 2: adds r1, r1, r0; %s; pop {r4, pc}",
+    "arm": "push {r4, lr}; 1: subs r0, #1; 2: add r1, r1, r0; %s; pop {r4, pc}",
+    "arm64": "sub x0, x0, #1; 1: add x1, x1, x0; 2: add x2, x2, x1; %s; ret",
+    "nios2": "addi r4, r4, -1; 1: add r5, r5, r4; 2: add r6, r6, r5; %s; ret",
+    "x86_64": "push %%rbx; 1: sub $1, %%rdi; 2: add %%rdi, %%rsi; %s; pop %%rbx; ret",
+}
+
+
+def function(isa, own="nop", other="nop", flags="-shared", before=""):
+    """How 'list' hooks f, which ends with @own, and which is followed by @other."""
+    head = {"thumb": ".syntax unified; .thumb", "arm": ".syntax unified; .arm"}.get(isa, "")
+    text = "\n".join([head, ".text; .global f, g", ".type f, %function", "f: 0:", before,
+                      BODIES[isa] % own, ".size f, . - f", ".type g, %function", "g:", other, ""])
+    if isa == "nios2":
+        text = text.replace("%function", "@function").replace(";", "\n")
+    path = build("arm" if isa == "thumb" else isa, "gcc", f"-nostdlib {flags}", scratch(".s", text))
+    return listed(path, "--method", "patch")["f"]
+
+
+def refused(isa, reason, own, other="nop", flags="-shared -s"):
+    found = function(isa, own, other, flags)
+    same(found["method"], "none")
+    assert reason in found["problem"], found
+
+
+def moved(isa, own, other="nop"):
+    found = function(isa, own, other, "-shared -s")
+    same((found["method"], found["entry_only"]), ("moved", False))
+
+
+def label_inside_is_refused(isa, first):
+    found = function(isa, before=f"{first}; inner:")
+    assert "another symbol" in found["problem"], found
+
+
+def landing_pad_inside_is_refused(isa):
+    table = ".byte 0xff, 0xff, 1, 4, 0, 1, 1b - f, 0"
+    if isa == "thumb":
+        found = function(isa, before=".fnstart", flags="-shared -s",
+                         other=f".personality g; .handlerdata; {table}; .fnend")
+    else:
+        found = function(isa, before=".cfi_startproc; .cfi_lsda 0x1b, 3f", flags="-shared -s",
+                         other=f"ret; .cfi_endproc; .section .gcc_except_table, \"a\"; 3: {table}")
+    assert "exception lands" in found["problem"], found
+
+
+def start_inside_a_frame_is_entry_only(isa):
+    found = function(isa, before=".cfi_startproc; .cfi_def_cfa_offset 32", other=".cfi_endproc")
+    same((found["method"], found["entry_only"]), ("moved", True))
+
+
+def tail_call_of_dlsym_is_entry_only(arch, flags):
+    source = scratch(".c", "void *dlsym(void *, const char *); int puts(const char *);"
+                     "void *next(const char *name) { return dlsym((void *)-1, name); }"
+                     "void *outer(const char *name) { return next(name + 1000); }"
+                     "int say(const char *text) { return puts(text + 1000); }")
+    functions = listed(build(arch, "gcc", f"-O2 -fPIC -shared -Wl,-Bsymbolic {flags}", source))
+    same([functions[name]["entry_only"] for name in ("next", "outer", "say")], [True, True, False])
+
+
+def jump_shares_the_bytes_that_something_branches_to():
+    same(function("x86_64", before="mov %rdi, %rax; 4: cmp $32, %rdx", other="jmp 4b")["method"],
+         "moved")
+
+
+def short_function_gets_a_uprobe():
+    source = scratch(".c", "int zero(void) { return 0; }")
+    found = listed(build("x86_64", "gcc", "-O2 -shared -fcf-protection=none", source))["zero"]
+    same((found["method"], found["entry_only"]), ("uprobe", False))
+    assert "ends before" in found["problem"]
+
+
+def sled_comes_first():
+    functions = listed(build("arm", "gcc", "-O2 -fpatchable-function-entry=2"))
+    same((functions["shape_leaf"]["method"], functions["_start"]["method"]), ("sled", "moved"))
+
+
+INSIDE, LOOP = "branches into", "loops back"
+main(
+    (moved, "thumb", "bne 2b", "b.w f"),
+    (moved, "thumb", "bl f"),
+    (moved, "arm", "bne 1b", "b f"),
+    (moved, "arm64", "cbnz x0, 1b"),
+    (moved, "nios2", "bne r4, zero, 1b"),
+    (moved, "x86_64", "jne 2b", "jmp 0b"),
+    (refused, "thumb", INSIDE, "bne 1b"),
+    (refused, "thumb", INSIDE, "bne.w 1b"),
+    (refused, "thumb", INSIDE, "nop", "b 1b"),
+    (refused, "thumb", INSIDE, "nop", ".space 9000; b.w 1b"),
+    (refused, "thumb", INSIDE, "nop", "nop; .data; .word 1b + 1"),
+    (refused, "thumb", INSIDE, "adr r2, 3f; bx r2; .align 2; 3: .word 1b + 1 - 3b"),
+    (refused, "x86_64", INSIDE, "jne 1b"),
+    (refused, "x86_64", INSIDE, "nop", ".fill 900, 1, 0x90; jmp 1b"),
+    (refused, "x86_64", INSIDE, "lea 1b(%rip), %rax"),
+    (refused, "x86_64", INSIDE, "nop", "nop; .data; .quad 1b"),
+    (refused, "x86_64", INSIDE, "nop", "nop; .section .rodata; .align 8; .quad 1b", "-no-pie -e g"),
+    (refused, "x86_64", INSIDE, "lea 3f(%rip), %rax",
+     "nop; .section .rodata; .align 4; 3: .long 2b - 3b, 1b - 3b"),
+    (refused, "thumb", LOOP, "bne 0b"),
+    (refused, "arm", LOOP, "bne 0b"),
+    (refused, "arm64", LOOP, "tbnz x0, 3, 0b"),
+    (refused, "nios2", LOOP, "bltu r4, r5, 0b"),
+    (refused, "x86_64", LOOP, "jne 0b"),
+    (label_inside_is_refused, "thumb", "movs r3, #0"),
+    (label_inside_is_refused, "x86_64", "xor %eax, %eax"),
+    (landing_pad_inside_is_refused, "thumb"),
+    (landing_pad_inside_is_refused, "x86_64"),
+    (start_inside_a_frame_is_entry_only, "x86_64"),
+    (start_inside_a_frame_is_entry_only, "arm64"),
+    (tail_call_of_dlsym_is_entry_only, "arm", "-mthumb"),
+    (tail_call_of_dlsym_is_entry_only, "arm", "-marm"),
+    (tail_call_of_dlsym_is_entry_only, "arm64", ""),
+    (tail_call_of_dlsym_is_entry_only, "x86_64", ""),
+    (tail_call_of_dlsym_is_entry_only, "x86_64", "-fno-plt"),
+    (tail_call_of_dlsym_is_entry_only, "x86_64", "-fpatchable-function-entry=5"),
+    jump_shares_the_bytes_that_something_branches_to,
+    short_function_gets_a_uprobe,
+    sled_comes_first,
+)

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../../scripts/make/config.mk
+
+# The instruction sets, and how to choose each. Nios II has no C++ compiler, and no IFUNCs.
+SETS		:= $(if $(filter arm,$(ARCH)),thumb arm,native)
+set-thumb	:= -mthumb
+set-arm		:= -marm
+RICH		:= $(filter-out nios2,$(ARCH))
+LINK		:= $(if $(RICH),-fPIE -pie,-no-pie)
+
+TEST_PROGS := shapes.sh libc.sh stripped.sh
+TEST_PROGS_EXTENDED := ../record/lib.sh
+TEST_GEN_FILES := bin/usual bin/json-field \
+	$(foreach set,$(SETS),$(foreach level,O0 O2 Os,shapes/$(set).$(level))) \
+	$(addprefix bin/plain/,forever forever.stripped hazards hazards-static copies \
+		$(if $(RICH),copies-static throws chooser libchooser.so)) \
+	sysroot/forever.debug
+
+include ../lib.mk
+
+RECORD	:= ../record/programs
+HEADERS	:= $(RECORD)/program.h Makefile
+COMMON	:= -D_GNU_SOURCE -Wall -Wextra -pthread -Wl,--build-id
+PLAIN	:= $(OUTPUT)/bin/plain
+
+$(OUTPUT)/bin/usual:
+	$(call say,GEN) echo plain >$@
+
+$(OUTPUT)/bin/json-field: $(RECORD)/json-field.c
+	$(call say,CC) $(CC) $(COMMON) -O2 $< -o $@
+
+$(OUTPUT)/shapes/%: $(RECORD)/matrix.c $(RECORD)/shapes.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(set-$(basename $*)) $(subst .,-,$(suffix $*)) \
+		$(if $(filter %.O2,$*),$(LINK),-fno-pie -no-pie) $(filter %.c,$^) -o $@
+
+$(PLAIN)/forever: $(RECORD)/forever.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 $< -o $@
+
+$(OUTPUT)/sysroot/forever.debug: $(PLAIN)/forever
+	$(call say,GEN) $(OBJCOPY) --only-keep-debug $< $@
+
+$(PLAIN)/forever.stripped: $(PLAIN)/forever $(OUTPUT)/sysroot/forever.debug
+	$(call say,GEN) $(OBJCOPY) --strip-all --add-gnu-debuglink=$(lastword $^) $< $@
+
+$(PLAIN)/%-static: programs/%.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 -fno-builtin -DSTATIC -static $< -o $@
+
+$(PLAIN)/%: programs/%.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 -fno-builtin $(LINK) $< -o $@
+
+$(PLAIN)/libchooser.so: programs/chooser.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 -DLIBRARY -fPIC -shared -s $< -o $@
+
+$(PLAIN)/chooser: programs/chooser.c $(PLAIN)/libchooser.so
+	$(call say,CC) $(CC) $(COMMON) -O2 $< -L$(@D) -lchooser '-Wl,-rpath,$$ORIGIN,-z,lazy' -o $@
+
+$(PLAIN)/throws: ../unwind/programs/throws.cpp ../unwind/programs/library.cpp Makefile
+	$(call say,CXX) $(CXX) $(COMMON) -O2 $(filter %.cpp,$^) -o $@
