@@ -7,7 +7,9 @@
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/mmu_context.h>
+#include <linux/ptrace.h>
 #include <linux/sched.h>
+#include <linux/signal.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
@@ -29,6 +31,8 @@
 #else
 #define HAVE_FORWARDING			0
 #endif
+
+#define KERNEL_PREEMPTS			(IS_ENABLED(CONFIG_PREEMPT) || IS_ENABLED(CONFIG_PREEMPTION))
 
 #if KERNEL_BEFORE(5, 8)
 #define kthread_use_mm			use_mm
@@ -61,6 +65,18 @@
 
 #if KERNEL_BEFORE(6, 12)
 #define rt_or_dl_task			rt_task
+#endif
+
+/* Only arm64 has this, and no other kernel runs 32-bit code that the tool hooks. */
+#ifndef compat_user_mode
+#define compat_user_mode(regs)		false
+#endif
+
+/* The code that a handler returns to, without the Thumb bit. */
+#ifdef __ARCH_HAS_SA_RESTORER
+#define restorer_of(action)		((unsigned long)(action)->sa_restorer & ~1UL)
+#else
+#define restorer_of(action)		0UL
 #endif
 
 #endif

@@ -5,6 +5,7 @@
  * Bytes are written while every CPU is held in stop_machine(), so that no thread
  * fetches half of a patch. That holds up real-time tasks too, so all that can
  * sleep or fault is done beforehand, and each stop writes only a few patches.
+ * One that replaces several instructions is left out if a thread is among them.
  */
 #include <linux/delay.h>
 #include <linux/ktime.h>
@@ -16,18 +17,32 @@
 
 #define PATCHES_PER_STOP	64
 #define PAGES_PER_STOP		32
+#define STOP_ATTEMPTS		4
 #define RESTORE_ATTEMPTS	100
 
 struct patch_set {
 	struct list_head node;
 	struct sledtrace_patch *patches;
-	u32 nr_tried;
+	u32 count;
+};
+
+/* One walk through some patches, which writes or restores them. */
+struct pass {
+	struct sledtrace_patch *patches;
+	u32 count;
+	u32 next;
+	bool restoring;
+	bool mismatch;			/* the text of some was not as it should be */
+	struct threads *threads;	/* NULL when restoring: a branch has no inside */
 };
 
 /* The patches of one stop, and the pinned pages that they lie in, by rising address. */
 struct stop {
-	const struct sledtrace_patch *patches;
+	struct sledtrace_patch *patches;
 	u32 nr_patches;
+	struct threads *threads;	/* if any patch has inner addresses */
+	u32 attempts;
+	bool put_off;			/* nothing was written, for doubt about those */
 	unsigned long addresses[PAGES_PER_STOP];
 	struct page *pages[PAGES_PER_STOP];
 	u32 nr_pages;
@@ -93,11 +108,29 @@ static void write_patches(struct stop *stop)
 		const u8 *from = stop->restoring ? patch->hooked : patch->expected;
 		const u8 *to = stop->restoring ? patch->original : patch->hooked;
 
+		if (patch->flags & SLEDTRACE_PATCH_BUSY)
+			continue;
 		if (text_equals(stop, patch->address, from, patch->size))
 			text_write(stop, patch->address, to, patch->size);
 		else
 			stop->mismatch = true;
 	}
+}
+
+/* Marks the patches that are busy: in the end, all that may be. False to try again instead. */
+static bool settle_inner(struct stop *stop)
+{
+	u32 i;
+
+	if (threads_check(stop->threads, stop->patches, stop->nr_patches))
+		return true;
+	if (++stop->attempts < STOP_ATTEMPTS)
+		return false;
+	for (i = 0; i < stop->nr_patches; i++) {
+		if (stop->patches[i].flags & SLEDTRACE_PATCH_ANY_INNER)
+			stop->patches[i].flags |= SLEDTRACE_PATCH_BUSY;
+	}
+	return true;
 }
 
 /* Runs on every CPU. The first to arrive writes; all then drop what they had fetched. */
@@ -106,7 +139,9 @@ static int stopped_cpu(void *arg)
 	struct stop *stop = arg;
 
 	if (atomic_inc_return(&stop->arrived) == 1) {
-		write_patches(stop);
+		stop->put_off = stop->threads && !settle_inner(stop);
+		if (!stop->put_off)
+			write_patches(stop);
 		/* Pairs with the acquire below. */
 		smp_store_release(&stop->written, true);
 	}
@@ -133,19 +168,42 @@ static int pin_page(struct mm_struct *mm, struct stop *stop, unsigned long addre
 	return 0;
 }
 
-/*
- * Writes the first few of @count patches. Returns how many, or why the first
- * cannot be pinned. Sets @mismatch if the text of any was not as it should be.
- */
-static int patch_some(struct recording *rec, const struct sledtrace_patch *patches, u32 count,
-		      bool restoring, bool *mismatch)
+static bool has_inner(const struct sledtrace_patch *patches, u32 count)
 {
-	struct stop stop = { .patches = patches, .restoring = restoring };
+	while (count--) {
+		if (patches[count].flags & SLEDTRACE_PATCH_ANY_INNER)
+			return true;
+	}
+	return false;
+}
+
+static void run_stop(struct recording *rec, struct stop *stop, struct pass *pass)
+{
+	if (has_inner(stop->patches, stop->nr_patches))
+		stop->threads = pass->threads;
+	do {
+		u64 start;
+
+		if (stop->threads)
+			threads_survey(stop->threads, stop->patches, pass->count - pass->next);
+		atomic_set(&stop->arrived, 0);
+		stop->written = false;
+		start = ktime_get_ns();
+		stop_machine(stopped_cpu, stop, cpu_online_mask);
+		rec->stall_ns = max(rec->stall_ns, ktime_get_ns() - start);
+	} while (stop->put_off);
+	pass->mismatch |= stop->mismatch;
+}
+
+/* Writes the next few patches of @pass. Returns how many, or why the first cannot be pinned. */
+static int patch_some(struct recording *rec, struct pass *pass)
+{
+	struct stop stop = { .patches = pass->patches + pass->next, .restoring = pass->restoring };
+	u32 count = min_t(u32, pass->count - pass->next, PATCHES_PER_STOP);
 	int err = 0;
 
-	count = min_t(u32, count, PATCHES_PER_STOP);
 	while (stop.nr_patches < count && stop.nr_pages + 2 <= PAGES_PER_STOP) {
-		const struct sledtrace_patch *patch = &patches[stop.nr_patches];
+		const struct sledtrace_patch *patch = &stop.patches[stop.nr_patches];
 
 		err = pin_page(rec->mm, &stop, patch->address, patch->flags) ?:
 		      pin_page(rec->mm, &stop, patch->address + patch->size - 1, patch->flags);
@@ -154,13 +212,8 @@ static int patch_some(struct recording *rec, const struct sledtrace_patch *patch
 		stop.nr_patches++;
 	}
 
-	if (stop.nr_patches) {
-		u64 start = ktime_get_ns();
-
-		stop_machine(stopped_cpu, &stop, cpu_online_mask);
-		rec->stall_ns = max(rec->stall_ns, ktime_get_ns() - start);
-		*mismatch |= stop.mismatch;
-	}
+	if (stop.nr_patches)
+		run_stop(rec, &stop, pass);
 
 	while (stop.nr_pages--) {
 		set_page_dirty_lock(stop.pages[stop.nr_pages]);
@@ -170,43 +223,36 @@ static int patch_some(struct recording *rec, const struct sledtrace_patch *patch
 	return stop.nr_patches ?: err;
 }
 
-struct apply_job {
-	struct patch_set *set;
-	u32 count;
-};
-
-static int apply_set(struct recording *rec, void *arg)
+static int apply_pass(struct recording *rec, void *arg)
 {
-	struct apply_job *job = arg;
-	struct patch_set *set = job->set;
-	bool mismatch = false;
+	struct pass *pass = arg;
+	int done = 0;
 
-	while (set->nr_tried < job->count && !mismatch) {
-		int done = patch_some(rec, set->patches + set->nr_tried,
-				      job->count - set->nr_tried, false, &mismatch);
-
-		if (done < 0)
-			return done;
-		set->nr_tried += done;
+	pass->threads = threads_create(rec->mm);
+	if (!pass->threads)
+		return -ENOMEM;
+	while (pass->next < pass->count && !pass->mismatch && done >= 0) {
+		done = patch_some(rec, pass);
+		pass->next += max(done, 0);
 	}
-	return mismatch ? -ESTALE : 0;
+	threads_destroy(pass->threads);
+	return pass->mismatch ? -ESTALE : min(done, 0);
 }
 
 /* Code that has been unmapped needs no restoring. A hook that stays is inert. */
 static int restore_set(struct recording *rec, void *arg)
 {
 	struct patch_set *set = arg;
-	u32 next = 0, attempts = 0;
-	bool mismatch = false;
+	struct pass pass = { .patches = set->patches, .count = set->count, .restoring = true };
+	u32 attempts = 0;
 
-	while (next < set->nr_tried) {
-		int done = patch_some(rec, set->patches + next, set->nr_tried - next, true,
-				      &mismatch);
+	while (pass.next < pass.count) {
+		int done = patch_some(rec, &pass);
 
 		if (done == -ENOMEM && ++attempts < RESTORE_ATTEMPTS)
 			msleep(20);
 		else
-			next += max(done, 1);
+			pass.next += max(done, 1);
 	}
 	return 0;
 }
@@ -219,8 +265,9 @@ static bool patches_valid(const struct sledtrace_patch *patches, u32 count)
 	for (i = 0; i < count; i++) {
 		const struct sledtrace_patch *patch = &patches[i];
 
-		if ((patch->flags & ~SLEDTRACE_PATCH_DATA) || patch->size > SLEDTRACE_PATCH_BYTES ||
-		    patch->address < free_from || !target_range_ok(patch->address, patch->size))
+		if ((patch->flags & ~(SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_ANY_INNER)) ||
+		    patch->size > SLEDTRACE_PATCH_BYTES || patch->address < free_from ||
+		    !target_range_ok(patch->address, patch->size))
 			return false;
 		free_from = patch->address + patch->size;
 	}
@@ -234,31 +281,50 @@ static void drop_set(struct recording *rec, struct patch_set *set)
 	kfree(set);
 }
 
+/* Keeps in @set what @pass has written, and tells the caller what it has not. */
+static int settle_set(struct patch_set *set, const struct pass *pass,
+		      struct sledtrace_patch __user *request)
+{
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < pass->next; i++) {
+		const struct sledtrace_patch *patch = &pass->patches[i];
+
+		if (patch->flags & SLEDTRACE_PATCH_BUSY)
+			err = put_user(patch->flags, &request[i].flags) ?: err;
+		else
+			set->patches[set->count++] = *patch;
+	}
+	return err;
+}
+
 int patch_apply(struct recording *rec, const struct sledtrace_patches *request)
 {
-	struct apply_job job = { .count = request->count };
-	struct sledtrace_patch *patches;
+	struct sledtrace_patch __user *user = u64_to_user_ptr(request->patches);
+	struct pass pass = { .count = request->count };
+	struct patch_set *set;
 	int err;
 
 	if (request->flags || !request->count || request->count > SLEDTRACE_MAX_PATCHES)
 		return -EINVAL;
-	patches = vmemdup_user(u64_to_user_ptr(request->patches),
-			       request->count * sizeof(*patches));
-	if (IS_ERR(patches))
-		return PTR_ERR(patches);
+	pass.patches = vmemdup_user(user, request->count * sizeof(*user));
+	if (IS_ERR(pass.patches))
+		return PTR_ERR(pass.patches);
 
-	job.set = kzalloc(sizeof(*job.set), GFP_KERNEL);
-	if (!job.set) {
-		kvfree(patches);
+	set = kzalloc(sizeof(*set), GFP_KERNEL);
+	if (!set) {
+		kvfree(pass.patches);
 		return -ENOMEM;
 	}
-	job.set->patches = patches;
+	set->patches = pass.patches;
 
-	err = patches_valid(patches, request->count) ? target_call(rec, apply_set, &job) : -EINVAL;
-	if (err)
-		drop_set(rec, job.set);
+	err = patches_valid(pass.patches, pass.count) ? target_call(rec, apply_pass, &pass) : -EINVAL;
+	err = settle_set(set, &pass, user) ?: err;
+	if (err || !set->count)
+		drop_set(rec, set);
 	else
-		list_add(&job.set->node, &rec->patch_sets);
+		list_add(&set->node, &rec->patch_sets);
 	return err;
 }
 

@@ -117,6 +117,12 @@ void gate_close(struct recording *rec);
 int patch_apply(struct recording *rec, const struct sledtrace_patches *request);
 void patch_restore(struct recording *rec);
 
+/* threads.c; only for target_call() */
+struct threads *threads_create(struct mm_struct *mm);
+void threads_survey(struct threads *threads, struct sledtrace_patch *patches, u32 count);
+bool threads_check(struct threads *threads, struct sledtrace_patch *patches, u32 count);
+void threads_destroy(struct threads *threads);
+
 /* rings.c */
 int area_create(struct recording *rec, const struct sledtrace_rings *request);
 int area_mmap(struct area *area, struct vm_area_struct *vma);

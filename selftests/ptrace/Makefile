@@ -3,6 +3,8 @@ include ../../scripts/make/config.mk
 
 TEST_GEN_FILES := $(if $(filter x86_64,$(ARCH)),foreign)
 TEST_GEN_PROGS := blocked kills refusals surroundings filters
+# Elsewhere a branch replaces one instruction.
+TEST_GEN_PROGS += $(if $(filter arm x86_64,$(ARCH)),inside)
 
 include ../lib.mk
 
@@ -10,6 +12,8 @@ SLED_NOPS := $(if $(filter x86_64,$(ARCH)),5,$(if $(filter arm,$(ARCH)),2,1))
 
 # A test's target is a fork of the test itself, and only the functions of ticks.c have sleds.
 $(TEST_GEN_PROGS): target.c tracer.c $(OUTPUT)/ticks.o
+
+$(OUTPUT)/inside: prologues.S
 
 $(OUTPUT)/ticks.o: ticks.c $(LOCAL_HDRS) Makefile
 	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fpatchable-function-entry=$(SLED_NOPS) \

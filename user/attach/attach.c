@@ -122,16 +122,10 @@ static int share_and_patch(struct backend *backend, const struct instance *insta
 		.nr_inherited = instance->lanes_used,
 		.flags = flags,
 	};
-	u32 count;
-	struct sledtrace_patch *encoded = patches__encode(patches, &count);
-	int err;
 
 	backend->runtime = instance->runtime;
-	err = backend->ops->share_rings(backend, &rings);
-	if (!err && count)
-		err = backend->ops->patch(backend, encoded, count);
-	free(encoded);
-	return err;
+	return backend->ops->share_rings(backend, &rings) ?: patches__write(patches, backend) ?:
+	       plan__check_not_empty(patches->plan);
 }
 
 /* Everything is decided before anything is changed. */

@@ -13,9 +13,10 @@ struct backend;
  * @name: for the trace
  * @doorbell: the DOORBELL_* that the runtime is to ring
  * @callers: the CALLS_* of seccomp.h that come with it
+ * @retry_pause_us: between tries of a busy patch; each try holds up the target
  * @map: makes all the mappings or none; -EEXIST, unreported, if an address is taken
  * @share_rings: maps the ring area into the target, and here at &backend.area
- * @patch: writes the patches, to be undone by @stop
+ * @patch: writes the patches, to be undone by @stop, or marks them SLEDTRACE_PATCH_BUSY
  * @start: opens the gate
  * @wait: sleeps until a ring wants draining; only if there is no &backend.event_fd
  * @progress: says that the reader has made room
@@ -28,9 +29,10 @@ struct backend_ops {
 	const char *name;
 	u32 doorbell;
 	u32 callers;
+	u32 retry_pause_us;
 	int (*map)(struct backend *backend, const struct sledtrace_mapping *mappings, u32 count);
 	int (*share_rings)(struct backend *backend, const struct sledtrace_rings *rings);
-	int (*patch)(struct backend *backend, const struct sledtrace_patch *patches, u32 count);
+	int (*patch)(struct backend *backend, struct sledtrace_patch *patches, u32 count);
 	int (*start)(struct backend *backend, const struct sledtrace_start *start);
 	void (*wait)(struct backend *backend, u64 timeout_ns);
 	void (*progress)(struct backend *backend);

@@ -51,7 +51,7 @@ static int module_share_rings(struct backend *backend, const struct sledtrace_ri
 	return failed(backend, err, "see the rings of");
 }
 
-static int module_patch(struct backend *backend, const struct sledtrace_patch *patches, u32 count)
+static int module_patch(struct backend *backend, struct sledtrace_patch *patches, u32 count)
 {
 	struct sledtrace_patches set = { .patches = (unsigned long)patches, .count = count };
 	int err = request(backend, SLEDTRACE_IOC_PATCH, &set);
@@ -59,6 +59,9 @@ static int module_patch(struct backend *backend, const struct sledtrace_patch *p
 	if (err == -ESTALE || err == -EFAULT)
 		return log_error(ESTALE, "the code of process %d changed during the attach\n"
 				 "it is as it was; try again", backend->pid);
+	if (err == -EINVAL)
+		return log_error(EPROTO, "the loaded module is too old to hook functions without a sled\n"
+				 "run 'rmmod sledtrace', and load the sledtrace.ko built with this tool");
 	return failed(backend, err, "patch");
 }
 
@@ -100,6 +103,7 @@ static const struct backend_ops module_ops = {
 	.name = "module",
 	.doorbell = DOORBELL_MODULE,
 	.callers = CALLS_MODULE_BELL,
+	.retry_pause_us = 2000,
 	.map = module_map,
 	.share_rings = module_share_rings,
 	.patch = module_patch,

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "arch/native.h"
 #include "attach/patches.h"
 #include "util/alloc.h"
 #include "util/log.h"
+
+/* Of pauses, not of the clock: a loaded machine gets as many tries as an idle one. */
+#define BUSY_PATIENCE_US 500000
 
 /* The first patch from @patch on whose function is not skipped, or NULL. */
 static struct patch *next_patch(const struct patches *set, struct patch *patch)
@@ -178,20 +183,57 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 	}
 }
 
-struct sledtrace_patch *patches__encode(const struct patches *patches, u32 *count)
+/* No system call is ever moved, so a restart cannot take a thread back to an inner address. */
+static void encode(const struct patch *patch, struct sledtrace_patch *encoded)
 {
-	struct sledtrace_patch *encoded = zalloc(patches->count, sizeof(*encoded));
+	const struct site *site = &patch->stub.site;
 
-	*count = 0;
-	for_each_patch(patch, patches) {
-		const struct site *site = &patch->stub.site;
-		struct sledtrace_patch *next = &encoded[(*count)++];
+	*encoded = (struct sledtrace_patch){
+		.address = site->address,
+		.size = site->size,
+		.flags = site->inner * SLEDTRACE_PATCH_INNER(0),
+	};
+	memcpy(encoded->expected, patch->found, site->size);
+	memcpy(encoded->original, site->bytes, site->size);
+	native.stubs->branch(site, patch->stub.address, encoded->hooked);
+}
 
-		next->address = site->address;
-		next->size = site->size;
-		memcpy(next->expected, patch->found, site->size);
-		memcpy(next->original, site->bytes, site->size);
-		native.stubs->branch(site, patch->stub.address, next->hooked);
+/* Leaves in @pending, and in @count, those that were busy. */
+static int try_writing(struct backend *backend, const struct patch **pending, u32 *count)
+{
+	struct sledtrace_patch *encoded = zalloc(*count, sizeof(*encoded));
+	u32 busy = 0;
+	int err;
+
+	for (u32 i = 0; i < *count; i++)
+		encode(pending[i], &encoded[i]);
+	err = backend->ops->patch(backend, encoded, *count);
+	for (u32 i = 0; i < *count && !err; i++) {
+		if (encoded[i].flags & SLEDTRACE_PATCH_BUSY)
+			pending[busy++] = pending[i];
 	}
-	return encoded;
+	*count = busy;
+	free(encoded);
+	return err;
+}
+
+int patches__write(const struct patches *patches, struct backend *backend)
+{
+	u32 pause_us = backend->ops->retry_pause_us, count = 0;
+	const struct patch **pending = NULL;
+	int err = 0;
+
+	for_each_patch(patch, patches)
+		*array_append(pending, count) = patch;
+	for (u32 paused_us = 0; count && paused_us <= BUSY_PATIENCE_US; paused_us += pause_us) {
+		if (paused_us)
+			usleep(pause_us);
+		err = try_writing(backend, pending, &count);
+	}
+	for (u32 i = 0; i < count; i++)
+		plan__skip(patches->plan, pending[i]->hook,
+			   "a thread or a signal frame stays among its first instructions\n"
+			   "try again later, or rebuild it with a sled");
+	free(pending);
+	return err;
 }

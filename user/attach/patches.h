@@ -3,6 +3,7 @@
 #ifndef ATTACH_PATCHES_H
 #define ATTACH_PATCHES_H
 
+#include "attach/backend.h"
 #include "attach/islands.h"
 #include "attach/plan.h"
 #include "attach/remnants.h"
@@ -27,7 +28,7 @@ void patches__free(struct patches *patches);
 void patches__assign(struct patches *patches, const struct instance *instance,
 		     const struct remnants *remnants, struct islands *islands);
 
-/* What the back end is to write, to be freed; sets @count. */
-struct sledtrace_patch *patches__encode(const struct patches *patches, u32 *count);
+/* Writes the branches. Skips each function whose moved instructions a thread will not leave. */
+int patches__write(const struct patches *patches, struct backend *backend);
 
 #endif

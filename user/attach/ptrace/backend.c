@@ -12,7 +12,7 @@
 
 #include "attach/backend.h"
 #include "attach/ptrace/area.h"
-#include "attach/ptrace/hold.h"
+#include "attach/ptrace/busy.h"
 #include "attach/ptrace/listener.h"
 #include "attach/ptrace/memory.h"
 #include "attach/seccomp.h"
@@ -157,14 +157,26 @@ static int ptrace_share_rings(struct backend *backend, const struct sledtrace_ri
 	return failed(self, err, "map rings into");
 }
 
-static int ptrace_patch(struct backend *backend, const struct sledtrace_patch *patches, u32 count)
+static void remember(struct ptrace_backend *self, const struct sledtrace_patch *patches, u32 count)
+{
+	struct patch_set set = {};
+
+	for (u32 i = 0; i < count; i++) {
+		if (!(patches[i].flags & SLEDTRACE_PATCH_BUSY))
+			*array_append(set.patches, set.count) = patches[i];
+	}
+	if (set.count)
+		*array_append(self->sets, self->nr_sets) = set;
+}
+
+static int ptrace_patch(struct backend *backend, struct sledtrace_patch *patches, u32 count)
 {
 	struct ptrace_backend *self = to_ptrace(backend);
 	struct hold hold;
 	int err;
 
 	memory__prepare_patches(self->mem_fd, patches, count);
-	err = hold__take(&hold, self->process, HOLD_ALL);
+	err = hold__take(&hold, self->process, HOLD_ALL) ?: mark_busy_patches(&hold, patches, count);
 	if (!err) {
 		err = memory__patch(self->mem_fd, patches, count, false);
 		if (err)
@@ -176,10 +188,7 @@ static int ptrace_patch(struct backend *backend, const struct sledtrace_patch *p
 		return log_error(ESTALE, "the code of process %d changed during the attach\n"
 				 "it is as it was; try again", backend->pid);
 	if (!err)
-		*array_append(self->sets, self->nr_sets) = (struct patch_set){
-			memcpy(zalloc(count, sizeof(*patches)), patches, count * sizeof(*patches)),
-			count,
-		};
+		remember(self, patches, count);
 	return failed(self, err, "patch");
 }
 
@@ -266,6 +275,7 @@ static const struct backend_ops ptrace_ops = {
 	.name = "ptrace",
 	.doorbell = DOORBELL_FUTEX,
 	.callers = CALLS_PTRACE | CALLS_FUTEX_BELL,
+	.retry_pause_us = 20000,
 	.map = ptrace_map,
 	.share_rings = ptrace_share_rings,
 	.patch = ptrace_patch,

@@ -14,9 +14,6 @@
 
 #define SWEEP_US 50000
 
-#define for_each_thread(thread, hold) \
-	for (struct tracee *thread = (hold)->threads; thread < (hold)->threads + (hold)->count; thread++)
-
 static const struct hold *seizing;
 
 static int compare_threads(const void *a, const void *b)
@@ -58,13 +55,18 @@ static void set_sweep_timer(long microseconds)
 	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
 }
 
+static void note_blocked_call(struct tracee *thread)
+{
+	if (remote.forgets_call || remote.restarts_last_call)
+		blocked_call__read(&thread->seen, thread->tid);
+}
+
 /* Without TRACESYSGOOD, our death would turn a system call stop into a SIGTRAP. */
 static int seize(struct tracee *thread)
 {
 	int err;
 
-	if (remote.forgets_call || remote.restarts_last_call)
-		blocked_call__read(&thread->seen, thread->tid);
+	note_blocked_call(thread);
 	err = tracee__request(thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
 	/* This also finds a thread that an earlier hold could not let go: it is not our command. */
 	if (!tracee__request(thread, PTRACE_INTERRUPT, 0, 0) || !err)
@@ -150,17 +152,11 @@ struct tracee *hold__any(const struct hold *hold)
 	return NULL;
 }
 
-int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope)
+/* Until the last thread has stopped, it may start another. */
+static int take_others(struct hold *hold, enum hold_scope scope)
 {
-	sigset_t child;
 	int err = 0;
 
-	*hold = (struct hold){ .process = process };
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &child, &hold->own_mask);
-
-	/* Until the last thread has stopped, it may start another. */
 	while (!err && (scope == HOLD_ALL || !hold__any(hold))) {
 		size_t known = hold->count;
 
@@ -172,7 +168,36 @@ int hold__take(struct hold *hold, const struct process *process, enum hold_scope
 		err = await_from(hold, known) ?: err;
 		qsort(hold->threads, hold->count, sizeof(*hold->threads), compare_threads);
 	}
-	return process__is_gone(process) ? -ESRCH : err ?: hold__any(hold) ? 0 : -ESRCH;
+	return process__is_gone(hold->process) ? -ESRCH : err ?: hold__any(hold) ? 0 : -ESRCH;
+}
+
+int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope)
+{
+	sigset_t child;
+
+	*hold = (struct hold){ .process = process };
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, &hold->own_mask);
+	return take_others(hold, scope);
+}
+
+int hold__retake(struct hold *hold)
+{
+	u64 deadline = now_ns() + STOP_TIMEOUT_NS;
+	int err = 0;
+
+	for_each_thread(thread, hold) {
+		if (thread->gone || thread->stop)
+			continue;
+		note_blocked_call(thread);
+		tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+	}
+	for_each_thread(thread, hold) {
+		if (!thread->gone && !thread->stop)
+			err = await_stop(hold, thread, deadline) ?: err;
+	}
+	return err ?: take_others(hold, HOLD_ALL);
 }
 
 static int let_go(struct tracee *thread)

@@ -17,8 +17,14 @@ struct hold {
 	u64 since;
 };
 
+#define for_each_thread(thread, hold) \
+	for (struct tracee *thread = (hold)->threads; thread < (hold)->threads + (hold)->count; thread++)
+
 /* Whatever these return, hold__release() follows. Errors are unreported. */
 int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope);
+
+/* Holds all threads again, after some were resumed. It may move &hold.threads. */
+int hold__retake(struct hold *hold);
 
 /* Returns for how long threads were stopped. */
 u64 hold__release(struct hold *hold);

@@ -116,6 +116,8 @@ static void patch_span(struct job *job, const struct sledtrace_patch *patches, u
 	for (const struct sledtrace_patch *patch = patches; patch < patches + count; patch++) {
 		u8 *site = text + (patch->address - start);
 
+		if (patch->flags & SLEDTRACE_PATCH_BUSY)
+			continue;
 		if (memcmp(site, job->undo ? patch->hooked : patch->expected, patch->size) != 0) {
 			job->err = job->err ?: -ESTALE;
 			continue;

@@ -14,8 +14,8 @@ int memory__write(int fd, u64 address, const void *data, size_t size);
 void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 count);
 
 /*
- * Writes or undoes @patches while all threads are held. Code that is not as
- * expected stays as it is, and the result is then -ESTALE.
+ * Writes or undoes @patches, except the busy ones, while all threads are held. Code
+ * that is not as expected stays as it is, and the result is then -ESTALE.
  */
 int memory__patch(int fd, const struct sledtrace_patch *patches, u32 count, bool undo);
 
