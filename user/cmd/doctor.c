@@ -96,7 +96,7 @@ static void check_uprobes(struct perf *perf)
 		problem = "the kernel has no uprobe events, or /sys is not mounted";
 	else if (perf)
 		problem = perf__attach_uprobes(perf, &(struct plan){ .process = &self });
-	row("uprobes", !problem, problem ?: "--method uprobe hooks functions that have no sled",
+	row("uprobes", !problem, problem ?: "they serve the functions that cannot be patched",
 	    problem ? kernel_advice() : NULL);
 }
 

@@ -60,6 +60,7 @@ def calls(scale: int) -> None:
         "sledtrace": (tracers.sledtrace, Job("nops", count)),
         "sledtrace, nested calls": (tracers.sledtrace, Job("tree", count // 10, 10)),
         "sledtrace, half tail calls": (tracers.sledtrace, Job("tail", count // 2, 2)),
+        "sledtrace, moved instructions": (tracers.moved, Job("plain", count)),
         "sledtrace, XRay sleds": (tracers.sledtrace, Job("xray", count)),
         "sledtrace, -pg": (tracers.sledtrace, Job("pg", count)),
         "uftrace": (tracers.uftrace, Job("pg", count)),

@@ -67,8 +67,9 @@ def attach(target: Process, *options: str) -> Process:
     for line in recorder.stderr or ():
         if line.startswith("sledtrace: tracing") and "skipped" not in line:
             return recorder
-        said += line
-        recorder.terminate()
+        if not line.startswith("sledtrace: hooked"):
+            said += line
+            recorder.terminate()
     target.kill()
     raise Unmeasured(said.partition("\n")[0])
 
@@ -112,6 +113,10 @@ def sledtrace(job: Job, *options: str) -> Cost:
         raise Unmeasured(f"it counted {report['lost']} of {job.calls} calls as lost")
     require_calls(job, sum(function["returned"] for function in report["functions"]))
     return cost
+
+
+def moved(job: Job) -> Cost:
+    return sledtrace(job, "--method", "patch", "-f", "callee")
 
 
 def uprobes(job: Job) -> Cost:
