@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "arena.h"
 
 /* Beyond the reach of any branch from the centre. With 32 bits, just one segment of Nios II's. */
 #define ARENA_BYTES	((unsigned long)(sizeof(long) == 8 ? 1ULL << 33 : 1ULL << 28))
 #define ARENA_ADDRESS	(4 * ARENA_BYTES)
+#define PAGE_BYTES	((unsigned long)STUB_PAGE)
 #define CLEARANCE	0x20000
 #define PROT_ALL	(PROT_READ | PROT_WRITE | PROT_EXEC)
 
@@ -88,13 +88,19 @@ unsigned long arena__clamp(unsigned long address)
 	return min(max(address, ARENA_ADDRESS), ARENA_ADDRESS + ARENA_BYTES - STUB_MAX_BYTES);
 }
 
-void arena__map_stub(unsigned long address, bool mapped)
+/* Pages stay, since changing a mapping is slow on an emulated board. */
+void arena__clear_stub(unsigned long address)
 {
-	unsigned long first = ALIGN_DOWN(address, getpagesize());
+	const u8 *traps = centre - TRAPS_BYTES;
 
-	if (mmap((void *)first, address + STUB_MAX_BYTES - first, mapped ? PROT_ALL : PROT_NONE,
-		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
-		abort();
+	for (unsigned long page = ALIGN_DOWN(address, PAGE_BYTES); page < address + STUB_MAX_BYTES;
+	     page += PAGE_BYTES) {
+		if (mprotect((void *)page, PAGE_BYTES, PROT_ALL))
+			abort();
+		if (*(u32 *)page == 0)
+			arena__write(page, traps, PAGE_BYTES);
+	}
+	arena__write(address, traps + address % 4, STUB_MAX_BYTES);
 }
 
 void arena__write(unsigned long address, const void *code, size_t size)

@@ -42,7 +42,9 @@ u8 *arena__open(void);
 
 /* The address nearest to @address where a stub is in the arena, and clear of all else. */
 unsigned long arena__clamp(unsigned long address);
-void arena__map_stub(unsigned long address, bool mapped);
+
+/* Makes room for a stub, and fills it with traps. */
+void arena__clear_stub(unsigned long address);
 
 void arena__write(unsigned long address, const void *code, size_t size);
 void arena__run(struct run *run);

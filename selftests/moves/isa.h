@@ -40,7 +40,7 @@ struct verdict {
  * @skew: of its entries, from a multiple of 4
  * @first_step: by whether the role is SITE_ENTRY_ONLY: from where on a stub is all in this set,
  *	and has no data before an instruction that runs
- * @size_at: of the instruction there; optional if all have 4 bytes
+ * @step: optional; the size of the instruction at @code, if not 4. Lowers @end to any literal.
  */
 struct isa {
 	const char *name;
@@ -51,7 +51,7 @@ struct isa {
 	bool thumb;
 	u8 skew;
 	u8 first_step[2];
-	size_t (*size_at)(const u8 *code);
+	size_t (*step)(const u8 *code, unsigned long *end);
 };
 
 /**

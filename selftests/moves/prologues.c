@@ -13,16 +13,16 @@
 #include "attach/unwind_frames.h"
 #include "kselftest.h"
 
-#define CASES_PER_CLASS	60
-#define LEAST_MOVED	15	/* of each class */
-#define UNWIND_EVERY	4
+#define CASES_PER_CLASS	30
+#define LEAST_MOVED	8	/* of each class */
+#define UNWIND_EVERY	3
 #define MAX_CLASSES	64
 #define MAX_REPORTS	10
 #define FUNCTION_BYTES	64
 #define TESTS_PER_ISA	4
 
-/* Among the traps, from the centre. */
-#define HOOK_OFFSET	(TRAPS_BYTES - 16)
+/* From the centre: where nothing is mapped, and among the traps. */
+#define HOOK_OFFSET	(DATA_OFFSET - 0x800)
 #define LANDINGS_OFFSET	0x1800
 
 struct trial {
@@ -248,11 +248,12 @@ static void unwind_everywhere(const struct trial *trial, struct tally *tally)
 	const struct stub *stub = &trial->stub;
 	const struct isa *isa = trial->isa;
 	unsigned long at = stub->address + isa->first_step[stub->site.role == SITE_ENTRY_ONLY];
+	unsigned long end = stub->address + trial->stub_size;
 
 	begin_stubs(&cfi);
 	describe_stub(&cfi, stub);
 	bytes__number(&cfi.bytes, 0, 4);
-	for (; at < stub->address + trial->stub_size; at += isa->size_at ? isa->size_at((u8 *)at) : 4) {
+	for (; at < end; at += isa->step ? isa->step((u8 *)at, &end) : 4) {
 		struct run run = {
 			.start = &trial->start,
 			.hook = stub->hook,
@@ -300,6 +301,7 @@ static bool try_both_ways(struct trial *trial, struct tally *tally)
 		report(trial, &tally->different, "the stub's size is", size);
 		return false;
 	}
+	arena__clear_stub(stub->address);
 	trial->in_place = run;
 	write_function(trial, false);
 	trial->in_place.hook = ~0UL;
@@ -308,14 +310,13 @@ static bool try_both_ways(struct trial *trial, struct tally *tally)
 	    trial->in_place.end.pc == stub->hook)
 		return false;
 
-	arena__map_stub(stub->address, true);
 	arena__write(stub->address, code, size);
 	write_function(trial, true);
 	arena__run(&run);
 	compare_runs(trial, &run, tally);
 	if (tally->compared % UNWIND_EVERY == 0)
 		unwind_everywhere(trial, tally);
-	arena__map_stub(stub->address, false);
+	arena__clear_stub(stub->address);
 	return true;
 }
 

@@ -39,7 +39,7 @@ static const char *decode_all(struct moves *moves, struct code code, size_t bran
 
 static const char *target_problem(const struct move *move, u64 entry, const struct site *site)
 {
-	u64 target = move->target;
+	u64 target = move->code.thumb && !move->accessed ? move->target & ~1ULL : move->target;
 
 	if (move->kind == MOVE_BRANCH || move->kind == MOVE_CALL)
 		return target >= entry && target < site->next ? MOVE_LOOP_PROBLEM : NULL;
@@ -111,9 +111,9 @@ void moves__keep_in_reach(const struct site *site, move_decoder *decode, s64 rea
 	keep_near(place, site->next, reach);
 	moves__of_site(&moves, site, decode);
 	for_each_move(move, &moves) {
-		/* Only x86-64 has a @field, and leaves such an operand relative. */
+		/* Only x86-64 leaves its other operands relative. */
 		if (move->has_target &&
-		    (move->kind == MOVE_BRANCH || move->kind == MOVE_CALL || move->field))
+		    (move->kind == MOVE_BRANCH || move->kind == MOVE_CALL || move->modrm))
 			keep_near(place, move->target, reach);
 	}
 }

@@ -59,9 +59,11 @@ enum move_kind {
  * @kind: an enum move_kind
  * @reg: see there
  * @accessed: how many bytes at @target it reads or writes
- * @field: x86-64: the offset of its ModRM byte
+ * @modrm: x86-64: the offset of that byte
+ * @pc_fields: ARM: which of its fields name the PC
  * @condition: ARM: its own, or that of its place in an IT block
  * @governs: see MOVE_IF_THEN
+ * @in_block: it is in an IT block
  * @has_target: see @target
  * @jumps: it is a return or a jump, whatever its @kind
  * @conditional: it may do nothing
@@ -76,9 +78,11 @@ struct move {
 	u8 kind;
 	u8 reg;
 	u16 accessed;
-	u8 field;
+	u8 modrm;
+	u8 pc_fields;
 	u8 condition;
 	u8 governs;
+	bool in_block;
 	bool has_target;
 	bool jumps;
 	bool conditional;

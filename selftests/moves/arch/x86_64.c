@@ -68,7 +68,7 @@ static const struct verdict verdicts[] = {
 	{}
 };
 
-static size_t size_at(const u8 *code)
+static size_t step(const u8 *code, unsigned long *end __maybe_unused)
 {
 	return x86_64_decode_move(&(struct move){ .code = { .bytes = code, .size = 15 } }, NULL);
 }
@@ -81,7 +81,7 @@ static const struct isa isas[] = {
 		.verdicts = verdicts,
 		.trap = "06/11",
 		.first_step = { STUB_FIRST_HALF + STUB_UNDIVERTED, 0 },
-		.size_at = size_at,
+		.step = step,
 	},
 	{}
 };

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "arch/arm/decode.h"
+#include "arch/arm/move.h"
 #include "elf/image.h"
 
 #define ARM_NOP		0xe320f000
@@ -140,6 +141,7 @@ const struct sled_decoder arm_sled_decoder = {
 	.xray_site = xray_site,
 	.xray_exits_complete = xray_exits_complete,
 	.step = step,
+	.move_entry = arm_move_entry,
 	.stack_pointer = ARM_SP,
 	.link_register = ARM_LR,
 };

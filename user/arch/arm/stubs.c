@@ -9,13 +9,20 @@
  *
  *   0xbf00  nop		0xe00, within 4 MiB
  *   0xb000  add sp, #0		0x000, from 4 to 8 MiB either way
+ *
+ * Moved instructions have no such rule: the back ends keep threads out of them.
  */
 #include "arch/arm/encode.h"
 #include "arch/arm/machine.h"
+#include "arch/arm/move.h"
 #include "arch/emit.h"
 #include "arch/stubs.h"
 
 #define MIB			(1L << 20)
+
+/* What emit_entry() and emit_plain() write. */
+#define ENTRY_BYTES		24
+#define PLAIN_BYTES		32
 
 static const struct {
 	s32 from, to;
@@ -37,13 +44,20 @@ static bool enters_in_thumb(const struct site *site)
 	return site->thumb && !is_call(site);
 }
 
-static u32 resume_address(const struct site *site)
+u32 arm_moved_address(const struct site *site, u32 stub)
 {
+	return stub + (site->role == SITE_ENTRY ? ENTRY_BYTES : PLAIN_BYTES + (site->thumb ? 4 : 0));
+}
+
+static u32 resume_address(const struct site *site, u32 stub)
+{
+	if (site->resume == RESUME_MOVED)
+		return arm_moved_address(site, stub) | site->thumb;
 	return is_call(site) ? (u32)site->callee : (u32)site->next | site->thumb;
 }
 
 /* Jumps to the hook, with r1 = where the function goes on. */
-static void emit_entry(struct emitter *out, const struct site *site, u32 call, u32 hook)
+static void emit_entry(struct emitter *out, const struct site *site, u32 call, u32 hook, u32 resume)
 {
 	u32 literals = (u32)out->here + 12;
 
@@ -53,19 +67,19 @@ static void emit_entry(struct emitter *out, const struct site *site, u32 call, u
 		emit32(out, thumb_ldr_literal(REG_PC, out->here, literals));
 		emit32(out, hook);
 		emit32(out, call);
-		emit32(out, resume_address(site));
+		emit32(out, resume);
 	} else {
 		emit32(out, arm_push(SAVED_REGISTERS));
 		emit32(out, arm_ldrd_literal(REG_R0, out->here, literals));
 		emit32(out, arm_ldr_literal(REG_PC, out->here, literals + 8));
 		emit32(out, call);
-		emit32(out, resume_address(site));
+		emit32(out, resume);
 		emit32(out, hook);
 	}
 }
 
 /* Calls the hook. */
-static void emit_plain(struct emitter *out, const struct site *site, u32 call, u32 hook)
+static void emit_plain(struct emitter *out, u32 call, u32 hook, u32 resume)
 {
 	u32 literals = (u32)out->here + 20;
 
@@ -76,11 +90,11 @@ static void emit_plain(struct emitter *out, const struct site *site, u32 call, u
 	emit32(out, arm_ldr_literal(REG_PC, out->here, literals + 8));
 	emit32(out, call);
 	emit32(out, hook);
-	emit32(out, resume_address(site));
+	emit32(out, resume);
 }
 
 /* Calls the hook with r1-r3 as in struct entry. The frame's base is sp, r7 or fp. */
-static void emit_framed(struct emitter *out, const struct site *site, u32 call, u32 hook)
+static void emit_framed(struct emitter *out, const struct site *site, u32 call, u32 hook, u32 resume)
 {
 	u32 base = site->frame.base, pushed = base == REG_SP ? SAVED_BYTES : 0;
 	u32 literals = (u32)out->here + 36;
@@ -100,12 +114,13 @@ static void emit_framed(struct emitter *out, const struct site *site, u32 call, 
 	emit32(out, site->frame.return_slot + pushed);
 	emit32(out, site->frame.entry_sp + pushed);
 	emit32(out, hook);
-	emit32(out, resume_address(site));
+	emit32(out, resume);
 }
 
 static size_t arm_stub(const struct site *site, u64 address, u32 call, u64 hook, u8 *code)
 {
 	struct emitter out = { code, address };
+	u32 resume = resume_address(site, address);
 
 	if (out.here % 4)
 		emit16(&out, THUMB_NOP);
@@ -113,11 +128,18 @@ static size_t arm_stub(const struct site *site, u64 address, u32 call, u64 hook,
 		emit32(&out, thumb_wide(THUMB_BX_PC, THUMB_NOP));
 
 	if (site->role == SITE_ENTRY)
-		emit_entry(&out, site, call, hook);
+		emit_entry(&out, site, call, hook, resume);
 	else if (site->role == SITE_ENTRY_FRAMED)
-		emit_framed(&out, site, call, hook);
+		emit_framed(&out, site, call, hook, resume);
 	else
-		emit_plain(&out, site, call, hook);
+		emit_plain(&out, call, hook, resume);
+
+	if (site->resume == RESUME_MOVED) {
+		struct moved_code moved = { .out = out };
+
+		arm_emit_moved(&moved, site);
+		out = moved.out;
+	}
 	return out.next - code;
 }
 
@@ -129,7 +151,7 @@ static void arm_place(const struct site *site, unsigned int reach, struct stub_p
 
 	place->modulus = 4;
 	place->residue = 0;
-	if (enters_in_thumb(site)) {
+	if (enters_in_thumb(site) && site->resume != RESUME_MOVED) {
 		from = thumb_reaches[reach].from;
 		to = thumb_reaches[reach].to - 2;
 		place->modulus = STUB_PAGE;
@@ -137,6 +159,8 @@ static void arm_place(const struct site *site, unsigned int reach, struct stub_p
 	}
 	place->lowest = max(pc + from, 0LL);
 	place->highest = max(pc + to, 0LL);
+	if (site->resume == RESUME_MOVED)
+		moves__keep_in_reach(site, arm_decode_move, to, place);
 	place->size = arm_stub(site, place->residue, 0, 0, code);
 }
 

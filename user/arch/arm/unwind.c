@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arm/encode.h"
 #include "arch/arm/machine.h"
+#include "arch/arm/move.h"
 #include "arch/emit.h"
 #include "arch/unwind.h"
 
@@ -35,10 +36,43 @@ static void describe_caller(struct cfi *cfi, const struct site *site, s32 saved_
 		cfi__register(cfi, REG_PC, REG_LR);
 }
 
+/* The function's own tables hold only after its prologue, so these rows go straight to its caller. */
+static void describe_moved_row(struct cfi *cfi, const struct moved_row *row, u32 *described)
+{
+	s32 depth = row->calling ? 0 : row->depth, slot = -4 * __builtin_popcount(row->pushed);
+	u32 saved = depth >= -slot ? row->pushed : 0;
+
+	cfi__advance_to(cfi, row->address);
+	cfi__def_cfa_offset(cfi, depth + row->borrowed);
+	for (u32 reg = 0; reg < REG_PC; reg++) {
+		u32 column = reg == REG_LR ? REG_PC : reg;
+
+		if (CALLEE_SAVED & saved & ~*described & BIT(reg))
+			cfi__offset(cfi, column, slot);
+		else if (CALLEE_SAVED & ~saved & *described & BIT(reg) && reg == REG_LR)
+			cfi__register(cfi, REG_PC, REG_LR);
+		else if (CALLEE_SAVED & ~saved & *described & BIT(reg))
+			cfi__restore(cfi, reg);
+		slot += saved & BIT(reg) ? 4 : 0;
+	}
+	*described = saved;
+}
+
+static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+{
+	u8 unused[STUB_MAX_BYTES];
+	struct moved_code moved = { .out = { unused, address } };
+	u32 described = 0;
+
+	arm_emit_moved(&moved, site);
+	for_each_moved_row(row, &moved)
+		describe_moved_row(cfi, row, &described);
+}
+
 static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
 {
 	s32 base = site->resume == RESUME_CALL_PUSHED ? 4 : 0, slot = -base - SAVED_BYTES;
-	u32 pop = arm_pop(SAVED_REGISTERS);
+	u32 pop = arm_pop(SAVED_REGISTERS), moved = arm_moved_address(site, code.address);
 
 	cfi__def_cfa_offset(cfi, base);
 	describe_caller(cfi, site, 0);
@@ -56,11 +90,14 @@ static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct c
 		slot += SAVED_REGISTERS & BIT(reg) ? 4 : 0;
 	}
 	describe_caller(cfi, site, -base - 4);
-	if (site->role == SITE_ENTRY)
+	if (site->role == SITE_ENTRY && site->resume != RESUME_MOVED)
 		return;
 
-	cfi__advance_to(cfi, address_after(code, pop, pop));
+	/* The pad pops for an entry. */
+	cfi__advance_to(cfi, site->role == SITE_ENTRY ? moved : address_after(code, pop, pop));
 	cfi__restore_state(cfi);
+	if (site->resume == RESUME_MOVED)
+		describe_moved(cfi, site, moved);
 }
 
 static u64 thumb_callee(u32 from, u32 first, u32 second)

@@ -9,10 +9,10 @@
 /* Copies @move, with @flip toggled in its ModRM byte. A distance from %rip follows that byte. */
 static void emit_copy(struct emitter *out, const struct move *move, u8 flip)
 {
-	struct emitter distance = { out->next + move->field + 1, 0 };
+	struct emitter distance = { out->next + move->modrm + 1, 0 };
 
 	for (size_t i = 0; i < move->code.size; i++)
-		x86_byte(out, move->code.bytes[i] ^ (i == move->field ? flip : 0));
+		x86_byte(out, move->code.bytes[i] ^ (i == move->modrm ? flip : 0));
 	if (move->has_target)
 		emit32(&distance, move->target - out->here);
 }

@@ -37,7 +37,7 @@ static void decode_operands(struct move *move, const ZydisDecodedInstruction *in
 			    const ZydisDecodedOperand *operands)
 {
 	move->kind = MOVE_COPY;
-	move->field = insn->raw.modrm.offset;
+	move->modrm = insn->raw.modrm.offset;
 	for (size_t i = 0; i < insn->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
 
