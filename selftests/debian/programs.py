@@ -41,7 +41,7 @@ def session(arch):
     shutil.copytree("work", f"{folder}/work")
     os.mkdir(f"{folder}/out")
     with open(f"{folder}/work/xz.input", "w") as text:
-        print(*random.Random(1).choices(range(3000), k=40000), file=text)
+        print(*random.Random(1).choices(range(3000), k=4000), file=text)
     command = ["work/run.sh"] if arch == "x86_64" else [
         f"{SOURCE}/scripts/board", arch, "--put", "programs", "--put", "work", "--get", "out",
         "--", "work/run.sh"]

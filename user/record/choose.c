@@ -10,7 +10,9 @@
 
 /* The kernel takes tens of milliseconds to remove each. */
 #define MAX_UPROBES		1000
-#define MAX_UNASKED_UPROBES	32
+
+/* A pattern that needs more is a broad one, and not worth slowing down every hook for. */
+#define MAX_UNASKED_UPROBES	8
 
 static int open_process(struct recorder *recorder)
 {
@@ -24,15 +26,13 @@ static int open_process(struct recorder *recorder)
 	return start ? launch__run_to(recorder->child, start) : err;
 }
 
-void recorder__skip_uprobes(struct recorder *recorder, size_t keep, const char *why)
+void recorder__skip_uprobes(struct recorder *recorder, const char *why)
 {
-	size_t seen = 0;
-
 	for_each_hook(hook, &recorder->plan) {
 		const char *cause = hook->function->move_problem;
 		char *reason;
 
-		if (!hook->uprobe || ++seen <= keep)
+		if (!hook->uprobe)
 			continue;
 		reason = str_format("%.*s, and it gets no uprobe: %s", (int)strcspn(cause, ";"), cause,
 				    why);
@@ -41,7 +41,6 @@ void recorder__skip_uprobes(struct recorder *recorder, size_t keep, const char *
 	}
 }
 
-/* The program's own functions come first, and so are the ones that keep theirs. */
 static int limit_uprobes(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
@@ -54,10 +53,14 @@ static int limit_uprobes(struct recorder *recorder)
 	if (options->method == METHOD_UPROBE || !count)
 		return 0;
 
-	problem = options->clock == CLOCK_CHOICE_COUNTER ? "uprobes cannot read the counter" :
-							   perf__probe_bpf();
-	recorder__skip_uprobes(recorder, problem ? 0 : MAX_UNASKED_UPROBES,
-			       problem ?: "too many functions need one; choose fewer with -f");
+	if (options->clock == CLOCK_CHOICE_COUNTER)
+		problem = "uprobes cannot read the counter";
+	else if (count > MAX_UNASKED_UPROBES)
+		problem = "too many functions need one; choose fewer with -f";
+	else
+		problem = perf__probe_bpf();
+	if (problem)
+		recorder__skip_uprobes(recorder, problem);
 	return 0;
 }
 

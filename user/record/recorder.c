@@ -44,7 +44,7 @@ static int choose_transport(struct recorder *recorder)
 	if (!problem && recorder->plan.nr_uprobes)
 		problem = perf__attach_uprobes(recorder->perf, &recorder->plan);
 	if (problem && recorder->options->method != METHOD_UPROBE)
-		recorder__skip_uprobes(recorder, 0, problem);
+		recorder__skip_uprobes(recorder, problem);
 	if (problem && recorder->plan.nr_uprobes)
 		return log_error(EOPNOTSUPP, "cannot use uprobes: %s\n"
 				 "they need root and the kernel options in kernel/perf.config",

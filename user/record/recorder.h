@@ -62,7 +62,7 @@ int record(struct record_options *options);
 /* choose.c: which functions are hooked, and how */
 int recorder__plan(struct recorder *recorder);
 int recorder__dry_run(struct recorder *recorder);
-void recorder__skip_uprobes(struct recorder *recorder, size_t keep, const char *why);
+void recorder__skip_uprobes(struct recorder *recorder, const char *why);
 void recorder__sum_up_plan(const struct recorder *recorder);
 
 /* describe.c: what the trace says besides its events */
