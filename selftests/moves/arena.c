@@ -46,7 +46,7 @@ static void stop(int signal __maybe_unused, siginfo_t *info __maybe_unused, void
 	for (unsigned int i = 0; i < processor.nr_registers; i++)
 		state->registers[i] = processor.reserved & BIT(i) ? 0 : *register_of(context, i);
 	if (processor.flags)
-		state->flags = *flags_of(context);
+		state->flags = *flags_of(context) & processor.flags;
 	if (processor.vector_bytes)
 		memcpy(state->vectors, vectors_of(context), processor.vector_bytes);
 	if (current->eh_frame && state->pc == current->stop)

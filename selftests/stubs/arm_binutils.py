@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-from compare import CALL, CALL_PUSHED, ENTRY, ENTRY_FRAMED, ENTRY_ONLY, EXIT, main
+from compare import CALL, CALL_PUSHED, ENTRY, ENTRY_FRAMED, ENTRY_ONLY, EXIT, MOVED, main
 
 ARM = ".syntax unified; .arch armv6; .arm\n"
 THUMB = ".syntax unified; .arch armv7-a; .thumb\n"
@@ -27,7 +27,28 @@ def branch(name, source, distance, **fields):
     return name, "branch", fields | dict(at=fields["site"] + distance), source
 
 
+def moved(name, halves, source):
+    """A Thumb entry whose moved instructions are `halves`."""
+    code = sum(half << 16 * i for i, half in enumerate(halves))
+    fields = SITE | dict(at=AT, role=ENTRY, thumb=1, resume=MOVED, bytes=code,
+                         next=SITE["site"] + 2 * len(halves))
+    return "moved " + name, "stub", fields, THUMB + f"""
+        push.w {SAVED}; ldrd r0, r1, 2f; ldr.w pc, 1f
+    1:  .word HOOK
+    2:  .word CALL, 3f + 1
+    3:  {source}"""
+
+
+BACK = f"b.w 3b + {SITE['site'] - AT - 24}"
 CASES = [
+    moved("cbz and add of pc", [0xb132, 0x447b], f"""cbnz r2, 4f; {BACK} + 16
+    4:  addw r3, r3, #6; add.w r3, r3, #0x2400000; {BACK} + 4"""),
+    moved("conditional call", [0xbf18, 0x4798], f"""beq.n 4f; ldr.w lr, 5f; bx r3
+    4:  {BACK} + 4
+    5:  .word NEXT + 1"""),
+    moved("b<c> and ldr pc", [0xd010, 0xf8df, 0xf020], f"""it eq; beq.w {BACK[4:]} + 36
+        push {{r0, r1}}; ldr.w r0, 4f; ldr.w r0, [r0]; str r0, [sp, #4]; pop {{r0, pc}}
+    4:  .word SITE + 36"""),
     ("ARM entry", "stub", SITE | dict(at=AT, role=ENTRY), ARM + f"""
         push {SAVED}; ldrd r0, r1, 1f; ldr pc, 2f
     1:  .word CALL, NEXT

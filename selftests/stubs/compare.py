@@ -8,7 +8,7 @@ from pathlib import Path
 
 # As in user/arch/site.h.
 ENTRY, ENTRY_FRAMED, ENTRY_ONLY, ENTRY_PAIRED, EXIT = range(5)
-SKIP, CALL, CALL_PUSHED, COPY, COPY_FIRST, CALL_SLOT, RETURN = range(7)
+SKIP, CALL, CALL_PUSHED, COPY, COPY_FIRST, CALL_SLOT, RETURN, MOVED = range(8)
 
 
 def assemble(prefix, source, address, symbols):

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-from compare import (CALL, CALL_SLOT, ENTRY, ENTRY_FRAMED, ENTRY_ONLY, ENTRY_PAIRED, EXIT, RETURN,
-                     main)
+from compare import (CALL, CALL_SLOT, ENTRY, ENTRY_FRAMED, ENTRY_ONLY, ENTRY_PAIRED, EXIT, MOVED,
+                     RETURN, main)
 
 SITE = dict(site=0x42400000, next=0x42400005, size=5, call=0x1234, hook=0x7f00b0001040,
             at=0x3f00fc45)
@@ -27,6 +27,9 @@ CASES = [
     called("__fentry__", PG | dict(role=ENTRY, base=7), "144(%rsp)", "jmp CALLEE"),
     called("mcount through the GOT", PG | dict(resume=CALL_SLOT, base=7, entry_sp=40), "184(%rsp)",
            "jmp *CALLEE(%rip)"),
+    called("moved jrcxz and jne",
+           SITE | dict(role=ENTRY_ONLY, resume=MOVED, bytes=0x50_2075_10e3), "136(%rsp)",
+           "jrcxz 2f; jmp 3f; 2: jmp SITE + 0x12; 3: jne SITE + 0x24; push %rax; jmp NEXT"),
     ("pad", "pad", dict(at=0x70002000, hook=0x70000200, destination=0x6f000008), """
     1:  pop %rsi; lea 136(%rsp), %rsp; notrack call *-8(%rsp)
         push DESTINATION(%rip); jmp HOOK; .fill 32 - (. - 1b), 1, 0xcc"""),

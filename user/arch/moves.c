@@ -6,7 +6,7 @@
 
 /* Decodes all that begins within @branch_size bytes, and the rest of any IT block. */
 static const char *decode_all(struct moves *moves, struct code code, size_t branch_size,
-			      move_decoder *decode)
+			      move_decoder_t decode)
 {
 	u64 branch_end = code.address + branch_size;
 	const struct move *block = NULL;
@@ -50,7 +50,7 @@ static const char *target_problem(const struct move *move, u64 entry, const stru
 	return NULL;
 }
 
-const char *moves__choose(struct code function, size_t kept, move_decoder *decode,
+const char *moves__choose(struct code function, size_t kept, move_decoder_t decode,
 			  struct site *site)
 {
 	struct code code = code__skip(function, kept);
@@ -85,7 +85,7 @@ const char *moves__choose(struct code function, size_t kept, move_decoder *decod
 	return NULL;
 }
 
-void moves__of_site(struct moves *moves, const struct site *site, move_decoder *decode)
+void moves__of_site(struct moves *moves, const struct site *site, move_decoder_t decode)
 {
 	struct code code = { site->bytes, site__length(site), site->address, site->thumb };
 
@@ -102,7 +102,7 @@ static void keep_near(struct stub_place *place, s64 address, s64 reach)
 	place->highest = max(min((s64)place->highest, address + reach - STUB_MAX_BYTES), 0LL);
 }
 
-void moves__keep_in_reach(const struct site *site, move_decoder *decode, s64 reach,
+void moves__keep_in_reach(const struct site *site, move_decoder_t decode, s64 reach,
 			  struct stub_place *place)
 {
 	struct moves moves;

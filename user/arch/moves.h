@@ -100,7 +100,7 @@ struct moves {
  * Fills in the zeroed @move, whose code reaches as far as is known, and returns its size.
  * @block is the MOVE_IF_THEN that governs it, or NULL; those in between lie in between.
  */
-typedef size_t move_decoder(struct move *move, const struct move *block);
+typedef size_t (*move_decoder_t)(struct move *move, const struct move *block);
 
 /**
  * struct moved_row - what an unwinder must know from some place in the moved code on
@@ -150,14 +150,14 @@ static inline bool move__is_final(const struct move *move)
 }
 
 /* As &sled_decoder.move_entry, for a site that is @kept bytes into @function. */
-const char *moves__choose(struct code function, size_t kept, move_decoder *decode,
+const char *moves__choose(struct code function, size_t kept, move_decoder_t decode,
 			  struct site *site);
 
 /* Those of a site that moves__choose() has completed, less any padding at their end. */
-void moves__of_site(struct moves *moves, const struct site *site, move_decoder *decode);
+void moves__of_site(struct moves *moves, const struct site *site, move_decoder_t decode);
 
 /* Narrows @place to where all of a stub is within @reach of @site and of all that it branches to. */
-void moves__keep_in_reach(const struct site *site, move_decoder *decode, s64 reach,
+void moves__keep_in_reach(const struct site *site, move_decoder_t decode, s64 reach,
 			  struct stub_place *place);
 
 /* Starts a row that says what &moved_code.now does. */

@@ -49,7 +49,10 @@ enum site_resume {
 	RESUME_MOVED,
 };
 
-/* arm64: the key that signed the saved return address, with the entry SP as modifier. */
+/*
+ * arm64: the key that signed the saved return address, with the entry SP as modifier.
+ * At a site of RESUME_MOVED, that address is still in x30.
+ */
 enum site_signing {
 	SIGNING_NONE,
 	SIGNING_KEY_A,

@@ -17,7 +17,7 @@ static const struct class classes[] = {
 	{ "setcc", "0f 90/0f c0/01" },
 	{ "load", "48 8b 43/08 00/78" },
 	{ "store", "48 89 43/38 00/78" },
-	{ "load from the red zone", "48 8b 44 24 80/78" },
+	{ "load from the red zone", "48 8b 44 24 c0/38" },
 	{ "SSE", "66 0f ef c0/3f" },
 	{ "nop", "90" },
 	{ "endbr64", "f3 0f 1e fa" },

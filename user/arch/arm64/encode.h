@@ -10,6 +10,10 @@ enum { A64_X0, A64_X1, A64_X16 = 16, A64_X30 = 30, A64_SP };
 #define A64_NOP		0xd503201fU
 #define A64_RET		0xd65f03c0U
 #define A64_BRK		0xd4200000U
+#define A64_PACIASP	0xd503233fU
+#define A64_PACIBSP	0xd503237fU
+#define A64_AUTIASP	0xd50323bfU
+#define A64_AUTIBSP	0xd50323ffU
 
 /* Of b and bl, either way. */
 #define A64_BRANCH_REACH (128LL << 20)

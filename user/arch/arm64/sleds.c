@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "arch/arm64/decode.h"
+#include "arch/arm64/move.h"
 #include "elf/image.h"
 
 #define NOP		0xd503201f
@@ -83,6 +84,7 @@ const struct sled_decoder arm64_sled_decoder = {
 	.xray_site = xray_site,
 	.xray_exits_complete = xray_exits_complete,
 	.step = arm64_step,
+	.move_entry = arm64_move_entry,
 	.stack_pointer = ARM64_SP,
 	.link_register = ARM64_LR,
 };

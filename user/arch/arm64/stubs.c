@@ -10,6 +10,7 @@
 
 #include "arch/arm64/encode.h"
 #include "arch/arm64/machine.h"
+#include "arch/arm64/move.h"
 #include "arch/emit.h"
 #include "arch/stubs.h"
 
@@ -88,14 +89,29 @@ static void emit_resume(struct stub_writer *out, const struct site *site)
 	emit32(code, a64_br(A64_X16));
 }
 
+static void emit_moved(struct stub_writer *out, const struct site *site)
+{
+	struct moved_code moved = { .out = out->code };
+
+	if (arm64_is_signed_at(site))
+		emit32(&moved.out, site->frame.signing == SIGNING_KEY_A ? A64_PACIASP : A64_PACIBSP);
+	arm64_emit_moved(&moved, &out->constants, site);
+	out->code = moved.out;
+}
+
 static void emit_stub(struct stub_writer *out, const struct site *site, u32 call, u64 hook)
 {
+	if (arm64_is_signed_at(site))
+		emit32(&out->code, site->frame.signing == SIGNING_KEY_A ? A64_AUTIASP : A64_AUTIBSP);
 	emit32(&out->code, a64_push(A64_X0, A64_X1, SAVED_BYTES));
 	emit32(&out->code, a64_stp(A64_X16, A64_X30, SAVED_X16));
 	emit_hook(out, site, call, hook);
 	emit32(&out->code, a64_ldp(A64_X16, A64_X30, SAVED_X16));
 	emit32(&out->code, a64_pop(A64_X0, A64_X1, SAVED_BYTES));
-	emit_resume(out, site);
+	if (site->resume == RESUME_MOVED)
+		emit_moved(out, site);
+	else
+		emit_resume(out, site);
 	if (out->code.here % sizeof(u64))
 		emit32(&out->code, A64_BRK);
 }
@@ -124,6 +140,8 @@ static void arm64_place(const struct site *site, unsigned int reach __maybe_unus
 	place->residue = 0;
 	place->lowest = max(max(from, to) - A64_BRANCH_REACH + STUB_MAX_BYTES, 0LL);
 	place->highest = min(from, to) + A64_BRANCH_REACH - STUB_MAX_BYTES;
+	if (site->resume == RESUME_MOVED)
+		moves__keep_in_reach(site, arm64_decode_move, A64_BRANCH_REACH, place);
 	place->size = arm64_stub(site, 0, 0, 0, code);
 }
 

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arm64/encode.h"
 #include "arch/arm64/machine.h"
+#include "arch/arm64/move.h"
 #include "arch/emit.h"
 #include "arch/unwind.h"
+#include "cfi/expression.h"
 
 #define DWARF_PC		32
 #define LIBGCC_SIGNAL_PC	96
+
+#define DW_CFA_AARCH64_negate_ra_state	0x2d
+#define ADDRESS_MASK			((1ULL << 48) - 1)
 
 static void arm64_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 {
@@ -19,10 +24,54 @@ static void arm64_thunk(unsigned int argument, u64 value, u64 function, u8 *code
 	emit(&out, function, sizeof(function));
 }
 
-/* A stub is called, or comes where x30 is the function's own return address. */
-static void arm64_describe_stub(struct cfi *cfi, const struct site *site __maybe_unused,
-				struct code code)
+/*
+ * Says that x30 has gained or lost its signature. Only a CIE can name key B, and stubs share
+ * theirs, so that signature is masked off, as is right with the usual 48-bit addresses.
+ */
+static void describe_signing(struct cfi *cfi, const struct site *site, bool is_signed)
 {
+	struct bytes expression = {};
+
+	if (site->frame.signing == SIGNING_KEY_A) {
+		bytes__number(&cfi->bytes, DW_CFA_AARCH64_negate_ra_state, 1);
+	} else if (is_signed) {
+		expression__register(&expression, A64_X30, 0);
+		expression__apply(&expression, DW_OP_and, ADDRESS_MASK);
+		cfi__val_expression(cfi, A64_X30, &expression);
+	} else {
+		cfi__restore(cfi, A64_X30);
+	}
+}
+
+/* One instruction can have saved no register that it has also changed. */
+static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+{
+	u8 unused[STUB_MAX_BYTES], constant[sizeof(u64)];
+	struct moved_code moved = { .out = { unused, address } };
+
+	if (arm64_is_signed_at(site)) {
+		moved.out.here += 4;
+		cfi__advance_to(cfi, moved.out.here);
+		describe_signing(cfi, site, true);
+	}
+	arm64_emit_moved(&moved, &(struct emitter){ constant, address }, site);
+	for_each_moved_row(row, &moved) {
+		cfi__advance_to(cfi, row->address);
+		cfi__def_cfa_offset(cfi, row->depth + row->borrowed);
+		if (row->calling && arm64_is_signed_at(site))
+			describe_signing(cfi, site, false);
+	}
+}
+
+/* A stub is called, or comes where x30 is the function's own return address. */
+static void arm64_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
+{
+	if (arm64_is_signed_at(site)) {
+		describe_signing(cfi, site, true);
+		code = code__skip(code, 4);
+		cfi__advance_to(cfi, code.address);
+		describe_signing(cfi, site, false);
+	}
 	cfi__advance_to(cfi, code.address + 4);
 	cfi__def_cfa_offset(cfi, SAVED_BYTES);
 	cfi__advance_to(cfi, code.address + 8);
@@ -33,6 +82,8 @@ static void arm64_describe_stub(struct cfi *cfi, const struct site *site __maybe
 	cfi__advance_to(cfi, code.address + 4);
 	cfi__def_cfa_offset(cfi, 0);
 	cfi__restore(cfi, A64_X30);
+	if (site->resume == RESUME_MOVED)
+		describe_moved(cfi, site, code.address + 4);
 }
 
 static u64 arm64_callee(struct code code)

@@ -3,7 +3,7 @@
 #ifndef ARCH_NIOS2_ENCODE_H
 #define ARCH_NIOS2_ENCODE_H
 
-#include "util/base.h"
+#include "arch/emit.h"
 
 enum { NIOS2_ZERO, NIOS2_R2 = 2, NIOS2_R3, NIOS2_SP = 27, NIOS2_RA = 31 };
 
@@ -50,6 +50,11 @@ static inline u32 nios2_jmpi(u32 to)
 	return nios2_j_type(NIOS2_JMPI, to);
 }
 
+static inline u32 nios2_jmp(u32 ra)
+{
+	return ra << 27 | 0x683a;
+}
+
 static inline u32 nios2_callr(u32 ra)
 {
 	return ra << 27 | 0x003ee83a;
@@ -78,6 +83,12 @@ static inline u32 nios2_stw(u32 rb, s16 offset, u32 ra)
 static inline u32 nios2_ldw(u32 rb, s16 offset, u32 ra)
 {
 	return nios2_i_type(NIOS2_LDW, rb, ra, offset);
+}
+
+static inline void nios2_emit_constant(struct emitter *out, u32 reg, u32 value)
+{
+	emit32(out, nios2_movhi(reg, value >> 16));
+	emit32(out, nios2_ori(reg, reg, value));
 }
 
 #endif

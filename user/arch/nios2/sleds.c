@@ -2,6 +2,7 @@
 /* The sled decoder for Nios II (R1, the only revision that runs Linux). */
 #include <elf.h>
 
+#include "arch/nios2/move.h"
 #include "arch/sleds.h"
 
 #define NIOS2_SP	27
@@ -93,5 +94,6 @@ const struct sled_decoder nios2_sled_decoder = {
 	.nop_size = nop_size,
 	.call_target = call_target,
 	.fixed_pg_site = fixed_pg_site,
+	.move_entry = nios2_move_entry,
 	.stack_pointer = NIOS2_SP,
 };

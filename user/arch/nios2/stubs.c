@@ -6,13 +6,8 @@
 #include "arch/emit.h"
 #include "arch/nios2/encode.h"
 #include "arch/nios2/linkage.h"
+#include "arch/nios2/move.h"
 #include "arch/stubs.h"
-
-static void emit_constant(struct emitter *out, u32 reg, u32 value)
-{
-	emit32(out, nios2_movhi(reg, value >> 16));
-	emit32(out, nios2_ori(reg, reg, value));
-}
 
 /* The hook restores r2 and r3, and may replace the saved return address by a pad. */
 static size_t nios2_stub(const struct site *site, u64 address, u32 call, u64 hook, u8 *code)
@@ -26,24 +21,42 @@ static size_t nios2_stub(const struct site *site, u64 address, u32 call, u64 hoo
 	emit32(&out, nios2_stw(NIOS2_RA, SAVED_RA, NIOS2_SP));
 	emit32(&out, nios2_stw(NIOS2_R2, SAVED_REGISTER(2), NIOS2_SP));
 	emit32(&out, nios2_stw(NIOS2_R3, SAVED_REGISTER(3), NIOS2_SP));
-	emit_constant(&out, NIOS2_R2, hook);
-	emit_constant(&out, NIOS2_R3, call);
+	nios2_emit_constant(&out, NIOS2_R2, hook);
+	nios2_emit_constant(&out, NIOS2_R3, call);
 	emit32(&out, nios2_callr(NIOS2_R2));
 	emit32(&out, nios2_ldw(NIOS2_RA, SAVED_RA, NIOS2_SP));
 	emit32(&out, nios2_addi(NIOS2_SP, NIOS2_SP, SAVED_BYTES));
-	emit32(&out, nios2_jmpi(site->next));
+	emit32(&out, nios2_jmpi(site->resume == RESUME_MOVED ? out.here + 8 : site->next));
 	emit32(&out, after_mcount ? site->callee : 0);
+	if (site->resume == RESUME_MOVED) {
+		struct moved_code moved = { .out = out };
+
+		nios2_emit_moved(&moved, site);
+		out = moved.out;
+	}
 	return out.next - code;
 }
 
-/* The stub must share a segment with the site and with the next instruction, if they do. */
+/* Where the moved instruction may branch to, if anywhere but the next. */
+static u64 branch_target(const struct site *site)
+{
+	struct moves moves;
+
+	if (site->resume != RESUME_MOVED)
+		return site->next;
+	moves__of_site(&moves, site, nios2_decode_move);
+	return moves.list->kind == MOVE_BRANCH ? moves.list->target : site->next;
+}
+
+/* The stub must share a segment with the site and with all that it jumps to, if they do. */
 static void nios2_place(const struct site *site, unsigned int reach __maybe_unused,
 			struct stub_place *place)
 {
+	u64 target = branch_target(site);
 	u8 code[STUB_MAX_BYTES];
 
-	place->lowest = ALIGN_DOWN(site->next, (u64)NIOS2_SEGMENT);
-	place->highest = site->address | (NIOS2_SEGMENT - 1);
+	place->lowest = ALIGN_DOWN(max(site->next, target), (u64)NIOS2_SEGMENT);
+	place->highest = min(site->address, target) | (NIOS2_SEGMENT - 1);
 	place->modulus = 4;
 	place->residue = 0;
 	place->size = nios2_stub(site, 0, 0, 0, code);

@@ -2,27 +2,36 @@
 #include "arch/emit.h"
 #include "arch/nios2/encode.h"
 #include "arch/nios2/linkage.h"
+#include "arch/nios2/move.h"
 #include "arch/unwind.h"
 
 #define FIRST_ARGUMENT	4
 #define MCOUNT_RA	8	/* where -pg keeps the return address while it calls _mcount */
 #define DWARF_PC	32
 
-static u32 nios2_jmp(u32 ra)
-{
-	return ra << 27 | 0x683a;
-}
-
 static void nios2_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 {
 	struct emitter out = { code, 0 };
 	u32 reg = FIRST_ARGUMENT + argument;
 
-	emit32(&out, nios2_movhi(reg, value >> 16));
-	emit32(&out, nios2_ori(reg, reg, value));
-	emit32(&out, nios2_movhi(NIOS2_R2, function >> 16));
-	emit32(&out, nios2_ori(NIOS2_R2, NIOS2_R2, function));
+	nios2_emit_constant(&out, reg, value);
+	nios2_emit_constant(&out, NIOS2_R2, function);
 	emit32(&out, nios2_jmp(NIOS2_R2));
+}
+
+/* One instruction can have saved no register that it has also changed. */
+static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+{
+	u8 unused[STUB_MAX_BYTES];
+	struct moved_code moved = { .out = { unused, address } };
+
+	nios2_emit_moved(&moved, site);
+	for_each_moved_row(row, &moved) {
+		cfi__advance_to(cfi, row->address);
+		cfi__def_cfa_offset(cfi, row->depth);
+		if (row->calling)
+			cfi__val_constant(cfi, NIOS2_RA, site->next);
+	}
 }
 
 static void nios2_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
@@ -43,6 +52,9 @@ static void nios2_describe_stub(struct cfi *cfi, const struct site *site, struct
 	cfi__advance_to(cfi, code.address + 4);
 	cfi__def_cfa_offset(cfi, 0);
 	cfi__restore(cfi, NIOS2_RA);
+	/* After that come a jump and the word at STUB_PG_SEQUENCE. */
+	if (site->resume == RESUME_MOVED)
+		describe_moved(cfi, site, code.address + 12);
 }
 
 static u64 nios2_callee(struct code code)
