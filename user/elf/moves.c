@@ -282,10 +282,6 @@ static void propose(const struct proof *proof, struct function *function)
 	struct site site = image__site_at(image, function->address, function->thumb);
 	const struct function *next = function + 1;
 
-	if (!image->file->decoder->move_entry) {
-		function->move_problem = "instructions cannot be moved on this architecture" FOR_A_SLED;
-		return;
-	}
 	function->move_problem = problem_by_symbol(image, function) ?:
 				 image->file->decoder->move_entry(code, &site);
 	if (!function->move_problem && next < image->functions + image->nr_functions &&
