@@ -13,6 +13,7 @@ union request {
 	struct sledtrace_map map;
 	struct sledtrace_rings rings;
 	struct sledtrace_patches patches;
+	struct sledtrace_range range;
 	struct sledtrace_start start;
 	struct sledtrace_status status;
 };
@@ -39,6 +40,8 @@ static int change_target(struct recording *rec, unsigned int cmd, union request 
 		return area_create(rec, &request->rings);
 	case SLEDTRACE_IOC_PATCH:
 		return patch_apply(rec, &request->patches);
+	case SLEDTRACE_IOC_FORGET:
+		return patch_forget(rec, &request->range);
 	default:
 		return gate_open(rec, &request->start);
 	}
@@ -55,6 +58,7 @@ static int dispatch(struct recording *rec, unsigned int cmd, union request *requ
 	case SLEDTRACE_IOC_MAP:
 	case SLEDTRACE_IOC_RINGS:
 	case SLEDTRACE_IOC_PATCH:
+	case SLEDTRACE_IOC_FORGET:
 	case SLEDTRACE_IOC_START:
 		return rec->mm ? change_target(rec, cmd, request) : -EBADFD;
 	case SLEDTRACE_IOC_STOP:

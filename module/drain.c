@@ -73,9 +73,33 @@ static void kick(struct area *area, u32 index)
 	}
 }
 
+static bool may_wait(const struct area *area)
+{
+	return !(area->flags & SLEDTRACE_RINGS_NO_WAIT) && !rt_or_dl_task(current) &&
+	       !READ_ONCE(area->closed);
+}
+
+/* How many waits without progress a writer puts up with: @usual, unless a notice is in hand. */
+static unsigned int patience(const struct area *area, unsigned int usual)
+{
+	struct sledtrace_notices *notices = &area->shared->notices;
+
+	if (task_is_stopped(area->reader))
+		return 1;
+	return READ_ONCE(notices->taken) != READ_ONCE(notices->answered) ?
+	       SLEDTRACE_ANSWER_PATIENCE : usual;
+}
+
+/* Only a fatal signal ends this early. If others did, a fast timer would restart it for ever. */
+static int wait_for_progress(struct area *area, int seen)
+{
+	return __wait_event_hrtimeout(area->room_wait,
+				      atomic_read(&area->progress) != seen || READ_ONCE(area->closed),
+				      ns_to_ktime(PATIENCE_NS), TASK_KILLABLE);
+}
+
 static int wait_for_room(struct area *area, u32 index)
 {
-	bool may_wait = !(area->flags & SLEDTRACE_RINGS_NO_WAIT) && !rt_or_dl_task(current);
 	unsigned int idle = 0;
 	int waited = 0;
 
@@ -88,18 +112,11 @@ static int wait_for_room(struct area *area, u32 index)
 		fill = ring_fill(area, index, READ_ONCE(area->shared->rings[index].tail));
 		if (fill >= 0 && fill <= area->ring_size - area->ring_size / 8)
 			return SLEDTRACE_BELL_OK | waited;
-		if (fill < 0 || !may_wait || READ_ONCE(area->closed) ||
-		    idle >= (task_is_running(area->reader) ? RUNNABLE_PATIENCE : 1))
+		if (fill < 0 || !may_wait(area) ||
+		    idle >= patience(area, task_is_running(area->reader) ? RUNNABLE_PATIENCE : 1))
 			return SLEDTRACE_BELL_FULL | waited;
 
-		/*
-		 * Only a fatal signal ends this early. If others did, a fast timer
-		 * would restart the wait for ever.
-		 */
-		err = __wait_event_hrtimeout(area->room_wait,
-					     atomic_read(&area->progress) != seen ||
-					     READ_ONCE(area->closed),
-					     ns_to_ktime(PATIENCE_NS), TASK_KILLABLE);
+		err = wait_for_progress(area, seen);
 		if (err == -ERESTARTSYS)
 			return SLEDTRACE_BELL_FULL;
 		idle = err ? idle + 1 : 0;
@@ -117,6 +134,30 @@ int drain_doorbell(struct area *area, u32 index, bool wait)
 		return wait_for_room(area, index);
 	kick(area, index);
 	return SLEDTRACE_BELL_OK;
+}
+
+int drain_notice(struct area *area)
+{
+	struct sledtrace_notices *notices = &area->shared->notices;
+	u32 number = READ_ONCE(notices->posted);
+	unsigned int idle = 0;
+
+	drain_wake_reader(area);
+	if (!may_wait(area))
+		return SLEDTRACE_BELL_FULL;
+	for (;;) {
+		int seen = atomic_read_acquire(&area->progress);
+		int err;
+
+		if ((s32)(READ_ONCE(notices->answered) - number) >= 0)
+			return SLEDTRACE_BELL_OK;
+		if (!may_wait(area) || idle >= patience(area, SLEDTRACE_TAKE_PATIENCE))
+			return SLEDTRACE_BELL_FULL | SLEDTRACE_BELL_WAITED;
+		err = wait_for_progress(area, seen);
+		if (err == -ERESTARTSYS)
+			return SLEDTRACE_BELL_FULL;
+		idle = err ? idle + 1 : 0;
+	}
 }
 
 /* Returns -ENOSPC if the perf ring could not take everything. */

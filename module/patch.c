@@ -276,7 +276,8 @@ static bool patches_valid(const struct sledtrace_patch *patches, u32 count)
 
 static void drop_set(struct recording *rec, struct patch_set *set)
 {
-	target_call(rec, restore_set, set);
+	if (set->count)
+		target_call(rec, restore_set, set);
 	kvfree(set->patches);
 	kfree(set);
 }
@@ -326,6 +327,27 @@ int patch_apply(struct recording *rec, const struct sledtrace_patches *request)
 	else
 		list_add(&set->node, &rec->patch_sets);
 	return err;
+}
+
+int patch_forget(struct recording *rec, const struct sledtrace_range *range)
+{
+	struct patch_set *set, *next;
+
+	if (!target_range_ok(range->address, range->size))
+		return -EINVAL;
+	list_for_each_entry_safe(set, next, &rec->patch_sets, node) {
+		u32 count = set->count, i;
+
+		for (set->count = 0, i = 0; i < count; i++) {
+			if (set->patches[i].address - range->address >= range->size)
+				set->patches[set->count++] = set->patches[i];
+		}
+		if (!set->count) {
+			list_del(&set->node);
+			drop_set(rec, set);
+		}
+	}
+	return 0;
 }
 
 void patch_restore(struct recording *rec)

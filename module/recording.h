@@ -115,6 +115,7 @@ void gate_close(struct recording *rec);
 
 /* patch.c */
 int patch_apply(struct recording *rec, const struct sledtrace_patches *request);
+int patch_forget(struct recording *rec, const struct sledtrace_range *range);
 void patch_restore(struct recording *rec);
 
 /* threads.c; only for target_call() */
@@ -132,6 +133,7 @@ void area_destroy(struct recording *rec);
 
 /* drain.c */
 int drain_doorbell(struct area *area, u32 index, bool wait);
+int drain_notice(struct area *area);
 int drain_flush(struct area *area);
 void drain_progress(struct area *area);
 void drain_wake_reader(struct area *area);

@@ -113,6 +113,8 @@ static int area_file_fsync(struct file *file, loff_t start, loff_t end, int data
 {
 	struct area *area = file->private_data;
 
+	if (!start && end >= ring_offset(area, 0))
+		return drain_notice(area);
 	if (start < ring_offset(area, 0) || start >= area->size)
 		return -EINVAL;
 	return drain_doorbell(area, ring_index(area, start), end - start >= PAGE_SIZE);

@@ -45,12 +45,26 @@ struct threads {
 	DECLARE_HASHTABLE(table, 8);
 };
 
-/* Under RCU. A vfork child counts too, and a process whose main thread has exited has no mm. */
-#define for_each_user_of(space, process, task)						\
-	for_each_process(process)							\
-		if (READ_ONCE((process)->mm) == (space) || !READ_ONCE((process)->mm))	\
-			for_each_thread(process, task)					\
-				if (READ_ONCE((task)->mm) == (space) && !((task)->flags & PF_KTHREAD))
+typedef bool (*thread_visitor)(struct threads *threads, struct task_struct *task, void *arg);
+
+/* Until @visit returns false. A vfork child counts too, and a main thread may have exited. */
+static bool visit_threads(struct threads *threads, thread_visitor visit, void *arg)
+{
+	struct task_struct *process, *task;
+	bool more = true;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		if (READ_ONCE(process->mm) && READ_ONCE(process->mm) != threads->mm)
+			continue;
+		for_each_thread(process, task) {
+			if (READ_ONCE(task->mm) == threads->mm && !(task->flags & PF_KTHREAD))
+				more = more && visit(threads, task, arg);
+		}
+	}
+	rcu_read_unlock();
+	return more;
+}
 
 static unsigned long switches_of(const struct task_struct *task)
 {
@@ -188,22 +202,19 @@ static void survey_thread(struct mm_struct *mm, struct thread *thread, struct st
 }
 
 /* A thread that is left out for lack of memory is found missing at the stop. */
-static void list_threads(struct threads *threads)
+static bool list_thread(struct threads *threads, struct task_struct *task, void *unused)
 {
-	struct task_struct *process, *task;
+	struct thread *thread;
 
-	rcu_read_lock();
-	for_each_user_of(threads->mm, process, task) {
-		struct thread *thread = thread_of(threads, task) ? NULL :
-					kzalloc(sizeof(*thread), GFP_NOWAIT | __GFP_NOWARN);
-
-		if (!thread)
-			continue;
-		get_task_struct(task);
-		thread->task = task;
-		hash_add(threads->table, &thread->node, (unsigned long)task);
-	}
-	rcu_read_unlock();
+	if (thread_of(threads, task))
+		return true;
+	thread = kzalloc(sizeof(*thread), GFP_NOWAIT | __GFP_NOWARN);
+	if (!thread)
+		return false;
+	get_task_struct(task);
+	thread->task = task;
+	hash_add(threads->table, &thread->node, (unsigned long)task);
+	return true;
 }
 
 /* Call this just before each stop, with all the patches that are yet to be written. */
@@ -213,7 +224,7 @@ void threads_survey(struct threads *threads, struct sledtrace_patch *patches, u3
 	struct thread *thread;
 	int bucket;
 
-	list_threads(threads);
+	visit_threads(threads, list_thread, NULL);
 	hash_for_each(threads->table, bucket, thread, node) {
 		survey_thread(threads->mm, thread, search);
 		cond_resched();
@@ -226,7 +237,7 @@ void threads_survey(struct threads *threads, struct sledtrace_patch *patches, u3
  */
 static bool is_between_frames(struct task_struct *task, unsigned long pc)
 {
-	const struct k_sigaction *action = task->sighand->action;
+	const struct k_sigaction *action = rcu_dereference(task->sighand)->action;
 	int i;
 
 	if (!KERNEL_PREEMPTS || !task_is_running(task))
@@ -240,13 +251,16 @@ static bool is_between_frames(struct task_struct *task, unsigned long pc)
 	return false;
 }
 
-static bool check_thread(struct thread *thread, struct stack_search *search)
+static bool check_thread(struct threads *threads, struct task_struct *task, void *arg)
 {
-	struct task_struct *task = thread->task;
+	struct thread *thread = thread_of(threads, task);
+	struct stack_search *search = arg;
 	unsigned long pc = instruction_pointer(task_pt_regs(task));
 	bool known = !is_between_frames(task, pc);
 	u32 i;
 
+	if (!thread)
+		return false;
 	mark_inside(search->patches, search->nr_patches, pc, SLEDTRACE_PATCH_BUSY);
 	if (thread->searched && thread->switches == switches_of(task))
 		return known;
@@ -263,17 +277,8 @@ static bool check_thread(struct thread *thread, struct stack_search *search)
 bool threads_check(struct threads *threads, struct sledtrace_patch *patches, u32 count)
 {
 	struct stack_search search = { .patches = patches, .nr_patches = count };
-	struct task_struct *process, *task;
-	bool known = true;
 
-	rcu_read_lock();
-	for_each_user_of(threads->mm, process, task) {
-		struct thread *thread = thread_of(threads, task);
-
-		known = known && thread && check_thread(thread, &search);
-	}
-	rcu_read_unlock();
-	return known;
+	return visit_threads(threads, check_thread, &search);
 }
 
 struct threads *threads_create(struct mm_struct *mm)

@@ -40,11 +40,32 @@ struct sledtrace_ring {
 	__u32 __consumer_pad[15];
 };
 
+/*
+ * Notices
+ *
+ * A thread that has changed the list of libraries increments @posted, and waits until
+ * @answered gets there. The reader copies @posted to @taken, brings its hooks up to
+ * date, and copies @taken to @answered. In between it drains nothing, and yet counts
+ * as making progress. The wait ends early if the reader is stopped or dead.
+ */
+struct sledtrace_notices {
+	__u32 posted;
+	__u32 taken;
+	__u32 answered;
+	__u32 missed;		/* how many were not answered when their thread went on */
+	__u32 ignored;		/* a wait was in vain, so nobody waits until the next answer */
+};
+
+/* In waits of 10 ms: how long the reader may take to take a notice, and to answer one. */
+#define SLEDTRACE_TAKE_PATIENCE		200
+#define SLEDTRACE_ANSWER_PATIENCE	3000
+
 /* The start of the ring area. The data of ring N is at SLEDTRACE_RING_OFFSET(). */
 struct sledtrace_area {
 	__u32 rings_used;	/* no ring from here on has a writer */
 	__u32 lost_calls;	/* by threads that got no ring; wraps */
-	__u32 __pad[30];
+	struct sledtrace_notices notices;
+	__u32 __pad[25];
 	struct sledtrace_ring rings[];
 };
 
@@ -63,6 +84,9 @@ struct sledtrace_area {
  * The doorbell is msync(data of a ring, length, MS_SYNC). With a length of 1 it
  * claims the ring or has it drained; with the ring's size it also waits for room.
  * After a result of 0 or less, the ring must not be touched again.
+ *
+ * From the area's start to past its headers, it waits for the last notice to be
+ * answered. SLEDTRACE_BELL_FULL then means that it was not.
  */
 #define SLEDTRACE_BELL_OK		1
 #define SLEDTRACE_BELL_FULL		2	/* no room, and no point in waiting */
@@ -134,6 +158,11 @@ struct sledtrace_patches {
 	__u32 flags;
 };
 
+struct sledtrace_range {
+	__u64 address;
+	__u64 size;
+};
+
 #define SLEDTRACE_MAX_GATE		0x100000U
 
 /* The memory that switches the hooks on. Stopping zeroes it, the first word first. */
@@ -176,5 +205,6 @@ struct sledtrace_batch {
 #define SLEDTRACE_IOC_STATUS		_IOR(SLEDTRACE_IOC_MAGIC, 0x87, struct sledtrace_status)
 #define SLEDTRACE_IOC_FLUSH		_IO(SLEDTRACE_IOC_MAGIC, 0x88)
 #define SLEDTRACE_IOC_PROGRESS		_IO(SLEDTRACE_IOC_MAGIC, 0x89)
+#define SLEDTRACE_IOC_FORGET		_IOW(SLEDTRACE_IOC_MAGIC, 0x8a, struct sledtrace_range)
 
 #endif

@@ -66,6 +66,7 @@ TEST(numbers_never_change)
 	EXPECT_EQ(0x4010b884, SLEDTRACE_IOC_PATCH);
 	EXPECT_EQ(0x4018b885, SLEDTRACE_IOC_START);
 	EXPECT_EQ(0x8010b887, SLEDTRACE_IOC_STATUS);
+	EXPECT_EQ(0x4010b88a, SLEDTRACE_IOC_FORGET);
 	EXPECT_EQ(32, sizeof(struct sledtrace_mapping));
 	EXPECT_EQ(64, sizeof(struct sledtrace_patch));
 	EXPECT_EQ(128, sizeof(struct sledtrace_ring));
@@ -142,6 +143,19 @@ TEST_F(device, code_that_has_been_replaced_is_not_restored)
 	EXPECT_STREQ("new", code);
 }
 
+TEST_F(device, a_forgotten_patch_is_not_restored_but_its_neighbours_are)
+{
+	char *code = reserve(RING, PROT_READ | PROT_EXEC);
+
+	ASSERT_EQ(0, attach(self->fd, getpid()));
+	for (int offset = 0; offset < 12; offset += 4)
+		ASSERT_EQ(0, patch(self->fd, code + offset, "\0\0\0", "hook"));
+	EXPECT_EQ(EINVAL, request(self->fd, FORGET, &(struct sledtrace_range){ pointer(code), 0 }));
+	EXPECT_EQ(0, request(self->fd, FORGET, &(struct sledtrace_range){ pointer(code + 4), 4 }));
+	close(self->fd);
+	EXPECT_EQ(0, memcmp(code, "\0\0\0\0hook\0\0\0", 12));
+}
+
 TEST_F(device, a_recording_does_not_follow_an_exec)
 {
 	char *code = reserve(RING, PROT_READ | PROT_EXEC);
@@ -211,6 +225,7 @@ TEST_F(device, seeded_garbage_harms_only_the_target)
 	static const unsigned long commands[] = {
 		SLEDTRACE_IOC_MAP, SLEDTRACE_IOC_RINGS, SLEDTRACE_IOC_PATCH, SLEDTRACE_IOC_START,
 		SLEDTRACE_IOC_FLUSH, SLEDTRACE_IOC_PROGRESS, SLEDTRACE_IOC_ATTACH, 0xffffb8ff,
+		SLEDTRACE_IOC_FORGET,
 	};
 	char *hole = reserve(AREA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC);
 	unsigned int seed = 1, refused = 0, accepted = 0;

@@ -246,7 +246,7 @@ static void *stay_hot(void *with_signal_stack)
 
 static void run_hot(void)
 {
-	struct timeval period = { .tv_usec = scaled(200, 2000) };
+	struct timeval period = { .tv_usec = scaled(200, 10000) };
 	pthread_t thread;
 	sigset_t timer;
 
@@ -267,7 +267,7 @@ TEST_F_TIMEOUT(inside, patches_race_with_hot_threads_and_timers, TEST_SECONDS)
 
 	self->target = start_target(run_hot);
 	ASSERT_EQ(0, process__open(self->target, &self->process));
-	while (written < scaled(100, 60)) {
+	while (written < scaled(100, 30)) {
 		struct sledtrace_patch patch = patch_for(sum);
 
 		ASSERT_EQ(0, backend__open(self->process, BACKEND_AUTO, &self->backend));

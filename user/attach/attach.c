@@ -4,6 +4,7 @@
 
 #include "arch/native.h"
 #include "attach/attach.h"
+#include "attach/loader.h"
 #include "attach/patches.h"
 #include "attach/procfs.h"
 #include "attach/recover.h"
@@ -16,6 +17,8 @@
 #define DEFAULT_RING_SIZE	(sizeof(long) == 4 ? 0x10000U : 0x80000U)
 #define DEFAULT_LANES		(sizeof(long) == 4 ? 512U : 4096U)
 #define CALLERS_PER_FUNCTION	8
+/* With --allow-later, the pads are made before anyone knows how many functions will come. */
+#define LATER_FUNCTIONS		4096
 #define MAX_ATTEMPTS		8
 
 static u32 power_of_two(u64 wanted, u32 lowest, u32 highest)
@@ -29,6 +32,7 @@ static struct geometry wanted_geometry(const struct plan *plan,
 				       const struct attach_options *options)
 {
 	u64 threads = procfs_status(plan->process->live_tid, "Threads", 1);
+	u64 functions = plan->nr_sleds + (plan->allow_later ? LATER_FUNCTIONS : 0);
 	/* The doorbell tells one page from a whole ring, and pages may be 64 KiB. */
 	u32 smallest_ring = max(SLEDTRACE_AREA_ALIGN, 2 * (u32)sysconf(_SC_PAGESIZE));
 
@@ -37,8 +41,7 @@ static struct geometry wanted_geometry(const struct plan *plan,
 			    power_of_two(2 * threads, DEFAULT_LANES, SLEDTRACE_MAX_RINGS),
 		.ring_size = power_of_two(options->ring_size ?: DEFAULT_RING_SIZE,
 					  smallest_ring, SLEDTRACE_MAX_RING_SIZE),
-		.nr_buckets = power_of_two((u64)plan->nr_sleds * CALLERS_PER_FUNCTION, MIN_BUCKETS,
-					   MAX_BUCKETS),
+		.nr_buckets = power_of_two(functions * CALLERS_PER_FUNCTION, MIN_BUCKETS, MAX_BUCKETS),
 	};
 }
 
@@ -112,8 +115,13 @@ static int map_all(struct backend *backend, const struct instance *instance,
 	return err;
 }
 
-static int share_and_patch(struct backend *backend, const struct instance *instance,
-			   const struct patches *patches, u32 flags)
+/* What only the first plan of a recording brings. */
+struct foundation {
+	struct geometry geometry;
+	u32 ring_flags;
+};
+
+static int share_rings(struct backend *backend, const struct instance *instance, u32 flags)
 {
 	struct sledtrace_rings rings = {
 		.address = instance->parts[PART_RINGS].address,
@@ -124,13 +132,12 @@ static int share_and_patch(struct backend *backend, const struct instance *insta
 	};
 
 	backend->runtime = instance->runtime;
-	return backend->ops->share_rings(backend, &rings) ?: patches__write(patches, backend) ?:
-	       plan__check_not_empty(patches->plan);
+	return backend->ops->share_rings(backend, &rings);
 }
 
 /* Everything is decided before anything is changed. */
 static int try_install(struct instance *instance, struct backend *backend, struct plan *plan,
-		       const struct geometry *geometry, u32 ring_flags)
+		       const struct foundation *first)
 {
 	struct space space;
 	struct islands islands = { .ops = native.stubs, .space = &space };
@@ -144,14 +151,16 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	space__init(&space, plan->process);
 	remnants__find(&remnants, plan->process);
 
-	err = patches__init(&patches, plan, &remnants) ?:
-	      choose_instance(instance, plan->process, &remnants, &space, *geometry);
+	err = patches__init(&patches, plan, &remnants);
+	if (!err && first)
+		err = choose_instance(instance, plan->process, &remnants, &space, first->geometry);
 	if (!err) {
 		patches__assign(&patches, instance, &remnants, &islands);
-		err = plan__check_not_empty(plan) ?:
+		err = (first ? plan__check_not_empty(plan) : 0) ?:
 		      map_all(backend, instance, &islands) ?:
 		      unwind__install(&unwind, backend, instance, &patches, &remnants, &islands) ?:
-		      share_and_patch(backend, instance, &patches, ring_flags) ?:
+		      (first ? share_rings(backend, instance, first->ring_flags) : 0) ?:
+		      patches__write(&patches, backend) ?:
 		      unwind__settle(&unwind, backend);
 	}
 
@@ -163,24 +172,42 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	return err;
 }
 
-int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
-		    const struct attach_options *options, bool forward)
+/* The process runs on, and may map something where we were about to. */
+static int install(struct instance *instance, struct backend *backend, struct plan *plan,
+		   const struct foundation *first)
 {
-	struct geometry geometry = wanted_geometry(plan, options);
-	u32 flags = (forward ? SLEDTRACE_RINGS_FORWARD : 0) |
-		    (options->no_wait ? SLEDTRACE_RINGS_NO_WAIT : 0);
-	int err = recover(plan->process, backend);
-
-	if (err < 0)
-		return err;
-	/* The process runs on, and may map something where we were about to. */
 	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		err = try_install(instance, backend, plan, &geometry, flags);
+		int err = try_install(instance, backend, plan, first);
+
 		if (err != -EEXIST)
 			return err;
 	}
 	return log_error(EAGAIN, "process %d kept mapping memory where the hooks were to go\n"
 			 "try again when it is less busy", backend->pid);
+}
+
+int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
+		    const struct attach_options *options, bool forward)
+{
+	struct foundation foundation = {
+		.geometry = wanted_geometry(plan, options),
+		.ring_flags = (forward ? SLEDTRACE_RINGS_FORWARD : 0) |
+			      (options->no_wait ? SLEDTRACE_RINGS_NO_WAIT : 0),
+	};
+	int err = recover(plan->process, backend);
+
+	if (err < 0)
+		return err;
+	/* No patch is at address 0, so this only asks whether the back end knows the request. */
+	if (plan->loader && backend->ops->forget(backend, 0, 1) == -ENOTTY)
+		loader__give_up(plan->loader, "the loaded module is too old for that");
+	return install(instance, backend, plan, &foundation) ?: plan__check_not_empty(plan);
+}
+
+int attach__extend(struct instance *instance, struct backend *backend, struct plan *plan)
+{
+	instance->mapped = true;
+	return install(instance, backend, plan, NULL);
 }
 
 int attach__start(const struct instance *instance, struct backend *backend, u32 clock)

@@ -23,6 +23,9 @@ int attach__check(const struct plan *plan, const struct backend *backend,
 int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
 		    const struct attach_options *options, bool forward);
 
+/* Later, with the hooks on: adds those of another @plan. After an error, some may be live. */
+int attach__extend(struct instance *instance, struct backend *backend, struct plan *plan);
+
 /* Switches all hooks on at once, with a CLOCK_SOURCE_*. */
 int attach__start(const struct instance *instance, struct backend *backend, u32 clock);
 

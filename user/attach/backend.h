@@ -17,6 +17,8 @@ struct backend;
  * @map: makes all the mappings or none; -EEXIST, unreported, if an address is taken
  * @share_rings: maps the ring area into the target, and here at &backend.area
  * @patch: writes the patches, to be undone by @stop, or marks them SLEDTRACE_PATCH_BUSY
+ * @forget: drops the patches in a range without undoing them; -ENOTTY, unreported, from a
+ *	module that is too old to follow libraries
  * @start: opens the gate
  * @wait: sleeps until a ring wants draining; only if there is no &backend.event_fd
  * @progress: says that the reader has made room
@@ -33,6 +35,7 @@ struct backend_ops {
 	int (*map)(struct backend *backend, const struct sledtrace_mapping *mappings, u32 count);
 	int (*share_rings)(struct backend *backend, const struct sledtrace_rings *rings);
 	int (*patch)(struct backend *backend, struct sledtrace_patch *patches, u32 count);
+	int (*forget)(struct backend *backend, u64 address, u64 size);
 	int (*start)(struct backend *backend, const struct sledtrace_start *start);
 	void (*wait)(struct backend *backend, u64 timeout_ns);
 	void (*progress)(struct backend *backend);

@@ -190,6 +190,11 @@ u64 instance__hook(const struct instance *instance, const struct site *site)
 	return hook_address(&instance->runtime, hooks[site->role]);
 }
 
+u64 instance__loader_hook(const struct instance *instance)
+{
+	return hook_address(&instance->runtime, HOOK_LOADER);
+}
+
 u32 site_call_word(const struct site *site, u32 id)
 {
 	if (site->role == SITE_ENTRY_ONLY)

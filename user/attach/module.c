@@ -65,6 +65,11 @@ static int module_patch(struct backend *backend, struct sledtrace_patch *patches
 	return failed(backend, err, "patch");
 }
 
+static int module_forget(struct backend *backend, u64 address, u64 size)
+{
+	return request(backend, SLEDTRACE_IOC_FORGET, &(struct sledtrace_range){ address, size });
+}
+
 static int module_start(struct backend *backend, const struct sledtrace_start *start)
 {
 	return failed(backend, request(backend, SLEDTRACE_IOC_START, start), "start tracing");
@@ -107,6 +112,7 @@ static const struct backend_ops module_ops = {
 	.map = module_map,
 	.share_rings = module_share_rings,
 	.patch = module_patch,
+	.forget = module_forget,
 	.start = module_start,
 	.progress = module_progress,
 	.flush = module_flush,

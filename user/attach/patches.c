@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "arch/native.h"
+#include "attach/loader.h"
 #include "attach/patches.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -95,6 +96,8 @@ int patches__init(struct patches *patches, struct plan *plan, const struct remna
 		if (!hook->uprobe)
 			add_sites(patches, hook);
 	}
+	if (loader__is_watched(plan->loader))
+		add_sites(patches, &plan->loader->hook);
 	if (patches->count > SLEDTRACE_MAX_PATCHES)
 		return log_error(E2BIG, "cannot hook %zu places at once; the limit is %u\n"
 				 "choose fewer functions with -f", patches->count,
@@ -125,10 +128,18 @@ void patches__free(struct patches *patches)
 	free(patches->patches);
 }
 
-/* An old stub that is, byte for byte, what we would write; of function @id unless that is NULL. */
-static const struct old_stub *find_old_stub(const struct stub *stub,
-					    const struct remnants *remnants, const u32 *id)
+/* Two libraries that were at one address in turn may have left stubs that differ only in that. */
+static bool may_have_id(const struct hook *hook, const struct function_ids *ids, u32 id)
 {
+	return hook->has_id ? id == hook->id : !map__find(&ids->taken, id);
+}
+
+/* An old stub that is, byte for byte, what we would write. */
+static const struct old_stub *find_old_stub(const struct patch *patch,
+					    const struct remnants *remnants,
+					    const struct function_ids *ids)
+{
+	const struct stub *stub = &patch->stub;
 	size_t count;
 	const struct old_stub *old = remnants__stubs_of(remnants, stub->site.address, &count);
 
@@ -138,7 +149,7 @@ static const struct old_stub *find_old_stub(const struct stub *stub,
 						 site_call_word(&stub->site, old[i].id), stub->hook,
 						 code);
 
-		if ((!id || old[i].id == *id) && size <= old[i].room &&
+		if (may_have_id(patch->hook, ids, old[i].id) && size <= old[i].room &&
 		    !memcmp(code, old[i].code, size))
 			return &old[i];
 	}
@@ -150,21 +161,23 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 {
 	struct stub **homeless = zalloc(patches->count, sizeof(struct stub *));
 	struct plan *plan = patches->plan;
+	struct function_ids *ids = plan->ids;
 	size_t nr_homeless = 0;
 
-	plan->next_id = remnants->next_id;
+	ids->next = max(ids->next, remnants->next_id);
 	for_each_patch(patch, patches) {
 		const struct old_stub *old;
 
-		patch->stub.hook = instance__hook(instance, &patch->stub.site);
-		if (patch->stub.site.role == SITE_EXIT)
+		patch->stub.hook = patch->hook->is_loader ? instance__loader_hook(instance) :
+							    instance__hook(instance, &patch->stub.site);
+		if (patch->stub.site.role == SITE_EXIT || patch->hook->has_id)
 			continue;
-		old = find_old_stub(&patch->stub, remnants, NULL);
-		patch->hook->id = old ? old->id : plan->next_id++;
+		old = find_old_stub(patch, remnants, ids);
+		hook__set_id(patch->hook, ids, old ? old->id : ids->next++);
 	}
 
 	for_each_patch(patch, patches) {
-		const struct old_stub *old = find_old_stub(&patch->stub, remnants, &patch->hook->id);
+		const struct old_stub *old = find_old_stub(patch, remnants, ids);
 
 		patch->stub.call = site_call_word(&patch->stub.site, patch->hook->id);
 		if (old)

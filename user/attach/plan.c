@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "arch/native.h"
-#include "attach/plan.h"
+#include "attach/loader.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -12,6 +12,10 @@
 
 void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 {
+	if (hook->is_loader) {
+		loader__give_up(plan->loader, reason);
+		return;
+	}
 	hook->skipped = true;
 	hook->reason = str_copy(reason);
 	if (hook->uprobe)
@@ -23,7 +27,8 @@ void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 		log_info("cannot hook '%s' in %s: %s", hook->name,
 			 basename(hook->object->image->path), reason);
 	else if (!plan->quiet && plan->nr_skipped == MAX_REASONS_SHOWN)
-		log_info("more functions cannot be hooked; --dry-run shows them all");
+		log_info("more functions cannot be hooked; %s shows them all",
+			 plan->late ? "'sledtrace list'" : "--dry-run");
 	plan->nr_skipped++;
 }
 
@@ -57,7 +62,10 @@ static void add_hook(struct plan *plan, const struct object *object,
 	else
 		plan->nr_sleds++;
 
-	if (choice.kind == HOOK_REFUSED)
+	if (plan->late && function->ifunc)
+		plan__skip(plan, hook, "it is an IFUNC, and the loader has yet to choose its implementation\n"
+			   "attach once the library is loaded, or name the implementation");
+	else if (choice.kind == HOOK_REFUSED)
 		plan__skip(plan, hook, choice.problem);
 	else if (choice.entry_only && hook->uprobe)
 		trace_only_entries(plan, hook);
@@ -79,7 +87,10 @@ int check_architecture(const struct process *process)
 
 int plan__check_not_empty(const struct plan *plan)
 {
-	if (plan->nr_sleds || plan->nr_uprobes)
+	if (plan->allow_later && !loader__is_watched(plan->loader))
+		return log_error(ENOENT, "--allow-later cannot work in process %d: %s", plan->process->pid,
+				 plan->loader ? plan->loader->hook.reason : "it has no dynamic loader");
+	if (plan->nr_sleds || plan->nr_uprobes || plan->allow_later)
 		return 0;
 	return log_error(ENOENT, "nothing to trace: none of the chosen functions can be hooked");
 }
@@ -129,6 +140,17 @@ static bool has_listed(const struct image *image)
 	return false;
 }
 
+static void add_chosen(struct plan *plan, const struct object *object, struct filter *filter,
+		       enum plan_method method)
+{
+	for (size_t i = 0; i < object->image->nr_functions; i++) {
+		const struct function *function = &object->image->functions[i];
+
+		if (is_chosen(plan->process, filter, function))
+			add_hook(plan, object, function, filter__name_of(filter, function), method);
+	}
+}
+
 static int add_object(struct plan *plan, const struct object *object, struct filter *filter,
 		      enum plan_method method)
 {
@@ -139,29 +161,65 @@ static int add_object(struct plan *plan, const struct object *object, struct fil
 		return 0;
 	if (filter->nr_include || has_listed(image))
 		err = object__prepare(plan->process, object, filter, method);
-	for (size_t i = 0; i < image->nr_functions; i++) {
-		const struct function *function = &image->functions[i];
-
-		if (is_chosen(plan->process, filter, function))
-			add_hook(plan, object, function, filter__name_of(filter, function), method);
-	}
+	add_chosen(plan, object, filter, method);
 	return err;
+}
+
+void plan__add_late(struct plan *plan, size_t first, struct filter *filter)
+{
+	plan->late = true;
+	for (size_t i = first; i < plan->process->nr_objects; i++) {
+		const struct object *object = &plan->process->objects[i];
+
+		if (object->image->machine != native.machine)
+			continue;
+		if (filter->nr_include || has_listed(object->image))
+			image__prepare(object->image, filter, METHOD_PATCH);
+		add_chosen(plan, object, filter, METHOD_PATCH);
+	}
+}
+
+/* One place takes one branch. */
+static void make_way_for_loader(struct plan *plan)
+{
+	const struct loader *loader = plan->loader;
+
+	for_each_hook(hook, plan) {
+		if (hook->object == loader->hook.object &&
+		    hook->function == image__function_at(hook->object->image, loader->site.address))
+			plan__skip(plan, hook, "sledtrace uses it to learn of new libraries");
+	}
+}
+
+static int check_chosen(const struct plan *plan, const struct filter *filter)
+{
+	const struct process *process = plan->process;
+	char where[32];
+	int err = 0;
+
+	snprintf(where, sizeof(where), "process %d", process->pid);
+	if (process->sources.hook_list)
+		err = hook_list__check_used(process->sources.hook_list, where);
+	err = err ?: filter__check_matched(filter, where);
+	if (err && loader__is_watched(plan->loader))
+		log_info("for a library that is not loaded yet, add --allow-later");
+	return err || plan->nr_hooks ? err : explain_no_hooks(process, filter);
 }
 
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,
 	       enum plan_method method)
 {
 	int err = check_architecture(process);
-	char where[32];
 
 	plan->process = process;
-	snprintf(where, sizeof(where), "process %d", process->pid);
-	if (!err && process->sources.hook_list)
-		err = hook_list__check_used(process->sources.hook_list, where);
 	for (size_t i = 0; i < process->nr_objects && !err; i++)
 		err = add_object(plan, &process->objects[i], filter, method);
-	err = err ?: filter__check_matched(filter, where);
-	return err || plan->nr_hooks ? err : explain_no_hooks(process, filter);
+	if (err)
+		return err;
+	plan->loader = loader__find(process);
+	if (loader__is_watched(plan->loader))
+		make_way_for_loader(plan);
+	return plan->allow_later ? 0 : check_chosen(plan, filter);
 }
 
 void plan__free(struct plan *plan)
@@ -171,4 +229,5 @@ void plan__free(struct plan *plan)
 		free(plan->hooks[i].reason);
 	}
 	free(plan->hooks);
+	loader__free(plan->loader);
 }

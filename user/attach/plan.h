@@ -4,6 +4,7 @@
 #define ATTACH_PLAN_H
 
 #include "elf/method.h"
+#include "util/map.h"
 
 struct hook {
 	const struct function *function;
@@ -13,9 +14,18 @@ struct hook {
 	char *reason;		/* why it is skipped */
 	struct probing probing;	/* if @uprobe */
 	u32 id;
+	bool has_id;
+	bool described;		/* the trace has its function, from an earlier load */
+	bool is_loader;		/* see loader.h */
 	bool uprobe;
 	bool entry_only;
 	bool skipped;
+};
+
+/* Those of one recording, which all its plans share. */
+struct function_ids {
+	u32 next;
+	struct map taken;
 };
 
 struct plan {
@@ -26,7 +36,10 @@ struct plan {
 	size_t nr_uprobes;
 	size_t nr_skipped;
 	size_t nr_without_exits;
-	u32 next_id;
+	struct function_ids *ids;
+	struct loader *loader;	/* NULL if the process cannot load libraries */
+	bool allow_later;	/* what is chosen may be in none of its objects yet */
+	bool late;		/* of plan__add_late() */
 	bool quiet;		/* the caller will show every reason */
 };
 
@@ -47,18 +60,33 @@ static inline struct hook *plan__next_hook(const struct plan *plan, struct hook 
 	for (struct hook *hook = plan__next_hook(plan, (plan)->hooks); hook;	\
 	     hook = plan__next_hook(plan, hook + 1))
 
+static inline void hook__set_id(struct hook *hook, struct function_ids *ids, u32 id)
+{
+	hook->id = id;
+	hook->has_id = true;
+	map__get(&ids->taken, id);
+}
+
+static inline bool plan__needs_backend(const struct plan *plan)
+{
+	return plan->nr_sleds || plan->allow_later;
+}
+
 /* Refuses a process that this build cannot hook. */
 int check_architecture(const struct process *process);
 
-/* Fails, saying why, if nothing is chosen. Keeps &plan.quiet; the rest must be zero. */
+/* Fails, saying why, if nothing is chosen. Set only @ids, @allow_later and @quiet first. */
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,
 	       enum plan_method method);
+
+/* Plans for the objects from @first on, which the loader may not have relocated yet. */
+void plan__add_late(struct plan *plan, size_t first, struct filter *filter);
 void plan__free(struct plan *plan);
 
 /* Leaves @hook out, and tells the user the @reason. */
 void plan__skip(struct plan *plan, struct hook *hook, const char *reason);
 
-/* Reports it, and returns -ENOENT, if every function has been skipped. */
+/* Reports it, and returns -ENOENT, if every function has been skipped and no other can come. */
 int plan__check_not_empty(const struct plan *plan);
 
 #endif

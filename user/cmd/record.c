@@ -14,6 +14,7 @@ static const char help[] =
 	"  -p, --pid PID            attach to a running process\n"
 	"  -f, --function GLOB      trace these functions (default: all with a sled)\n"
 	"  -x, --exclude GLOB       leave these out; both may be repeated\n"
+	"      --allow-later        let -f name functions of a library that is not loaded yet\n"
 	"  -d, --duration TIME      stop after 5, 0.5 or 200ms\n"
 	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
 	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
@@ -34,6 +35,7 @@ static const char help[] =
 
 enum {
 	OPT_MAX_SIZE = 256,
+	OPT_ALLOW_LATER,
 	OPT_DRY_RUN,
 	OPT_SYSROOT,
 	OPT_HOOKS,
@@ -52,6 +54,7 @@ static const struct option names[] = {
 	{ "pid", required_argument, NULL, 'p' },
 	{ "function", required_argument, NULL, 'f' },
 	{ "exclude", required_argument, NULL, 'x' },
+	{ "allow-later", no_argument, NULL, OPT_ALLOW_LATER },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
@@ -147,6 +150,9 @@ static void set_option(struct record_options *options, int option, const char *v
 		break;
 	case OPT_MAX_SIZE:
 		options->max_size = parse_size("--max-size", value);
+		break;
+	case OPT_ALLOW_LATER:
+		options->allow_later = true;
 		break;
 	case OPT_DRY_RUN:
 		options->show_plan = show_plan;

@@ -65,6 +65,10 @@ void image__plan_moves(struct image *image);
 /* Describes a plain branch at @address, and the file's bytes there; false if that is no code. */
 bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site);
 
+/* The same at the entry of @function, if that only returns and there is room for a branch. */
+bool image__empty_function_site(const struct image *image, const struct function *function,
+				struct site *site);
+
 /* In hexadecimal, and empty if there is none; to be freed. */
 char *image__build_id_text(const struct image *image);
 

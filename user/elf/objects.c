@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "elf/file.h"
+#include "elf/linkage.h"
 #include "elf/objects.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -18,9 +19,14 @@
 /* A file's code is among its first few mappings, counting the gaps between segments. */
 #define MAPPINGS_BEFORE_CODE	8
 
-static bool same_file(const struct mapping *a, const struct mapping *b)
+static struct placement placement_of(const struct mapping *first)
 {
-	return a->inode == b->inode && a->device == b->device;
+	return (struct placement){ first->start, first->inode, first->device };
+}
+
+static bool same_file(struct placement file, const struct mapping *mapping)
+{
+	return file.inode == mapping->inode && file.device == mapping->device;
 }
 
 static size_t length_without_suffix(const char *path)
@@ -48,7 +54,7 @@ static bool may_start_object(const struct process *process, size_t index)
 	for (size_t i = index; i < end; i++) {
 		const struct mapping *mapping = &process->mappings[i];
 
-		if (same_file(first, mapping) && (mapping->prot & PROT_EXEC))
+		if (same_file(placement_of(first), mapping) && (mapping->prot & PROT_EXEC))
 			return !process__read(process, first->start, magic, SELFMAG) &&
 			       !memcmp(magic, ELFMAG, SELFMAG);
 	}
@@ -115,7 +121,7 @@ static int open_mapped_file(const struct process *process, const struct mapping 
 }
 
 /* Tells a loaded file from one that is only mapped to be read. */
-static bool code_is_mapped(const struct process *process, const struct mapping *first,
+static bool code_is_mapped(const struct process *process, struct placement file,
 			   const struct image *image, u64 bias)
 {
 	for (size_t i = 0; i < image->file->nr_segments; i++) {
@@ -124,7 +130,7 @@ static bool code_is_mapped(const struct process *process, const struct mapping *
 		const struct mapping *mapping = process__mapping_at(process, address);
 
 		if (segment->executable &&
-		    !(mapping && same_file(first, mapping) && (mapping->prot & PROT_EXEC) &&
+		    !(mapping && same_file(file, mapping) && (mapping->prot & PROT_EXEC) &&
 		      mapping->offset + (address - mapping->start) == segment->offset))
 			return false;
 	}
@@ -150,6 +156,12 @@ static int open_image(const struct process *process, const struct mapping *mappi
 	return err;
 }
 
+static int mark_unusable(struct process *process, const struct mapping *mapping, int err)
+{
+	*array_append(process->unusable, process->nr_unusable) = placement_of(mapping);
+	return err;
+}
+
 /* Sets @end to the address past the file's contents. */
 static int add_object(struct process *process, const struct mapping *mapping, bool is_program,
 		      u64 *end)
@@ -162,18 +174,18 @@ static int add_object(struct process *process, const struct mapping *mapping, bo
 
 	err = open_image(process, mapping, is_program, &image);
 	if (err)
-		return err;
+		return mark_unusable(process, mapping, err);
 	first = image->file->segments;
 	last = first + image->file->nr_segments - 1;
 	bias = mapping->start + first->offset - first->address;
-	if (!code_is_mapped(process, mapping, image, bias)) {
+	if (!code_is_mapped(process, placement_of(mapping), image, bias)) {
 		image__close(image);
 		return 0;
 	}
 	err = image__add_sources(image, &process->sources);
 	if (err) {
 		image__close(image);
-		return err;
+		return mark_unusable(process, mapping, err);
 	}
 	image__find_sleds(image);
 	*end = bias + last->address + last->size;
@@ -184,7 +196,9 @@ static int add_object(struct process *process, const struct mapping *mapping, bo
 			(process->nr_objects - 1) * sizeof(*object));
 		object = process->objects;
 	}
-	*object = (struct object){ image, bias, str_format("/proc/self/fd/%d", image->file->fd) };
+	*object = (struct object){
+		image, bias, str_format("/proc/self/fd/%d", image->file->fd), placement_of(mapping),
+	};
 	return 1;
 }
 
@@ -216,4 +230,55 @@ int process__open_objects(struct process *process)
 				 "if it was just starting another program, try again",
 				 process->pid, program);
 	return 0;
+}
+
+/* An unusable file has been reported once, and that is enough wherever it is mapped next. */
+static bool is_known(const struct process *process, const struct mapping *mapping)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		const struct object *object = &process->objects[i];
+		struct extent extent = image__loaded_extent(object->image);
+
+		if (mapping->start >= object->placement.start &&
+		    mapping->start < object->bias + extent.address + extent.size)
+			return true;
+	}
+	for (size_t i = 0; i < process->nr_unusable; i++) {
+		if (same_file(process->unusable[i], mapping))
+			return true;
+	}
+	return false;
+}
+
+bool process__add_objects(struct process *process)
+{
+	bool usable = true;
+	u64 end;
+
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (mapping->inode && !mapping->offset && !is_known(process, mapping) &&
+		    may_start_object(process, i))
+			usable &= add_object(process, mapping, false, &end) >= 0;
+	}
+	return usable;
+}
+
+/* A program may remap or reprotect a library's code, but leaves its first page alone. */
+bool object__is_mapped(const struct process *process, const struct object *object)
+{
+	const struct mapping *first = process__mapping_at(process, object->placement.start);
+
+	return first && first->start == object->placement.start && !first->offset &&
+	       same_file(object->placement, first);
+}
+
+void process__drop_object(struct process *process, size_t index)
+{
+	struct object *object = &process->objects[index];
+
+	image__close(object->image);
+	free(object->open_path);
+	memmove(object, object + 1, (--process->nr_objects - index) * sizeof(*object));
 }

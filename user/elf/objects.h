@@ -7,4 +7,12 @@
 /* Opens the ELF files behind @process's mappings. Of a library, only stale symbols fail it. */
 int process__open_objects(struct process *process);
 
+/* Appends the libraries that the mappings have gained. False, reported, if one was unusable. */
+bool process__add_objects(struct process *process);
+
+bool object__is_mapped(const struct process *process, const struct object *object);
+
+/* Both of these may move the objects. */
+void process__drop_object(struct process *process, size_t index);
+
 #endif

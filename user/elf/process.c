@@ -237,6 +237,7 @@ void process__close(struct process *process)
 		close(process->mem_fd);
 	free_mappings(process);
 	free(process->objects);
+	free(process->unusable);
 	free(process->command);
 	free(process);
 }

@@ -18,11 +18,19 @@ struct mapping {
 	char *path;		/* "" if it has no name; "[heap]" and the like as they are */
 };
 
+/* A file, and where its first byte is mapped. */
+struct placement {
+	u64 start;
+	u64 inode;
+	dev_t device;
+};
+
 /* The program or one of its libraries: always the file that is mapped, even if replaced. */
 struct object {
 	struct image *image;
 	u64 bias;		/* run-time address minus file address */
 	char *open_path;	/* opens that same file from here, for uprobes */
+	struct placement placement;
 };
 
 struct process {
@@ -34,6 +42,8 @@ struct process {
 	size_t nr_mappings;
 	struct object *objects;	/* the program first; sleds are found already */
 	size_t nr_objects;
+	struct placement *unusable;	/* files that could not be made objects */
+	size_t nr_unusable;
 	struct symbol_sources sources;
 };
 

@@ -31,42 +31,14 @@ int recorder__write_info(struct recorder *recorder)
 	return err;
 }
 
-static int write_objects(struct trace_writer *writer, const struct process *process)
-{
-	int err = 0;
-
-	for (size_t i = 0; i < process->nr_objects && !err; i++) {
-		const struct image *image = process->objects[i].image;
-		struct trace_object object = {
-			.path = image->path,
-			.bias = process->objects[i].bias,
-			.build_id = image->build_id,
-			.build_id_size = image->build_id_size,
-			.entry = image->entry,
-		};
-
-		err = trace_writer__object(writer, &object);
-	}
-	return err;
-}
-
 int recorder__write_functions(struct recorder *recorder)
 {
 	struct trace_writer *writer = recorder->sink.writer;
-	int err = write_objects(writer, recorder->process);
+	const struct process *process = recorder->process;
+	int err = 0;
 
-	for_each_hook(hook, &recorder->plan) {
-		const struct function *function = hook->function;
-		struct trace_function record = {
-			.id = hook->id,
-			.object = hook->object - recorder->process->objects,
-			.address = function->address,
-			.size = function->size,
-			.name = hook->name,
-			.method = hook->uprobe ? "uprobe" : function__site_name(function),
-		};
-
-		err = err ?: trace_writer__function(writer, &record);
-	}
-	return err ?: trace_writer__mark(writer, recorder->info.start);
+	for (size_t i = 0; i < process->nr_objects && !err; i++)
+		err = catalogue__describe_object(&recorder->catalogue, &process->objects[i], writer);
+	return err ?: catalogue__describe(&recorder->catalogue, &recorder->plan, writer) ?:
+	       trace_writer__mark(writer, recorder->info.start);
 }

@@ -186,6 +186,7 @@ int recorder__run(struct recorder *recorder)
 			wait_for_events(recorder, fds, nr_fds, until > now ? until - now : 0);
 			err = drain(recorder);
 		}
+		err = err ?: libraries__serve(recorder);
 		idle = recorder->sink.bytes == bytes;
 	} while (!err && !should_stop(recorder, deadline, idle));
 

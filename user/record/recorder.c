@@ -76,18 +76,18 @@ static int prepare(struct recorder *recorder)
 	recorder->lock_fd = lock_process(recorder->process->pid);
 	if (recorder->lock_fd < 0)
 		return recorder->lock_fd;
-	if (plan->nr_sleds) {
+	if (plan__needs_backend(plan)) {
 		err = backend__open(recorder->process, options->attach.backend, &recorder->backend);
 		if (err)
 			return err;
 	}
 
 	err = choose_clock(recorder);
-	if (!err && plan->nr_sleds)
+	if (!err && recorder->backend)
 		err = attach__check(plan, recorder->backend, &options->attach, recorder->clock.source);
 	if (err)
 		return err;
-	if (plan->nr_sleds)
+	if (recorder->backend)
 		recorder->info.overhead_ps = measure_overhead_ps(recorder->clock.source);
 	return trace_writer__create(options->output, options->max_size, &recorder->sink.writer);
 }
@@ -110,7 +110,7 @@ static int hook(struct recorder *recorder)
 	}
 	for_each_hook(hook, &recorder->plan) {
 		if (hook->uprobe)
-			hook->id = recorder->plan.next_id++;
+			hook__set_id(hook, &recorder->ids, recorder->ids.next++);
 	}
 	return 0;
 }
@@ -120,7 +120,6 @@ static void announce(const struct recorder *recorder)
 	const struct plan *plan = &recorder->plan;
 	char skipped[48] = "";
 
-	recorder__sum_up_plan(recorder);
 	if (plan->nr_skipped)
 		snprintf(skipped, sizeof(skipped), ", %zu skipped", plan->nr_skipped);
 	log_info("tracing %zu functions in process %d (attach %s, transport %s, clock %s%s)",
@@ -145,6 +144,10 @@ static int begin(struct recorder *recorder)
 		return err;
 	if (recorder->perf)
 		perf__enable_uprobes(recorder->perf, true);
+	recorder__sum_up_plan(recorder);
+	err = libraries__begin(recorder);
+	if (err)
+		return err;
 	announce(recorder);
 	return recorder->child ? launch__release(recorder->child) : 0;
 }
@@ -182,6 +185,7 @@ static int finish(struct recorder *recorder, int err)
 	err = err ?: recorder__drain_all(recorder);
 	end->time = clock__read(&recorder->clock);
 
+	end->uncounted = libraries__finish(recorder);
 	lost = recorder__count_lost(recorder);
 	end->lost_elsewhere = recorder->rings.ringless +
 			      (recorder->perf ? perf__lost_uprobes(recorder->perf) : 0);
@@ -214,6 +218,9 @@ static void release(struct recorder *recorder)
 	thread_names__free(&recorder->threads);
 	sink__free(&recorder->sink);
 	rings__free(&recorder->rings);
+	libraries__free(&recorder->libraries);
+	catalogue__free(&recorder->catalogue);
+	map__clear(&recorder->ids.taken);
 	plan__free(&recorder->plan);
 	if (recorder->process)
 		process__close(recorder->process);
@@ -235,6 +242,7 @@ int record(struct record_options *options)
 	/* After the fork, so that the command starts with the signals that we were given. */
 	recorder__catch_signals();
 
+	recorder.plan = (struct plan){ .ids = &recorder.ids, .allow_later = options->allow_later };
 	err = options->show_plan ? recorder__dry_run(&recorder) :
 				   prepare(&recorder) ?: begin(&recorder);
 	if (!err && !options->show_plan) {

@@ -4,6 +4,8 @@
 #define RECORD_RECORDER_H
 
 #include "attach/attach.h"
+#include "record/catalogue.h"
+#include "record/libraries.h"
 #include "record/threads.h"
 #include "stream/clock.h"
 #include "stream/perf.h"
@@ -30,6 +32,7 @@ struct record_options {
 	/* For a dry run, which changes nothing: gets the plan in place of a recording. */
 	void (*show_plan)(const struct plan *plan);
 	bool entry_only;
+	bool allow_later;
 	enum transport_choice transport;
 	enum clock_choice clock;
 	struct attach_options attach;
@@ -43,7 +46,10 @@ struct recorder {
 	pid_t child;		/* the command that we started, until it is reaped */
 	struct process *process;
 	int lock_fd;
-	struct plan plan;
+	struct plan plan;		/* its hooks are stale once libraries have come or gone */
+	struct function_ids ids;
+	struct catalogue catalogue;
+	struct libraries libraries;
 	struct clock clock;
 	struct backend *backend;	/* NULL if there are only uprobes */
 	struct instance instance;

@@ -10,6 +10,8 @@
 #define PATIENCE_NS		(10 * NSEC_PER_MSEC)
 /* How many times that, if the reader lacks only a CPU. */
 #define RUNNABLE_PATIENCE	50
+/* A watchdog that is on its way to sleep seems absent too, but not this often in a row. */
+#define MAX_SILENCES		3
 
 static long wake_one(u32 *word)
 {
@@ -48,13 +50,27 @@ static void ask_watchdog(struct bell *bell, u32 seen)
 		WRITE_ONCE(bell->stuck_at, seen);
 }
 
-static long wait_for_reader(const struct runtime *rt, const struct lane *lane, struct bell *bell)
+static void wait_for_progress(struct bell *bell, u32 seen)
 {
-	unsigned int idle = 0;
-	long waited = 0, patience[2];
+	long patience[2];
 
 	patience[0] = 0;
 	patience[1] = PATIENCE_NS;
+	WRITE_ONCE(bell->waiting, 1);
+	call_reader(bell);
+	machine_syscall4(__NR_futex, (long)&bell->progress, FUTEX_WAIT, seen, (long)patience);
+}
+
+static unsigned int patience(const struct runtime *rt, unsigned int usual)
+{
+	return notice_in_hand(rt->area) ? SLEDTRACE_ANSWER_PATIENCE : usual;
+}
+
+static long wait_for_reader(const struct runtime *rt, const struct lane *lane, struct bell *bell)
+{
+	unsigned int idle = 0;
+	long waited = 0;
+
 	for (;;) {
 		u32 seen = READ_ONCE(bell->progress);
 
@@ -64,13 +80,11 @@ static long wait_for_reader(const struct runtime *rt, const struct lane *lane, s
 		    READ_ONCE(bell->stuck_at) == seen)
 			return SLEDTRACE_BELL_FULL | waited;
 
-		WRITE_ONCE(bell->waiting, 1);
-		call_reader(bell);
+		wait_for_progress(bell, seen);
 		waited = SLEDTRACE_BELL_WAITED;
-		machine_syscall4(__NR_futex, (long)&bell->progress, FUTEX_WAIT, seen, (long)patience);
 		if (READ_ONCE(bell->progress) != seen)
 			idle = 0;
-		else if (++idle < RUNNABLE_PATIENCE)
+		else if (++idle < patience(rt, RUNNABLE_PATIENCE))
 			ask_watchdog(bell, seen);
 		else
 			WRITE_ONCE(bell->stuck_at, seen);
@@ -95,4 +109,45 @@ long bell_ring(const struct runtime *rt, const struct lane *lane, bool wait)
 	answer = wait_for_reader(rt, lane, bell);
 	restore_signals(&blocked);
 	return answer;
+}
+
+static bool watchdog_is_silent(struct bell *bell, u32 seen)
+{
+	if (!machine_cas(&bell->watchdog, 1, 0))
+		return READ_ONCE(bell->stuck_at) == seen;
+	return wake_one(&bell->watchdog) < 1 && machine_cas(&bell->watchdog, 0, 1);
+}
+
+static bool wait_for_answer(const struct runtime *rt, struct bell *bell, u32 number)
+{
+	unsigned int idle = 0, silences = 0;
+
+	for (;;) {
+		u32 seen = READ_ONCE(bell->progress);
+
+		machine_barrier();
+		if ((s32)(READ_ONCE(rt->area->notices.answered) - number) >= 0)
+			return true;
+		if (READ_ONCE(bell->no_wait) || !READ_ONCE(rt->gate->session) ||
+		    silences >= MAX_SILENCES || idle >= patience(rt, SLEDTRACE_TAKE_PATIENCE))
+			return false;
+		wait_for_progress(bell, seen);
+		idle = READ_ONCE(bell->progress) == seen ? idle + 1 : 0;
+		silences = idle && watchdog_is_silent(bell, seen) ? silences + 1 : 0;
+	}
+}
+
+long bell_await_notice(const struct runtime *rt, u32 number)
+{
+	struct bell *bell = bell_of(rt->area);
+	bool answered;
+	u64 blocked;
+
+	call_reader(bell);
+	if (READ_ONCE(bell->no_wait) || is_real_time())
+		return SLEDTRACE_BELL_FULL;
+	block_signals(&blocked);
+	answered = wait_for_answer(rt, bell, number);
+	restore_signals(&blocked);
+	return answered ? SLEDTRACE_BELL_OK : SLEDTRACE_BELL_FULL | SLEDTRACE_BELL_WAITED;
 }

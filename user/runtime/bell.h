@@ -40,6 +40,13 @@ struct bell {
 
 _Static_assert(BELL_OFFSET + sizeof(struct bell) <= sizeof(struct sledtrace_area), "no room");
 
+_Static_assert(offsetof(struct sledtrace_area, __pad) <= BELL_OFFSET, "the bell overlaps a field");
+
+static inline bool notice_in_hand(const struct sledtrace_area *area)
+{
+	return READ_ONCE(area->notices.taken) != READ_ONCE(area->notices.answered);
+}
+
 static inline struct bell *bell_of(struct sledtrace_area *area)
 {
 	return (struct bell *)((char *)area + BELL_OFFSET);

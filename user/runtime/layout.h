@@ -39,7 +39,8 @@
 #define HOOK_ENTRY_PAIRED	3
 #define HOOK_EXIT_PAIRED	4
 #define HOOK_RETURN		5
-#define NR_HOOKS		6
+#define HOOK_LOADER		6	/* takes the place of its function, and so never resumes it */
+#define NR_HOOKS		7
 
 /* A thread pointer's bucket is the top bits of its low half times this. */
 #define BUCKET_FACTOR		0x9e3779b1

@@ -66,6 +66,10 @@ void ring_set_limit(const struct runtime *rt, struct lane *lane);
 
 /* bell.c */
 long bell_ring(const struct runtime *rt, const struct lane *lane, bool wait);
+long bell_await_notice(const struct runtime *rt, u32 number);
+
+/* notice.c: called by the trampolines */
+void runtime_loader(const struct runtime *rt);
 
 /* pads.c */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);

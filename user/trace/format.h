@@ -39,6 +39,7 @@ enum chunk_type {
 /* The sizes of array elements in version 1. Later writers may make them longer. */
 #define PROBE_SIZE		24
 #define LOSS_SIZE		16
+#define END_UNCOUNTED		BIT(0)
 
 struct checksum {
 	u32 sum;

@@ -193,6 +193,7 @@ static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __m
 		trace->last_time = max(trace->last_time, trace__time(trace, end.time));
 	while (count--)
 		parse_loss(reader, fields__take(fields, size));
+	trace->end.uncounted = fields->left >= sizeof(u32) && (fields__u32(fields) & END_UNCOUNTED);
 	return true;
 }
 

@@ -79,6 +79,7 @@ struct trace_end {
 	u64 lost_elsewhere;	/* calls on threads with no ring, and uprobe entries */
 	const struct trace_stream_loss *losses;
 	u32 nr_losses;
+	bool uncounted;		/* a library may have run before it was hooked */
 };
 
 #endif

@@ -16,7 +16,7 @@
 #define STRING_LIMIT	(64U << 10)	/* so that every record fits in a chunk */
 
 #define PROBES_HEADER_SIZE ((s64)sizeof(struct chunk_header) + 4)
-#define END_SIZE	(sizeof(struct chunk_header) + 32)
+#define END_SIZE	(sizeof(struct chunk_header) + 36)
 #define MAX_LOSSES	((CHUNK_MAX_SIZE - END_SIZE) / LOSS_SIZE)
 
 struct trace_writer {
@@ -329,6 +329,8 @@ static void put_end(struct trace_writer *writer, const struct trace_end *end)
 		put_u64(writer, loss->calls);
 		nr_listed--;
 	}
+	if (end->uncounted)
+		put_u32(writer, END_UNCOUNTED);
 }
 
 static void trace_writer__free(struct trace_writer *writer)

@@ -19,7 +19,7 @@ bool summary_has_uncounted_gaps(const struct trace *trace)
 bool summary_needs_attention(const struct trace *trace)
 {
 	return trace->lost || trace->waits || !summary_is_complete(trace) ||
-	       summary_has_uncounted_gaps(trace);
+	       trace->end.uncounted || summary_has_uncounted_gaps(trace);
 }
 
 char *summary_counts(const struct trace *trace)
@@ -30,6 +30,9 @@ char *summary_counts(const struct trace *trace)
 	if (summary_has_uncounted_gaps(trace))
 		return str_format("%llu call%s recorded, and an unknown number lost in %llu gap%s",
 				  calls, plural(calls), trace->gaps, plural(trace->gaps));
+	if (trace->end.uncounted)
+		return str_format("%llu call%s recorded, %llu lost, and an unknown number missed in libraries that were hooked late",
+				  calls, plural(calls), trace->lost);
 	if (trace->waits)
 		snprintf(waited, sizeof(waited), " (%s, included in the times)",
 			 format_ticks(trace, trace->wait_time).text);
@@ -108,6 +111,8 @@ void summary_print_json(FILE *out, const struct trace *trace)
 	fprintf(out, ",\n  \"unit\": \"%s\",\n", unit_name(trace->unit));
 	fprintf(out, "  \"calls\": %llu,\n", trace__nr_calls(trace));
 	fprintf(out, "  \"lost\": %llu,\n", trace->lost);
+	if (trace->end.uncounted)
+		fputs("  \"uncounted\": true,\n", out);
 	fprintf(out, "  \"gaps\": %llu,\n", trace->gaps);
 	fprintf(out, "  \"waits\": %llu,\n", trace->waits);
 	fprintf(out, "  \"wait_ns\": %llu,\n", trace__scale(trace, trace->wait_time));
@@ -143,7 +148,8 @@ void summary_warn(const struct trace *trace)
 {
 	char *counts;
 
-	if (!trace->lost && !trace->waits && !summary_has_uncounted_gaps(trace))
+	if (!trace->lost && !trace->waits && !trace->end.uncounted &&
+	    !summary_has_uncounted_gaps(trace))
 		return;
 	counts = summary_counts(trace);
 	log_warn("%s", counts);

@@ -22,7 +22,7 @@
 
 runtime:
 	.space	RUNTIME_SIZE
-	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader
 	.word	hook_\hook - runtime
 	.endr
 
@@ -397,6 +397,14 @@ hook_exit_paired:
 	call_c	runtime_paired_exit
 	msr	apsr_nzcvq, ip
 	bx	lr
+
+/* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
+hook_loader:
+	frame	SAVED_BYTES, registers=1, lr=1
+	pop	{r0-r8, ip, lr}
+	frame	0
+	adrl	r0, runtime
+	b	runtime_loader
 	.cfi_endproc
 
 	.subsection 1

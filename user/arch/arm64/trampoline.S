@@ -28,7 +28,7 @@
 
 runtime:
 	.space	RUNTIME_SIZE
-	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader
 	.word	hook_\hook - runtime
 	.endr
 
@@ -414,6 +414,15 @@ hook_exit_paired:
 	return_to_stub
 
 #include "syscall.S"
+
+/* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
+hook_loader:
+	frame	SAVED_BYTES, x30=1
+	ldr	x30, [sp, #SAVED_X30]
+	add	sp, sp, #SAVED_BYTES
+	frame	0
+	adr	x0, runtime
+	b	runtime_loader
 	.cfi_endproc
 
 	.section .note.GNU-stack, "", %progbits

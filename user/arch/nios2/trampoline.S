@@ -29,6 +29,7 @@ runtime:
 	.space	RUNTIME_SIZE
 	/* No Nios II sled is framed or paired. */
 	.word	hook_entry - runtime, 0, hook_entry_only - runtime, 0, 0, hook_return - runtime
+	.word	hook_loader - runtime
 
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
@@ -369,6 +370,16 @@ slow_return:
 	call_c	runtime_return
 	restore	3, 9
 	br	leave_return
+
+/* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
+hook_loader:
+	frame	0
+	ldw	ra, SAVED_RA(sp)
+	frame	SAVED_BYTES
+	addi	sp, sp, SAVED_BYTES
+	frame	0
+	find_runtime r4
+	jmpi	runtime_loader
 	.cfi_endproc
 
 	.section .note.GNU-stack, "", %progbits

@@ -26,7 +26,7 @@
 
 runtime:
 	.space	RUNTIME_SIZE
-	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader
 	.long	hook_\hook - runtime
 	.endr
 
@@ -492,6 +492,14 @@ called_slow_entry:
 	call_c	runtime_paired_exit
 	restore
 	ret
+
+/* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
+	hook	loader, (8 + RED_ZONE + 8)
+	endbr64
+	add	$8 + RED_ZONE, %rsp
+	frame	8
+	lea	runtime(%rip), %rdi
+	jmp	runtime_loader
 
 slow_entry:
 	call_c	runtime_entry, entry=1

@@ -152,7 +152,7 @@ static int ptrace_share_rings(struct backend *backend, const struct sledtrace_ri
 		  with_thread(self, HOLD_ALL, share, &(struct share_job){ rings, backend->area });
 
 	self->shared = !err;
-	err = err ?: listener__start(&self->listener, bell_of(backend->area),
+	err = err ?: listener__start(&self->listener, backend->area,
 				     rings->flags & SLEDTRACE_RINGS_NO_WAIT);
 	return failed(self, err, "map rings into");
 }
@@ -190,6 +190,28 @@ static int ptrace_patch(struct backend *backend, struct sledtrace_patch *patches
 	if (!err)
 		remember(self, patches, count);
 	return failed(self, err, "patch");
+}
+
+static int ptrace_forget(struct backend *backend, u64 address, u64 size)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+	size_t nr_sets = self->nr_sets;
+
+	self->nr_sets = 0;
+	for (size_t i = 0; i < nr_sets; i++) {
+		struct patch_set set = self->sets[i];
+		u32 kept = 0;
+
+		for (u32 j = 0; j < set.count; j++) {
+			if (set.patches[j].address - address >= size)
+				set.patches[kept++] = set.patches[j];
+		}
+		if (kept)
+			self->sets[self->nr_sets++] = (struct patch_set){ set.patches, kept };
+		else
+			free(set.patches);
+	}
+	return 0;
 }
 
 static int ptrace_start(struct backend *backend, const struct sledtrace_start *start)
@@ -279,6 +301,7 @@ static const struct backend_ops ptrace_ops = {
 	.map = ptrace_map,
 	.share_rings = ptrace_share_rings,
 	.patch = ptrace_patch,
+	.forget = ptrace_forget,
 	.start = ptrace_start,
 	.wait = ptrace_wait,
 	.progress = ptrace_progress,

@@ -30,20 +30,22 @@ static void *watch(void *argument)
 			return NULL;
 		syscall(__NR_futex, &bell->watchdog, FUTEX_WAIT, 1, NULL);
 		seen = __atomic_load_n(&bell->progress, __ATOMIC_SEQ_CST);
-		if (procfs_state(getpid()) != 'R' && READ_ONCE(bell->reader) != READER_ASLEEP) {
+		if (!notice_in_hand(listener->area) && procfs_state(getpid()) != 'R' &&
+		    READ_ONCE(bell->reader) != READER_ASLEEP) {
 			WRITE_ONCE(bell->stuck_at, seen);
 			wake_all(&bell->progress);
 		}
 	}
 }
 
-int listener__start(struct listener *listener, struct bell *bell, bool no_wait)
+int listener__start(struct listener *listener, struct sledtrace_area *area, bool no_wait)
 {
+	struct bell *bell = bell_of(area);
 	pthread_attr_t attributes;
 	sigset_t all, old;
 	int err;
 
-	*listener = (struct listener){ .bell = bell };
+	*listener = (struct listener){ .area = area, .bell = bell };
 	bell->progress = 1;
 	bell->no_wait = no_wait;
 

@@ -8,13 +8,14 @@
 #include "runtime/bell.h"
 
 struct listener {
+	struct sledtrace_area *area;
 	struct bell *bell;	/* NULL unless started */
 	pthread_t watchdog;
 	bool ending;
 };
 
 /* Returns a negative errno, unreported. */
-int listener__start(struct listener *listener, struct bell *bell, bool no_wait);
+int listener__start(struct listener *listener, struct sledtrace_area *area, bool no_wait);
 void listener__stop(struct listener *listener);
 
 /* Sleeps until a writer calls, a signal comes or the time is up; perhaps less. */

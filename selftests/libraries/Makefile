@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../../scripts/make/config.mk
+
+TEST_PROGS := arrivals.sh departures.sh absences.sh
+TEST_PROGS_EXTENDED := lib.sh
+TEST_GEN_FILES := host static-host json-field libsled.so libtwin.so libbare.so \
+	$(if $(filter x86_64 arm arm64,$(ARCH)),libchooser.so libthrower.so) \
+	$(if $(filter x86_64,$(ARCH)),libtextrel.so)
+
+include ../lib.mk
+
+SLED	:= -fpatchable-function-entry=$(if $(filter x86_64,$(ARCH)),5,$(if $(filter arm,$(ARCH)),2,1))
+COMMON	:= -D_GNU_SOURCE -Wall -Wextra -O2 -pthread
+SHARED	:= $(COMMON) -shared -fPIC
+
+$(OUTPUT)/host: programs/host.c ../record/programs/program.h Makefile
+	$(call say,CC) $(CC) $(COMMON) $< -ldl -o $@
+
+$(OUTPUT)/static-host: ../record/programs/sleeper.c Makefile
+	$(call say,CC) $(CC) $(COMMON) -static $< -o $@
+
+$(OUTPUT)/json-field: ../record/programs/json-field.c Makefile
+	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+# The first two differ only in their names and a constant, so their sleds lie alike.
+$(OUTPUT)/libsled.so: FLAGS := $(SLED) -DNAME=sled -DFACTOR=3
+$(OUTPUT)/libtwin.so: FLAGS := $(SLED) -DNAME=twin -DFACTOR=5
+$(OUTPUT)/libbare.so: FLAGS := -DNAME=bare -DFACTOR=7
+$(OUTPUT)/libchooser.so: FLAGS := $(SLED) -DNAME=chooser -DFACTOR=9 -DWITH_IFUNC
+$(OUTPUT)/libtextrel.so: FLAGS := -DNAME=textrel -DFACTOR=11 -fno-pic -mcmodel=large -Wl,-z,notext
+
+$(OUTPUT)/lib%.so: programs/plugin.c Makefile
+	$(call say,CC) $(CC) $(SHARED) $(FLAGS) $< -o $@
+
+$(OUTPUT)/libthrower.so: programs/thrower.cpp Makefile
+	$(call say,CXX) $(CXX) $(SHARED) $< -o $@

@@ -1,0 +1,75 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Where the loader cannot wait for the hooks, the host runs on, and the doubt is reported.
+
+# shellcheck source=selftests/libraries/lib.sh
+. ./lib.sh
+
+stop_recorder() {
+	kill -STOP "$recorder" && wait_for ') T ' "/proc/$recorder/stat" "$recorder"
+}
+
+code_page() {
+	page=$(sed -n '/^at /{s///p;q}' "$OUTPUT")
+	dd if="/proc/$target/mem" bs=4096 skip=$((page / 4096)) count=1 2>/dev/null | md5sum
+}
+
+# Meanwhile the library comes back to the same address, so only its code tells.
+stopped() {
+	start_host sled close sled where wait close sled where wait run && attach --allow-later &&
+		go_to 1 && hooked=$(code_page) && stop_recorder && go_to 2 &&
+		[ "$(code_page)" != "$hooked" ] && kill -CONT "$recorder" || return
+	until [ "$(code_page)" = "$hooked" ]; do sleep 0.02; done
+	finish_host && finish_recording && expect_places 1 && expect_doubt &&
+		expect "calls while hooked" 305 "$(field sled_step calls)"
+}
+
+killed() {
+	start_host sled close x20 && attach --allow-later || return
+	kill -KILL "$recorder"
+	wait "$recorder"
+	finish_host && expect_checksum sled close x20
+}
+
+# At any point of an answer.
+killed_while_serving() {
+	start_host sled close twin close x30 && attach --allow-later || return
+	kill -USR1 "$target"
+	wait_for 'in libtwin' "$MESSAGES" "$recorder" && kill -KILL "$recorder"
+	wait "$recorder"
+	wait "$target" && expect_checksum sled close twin close x30
+}
+
+no_wait() {
+	trace 'sled close twin close x20' --allow-later --no-wait && expect_doubt &&
+		expect_checksum sled close twin close x20
+}
+
+real_time() {
+	trace 'realtime sled' --allow-later && expect_doubt && expect_checksum sled
+}
+
+child() {
+	trace 'sled fork twin close' --allow-later && expect_calls sled_step 102 &&
+		! said libtwin && expect_checksum sled twin
+}
+
+sandbox() {
+	trace 'sandbox sled' --allow-later --attach ptrace && said seccomp && expect_doubt &&
+		expect_checksum sled
+}
+
+check "a stopped recorder holds nothing up, and catches up later" stopped
+check "nor does a killed one" killed
+check "nor one that is killed as it hooks" killed_while_serving
+check "--no-wait does not wait" no_wait
+if ./host realtime | grep -q refused; then
+	skip "a real-time thread does not wait" "this user may not make one"
+else
+	check "a real-time thread does not wait" real_time
+fi
+check "a child's libraries are its own business" child
+check "ptrace maps nothing that a new sandbox forbids" sandbox
+
+tap_done

@@ -1,0 +1,59 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# A library that is loaded during a recording is hooked before any of its code runs.
+
+# shellcheck source=selftests/libraries/lib.sh
+. ./lib.sh
+
+by_default() {
+	trace 'sled close' --allow-later "$@" && said 'hooked [0-9]* functions in libsled.so' &&
+		expect_calls sled_step 102 sled_arrive 1 sled_leave 1 run 1 &&
+		expect "returns" 102 "$(field sled_step returned)" && expect_checksum sled
+}
+
+by_pattern() {
+	trace 'bare close sled' --allow-later -f '*_step' -f bare_arrive -x 'host*' -x '_*' &&
+		expect_calls bare_step 102 bare_arrive 1 sled_step 102 && expect_checksum bare sled
+}
+
+# The pattern matches at the start too, so it needs no option.
+beside_a_hot_thread() {
+	trace 'hot bare close' -f '[hb][oa][sr][te]_step' &&
+		expect_calls bare_step 102 host_step "$(sed -n 's/^hot //p' "$OUTPUT")"
+}
+
+from_a_command() {
+	"$SLEDTRACE" record -o "$TRACE" --allow-later -f 'sled_*' -f never -- ./host sled \
+		2>"$MESSAGES" && "$SLEDTRACE" report --json -i "$TRACE" >"$REPORT" &&
+		expect_calls sled_step 102 && said "no function ever matched 'never'"
+}
+
+exceptions() {
+	trace thrower --allow-later -f thrower_step && expect_calls thrower_step 100 &&
+		expect_checksum thrower && ! said 'only the entries'
+}
+
+ifunc() {
+	trace chooser --allow-later -f chosen -f chooser_step && expect_calls chooser_step 102 &&
+		said "cannot hook 'chosen' in libchooser.so: it is an IFUNC"
+}
+
+text_relocations() {
+	trace textrel --allow-later -f textrel_step && said DT_TEXTREL && expect_checksum textrel
+}
+
+check "every sled is hooked, before the constructors" by_default
+[ ! -c /dev/sledtrace ] || check "so too without the module" by_default --attach ptrace
+check "patterns find functions with and without sleds" by_pattern
+check "another thread loses no call meanwhile" beside_a_hot_thread
+check "a command's libraries are hooked, and an idle pattern is named" from_a_command
+check "a pattern that matches nothing yet is an error, which names the option" \
+	fails_with 'add --allow-later' "$SLEDTRACE" record -o "$TRACE" -f sled_step -- ./host sled
+check "the option is refused for a static program" fails_with 'it has no dynamic loader' \
+	"$SLEDTRACE" record -o "$TRACE" --allow-later -f sled_step -- ./static-host
+check_if libthrower.so "exceptions pass the new hooks" exceptions
+check_if libchooser.so "an IFUNC is skipped, and said to be" ifunc
+check_if libtextrel.so "code that the loader will rewrite is left alone" text_relocations
+
+tap_done

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/stat.h>
+
+#include "record/catalogue.h"
+#include "util/alloc.h"
+
+struct known_file {
+	char *identity;
+	bool met;
+	bool described;
+	u32 object;
+	struct map ids;		/* by the functions' addresses in the file */
+};
+
+/* A path may be given to another build. Without a build ID, only the file's time tells. */
+static char *identity_of(const struct object *object)
+{
+	char *build_id = image__build_id_text(object->image), *identity;
+	struct stat status = {};
+
+	stat(object->open_path, &status);
+	if (*build_id)
+		status.st_mtim = (struct timespec){};
+	identity = str_format("%s %llu %llu.%lu %s", build_id, (u64)status.st_size,
+			      (u64)status.st_mtim.tv_sec, (unsigned long)status.st_mtim.tv_nsec,
+			      object->image->path);
+	free(build_id);
+	return identity;
+}
+
+static struct known_file *file_of(struct catalogue *catalogue, const struct object *object)
+{
+	char *identity = identity_of(object);
+	struct known_file *file;
+
+	for (size_t i = 0; i < catalogue->nr_files; i++) {
+		if (!strcmp(catalogue->files[i].identity, identity)) {
+			free(identity);
+			return &catalogue->files[i];
+		}
+	}
+	file = array_append(catalogue->files, catalogue->nr_files);
+	file->identity = identity;
+	return file;
+}
+
+bool catalogue__meet(struct catalogue *catalogue, const struct object *object)
+{
+	struct known_file *file = file_of(catalogue, object);
+	bool before = file->met;
+
+	file->met = true;
+	return before;
+}
+
+size_t catalogue__count(struct catalogue *catalogue, const struct object *object)
+{
+	return file_of(catalogue, object)->ids.count;
+}
+
+void catalogue__recall(struct catalogue *catalogue, struct plan *plan)
+{
+	const struct known_file *file = NULL;
+
+	for (size_t i = 0; i < plan->nr_hooks; i++) {
+		struct hook *hook = &plan->hooks[i];
+		const struct map_entry *known;
+
+		if (!file || hook->object != hook[-1].object)
+			file = file_of(catalogue, hook->object);
+		known = map__find(&file->ids, hook->function->address);
+		if (!known)
+			continue;
+		hook->id = known->number;
+		hook->has_id = true;
+		hook->described = true;
+	}
+}
+
+static int describe_file(struct catalogue *catalogue, struct known_file *file,
+			 const struct object *object, struct trace_writer *writer)
+{
+	const struct image *image = object->image;
+	struct trace_object record = {
+		.path = image->path,
+		.bias = object->bias,
+		.build_id = image->build_id,
+		.build_id_size = image->build_id_size,
+		.entry = image->entry,
+	};
+
+	if (file->described)
+		return 0;
+	file->described = true;
+	file->object = catalogue->nr_objects++;
+	return trace_writer__object(writer, &record);
+}
+
+int catalogue__describe_object(struct catalogue *catalogue, const struct object *object,
+			       struct trace_writer *writer)
+{
+	return describe_file(catalogue, file_of(catalogue, object), object, writer);
+}
+
+static int describe_function(struct known_file *file, const struct hook *hook,
+			     struct trace_writer *writer)
+{
+	const struct function *function = hook->function;
+	struct trace_function record = {
+		.id = hook->id,
+		.object = file->object,
+		.address = function->address,
+		.size = function->size,
+		.name = hook->name,
+		.method = hook->uprobe ? "uprobe" : function__site_name(function),
+	};
+
+	if (!hook->uprobe)
+		map__get(&file->ids, function->address)->number = hook->id;
+	return trace_writer__function(writer, &record);
+}
+
+int catalogue__describe(struct catalogue *catalogue, const struct plan *plan,
+			struct trace_writer *writer)
+{
+	const struct object *object = NULL;
+	struct known_file *file = NULL;
+	int err = 0;
+
+	for_each_hook(hook, plan) {
+		if (!hook->has_id || hook->described)
+			continue;
+		if (!file || hook->object != object) {
+			object = hook->object;
+			file = file_of(catalogue, object);
+		}
+		err = err ?: describe_file(catalogue, file, object, writer) ?:
+		      describe_function(file, hook, writer);
+	}
+	return err;
+}
+
+void catalogue__free(struct catalogue *catalogue)
+{
+	for (size_t i = 0; i < catalogue->nr_files; i++) {
+		free(catalogue->files[i].identity);
+		map__clear(&catalogue->files[i].ids);
+	}
+	free(catalogue->files);
+}

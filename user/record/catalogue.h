@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The files and functions that the trace has described. A library that is loaded again,
+ * at whatever address, keeps its object and its function IDs.
+ */
+#ifndef RECORD_CATALOGUE_H
+#define RECORD_CATALOGUE_H
+
+#include "attach/plan.h"
+#include "trace/writer.h"
+
+struct catalogue {
+	struct known_file *files;
+	size_t nr_files;
+	u32 nr_objects;		/* in the trace */
+};
+
+/* Whether this has been asked about the file of @object before. */
+bool catalogue__meet(struct catalogue *catalogue, const struct object *object);
+
+/* Gives the hooks of @plan the IDs that their functions have in the trace, if any. */
+void catalogue__recall(struct catalogue *catalogue, struct plan *plan);
+
+/* How many functions of that file the trace has, except those with uprobes. */
+size_t catalogue__count(struct catalogue *catalogue, const struct object *object);
+
+/* Writes @object, unless the trace has it. */
+int catalogue__describe_object(struct catalogue *catalogue, const struct object *object,
+			       struct trace_writer *writer);
+
+/* Writes the functions of @plan that have an ID and are new to the trace, after their objects. */
+int catalogue__describe(struct catalogue *catalogue, const struct plan *plan,
+			struct trace_writer *writer);
+void catalogue__free(struct catalogue *catalogue);
+
+#endif

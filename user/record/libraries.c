@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A notice says only that something may have changed; the mappings say what. The
+ * loader's thread waits for the answer, so no new code has run by then. It may not
+ * have waited, though, so nothing here relies on that for the target's safety.
+ */
+#include <elf.h>
+
+#include "attach/loader.h"
+#include "attach/unwind_hazards.h"
+#include "elf/linkage.h"
+#include "elf/objects.h"
+#include "record/recorder.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+/* Covers the objects that are new since the last call. */
+static void add_residents(struct libraries *libraries, const struct plan *plan)
+{
+	const struct process *process = plan->process;
+
+	while (libraries->nr_residents < process->nr_objects)
+		array_append(libraries->residents, libraries->nr_residents);
+	for_each_hook(hook, plan) {
+		struct resident *resident = &libraries->residents[hook->object - process->objects];
+		const struct site *site = hook->function->sites;
+
+		if (hook->uprobe || resident->hooked_at)
+			continue;
+		resident->hooked_at = site->address + hook->object->bias;
+		resident->size = site->size;
+		memcpy(resident->unhooked, site->bytes, site->size);
+	}
+}
+
+/* Between two looks, the same file may have come back to the same address. */
+static bool is_still_loaded(const struct process *process, const struct object *object,
+			    const struct resident *resident)
+{
+	u8 code[SITE_MAX_BYTES];
+
+	return object__is_mapped(process, object) &&
+	       (!resident->hooked_at ||
+		(!process__read(process, resident->hooked_at, code, resident->size) &&
+		 memcmp(code, resident->unhooked, resident->size) != 0));
+}
+
+/* The program itself stays, whatever it does to its mappings. */
+static void forget_unloaded(struct recorder *recorder)
+{
+	struct libraries *libraries = &recorder->libraries;
+	struct process *process = recorder->process;
+
+	for (size_t i = process->nr_objects - 1; i; i--) {
+		struct resident *resident = &libraries->residents[i];
+		const struct object *object = &process->objects[i];
+		struct extent extent = image__loaded_extent(object->image);
+
+		if (is_still_loaded(process, object, resident))
+			continue;
+		recorder->backend->ops->forget(recorder->backend, extent.address + object->bias,
+					       extent.size);
+		process__drop_object(process, i);
+		memmove(resident, resident + 1, (--libraries->nr_residents - i) * sizeof(*resident));
+	}
+}
+
+static bool is_all_nops(const struct function *function)
+{
+	for (size_t i = 0; i < function->nr_sites; i++) {
+		if (function->sites[i].resume != RESUME_SKIP &&
+		    function->sites[i].resume != RESUME_RETURN)
+			return false;
+	}
+	return true;
+}
+
+/* The notice comes before the loader has relocated the library. */
+static void skip_unrelocated(struct plan *plan)
+{
+	const struct object *object = NULL;
+	bool relocates_code = false;
+
+	for_each_hook(hook, plan) {
+		if (hook->object != object) {
+			object = hook->object;
+			relocates_code = image__dynamic_value_address(object->image, DT_TEXTREL);
+		}
+		if (relocates_code && !is_all_nops(hook->function))
+			plan__skip(plan, hook, "the loader is about to rewrite its code (DT_TEXTREL)\n"
+				   "rebuild the library with -fPIC");
+	}
+}
+
+/* Since the attach, the process may have entered a sandbox that forbids what ptrace has it call. */
+static int check_sandbox(struct recorder *recorder, const struct plan *plan)
+{
+	if (recorder->backend->ops->doorbell == DOORBELL_MODULE)
+		return 0;
+	return attach__check(plan, recorder->backend, &recorder->options->attach,
+			     recorder->clock.source);
+}
+
+static void announce(const struct plan *plan, size_t first)
+{
+	const struct process *process = plan->process;
+
+	for (size_t i = first; i < process->nr_objects && !plan->quiet; i++) {
+		size_t count = 0;
+
+		for_each_hook(hook, plan)
+			count += hook->object == &process->objects[i];
+		if (count)
+			log_info("hooked %zu function%s in %s", count, count == 1 ? "" : "s",
+				 basename(process->objects[i].image->path));
+	}
+}
+
+/* A trace that names a function claims to have all of its calls. */
+static bool lacks_known_function(struct catalogue *catalogue, const struct plan *plan, size_t first)
+{
+	size_t known = 0, hooked = 0;
+
+	for (size_t i = first; i < plan->process->nr_objects; i++)
+		known += catalogue__count(catalogue, &plan->process->objects[i]);
+	for_each_hook(hook, plan)
+		hooked += hook->described;
+	return hooked < known;
+}
+
+/* Hooks the objects from @first on. A failure does not end the recording. */
+static void hook_arrivals(struct recorder *recorder, struct plan *plan, size_t first)
+{
+	struct record_options *options = recorder->options;
+	struct process *process = recorder->process;
+	int err = 0;
+
+	plan->quiet = true;
+	for (size_t i = first; i < process->nr_objects; i++)
+		plan->quiet &= catalogue__meet(&recorder->catalogue, &process->objects[i]);
+	plan__add_late(plan, first, &options->filter);
+	catalogue__recall(&recorder->catalogue, plan);
+	skip_unrelocated(plan);
+	if (plan->nr_sleds) {
+		plan__spare_returns(plan, options->entry_only);
+		err = check_sandbox(recorder, plan) ?:
+		      attach__extend(&recorder->instance, recorder->backend, plan);
+	}
+	if (!err)
+		announce(plan, first);
+	recorder->libraries.failed |= err || lacks_known_function(&recorder->catalogue, plan, first);
+}
+
+static int look(struct recorder *recorder, struct sledtrace_notices *notices)
+{
+	struct plan plan = { .process = recorder->process, .ids = recorder->plan.ids };
+	u32 posted = __atomic_load_n(&notices->posted, __ATOMIC_ACQUIRE);
+	struct libraries *libraries = &recorder->libraries;
+	struct process *process = recorder->process;
+	int err;
+
+	WRITE_ONCE(notices->taken, posted);
+	if (!process__is_gone(process) && !process__reload_mappings(process)) {
+		size_t first;
+
+		forget_unloaded(recorder);
+		first = process->nr_objects;
+		libraries->failed |= !process__add_objects(process);
+		if (first < process->nr_objects)
+			hook_arrivals(recorder, &plan, first);
+		add_residents(libraries, &plan);
+	}
+	WRITE_ONCE(notices->ignored, 0);
+	__atomic_store_n(&notices->answered, posted, __ATOMIC_RELEASE);
+	recorder->backend->ops->progress(recorder->backend);
+	libraries->answered = posted;
+
+	/* The file may block, and the loader need not wait for that. */
+	err = catalogue__describe(&recorder->catalogue, &plan, recorder->sink.writer);
+	plan__free(&plan);
+	return err;
+}
+
+int libraries__begin(struct recorder *recorder)
+{
+	const struct loader *loader = recorder->plan.loader;
+
+	recorder->libraries.watching = recorder->backend && loader__is_watched(loader);
+	if (recorder->backend && loader && !recorder->libraries.watching)
+		log_warn("libraries that are loaded later will not be traced: %s", loader->hook.reason);
+	if (!recorder->libraries.watching)
+		return 0;
+	add_residents(&recorder->libraries, &recorder->plan);
+	/* While the gate was closed, the loader told nobody. */
+	return look(recorder, &recorder->backend->area->notices);
+}
+
+int libraries__serve(struct recorder *recorder)
+{
+	struct sledtrace_notices *notices;
+
+	if (!recorder->libraries.watching)
+		return 0;
+	notices = &recorder->backend->area->notices;
+	return READ_ONCE(notices->posted) == recorder->libraries.answered ? 0 :
+	       look(recorder, notices);
+}
+
+bool libraries__finish(struct recorder *recorder)
+{
+	const struct libraries *libraries = &recorder->libraries;
+	const struct filter *filter = &recorder->options->filter;
+	bool missed = libraries->watching && READ_ONCE(recorder->backend->area->notices.missed);
+
+	for (size_t i = 0; i < filter->nr_include; i++) {
+		if (!filter->include[i].matched)
+			log_warn("no function ever matched '%s'", filter->include[i].glob);
+	}
+	if (missed)
+		log_warn("libraries were loaded without waiting for their hooks, so calls may be uncounted\n"
+			 "the loader does not wait under --no-wait, in a real-time thread, or for a stuck tracer");
+	if (libraries->failed)
+		log_warn("a library that was loaded later was not fully hooked, so calls may be uncounted");
+	return missed || libraries->failed;
+}
+
+void libraries__free(struct libraries *libraries)
+{
+	free(libraries->residents);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps a recording's hooks in step with the libraries that the process loads and unloads. */
+#ifndef RECORD_LIBRARIES_H
+#define RECORD_LIBRARIES_H
+
+#include "arch/site.h"
+
+struct recorder;
+
+/* One of the process's objects, for as long as it is loaded. */
+struct resident {
+	u64 hooked_at;		/* the address of one of its branches, or 0 */
+	u8 unhooked[SITE_MAX_BYTES];
+	u8 size;
+};
+
+struct libraries {
+	struct resident *residents;	/* one for each of &process.objects */
+	size_t nr_residents;
+	u32 answered;		/* our copy, which the target cannot write */
+	bool watching;
+	bool failed;		/* a function that should have been hooked was not */
+};
+
+/* Once the gate is open. Errors, here and below, are those of the trace file. */
+int libraries__begin(struct recorder *recorder);
+
+/* Answers the loader, if it has posted a notice. Call this before draining again. */
+int libraries__serve(struct recorder *recorder);
+
+/* Once the hooks are off: says so, and returns true, if calls may have gone uncounted. */
+bool libraries__finish(struct recorder *recorder);
+void libraries__free(struct libraries *libraries);
+
+#endif
