@@ -56,13 +56,42 @@ def start_inside_a_frame_is_entry_only(isa):
     same((found["method"], found["entry_only"]), ("moved", True))
 
 
+def compiled(arch, flags, source, *options):
+    return listed(build(arch, "gcc", flags, scratch(".c", source)), *options)
+
+
 def tail_call_of_dlsym_is_entry_only(arch, flags):
-    source = scratch(".c", "void *dlsym(void *, const char *); int puts(const char *);"
-                     "void *next(const char *name) { return dlsym((void *)-1, name); }"
-                     "void *outer(const char *name) { return next(name + 1000); }"
-                     "int say(const char *text) { return puts(text + 1000); }")
-    functions = listed(build(arch, "gcc", f"-O2 -fPIC -shared -Wl,-Bsymbolic {flags}", source))
-    same([functions[name]["entry_only"] for name in ("next", "outer", "say")], [True, True, False])
+    functions = compiled(arch, f"-O2 -fPIC -shared -s {flags}", """
+        void *dlsym(void *, const char *); int puts(const char *);
+        void *next(const char *name) { return dlsym((void *)-1, name); }
+        void *outer(const char *name) { return next(name + 1000); }
+        static __attribute__((noipa)) void *hidden(const char *name) { return dlsym(0, name); }
+        void *stripped(const char *name) { return hidden(name + 1000); }
+        int say(const char *text) { return puts(text + 1000); }""")
+    same([functions[name]["entry_only"] for name in ("next", "outer", "stripped", "say")],
+         [True, True, True, False])
+
+
+def computed_goto_is_refused(flags):
+    found = compiled("arm", f"-Os -s -rdynamic {flags}", """
+        int run(const unsigned char *p) {
+            static const int to[] = { &&end - &&end, &&one - &&end, &&two - &&end };
+            int n = 0;
+        one: n++; goto *(&&end + to[*p++]);
+        two: n *= 3; goto *(&&end + to[*p++]);
+        end: return n; }
+        int main(void) { return 0; }""")["run"]
+    assert found["method"] == "none" and "branches into" in found["problem"], found
+
+
+def switch_that_loops_to_the_entry_is_refused(arch, flags):
+    cases = "".join(f"case {i}: v[{i % 5}] = v[{i % 3}]; return {i * i};" for i in range(1, 14))
+    found = compiled(arch, f"-O2 {flags}", f"""
+        volatile int v[5];
+        int run(const unsigned char *p) {{
+            for (;;) switch (*p++) {{ case 0: continue; {cases} default: return 0; }} }}
+        int main(void) {{ return 0; }}""")["run"]
+    assert found["method"] == "none" and "loops back" in found["problem"], found
 
 
 def jump_shares_the_bytes_that_something_branches_to():
@@ -95,10 +124,13 @@ main(
     (refused, "thumb", INSIDE, "nop", "b 1b"),
     (refused, "thumb", INSIDE, "nop", ".space 9000; b.w 1b"),
     (refused, "thumb", INSIDE, "nop", "nop; .data; .word 1b + 1"),
+    (refused, "thumb", INSIDE, "nop", "nop; .data; .word 1b"),
     (refused, "thumb", INSIDE, "adr r2, 3f; bx r2; .align 2; 3: .word 1b + 1 - 3b"),
     (refused, "x86_64", INSIDE, "jne 1b"),
     (refused, "x86_64", INSIDE, "nop", ".fill 900, 1, 0x90; jmp 1b"),
     (refused, "x86_64", INSIDE, "lea 1b(%rip), %rax"),
+    (refused, "x86_64", INSIDE, "nop", "lea 1b(%rip), %rax"),
+    (refused, "x86_64", INSIDE, "lea 2b(%rip), %rax; add %rsi, %rax; jmp *%rax"),
     (refused, "x86_64", INSIDE, "nop", "nop; .data; .quad 1b"),
     (refused, "x86_64", INSIDE, "nop", "nop; .section .rodata; .align 8; .quad 1b", "-no-pie -e g"),
     (refused, "x86_64", INSIDE, "lea 3f(%rip), %rax",
@@ -120,6 +152,10 @@ main(
     (tail_call_of_dlsym_is_entry_only, "x86_64", ""),
     (tail_call_of_dlsym_is_entry_only, "x86_64", "-fno-plt"),
     (tail_call_of_dlsym_is_entry_only, "x86_64", "-fpatchable-function-entry=5"),
+    (computed_goto_is_refused, "-fPIE -pie"),
+    (computed_goto_is_refused, "-fno-pie -no-pie"),
+    (switch_that_loops_to_the_entry_is_refused, "x86_64", "-fno-pie -no-pie -fcf-protection=none"),
+    (switch_that_loops_to_the_entry_is_refused, "arm64", "-fno-pie -no-pie"),
     jump_shares_the_bytes_that_something_branches_to,
     short_function_gets_a_uprobe,
     sled_comes_first,

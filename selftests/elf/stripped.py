@@ -79,6 +79,13 @@ def odd_names_pass_through_a_hook_list():
     assert done.stdout.count(" moved ") == 1 and " a #\\x41\\x0a\\xffz\n" in done.stdout, done
 
 
+def entry_only_passes_through_a_hook_list():
+    text = run(SLEDTRACE, "list", "--hooks", "-f", "main", "-f", "_start", native())
+    assert "\nentry-only " in text
+    assert dry_run(text.replace("function ", "entry-only "), native()).stdout.count(
+        "moved entry-only") == 2
+
+
 def bad_hook_list_is_refused(old, new, message):
     text = run(SLEDTRACE, "list", "--hooks", "-f", "main", native())
     assert old in text
@@ -99,6 +106,7 @@ main(
     missing_sysroot_is_refused,
     hook_list_needs_a_build_id,
     odd_names_pass_through_a_hook_list,
+    entry_only_passes_through_a_hook_list,
     (bad_hook_list_is_refused, "hooks 1", "hooks 2", "line 1: this sledtrace reads only version 1"),
     (bad_hook_list_is_refused, "sledtrace-hooks", "main", "line 1: a hook list starts with"),
     (bad_hook_list_is_refused, "file ", "file 00", "is for another build of"),

@@ -10,10 +10,23 @@ enum branch_kind {
 	BRANCH_CALL,
 	/* The address is only computed. It may be a label, or a table of offsets from itself. */
 	BRANCH_ADDRESS,
+	/* The same, for data that ARM keeps among its code: it may only be such a table. */
+	BRANCH_POOL_ADDRESS,
+	/* A jump through a register, which has no target but may have a &branch.table. */
+	BRANCH_COMPUTED,
 	/* A jump to wherever the word at the target points. */
 	BRANCH_THROUGH_SLOT,
-	/* Otherwise through a register or memory, or into the kernel. It has no target. */
+	/* Any other call or jump, or a way into the kernel. It has no target. */
 	BRANCH_UNKNOWN,
+};
+
+/* At most @count signed entries of @width bytes: distances from @base, in units of @scale. */
+struct jump_table {
+	u64 address;
+	u64 base;
+	u32 count;
+	u8 width;
+	u8 scale;
 };
 
 struct branch {
@@ -21,6 +34,7 @@ struct branch {
 	u64 from;
 	u64 to;			/* with the Thumb bit */
 	bool from_thumb;
+	struct jump_table table;	/* unless its width is 0 */
 };
 
 typedef void (*branch_visitor)(const struct branch *branch, void *context);

@@ -114,9 +114,7 @@ int patches__init(struct patches *patches, struct plan *plan, const struct remna
 			plan__skip(plan, patch->hook,
 				   "its code is no longer mapped, or the process has exited");
 		else if (!is_known_code(patch, remnants))
-			plan__skip(plan, patch->hook,
-				   "its code in memory differs from the file\n"
-				   "remove any breakpoint or other tracer's hook from it");
+			plan__skip(plan, patch->hook, CHANGED_CODE_PROBLEM);
 		else
 			free_from = site->address + site->size;
 	}

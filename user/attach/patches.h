@@ -8,6 +8,9 @@
 #include "attach/plan.h"
 #include "attach/remnants.h"
 
+#define CHANGED_CODE_PROBLEM \
+	"its code in memory differs from the file\nremove any breakpoint or other tracer's hook from it"
+
 struct patch {
 	struct stub stub;
 	struct hook *hook;

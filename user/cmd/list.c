@@ -73,7 +73,7 @@ static int finish(struct request *request, const char *where)
 	listing__finish(&request->listing);
 	err = filter__check_matched(&request->filter, where);
 	if (request->nr_left_out)
-		log_info("left out %zu functions that cannot be hooked; without --hooks, this says why",
+		log_info("left out %zu functions that cannot be patched; without --hooks, this says why",
 			 request->nr_left_out);
 	if (!err && request->hooks && !request->nr_written)
 		return log_error(ENOENT, "there is no function to put in a hook list");
@@ -156,6 +156,8 @@ static int run_list(int argc, char **argv)
 		usage_error("name one file, or one process with -p PID");
 	if (request.hooks && request.listing.json)
 		usage_error("give --json or --hooks, not both");
+	if (request.hooks)
+		request.method = METHOD_PATCH;
 
 	err = request.pid ? list_process(&request) : list_file(&request, argv[optind]);
 	filter__free(&request.filter);

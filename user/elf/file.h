@@ -22,6 +22,7 @@ struct symbol {
 	bool ifunc;
 	bool local;
 	bool listed;
+	bool entry_only;	/* by the word of a hook list */
 };
 
 /* The part of a PT_LOAD that is in the file. */

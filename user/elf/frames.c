@@ -29,7 +29,7 @@ struct cie {
 	u8 address_encoding;
 	u8 lsda_encoding;
 	bool has_data;
-	bool signal_frame;
+	bool starts_inside;
 };
 
 static struct reader reader_at(const struct image *image, u64 address)
@@ -103,6 +103,24 @@ static void read_landing_pads(struct frames *frames, struct reader lsda, u64 fun
 	}
 }
 
+/* An assembler moves the rules that come before a function's first instruction to its CIE. */
+static bool is_as_after_call(const struct image *image, struct cursor rules)
+{
+	bool pushes = image->machine == EM_X86_64;
+	u8 rule = cursor__byte(&rules);
+
+	cursor__uleb(&rules);
+	if (rule == DW_CFA_def_cfa && cursor__uleb(&rules) != (pushes ? sizeof(u64) : 0))
+		return false;
+	if (pushes && cursor__byte(&rules))
+		cursor__uleb(&rules);
+	while (cursor__left(&rules)) {
+		if (cursor__byte(&rules) != DW_CFA_nop)
+			return false;
+	}
+	return true;
+}
+
 static struct cie read_cie(struct reader reader)
 {
 	struct cie cie = { .lsda_encoding = DW_EH_PE_omit };
@@ -132,8 +150,9 @@ static struct cie read_cie(struct reader reader)
 		else if (letter == 'R')
 			cie.address_encoding = cursor__byte(&entry.cursor);
 		cie.has_data |= letter == 'z';
-		cie.signal_frame |= letter == 'S';
+		cie.starts_inside |= letter == 'S';
 	}
+	cie.starts_inside |= !is_as_after_call(reader.image, entry.cursor);
 	return cie;
 }
 
@@ -152,7 +171,7 @@ static void read_rules(struct frame *frame, struct cursor rules)
 
 static void read_fde(struct frames *frames, struct reader entry, const struct cie *cie)
 {
-	struct frame frame = { .starts_inside = cie->signal_frame };
+	struct frame frame = { .starts_inside = cie->starts_inside };
 	struct reader data;
 	u64 lsda;
 

@@ -69,7 +69,10 @@ const char *image__return_problem(const struct image *image, const struct functi
 	if (!image->file->tails_found)
 		image__find_loader_tails(image);
 	if (!problem && function->reaches_loader)
-		return "it hands its return address on to dlopen or dlsym; trace its caller for durations";
+		return "it may hand its return address on to dlopen or dlsym; trace its caller for durations";
+
+	if (!problem && function->listed_entry_only)
+		return "the hook list says so; 'sledtrace list' on the host says why";
 
 	/* Older linkers point a library's entry at whatever function comes first. */
 	if (!problem && function->address == image->entry && function->sled == SLED_NONE)

@@ -86,11 +86,17 @@ static const char *parse_file(struct hook_list *list, char **rest)
 	return NULL;
 }
 
-static const char *parse_function(struct hook_list *list, bool ifunc, char **rest)
+static const char *parse_function(struct hook_list *list, const char *keyword, char **rest)
 {
-	struct symbol symbol = { .ifunc = ifunc, .listed = true };
+	struct symbol symbol = {
+		.ifunc = !strcasecmp(keyword, "ifunc"),
+		.entry_only = !strcasecmp(keyword, "entry-only"),
+		.listed = true,
+	};
 	struct listed_file *file;
 
+	if (!symbol.ifunc && !symbol.entry_only && strcasecmp(keyword, "function") != 0)
+		return "expected 'file', 'function', 'entry-only' or 'ifunc'";
 	if (!list->nr_files)
 		return "a function must follow its 'file' line";
 	file = &list->files[list->nr_files - 1];
@@ -114,9 +120,7 @@ static const char *parse_line(struct hook_list *list, char *line)
 		return parse_header(list, keyword, &line);
 	if (!strcasecmp(keyword, "file"))
 		return parse_file(list, &line);
-	if (!strcasecmp(keyword, "function") || !strcasecmp(keyword, "ifunc"))
-		return parse_function(list, !strcasecmp(keyword, "ifunc"), &line);
-	return "expected 'file', 'function' or 'ifunc'";
+	return parse_function(list, keyword, &line);
 }
 
 static int read_text(struct hook_list *list)
@@ -288,7 +292,9 @@ int hook_list__print_file(FILE *out, const struct image *image)
 
 void hook_list__print_function(FILE *out, const struct function *function)
 {
-	fprintf(out, "%s 0x%llx %llu", function->ifunc ? "ifunc" : "function",
+	bool entry_only = function->nr_sites && function->sites->role == SITE_ENTRY_ONLY;
+
+	fprintf(out, "%s 0x%llx %llu", function->ifunc ? "ifunc" : entry_only ? "entry-only" : "function",
 		function->address | function->thumb, function->size);
 	print_word(out, function->name);
 	for (size_t i = 0; i < function->nr_aliases; i++)

@@ -25,6 +25,7 @@ struct function {
 	bool ifunc;		/* an IFUNC resolver: it returns the function of that name */
 	bool unnamed;		/* known only from a sled table; @name is FILE+0xADDRESS */
 	bool listed;		/* a hook list names it */
+	bool listed_entry_only;	/* and says that its return address must be left alone */
 	bool moved;		/* its site is no sled, but instructions that can move */
 	bool loops;		/* it is known to branch back to its entry */
 	bool reaches_loader;	/* it may end by jumping to dlopen() or its kind */

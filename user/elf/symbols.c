@@ -129,6 +129,7 @@ static void merge_aliases(struct image *image, const struct symbols *symbols)
 		function->size = max(function->size, symbol->size);
 		function->ifunc |= symbol->ifunc;
 		function->listed |= symbol->listed;
+		function->listed_entry_only |= symbol->entry_only;
 	}
 }
 

@@ -5,25 +5,69 @@
  */
 #include "elf/file.h"
 #include "elf/linkage.h"
+#include "elf/outline.h"
 #include "util/alloc.h"
 
-/* Of functions that jump to one another. */
-#define MAX_CHAIN 32
+/* Each round follows at least one more jump back from the loader. */
+#define MAX_ROUNDS		8
 
-struct jump {
-	struct function *from;
-	const struct function *to;
-};
+/* How far before its jump a function may start, where nothing says where it does. */
+#define MAX_UNKNOWN_BYTES	128
 
 struct tails {
-	const struct image *image;
-	struct map slots;
-	struct function *scanning;
-	struct jump *jumps;
-	size_t nr_jumps;
+	struct outline outline;
+	struct extent plt;
+	struct map slots;	/* that lead to the loader */
+	struct map unnamed;	/* the possible starts of code that does, and has no symbol */
+	bool changed;
 };
 
 static const char *const loader_calls[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
+
+static void add_slots(struct tails *tails, const char *name)
+{
+	size_t count;
+	u64 *slots = image__import_slots(tails->outline.image, name, &count);
+
+	for (size_t i = 0; i < count; i++)
+		map__get(&tails->slots, slots[i]);
+	tails->changed |= count > 0;
+	free(slots);
+}
+
+/* A library calls its own exports through its PLT. */
+static void mark_function(struct tails *tails, struct function *function)
+{
+	if (function->reaches_loader)
+		return;
+	function->reaches_loader = true;
+	tails->changed = true;
+	add_slots(tails, function->name);
+	for (size_t i = 0; i < function->nr_aliases; i++)
+		add_slots(tails, function->aliases[i]);
+}
+
+static void mark_source(struct tails *tails, u64 from)
+{
+	const struct image *image = tails->outline.image;
+	u64 start = outline__start_before(&tails->outline, from);
+	struct function *function = image__function_at(image, from) ?: image__function_at(image, start);
+	u32 before = tails->unnamed.count;
+
+	if (function && (!function->size || from - function->address < function->size)) {
+		mark_function(tails, function);
+		return;
+	}
+	/* Otherwise each branch within such code would take in more of what lies before it. */
+	if (map__find(&tails->unnamed, from))
+		return;
+	map__get(&tails->unnamed, start);
+	/* ARM's table has one entry for any run of functions that unwind alike. */
+	for (u64 back = 0; image->machine == EM_ARM && back < MAX_UNKNOWN_BYTES &&
+	     back < from - start + 1; back += 2)
+		map__get(&tails->unnamed, from - back);
+	tails->changed |= tails->unnamed.count != before;
+}
 
 static int is_loader_slot(struct value target, const void *context)
 {
@@ -32,70 +76,69 @@ static int is_loader_slot(struct value target, const void *context)
 	return target.kind == VALUE_LOADED && map__find(&tails->slots, target.number);
 }
 
+static bool leads_to_loader(const struct tails *tails, const struct branch *branch)
+{
+	const struct image *image = tails->outline.image;
+	u64 to = image->machine == EM_ARM ? branch->to & ~1ULL : branch->to;
+	const struct function *function;
+
+	if (branch->kind == BRANCH_THROUGH_SLOT)
+		return map__find(&tails->slots, branch->to);
+	if (branch->kind != BRANCH_JUMP)
+		return false;
+	if (to - tails->plt.address < tails->plt.size)
+		return image__follow_thunks(image, value_constant(branch->to), is_loader_slot, tails);
+	function = image__function_at(image, to);
+	if (function)
+		return function->reaches_loader && branch->to == (function->address | function->thumb);
+	return map__find(&tails->unnamed, to);
+}
+
 static void note_branch(const struct branch *branch, void *context)
 {
 	struct tails *tails = context;
-	struct function *from = tails->scanning;
-	struct value target = {
-		branch->kind == BRANCH_THROUGH_SLOT ? VALUE_LOADED : VALUE_CONSTANT, branch->to,
-	};
-	const struct function *to;
 
-	if ((branch->kind != BRANCH_JUMP && branch->kind != BRANCH_THROUGH_SLOT) ||
-	    branch->from_thumb != from->thumb || branch->to - from->address < from->size)
-		return;
-	to = image__function_at(tails->image, branch->to);
-	if (to && branch->to == (to->address | to->thumb))
-		*array_append(tails->jumps, tails->nr_jumps) = (struct jump){ from, to };
-	else if (!to && image__follow_thunks(tails->image, target, is_loader_slot, tails))
-		from->reaches_loader = true;
+	if (branch->from - tails->plt.address >= tails->plt.size && leads_to_loader(tails, branch))
+		mark_source(tails, branch->from);
 }
 
-static bool find_loader_calls(struct tails *tails)
+/* Linkers put all its parts together. */
+static struct extent find_plt(const struct image *image)
 {
-	const struct image *image = tails->image;
-	bool any = false;
+	static const char *const names[] = { ".plt", ".plt.got", ".plt.sec" };
+	u64 start = ~0ULL, end = 0;
+	GElf_Shdr header;
 
-	for (size_t i = 0; i < ARRAY_SIZE(loader_calls); i++) {
-		const struct function *own = image__function_named(image, loader_calls[i]);
-		size_t count;
-		u64 *slots = image__import_slots(image, loader_calls[i], &count);
-
-		for (size_t j = 0; j < count; j++)
-			map__get(&tails->slots, slots[j]);
-		free(slots);
-		if (own)
-			image->functions[own - image->functions].reaches_loader = true;
-		any |= own || count;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!image__next_named(image, NULL, names[i], &header))
+			continue;
+		start = min(start, (u64)header.sh_addr);
+		end = max(end, (u64)(header.sh_addr + header.sh_size));
 	}
-	return any;
+	return (struct extent){ start, end ? end - start : 0 };
 }
 
 void image__find_loader_tails(const struct image *image)
 {
-	struct tails tails = { .image = image };
-	bool changed = true;
+	struct tails tails = { .outline.image = image, .plt = find_plt(image) };
 
 	image->file->tails_found = true;
-	if (!find_loader_calls(&tails))
-		return;
-	for (size_t i = 0; i < image->nr_functions; i++) {
-		struct function *function = &image->functions[i];
-		struct code code = image__code(image, function->address, function->thumb);
+	for (size_t i = 0; i < ARRAY_SIZE(loader_calls); i++) {
+		const struct function *own = image__function_named(image, loader_calls[i]);
 
-		code.size = min((u64)code.size, function->size);
-		if (i + 1 < image->nr_functions)
-			code.size = min((u64)code.size, function[1].address - function->address);
-		tails.scanning = function;
-		image->file->decoder->scan_branches(code, note_branch, &tails);
+		if (own && !image__is_library(image))
+			mark_function(&tails, &image->functions[own - image->functions]);
+		add_slots(&tails, loader_calls[i]);
 	}
-	for (int round = 0; round < MAX_CHAIN && changed; round++) {
-		changed = false;
-		for (struct jump *jump = tails.jumps; jump < tails.jumps + tails.nr_jumps; jump++) {
-			changed |= jump->to->reaches_loader && !jump->from->reaches_loader;
-			jump->from->reaches_loader |= jump->to->reaches_loader;
-		}
+	if (!tails.changed)
+		return;
+
+	outline__init(&tails.outline, image);
+	for (int round = 0; round < MAX_ROUNDS && tails.changed; round++) {
+		tails.changed = false;
+		outline__scan(&tails.outline, note_branch, &tails);
 	}
+	outline__free(&tails.outline);
 	map__clear(&tails.slots);
-	free(tails.jumps);
+	map__clear(&tails.unnamed);
 }

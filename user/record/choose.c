@@ -64,6 +64,30 @@ static int limit_uprobes(struct recorder *recorder)
 	return 0;
 }
 
+static bool is_as_in_file(const struct process *process, const struct object *object, u64 address)
+{
+	struct code code = image__code(object->image, address, false);
+	u8 found[sizeof(u32)];
+	size_t size = min(code.size, sizeof(found));
+
+	return !process__read(process, address + object->bias, found, size) &&
+	       !memcmp(found, code.bytes, size);
+}
+
+/* The kernel would swallow the traps of a debugger's breakpoint, and erase it at the end. */
+static void spare_breakpoints(struct plan *plan)
+{
+	for_each_hook(hook, plan) {
+		bool intact = !hook->uprobe ||
+			      is_as_in_file(plan->process, hook->object, hook->function->address);
+
+		for (size_t i = 0; intact && i < hook->probing.nr_exits; i++)
+			intact = is_as_in_file(plan->process, hook->object, hook->probing.exits[i].address);
+		if (!intact)
+			plan__skip(plan, hook, CHANGED_CODE_PROBLEM);
+	}
+}
+
 int recorder__plan(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
@@ -71,9 +95,11 @@ int recorder__plan(struct recorder *recorder)
 		  plan__init(&recorder->plan, recorder->process, &options->filter, options->method) ?:
 		  limit_uprobes(recorder);
 
-	if (!err)
-		plan__spare_returns(&recorder->plan, options->entry_only);
-	return err;
+	if (err)
+		return err;
+	spare_breakpoints(&recorder->plan);
+	plan__spare_returns(&recorder->plan, options->entry_only);
+	return 0;
 }
 
 int recorder__dry_run(struct recorder *recorder)

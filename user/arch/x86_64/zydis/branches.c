@@ -31,7 +31,7 @@ static bool decode(const ZydisDecodedInstruction *insn, struct branch *branch)
 		branch->to = insn->raw.imm[0].value.u;
 		return insn->raw.imm[0].size >= 32;
 	}
-	branch->kind = BRANCH_UNKNOWN;
+	branch->kind = insn->mnemonic == ZYDIS_MNEMONIC_JMP ? BRANCH_COMPUTED : BRANCH_UNKNOWN;
 	return is_indirect(insn);
 }
 
