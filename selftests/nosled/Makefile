@@ -13,7 +13,8 @@ TEST_PROGS_EXTENDED := ../record/lib.sh
 TEST_GEN_FILES := bin/usual bin/json-field \
 	$(foreach set,$(SETS),$(foreach level,O0 O2 Os,shapes/$(set).$(level))) \
 	$(addprefix bin/plain/,forever forever.stripped hazards hazards-static copies \
-		$(if $(RICH),copies-static throws chooser libchooser.so)) \
+		$(if $(RICH),copies-static throws chooser libchooser.so) \
+		$(if $(filter x86_64,$(ARCH)),entries)) \
 	sysroot/forever.debug
 
 include ../lib.mk

@@ -21,6 +21,12 @@ for program in shapes/*; do
 	check "${program#shapes/}" shapes "$program"
 done
 
+second_entries() {
+	trace_running "$BIN/entries" -f 'entry_*' --method patch &&
+		expect_calls entry_2 100 entry_3 100 entry_4 100
+}
+[ ! -x "$BIN/entries" ] || check "a way in behind the first instruction stays open" second_entries
+
 start_target "$BIN/forever"
 code=$(code_checksum "$target")
 cat "/proc/$target/maps" >"$TAP_TMP/maps"

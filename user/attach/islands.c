@@ -158,7 +158,10 @@ void islands__place(struct islands *islands, struct stub **stubs, size_t count)
 		struct stub_place place = {};
 
 		islands->ops->place(&stubs[i]->site, 0, &place);
-		if (place.next_fit)
+		/* Such a stub's few places have nothing to do with its neighbours'. */
+		if (stubs[i]->site.shared)
+			islands__scatter(islands, &stubs[i], 1);
+		else if (place.next_fit)
 			scattered[nr_scattered++] = stubs[i];
 		else
 			regular[nr_regular++] = stubs[i];

@@ -11,7 +11,8 @@
 #define LOWEST_ADDRESS		0x8000ULL
 #define STACK_GUARD		MIB
 #define UNLIMITED_STACK		(1024 * MIB)
-#define LIBRARY_ROOM		(16 * MIB)
+/* For libraries that are yet to come, and for stubs, which on x86-64 may have to be 2 GiB away. */
+#define LIBRARY_ROOM		((sizeof(long) == 8 ? 4096 : 16) * MIB)
 
 static void add_gap(struct space *space, u64 start, u64 end, bool heap_room)
 {

@@ -85,6 +85,11 @@ static u64 next_harmless(const struct site *site, u64 from)
 	return found == NO_FIT ? ~0ULL : from + (found - distance);
 }
 
+static u64 anywhere(const struct site *site __maybe_unused, u64 from)
+{
+	return from;
+}
+
 void x86_64_reach(const struct site *site, unsigned int reach, struct stub_place *place)
 {
 	s64 end = (s64)site->address + site->size, from = INT32_MIN, to = INT32_MAX;
@@ -98,6 +103,7 @@ void x86_64_reach(const struct site *site, unsigned int reach, struct stub_place
 	} else if (site->shared) {
 		end += site->shared;
 		x86_64_shared_distances(site, &from, &to);
+		place->next_fit = anywhere;
 	} else {
 		/* The stub must reach back, also to a callee on the far side of the program. */
 		from /= 2;
