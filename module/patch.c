@@ -19,6 +19,8 @@
 #define PAGES_PER_STOP		32
 #define STOP_ATTEMPTS		4
 #define RESTORE_ATTEMPTS	100
+#define REQUEST_FLAGS \
+	(SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_UNLESS_NOTICE | SLEDTRACE_PATCH_ANY_INNER)
 
 struct patch_set {
 	struct list_head node;
@@ -41,6 +43,7 @@ struct stop {
 	struct sledtrace_patch *patches;
 	u32 nr_patches;
 	struct threads *threads;	/* if any patch has inner addresses */
+	const struct sledtrace_notices *notices;	/* unless restoring */
 	u32 attempts;
 	bool put_off;			/* nothing was written, for doubt about those */
 	unsigned long addresses[PAGES_PER_STOP];
@@ -101,13 +104,17 @@ static void text_write(const struct stop *stop, unsigned long address, const u8 
 /* Text that is not as we left it belongs to someone else by now, and stays. */
 static void write_patches(struct stop *stop)
 {
+	bool overtaken = stop->notices &&
+			 READ_ONCE(stop->notices->posted) != READ_ONCE(stop->notices->taken);
 	u32 i;
 
 	for (i = 0; i < stop->nr_patches; i++) {
-		const struct sledtrace_patch *patch = &stop->patches[i];
+		struct sledtrace_patch *patch = &stop->patches[i];
 		const u8 *from = stop->restoring ? patch->hooked : patch->expected;
 		const u8 *to = stop->restoring ? patch->original : patch->hooked;
 
+		if (overtaken && (patch->flags & SLEDTRACE_PATCH_UNLESS_NOTICE))
+			patch->flags |= SLEDTRACE_PATCH_BUSY;
 		if (patch->flags & SLEDTRACE_PATCH_BUSY)
 			continue;
 		if (text_equals(stop, patch->address, from, patch->size))
@@ -179,6 +186,8 @@ static bool has_inner(const struct sledtrace_patch *patches, u32 count)
 
 static void run_stop(struct recording *rec, struct stop *stop, struct pass *pass)
 {
+	if (rec->area && !pass->restoring)
+		stop->notices = &rec->area->shared->notices;
 	if (has_inner(stop->patches, stop->nr_patches))
 		stop->threads = pass->threads;
 	do {
@@ -265,9 +274,8 @@ static bool patches_valid(const struct sledtrace_patch *patches, u32 count)
 	for (i = 0; i < count; i++) {
 		const struct sledtrace_patch *patch = &patches[i];
 
-		if ((patch->flags & ~(SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_ANY_INNER)) ||
-		    patch->size > SLEDTRACE_PATCH_BYTES || patch->address < free_from ||
-		    !target_range_ok(patch->address, patch->size))
+		if ((patch->flags & ~REQUEST_FLAGS) || patch->size > SLEDTRACE_PATCH_BYTES ||
+		    patch->address < free_from || !target_range_ok(patch->address, patch->size))
 			return false;
 		free_from = patch->address + patch->size;
 	}

@@ -137,8 +137,10 @@ struct sledtrace_rings {
 
 /* The address may be in any private mapping, not only in code. */
 #define SLEDTRACE_PATCH_DATA		1
-/* Out: it was left unwritten, because a thread may resume at an inner address. */
+/* Out: it was left unwritten, because of one of the flags below. */
 #define SLEDTRACE_PATCH_BUSY		2
+/* Not if a notice has yet to be taken: another library may be at the address by now. */
+#define SLEDTRACE_PATCH_UNLESS_NOTICE	4
 /* A thread must not resume this many bytes from the address, once the patch is written. */
 #define SLEDTRACE_PATCH_INNER(offset)	(0x10000U << (offset))
 #define SLEDTRACE_PATCH_ANY_INNER	0xffff0000U

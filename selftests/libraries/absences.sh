@@ -6,6 +6,8 @@
 # shellcheck source=selftests/libraries/lib.sh
 . ./lib.sh
 
+CHURN=$(scaled 2000 20)
+
 stop_recorder() {
 	kill -STOP "$recorder" && wait_for ') T ' "/proc/$recorder/stat" "$recorder"
 }
@@ -13,6 +15,11 @@ stop_recorder() {
 code_page() {
 	page=$(sed -n '/^at /{s///p;q}' "$OUTPUT")
 	dd if="/proc/$target/mem" bs=4096 skip=$((page / 4096)) count=1 2>/dev/null | md5sum
+}
+
+file_page() {
+	offset=$(awk '/r-xp .*libsled/ { print $3 }' "/proc/$target/maps")
+	dd if=libsled.so bs=4096 skip=$((0x$offset / 4096)) count=1 conv=sync 2>/dev/null | md5sum
 }
 
 # Meanwhile the library comes back to the same address, so only its code tells.
@@ -41,9 +48,13 @@ killed_while_serving() {
 	wait "$target" && expect_checksum sled close twin close x30
 }
 
+# The last library stays, and so is hooked in the end, however many came before.
 no_wait() {
-	trace 'sled close twin close x20' --allow-later --no-wait && expect_doubt &&
-		expect_checksum sled close twin close x20
+	start_host sled close twin close "x$CHURN" sled where wait && attach --allow-later --no-wait &&
+		go_to 1 || return
+	until [ "$(code_page)" != "$(file_page)" ]; do sleep 0.02; done
+	finish_host && finish_recording && expect_doubt &&
+		expect_checksum sled close twin close "x$CHURN" sled
 }
 
 real_time() {

@@ -209,6 +209,24 @@ TEST_F(device, a_corrupted_ring_is_left_alone)
 	EXPECT_EQ(0, msync(data, 1, MS_SYNC));
 }
 
+TEST_F(device, a_new_notice_holds_off_the_patches_that_ask_for_that)
+{
+	struct sledtrace_area *area = (void *)reserve(AREA_SIZE, PROT_NONE);
+	char *code = reserve(RING, PROT_READ | PROT_EXEC);
+	struct sledtrace_patch one = { .address = pointer(code), .size = 1, .hooked = { 7 } };
+
+	ASSERT_EQ(0, attach(self->fd, getpid()));
+	ASSERT_EQ(0, request(self->fd, RINGS, &(struct sledtrace_rings){ pointer(area), 2, RING, 0, 0 }));
+	area->notices.posted = 1;
+	for (__u32 taken = 0; taken <= 1; taken++) {
+		area->notices.taken = taken;
+		one.flags = SLEDTRACE_PATCH_UNLESS_NOTICE;
+		ASSERT_EQ(0, request(self->fd, PATCH, &(struct sledtrace_patches){ pointer(&one), 1, 0 }));
+		EXPECT_EQ(taken ? 0 : SLEDTRACE_PATCH_BUSY, one.flags & SLEDTRACE_PATCH_BUSY);
+		EXPECT_EQ(taken ? 7 : 0, *code);
+	}
+}
+
 /* Words that are likely to get past one check or another. */
 static __u32 awkward_word(unsigned int *seed, const void *nested, const char *hole)
 {

@@ -57,6 +57,13 @@ struct backend {
 	u32 ring_size;
 };
 
+/* Whether the libraries may have changed since the reader last began to look at them. */
+static inline bool backend__has_new_notice(const struct backend *backend)
+{
+	return backend->area &&
+	       READ_ONCE(backend->area->notices.posted) != READ_ONCE(backend->area->notices.taken);
+}
+
 enum backend_choice {
 	BACKEND_AUTO,
 	BACKEND_MODULE,

@@ -195,14 +195,14 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 }
 
 /* No system call is ever moved, so a restart cannot take a thread back to an inner address. */
-static void encode(const struct patch *patch, struct sledtrace_patch *encoded)
+static void encode(const struct patch *patch, u32 flags, struct sledtrace_patch *encoded)
 {
 	const struct site *site = &patch->stub.site;
 
 	*encoded = (struct sledtrace_patch){
 		.address = site->address,
 		.size = site->size,
-		.flags = site->inner * SLEDTRACE_PATCH_INNER(0),
+		.flags = flags | site->inner * SLEDTRACE_PATCH_INNER(0),
 	};
 	memcpy(encoded->expected, patch->found, site->size);
 	memcpy(encoded->original, site->bytes, site->size);
@@ -210,14 +210,14 @@ static void encode(const struct patch *patch, struct sledtrace_patch *encoded)
 }
 
 /* Leaves in @pending, and in @count, those that were busy. */
-static int try_writing(struct backend *backend, const struct patch **pending, u32 *count)
+static int try_writing(struct backend *backend, const struct patch **pending, u32 *count, u32 flags)
 {
 	struct sledtrace_patch *encoded = zalloc(*count, sizeof(*encoded));
 	u32 busy = 0;
 	int err;
 
 	for (u32 i = 0; i < *count; i++)
-		encode(pending[i], &encoded[i]);
+		encode(pending[i], flags, &encoded[i]);
 	err = backend->ops->patch(backend, encoded, *count);
 	for (u32 i = 0; i < *count && !err; i++) {
 		if (encoded[i].flags & SLEDTRACE_PATCH_BUSY)
@@ -230,6 +230,7 @@ static int try_writing(struct backend *backend, const struct patch **pending, u3
 
 int patches__write(const struct patches *patches, struct backend *backend)
 {
+	u32 flags = patches->plan->late ? SLEDTRACE_PATCH_UNLESS_NOTICE : 0;
 	u32 pause_us = backend->ops->retry_pause_us, count = 0;
 	const struct patch **pending = NULL;
 	int err = 0;
@@ -239,7 +240,11 @@ int patches__write(const struct patches *patches, struct backend *backend)
 	for (u32 paused_us = 0; count && paused_us <= BUSY_PATIENCE_US; paused_us += pause_us) {
 		if (paused_us)
 			usleep(pause_us);
-		err = try_writing(backend, pending, &count);
+		err = try_writing(backend, pending, &count, flags);
+		if (count && flags && backend__has_new_notice(backend)) {
+			err = -EINTR;
+			count = 0;
+		}
 	}
 	for (u32 i = 0; i < count; i++)
 		plan__skip(patches->plan, pending[i]->hook,

@@ -31,7 +31,10 @@ void patches__free(struct patches *patches);
 void patches__assign(struct patches *patches, const struct instance *instance,
 		     const struct remnants *remnants, struct islands *islands);
 
-/* Writes the branches. Skips each function whose moved instructions a thread will not leave. */
+/*
+ * Writes the branches. Skips each function whose moved instructions a thread will not leave.
+ * A late plan fails with -EINTR, unreported, if the libraries may have changed again.
+ */
 int patches__write(const struct patches *patches, struct backend *backend);
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A notice says only that something may have changed; the mappings say what. The
- * loader's thread waits for the answer, so no new code has run by then. It may not
- * have waited, though, so nothing here relies on that for the target's safety.
+ * loader's thread waits for the answer, so no new code has run by then.
+ *
+ * If it does not wait, another library may replace the one that is being hooked. But
+ * a notice comes between the two, and the back end then writes no more branches.
  */
 #include <elf.h>
 
@@ -15,17 +17,17 @@
 #include "util/log.h"
 
 /* Covers the objects that are new since the last call. */
-static void add_residents(struct libraries *libraries, const struct plan *plan)
+static void add_residents(struct libraries *libraries, const struct plan *plan, bool unfinished)
 {
 	const struct process *process = plan->process;
 
 	while (libraries->nr_residents < process->nr_objects)
-		array_append(libraries->residents, libraries->nr_residents);
+		array_append(libraries->residents, libraries->nr_residents)->unfinished = unfinished;
 	for_each_hook(hook, plan) {
 		struct resident *resident = &libraries->residents[hook->object - process->objects];
 		const struct site *site = hook->function->sites;
 
-		if (hook->uprobe || resident->hooked_at)
+		if (hook->uprobe || resident->hooked_at || unfinished)
 			continue;
 		resident->hooked_at = site->address + hook->object->bias;
 		resident->size = site->size;
@@ -45,7 +47,7 @@ static bool is_still_loaded(const struct process *process, const struct object *
 		 memcmp(code, resident->unhooked, resident->size) != 0));
 }
 
-/* The program itself stays, whatever it does to its mappings. */
+/* An unfinished library keeps its patches, but arrives again. The program itself always stays. */
 static void forget_unloaded(struct recorder *recorder)
 {
 	struct libraries *libraries = &recorder->libraries;
@@ -56,10 +58,11 @@ static void forget_unloaded(struct recorder *recorder)
 		const struct object *object = &process->objects[i];
 		struct extent extent = image__loaded_extent(object->image);
 
-		if (is_still_loaded(process, object, resident))
+		if (!is_still_loaded(process, object, resident))
+			recorder->backend->ops->forget(recorder->backend, extent.address + object->bias,
+						       extent.size);
+		else if (!resident->unfinished)
 			continue;
-		recorder->backend->ops->forget(recorder->backend, extent.address + object->bias,
-					       extent.size);
 		process__drop_object(process, i);
 		memmove(resident, resident + 1, (--libraries->nr_residents - i) * sizeof(*resident));
 	}
@@ -128,8 +131,8 @@ static bool lacks_known_function(struct catalogue *catalogue, const struct plan 
 	return hooked < known;
 }
 
-/* Hooks the objects from @first on. A failure does not end the recording. */
-static void hook_arrivals(struct recorder *recorder, struct plan *plan, size_t first)
+/* Hooks the objects from @first on. False if that is to be done again; no failure is fatal. */
+static bool hook_arrivals(struct recorder *recorder, struct plan *plan, size_t first)
 {
 	struct record_options *options = recorder->options;
 	struct process *process = recorder->process;
@@ -146,9 +149,12 @@ static void hook_arrivals(struct recorder *recorder, struct plan *plan, size_t f
 		err = check_sandbox(recorder, plan) ?:
 		      attach__extend(&recorder->instance, recorder->backend, plan);
 	}
+	if (err && backend__has_new_notice(recorder->backend))
+		return false;
 	if (!err)
 		announce(plan, first);
 	recorder->libraries.failed |= err || lacks_known_function(&recorder->catalogue, plan, first);
+	return true;
 }
 
 static int look(struct recorder *recorder, struct sledtrace_notices *notices)
@@ -161,14 +167,14 @@ static int look(struct recorder *recorder, struct sledtrace_notices *notices)
 
 	WRITE_ONCE(notices->taken, posted);
 	if (!process__is_gone(process) && !process__reload_mappings(process)) {
+		bool finished;
 		size_t first;
 
 		forget_unloaded(recorder);
 		first = process->nr_objects;
 		libraries->failed |= !process__add_objects(process);
-		if (first < process->nr_objects)
-			hook_arrivals(recorder, &plan, first);
-		add_residents(libraries, &plan);
+		finished = first == process->nr_objects || hook_arrivals(recorder, &plan, first);
+		add_residents(libraries, &plan, !finished);
 	}
 	WRITE_ONCE(notices->ignored, 0);
 	__atomic_store_n(&notices->answered, posted, __ATOMIC_RELEASE);
@@ -190,7 +196,7 @@ int libraries__begin(struct recorder *recorder)
 		log_warn("libraries that are loaded later will not be traced: %s", loader->hook.reason);
 	if (!recorder->libraries.watching)
 		return 0;
-	add_residents(&recorder->libraries, &recorder->plan);
+	add_residents(&recorder->libraries, &recorder->plan, false);
 	/* While the gate was closed, the loader told nobody. */
 	return look(recorder, &recorder->backend->area->notices);
 }

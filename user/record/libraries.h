@@ -12,6 +12,7 @@ struct resident {
 	u64 hooked_at;		/* the address of one of its branches, or 0 */
 	u8 unhooked[SITE_MAX_BYTES];
 	u8 size;
+	bool unfinished;	/* another notice cut its hooking short */
 };
 
 struct libraries {

@@ -177,6 +177,10 @@ static int ptrace_patch(struct backend *backend, struct sledtrace_patch *patches
 
 	memory__prepare_patches(self->mem_fd, patches, count);
 	err = hold__take(&hold, self->process, HOLD_ALL) ?: mark_busy_patches(&hold, patches, count);
+	for (u32 i = 0; i < count && backend__has_new_notice(backend); i++) {
+		if (patches[i].flags & SLEDTRACE_PATCH_UNLESS_NOTICE)
+			patches[i].flags |= SLEDTRACE_PATCH_BUSY;
+	}
 	if (!err) {
 		err = memory__patch(self->mem_fd, patches, count, false);
 		if (err)

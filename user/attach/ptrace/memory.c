@@ -92,13 +92,20 @@ void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 
 		off_t address = (off_t)patches[i].address;
 		u8 byte;
 
-		/* The process still runs, and may change its data between these two calls. */
-		if (patches[i].flags & SLEDTRACE_PATCH_DATA)
+		/* The process may still run, and change its data or a library between these calls. */
+		if (patches[i].flags & (SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_UNLESS_NOTICE))
 			continue;
 		if ((!i || first_page(&patches[i]) != first_page(&patches[i - 1])) &&
 		    pread(fd, &byte, 1, address) == 1 && byte == patches[i].expected[0])
 			memory__write(fd, address, &byte, 1);
 	}
+}
+
+static bool are_all_busy(const struct sledtrace_patch *patches, u32 count)
+{
+	while (count && (patches[count - 1].flags & SLEDTRACE_PATCH_BUSY))
+		count--;
+	return !count;
 }
 
 /* Rewrites the code from the first of @count patches to the last, at one go. */
@@ -109,6 +116,8 @@ static void patch_span(struct job *job, const struct sledtrace_patch *patches, u
 	u8 text[SMALLEST_PAGE];
 	bool changed = false;
 
+	if (are_all_busy(patches, count))
+		return;
 	if (pread(job->fd, text, size, (off_t)start) != (ssize_t)size) {
 		job->err = job->err ?: -ESTALE;
 		return;
