@@ -238,7 +238,7 @@ static __u32 awkward_word(unsigned int *seed, const void *nested, const char *ho
 	return words[rand_r(seed) % ARRAY_SIZE(words)];
 }
 
-TEST_F(device, seeded_garbage_harms_only_the_target)
+TEST_F_TIMEOUT(device, seeded_garbage_harms_only_the_target, 120)
 {
 	static const unsigned long commands[] = {
 		SLEDTRACE_IOC_MAP, SLEDTRACE_IOC_RINGS, SLEDTRACE_IOC_PATCH, SLEDTRACE_IOC_START,

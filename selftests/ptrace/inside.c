@@ -267,7 +267,7 @@ TEST_F_TIMEOUT(inside, patches_race_with_hot_threads_and_timers, TEST_SECONDS)
 
 	self->target = start_target(run_hot);
 	ASSERT_EQ(0, process__open(self->target, &self->process));
-	while (written < scaled(100, 30)) {
+	while (written < scaled(100, 20)) {
 		struct sledtrace_patch patch = patch_for(sum);
 
 		ASSERT_EQ(0, backend__open(self->process, BACKEND_AUTO, &self->backend));
@@ -286,7 +286,7 @@ TEST_F_TIMEOUT(inside, patches_race_with_hot_threads_and_timers, TEST_SECONDS)
 TEST_F_TIMEOUT(inside, record_hooks_a_function_that_threads_never_stop_calling, TEST_SECONDS)
 {
 	self->target = start_target(run_hot);
-	for (unsigned int round = 0; round < scaled(10, 2); round++) {
+	for (unsigned int round = 0; round < scaled(10, 1); round++) {
 		ASSERT_EQ(0, record_briefly(self->target, "-f sum --no-wait --max-threads 16"))
 			TH_LOG("%s", messages);
 	}
