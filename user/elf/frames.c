@@ -61,17 +61,18 @@ static u32 read_word(struct reader *reader)
 /* Zero stays zero, whatever it is relative to. */
 static u64 read_pointer(struct reader *reader, u8 encoding)
 {
+	static const u8 widths[PE_FORMAT + 1] = { [2] = 2, [3] = 4, [4] = 8 };
 	unsigned int format = encoding & PE_FORMAT, width;
 	u64 base = (encoding & PE_BASE) == PE_PC_RELATIVE ? here(reader) : 0, value = 0;
 
 	if (format == PE_ULEB128) {
 		value = cursor__leb(&reader->cursor, encoding & PE_SIGNED);
 	} else {
-		width = format ? min(1U << (format - 1), 8U) : 4U << reader->image->is_64bit;
+		width = widths[format] ?: reader->image->is_64bit ? 8 : 4;
 		for (unsigned int i = 0; i < width; i++)
 			value |= (u64)cursor__byte(&reader->cursor) << 8 * i;
-		if ((encoding & PE_SIGNED) && width < 8)
-			value = (s64)insn_signed(value, 8 * width);
+		if ((encoding & PE_SIGNED) && width != 8)
+			value = width == 2 ? (s64)(s16)value : (s64)(s32)value;
 	}
 	return value ? base + value : 0;
 }

@@ -55,12 +55,12 @@ static void copy_memory(const struct process *process, struct extent extent)
 	}
 }
 
-/* A call's number in another ABI, which x86-64 can also use, means exit or umask. */
+/* A call's number in another ABI, which x86-64 can also use, means exit or fgetxattr. */
 static int confine(int answers)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit, 3, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 3, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 0, 3),
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, answers, 0, 1),
@@ -76,7 +76,7 @@ static int confine(int answers)
 
 static void leave_quietly(int number __maybe_unused)
 {
-	syscall(SYS_exit, EXIT_FAILURE);
+	_exit(EXIT_FAILURE);
 }
 
 static void __attribute__((__noreturn__)) answer(const struct process *process,
@@ -107,8 +107,7 @@ static void __attribute__((__noreturn__)) answer(const struct process *process,
 
 		syscall(SYS_write, answers, &result, sizeof(result));
 	}
-	for (;;)
-		syscall(SYS_exit, EXIT_SUCCESS);
+	_exit(EXIT_SUCCESS);
 }
 
 /* Returns how many answered before the child ended. */

@@ -123,7 +123,7 @@ static int read_identity(struct source *source, bool v4)
 static int add_source(struct capture *capture, const char *folder, bool v4)
 {
 	struct source *source;
-	u32 cpu, enabled;
+	u32 cpu, enabled = 0;
 	int err = attribute_require(folder, "cpu", &cpu) ?:
 		  attribute_require(folder, "enable_source", &enabled);
 

@@ -58,7 +58,7 @@ static int status_of(pid_t child)
 
 static void make_children(void)
 {
-	char *arguments[] = { "sh", "-c", "exit 9", NULL };
+	static char *const arguments[] = { "sh", "-c", "exit 9", NULL };
 	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it is what is tested. */
 	pid_t child = vfork();
 
@@ -103,7 +103,7 @@ static TRACED void *look_up_next(const char *name)
 static void load_libraries(void)
 {
 	void *library = dlopen("libm.so.6", RTLD_LAZY);
-	double (*cube_root)(double);
+	double (*cube_root)(double x);
 
 	require(library);
 	cube_root = dlsym(library, "cbrt");
