@@ -53,9 +53,12 @@ class Line:
 
 
 class Board:
-    def __init__(self, folder: Path, shell: bool) -> None:
+    def __init__(self, folder: Path, shell: bool, singlestep: bool) -> None:
         self.folder = folder
         self.shell = shell
+        self.singlestep = singlestep
+        os.mkfifo(folder / "monitor.in")
+        (folder / "monitor.out").touch()
         self.lines = [Line(folder / "console"), Line(folder / "link")]
         self.archive = (folder / "out.tar").open("wb", buffering=0)
         self.console = bytearray()
@@ -75,6 +78,9 @@ class Board:
             self.archive.write(data)
         elif channel == "b":
             self.booted = True
+            # Booting one instruction at a time would take minutes.
+            if self.singlestep:
+                (self.folder / "monitor.in").write_text("singlestep on\n")
         elif channel == "f":
             self.fault = data.decode().strip()
         elif channel == "s":
@@ -112,7 +118,8 @@ class Board:
     def run(self, command: list[str], timeout: int) -> int:
         console = "stdio,signal=off,logfile" if self.shell else "file,path"
         command = ["setpriv", "--pdeathsig", "KILL", *command, "-serial", "chardev:console",
-                   "-chardev", f"{console}={self.folder}/console,id=console"]
+                   "-chardev", f"{console}={self.folder}/console,id=console",
+                   "-monitor", f"pipe:{self.folder}/monitor"]
         messages = self.folder / "messages"
         with messages.open("wb") as errors:
             qemu = subprocess.Popen(command, stdin=None if self.shell else subprocess.DEVNULL,
@@ -142,12 +149,13 @@ def main() -> int:
     parser.add_argument("--get", type=Path)
     parser.add_argument("--log", type=Path)
     parser.add_argument("--shell", action="store_true")
+    parser.add_argument("--singlestep", action="store_true")
     split = sys.argv.index("--")
     options = parser.parse_args(sys.argv[1:split])
 
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    board = Board(options.folder, options.shell)
+    board = Board(options.folder, options.shell, options.singlestep)
     try:
         status = board.run(sys.argv[split + 1:], options.timeout)
         if options.get:

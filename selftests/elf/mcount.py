@@ -96,7 +96,7 @@ def proven_frame(prologue, base, return_slot, entry_sp):
 def short_call_is_refused():
     function = listed(build("arm", "clang", "-O2 -pg -mthumb -mlong-calls -fno-pic | -no-pie "
                             "-Wl,--defsym=mcount=__gnu_mcount_nc -static"))["shape_leaf"]
-    same((function["sled"], function["method"]), ("pg", "none"))
+    same((function["sled"], function["method"]), ("pg", "moved"))
     assert "-mlong-calls" in function["problem"]
 
 

@@ -74,7 +74,7 @@ def damaged_entry(change, problem):
     address = change(int(victim["address"], 16))
     path = patched(path, section(path, TABLE)[1], struct.pack("<I", address))
     same(set(sites(path)), shape_names() - {"shape_leaf"})
-    assert problem in listed(path)["shape_leaf"]["problem"]
+    assert problem in listed(path, "--method", "uprobe")["shape_leaf"]["problem"]
 
 
 def entry_inside_a_function_is_refused():

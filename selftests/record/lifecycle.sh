@@ -54,13 +54,11 @@ live_count() {
 }
 check "a terminal shows a live count" live_count
 
-# The C library has no sleds, and its times() matches too.
 library_matches() {
-	"$SLEDTRACE" record -p "$target" -o "$TRACE" -d 0.1 -f 'ti*' -f getpid 2>"$MESSAGES" &&
-		grep 'tracing 1 functions.* skipped' "$MESSAGES" &&
-		expect explanations "'getpid'" "$(awk '/cannot hook/ { print $4 }' "$MESSAGES" | uniq)"
+	"$SLEDTRACE" record -p "$target" -o "$TRACE" -d 0.1 -f tick -f usleep 2>"$MESSAGES" &&
+		grep 'hooked 1 by a sled, 1 by moving' "$MESSAGES"
 }
-check "a match with no sled is explained only if its pattern has no other" library_matches
+check "-f looks in the libraries too, which have no sleds" library_matches
 
 start_recording
 check "a second recording of the process is refused" fails_with 'already being recorded' \

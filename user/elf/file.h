@@ -64,6 +64,8 @@ struct image_file {
 	const char **names;		/* every function's aliases point into this */
 	char **strings;			/* those that are not in the file */
 	size_t nr_strings;
+	u32 *dynamic_hashes;		/* of the names in .dynsym; see linkage.c */
+	size_t nr_dynamic_hashes;
 	struct mcount *mcounts;
 	size_t nr_mcounts;
 	struct mapping *mappings;	/* see mapping.c */

@@ -193,6 +193,7 @@ void image__close(struct image *image)
 		close(file->debug_fd);
 	}
 	map__clear(&file->implementations);
+	free(file->dynamic_hashes);
 	free(file->listed);
 	free(file->mappings);
 	free(file->strings);

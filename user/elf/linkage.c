@@ -57,7 +57,7 @@ const struct function *image__function_named(const struct image *image, const ch
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		const struct function *function = &image->functions[i];
 
-		if (!strcmp(function->name, name))
+		if (function->name[0] == name[0] && !strcmp(function->name, name))
 			return function;
 		for (size_t j = 0; j < function->nr_aliases; j++) {
 			if (!strcmp(function->aliases[j], name))
@@ -81,19 +81,33 @@ u64 image__dynamic_value_address(const struct image *image, s64 tag)
 	return 0;
 }
 
+/* An attach looks up dozens of names. The file's own hash table leaves out its imports. */
+static void hash_dynamic_symbols(struct image_file *file, Elf_Data *data, size_t names)
+{
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+		*array_append(file->dynamic_hashes, file->nr_dynamic_hashes) =
+			elf_gnu_hash(elf_strptr(file->elf, names, symbol.st_name) ?: "");
+}
+
 static u32 *dynamic_symbols(const struct image *image, const char *name, bool defined_only,
 			    size_t *count)
 {
+	struct image_file *file = image->file;
 	GElf_Shdr header;
 	Elf_Data *data = elf_getdata(section_of_type(image, SHT_DYNSYM, &header), NULL);
-	u32 *indices = NULL;
+	u32 *indices = NULL, hash = elf_gnu_hash(name);
 	GElf_Sym symbol;
 
 	*count = 0;
-	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-		const char *found = elf_strptr(image->file->elf, header.sh_link, symbol.st_name);
-
-		if (found && !strcmp(found, name) &&
+	if (!data)
+		return NULL;
+	if (!file->nr_dynamic_hashes)
+		hash_dynamic_symbols(file, data, header.sh_link);
+	for (size_t i = 1; i < file->nr_dynamic_hashes; i++) {
+		if (file->dynamic_hashes[i] == hash && gelf_getsym(data, i, &symbol) &&
+		    !strcmp(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name) &&
 		    (!defined_only || symbol.st_shndx != SHN_UNDEF))
 			*array_append(indices, *count) = i;
 	}

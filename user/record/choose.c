@@ -97,6 +97,12 @@ int recorder__plan(struct recorder *recorder)
 
 	if (err)
 		return err;
+	/* Another recording's uprobes would look like breakpoints. */
+	if (!options->show_plan) {
+		recorder->lock_fd = lock_process(recorder->process->pid);
+		if (recorder->lock_fd < 0)
+			return recorder->lock_fd;
+	}
 	spare_breakpoints(&recorder->plan);
 	plan__spare_returns(&recorder->plan, options->entry_only);
 	return 0;

@@ -73,9 +73,6 @@ static int prepare(struct recorder *recorder)
 
 	if (err)
 		return err;
-	recorder->lock_fd = lock_process(recorder->process->pid);
-	if (recorder->lock_fd < 0)
-		return recorder->lock_fd;
 	if (plan__needs_backend(plan)) {
 		err = backend__open(recorder->process, options->attach.backend, &recorder->backend);
 		if (err)
