@@ -6,6 +6,8 @@
 # shellcheck source=selftests/record/lib.sh
 . ./lib.sh
 
+# The code under test is the same on every board, and emulating a round takes over a second.
+case ${SLEDTRACE_TARGET-} in arm64* | nios2*) : "${ROUNDS:=20}" ;; esac
 : "${ROUNDS:=200}"
 
 # Half of the kills come when the hooks are live, and half at some point on the way there.

@@ -6,6 +6,8 @@
 # shellcheck source=selftests/record/lib.sh
 . ./lib.sh
 
+# There an attach takes a quarter of a minute. ptrace/inside races far more patches in that time.
+case ${SLEDTRACE_TARGET-} in *--singlestep*) : "${ROUNDS:=4}" ;; esac
 : "${ROUNDS:=40}"
 
 race() {
@@ -32,6 +34,8 @@ arm | arm64 | nios2) skip_all "it needs a board with --singlestep" ;;
 esac
 
 for flavour in $(flavours); do
+	# A patch in ARM code replaces one instruction, so nothing can be inside it.
+	[ "$flavour" != arm ] || continue
 	check "$flavour: $ROUNDS attaches race with threads and handlers" race "$flavour"
 	check "$flavour: a signal frame inside a sled resumes" parked "$flavour"
 done
