@@ -45,6 +45,9 @@ LOCAL_HDRS += $(wildcard *.h)
 $(OUTPUT)/%: %.c $(LOCAL_HDRS) Makefile
 	$(call say,CC) $(if $(filter $@,$(TEST_GEN_PROGS)),$(link-test),$(link-program)) -o $@
 
+$(OUTPUT)/await: $(SELFTESTS)/lib/await.c
+	$(call say,CC) $(link-program) -o $@
+
 $(OUTPUT)/%: %.cpp $(LOCAL_HDRS) Makefile
 	$(call say,CXX) $(CXX) $(CPPFLAGS) $(CXXFLAGS) -pthread $(LDFLAGS) $< $(LDLIBS) -o $@
 

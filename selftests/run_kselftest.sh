@@ -64,6 +64,7 @@ run_one() {
 	[ $status = 0 ] || [ $(($(date +%s) - started)) -lt "$limit" ] ||
 		complaint="TIMEOUT $limit seconds"
 
+	echo "# $(($(date +%s) - started)) s"
 	number=$((number + 1))
 	passed=$((passed + ok)) failed=$((failed + bad)) skipped=$((skipped + skips))
 	if [ "$bad" != 0 ]; then

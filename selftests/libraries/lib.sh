@@ -18,14 +18,7 @@ scaled() {
 
 # wait_for PATTERN FILE PID: until FILE has PATTERN; fails if PID ends first.
 wait_for() {
-	until grep -q -- "$1" "$2"; do
-		if ! grep -q '^[^)]*) [^Z]' "/proc/$3/stat"; then
-			grep -q -- "$1" "$2" && return
-			echo "never saw '$1' in:" && cat "$2"
-			return 1
-		fi
-		sleep 0.02
-	done
+	./await "$@"
 }
 
 # start_host WORD...: sets $target, which has yet to obey them.

@@ -10,7 +10,7 @@ LINK		:= $(if $(RICH),-fPIE -pie,-no-pie)
 
 TEST_PROGS := shapes.sh libc.sh stripped.sh
 TEST_PROGS_EXTENDED := ../record/lib.sh
-TEST_GEN_FILES := bin/usual bin/json-field \
+TEST_GEN_FILES := await bin/usual bin/json-field \
 	$(foreach set,$(SETS),$(foreach level,O0 O2 Os,shapes/$(set).$(level))) \
 	$(addprefix bin/plain/,forever forever.stripped hazards hazards-static copies \
 		$(if $(RICH),copies-static throws chooser libchooser.so) \

@@ -16,7 +16,7 @@ LINKS	:= static pie library
 TEST_PROGS := counts.sh durations.sh losses.sh kills.sh races.sh crash.sh uprobes.sh \
 	      behaviour.sh matrix.sh lifecycle.sh errors.sh $(ARCH_PROGS)
 TEST_PROGS_EXTENDED := lib.sh
-TEST_GEN_FILES := $(foreach f,$(FLAVOURS),$(addprefix bin/$(f)/,$(PROGRAMS) registers)) \
+TEST_GEN_FILES := await $(foreach f,$(FLAVOURS),$(addprefix bin/$(f)/,$(PROGRAMS) registers)) \
 	$(foreach s,$(SLEDS),$(foreach o,$(LEVELS),$(LINKS:%=matrix/$(s).$(o).%) \
 		matrix/lib$(s).$(o).so)) \
 	$(if $(FLAVOURS),bin/usual bin/no-sleds bin/json-field bin/sandbox matrix/mixed) \

@@ -26,16 +26,7 @@ has_module() {
 
 # wait_for PATTERN FILE PID: until FILE has PATTERN; fails if PID ends first, or after two minutes.
 wait_for() {
-	tries=0
-	until grep -q -- "$1" "$2"; do
-		tries=$((tries + 1))
-		if [ "$tries" -gt 6000 ] || ! is_alive "$3"; then
-			grep -q -- "$1" "$2" && return
-			echo "never saw '$1' in:" && cat "$2"
-			return 1
-		fi
-		sleep 0.02
-	done
+	./await "$@"
 }
 
 is_alive() {
@@ -120,11 +111,7 @@ expect() {
 
 # expect_calls FUNCTION COUNT [FUNCTION COUNT]...: exactly those calls, and nothing lost.
 expect_calls() {
-	while [ $# -gt 0 ]; do
-		expect "calls of $1" "$2" "$(field "$1" calls)" || return
-		shift 2
-	done
-	expect "lost calls" 0 "$(field lost)"
+	bin/json-field --calls "$@" <"$REPORT"
 }
 
 # expect_returned FUNCTION...: every call of each has its exit.

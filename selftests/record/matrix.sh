@@ -6,13 +6,12 @@
 # shellcheck source=selftests/record/lib.sh
 . ./lib.sh
 
+# The transports take turns. With three levels for each kind and way of linking, each gets both.
+transport=direct
 one_program() {
-	"$1" >"$TAP_TMP/alone" || return
-	for transport in auto direct; do
-		"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport "$transport" -- "$1" \
-			>"$OUTPUT" && make_report && shapes_are_exact 1 &&
-			cmp "$TAP_TMP/alone" "$OUTPUT" || return
-	done
+	if [ $transport = auto ]; then transport=direct; else transport=auto; fi
+	"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport $transport -- "$1" >"$OUTPUT" &&
+		make_report && shapes_are_exact 1 && expect_same_output "$1"
 }
 
 # Linux cannot execute a PIE on Nios II, but the dynamic loader can.

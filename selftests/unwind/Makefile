@@ -11,7 +11,7 @@ include ../../scripts/make/config.mk
 
 TEST_PROGS := unwinding.sh outlasting.sh samples.sh entry-only.sh
 TEST_PROGS_EXTENDED := lib.sh ../record/lib.sh
-TEST_GEN_FILES := $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
+TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
 	$(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
 	$(if $(UNREACHABLE),bin/unreachable) \
 	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/walker-go)

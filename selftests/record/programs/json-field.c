@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * usage: json-field [FUNCTION] NAME <REPORT
+ *        json-field --calls [FUNCTION COUNT]... <REPORT
  *
  * Prints a field of 'report --json', which has one function a line. Those of all
  * functions called FUNCTION, or of all for "*", are added up. An emulated board
- * starts this much faster than a pipeline of text tools.
+ * starts this much faster than a pipeline of text tools. The second form fails
+ * unless each function has just that many calls, and none was lost.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,23 +22,54 @@ static const char *value_of(const char *line, const char *name)
 	return found ? found + strlen(key) + (found[strlen(key)] == '"') : NULL;
 }
 
-int main(int argc, char **argv)
+static int is_of(const char *name, const char *function)
+{
+	return !strcmp(function, "*") ||
+	       (!strncmp(name, function, strlen(function)) && name[strlen(function)] == '"');
+}
+
+/* Returns NULL if there is no such field. */
+static const char *field(const char *function, const char *key)
 {
 	unsigned long long sum = 0;
-	char line[4096];
+	static char line[4096];
 
+	rewind(stdin);
 	while (fgets(line, sizeof(line), stdin)) {
-		const char *name = value_of(line, "name"), *value = value_of(line, argv[argc - 1]);
+		const char *name = value_of(line, "name"), *value = value_of(line, key);
 
-		if (argc == 2 && !name && value)
-			return printf("%.*s\n", (int)strcspn(value, "\",\n"), value) < 0;
-		if (argc == 2 || !name)
+		if (!function && !name && value) {
+			line[value - line + strcspn(value, "\",\n")] = '\0';
+			return value;
+		}
+		if (!function || !name)
 			continue;
 		if (!value)
-			return 1;
-		if (!strcmp(argv[1], "*") ||
-		    (!strncmp(name, argv[1], strlen(argv[1])) && name[strlen(argv[1])] == '"'))
-			sum += strtoull(value, NULL, 10);
+			return NULL;
+		sum += is_of(name, function) ? strtoull(value, NULL, 10) : 0;
 	}
-	return argc == 2 || printf("%llu\n", sum) < 0;
+	snprintf(line, sizeof(line), "%llu", sum);
+	return function ? line : NULL;
+}
+
+static int differs(const char *function, const char *key, const char *expected)
+{
+	const char *value = field(function, key) ?: "nothing";
+
+	return strcmp(value, expected) != 0 &&
+	       printf("%s of %s: expected '%s', got '%s'\n", key, function ?: "all", expected, value);
+}
+
+int main(int argc, char **argv)
+{
+	const char *value;
+	int failed = argc % 2;
+
+	if (argc > 1 && !strcmp(argv[1], "--calls")) {
+		for (int i = 2; i + 1 < argc; i += 2)
+			failed |= differs(argv[i], "calls", argv[i + 1]);
+		return failed || differs(NULL, "lost", "0");
+	}
+	value = field(argc > 2 ? argv[1] : NULL, argv[argc - 1]);
+	return !value || puts(value) < 0;
 }
