@@ -7,7 +7,7 @@ all:
 include ../scripts/make/config.mk
 
 SUITES	:= $(patsubst %/Makefile,%,$(wildcard */Makefile))
-runs-on = $(if $(wildcard $(1)/targets),$(shell sed 's/[ :#].*//' $(1)/targets),host)
+runs-on = $(if $(wildcard $(1)/targets),$(shell sed 's/[ :#].*//' $(1)/*targets),host)
 TARGETS	?= $(foreach suite,$(SUITES), \
 		$(if $(filter $(if $(CROSS),$(ARCH),host),$(call runs-on,$(suite))),$(suite)))
 
