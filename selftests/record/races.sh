@@ -6,12 +6,19 @@
 # shellcheck source=selftests/record/lib.sh
 . ./lib.sh
 
-# There an attach takes a quarter of a minute. ptrace/inside races far more patches in that time.
-case ${SLEDTRACE_TARGET-} in *--singlestep*) : "${ROUNDS:=4}" ;; esac
+# There an attach takes a quarter of a minute, and a fast timer would leave no time for it.
+case ${SLEDTRACE_TARGET-} in *--singlestep*) export ROUNDS="${ROUNDS:-4}" TIMER_US=50000 ;; esac
 : "${ROUNDS:=40}"
 
+# On the lowest priority the threads still run on one CPU all the time, but delay nobody.
+spare_recorder() {
+	for thread in "/proc/$target/task"/*; do
+		renice -n 19 -p "${thread##*/}" >/dev/null || return
+	done
+}
+
 race() {
-	start_target "bin/$1/busy" || return
+	start_target "bin/$1/busy" && spare_recorder || return
 	go
 	code=$(code_checksum "$target")
 	for round in $(seq "$ROUNDS"); do
@@ -24,7 +31,7 @@ race() {
 
 # The program holds a signal frame inside a sled, or just past a one-instruction one, as it is patched.
 parked() {
-	start_target "bin/$1/busy" parked && wait_for '^parked' "$OUTPUT" "$target" &&
+	start_target "bin/$1/busy" parked && wait_for '^parked' "$OUTPUT" "$target" && spare_recorder &&
 		start_recording && go && wait_for '^resumed' "$OUTPUT" "$target" && stop_recording &&
 		kill -TERM "$target" && finish_target
 }

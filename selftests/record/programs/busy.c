@@ -79,7 +79,8 @@ static void *worker(void *total)
 int main(int argc, char **argv)
 {
 	struct sigaction timer = { .sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct itimerval period = { { 0, 5000 }, { 0, 5000 } };
+	struct timeval interval = { .tv_usec = strtol(getenv("TIMER_US") ?: "5000", NULL, 10) };
+	struct itimerval period = { interval, interval };
 	unsigned long long totals[THREADS], total = 0;
 	bool parked = is_mode(argc, argv, "parked");
 	pthread_t threads[THREADS];
