@@ -60,7 +60,7 @@ start_target "$BIN/forever"
 check "code that differs from its file is left alone" breakpoint
 if "$SLEDTRACE" list "$BIN/forever" -f tick --method uprobe | grep -q ' uprobe .*tick'; then
 	check "by a uprobe too" fails_with "cannot hook 'tick'.*differs from the file" \
-		"$SLEDTRACE" record -p "$target" --dry-run -f tick --method uprobe
+		"$SLEDTRACE" record -p "$target" -o "$TRACE" -d 1 -f tick --method uprobe
 fi
 end_target
 

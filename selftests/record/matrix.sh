@@ -9,8 +9,8 @@
 # The transports take turns. With three levels for each kind and way of linking, each gets both.
 transport=direct
 one_program() {
-	if [ $transport = auto ]; then transport=direct; else transport=auto; fi
-	"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport $transport -- "$1" >"$OUTPUT" &&
+	if [ "$transport" = auto ]; then transport=direct; else transport=auto; fi
+	"$SLEDTRACE" record -o "$TRACE" -f 'shape_*' --transport "$transport" -- "$1" >"$OUTPUT" &&
 		make_report && shapes_are_exact 1 && expect_same_output "$1"
 }
 

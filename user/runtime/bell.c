@@ -43,11 +43,11 @@ static bool has_room(const struct runtime *rt, const struct lane *lane)
 	return (u32)lane->head - READ_ONCE(lane->ring->tail) <= rt->ring_size - rt->ring_size / 8;
 }
 
-/* The verdict stands for all writers until there is progress, so a dead reader costs one wait. */
-static void ask_watchdog(struct bell *bell, u32 seen)
+static bool watchdog_is_silent(struct bell *bell, u32 seen)
 {
-	if (machine_cas(&bell->watchdog, 1, 0) && wake_one(&bell->watchdog) < 1)
-		WRITE_ONCE(bell->stuck_at, seen);
+	if (!machine_cas(&bell->watchdog, 1, 0))
+		return READ_ONCE(bell->stuck_at) == seen;
+	return wake_one(&bell->watchdog) < 1 && machine_cas(&bell->watchdog, 0, 1);
 }
 
 static void wait_for_progress(struct bell *bell, u32 seen)
@@ -58,6 +58,8 @@ static void wait_for_progress(struct bell *bell, u32 seen)
 	patience[1] = PATIENCE_NS;
 	WRITE_ONCE(bell->waiting, 1);
 	call_reader(bell);
+	/* Another writer may have called it first, and lost its CPU before it could wake it. */
+	wake_one(&bell->reader);
 	machine_syscall4(__NR_futex, (long)&bell->progress, FUTEX_WAIT, seen, (long)patience);
 }
 
@@ -68,7 +70,7 @@ static unsigned int patience(const struct runtime *rt, unsigned int usual)
 
 static long wait_for_reader(const struct runtime *rt, const struct lane *lane, struct bell *bell)
 {
-	unsigned int idle = 0;
+	unsigned int idle = 0, silences = 0;
 	long waited = 0;
 
 	for (;;) {
@@ -82,11 +84,10 @@ static long wait_for_reader(const struct runtime *rt, const struct lane *lane, s
 
 		wait_for_progress(bell, seen);
 		waited = SLEDTRACE_BELL_WAITED;
-		if (READ_ONCE(bell->progress) != seen)
-			idle = 0;
-		else if (++idle < patience(rt, RUNNABLE_PATIENCE))
-			ask_watchdog(bell, seen);
-		else
+		idle = READ_ONCE(bell->progress) == seen ? idle + 1 : 0;
+		silences = idle && watchdog_is_silent(bell, seen) ? silences + 1 : 0;
+		/* The verdict stands for all writers until there is progress. */
+		if (silences >= MAX_SILENCES || idle >= patience(rt, RUNNABLE_PATIENCE))
 			WRITE_ONCE(bell->stuck_at, seen);
 	}
 }
@@ -109,13 +110,6 @@ long bell_ring(const struct runtime *rt, const struct lane *lane, bool wait)
 	answer = wait_for_reader(rt, lane, bell);
 	restore_signals(&blocked);
 	return answer;
-}
-
-static bool watchdog_is_silent(struct bell *bell, u32 seen)
-{
-	if (!machine_cas(&bell->watchdog, 1, 0))
-		return READ_ONCE(bell->stuck_at) == seen;
-	return wake_one(&bell->watchdog) < 1 && machine_cas(&bell->watchdog, 0, 1);
 }
 
 static bool wait_for_answer(const struct runtime *rt, struct bell *bell, u32 number)

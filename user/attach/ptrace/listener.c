@@ -8,13 +8,29 @@
 #include "attach/procfs.h"
 #include "attach/ptrace/listener.h"
 
-#define WATCHDOG_STACK_BYTES 0x40000
+#define WATCHDOG_STACK_BYTES	0x40000
+#define BLOCKED_LOOKS		4
+#define LOOK_INTERVAL_US	2000
 
 #define exchange(word, value) __atomic_exchange_n(word, value, __ATOMIC_SEQ_CST)
 
 static void wake_all(u32 *word)
 {
 	syscall(__NR_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+/* A reader that has lacked a CPU all this while may be caught in a moment's wait for a lock. */
+static bool is_blocked(const struct listener *listener, u32 seen)
+{
+	for (int i = 0; i < BLOCKED_LOOKS; i++) {
+		if (i)
+			usleep(LOOK_INTERVAL_US);
+		if (notice_in_hand(listener->area) || procfs_state(getpid()) == 'R' ||
+		    READ_ONCE(listener->bell->reader) == READER_ASLEEP ||
+		    READ_ONCE(listener->bell->progress) != seen)
+			return false;
+	}
+	return true;
 }
 
 static void *watch(void *argument)
@@ -30,8 +46,7 @@ static void *watch(void *argument)
 			return NULL;
 		syscall(__NR_futex, &bell->watchdog, FUTEX_WAIT, 1, NULL);
 		seen = __atomic_load_n(&bell->progress, __ATOMIC_SEQ_CST);
-		if (!notice_in_hand(listener->area) && procfs_state(getpid()) != 'R' &&
-		    READ_ONCE(bell->reader) != READER_ASLEEP) {
+		if (is_blocked(listener, seen)) {
 			WRITE_ONCE(bell->stuck_at, seen);
 			wake_all(&bell->progress);
 		}
