@@ -13,11 +13,12 @@ BODIES = {
 }
 
 
-def function(isa, own="nop", other="nop", flags="-shared", before=""):
+def function(isa, own="nop", other="nop", flags="-shared", before="", frame=True):
     """How 'list' hooks f, which ends with @own, and which is followed by @other."""
     head = {"thumb": ".syntax unified; .thumb", "arm": ".syntax unified; .arm"}.get(isa, "")
+    body = BODIES[isa] if frame else BODIES[isa].partition(";")[2]
     text = "\n".join([head, ".text; .global f, g", ".type f, %function", "f: 0:", before,
-                      BODIES[isa] % own, ".size f, . - f", ".type g, %function", "g:", other, ""])
+                      body % own, ".size f, . - f", ".type g, %function", "g:", other, ""])
     if isa == "nios2":
         text = text.replace("%function", "@function").replace(";", "\n")
     path = build("arm" if isa == "thumb" else isa, "gcc", f"-nostdlib {flags}", scratch(".s", text))
@@ -28,6 +29,11 @@ def refused(isa, reason, own, other="nop", flags="-shared -s"):
     found = function(isa, own, other, flags)
     same(found["method"], "none")
     assert reason in found["problem"], found
+
+
+def loop_is_refused(isa, own):
+    found = function(isa, own, flags="-shared -s", frame=False)
+    assert found["method"] == "none" and "loops back" in found["problem"], found
 
 
 def moved(isa, own, other="nop"):
@@ -111,10 +117,11 @@ def sled_comes_first():
     same((functions["shape_leaf"]["method"], functions["_start"]["method"]), ("sled", "moved"))
 
 
-INSIDE, LOOP = "branches into", "loops back"
+INSIDE = "branches into"
 main(
     (moved, "thumb", "bne 2b", "b.w f"),
     (moved, "thumb", "bl f"),
+    (moved, "thumb", "pop {r4, lr}; b 0b"),
     (moved, "arm", "bne 1b", "b f"),
     (moved, "arm64", "cbnz x0, 1b"),
     (moved, "nios2", "bne r4, zero, 1b"),
@@ -135,11 +142,11 @@ main(
     (refused, "x86_64", INSIDE, "nop", "nop; .section .rodata; .align 8; .quad 1b", "-no-pie -e g"),
     (refused, "x86_64", INSIDE, "lea 3f(%rip), %rax",
      "nop; .section .rodata; .align 4; 3: .long 2b - 3b, 1b - 3b"),
-    (refused, "thumb", LOOP, "bne 0b"),
-    (refused, "arm", LOOP, "bne 0b"),
-    (refused, "arm64", LOOP, "tbnz x0, 3, 0b"),
-    (refused, "nios2", LOOP, "bltu r4, r5, 0b"),
-    (refused, "x86_64", LOOP, "jne 0b"),
+    (loop_is_refused, "thumb", "bne 0b"),
+    (loop_is_refused, "arm", "bne 0b"),
+    (loop_is_refused, "arm64", "tbnz x0, 3, 0b"),
+    (loop_is_refused, "nios2", "bltu r4, r5, 0b"),
+    (loop_is_refused, "x86_64", "jne 0b"),
     (label_inside_is_refused, "thumb", "movs r3, #0"),
     (label_inside_is_refused, "x86_64", "xor %eax, %eax"),
     (landing_pad_inside_is_refused, "thumb"),

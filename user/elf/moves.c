@@ -18,6 +18,8 @@
 /* Nothing says where a table ends, so this bounds the work for each. */
 #define MAX_TABLE_ENTRIES 4096
 
+#define MAX_STEPS_TO_PUSH 4
+
 struct facts {
 	u64 end;
 	bool takes_label;	/* it works out the address of a place in itself */
@@ -103,8 +105,28 @@ static void keep_clear(const struct proof *proof, struct function *function, u64
 		refuse(function, BRANCH_INSIDE);
 }
 
-static void refuse_loop(struct function *function)
+/* Then no loop can start at its entry: what jumps there has left the frame, and is a tail call. */
+static bool starts_by_pushing(const struct proof *proof, const struct function *function)
 {
+	const struct sled_decoder *decoder = proof->image->file->decoder;
+	struct code code = own_code(proof, function);
+	struct prologue prologue;
+	const struct value *sp = &prologue.registers[decoder->stack_pointer];
+
+	prologue__start(&prologue, proof->image, decoder);
+	for (int i = 0; decoder->step && i < MAX_STEPS_TO_PUSH; i++) {
+		if (!prologue__step(&prologue, &code) || prologue.flow != FLOW_NEXT || prologue.join)
+			break;
+		if (sp->kind == VALUE_STACK && (s64)sp->number < 0)
+			return true;
+	}
+	return false;
+}
+
+static void refuse_loop(const struct proof *proof, struct function *function)
+{
+	if (function->loops || starts_by_pushing(proof, function))
+		return;
 	function->loops = true;
 	refuse(function, LOOP);
 }
@@ -118,7 +140,7 @@ static void check_jump(const struct proof *proof, const struct branch *branch)
 	keep_clear(proof, function, branch->to);
 	if (branch->kind == BRANCH_JUMP && is_entry(function, branch->to) &&
 	    branch->from_thumb == function->thumb && holds(proof, function, branch->from))
-		refuse_loop(function);
+		refuse_loop(proof, function);
 }
 
 static void check_table(const struct proof *proof, struct function *function,
@@ -190,7 +212,7 @@ static void check_pointer(struct proof *proof, u64 pointer, bool in_pool)
 		return;
 	keep_clear(proof, function, pointer);
 	if (holds(proof, function, last) && is_entry(function, last) != is_entry(function, pointer))
-		refuse_loop(function);
+		refuse_loop(proof, function);
 	/* Thumb's switch has odd addresses, and its labels even ones. */
 	facts_of(proof, function)->takes_label |= in_pool && function->thumb && !(pointer & 1);
 }

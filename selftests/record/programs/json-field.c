@@ -68,7 +68,7 @@ int main(int argc, char **argv)
 	if (argc > 1 && !strcmp(argv[1], "--calls")) {
 		for (int i = 2; i + 1 < argc; i += 2)
 			failed |= differs(argv[i], "calls", argv[i + 1]);
-		return failed || differs(NULL, "lost", "0");
+		return differs(NULL, "lost", "0") || failed;
 	}
 	value = field(argc > 2 ? argv[1] : NULL, argv[argc - 1]);
 	return !value || puts(value) < 0;
