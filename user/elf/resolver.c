@@ -47,8 +47,11 @@ static void copy_memory(const struct process *process, struct extent extent)
 		    mmap(copy, end - start, PROT_READ | PROT_WRITE,
 			 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != copy)
 			continue;
-		if (process__read(process, start, copy, end - start))
-			_exit(EXIT_FAILURE);
+		/* The kernel's own pages may lie between two segments, and cannot be read. */
+		if (process__read(process, start, copy, end - start)) {
+			munmap(copy, end - start);
+			continue;
+		}
 		if (mapping->prot & PROT_EXEC)
 			__builtin___clear_cache(copy, copy + (end - start));
 		mprotect(copy, end - start, mapping->prot);

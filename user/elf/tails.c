@@ -18,6 +18,7 @@ struct tails {
 	struct outline outline;
 	struct extent plt;
 	struct map slots;	/* that lead to the loader */
+	struct map plt_entries;	/* those that a scanner has seen use such a slot */
 	struct map unnamed;	/* the possible starts of code that does, and has no symbol */
 	bool changed;
 };
@@ -86,6 +87,8 @@ static bool leads_to_loader(const struct tails *tails, const struct branch *bran
 		return map__find(&tails->slots, branch->to);
 	if (branch->kind != BRANCH_JUMP)
 		return false;
+	if (map__find(&tails->plt_entries, to))
+		return true;
 	if (to - tails->plt.address < tails->plt.size)
 		return image__follow_thunks(image, value_constant(branch->to), is_loader_slot, tails);
 	function = image__function_at(image, to);
@@ -98,8 +101,13 @@ static void note_branch(const struct branch *branch, void *context)
 {
 	struct tails *tails = context;
 
-	if (branch->from - tails->plt.address >= tails->plt.size && leads_to_loader(tails, branch))
-		mark_source(tails, branch->from);
+	if (branch->from - tails->plt.address >= tails->plt.size) {
+		if (leads_to_loader(tails, branch))
+			mark_source(tails, branch->from);
+	} else if (branch->kind == BRANCH_THROUGH_SLOT && map__find(&tails->slots, branch->to)) {
+		/* The PLT comes before the code that jumps to it. */
+		map__get(&tails->plt_entries, branch->from);
+	}
 }
 
 /* Linkers put all its parts together. */
@@ -140,5 +148,6 @@ void image__find_loader_tails(const struct image *image)
 	}
 	outline__free(&tails.outline);
 	map__clear(&tails.slots);
+	map__clear(&tails.plt_entries);
 	map__clear(&tails.unnamed);
 }

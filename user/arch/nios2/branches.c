@@ -3,6 +3,9 @@
 #include "arch/branches.h"
 #include "arch/nios2/encode.h"
 
+#define PLT_REGISTER	15
+#define PLT_JUMP	0x7800683aU
+
 static bool decode(u32 insn, struct branch *branch)
 {
 	u32 opcode = insn & NIOS2_OPCODE_MASK;
@@ -17,12 +20,24 @@ static bool decode(u32 insn, struct branch *branch)
 	return opcode % 8 == 6 && opcode <= 0x36;
 }
 
+/* A program's PLT entry: movhi r15, high; ldw r15, low(r15); jmp r15 */
+static bool decode_plt_entry(struct code code, size_t at, struct branch *branch)
+{
+	u32 high = code__u32(code, at) >> 6 & 0xffff, low = code__u32(code, at + 4) >> 6 & 0xffff;
+
+	branch->kind = BRANCH_THROUGH_SLOT;
+	branch->to = (u32)((high << 16) + (s16)low);
+	return code__u32(code, at) == nios2_movhi(PLT_REGISTER, high) &&
+	       code__u32(code, at + 4) == nios2_i_type(NIOS2_LDW, PLT_REGISTER, PLT_REGISTER, low) &&
+	       code__u32(code, at + 8) == PLT_JUMP;
+}
+
 void nios2_scan_branches(struct code code, branch_visitor visit, void *context)
 {
 	for (size_t at = -code.address % 4; at < code.size; at += 4) {
 		struct branch branch = { .from = code.address + at };
 
-		if (decode(code__u32(code, at), &branch))
+		if (decode(code__u32(code, at), &branch) || decode_plt_entry(code, at, &branch))
 			visit(&branch, context);
 	}
 }
