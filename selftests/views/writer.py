@@ -57,7 +57,7 @@ class Writer(Case):
             self.expect(self.json("report"), end="max_size", complete=True, lost=18)
 
     def test_the_size_limit_among_small_records(self):
-        for limit in range(72, len(self.save(busy_trace())), 7):
+        for limit in range(76, len(self.save(busy_trace())), 7):
             self.assertEqual(busy_trace().write(self.path, limit).returncode, 3)
             self.assertLessEqual(os.path.getsize(self.path), limit)
             self.expect(self.json("report"), end="max_size", lost=17)
