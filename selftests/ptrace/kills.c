@@ -131,8 +131,12 @@ TEST_F_TIMEOUT(killed, a_dead_reader_holds_nobody_up, TIME_LIMIT)
 	end_recording(start_recording(target, "--attach ptrace --buffer 64K"), SIGKILL);
 	sleeps = procfs_status(target, "voluntary_ctxt_switches", 0);
 	ASSERT_TRUE(wait_until(&shared->rounds, READ_ONCE(shared->rounds) + scaled(1000000, 50000)));
-	/* It asks the watchdog three times, and then never waits again. */
-	EXPECT_LE(procfs_status(target, "voluntary_ctxt_switches", 0), sleeps + 3);
+	/* Three of 10 ms as a rule, but the limit of 50 if the watchdog died in the midst of an answer. */
+	EXPECT_LE(procfs_status(target, "voluntary_ctxt_switches", 0), sleeps + 51);
+
+	sleeps = procfs_status(target, "voluntary_ctxt_switches", 0);
+	ASSERT_TRUE(wait_until(&shared->rounds, READ_ONCE(shared->rounds) + scaled(1000000, 50000)));
+	EXPECT_LE(procfs_status(target, "voluntary_ctxt_switches", 0), sleeps + 1);
 }
 
 TEST_F_TIMEOUT(killed, a_stopped_job_stays_stopped, TIME_LIMIT)
