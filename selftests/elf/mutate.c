@@ -52,7 +52,7 @@ static void check_function(const struct image *image, const struct function *fun
 {
 	assert(*function->name);
 	assert(function->nr_sites || !function->sled || function->problem);
-	image__uprobe_problem(image, function);
+	free(image__plan_probes(image, function).exits);
 	for (size_t i = 0; i < function->nr_sites; i++) {
 		const struct site *site = &function->sites[i];
 		struct code code = image__code(image, site->address, site->thumb);

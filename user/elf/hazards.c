@@ -126,11 +126,3 @@ struct probing image__plan_probes(const struct image *image, const struct functi
 	}
 	return probing;
 }
-
-const char *image__uprobe_problem(const struct image *image, const struct function *function)
-{
-	struct probing probing = image__plan_probes(image, function);
-
-	free(probing.exits);
-	return probing.problem;
-}

@@ -104,7 +104,4 @@ const char *image__return_problem(const struct image *image, const struct functi
 /* How uprobes can trace @function. The caller frees its exits. */
 struct probing image__plan_probes(const struct image *image, const struct function *function);
 
-/* NULL if @function can take a uprobe; else why not, and the way out. */
-const char *image__uprobe_problem(const struct image *image, const struct function *function);
-
 #endif
