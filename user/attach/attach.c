@@ -10,6 +10,7 @@
 #include "attach/recover.h"
 #include "attach/seccomp.h"
 #include "attach/unwind.h"
+#include "attach/watches.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -198,6 +199,9 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 
 	if (err < 0)
 		return err;
+	plan__add_watches(plan);
+	if (options->follows)
+		backend->gate_flags |= GATE_FOLLOWS;
 	/* No patch is at address 0, so this only asks whether the back end knows the request. */
 	if (plan->loader && backend->ops->forget(backend, 0, 1) == -ENOTTY)
 		loader__give_up(plan->loader, "the loaded module is too old for that");

@@ -28,7 +28,7 @@ static u64 hook_address(const struct runtime *runtime, unsigned int hook)
 static void lay_out(struct instance *instance, const struct geometry *geometry, u64 base)
 {
 	struct sledtrace_mapping *parts = instance->parts;
-	u64 page = sysconf(_SC_PAGESIZE), nr_pads = geometry->nr_buckets + SPARE_PADS;
+	u64 page = sysconf(_SC_PAGESIZE), nr_pads = geometry->nr_buckets + SPARE_PADS + NR_LANDINGS;
 	u64 lanes_end = sizeof(struct runtime_state) + geometry->nr_lanes * sizeof(struct lane);
 	u64 pads = ALIGN(blob_size(), 64), gate_size = ALIGN(GATE_SIZE(geometry->nr_lanes), 8);
 	u64 others;
@@ -113,9 +113,9 @@ void instance__init(struct instance *instance, const struct geometry *geometry, 
 	code = make_code(runtime, parts[PART_CODE].size);
 	for (unsigned long i = 0; i < runtime->nr_pads; i++) {
 		u64 pad = runtime->pads + i * native.stubs->pad_size;
+		unsigned int hook = i < runtime->nr_pads - NR_LANDINGS ? HOOK_RETURN : HOOK_LANDING;
 
-		native.stubs->pad(pad, hook_address(runtime, HOOK_RETURN),
-				  (unsigned long)&runtime->returns[i],
+		native.stubs->pad(pad, hook_address(runtime, hook), (unsigned long)&runtime->returns[i],
 				  code + (pad - runtime->landmark.address));
 	}
 	instance->code = code;
@@ -190,9 +190,9 @@ u64 instance__hook(const struct instance *instance, const struct site *site)
 	return hook_address(&instance->runtime, hooks[site->role]);
 }
 
-u64 instance__loader_hook(const struct instance *instance)
+u64 instance__trampoline(const struct instance *instance, unsigned int hook)
 {
-	return hook_address(&instance->runtime, HOOK_LOADER);
+	return hook_address(&instance->runtime, hook);
 }
 
 u32 site_call_word(const struct site *site, u32 id)

@@ -48,6 +48,8 @@ bool instance__adopt(struct instance *instance, const struct process *process, u
 /* The trampoline for @site, and the word that its stub passes for function @id. */
 u64 instance__hook(const struct instance *instance, const struct site *site);
 u32 site_call_word(const struct site *site, u32 id);
-u64 instance__loader_hook(const struct instance *instance);
+
+/* The address of a HOOK_*. */
+u64 instance__trampoline(const struct instance *instance, unsigned int hook);
 
 #endif

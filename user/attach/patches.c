@@ -75,7 +75,7 @@ static void add_sites(struct patches *patches, struct hook *hook)
 		site->address += hook->object->bias;
 		site->next += hook->object->bias;
 		site->callee += hook->object->bias;
-		if (hook->entry_only)
+		if (hook->entry_only || hook->watch)
 			site->role = SITE_ENTRY_ONLY;
 	}
 }
@@ -98,6 +98,10 @@ int patches__init(struct patches *patches, struct plan *plan, const struct remna
 	}
 	if (loader__is_watched(plan->loader))
 		add_sites(patches, &plan->loader->hook);
+	for (size_t i = 0; i < plan->nr_watches; i++) {
+		if (!plan->watches[i].skipped)
+			add_sites(patches, &plan->watches[i]);
+	}
 	if (patches->count > SLEDTRACE_MAX_PATCHES)
 		return log_error(E2BIG, "cannot hook %zu places at once; the limit is %u\n"
 				 "choose fewer functions with -f", patches->count,
@@ -132,6 +136,25 @@ static bool may_have_id(const struct hook *hook, const struct function_ids *ids,
 	return hook->has_id ? id == hook->id : !map__find(&ids->taken, id);
 }
 
+/* A watch has the stub of an entry-only site, whether or not its function gets an exit. */
+static u32 call_word(const struct patch *patch, u32 id)
+{
+	const struct hook *hook = patch->hook;
+
+	if (!hook->watch)
+		return site_call_word(&patch->stub.site, id);
+	return id | hook->watch | (hook__is_entry_only(hook) ? ENTRY_NO_EXIT : 0);
+}
+
+static u64 trampoline_of(const struct patch *patch, const struct instance *instance)
+{
+	if (patch->hook->is_loader)
+		return instance__trampoline(instance, HOOK_LOADER);
+	if (patch->hook->watch)
+		return instance__trampoline(instance, HOOK_WATCH);
+	return instance__hook(instance, &patch->stub.site);
+}
+
 /* An old stub that is, byte for byte, what we would write. */
 static const struct old_stub *find_old_stub(const struct patch *patch,
 					    const struct remnants *remnants,
@@ -144,8 +167,7 @@ static const struct old_stub *find_old_stub(const struct patch *patch,
 	for (size_t i = 0; i < count; i++) {
 		u8 code[STUB_MAX_BYTES];
 		size_t size = native.stubs->stub(&stub->site, old[i].address,
-						 site_call_word(&stub->site, old[i].id), stub->hook,
-						 code);
+						 call_word(patch, old[i].id), stub->hook, code);
 
 		if (may_have_id(patch->hook, ids, old[i].id) && size <= old[i].room &&
 		    !memcmp(code, old[i].code, size))
@@ -166,8 +188,7 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 	for_each_patch(patch, patches) {
 		const struct old_stub *old;
 
-		patch->stub.hook = patch->hook->is_loader ? instance__loader_hook(instance) :
-							    instance__hook(instance, &patch->stub.site);
+		patch->stub.hook = trampoline_of(patch, instance);
 		if (patch->stub.site.role == SITE_EXIT || patch->hook->has_id)
 			continue;
 		old = find_old_stub(patch, remnants, ids);
@@ -177,7 +198,7 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 	for_each_patch(patch, patches) {
 		const struct old_stub *old = find_old_stub(patch, remnants, ids);
 
-		patch->stub.call = site_call_word(&patch->stub.site, patch->hook->id);
+		patch->stub.call = call_word(patch, patch->hook->id);
 		if (old)
 			patch->stub.address = old->address;
 		else

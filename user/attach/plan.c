@@ -4,6 +4,7 @@
 
 #include "arch/native.h"
 #include "attach/loader.h"
+#include "runtime/layout.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -17,6 +18,10 @@ void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 		return;
 	}
 	hook->skipped = true;
+	if (hook->watch & CALL_SILENT) {
+		log_warn("cannot watch '%s', so calls around it may be misplaced: %s", hook->name, reason);
+		return;
+	}
 	hook->reason = str_copy(reason);
 	if (hook->uprobe)
 		plan->nr_uprobes--;
@@ -229,5 +234,6 @@ void plan__free(struct plan *plan)
 		free(plan->hooks[i].reason);
 	}
 	free(plan->hooks);
+	free(plan->watches);
 	loader__free(plan->loader);
 }

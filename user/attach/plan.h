@@ -13,6 +13,7 @@ struct hook {
 	const char *problem;	/* as in struct choice */
 	char *reason;		/* why it is skipped */
 	struct probing probing;	/* if @uprobe */
+	u32 watch;		/* WATCH_* and CALL_SILENT; see watches.h */
 	u32 id;
 	bool has_id;
 	bool described;		/* the trace has its function, from an earlier load */
@@ -38,6 +39,8 @@ struct plan {
 	size_t nr_without_exits;
 	struct function_ids *ids;
 	struct loader *loader;	/* NULL if the process cannot load libraries */
+	struct hook *watches;	/* on functions that are not among @hooks */
+	size_t nr_watches;
 	bool allow_later;	/* what is chosen may be in none of its objects yet */
 	bool late;		/* of plan__add_late() */
 	bool quiet;		/* the caller will show every reason */

@@ -41,7 +41,7 @@ static const struct added_call {
 	CALL(CALLS_RUNTIME, "rt_sigprocmask", __NR_rt_sigprocmask, SIG_BLOCK, ANY, ANY, 8),
 	CALL(CALLS_RUNTIME | CALLS_PTRACE, "rt_sigprocmask", __NR_rt_sigprocmask, SIG_SETMASK, ANY, 0,
 	     8),
-	CALL(CALLS_RUNTIME, "mmap", NR_MMAP, 0, ANY, RW, ANONYMOUS, -1),
+	CALL(CALLS_RUNTIME, "mmap", NR_MMAP, ANY, ANY, RW, ANONYMOUS, -1),
 	CALL(CALLS_RUNTIME, "mmap", NR_MMAP, 0, ANY, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1),
 	CALL(CALLS_RUNTIME | CALLS_PTRACE, "munmap", __NR_munmap, ANY, ANY),
 	CALL(CALLS_CLOCK, "clock_gettime", __NR_clock_gettime, CLOCK_MONOTONIC, ANY, ANY, ANY, ANY,

@@ -172,7 +172,6 @@ static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook 
 		 "for durations, %s", count, basename(image->path), problem, advice);
 }
 
-/* A C library defines these whether or not they are used; a static program, only if they are. */
 static const char *stack_switch_in(const struct image *image)
 {
 	static const char *const names[] = {
@@ -180,11 +179,7 @@ static const char *stack_switch_in(const struct image *image)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		size_t nr_slots, nr_exports;
-
-		free(image__import_slots(image, names[i], &nr_slots));
-		free(image__exports(image, names[i], &nr_exports));
-		if (nr_slots || (!nr_exports && image__function_named(image, names[i])))
+		if (image__uses(image, names[i]))
 			return names[i];
 	}
 	return NULL;

@@ -55,14 +55,8 @@ struct extent image__section_extent(const struct image *image, u32 type)
 const struct function *image__function_named(const struct image *image, const char *name)
 {
 	for (size_t i = 0; i < image->nr_functions; i++) {
-		const struct function *function = &image->functions[i];
-
-		if (function->name[0] == name[0] && !strcmp(function->name, name))
-			return function;
-		for (size_t j = 0; j < function->nr_aliases; j++) {
-			if (!strcmp(function->aliases[j], name))
-				return function;
-		}
+		if (function__has_name(&image->functions[i], name))
+			return &image->functions[i];
 	}
 	return NULL;
 }
@@ -154,6 +148,15 @@ bool image__imports(const struct image *image, const char *name)
 
 	free(image__import_slots(image, name, &count));
 	return count;
+}
+
+/* A C library defines its functions whether or not they are used; a static program, only if they are. */
+bool image__uses(const struct image *image, const char *name)
+{
+	size_t nr_exports;
+
+	free(image__exports(image, name, &nr_exports));
+	return image__imports(image, name) || (!nr_exports && image__function_named(image, name));
 }
 
 bool image__mentions(const struct image *image, const char *text)

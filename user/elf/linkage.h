@@ -3,6 +3,8 @@
 #ifndef ELF_LINKAGE_H
 #define ELF_LINKAGE_H
 
+#include <string.h>
+
 #include "elf/image.h"
 
 /* Addresses here are those of the file. */
@@ -23,6 +25,15 @@ struct extent image__loaded_extent(const struct image *image);
 /* The section of this SHT_* @type, likewise. */
 struct extent image__section_extent(const struct image *image, u32 type);
 
+static inline bool function__has_name(const struct function *function, const char *name)
+{
+	for (size_t i = 0; i < function->nr_aliases; i++) {
+		if (!strcmp(function->aliases[i], name))
+			return true;
+	}
+	return function->name[0] == name[0] && !strcmp(function->name, name);
+}
+
 /* The function that has @name, if only as an alias; or NULL. */
 const struct function *image__function_named(const struct image *image, const char *name);
 
@@ -36,6 +47,9 @@ u32 *image__exports(const struct image *image, const char *name, size_t *count);
 u64 *image__import_slots(const struct image *image, const char *name, size_t *count);
 
 bool image__imports(const struct image *image, const char *name);
+
+/* Whether it may call the C library's function @name. */
+bool image__uses(const struct image *image, const char *name);
 
 /* Whether .rodata holds @text: the last resort for telling what a stripped file is made of. */
 bool image__mentions(const struct image *image, const char *text);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The memory of a lane's open calls. */
+/*
+ * The memory of a lane's open calls.
+ *
+ * Stack pointers on two stacks say nothing about each other. So where the thread goes to
+ * another, it puts a barrier among its frames: one that seems to lie above all others.
+ */
 #include <linux/mman.h>
 
 #include "runtime/runtime.h"
@@ -16,6 +21,7 @@ void frames_reset(struct lane *lane)
 	lane->frames[0].sp = ~0UL;
 	lane->top = lane->frames;
 	lane->overflow = 0;
+	lane->has_switched = false;
 }
 
 /* Only once the owner is dead: a hook that it had abandoned could otherwise resume. */
@@ -36,7 +42,7 @@ bool frames_have_room(struct lane *lane)
 	if (lane->frames != lane->first_frames)
 		return false;
 
-	frames = machine_mmap(FRAMES_BYTES, PROT_READ | PROT_WRITE,
+	frames = machine_mmap(0, FRAMES_BYTES, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
 	if (syscall_failed(frames))
 		return false;
@@ -52,4 +58,31 @@ bool frames_have_room(struct lane *lane)
 	lane->top_limit = frames + MAX_FRAMES - 1;
 	restore_signals(&blocked);
 	return true;
+}
+
+/* The top bit keeps it apart from the word of any call. */
+static unsigned long barrier_word(unsigned long sp)
+{
+	return ~(sp >> 1);
+}
+
+void frames_push_barrier(struct lane *lane, unsigned long sp)
+{
+	if (!frames_have_room(lane))
+		return;
+	lane->has_switched = true;
+	lane->top[1].call = barrier_word(sp);
+	lane->top[1].sp = ~0UL;
+	signal_fence();
+	lane->top++;
+}
+
+/* The barrier from when the thread left its stack at @sp, or NULL. */
+struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp)
+{
+	for (struct frame *frame = lane->top; lane->has_switched && frame > lane->frames; frame--) {
+		if (is_barrier(frame) && frame->call == barrier_word(sp))
+			return frame;
+	}
+	return NULL;
 }

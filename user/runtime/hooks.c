@@ -7,7 +7,7 @@
 
 static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
 {
-	if (lane->top->call & CALL_LOST) {
+	if (is_barrier(lane->top) || (lane->top->call & CALL_LOST)) {
 		lane->top--;
 	} else if (lane->dropping && !ring_make_room(rt, lane)) {
 		lane->ring->lost_exits++;
@@ -66,7 +66,7 @@ static bool prepare_frame(const struct runtime *rt, struct lane *lane, unsigned 
 
 static void open_call(const struct runtime *rt, struct lane *lane, const struct entry *entry)
 {
-	bool returns_to_pad = pad_destination(rt, *entry->return_slot);
+	bool returns_to_pad = pad_ends_call(rt, *entry->return_slot);
 	unsigned long call = entry->call, pad = 0;
 	bool has_frame;
 
@@ -103,7 +103,7 @@ void runtime_entry(const struct runtime *rt, const struct entry *entry)
 	    pad_destination(rt, *entry->return_copy))
 		*entry->return_copy = pad_destination(rt, *entry->return_copy);
 
-	lane = lane_acquire(rt, entry->sp, true);
+	lane = lane_acquire(rt, entry->sp, AT_ENTRY);
 	if (!lane)
 		return;
 
@@ -122,7 +122,7 @@ void runtime_entry(const struct runtime *rt, const struct entry *entry)
 /* A call has returned to its pad, and with it all that were reached by tail calls. */
 void runtime_return(const struct runtime *rt, unsigned long sp)
 {
-	struct lane *lane = lane_acquire(rt, sp, false);
+	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
 	struct frame *frame;
 
 	if (!lane)
@@ -148,7 +148,7 @@ void runtime_return(const struct runtime *rt, unsigned long sp)
 /* An exit sled may come before the epilogue, so @sp is only a bound on the entry's. */
 void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call)
 {
-	struct lane *lane = lane_acquire(rt, sp, false);
+	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
 	struct frame *frame;
 
 	if (!lane)
@@ -156,11 +156,11 @@ void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned lo
 
 	close_calls_below(rt, lane, sp);
 	frame = lane->top;
-	while (frame > lane->frames && (frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST)) != call)
+	while (!is_barrier(frame) && (frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST)) != call)
 		frame--;
 	if (lane->overflow) {
 		lane->overflow--;
-	} else if (frame > lane->frames) {
+	} else if (!is_barrier(frame)) {
 		while (lane->top > frame)
 			close_call(rt, lane, EVENT_UNWOUND);
 		close_call(rt, lane, EVENT_EXIT);
@@ -170,10 +170,45 @@ void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned lo
 
 void runtime_unwound(const struct runtime *rt, unsigned long sp)
 {
-	struct lane *lane = lane_acquire(rt, sp, false);
+	struct lane *lane = lane_acquire(rt, sp, AT_LANDING);
 
 	if (!lane)
 		return;
 	close_calls_below(rt, lane, sp + 1);
+	lane_release(rt, lane);
+}
+
+/* The thread is at @sp. If it had left there for another stack, it has now left that one. */
+static void close_calls_since(const struct runtime *rt, struct lane *lane, unsigned long sp)
+{
+	const struct frame *barrier = frames_find_barrier(lane, sp);
+
+	while (barrier && lane->top >= barrier) {
+		lane->overflow = 0;
+		close_call(rt, lane, EVENT_UNWOUND);
+	}
+}
+
+/* setjmp() or swapcontext() has returned, perhaps not for the first time. */
+void runtime_landing(const struct runtime *rt, unsigned long sp)
+{
+	struct lane *lane = lane_acquire(rt, sp, AT_LANDING);
+
+	if (!lane)
+		return;
+	close_calls_since(rt, lane, sp);
+	close_calls_below(rt, lane, sp + 1);
+	lane_release(rt, lane);
+}
+
+/* A coroutine that last resumed on another thread has left its old barrier here. */
+void runtime_switch(const struct runtime *rt, unsigned long sp)
+{
+	struct lane *lane = lane_acquire(rt, sp, AT_WATCH);
+
+	if (!lane)
+		return;
+	close_calls_since(rt, lane, sp);
+	frames_push_barrier(lane, sp);
 	lane_release(rt, lane);
 }

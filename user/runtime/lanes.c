@@ -10,6 +10,12 @@
 
 #define VICTIMS_PER_TRY 4
 
+/* Far more than the C library, or a signal handler, makes on the way to starting a child. */
+#define WARY_EVENTS	512
+
+/* Less than a signal takes, so two stacks that are in use are never this close. */
+#define SAME_STACK	1024
+
 static u32 bucket_of(unsigned long thread_pointer)
 {
 	return (u32)thread_pointer * BUCKET_FACTOR >> (32 - BUCKET_BITS);
@@ -70,7 +76,14 @@ static struct lane *owned_lane(const struct runtime *rt, u32 tid, u32 level)
 	return NULL;
 }
 
-static struct lane *take_dead_lane(const struct runtime *rt, u32 pid, u32 tid)
+static bool is_dead(const struct runtime *rt, u32 tid)
+{
+	return machine_syscall(__NR_tgkill, READ_ONCE(rt->gate->pid), tid, 0) == -ESRCH &&
+	       (!(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS) ||
+		machine_syscall(__NR_tgkill, tid, tid, 0) == -ESRCH);
+}
+
+static struct lane *take_dead_lane(const struct runtime *rt, u32 tid)
 {
 	struct runtime_state *state = rt->state;
 	u32 used = READ_ONCE(state->lanes_used);
@@ -81,8 +94,7 @@ static struct lane *take_dead_lane(const struct runtime *rt, u32 pid, u32 tid)
 		u32 owner = READ_ONCE(lane->tid);
 
 		WRITE_ONCE(state->next_victim, (u32)(lane - state->lanes) + 1);
-		if (owner && machine_syscall(__NR_tgkill, pid, owner, 0) == -ESRCH &&
-		    machine_cas(&lane->tid, owner, tid))
+		if (owner && is_dead(rt, owner) && machine_cas(&lane->tid, owner, tid))
 			return lane;
 	}
 	return NULL;
@@ -102,9 +114,9 @@ static struct lane *take_fresh_lane(const struct runtime *rt, u32 tid)
 	return &state->lanes[used];
 }
 
-static struct lane *take_lane(const struct runtime *rt, u32 pid, u32 tid, u32 level)
+static struct lane *take_lane(const struct runtime *rt, u32 tid, u32 level)
 {
-	struct lane *lane = take_dead_lane(rt, pid, tid) ?: take_fresh_lane(rt, tid);
+	struct lane *lane = take_dead_lane(rt, tid) ?: take_fresh_lane(rt, tid);
 
 	if (!lane)
 		return NULL;
@@ -114,6 +126,7 @@ static struct lane *take_lane(const struct runtime *rt, u32 pid, u32 tid, u32 le
 	lane->busy = 0;
 	lane->thread_pointer = NO_KEY;
 	lane->level = level;
+	lane->wary = 0;
 	lane->announced = false;
 	frames_free(lane);
 	frames_reset(lane);
@@ -128,8 +141,8 @@ static void set_key(const struct runtime *rt, struct lane *lane, unsigned long t
 	struct runtime_state *state = rt->state;
 	long offset = find_tid_offset(thread_pointer, lane->tid, READ_ONCE(state->tid_offset));
 
-	lane->thread_pointer = thread_pointer;
 	WRITE_ONCE(lane->key, NO_KEY);
+	lane->wary = 0;
 	if (!offset)
 		return;
 
@@ -144,90 +157,133 @@ static void set_key(const struct runtime *rt, struct lane *lane, unsigned long t
 	WRITE_ONCE(lane->key, thread_pointer);
 }
 
-/* Signals are blocked, so that a handler cannot take a second lane for the same level. */
-static struct lane *adopt_lane(const struct runtime *rt, u32 tid, u32 level)
+static void count_as_lost(const struct runtime *rt, enum occasion occasion)
 {
-	u32 pid = machine_syscall(__NR_getpid, 0, 0, 0);
+	if (occasion == AT_ENTRY)
+		atomic_increment(&rt->area->lost_calls);
+}
+
+/* Signals are blocked, so that a handler cannot take a second lane for the same level. */
+static struct lane *adopt_lane(const struct runtime *rt, u32 tid, u32 level, enum occasion occasion)
+{
+	bool is_child = machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid);
 	struct lane *lane;
 	u64 blocked;
 
-	/* A child that shares our memory is not being traced. */
-	if (pid != READ_ONCE(rt->gate->pid))
+	if (is_child && !(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS))
 		return NULL;
 
 	block_signals(&blocked);
-	lane = owned_lane(rt, tid, level) ?: take_lane(rt, pid, tid, level);
-	if (lane && !level)
-		set_key(rt, lane, machine_thread_pointer());
+	lane = owned_lane(rt, tid, level) ?: take_lane(rt, tid, level);
+	if (lane && !level) {
+		lane->thread_pointer = machine_thread_pointer();
+		/* A child has its parent's thread pointer, which must not lead here. */
+		if (!is_child)
+			set_key(rt, lane, lane->thread_pointer);
+	}
 	restore_signals(&blocked);
 
 	if (!lane)
-		atomic_increment(&rt->area->lost_calls);
+		count_as_lost(rt, occasion);
 	return lane;
 }
 
-static struct lane *first_lane(const struct runtime *rt, bool for_entry)
+static bool needs_lane(enum occasion occasion)
+{
+	return occasion == AT_ENTRY || occasion == AT_WATCH;
+}
+
+/* Asks the kernel which thread this is. */
+static struct lane *unlisted_lane(const struct runtime *rt, enum occasion occasion)
 {
 	u32 tid = machine_syscall(__NR_gettid, 0, 0, 0);
 	struct lane *lane = owned_lane(rt, tid, 0);
 
-	if (for_entry && (!lane || lane->thread_pointer != machine_thread_pointer()))
-		return adopt_lane(rt, tid, 0);
+	if (needs_lane(occasion) && (!lane || lane->thread_pointer != machine_thread_pointer()))
+		return adopt_lane(rt, tid, 0, occasion);
 	return lane;
 }
 
-static struct lane *next_lane(const struct runtime *rt, struct lane *lane, bool for_entry)
+static struct lane *first_lane(const struct runtime *rt, enum occasion occasion)
+{
+	return table_find(rt, machine_thread_pointer()) ?: unlisted_lane(rt, occasion);
+}
+
+static struct lane *next_lane(const struct runtime *rt, struct lane *lane, enum occasion occasion)
 {
 	struct lane *nested = lane->nested;
 
 	if (nested && READ_ONCE(nested->tid) == lane->tid && nested->level == lane->level + 1)
 		return nested;
-	lane->nested = for_entry ? adopt_lane(rt, lane->tid, lane->level + 1) : NULL;
+	lane->nested = needs_lane(occasion) ? adopt_lane(rt, lane->tid, lane->level + 1, occasion) :
+					      NULL;
 	return lane->nested;
 }
 
 /*
- * A handler runs deeper in the stack than the hook that it interrupted, or on its
- * own stack. If neither holds, it has jumped out and that hook will never finish.
+ * Whether a signal handler has jumped out of the hook that holds @lane. Being above that
+ * hook proves nothing by itself: the handler may be on another stack, and come back. In
+ * doubt the lane stays busy, which costs only speed and nesting.
  */
-static bool hook_abandoned(const struct lane *lane, unsigned long sp)
+static bool hook_abandoned(const struct lane *lane, unsigned long sp, enum occasion occasion)
 {
 	unsigned long base;
 
-	return sp >= lane->busy && !(on_signal_stack(&base) && lane->busy < base);
+	if (sp < lane->busy)
+		return false;
+	if (sp - lane->busy >= SAME_STACK && (occasion != AT_LANDING || lane->suspended))
+		return false;
+	return !(on_signal_stack(&base) && lane->busy < base);
 }
 
-/*
- * Returns this thread's lane, marked busy, or NULL if the event is not to be
- * recorded. An entry that finds no lane is counted as lost.
- */
-struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_entry)
+/* The recording that is on in this process, or 0. */
+static u32 current_session(const struct runtime *rt)
 {
 	u32 session = READ_ONCE(rt->gate->session);
-	struct lane *listed, *lane;
-	unsigned long was_busy;
-	bool abandoned = false, check_pid;
 
-	if (!session)
-		return NULL;
 	/* Pairs with the tracer's barrier before it writes the session. */
 	machine_barrier();
-	check_pid = READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK;
-	if (check_pid && machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid))
+	if (session && (READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK) &&
+	    machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid))
+		return 0;
+	return session;
+}
+
+static void update_listing(const struct runtime *rt, struct lane *lane)
+{
+	if (lane->wary && !--lane->wary)
+		WRITE_ONCE(lane->key, lane->trusted_key);
+	if (lane->key != NO_KEY && !(READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK))
+		table_add(rt, lane);
+}
+
+/* Returns this thread's lane, marked busy, or NULL if the event is not to be recorded. */
+struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion)
+{
+	u32 session = current_session(rt);
+	struct lane *listed, *lane;
+	unsigned long was_busy;
+	bool abandoned = false;
+
+	if (!session) {
+		shelter_suspended_hooks(rt);
 		return NULL;
+	}
 
 	listed = table_find(rt, machine_thread_pointer());
-	lane = listed ?: first_lane(rt, for_entry);
+	lane = listed ?: unlisted_lane(rt, occasion);
 	while (lane && lane->busy) {
-		abandoned = hook_abandoned(lane, sp);
+		abandoned = hook_abandoned(lane, sp, occasion);
 		if (abandoned)
 			break;
-		lane = next_lane(rt, lane, for_entry);
+		lane = next_lane(rt, lane, occasion);
 	}
-	if (!lane || (lane->session != session && !for_entry))
+	if (!lane || (lane->session != session && !needs_lane(occasion)))
 		return NULL;
 
 	was_busy = lane->busy;
+	lane->suspended = false;
+	signal_fence();
 	lane->busy = sp;
 	signal_fence();
 	/* Until now, a signal handler could have begun the next recording in this lane. */
@@ -237,14 +293,16 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_e
 	}
 	if (lane->session != session) {
 		if (!ring_begin(rt, lane, session)) {
+			if (session == READ_ONCE(rt->gate->session))
+				count_as_lost(rt, occasion);
 			lane->busy = 0;
 			return NULL;
 		}
 	} else if (abandoned) {
 		ring_roll_back(lane);
 	}
-	if (!listed && lane->key != NO_KEY && !check_pid)
-		table_add(rt, lane);
+	if (!listed)
+		update_listing(rt, lane);
 	return lane;
 }
 
@@ -253,4 +311,36 @@ void lane_release(const struct runtime *rt, struct lane *lane)
 	ring_set_limit(rt, lane);
 	signal_fence();
 	lane->busy = 0;
+}
+
+/*
+ * A child of vfork() has its parent's thread pointer and memory, so for a while only the
+ * kernel can tell them apart. The limit stops a trampoline that had found the lane when
+ * the signal handler that is calling fork() interrupted it.
+ */
+void lanes_expect_child(const struct runtime *rt)
+{
+	struct lane *lane = current_session(rt) ? first_lane(rt, AT_WATCH) : NULL;
+	u64 blocked;
+
+	if (!lane)
+		return;
+	block_signals(&blocked);
+	if (!lane->wary)
+		lane->trusted_key = lane->key;
+	lane->wary = WARY_EVENTS;
+	WRITE_ONCE(lane->key, NO_KEY);
+	lane->head_limit = lane->head - 1;
+	restore_signals(&blocked);
+}
+
+/* If this is a signal handler, it may now leave the hooks that it interrupted, and come back. */
+void lanes_suspend(const struct runtime *rt)
+{
+	struct lane *lane = current_session(rt) ? first_lane(rt, AT_EXIT) : NULL;
+
+	for (; lane && lane->busy; lane = next_lane(rt, lane, AT_EXIT)) {
+		lane->suspended = true;
+		WRITE_ONCE(rt->state->has_suspended, true);
+	}
 }

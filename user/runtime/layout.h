@@ -31,6 +31,13 @@
 #define CALL_PAIRED		0x20000000	/* an exit sled closes it, not a pad */
 #define CALL_LOST		0x10000000	/* its entry was dropped, so its exit must be */
 #define CALL_RECOUNTING		0x08000000	/* Nios II: its tail call is back in _mcount */
+#define CALL_SILENT		CALL_LOST	/* in a watch's word: the function is not traced */
+
+/* Why a function of the C library is watched; see watch.c. */
+#define WATCH_SPAWN		0x04000000	/* it starts a child */
+#define WATCH_RETURN		0x02000000	/* we may divert its return */
+#define WATCH_SWITCH		0x01000000	/* it goes to another stack */
+#define WATCH_MASK		(WATCH_SPAWN | WATCH_RETURN | WATCH_SWITCH)
 
 /* The hook table follows struct runtime: for each, a 32-bit offset from the start of that. */
 #define HOOK_ENTRY		0
@@ -40,7 +47,12 @@
 #define HOOK_EXIT_PAIRED	4
 #define HOOK_RETURN		5
 #define HOOK_LOADER		6	/* takes the place of its function, and so never resumes it */
-#define NR_HOOKS		7
+#define HOOK_WATCH		7	/* called like HOOK_ENTRY_ONLY */
+#define HOOK_LANDING		8	/* HOOK_RETURN for the landings */
+#define NR_HOOKS		9
+
+/* The last pads, for the returns of setjmp() and swapcontext(): what comes there ends no call. */
+#define NR_LANDINGS		256
 
 /* A thread pointer's bucket is the top bits of its low half times this. */
 #define BUCKET_FACTOR		0x9e3779b1
@@ -93,7 +105,7 @@ struct landmark {
 	u64 address;		/* its own, which a stray copy would not match */
 };
 
-/* An open call. */
+/* An open call, or a barrier: see frames.c. */
 struct frame {
 	unsigned long call;	/* its ENTRY word */
 	unsigned long sp;	/* as it was on entry */
@@ -124,6 +136,10 @@ struct frame {
  * @session: the recording that the ring was reset for
  * @bucket: where the gate's table has this lane
  * @overflow: open paired calls for which there was no frame
+ * @wary: for this many more events, a child may pass for the owner, so @key is NO_KEY
+ * @trusted_key: @key after that
+ * @suspended: the hook that is using the lane may resume, wherever the thread goes first
+ * @has_switched: there may be barriers among @frames
  * @announced: the ring has a NOTE_THREAD for this owner
  * @dropping: the ring was full, and has not drained yet
  * @first_frames: enough for most threads
@@ -152,6 +168,10 @@ struct lane {
 	u32 session;
 	u32 bucket;
 	u32 overflow;
+	u32 wary;
+	unsigned long trusted_key;
+	bool suspended;
+	bool has_switched;
 	bool announced;
 	bool dropping;
 	struct frame first_frames[LANE_FRAMES];
@@ -165,6 +185,7 @@ struct runtime_state {
 	u32 pads_used;
 	u32 next_victim;	/* the lane to check next for a dead owner */
 	long tid_offset;	/* the last that was found */
+	bool has_suspended;	/* some lane has been, or still is */
 	struct lane lanes[];
 };
 
@@ -174,6 +195,8 @@ struct runtime_state {
 
 /* Linux before 4.14 leaves a child's gate open, so each event must ask whose process it is in. */
 #define GATE_SURVIVES_FORK	1
+/* A child that shares the process's memory is traced too. */
+#define GATE_FOLLOWS		2
 
 /* Hooks do nothing while this is zero. */
 struct gate {

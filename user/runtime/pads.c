@@ -4,13 +4,14 @@
 
 /*
  * What to return to in place of @return_address, or 0 if the pads have run out.
- * The last entry stays empty, and a quarter of the rest, so that probes end soon.
+ * The entry before the landings stays empty, and a quarter of the rest, so that
+ * probes end soon.
  */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address)
 {
 	unsigned long i = (return_address >> RETURN_SHIFT) & rt->return_mask;
 
-	while (return_address && i < rt->nr_pads - 1) {
+	while (return_address && i < rt->nr_pads - NR_LANDINGS - 1) {
 		unsigned long found = READ_ONCE(rt->returns[i]);
 
 		if (found == return_address)
@@ -23,6 +24,25 @@ unsigned long pad_for(const struct runtime *rt, unsigned long return_address)
 			atomic_increment(&rt->state->pads_used);
 	}
 	return 0;
+}
+
+/* The same, among the landings. */
+unsigned long landing_for(const struct runtime *rt, unsigned long return_address)
+{
+	for (unsigned long probes = 0; return_address && probes < NR_LANDINGS; probes++) {
+		unsigned long i = rt->nr_pads - 1 - ((return_address >> RETURN_SHIFT) + probes) % NR_LANDINGS;
+
+		if (!READ_ONCE(rt->returns[i]))
+			machine_cas(&rt->returns[i], 0, return_address);
+		if (READ_ONCE(rt->returns[i]) == return_address)
+			return rt->pads + i * PAD_SIZE + PAD_RETURN;
+	}
+	return 0;
+}
+
+bool pad_ends_call(const struct runtime *rt, unsigned long address)
+{
+	return (address - rt->pads) / PAD_SIZE < rt->nr_pads - NR_LANDINGS;
 }
 
 /* The return address that @address stands for, or 0 if it is not a pad. */

@@ -103,11 +103,8 @@ bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session)
 
 	lane->data = (u32 *)((char *)area + SLEDTRACE_HEADER_SIZE(rt->nr_lanes) +
 			     index * rt->ring_size);
-	if (!claim_ring(rt, lane)) {
-		if (READ_ONCE(rt->gate->session) == session)
-			atomic_increment(&area->lost_calls);
+	if (!claim_ring(rt, lane))
 		return false;
-	}
 
 	lane->ring = &area->rings[index];
 	lane->clock = READ_ONCE(rt->gate->clock);
@@ -203,7 +200,7 @@ void ring_set_limit(const struct runtime *rt, struct lane *lane)
 	unsigned long offset = lane->head & (rt->ring_size - 1);
 	long room = -1;
 
-	if (lane->announced && !lane->dropping && !lane->overflow) {
+	if (lane->announced && !lane->dropping && !lane->overflow && !lane->wary) {
 		room = (s32)(rt->ring_size - RESERVE_BYTES - ring_fill(lane));
 		room = min(room, (long)(rt->ring_size - offset - LARGEST_EVENT));
 		room = min(room, (long)(lane->bell_head - lane->head) - 1);

@@ -36,19 +36,47 @@ struct entry {
 	unsigned long sp;
 };
 
+/* Why a lane is wanted. */
+enum occasion {
+	AT_EXIT,	/* a thread that has none needs none */
+	AT_LANDING,	/* the same, and the thread has jumped out of all that lay deeper */
+	AT_WATCH,
+	AT_ENTRY,	/* without one, the call is counted as lost */
+};
+
 /* hooks.c: called by the trampolines */
 void runtime_entry(const struct runtime *rt, const struct entry *entry);
 void runtime_return(const struct runtime *rt, unsigned long sp);
 void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call);
+void runtime_landing(const struct runtime *rt, unsigned long sp);
+
+/* hooks.c: the thread is about to leave its stack at @sp for another. */
+void runtime_switch(const struct runtime *rt, unsigned long sp);
+
+/* watch.c: called by the trampolines */
+void runtime_watch(const struct runtime *rt, struct entry *entry);
+
+/* watch.c */
+void shelter_suspended_hooks(const struct runtime *rt);
 
 /* lanes.c */
-struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, bool for_entry);
+struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion);
 void lane_release(const struct runtime *rt, struct lane *lane);
+void lanes_expect_child(const struct runtime *rt);
+void lanes_suspend(const struct runtime *rt);
 
 /* frames.c */
 void frames_reset(struct lane *lane);
 void frames_free(struct lane *lane);
 bool frames_have_room(struct lane *lane);
+void frames_push_barrier(struct lane *lane, unsigned long sp);
+struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp);
+
+/* The first frame is one too. */
+static inline bool is_barrier(const struct frame *frame)
+{
+	return frame->sp == ~0UL;
+}
 
 /* thread.c */
 void block_signals(u64 *old);
@@ -73,6 +101,8 @@ void runtime_loader(const struct runtime *rt);
 
 /* pads.c */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);
+unsigned long landing_for(const struct runtime *rt, unsigned long return_address);
 unsigned long pad_destination(const struct runtime *rt, unsigned long address);
+bool pad_ends_call(const struct runtime *rt, unsigned long address);
 
 #endif

@@ -137,7 +137,7 @@ int runtime_backtrace(unsigned long *buffer, int size, const struct guide *guide
 
 	count = real(buffer, size);
 	if (count == size)
-		raw = machine_mmap(RAW_FRAMES(size) * sizeof(*raw), PROT_READ | PROT_WRITE,
+		raw = machine_mmap(0, RAW_FRAMES(size) * sizeof(*raw), PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS);
 	if (!raw || syscall_failed(raw))
 		return keep_callers(buffer, size, buffer, count, guide);

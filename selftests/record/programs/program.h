@@ -14,7 +14,11 @@
 
 #define NOBODY		65534
 
+#ifdef __clang__
+#define TRACED		__attribute__((__noinline__))
+#else
 #define TRACED		__attribute__((__noipa__))
+#endif
 #define UNTRACED	__attribute__((__patchable_function_entry__(0), __unused__))
 
 /* The Makefile sets this to choose the instruction set of functions that get uprobes. */

@@ -84,8 +84,8 @@ static inline long machine_syscall6(long number, long a, long b, long c, long d,
 
 #define machine_syscall(number, a, b, c)	machine_syscall6(number, a, b, c, 0, 0, 0)
 #define machine_syscall4(number, a, b, c, d)	machine_syscall6(number, a, b, c, d, 0, 0)
-#define machine_mmap(size, prot, flags) \
-	((void *)machine_syscall6(__NR_mmap2, 0, size, prot, flags, -1, 0))
+#define machine_mmap(hint, size, prot, flags) \
+	((void *)machine_syscall6(__NR_mmap2, hint, size, prot, flags, -1, 0))
 
 #endif /* __ASSEMBLER__ */
 #endif

@@ -22,7 +22,8 @@
 
 runtime:
 	.space	RUNTIME_SIZE
-	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
+		watch, landing
 	.word	hook_\hook - runtime
 	.endr
 
@@ -272,19 +273,24 @@ hook_entry:
 3:	msr	apsr_nzcvq, ip
 	pop	{r0-r8, ip, pc}
 
-/* A pad jumps here when its function has returned, with lr = the end of the pad. */
-hook_return:
+/* With lr = the end of a pad: saves the registers, and makes lr what the pad stands for. */
+.macro	leave_pad adr=adr
 	frame	0
 	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	push	{r0-r8, ip}
 	frame	SAVED_LR, registers=1
 	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	mrs	ip, apsr
-	load_config
+	load_config \adr
 	sub	r3, lr, r4
 	add	r3, r2, r3, lsr #PAD_SHIFT - 2
 	ldr	lr, [r3, #-4]
 	.cfi_restore lr
+.endm
+
+/* A pad jumps here when its function has returned. */
+hook_return:
+	leave_pad
 	find_lane 2f
 	add	r1, sp, #SAVED_LR
 	take_lane r1, 2f, 1f
@@ -295,7 +301,8 @@ hook_return:
 	pop_frame
 	read_clock 1f
 	put_event EVENT_EXIT
-3:	msr	apsr_nzcvq, ip
+.Lreturned:
+	msr	apsr_nzcvq, ip
 	pop	{r0-r8, ip}
 	frame	0
 	bx	lr
@@ -304,7 +311,7 @@ hook_return:
 1:	release_lane
 2:	add	r1, sp, #SAVED_LR
 	call_c	runtime_return
-	b	3b
+	b	.Lreturned
 
 /* The other hooks are called, and their stubs pop the registers. */
 
@@ -397,6 +404,21 @@ hook_exit_paired:
 	call_c	runtime_paired_exit
 	msr	apsr_nzcvq, ip
 	bx	lr
+
+hook_watch:
+	mrs	ip, apsr
+	mov	r1, #0
+	add	r2, sp, #SAVED_LR
+	add	r3, sp, #SAVED_BYTES
+	call_c	runtime_watch, entry=1
+	msr	apsr_nzcvq, ip
+	bx	lr
+
+hook_landing:
+	leave_pad adrl
+	add	r1, sp, #SAVED_LR
+	call_c	runtime_landing
+	b	.Lreturned
 
 /* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
 hook_loader:

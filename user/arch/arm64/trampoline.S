@@ -28,7 +28,8 @@
 
 runtime:
 	.space	RUNTIME_SIZE
-	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
+		watch, landing
 	.word	hook_\hook - runtime
 	.endr
 
@@ -287,8 +288,8 @@ hook_entry:
 	sub	x1, x30, #STUB_RESTORE_BYTES
 	b	3b
 
-/* A pad jumps here when its function has returned, with x30 = the start of the pad. */
-hook_return:
+/* With x30 = the start of a pad: saves the registers, and makes x30 what the pad stands for. */
+.macro	leave_pad
 	frame	0
 	.cfi_escape 0x16, 30, 2, 0x8e, PAD_RETURN	/* DW_CFA_val_expression: x30 + that */
 	stp	x0, x1, [sp, #-SAVED_BYTES]!
@@ -302,6 +303,11 @@ hook_return:
 	lsr	x2, x2, #PAD_SHIFT
 	ldr	x30, [x3, x2, lsl #3]
 	frame	SAVED_BYTES
+.endm
+
+/* A pad jumps here when its function has returned. */
+hook_return:
+	leave_pad
 	find_lane 2f
 	take_lane 2f, 1f
 	ldp	x2, x3, [x6], #-FRAME_SIZE
@@ -320,6 +326,11 @@ hook_return:
 	frame	SAVED_BYTES
 1:	release_lane
 2:	call_c	runtime_return
+	b	3b
+
+hook_landing:
+	leave_pad
+	call_c	runtime_landing
 	b	3b
 
 /* The other hooks are called, and return to their stubs. */
@@ -411,6 +422,21 @@ hook_exit_paired:
 
 1:	release_lane
 2:	call_c	runtime_paired_exit
+	return_to_stub
+
+/* A guarded control stack would refuse the pad. */
+hook_watch:
+	working_registers stp
+	mov	x16, #FEATURE_GCS
+	CHKFEAT_X16
+	cbnz	x16, 1f
+	and	w0, w0, #~WATCH_RETURN
+	orr	w0, w0, #ENTRY_NO_EXIT
+1:	add	x16, sp, #SAVED_BYTES
+	mov	x2, #0
+	ldr	x17, [sp, #SAVED_X30]
+	call_c	runtime_watch, entry=1
+	str	x17, [sp, #SAVED_X30]
 	return_to_stub
 
 #include "syscall.S"

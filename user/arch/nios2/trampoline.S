@@ -29,7 +29,7 @@ runtime:
 	.space	RUNTIME_SIZE
 	/* No Nios II sled is framed or paired. */
 	.word	hook_entry - runtime, 0, hook_entry_only - runtime, 0, 0, hook_return - runtime
-	.word	hook_loader - runtime
+	.word	hook_loader - runtime, hook_watch - runtime, hook_landing - runtime
 
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
@@ -337,8 +337,14 @@ counted:
 	release_lane
 	br	c_entry
 
-/* A pad calls this when its function has returned. */
-hook_return:
+hook_watch:
+	enter	4, 5, 6, 7, 8, 9
+	call_c	runtime_watch, entry=1
+	br	leave_entry
+
+/* With ra = the end of a pad: saves the registers, and makes ra what the pad stands for. */
+.macro	leave_pad
+	frame	0
 	.cfi_escape 0x16, 31, 2, 0x8f, -PAD_SIZE & 0x7f	/* DW_CFA_val_expression: ra + that */
 	addi	sp, sp, -SAVED_BYTES
 	.cfi_def_cfa_offset SAVED_BYTES
@@ -350,6 +356,11 @@ hook_return:
 	add	r2, r2, r4
 	ldw	ra, -PAD_SIZE(r2)
 	frame	SAVED_BYTES
+.endm
+
+/* A pad calls this when its function has returned. */
+hook_return:
+	leave_pad
 	find_lane slow_return
 	take_lane slow_return
 	begin_event abandon_return
@@ -368,6 +379,13 @@ abandon_return:
 slow_return:
 	save	3, 9
 	call_c	runtime_return
+	restore	3, 9
+	br	leave_return
+
+hook_landing:
+	leave_pad
+	save	3, 9
+	call_c	runtime_landing
 	restore	3, 9
 	br	leave_return
 

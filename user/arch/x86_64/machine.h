@@ -56,8 +56,8 @@ static inline long machine_syscall6(long number, long a, long b, long c, long d,
 
 #define machine_syscall(number, a, b, c)	machine_syscall6(number, a, b, c, 0, 0, 0)
 #define machine_syscall4(number, a, b, c, d)	machine_syscall6(number, a, b, c, d, 0, 0)
-#define machine_mmap(size, prot, flags) \
-	((void *)machine_syscall6(__NR_mmap, 0, size, prot, flags, -1, 0))
+#define machine_mmap(hint, size, prot, flags) \
+	((void *)machine_syscall6(__NR_mmap, hint, size, prot, flags, -1, 0))
 
 /* Not %fs:0, which faults until the program has set up its first thread. */
 static inline unsigned long machine_thread_pointer(void)

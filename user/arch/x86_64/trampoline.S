@@ -26,7 +26,8 @@
 
 runtime:
 	.space	RUNTIME_SIZE
-	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader
+	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
+		watch, landing
 	.long	hook_\hook - runtime
 	.endr
 
@@ -398,6 +399,14 @@ hook_\name:
 	lea	RED_ZONE + 8(%rsp), %rsp
 	frame	0
 	notrack jmp *-8(%rsp)
+
+	hook	landing
+	lea	-RED_ZONE(%rsp), %rsp
+	frame	RED_ZONE + 8
+	save
+	lea	SLOT, %rdx
+	call_c	runtime_landing
+	jmp	3b
 #undef SLOT
 
 /* The other hooks are called, with %rsi = the stack pointer, and the ENTRY word pushed. */
@@ -492,6 +501,21 @@ called_slow_entry:
 	call_c	runtime_paired_exit
 	restore
 	ret
+
+	hook	watch
+	endbr64
+	save
+	mov	CALL, %ecx
+	if_shadow_stack 2f
+1:	mov	%rsi, %rdx
+	call_c	runtime_watch, entry=1
+	restore
+	ret
+
+	frame	SAVED + 8
+2:	and	$~WATCH_RETURN, %ecx
+	or	$ENTRY_NO_EXIT, %ecx
+	jmp	1b
 
 /* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
 	hook	loader, (8 + RED_ZONE + 8)
