@@ -7,7 +7,7 @@ KINDS		:= $(if $(SLEDS),$(SLEDS) moved static)
 sled-static	:= $(NOPS)
 link-static	:= $(CC) -static
 
-PROGRAMS := children coroutines crowd interrupts leaps state
+PROGRAMS := children coroutines crowd interrupts leaps sandboxes state
 
 TEST_PROGS := usual.sh sleds.sh
 TEST_PROGS_EXTENDED := cases.sh ../record/lib.sh

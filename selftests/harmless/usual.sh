@@ -21,11 +21,44 @@ entries_only() {
 	unharmed "$BIN/$1" --entry-only && expect "calls that returned" 0 "$(field '*' returned)"
 }
 
+# leaves_sandbox PROGRAM MODE CAUSE [OPTION]...: the recording ends, and keeps what it has.
+leaves_sandbox() {
+	start_target "$1" "$2" && cause=$3 && shift 3 && start_recording -f 'traced_*' "$@" && go &&
+		finish_target && expect "calls after it" "traced_after 100000" "$(printed calls | grep after)" ||
+		return
+	! wait "$recorder" && grep "$cause" "$MESSAGES" && make_report &&
+		expect_calls traced_before 100 traced_enter 1 traced_after 0
+}
+
+# The thread gives up on the reader, and switches the hooks off itself.
+sandbox_without_reader() {
+	start_target "$BIN/sandboxes" prctl && start_recording -f 'traced_*' &&
+		kill -STOP "$recorder" && go && finish_target
+	status=$?
+	kill -CONT "$recorder"
+	! wait "$recorder" && [ $status = 0 ] && grep 'entered seccomp' "$MESSAGES"
+}
+
 check_kind "${BIN##*/}"
 check_kind moved
 check "functions that are watched can be traced as well" library_children
 check "so can those of a jump" library_jumps
 check "entries only: children stay out of the trace" entries_only children
 check "entries only: a handler swaps to another coroutine" entries_only 'interrupts swap'
+
+if grep -q '^Seccomp:' /proc/self/status; then
+	check "it enters a seccomp filter that allows hooks" unharmed "$BIN/sandboxes mild"
+	check "or one that does not, by prctl()" leaves_sandbox "$BIN/sandboxes" prctl 'does not allow'
+	check "or by seccomp(), in a static program" \
+		leaves_sandbox bin/static/sandboxes seccomp 'does not allow' --clock syscall
+	check "or while the reader is stopped" sandbox_without_reader
+else
+	skip "it enters a seccomp filter" "this kernel has no seccomp"
+fi
+if grep -q '^Seccomp:.0' /proc/self/status; then
+	check "it enters strict seccomp" leaves_sandbox "$BIN/sandboxes" strict 'strict seccomp'
+else
+	skip "it enters strict seccomp" "this kernel has none, or there is a filter already"
+fi
 
 tap_done

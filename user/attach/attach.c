@@ -11,6 +11,7 @@
 #include "attach/seccomp.h"
 #include "attach/unwind.h"
 #include "attach/watches.h"
+#include "runtime/sandbox.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -46,13 +47,30 @@ static struct geometry wanted_geometry(const struct plan *plan,
 	};
 }
 
+static u32 callers_of(const struct backend *backend, u32 clock)
+{
+	return CALLS_RUNTIME | backend->ops->callers | (clock == CLOCK_SOURCE_SYSCALL ? CALLS_CLOCK : 0);
+}
+
 int attach__check(const struct plan *plan, const struct backend *backend,
 		  const struct attach_options *options, u32 clock)
 {
-	if (options->ignore_seccomp)
-		return 0;
-	return seccomp__check(plan->process, CALLS_RUNTIME | backend->ops->callers |
-					     (clock == CLOCK_SOURCE_SYSCALL ? CALLS_CLOCK : 0));
+	return options->ignore_seccomp ? 0 : seccomp__check(plan->process, callers_of(backend, clock));
+}
+
+int attach__check_sandbox(const struct process *process, const struct backend *backend, u32 clock)
+{
+	struct sandbox *sandbox = sandbox_of(backend->area);
+	unsigned long filter = READ_ONCE(sandbox->filter);
+
+	if (READ_ONCE(sandbox->entered))
+		return log_error(EPERM, "process %d entered seccomp with no time to check it, so its hooks are off\n"
+				 "if it allows the calls in Documentation/attach.rst, use --ignore-seccomp",
+				 process->pid);
+	if (filter == SANDBOX_STRICT)
+		return log_error(EPERM, "process %d is entering strict seccomp, so the recording ends here",
+				 process->pid);
+	return filter ? seccomp__check_coming(process, callers_of(backend, clock), filter) : 0;
 }
 
 static bool has_room(pid_t tid, const char *limit_name, const char *usage_key, u64 size)
@@ -199,7 +217,7 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 
 	if (err < 0)
 		return err;
-	plan__add_watches(plan);
+	plan__add_watches(plan, !options->ignore_seccomp);
 	if (options->follows)
 		backend->gate_flags |= GATE_FOLLOWS;
 	/* No patch is at address 0, so this only asks whether the back end knows the request. */

@@ -20,6 +20,9 @@ struct attach_options {
 int attach__check(const struct plan *plan, const struct backend *backend,
 		  const struct attach_options *options, u32 clock);
 
+/* At each notice: fails if the process is entering a sandbox that the hooks must not run in. */
+int attach__check_sandbox(const struct process *process, const struct backend *backend, u32 clock);
+
 /* Maps and patches; the hooks stay silent. Functions may yet be skipped, and get their IDs. */
 int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
 		    const struct attach_options *options, bool forward);

@@ -256,3 +256,25 @@ int seccomp__check(const struct process *process, u32 callers)
 	free(calls);
 	return err;
 }
+
+int seccomp__check_coming(const struct process *process, u32 callers, u64 address)
+{
+	struct sock_filter *code = zalloc(BPF_MAXINSNS, sizeof(*code));
+	size_t count;
+	struct added_call *calls = list_calls(callers, &count);
+	struct sock_fprog filter;
+	int err = 0;
+
+	/* The kernel is going to refuse it. */
+	if (process__read(process, address, &filter, sizeof(filter)) || !filter.len ||
+	    filter.len > BPF_MAXINSNS ||
+	    process__read(process, (unsigned long)filter.filter, code, filter.len * sizeof(*code)))
+		count = 0;
+	for (size_t i = 0; i < count && !err; i++) {
+		if (!filter_allows(code, filter.len, remote.audit_arch, &calls[i].call))
+			err = refuse_call(process, &calls[i]);
+	}
+	free(calls);
+	free(code);
+	return err;
+}

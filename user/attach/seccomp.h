@@ -18,6 +18,9 @@
 /* Refuses a process that such calls could harm, or whose filters cannot be read. */
 int seccomp__check(const struct process *process, u32 callers);
 
+/* The same for a filter that it is about to enter: the struct sock_fprog at @address. */
+int seccomp__check_coming(const struct process *process, u32 callers, u64 address);
+
 /* cbpf.c: whether the filter allows @call whatever its ANY_ARG arguments are. */
 bool filter_allows(const struct sock_filter *code, size_t length, u32 audit_arch,
 		   const struct remote_call *call);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Proving that a library's instructions can move takes time, so only what is used is watched. */
+/* A watch costs a private page of the C library, and time at each call, so it must be of use. */
 #include "arch/native.h"
 #include "attach/unwind_hazards.h"
 #include "attach/watches.h"
@@ -15,22 +15,28 @@
  * @names: the functions
  * @signs: the watch is needed if a file uses one of these
  * @if_hooked: or if the library has hooks, which its own children would run
+ * @for_exits: but not if only entries are traced
+ * @for_seccomp: nor if filters are not checked
  */
 static const struct watched {
 	u32 watch;
 	const char *names[MAX_NAMES];
 	const char *signs[MAX_NAMES];
 	bool if_hooked;
+	bool for_exits;
+	bool for_seccomp;
 } all_watched[] = {
 	{ WATCH_SPAWN, .names = { "vfork" }, .signs = { "vfork" }, .if_hooked = true },
 	{ WATCH_SPAWN, .names = { "posix_spawn", "posix_spawnp", "pidfd_spawn", "pidfd_spawnp" },
 	  .if_hooked = true },
 	{ WATCH_SPAWN, .names = { "clone" }, .signs = { "clone" } },
-	{ WATCH_SPAWN | WATCH_RETURN, .names = { "fork", "_Fork" },
-	  .signs = { "fork", "_Fork", "forkpty", "daemon" } },
-	{ WATCH_RETURN, .names = { "__sigsetjmp", "setjmp" },
-	  .signs = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" } },
-	{ WATCH_RETURN | WATCH_SWITCH, .names = { "swapcontext" }, .signs = { "swapcontext" } },
+	{ WATCH_FORK, .names = { "fork", "_Fork" }, .signs = { "fork", "_Fork", "forkpty", "daemon" } },
+	{ WATCH_SETJMP, .names = { "__sigsetjmp", "setjmp" },
+	  .signs = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" }, .for_exits = true },
+	{ WATCH_SWAPCONTEXT, .names = { "swapcontext" }, .signs = { "swapcontext" }, .for_exits = true },
+	{ WATCH_PRCTL, .names = { "prctl" }, .signs = { "prctl" }, .for_seccomp = true },
+	/* A filter takes PR_SET_NO_NEW_PRIVS first, unless the program is privileged. */
+	{ WATCH_SYSCALL, .names = { "syscall" }, .signs = { "prctl" }, .for_seccomp = true },
 };
 
 static bool is_needed(const struct plan *plan, const struct watched *watched,
@@ -70,11 +76,11 @@ static struct hook *hook_of(const struct plan *plan, const struct function *func
 }
 
 static void add_watch(struct plan *plan, const struct object *library,
-		      const struct function *function, u32 watch)
+		      struct function *function, u32 watch)
 {
 	struct hook *hook = hook_of(plan, function);
 
-	image__plan_moves(library->image);
+	image__plan_own_move(library->image, function);
 	if (!hook) {
 		hook = array_append(plan->watches, plan->nr_watches);
 		*hook = (struct hook){
@@ -93,7 +99,7 @@ static void watch_library(struct plan *plan, const struct object *library,
 			  const struct watched *watched, u32 watch)
 {
 	for (size_t i = 0; i < library->image->nr_functions; i++) {
-		const struct function *function = &library->image->functions[i];
+		struct function *function = &library->image->functions[i];
 		const char *const *name = watched->names;
 
 		while (*name && !function__has_name(function, *name))
@@ -117,15 +123,17 @@ static const struct object *c_library(const struct process *process)
 	return NULL;
 }
 
-void plan__add_watches(struct plan *plan)
+void plan__add_watches(struct plan *plan, bool checks_seccomp)
 {
 	const struct object *library = c_library(plan->process);
-	u32 allowed = plan__has_exits(plan) ? WATCH_MASK : WATCH_SPAWN;
+	bool has_exits = plan__has_exits(plan);
 
 	for (size_t i = 0; library && i < ARRAY_SIZE(all_watched); i++) {
-		u32 watch = all_watched[i].watch & allowed;
+		const struct watched *watched = &all_watched[i];
 
-		if (watch && is_needed(plan, &all_watched[i], library))
-			watch_library(plan, library, &all_watched[i], watch);
+		if ((has_exits || !watched->for_exits) &&
+		    (checks_seccomp || !watched->for_seccomp) && is_needed(plan, watched, library))
+			watch_library(plan, library, watched,
+				      watched->watch | (has_exits ? WATCH_MAY_DIVERT : 0));
 	}
 }

@@ -63,6 +63,9 @@ void image__find_sleds(struct image *image);
 /* Gives a site to each function that has none, where that can be proved safe. */
 void image__plan_moves(struct image *image);
 
+/* The same for one function, if nothing but the code around it can lead into it. Far quicker. */
+void image__plan_own_move(struct image *image, struct function *function);
+
 /* Describes a plain branch at @address, and the file's bytes there; false if that is no code. */
 bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site);
 

@@ -20,6 +20,9 @@
 
 #define MAX_STEPS_TO_PUSH 4
 
+/* Assembly gives one routine several entries, which jump into each other. */
+#define NEIGHBOURS 2
+
 struct facts {
 	u64 end;
 	bool takes_label;	/* it works out the address of a place in itself */
@@ -340,5 +343,24 @@ void image__plan_moves(struct image *image)
 		conclude(&proof, &image->functions[i]);
 
 	outline__free(&proof.outline);
+	free(proof.facts);
+}
+
+void image__plan_own_move(struct image *image, struct function *function)
+{
+	struct proof proof = { .image = image, .outline.image = image };
+	size_t index = function - image->functions;
+	size_t first = index - min(index, (size_t)NEIGHBOURS);
+	size_t end = min(index + NEIGHBOURS + 1, image->nr_functions);
+
+	if (image->file->moves_planned || function->nr_sites)
+		return;
+	proof.facts = zalloc(image->nr_functions, sizeof(*proof.facts));
+	for (size_t i = first; i < end; i++)
+		proof.facts[i].end = outline__end_of(&proof.outline, &image->functions[i]);
+	propose(&proof, function);
+	for (size_t i = first; i < end; i++)
+		image->file->decoder->scan_branches(own_code(&proof, &image->functions[i]),
+						    check_branch, &proof);
 	free(proof.facts);
 }

@@ -163,10 +163,12 @@ static int look(struct recorder *recorder, struct sledtrace_notices *notices)
 	u32 posted = __atomic_load_n(&notices->posted, __ATOMIC_ACQUIRE);
 	struct libraries *libraries = &recorder->libraries;
 	struct process *process = recorder->process;
-	int err;
+	int err = attach__check_sandbox(process, recorder->backend, recorder->clock.source);
 
+	if (err)
+		return err;
 	WRITE_ONCE(notices->taken, posted);
-	if (!process__is_gone(process) && !process__reload_mappings(process)) {
+	if (libraries->watching && !process__is_gone(process) && !process__reload_mappings(process)) {
 		bool finished;
 		size_t first;
 
@@ -205,7 +207,7 @@ int libraries__serve(struct recorder *recorder)
 {
 	struct sledtrace_notices *notices;
 
-	if (!recorder->libraries.watching)
+	if (!recorder->backend)
 		return 0;
 	notices = &recorder->backend->area->notices;
 	return READ_ONCE(notices->posted) == recorder->libraries.answered ? 0 :

@@ -177,9 +177,14 @@ static int finish(struct recorder *recorder, int err)
 
 	if (recorder->perf)
 		perf__enable_uprobes(recorder->perf, false);
+	/* The process may have entered a sandbox, and ended, since the last look. */
+	if (!err && recorder->backend)
+		err = attach__check_sandbox(recorder->process, recorder->backend, recorder->clock.source);
 	if (recorder->backend)
 		recorder->backend->ops->stop(recorder->backend);
-	err = err ?: recorder__drain_all(recorder);
+	/* After any other error, the file can take no more. */
+	if (!err || err == -EPERM)
+		err = recorder__drain_all(recorder) ?: err;
 	end->time = clock__read(&recorder->clock);
 
 	end->uncounted = libraries__finish(recorder);

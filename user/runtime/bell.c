@@ -122,8 +122,8 @@ static bool wait_for_answer(const struct runtime *rt, struct bell *bell, u32 num
 		machine_barrier();
 		if ((s32)(READ_ONCE(rt->area->notices.answered) - number) >= 0)
 			return true;
-		if (READ_ONCE(bell->no_wait) || !READ_ONCE(rt->gate->session) ||
-		    silences >= MAX_SILENCES || idle >= patience(rt, SLEDTRACE_TAKE_PATIENCE))
+		if (!READ_ONCE(rt->gate->session) || silences >= MAX_SILENCES ||
+		    idle >= patience(rt, SLEDTRACE_TAKE_PATIENCE))
 			return false;
 		wait_for_progress(bell, seen);
 		idle = READ_ONCE(bell->progress) == seen ? idle + 1 : 0;
@@ -131,14 +131,14 @@ static bool wait_for_answer(const struct runtime *rt, struct bell *bell, u32 num
 	}
 }
 
-long bell_await_notice(const struct runtime *rt, u32 number)
+long bell_await_notice(const struct runtime *rt, u32 number, bool at_any_cost)
 {
 	struct bell *bell = bell_of(rt->area);
 	bool answered;
 	u64 blocked;
 
 	call_reader(bell);
-	if (READ_ONCE(bell->no_wait) || is_real_time())
+	if (!at_any_cost && (READ_ONCE(bell->no_wait) || is_real_time()))
 		return SLEDTRACE_BELL_FULL;
 	block_signals(&blocked);
 	answered = wait_for_answer(rt, bell, number);

@@ -33,11 +33,15 @@
 #define CALL_RECOUNTING		0x08000000	/* Nios II: its tail call is back in _mcount */
 #define CALL_SILENT		CALL_LOST	/* in a watch's word: the function is not traced */
 
-/* Why a function of the C library is watched; see watch.c. */
-#define WATCH_SPAWN		0x04000000	/* it starts a child */
-#define WATCH_RETURN		0x02000000	/* we may divert its return */
-#define WATCH_SWITCH		0x01000000	/* it goes to another stack */
-#define WATCH_MASK		(WATCH_SPAWN | WATCH_RETURN | WATCH_SWITCH)
+/* In a watch's word only: which function of the C library it is on; see watch.c. */
+#define WATCH_SPAWN		0x02000000
+#define WATCH_FORK		0x04000000
+#define WATCH_SETJMP		0x06000000
+#define WATCH_SWAPCONTEXT	0x08000000
+#define WATCH_PRCTL		0x0a000000
+#define WATCH_SYSCALL		0x0c000000
+#define WATCH_KIND		0x0e000000
+#define WATCH_MAY_DIVERT	0x01000000
 
 /* The hook table follows struct runtime: for each, a 32-bit offset from the start of that. */
 #define HOOK_ENTRY		0

@@ -31,7 +31,10 @@
 /* What a trampoline knows of an entry. */
 struct entry {
 	unsigned long call;		/* the stub's ENTRY word */
-	unsigned long *return_copy;	/* what mcount will take for the caller, or NULL */
+	union {
+		unsigned long *return_copy;	/* what mcount will take for the caller, or NULL */
+		const unsigned long *arguments;	/* for a watch: the first four */
+	};
 	unsigned long *return_slot;	/* where the return address is, unless ENTRY_NO_EXIT */
 	unsigned long sp;
 };
@@ -94,10 +97,18 @@ void ring_set_limit(const struct runtime *rt, struct lane *lane);
 
 /* bell.c */
 long bell_ring(const struct runtime *rt, const struct lane *lane, bool wait);
-long bell_await_notice(const struct runtime *rt, u32 number);
+long bell_await_notice(const struct runtime *rt, u32 number, bool at_any_cost);
 
 /* notice.c: called by the trampolines */
 void runtime_loader(const struct runtime *rt);
+
+/* notice.c */
+bool has_reader(const struct runtime *rt);
+bool post_notice(const struct runtime *rt, bool at_any_cost);
+
+/* sandbox.c: the thread is about to make this call. */
+void before_prctl(const struct runtime *rt, const unsigned long *arguments);
+void before_syscall(const struct runtime *rt, const unsigned long *arguments);
 
 /* pads.c */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);

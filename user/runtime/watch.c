@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A watch is a hook on a function of the C library that takes a thread somewhere its
- * other hooks cannot see it go. attach/watches.c says which functions.
+ * A watch is a hook on a function of the C library that does something which the other
+ * hooks must know of. attach/watches.c says which functions.
  *
- *   vfork(), posix_spawn()	WATCH_SPAWN
- *   fork()			WATCH_SPAWN | WATCH_RETURN
- *   setjmp()			WATCH_RETURN
- *   swapcontext()		WATCH_RETURN | WATCH_SWITCH
- *
- * The last two save their return address, and we give them a landing for it. A
- * longjmp() then arrives there, and the calls that it left are closed at that moment.
+ * setjmp() and swapcontext() save their return address, and we give them a landing for
+ * it. A longjmp() then arrives there, and the calls that it left are closed at that moment.
  */
 #include <linux/mman.h>
 
@@ -44,31 +39,54 @@ void shelter_suspended_hooks(const struct runtime *rt)
 	}
 }
 
-/* The return of fork() matters only as a hook that the child is sure to run. */
-static unsigned long diversion(const struct runtime *rt, unsigned long watch, unsigned long address)
+/* False if the return address is left as it is. */
+static bool divert(const struct runtime *rt, const struct entry *entry, unsigned long watch)
 {
-	if (!(watch & WATCH_RETURN) || !READ_ONCE(rt->gate->session) || pad_destination(rt, address))
-		return 0;
-	if (watch & WATCH_SPAWN)
-		return READ_ONCE(rt->state->has_suspended) ? pad_for(rt, address) : 0;
-	return landing_for(rt, address);
+	unsigned long address = *entry->return_slot, pad;
+
+	if (!(watch & WATCH_MAY_DIVERT) || !READ_ONCE(rt->gate->session) ||
+	    pad_destination(rt, address))
+		return false;
+	pad = (watch & WATCH_KIND) == WATCH_FORK ? pad_for(rt, address) : landing_for(rt, address);
+	if (pad)
+		*entry->return_slot = pad;
+	return pad;
 }
 
 void runtime_watch(const struct runtime *rt, struct entry *entry)
 {
-	unsigned long watch = entry->call & WATCH_MASK, pad;
+	unsigned long watch = entry->call & (WATCH_KIND | WATCH_MAY_DIVERT);
+	const unsigned long *arguments = entry->arguments;
 
-	entry->call &= ~WATCH_MASK;
+	entry->call &= ~watch;
+	entry->return_copy = NULL;
 	if (!(entry->call & CALL_SILENT))
 		runtime_entry(rt, entry);
-	lanes_suspend(rt);
-	if (watch & WATCH_SPAWN)
-		lanes_expect_child(rt);
 
-	pad = diversion(rt, watch, *entry->return_slot);
-	if (!pad)
-		return;
-	*entry->return_slot = pad;
-	if (watch & WATCH_SWITCH)
-		runtime_switch(rt, entry->sp);
+	switch (watch & WATCH_KIND) {
+	case WATCH_SPAWN:
+		lanes_expect_child(rt);
+		break;
+	case WATCH_FORK:
+		lanes_suspend(rt);
+		lanes_expect_child(rt);
+		/* Its return matters only as a hook that the child is sure to run. */
+		if (READ_ONCE(rt->state->has_suspended))
+			divert(rt, entry, watch);
+		break;
+	case WATCH_SETJMP:
+		lanes_suspend(rt);
+		divert(rt, entry, watch);
+		break;
+	case WATCH_SWAPCONTEXT:
+		lanes_suspend(rt);
+		if (divert(rt, entry, watch))
+			runtime_switch(rt, entry->sp);
+		break;
+	case WATCH_PRCTL:
+		before_prctl(rt, arguments);
+		break;
+	default:
+		before_syscall(rt, arguments);
+	}
 }

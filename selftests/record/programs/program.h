@@ -16,10 +16,11 @@
 
 #ifdef __clang__
 #define TRACED		__attribute__((__noinline__))
+#define UNTRACED	__attribute__((__unused__))
 #else
 #define TRACED		__attribute__((__noipa__))
-#endif
 #define UNTRACED	__attribute__((__patchable_function_entry__(0), __unused__))
+#endif
 
 /* The Makefile sets this to choose the instruction set of functions that get uprobes. */
 #ifndef PROBED_CODE

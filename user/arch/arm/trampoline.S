@@ -407,7 +407,7 @@ hook_exit_paired:
 
 hook_watch:
 	mrs	ip, apsr
-	mov	r1, #0
+	mov	r1, sp
 	add	r2, sp, #SAVED_LR
 	add	r3, sp, #SAVED_BYTES
 	call_c	runtime_watch, entry=1

@@ -430,12 +430,18 @@ hook_watch:
 	mov	x16, #FEATURE_GCS
 	CHKFEAT_X16
 	cbnz	x16, 1f
-	and	w0, w0, #~WATCH_RETURN
+	and	w0, w0, #~WATCH_MAY_DIVERT
 	orr	w0, w0, #ENTRY_NO_EXIT
 1:	add	x16, sp, #SAVED_BYTES
-	mov	x2, #0
 	ldr	x17, [sp, #SAVED_X30]
+	ldp	x4, x5, [sp]
+	stp	x4, x5, [sp, #-32]!
+	frame	32
+	stp	x2, x3, [sp, #16]
+	mov	x2, sp
 	call_c	runtime_watch, entry=1
+	add	sp, sp, #32
+	frame	0
 	str	x17, [sp, #SAVED_X30]
 	return_to_stub
 

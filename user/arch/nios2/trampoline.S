@@ -230,7 +230,7 @@ hook_rarely:
  * Calls \function(runtime, the program's stack pointer), and keeps all but at and r2-r9.
  * With \entry, the second argument is a struct entry for r3.
  */
-.macro	call_c function, entry=0
+.macro	call_c function, entry=0, arguments=zero
 	addi	r5, sp, SAVED_BYTES
 	addi	sp, sp, -C_BYTES
 	.cfi_adjust_cfa_offset C_BYTES
@@ -242,7 +242,7 @@ hook_rarely:
 	.if	\entry
 	addi	r2, sp, C_BYTES + SAVED_RA
 	stw	r3, C_ENTRY(sp)
-	stw	zero, C_ENTRY + 4(sp)
+	stw	\arguments, C_ENTRY + 4(sp)
 	stw	r2, C_ENTRY + 8(sp)
 	stw	r5, C_ENTRY + 12(sp)
 	addi	r5, sp, C_ENTRY
@@ -339,7 +339,8 @@ counted:
 
 hook_watch:
 	enter	4, 5, 6, 7, 8, 9
-	call_c	runtime_watch, entry=1
+	addi	r6, sp, SAVED_REGISTER(4)
+	call_c	runtime_watch, entry=1, arguments=r6
 	br	leave_entry
 
 /* With ra = the end of a pad: saves the registers, and makes ra what the pad stands for. */

@@ -246,7 +246,7 @@ hook_\name:
  * Calls \function(runtime, %rdx, %rcx), and changes only what "save" has saved. With
  * \entry, it passes a struct entry for the ENTRY word %ecx and stack pointer %rdx.
  */
-.macro	call_c function, entry=0
+.macro	call_c function, entry=0, arguments=$0
 	pushf
 	frame	.Ldepth + 8
 	.irp	reg, rsi, rdi, r8, r9, r10, r11, rbp
@@ -260,7 +260,7 @@ hook_\name:
 	.if	\entry
 	push	%rdx
 	push	%rdx
-	push	$0
+	push	\arguments
 	push	%rcx
 	mov	%rsp, %rsi
 	.else
@@ -505,15 +505,22 @@ called_slow_entry:
 	hook	watch
 	endbr64
 	save
-	mov	CALL, %ecx
+	save_word %rcx
+	save_word %rdx
+	save_word (16 + SAVED + 16)(%rsp)	/* the stub's %rsi */
+	save_word %rdi
+	mov	(32 + SAVED + 8)(%rsp), %ecx
 	if_shadow_stack 2f
 1:	mov	%rsi, %rdx
-	call_c	runtime_watch, entry=1
+	mov	%rsp, %rax
+	call_c	runtime_watch, entry=1, arguments=%rax
+	add	$32, %rsp
+	frame	SAVED + 8
 	restore
 	ret
 
-	frame	SAVED + 8
-2:	and	$~WATCH_RETURN, %ecx
+	frame	32 + SAVED + 8
+2:	and	$~WATCH_MAY_DIVERT, %ecx
 	or	$ENTRY_NO_EXIT, %ecx
 	jmp	1b
 

@@ -16,6 +16,7 @@
 #include "attach/ptrace/listener.h"
 #include "attach/ptrace/memory.h"
 #include "attach/seccomp.h"
+#include "runtime/sandbox.h"
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/now.h"
@@ -266,19 +267,27 @@ static int restore_code(struct ptrace_backend *self)
 static void ptrace_stop(struct backend *backend)
 {
 	struct ptrace_backend *self = to_ptrace(backend);
+	struct sandbox *sandbox = self->started ? sandbox_of(backend->area) : NULL;
 	int err = 0;
 
-	if (self->started)
+	if (sandbox) {
+		__atomic_store_n(&sandbox->removing, 1, __ATOMIC_SEQ_CST);
 		gate__close(self->mem_fd, &backend->runtime);
+		/* Even stopping a thread could make it break the rules of that filter. */
+		err = READ_ONCE(sandbox->entered) ? -EPERM : 0;
+	}
 	listener__stop(&self->listener);
-	if (self->nr_sets && !process__is_gone(self->process))
+	if (self->nr_sets && !err && !process__is_gone(self->process))
 		err = restore_code(self);
 	if (self->shared && !err && !process__is_gone(self->process))
 		err = with_thread(self, HOLD_ONE, unshare_area, &backend->runtime);
 	if (err && err != -ESRCH && !process__is_gone(self->process)) {
-		failed(self, err, "restore");
+		if (!sandbox || !sandbox->entered)
+			failed(self, err, "restore");
 		log_info("its hooks are off; remove them with 'sledtrace detach -p %d'", backend->pid);
 	}
+	if (sandbox)
+		WRITE_ONCE(sandbox->removing, 0);
 
 	while (self->nr_sets)
 		free(self->sets[--self->nr_sets].patches);

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Enters seccomp while it is being traced: with a filter that allows what hooks do ("mild"),
+ * an allow-list that does not ("prctl", "seccomp"), or in strict mode ("strict").
+ */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#include "tally.h"
+
+#define IF_CALL(name, action) \
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_##name, 0, 1), BPF_STMT(BPF_RET | BPF_K, action)
+#define PROGRAM(code) (&(struct sock_fprog){ sizeof(code) / sizeof(*(code)), code })
+
+static struct sock_filter mild[] = {
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	IF_CALL(reboot, SECCOMP_RET_KILL_PROCESS),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+};
+
+static struct sock_filter harsh[] = {
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	IF_CALL(write, SECCOMP_RET_ALLOW),
+	IF_CALL(exit, SECCOMP_RET_ALLOW),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+};
+
+TRACED void traced_before(void)
+{
+	tally();
+}
+
+TRACED void traced_after(void)
+{
+	tally();
+}
+
+TRACED void traced_enter(const char *how)
+{
+	tally();
+	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	require(syscall(__NR_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) == -1);
+	if (!strcmp(how, "strict"))
+		require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	else if (!strcmp(how, "prctl"))
+		require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, PROGRAM(harsh)));
+	else
+		require(!syscall(__NR_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+				 strcmp(how, "mild") != 0 ? PROGRAM(harsh) : PROGRAM(mild)));
+}
+
+int main(int argc, char **argv)
+{
+	require(argc == 2);
+	wait_for_go();
+	for (int i = 0; i < 100; i++)
+		traced_before();
+	traced_enter(argv[1]);
+	/* Enough to fill a ring. */
+	for (int i = 0; i < 100000; i++)
+		traced_after();
+	return (int)syscall(__NR_exit, print_tallies());
+}

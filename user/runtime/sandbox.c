@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The thread's side of sandbox.h. */
+#include <linux/futex.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+#include "runtime/runtime.h"
+#include "runtime/sandbox.h"
+
+#define PAUSE_NS	(10 * NSEC_PER_MSEC)
+#define MAX_PAUSES	500
+/* Enough system calls to outlast a time slice. */
+#define MAX_SPINS	100000
+
+/* Stopping a thread by ptrace makes it restart its calls, which the filter may forbid too. */
+static void wait_for_removal(struct sandbox *sandbox)
+{
+	long pause[2];
+
+	pause[0] = 0;
+	pause[1] = PAUSE_NS;
+	for (unsigned int i = 0; i < MAX_PAUSES && READ_ONCE(sandbox->removing); i++)
+		machine_syscall4(__NR_futex, (long)&sandbox->removing, FUTEX_WAIT, 1, (long)pause);
+}
+
+static void close_gate(const struct runtime *rt)
+{
+	WRITE_ONCE(rt->gate->session, 0);
+	WRITE_ONCE(rt->gate->whole_session, 0);
+	machine_barrier();
+	for (unsigned long i = 0; i < (1 << BUCKET_BITS) + rt->nr_lanes; i++)
+		WRITE_ONCE(rt->table[i], 0);
+}
+
+/* The filter may be for all threads. One that never finishes its hook may be this one. */
+static void wait_for_other_hooks(const struct runtime *rt)
+{
+	unsigned int spins = 0;
+
+	for (u32 i = 0; i < READ_ONCE(rt->state->lanes_used); i++) {
+		while (READ_ONCE(rt->state->lanes[i].busy) && spins++ < MAX_SPINS)
+			machine_syscall(__NR_getpid, 0, 0, 0);
+	}
+}
+
+static bool reader_allows(const struct runtime *rt, struct sandbox *sandbox, unsigned long filter)
+{
+	bool answered;
+
+	/* Threads take turns. */
+	for (unsigned int spins = 0; !machine_cas(&sandbox->filter, 0, filter); spins++) {
+		if (spins == MAX_SPINS)
+			return false;
+		machine_syscall(__NR_getpid, 0, 0, 0);
+	}
+	answered = post_notice(rt, true);
+	WRITE_ONCE(sandbox->filter, 0);
+	return answered;
+}
+
+static void before_entering(const struct runtime *rt, unsigned long filter)
+{
+	struct sandbox *sandbox = sandbox_of(rt->area);
+
+	/* libseccomp passes no filter, to see what the kernel can do. */
+	if (!filter || !has_reader(rt) || reader_allows(rt, sandbox, filter))
+		return;
+	wait_for_removal(sandbox);
+	WRITE_ONCE(sandbox->entered, 1);
+	close_gate(rt);
+	wait_for_other_hooks(rt);
+}
+
+void before_prctl(const struct runtime *rt, const unsigned long *arguments)
+{
+	if ((int)arguments[0] != PR_SET_SECCOMP)
+		return;
+	if (arguments[1] == SECCOMP_MODE_STRICT)
+		before_entering(rt, SANDBOX_STRICT);
+	else if (arguments[1] == SECCOMP_MODE_FILTER)
+		before_entering(rt, arguments[2]);
+}
+
+void before_syscall(const struct runtime *rt, const unsigned long *arguments)
+{
+	if ((int)arguments[0] == __NR_prctl)
+		before_prctl(rt, arguments + 1);
+	if ((int)arguments[0] != __NR_seccomp)
+		return;
+	if ((int)arguments[1] == SECCOMP_SET_MODE_STRICT && !(int)arguments[2])
+		before_entering(rt, SANDBOX_STRICT);
+	else if ((int)arguments[1] == SECCOMP_SET_MODE_FILTER)
+		before_entering(rt, arguments[3]);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread that is about to enter a seccomp filter shows it to the reader first, with a
+ * notice. The reader answers if the filter allows what hooks do, and otherwise ends the
+ * recording. With no answer, the thread switches the hooks off itself.
+ */
+#ifndef RUNTIME_SANDBOX_H
+#define RUNTIME_SANDBOX_H
+
+#include "runtime/bell.h"
+
+#define SANDBOX_STRICT 1
+
+/**
+ * struct sandbox - what that thread and the reader tell each other
+ * @filter: the address of its struct sock_fprog, or SANDBOX_STRICT; 0 if there is none
+ * @removing: the reader is taking the hooks out by ptrace, and the thread should wait for that
+ * @entered: a thread has given up waiting, and its filter may be in force
+ */
+struct sandbox {
+	unsigned long filter;
+	u32 removing;
+	u32 entered;
+};
+
+/* In the area's spare words, before the bell. */
+#define SANDBOX_OFFSET (BELL_OFFSET - 16)
+
+_Static_assert(offsetof(struct sledtrace_area, __pad) <= SANDBOX_OFFSET, "it overlaps a field");
+
+static inline struct sandbox *sandbox_of(struct sledtrace_area *area)
+{
+	return (struct sandbox *)((char *)area + SANDBOX_OFFSET);
+}
+
+#endif
