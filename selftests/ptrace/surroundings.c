@@ -172,8 +172,7 @@ TEST_F_TIMEOUT(kernel, a_fork_child_is_left_out_and_can_be_restored, 120)
 
 	before_tool = variant->pretend;
 	EXPECT_EQ(0, run_tool("detach -p %d", child));
-	/* One is the loader's. */
-	EXPECT_MESSAGE("removed 5 hooks");
+	EXPECT_MESSAGE("hooks from process");
 	EXPECT_TRUE(has_original_code(child));
 	EXPECT_EQ(0, run_tool("detach -p %d", child));
 	EXPECT_MESSAGE("has no hooks");

@@ -60,10 +60,9 @@ int attach__check(const struct plan *plan, const struct backend *backend,
 
 int attach__check_sandbox(const struct process *process, const struct backend *backend, u32 clock)
 {
-	struct sandbox *sandbox = sandbox_of(backend->area);
-	unsigned long filter = READ_ONCE(sandbox->filter);
+	unsigned long filter = READ_ONCE(sandbox_of(backend->area)->filter);
 
-	if (READ_ONCE(sandbox->entered))
+	if (sandbox_was_entered(backend->area))
 		return log_error(EPERM, "process %d entered seccomp with no time to check it, so its hooks are off\n"
 				 "if it allows the calls in Documentation/attach.rst, use --ignore-seccomp",
 				 process->pid);

@@ -25,6 +25,7 @@
 #define CALLS_MEMFD	BIT(8)
 #define CALLS_SEGMENT	BIT(9)
 #define CALLS_SIGRETURN	BIT(10)
+#define CALLS_LETTING_GO BIT(11)	/* ptrace, at the end of a recording */
 
 #define CALL(callers, name, nr, ...) { callers, name, { .args = { __VA_ARGS__ }, .number = (nr) } }
 
@@ -56,13 +57,13 @@ static const struct added_call {
 	     ANONYMOUS | MAP_FIXED_NOREPLACE, -1),
 	CALL(CALLS_PTRACE, "mmap", NR_MMAP, ANY, ANY, RW, ANONYMOUS | MAP_FIXED_NOREPLACE, -1),
 	CALL(CALLS_PTRACE, "mmap", NR_MMAP, ANY, ANY, PROT_NONE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1),
-	CALL(CALLS_PTRACE, "mmap", NR_MMAP, ANY, ANY, RW, ANONYMOUS | MAP_FIXED, -1),
-	CALL(CALLS_PTRACE, "mmap", NR_MMAP, ANY, ANY, PROT_NONE, ANONYMOUS | MAP_FIXED, -1),
+	CALL(CALLS_LETTING_GO, "mmap", NR_MMAP, ANY, ANY, RW, ANONYMOUS | MAP_FIXED, -1),
+	CALL(CALLS_LETTING_GO, "mmap", NR_MMAP, ANY, ANY, PROT_NONE, ANONYMOUS | MAP_FIXED, -1),
 	CALL(CALLS_PTRACE, "madvise", __NR_madvise, ANY, ANY, MADV_WIPEONFORK),
 	CALL(CALLS_PTRACE, "madvise", __NR_madvise, ANY, ANY, MADV_DONTFORK),
 	CALL(CALLS_PTRACE, "madvise", __NR_madvise, ANY, ANY, MADV_DONTDUMP),
-	CALL(CALLS_PTRACE, "close", __NR_close, ANY),
-	CALL(CALLS_PTRACE, "restart_syscall", __NR_restart_syscall, ANY, ANY, ANY, ANY, ANY, ANY),
+	CALL(CALLS_LETTING_GO, "close", __NR_close, ANY),
+	CALL(CALLS_LETTING_GO, "restart_syscall", __NR_restart_syscall, ANY, ANY, ANY, ANY, ANY, ANY),
 	CALL(CALLS_MEMFD, "memfd_create", __NR_memfd_create, ANY, MFD_CLOEXEC, ANY, ANY, ANY),
 	CALL(CALLS_MEMFD, "mmap", NR_MMAP, ANY, ANY, RW, MAP_SHARED | MAP_FIXED, ANY),
 	CALL(CALLS_SEGMENT, "shmat", __NR_shmat, ANY, ANY, SHM_REMAP),
@@ -80,8 +81,9 @@ static struct added_call *list_calls(u32 callers, size_t *count)
 	struct added_call *calls = NULL, extra = { .callers = CALLS_RUNTIME };
 
 	if (callers & CALLS_PTRACE)
-		callers |= (can_use_memfd() ? CALLS_MEMFD : CALLS_SEGMENT) |
-			   (remote.uses_sigreturn ? CALLS_SIGRETURN : 0);
+		callers |= (can_use_memfd() ? CALLS_MEMFD : CALLS_SEGMENT) | CALLS_LETTING_GO;
+	if ((callers & CALLS_LETTING_GO) && remote.uses_sigreturn)
+		callers |= CALLS_SIGRETURN;
 	*count = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(added_calls); i++) {
 		if (added_calls[i].callers & callers)
@@ -260,11 +262,15 @@ int seccomp__check(const struct process *process, u32 callers)
 int seccomp__check_coming(const struct process *process, u32 callers, u64 address)
 {
 	struct sock_filter *code = zalloc(BPF_MAXINSNS, sizeof(*code));
-	size_t count;
-	struct added_call *calls = list_calls(callers, &count);
 	struct sock_fprog filter;
+	struct added_call *calls;
+	size_t count;
 	int err = 0;
 
+	/* The calls that hook a new library are checked when one comes. */
+	if (callers & CALLS_PTRACE)
+		callers ^= CALLS_PTRACE | CALLS_LETTING_GO;
+	calls = list_calls(callers, &count);
 	/* The kernel is going to refuse it. */
 	if (process__read(process, address, &filter, sizeof(filter)) || !filter.len ||
 	    filter.len > BPF_MAXINSNS ||

@@ -66,7 +66,7 @@ static void before_entering(const struct runtime *rt, unsigned long filter)
 	if (!filter || !has_reader(rt) || reader_allows(rt, sandbox, filter))
 		return;
 	wait_for_removal(sandbox);
-	WRITE_ONCE(sandbox->entered, 1);
+	WRITE_ONCE(sandbox->entered, SANDBOX_ENTERED);
 	close_gate(rt);
 	wait_for_other_hooks(rt);
 }

@@ -9,13 +9,15 @@
 
 #include "runtime/bell.h"
 
-#define SANDBOX_STRICT 1
+#define SANDBOX_STRICT	1
+/* Not what a stray write is likely to leave. */
+#define SANDBOX_ENTERED	0x5ecc0a91
 
 /**
  * struct sandbox - what that thread and the reader tell each other
  * @filter: the address of its struct sock_fprog, or SANDBOX_STRICT; 0 if there is none
  * @removing: the reader is taking the hooks out by ptrace, and the thread should wait for that
- * @entered: a thread has given up waiting, and its filter may be in force
+ * @entered: SANDBOX_ENTERED once a thread has given up waiting; its filter may be in force
  */
 struct sandbox {
 	unsigned long filter;
@@ -31,6 +33,11 @@ _Static_assert(offsetof(struct sledtrace_area, __pad) <= SANDBOX_OFFSET, "it ove
 static inline struct sandbox *sandbox_of(struct sledtrace_area *area)
 {
 	return (struct sandbox *)((char *)area + SANDBOX_OFFSET);
+}
+
+static inline bool sandbox_was_entered(struct sledtrace_area *area)
+{
+	return READ_ONCE(sandbox_of(area)->entered) == SANDBOX_ENTERED;
 }
 
 #endif

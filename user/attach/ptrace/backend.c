@@ -274,7 +274,7 @@ static void ptrace_stop(struct backend *backend)
 		__atomic_store_n(&sandbox->removing, 1, __ATOMIC_SEQ_CST);
 		gate__close(self->mem_fd, &backend->runtime);
 		/* Even stopping a thread could make it break the rules of that filter. */
-		err = READ_ONCE(sandbox->entered) ? -EPERM : 0;
+		err = sandbox_was_entered(backend->area) ? -EPERM : 0;
 	}
 	listener__stop(&self->listener);
 	if (self->nr_sets && !err && !process__is_gone(self->process))
@@ -282,7 +282,7 @@ static void ptrace_stop(struct backend *backend)
 	if (self->shared && !err && !process__is_gone(self->process))
 		err = with_thread(self, HOLD_ONE, unshare_area, &backend->runtime);
 	if (err && err != -ESRCH && !process__is_gone(self->process)) {
-		if (!sandbox || !sandbox->entered)
+		if (!sandbox || !sandbox_was_entered(backend->area))
 			failed(self, err, "restore");
 		log_info("its hooks are off; remove them with 'sledtrace detach -p %d'", backend->pid);
 	}
