@@ -36,7 +36,7 @@ sandbox_without_reader() {
 		kill -STOP "$recorder" && go && finish_target
 	status=$?
 	kill -CONT "$recorder"
-	! wait "$recorder" && [ $status = 0 ] && grep 'entered seccomp' "$MESSAGES"
+	! wait "$recorder" && [ "$status" = 0 ] && grep 'entered seccomp' "$MESSAGES"
 }
 
 check_kind "${BIN##*/}"

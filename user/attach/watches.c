@@ -20,11 +20,11 @@
  */
 static const struct watched {
 	u32 watch;
-	const char *names[MAX_NAMES];
-	const char *signs[MAX_NAMES];
 	bool if_hooked;
 	bool for_exits;
 	bool for_seccomp;
+	const char *names[MAX_NAMES];
+	const char *signs[MAX_NAMES];
 } all_watched[] = {
 	{ WATCH_SPAWN, .names = { "vfork" }, .signs = { "vfork" }, .if_hooked = true },
 	{ WATCH_SPAWN, .names = { "posix_spawn", "posix_spawnp", "pidfd_spawn", "pidfd_spawnp" },

@@ -33,14 +33,14 @@ TRACED pid_t traced_fork(void)
 
 static void use_vfork(bool execs)
 {
+	/* NOLINTBEGIN(clang-analyzer-*fork): programs do call functions there. */
 	pid_t child = vfork();
 
-	/* NOLINTBEGIN(clang-analyzer-unix.Vfork): programs do call functions there. */
 	if (!child && traced_work(true) && execs)
 		execv(again[0], again);
 	if (!child)
 		_exit(traced_work(true));
-	/* NOLINTEND(clang-analyzer-unix.Vfork) */
+	/* NOLINTEND(clang-analyzer-*fork) */
 	traced_wait("vfork", child);
 }
 

@@ -10,20 +10,22 @@
 
 #include "tally.h"
 
-#define IF_CALL(name, action) \
-	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_##name, 0, 1), BPF_STMT(BPF_RET | BPF_K, action)
+#define IF_CALL(name) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_##name, 0, 1)
 #define PROGRAM(code) (&(struct sock_fprog){ sizeof(code) / sizeof(*(code)), code })
 
 static struct sock_filter mild[] = {
 	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-	IF_CALL(reboot, SECCOMP_RET_KILL_PROCESS),
+	IF_CALL(reboot),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 };
 
 static struct sock_filter harsh[] = {
 	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-	IF_CALL(write, SECCOMP_RET_ALLOW),
-	IF_CALL(exit, SECCOMP_RET_ALLOW),
+	IF_CALL(write),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	IF_CALL(exit),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 };
 
