@@ -12,11 +12,12 @@ BINDIR	?= $(PREFIX)/bin
 
 NATIVE	:= $(firstword $(wildcard user/arch/$(ARCH)/native.c user/arch/none/native.c))
 NATIVE	+= $(NATIVE:native.c=remote.c)
-# Only a build that hooks x86-64 links Zydis, and the others have stand-ins for its users.
+# A build without Zydis, libbpf or libdw has stand-ins for that library's users.
 UNUSED	:= user/arch/x86_64/$(if $(filter x86_64,$(ARCH)),nozydis.c,zydis/%)
+UNUSED	+= $(if $(filter 1,$(BPF)),user/stream/nobpf.c,user/stream/bpf/%)
+UNUSED	+= $(if $(filter 1,$(DWARF)),user/elf/nodwarf.c,user/dwarf/%)
 SOURCES	:= $(filter-out user/runtime/% user/arch/%/native.c user/arch/%_runtime.c user/arch/%/remote.c \
-			$(if $(filter 1,$(BPF)),user/stream/nobpf.c,user/stream/bpf/%) $(UNUSED), \
-			$(sort $(shell find user -name '*.c'))) $(NATIVE)
+			$(UNUSED),$(sort $(shell find user -name '*.c'))) $(NATIVE)
 OBJS	:= $(SOURCES:%.c=$(OUT)/%.o)
 
 # These may append to OBJS, and to GENERATED the headers that must exist before any is compiled.

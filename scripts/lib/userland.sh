@@ -9,10 +9,17 @@ unpack_libraries() {
 	publish libs "$CACHE/$ARCH/libs/$2"
 }
 
+add_libdw() {
+	debian_unpack "$RELEASE/$1" libs libdw-dev
+	find libs -name '*.so' -delete
+	cp -a libs/. "$CACHE/$ARCH/libs/$2"
+}
+
 # provide_libraries DEBIAN-ARCHITECTURE TRIPLET: the static libraries that the tool links.
 provide_libraries() {
 	need_packages clang llvm bpftool libbpf-dev
 	step "$ARCH-libs-$1" unpack_libraries "$@"
+	step "$ARCH-libs-$1-libdw" add_libdw "$@"
 }
 
 # debian_rootfs FOLDER DEBIAN-ARCHITECTURE...: busybox for the first, shared libraries for all.
@@ -44,5 +51,5 @@ build_rootfs() {
 
 provide_rootfs() {
 	need_packages cpio
-	step "$ARCH-rootfs" build_rootfs
+	step "$ARCH-rootfs${ROOTFS_VERSION:+-$ROOTFS_VERSION}" build_rootfs
 }

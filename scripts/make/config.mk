@@ -85,8 +85,20 @@ ALL_CPPFLAGS	 = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 ALL_CFLAGS	 = -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS	 = -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
 		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
-ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) -lelf -lz -liberty \
-		   $(if $(filter x86_64,$(ARCH)),-lZydis) $(LDLIBS)
+ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) $(if $(filter 1,$(DWARF)),-ldw) -lelf -lz \
+		   -liberty $(if $(filter x86_64,$(ARCH)),-lZydis) $(LDLIBS)
+
+# Only a link can tell: an SDK may have the header alone, or no archive for a static build.
+libdw-links = $(shell echo 'int main(void) { return !dwarf_begin_elf(0, DWARF_C_READ, 0); }' | \
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -include elfutils/libdw.h -x c - -x none \
+	-ldw -lelf -lz $(LDLIBS) -o /dev/null 2>/dev/null && echo 1 || echo 0)
+
+ifndef DWARF
+DWARF	:= $(libdw-links)
+endif
+ifneq ($(filter-out 0 1,$(DWARF)),)
+$(error DWARF must be 0 or 1, not '$(DWARF)')
+endif
 
 TOOL	:= $(OUT)/sledtrace
 ARCHIVE	:= $(OUT)/libsledtrace.a
