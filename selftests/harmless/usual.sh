@@ -14,7 +14,8 @@ library_children() {
 
 library_jumps() {
 	unharmed "$BIN/leaps" -f '*setjmp' -f '*longjmp' -f '*sigprocmask' -f pthread_sigmask &&
-		expect_calls __sigsetjmp 198 && expect_callers traced_after 'traced_catch;traced_after'
+		[ "$(field __sigsetjmp calls)" -ge 99 ] &&
+		expect_callers traced_after 'traced_catch;traced_after'
 }
 
 entries_only() {

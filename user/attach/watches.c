@@ -31,7 +31,7 @@ static const struct watched {
 	  .if_hooked = true },
 	{ WATCH_SPAWN, .names = { "clone" }, .signs = { "clone" } },
 	{ WATCH_FORK, .names = { "fork", "_Fork" }, .signs = { "fork", "_Fork", "forkpty", "daemon" } },
-	{ WATCH_SETJMP, .names = { "__sigsetjmp", "setjmp" },
+	{ WATCH_SETJMP, .names = { "__sigsetjmp", "_setjmp", "setjmp" },
 	  .signs = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" }, .for_exits = true },
 	{ WATCH_SWAPCONTEXT, .names = { "swapcontext" }, .signs = { "swapcontext" }, .for_exits = true },
 	{ WATCH_PRCTL, .names = { "prctl" }, .signs = { "prctl" }, .for_seccomp = true },
