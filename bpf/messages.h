@@ -39,5 +39,7 @@ struct probe_settings {
 /* Keys of the uprobe programs' state. */
 #define PROBES_ENABLED		0
 #define PROBES_LOST		1
+#define PROBES_OUTLIVED		2	/* the process has called exec */
+#define NR_PROBE_STATES		3
 
 #endif

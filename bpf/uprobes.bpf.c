@@ -6,7 +6,7 @@ const volatile struct probe_settings settings;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 2);
+	__uint(max_entries, NR_PROBE_STATES);
 	__type(key, __u32);
 	__type(value, __u64);
 } state SEC(".maps");
@@ -44,9 +44,10 @@ static __always_inline __u64 *state_of(__u32 key)
 static __always_inline int report(void *registers, __u32 kind)
 {
 	__u64 *enabled = state_of(PROBES_ENABLED), *lost = state_of(PROBES_LOST);
+	__u64 *outlived = state_of(PROBES_OUTLIVED);
 	struct probe_message message = { .kind = kind, .tid = target_tid() };
 
-	if (!message.tid || !enabled || !*enabled || !lost)
+	if (!message.tid || !enabled || !*enabled || !lost || !outlived || *outlived)
 		return 0;
 
 	message.pc = read_register(registers, settings.pc_offset);
@@ -74,4 +75,15 @@ SEC("uretprobe")
 int on_return(void *registers)
 {
 	return report(registers, MESSAGE_RETURN);
+}
+
+/* The kernel keeps a thread's uprobes across an exec, even into a set-user-ID program. */
+SEC("raw_tp/sched_process_exec")
+int on_exec(void)
+{
+	__u64 *outlived = state_of(PROBES_OUTLIVED);
+
+	if (outlived && target_tid())
+		*outlived = 1;
+	return 0;
 }

@@ -123,6 +123,13 @@ const char *perf__attach_uprobes(struct perf *perf, struct plan *plan)
 	if (err)
 		return failure_reason("the kernel refuses a BPF uprobe program", err);
 
+	perf->programs->links.on_exec = bpf_program__attach(perf->programs->progs.on_exec);
+	if (!perf->programs->links.on_exec)
+		return failure_reason("cannot watch for an exec", errno);
+	/* That sees only an exec that is yet to come. The recording ends at its first look. */
+	if (process__is_gone(plan->process))
+		return NULL;
+
 	raise_file_limit();
 	for_each_hook(hook, plan) {
 		size_t before = perf->nr_uprobes;
