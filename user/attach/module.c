@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "attach/backend.h"
+#include "attach/ptrace/memory.h"
 #include "attach/seccomp.h"
 #include "runtime/layout.h"
 #include "util/alloc.h"
@@ -189,6 +190,19 @@ static int bind_target(struct backend *backend, pid_t tid)
 	return failed(backend, err, "attach to");
 }
 
+/*
+ * The module binds whatever address space the PID has now, which after an exec is not the one
+ * that was planned for. Opening its memory waits for an exec that is under way.
+ */
+static int check_same_program(const struct backend *backend, const struct process *process)
+{
+	int fd = memory__open(process);
+
+	if (fd >= 0)
+		close(fd);
+	return failed(backend, process__is_gone(process) ? -ESRCH : 0, "attach to");
+}
+
 int module_backend__open(const struct process *process, struct backend **result)
 {
 	struct backend *backend;
@@ -201,7 +215,7 @@ int module_backend__open(const struct process *process, struct backend **result)
 	backend->pid = process->pid;
 	backend->event_fd = fd;
 
-	err = bind_target(backend, process->live_tid);
+	err = bind_target(backend, process->live_tid) ?: check_same_program(backend, process);
 	if (err)
 		module_close(backend);
 	else
