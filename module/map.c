@@ -148,8 +148,13 @@ static int write_gate(struct recording *rec, void *data)
 	return put_user(*(u32 *)data, (u32 __user *)rec->gate);
 }
 
+/* The target may have unmapped the gate, and have data of its own at that address by now. */
 static int clear_gate(struct recording *rec, void *unused)
 {
+	u32 word;
+
+	if (get_user(word, (u32 __user *)rec->gate) || word != rec->gate_word)
+		return -ESTALE;
 	if (put_user(0, (u32 __user *)rec->gate))
 		return -EFAULT;
 	/* A hook writes to the gate, then looks at the first word, and undoes it if that is 0. */
@@ -174,6 +179,7 @@ int gate_open(struct recording *rec, const struct sledtrace_start *request)
 		return PTR_ERR(data);
 	rec->gate = u64_to_user_ptr(request->address);
 	rec->gate_size = request->size;
+	rec->gate_word = *(u32 *)data;
 	err = target_call(rec, write_gate, data);
 	kvfree(data);
 	return err;

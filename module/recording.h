@@ -84,6 +84,7 @@ struct area {
  * @patch_sets: what has to be undone, newest first
  * @gate: the memory that switches the hooks on
  * @gate_size: 0 until then
+ * @gate_word: what was written to its first word
  * @stopped: nothing more may be changed in the target
  * @stall_ns: the longest stop_machine() so far
  */
@@ -96,6 +97,7 @@ struct recording {
 	struct list_head patch_sets;
 	void __user *gate;
 	u32 gate_size;
+	u32 gate_word;
 	bool stopped;
 	u64 stall_ns;
 };

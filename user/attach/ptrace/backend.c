@@ -264,6 +264,23 @@ static int restore_code(struct ptrace_backend *self)
 	return err;
 }
 
+/* The target may have unmapped what was ours, and have data of its own there by now. */
+static bool target_has(const struct ptrace_backend *self, const u32 *address, u32 expected)
+{
+	u32 found;
+
+	return !process__read(self->process, (unsigned long)address, &found, sizeof(found)) &&
+	       found == expected;
+}
+
+static bool target_has_rings(struct ptrace_backend *self)
+{
+	struct backend *backend = &self->base;
+
+	WRITE_ONCE(bell_of(backend->area)->heartbeat, backend->session);
+	return target_has(self, &bell_of(backend->runtime.area)->heartbeat, backend->session);
+}
+
 static void ptrace_stop(struct backend *backend)
 {
 	struct ptrace_backend *self = to_ptrace(backend);
@@ -272,14 +289,15 @@ static void ptrace_stop(struct backend *backend)
 
 	if (sandbox) {
 		__atomic_store_n(&sandbox->removing, 1, __ATOMIC_SEQ_CST);
-		gate__close(self->mem_fd, &backend->runtime);
+		if (target_has(self, &backend->runtime.gate->whole_session, backend->session))
+			gate__close(self->mem_fd, &backend->runtime);
 		/* Even stopping a thread could make it break the rules of that filter. */
 		err = sandbox_was_entered(backend->area) ? -EPERM : 0;
 	}
 	listener__stop(&self->listener);
 	if (self->nr_sets && !err && !process__is_gone(self->process))
 		err = restore_code(self);
-	if (self->shared && !err && !process__is_gone(self->process))
+	if (self->shared && !err && target_has_rings(self))
 		err = with_thread(self, HOLD_ONE, unshare_area, &backend->runtime);
 	if (err && err != -ESRCH && !process__is_gone(self->process)) {
 		if (!sandbox || !sandbox_was_entered(backend->area))
