@@ -15,7 +15,7 @@ static bool forwards(const struct area *area)
 	return HAVE_FORWARDING && (area->flags & SLEDTRACE_RINGS_FORWARD);
 }
 
-/* The bytes from @tail to the ring's head, or -EINVAL if it is not in use or makes no sense. */
+/* The bytes from @tail to the ring's head; -ENOENT if it is not in use, -EINVAL for nonsense. */
 static long ring_fill(const struct area *area, u32 index, u32 tail)
 {
 	struct sledtrace_ring *shared = &area->shared->rings[index];
@@ -23,7 +23,7 @@ static long ring_fill(const struct area *area, u32 index, u32 tail)
 
 	/* Pairs with the writer's barrier between resetting the ring and setting this. */
 	if (smp_load_acquire(&shared->session) != area->session)
-		return -EINVAL;
+		return -ENOENT;
 	/* Barrier (B) of the ring protocol. */
 	fill = smp_load_acquire(&shared->head) - tail;
 	return fill <= area->ring_size && IS_ALIGNED(fill, sizeof(u32)) ? (long)fill : -EINVAL;
@@ -36,6 +36,9 @@ static int forward_locked(struct area *area, u32 index)
 	void *data = READ_ONCE(ring->data);
 	long left = data ? ring_fill(area, index, ring->tail) : 0;
 
+	/* The head may look right again by the time that the reader sees it. */
+	if (left == -EINVAL)
+		WRITE_ONCE(area->shared->rings[index].damaged, 1);
 	while (left > 0) {
 		u32 offset = ring->tail & (area->ring_size - 1);
 		u32 size = min3((u32)left, area->ring_size - offset, SLEDTRACE_MAX_BATCH);

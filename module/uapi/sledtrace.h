@@ -35,7 +35,8 @@ struct sledtrace_ring {
 	__u32 session;
 	__u64 lost_calls;
 	__u32 lost_exits;	/* since the writer last got an event into the ring */
-	__u32 __writer_pad[11];
+	__u32 damaged;		/* set by the consumer, once it has seen a @head that makes no sense */
+	__u32 __writer_pad[10];
 	__u32 tail;
 	__u32 __consumer_pad[15];
 };
@@ -65,7 +66,8 @@ struct sledtrace_area {
 	__u32 rings_used;	/* no ring from here on has a writer */
 	__u32 lost_calls;	/* by threads that got no ring; wraps */
 	struct sledtrace_notices notices;
-	__u32 __pad[25];
+	__u32 seal;		/* the reader's; it changes only if the target overwrites it */
+	__u32 __pad[24];
 	struct sledtrace_ring rings[];
 };
 

@@ -70,6 +70,7 @@ int backend__reserve_area(struct backend *backend, const struct sledtrace_rings 
 	char *base;
 
 	backend->nr_rings = rings->nr_rings;
+	backend->nr_inherited = rings->nr_inherited;
 	backend->ring_size = rings->ring_size;
 	base = mmap(NULL, backend__area_size(backend) + SLEDTRACE_AREA_ALIGN, PROT_NONE,
 		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

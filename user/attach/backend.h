@@ -54,6 +54,7 @@ struct backend {
 	struct runtime runtime;	/* the instance that the rings belong to */
 	struct sledtrace_area *area;
 	u32 nr_rings;
+	u32 nr_inherited;	/* hooks of earlier recordings may still write to these */
 	u32 ring_size;
 };
 

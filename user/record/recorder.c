@@ -172,7 +172,6 @@ static int finish(struct recorder *recorder, int err)
 {
 	struct trace_stream_loss *losses = NULL;
 	struct trace_end *end = &recorder->end;
-	bool damaged = false;
 	u64 lost;
 
 	if (recorder->perf)
@@ -192,9 +191,9 @@ static int finish(struct recorder *recorder, int err)
 	end->lost_elsewhere = recorder->rings.ringless +
 			      (recorder->perf ? perf__lost_uprobes(recorder->perf) : 0);
 	if (recorder->backend)
-		losses = rings__losses(&recorder->rings, &end->nr_losses, &damaged);
+		losses = rings__losses(&recorder->rings, &end->nr_losses, &end->overwritten);
 	end->losses = losses;
-	if (damaged && !err)
+	if (end->overwritten && !err)
 		err = log_error(EILSEQ, "process %d overwrote a ring, so events are missing\n"
 				"it writes through a stray pointer", recorder->process->pid);
 	if (err)

@@ -9,6 +9,7 @@ void rings__init(struct rings *rings, const struct backend *backend)
 		.backend = backend,
 		.positions = zalloc(backend->nr_rings, sizeof(u32)),
 	};
+	WRITE_ONCE(backend->area->seal, backend->session);
 }
 
 void rings__free(struct rings *rings)
@@ -25,6 +26,11 @@ static bool is_active(const struct rings *rings, u32 index)
 {
 	return __atomic_load_n(&header(rings, index)->session, __ATOMIC_ACQUIRE) ==
 	       rings->backend->session;
+}
+
+static bool is_sealed(const struct rings *rings)
+{
+	return READ_ONCE(rings->backend->area->seal) == rings->backend->session;
 }
 
 static u32 rings_used(const struct rings *rings)
@@ -47,8 +53,12 @@ static int drain_ring(struct rings *rings, u32 index, struct sink *sink)
 	const u8 *data = (const u8 *)backend->area +
 			 SLEDTRACE_RING_OFFSET(backend->nr_rings, backend->ring_size, index);
 	u32 *position = &rings->positions[index];
+	long left = unread(rings, index);
 
-	for (long left = unread(rings, index); left > 0;) {
+	/* The head may look right again by the end. */
+	if (left < 0)
+		WRITE_ONCE(header(rings, index)->damaged, 1);
+	while (left > 0) {
 		u32 offset = *position & (backend->ring_size - 1);
 		u32 size = min((u32)left, backend->ring_size - offset);
 		int err = sink__events(sink, index, (const u32 *)(data + offset), size);
@@ -79,7 +89,8 @@ u64 rings__count_lost(struct rings *rings)
 	u32 ringless = READ_ONCE(rings->backend->area->lost_calls);
 	u64 lost;
 
-	rings->ringless += ringless - rings->ringless_seen;
+	if (is_sealed(rings))
+		rings->ringless += ringless - rings->ringless_seen;
 	rings->ringless_seen = ringless;
 	lost = rings->ringless;
 	for (u32 i = 0; i < rings_used(rings); i++)
@@ -87,21 +98,31 @@ u64 rings__count_lost(struct rings *rings)
 	return lost;
 }
 
+/* A writer sets its ring's session and the count of rings before it first moves the head. */
+static bool is_overwritten(const struct rings *rings, u32 index)
+{
+	const struct sledtrace_ring *ring = header(rings, index);
+	u32 head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+
+	if (READ_ONCE(ring->damaged))
+		return true;
+	if (!is_active(rings, index))
+		return rings->positions[index] || (head && index >= rings->backend->nr_inherited);
+	return unread(rings, index) < 0 || (head && index >= rings_used(rings));
+}
+
 struct trace_stream_loss *rings__losses(const struct rings *rings, u32 *count, bool *damaged)
 {
 	struct trace_stream_loss *losses = NULL;
 
 	*count = 0;
-	*damaged = false;
+	*damaged = !is_sealed(rings);
 	for (u32 i = 0; i < rings->backend->nr_rings; i++) {
 		const struct sledtrace_ring *ring = header(rings, i);
 
-		if (!is_active(rings, i)) {
-			*damaged |= rings->positions[i] != 0;
-			continue;
-		}
-		*damaged |= unread(rings, i) < 0;
-		if (ring->lost_calls || ring->lost_exits)
+		if (is_overwritten(rings, i))
+			*damaged = true;
+		else if (is_active(rings, i) && (ring->lost_calls || ring->lost_exits))
 			*array_append(losses, *count) = (struct trace_stream_loss){
 				i, ring->lost_exits, ring->lost_calls
 			};

@@ -40,6 +40,7 @@ enum chunk_type {
 #define PROBE_SIZE		24
 #define LOSS_SIZE		16
 #define END_UNCOUNTED		BIT(0)
+#define END_OVERWRITTEN		BIT(1)
 
 struct checksum {
 	u32 sum;

@@ -175,7 +175,7 @@ static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __m
 {
 	struct trace *trace = reader->trace;
 	struct trace_end end = {};
-	u32 size, count;
+	u32 size, count, flags;
 
 	end.reason = fields__u32(fields);
 	end.status = fields__u32(fields);
@@ -193,7 +193,12 @@ static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __m
 		trace->last_time = max(trace->last_time, trace__time(trace, end.time));
 	while (count--)
 		parse_loss(reader, fields__take(fields, size));
-	trace->end.uncounted = fields->left >= sizeof(u32) && (fields__u32(fields) & END_UNCOUNTED);
+	flags = fields->left >= sizeof(u32) ? fields__u32(fields) : 0;
+	trace->end.uncounted = flags & END_UNCOUNTED;
+	if (flags & END_OVERWRITTEN) {
+		log_warn("the process overwrote a ring, so events may be missing or wrong");
+		trace->damaged = true;
+	}
 	return true;
 }
 

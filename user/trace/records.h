@@ -80,6 +80,7 @@ struct trace_end {
 	const struct trace_stream_loss *losses;
 	u32 nr_losses;
 	bool uncounted;		/* a library may have run before it was hooked */
+	bool overwritten;	/* the target wrote over its rings */
 };
 
 #endif

@@ -7,6 +7,9 @@
 /* Of any note, no more than this is understood. The rest is skipped. */
 #define NOTE_MAX_WORDS	4U
 
+/* A note is written whole, so it fits the smallest ring. */
+#define NOTE_WORDS_LIMIT 0x4000U
+
 struct stream {
 	struct trace *trace;
 	struct merge *merge;
@@ -113,6 +116,8 @@ static void decode_note(struct stream *stream, u32 first, const u32 *words)
 	stream->to_skip = size - min(size, NOTE_MAX_WORDS);
 	if (type < ARRAY_SIZE(sizes) && size < sizes[type])
 		give_up(stream, "a note is too short");
+	else if (size >= NOTE_WORDS_LIMIT)
+		give_up(stream, "a note is too long");
 	else if (type == NOTE_THREAD)
 		switch_thread(stream, words[0], words[1]);
 	else if (type == NOTE_EPOCH)

@@ -305,6 +305,7 @@ static bool is_listed(const struct trace_writer *writer, const struct trace_stre
 
 static void put_end(struct trace_writer *writer, const struct trace_end *end)
 {
+	u32 flags = (end->uncounted ? END_UNCOUNTED : 0) | (end->overwritten ? END_OVERWRITTEN : 0);
 	u64 lost_elsewhere = end->lost_elsewhere;
 	u32 nr_listed = 0;
 
@@ -329,8 +330,8 @@ static void put_end(struct trace_writer *writer, const struct trace_end *end)
 		put_u64(writer, loss->calls);
 		nr_listed--;
 	}
-	if (end->uncounted)
-		put_u32(writer, END_UNCOUNTED);
+	if (flags)
+		put_u32(writer, flags);
 }
 
 static void trace_writer__free(struct trace_writer *writer)
