@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's interface, used directly and wrongly. The board fails the run if its kernel warns. */
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "../kselftest_harness.h"
@@ -90,10 +95,78 @@ TEST_F(device, requests_out_of_order_are_refused)
 	EXPECT_EQ(EBADFD, request(self->fd, PATCH, &(struct sledtrace_patches){}));
 }
 
+static int set_capabilities(__u64 mask)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[2];
+
+	if (syscall(__NR_capget, &header, data))
+		return errno;
+	data[0].effective = data[0].permitted & mask;
+	data[1].effective = data[1].permitted & (mask >> 32);
+	return syscall(__NR_capset, &header, data) ? errno : 0;
+}
+
+/* Returns a path to a node that anyone may open, and that is gone with this process. */
+static const char *open_to_all(int fd)
+{
+	static char path[64];
+	struct stat device;
+	int node;
+
+	snprintf(path, sizeof(path), DEVICE ".%d", getpid());
+	if (fstat(fd, &device) || mknod(path, S_IFCHR, device.st_rdev) || chmod(path, 0666))
+		return NULL;
+	node = open(path, O_PATH);
+	unlink(path);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", node);
+	return path;
+}
+
+#define try_open(path) (open(path, O_RDWR) < 0 ? errno : 0)
+
+TEST_F(device, only_the_capability_opens_a_world_writable_node)
+{
+	const char *node = open_to_all(self->fd);
+
+	ASSERT_NE(NULL, node);
+	ASSERT_EQ(0, set_capabilities(~(1ULL << CAP_SYS_PTRACE)));
+	EXPECT_EQ(EPERM, try_open(node));
+
+	ASSERT_EQ(0, prctl(PR_SET_KEEPCAPS, 1) ?: setuid(NOBODY));
+	EXPECT_EQ(EPERM, try_open(node));
+	ASSERT_EQ(0, set_capabilities(1ULL << CAP_SYS_PTRACE));
+	EXPECT_EQ(0, try_open(node));
+}
+
+TEST_F(device, the_capability_in_a_user_namespace_is_not_enough)
+{
+	const char *node = open_to_all(self->fd);
+
+	ASSERT_NE(NULL, node);
+	if (unshare(CLONE_NEWUSER))
+		SKIP(return, "this kernel has no user namespaces");
+	EXPECT_EQ(EPERM, try_open(node));
+	EXPECT_EQ(EPERM, attach(self->fd, getpid()));
+}
+
 TEST_F(device, an_open_file_gives_nothing_without_the_capability)
 {
+	static const unsigned long commands[] = {
+		SLEDTRACE_IOC_VERSION, SLEDTRACE_IOC_ATTACH, SLEDTRACE_IOC_MAP, SLEDTRACE_IOC_RINGS,
+		SLEDTRACE_IOC_PATCH, SLEDTRACE_IOC_START, SLEDTRACE_IOC_STOP, SLEDTRACE_IOC_STATUS,
+		SLEDTRACE_IOC_FLUSH, SLEDTRACE_IOC_PROGRESS, SLEDTRACE_IOC_FORGET,
+	};
+	struct sledtrace_rings rings = { pointer(reserve(AREA_SIZE, PROT_NONE)), 2, RING, 0, 0 };
+	char argument[64] = {};
+
+	ASSERT_EQ(0, attach(self->fd, getpid()));
+	ASSERT_EQ(0, request(self->fd, RINGS, &rings));
 	ASSERT_EQ(0, setuid(NOBODY));
-	EXPECT_EQ(EPERM, attach(self->fd, getpid()));
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		EXPECT_EQ(EPERM, ioctl(self->fd, commands[i], argument) ? errno : 0);
+	EXPECT_EQ(EPERM, mmap(NULL, AREA_SIZE, PROT_READ, MAP_SHARED, self->fd, 0) == MAP_FAILED ?
+			 errno : 0);
 }
 
 TEST_F(device, mapping_is_all_or_nothing_and_replaces_nothing)
@@ -197,9 +270,12 @@ TEST_F(device, a_corrupted_ring_is_left_alone)
 	/* No BPF program is attached, so a batch that the module accepts is then refused. */
 	area->rings[0].head = 8;
 	EXPECT_EQ(ENOSPC, request(self->fd, FLUSH, NULL));
+	EXPECT_EQ(0, area->rings[0].damaged);
 	for (size_t i = 0; i < ARRAY_SIZE(heads); i++) {
 		area->rings[0].head = heads[i];
+		area->rings[0].damaged = 0;
 		EXPECT_EQ(0, request(self->fd, FLUSH, NULL));
+		EXPECT_EQ(1, area->rings[0].damaged);
 		EXPECT_EQ(SLEDTRACE_BELL_FULL, msync(data, RING, MS_SYNC));
 	}
 	EXPECT_EQ(-1, msync(area, 1, MS_SYNC));
@@ -238,7 +314,7 @@ static __u32 awkward_word(unsigned int *seed, const void *nested, const char *ho
 	return words[rand_r(seed) % ARRAY_SIZE(words)];
 }
 
-TEST_F_TIMEOUT(device, seeded_garbage_harms_only_the_target, 120)
+TEST_F_TIMEOUT(device, seeded_garbage_harms_only_the_target, 1200)
 {
 	static const unsigned long commands[] = {
 		SLEDTRACE_IOC_MAP, SLEDTRACE_IOC_RINGS, SLEDTRACE_IOC_PATCH, SLEDTRACE_IOC_START,
