@@ -216,7 +216,7 @@ void subject__detach(const struct subject *subject)
 static void __attribute__((__noreturn__)) exec_recorder(pid_t pid, const char *options)
 {
 	char *line = str_format("record -p %d -o %s %s", pid, scratch("trace"), options);
-	char *arguments[MAX_ARGUMENTS] = { getenv("SLEDTRACE") };
+	char *arguments[MAX_ARGUMENTS] = { getenv("SLEDTRACE") ?: "sledtrace" };
 
 	for (size_t i = 1; line && i < MAX_ARGUMENTS - 1; i++)
 		arguments[i] = strsep(&line, " ");
@@ -233,7 +233,7 @@ bool recording__fork(struct recording *recording)
 {
 	int messages[2];
 
-	signal(SIGALRM, on_alarm);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	alarm(ROUND_SECONDS);
 	must(!pipe2(messages, O_CLOEXEC));
 	*recording = (struct recording){ .pid = fork(), .messages_fd = messages[0] };

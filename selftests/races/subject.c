@@ -85,7 +85,7 @@ static NO_SLED unsigned long start_worker(void)
 {
 	pthread_t thread;
 
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	require(!pthread_create(&thread, NULL, worker, NULL));
 	return 0;
 }
