@@ -17,7 +17,8 @@ $(OUTPUT)/sites: sites.c $(ARCHIVE)
 
 # The archive supplies the rest; these are the files that read untrusted bytes.
 READERS := $(wildcard $(addprefix $(TOP)/user/,elf/*.c arch/prologue.c arch/*/sleds.c \
-		arch/*/step*.c arch/*/attributes.c arch/*/branches.c))
+		arch/*/step*.c arch/*/attributes.c arch/*/branches.c arch/*/probes.c arch/moves.c \
+		arch/*/move_decode*.c))
 
 $(OUTPUT)/mutate: mutate.c $(READERS) $(ARCHIVE)
 	$(call say,CC) $(link-test) -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -o $@

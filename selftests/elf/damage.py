@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Files that are not ELF, or are damaged, get an error and never a crash."""
+"""Files that are not ELF, or are damaged, get an error and never a crash. So do hook lists.
+
+FUZZ_SEED and FUZZ_SCALE make it another run, or a longer one.
+"""
 import os
 
-from common import build, folder, main, patched, read, refuses, run, scratch
+from common import SLEDTRACE, build, folder, main, patched, read, refuses, run, scratch, tool
 
-ROUNDS = int(os.environ.get("ROUNDS", 1000))
+SEED, ROUNDS = os.environ.get("FUZZ_SEED", "1"), 1000 * int(os.environ.get("FUZZ_SCALE", 1))
 XRAY = "-O2 -fxray-instrument -fxray-instruction-threshold=1 |"
 
 
@@ -32,13 +35,25 @@ def cut_files_are_refused():
 
 
 def survives_corruption(arch, compiler, flags):
-    accepted = int(run("./mutate", build(arch, compiler, flags), str(ROUNDS)))
+    accepted = int(run("./mutate", SEED, str(ROUNDS), build(arch, compiler, flags)))
     assert ROUNDS / 5 < accepted < ROUNDS, accepted
+
+
+def survives_corrupt_hook_lists(arch, flags):
+    full, stripped = build(arch, "gcc", f"-O2 -Wl,--build-id {flags}"), scratch()
+    run(tool(arch, "objcopy"), "--strip-all", full, stripped)
+    hooks = scratch(content=run(SLEDTRACE, "list", "--hooks", "-f", "*", full))
+    accepted = int(run("./mutate", SEED, str(ROUNDS), stripped, hooks))
+    assert ROUNDS / 10 < accepted < ROUNDS, accepted
 
 
 main(
     other_files_are_refused,
     cut_files_are_refused,
+    (survives_corrupt_hook_lists, "arm", ""),
+    (survives_corrupt_hook_lists, "arm", "-pg"),
+    (survives_corrupt_hook_lists, "arm64", ""),
+    (survives_corrupt_hook_lists, "x86_64", "-fpatchable-function-entry=5"),
     *[(survives_corruption, *case) for case in [
         ("arm", "gcc", "-O2 -fpatchable-function-entry=2"),
         ("arm", "gcc", "-O2 -fpatchable-function-entry=3,1 -s"),

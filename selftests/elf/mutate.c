@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* mutate FILE ROUNDS: reads seeded corruptions of FILE, and prints how many were accepted. */
+/*
+ * usage: mutate SEED ROUNDS FILE [HOOK-LIST]
+ *
+ * Reads seeded corruptions of FILE, or of a hook list for it, and prints how many were accepted.
+ */
 #include <assert.h>
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "elf/hooklist.h"
 #include "elf/image.h"
+#include "elf/sources.h"
 #include "util/alloc.h"
 
 #define MAX_FILE_BYTES (1 << 20)
@@ -47,6 +54,33 @@ static void corrupt(u8 *bytes, size_t size)
 	}
 }
 
+/* Most changes leave a line well formed, so that its numbers reach the code that uses them. */
+static size_t corrupt_text(u8 *text, size_t size)
+{
+	static const char *const pieces[] = {
+		"", " ", "\n", "\r", "#", "\\x", "\\x00", " \\x00 ", "\\xff", "\xef\xbb\xbf", "0x",
+		"-", "ffffffff", "99999999999999999", " 18446744073709551615 ", "\nifunc ",
+		"\nentry-only ", "\nfile ", "\nsledtrace-hooks 1\n",
+	};
+
+	for (size_t count = 1 + below(4); count && size > 1; count--) {
+		const char *piece = pieces[below(ARRAY_SIZE(pieces))];
+		size_t offset = below(size), cut = below(2), length = strlen(piece);
+
+		if (below(3)) {
+			for (int tries = 0; tries < 20 && !isdigit(text[offset]); tries++)
+				offset = below(size);
+			text[offset] = '0' + below(10);
+			continue;
+		}
+		memmove(text + offset + length, text + offset + cut, size - offset - cut);
+		for (size_t i = 0; i < length; i++)
+			text[offset + i] = piece[i];
+		size += length - cut;
+	}
+	return size;
+}
+
 /* Whatever the file says, a site may only name bytes that it has. */
 static void check_function(const struct image *image, const struct function *function)
 {
@@ -62,38 +96,68 @@ static void check_function(const struct image *image, const struct function *fun
 	}
 }
 
-static bool is_accepted(const u8 *bytes, size_t size)
+static int as_file(const u8 *bytes, size_t size)
 {
 	int fd = memfd_create("mutant", 0);
 	ssize_t written = write(fd, bytes, size);
-	struct image *image;
 
 	assert(written == (ssize_t)size);
+	return fd;
+}
+
+static bool is_accepted(int fd, struct hook_list *list)
+{
+	struct image *image;
+	int err;
+
 	if (image__open(fd, "mutant", &image))
 		return false;
-	image__find_sleds(image);
-	image__plan_moves(image);
-	for (size_t i = 0; i < image->nr_functions; i++)
-		check_function(image, &image->functions[i]);
+	err = image__add_sources(image, &(struct symbol_sources){ .hook_list = list });
+	if (!err) {
+		image__find_sleds(image);
+		image__plan_moves(image);
+		for (size_t i = 0; i < image->nr_functions; i++)
+			check_function(image, &image->functions[i]);
+	}
 	image__close(image);
-	return true;
+	return !err;
+}
+
+static bool is_list_accepted(int fd, const char *program)
+{
+	char *path = str_format("/proc/self/fd/%d", fd);
+	struct hook_list *list = NULL;
+	bool accepted = !hook_list__read(path, &list) && is_accepted(open(program, O_RDONLY), list) &&
+			!hook_list__check_used(list, program);
+
+	hook_list__free(list);
+	free(path);
+	close(fd);
+	return accepted;
 }
 
 int main(int argc, char **argv)
 {
-	static u8 original[MAX_FILE_BYTES], mutant[MAX_FILE_BYTES];
+	static u8 original[MAX_FILE_BYTES], mutant[2 * MAX_FILE_BYTES];
 	long accepted = 0;
 	ssize_t size;
 
-	if (argc != 3)
+	if (argc != 4 && argc != 5)
 		return 2;
-	size = read(open(argv[1], O_RDONLY), original, sizeof(original));
+	seed[0] = strtoul(argv[1], NULL, 10);
+	size = read(open(argv[argc - 1], O_RDONLY), original, sizeof(original));
 	if (size < 64 || size == sizeof(original))
 		return 2;
 	for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
+		size_t kept = below(32) ? (size_t)size : below(size);
+
 		memcpy(mutant, original, size);
-		corrupt(mutant, size);
-		accepted += is_accepted(mutant, below(32) ? (size_t)size : below(size));
+		if (argc == 5) {
+			accepted += is_list_accepted(as_file(mutant, corrupt_text(mutant, kept)), argv[3]);
+		} else {
+			corrupt(mutant, size);
+			accepted += is_accepted(as_file(mutant, kept), NULL);
+		}
 	}
 	printf("%ld\n", accepted);
 	return 0;

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """
 Seeded changes to a trace, behind good checksums, read under ASan and UBSan.
-FUZZ_ROUNDS makes the run longer.
+FUZZ_SEED and FUZZ_SCALE make it another run, or a longer one.
 """
 import json
 import os
@@ -14,7 +14,8 @@ from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, Trace, busy_trace,
                       join_chunks, leave, main, split_chunks, thread, unwound, wait)
 
 SANITIZED = os.path.join(HERE, "sledtrace-sanitized")
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "240"))
+ROUNDS = 240 * int(os.environ.get("FUZZ_SCALE", 1))
+FIRST = (int(os.environ.get("FUZZ_SEED", 1)) - 1) * ROUNDS
 VIEWS = ["replay", "report", "report --json", "report --json --threads --callers *", "info",
          "info --json", "export --format chrome", "export --format folded",
          "export --format flamegraph", "export --format gmon"]
@@ -67,15 +68,25 @@ class Fuzz(Case):
 
     def test_changed_chunks(self):
         original = split_chunks(self.save(busy_trace()))
-        for seed in range(ROUNDS):
+        for seed in range(FIRST, FIRST + ROUNDS):
             rng, chunks = random.Random(seed), list(original)
             for _ in range(rng.randint(1, 3)):
                 mutate(rng, chunks)
             self.save(join_chunks(chunks))
             self.survive(seed, VIEWS[seed % len(VIEWS)])
 
+    def test_changed_bytes(self):
+        """These fail the checksums, and so try the code that cuts the file into chunks."""
+        original = self.save(busy_trace())
+        for seed in range(FIRST, FIRST + ROUNDS // 4):
+            rng = random.Random(seed)
+            at = rng.randrange(rng.choice([64, len(original)]))
+            self.save(original[:at] + rng.randbytes(rng.randrange(5)) +
+                      original[at + rng.choice([0, 1, 4, len(original)]):])
+            self.survive(seed, VIEWS[seed % len(VIEWS)])
+
     def test_events_in_any_order(self):
-        for seed in range(ROUNDS // 4):
+        for seed in range(FIRST, FIRST + ROUNDS // 4):
             self.save(nonsense(random.Random(seed)))
             self.survive(seed, VIEWS[seed % len(VIEWS)])
             report = self.survive(seed, "report --json")

@@ -44,7 +44,9 @@ static char *next_word(char **rest)
 		return NULL;
 	}
 	for (const char *from = word; *from; to++) {
-		bool escape = !strncmp(from, "\\x", 2) && strspn(from + 2, HEX_DIGITS) >= 2;
+		/* No name holds a zero byte, which would cut it short or leave it empty. */
+		bool escape = !strncmp(from, "\\x", 2) && strspn(from + 2, HEX_DIGITS) >= 2 &&
+			      strncmp(from + 2, "00", 2) != 0;
 
 		*to = escape ? (char)strtoul((char[]){ from[2], from[3], 0 }, NULL, 16) : *from;
 		from += escape ? 4 : 1;
