@@ -111,3 +111,9 @@ load_arch() {
 	# shellcheck source=/dev/null
 	. "$TOP/scripts/arch/$ARCH.sh"
 }
+
+# install_tests ARCH FOLDER SUITE...: builds those suites, and makes FOLDER hold just them.
+install_tests() {
+	rm -rf "$2"
+	make -s -j"$JOBS" -C "$TOP/selftests" ARCH="$1" TARGETS="${*:3}" INSTALL_PATH="$2" install
+}
