@@ -5,6 +5,7 @@
 #include "elf/file.h"
 #include "elf/frames.h"
 #include "util/alloc.h"
+#include "util/search.h"
 
 #define PE_FORMAT		0x07
 #define PE_ULEB128		0x01
@@ -261,15 +262,5 @@ void frames__free(struct frames *frames)
 
 size_t frames__up_to(const struct frames *frames, u64 address)
 {
-	size_t low = 0, high = frames->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (frames->frames[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_up_to(frames->frames, frames->count, address, address);
 }

@@ -9,6 +9,7 @@
 #include "elf/file.h"
 #include "util/alloc.h"
 #include "util/log.h"
+#include "util/search.h"
 
 static const struct sled_decoder *const decoders[] = {
 	&arm_sled_decoder,
@@ -257,17 +258,7 @@ int image__file_offset(const struct image *image, u64 address, u64 *offset)
 
 size_t image__functions_up_to(const struct image *image, u64 address)
 {
-	size_t low = 0, high = image->nr_functions;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (image->functions[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_up_to(image->functions, image->nr_functions, address, address);
 }
 
 struct function *image__function_at(const struct image *image, u64 address)

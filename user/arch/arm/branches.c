@@ -11,15 +11,6 @@
 /* Between the two instructions that make up an address. */
 #define MAX_PAIR_BYTES 256
 
-static u32 thumb_long_offset(u32 first, u32 second)
-{
-	u32 sign = first >> 10 & 1;
-	u32 i1 = (~second >> 13 & 1) ^ sign, i2 = (~second >> 11 & 1) ^ sign;
-
-	return insn_signed(sign << 24 | i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 |
-			   (second & 0x7ff) << 1, 25);
-}
-
 static u32 thumb_conditional_offset(u32 first, u32 second)
 {
 	return insn_signed((first >> 10 & 1) << 20 | (second >> 11 & 1) << 19 |
@@ -41,8 +32,7 @@ static bool decode_thumb_wide(u32 first, u32 second, u32 pc, struct branch *bran
 		return insn_field(first, 9, 7) != 7;
 	}
 	branch->kind = second & 0x4000 ? BRANCH_CALL : BRANCH_JUMP;	/* b.w, bl, blx */
-	branch->to = (second & 0x1000 ? pc + 1 : ALIGN_DOWN(pc, 4)) +
-		     thumb_long_offset(first, second);
+	branch->to = thumb_long_target(branch->from, first, second);
 	return true;
 }
 

@@ -8,7 +8,7 @@
 #define ARM_SP		13
 #define ARM_LR		14
 #define ARM_PC		15
-#define ARM_ALWAYS	0xe
+#define ARM_ALWAYS	0xeU
 
 /* A load or store of one register, or of two in adjacent words. */
 struct arm_transfer {
@@ -44,6 +44,22 @@ void arm_step_vector_transfer(struct prologue *prologue, u32 insn);
 
 /* step_thumb.c */
 size_t thumb_step(struct prologue *prologue, struct code code);
+
+/* Of the b.w, bl or blx at @from, with the Thumb bit. */
+static inline u32 thumb_long_target(u32 from, u32 first, u32 second)
+{
+	u32 sign = first >> 10 & 1, pc = from + 4;
+	u32 i1 = (~second >> 13 & 1) ^ sign, i2 = (~second >> 11 & 1) ^ sign;
+	u32 offset = sign << 24 | i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 |
+		     (second & 0x7ff) << 1;
+
+	return (second & 0x1000 ? pc + 1 : ALIGN_DOWN(pc, 4)) + insn_signed(offset, 25);
+}
+
+static inline bool thumb_is_call(u32 first, u32 second)
+{
+	return (first & 0xf800) == 0xf000 && (second & 0xc000) == 0xc000;
+}
 
 static inline u32 arm_rotate_right(u32 value, unsigned int count)
 {

@@ -26,15 +26,10 @@ static size_t nop_size(struct code code)
 static bool thumb_call_target(struct code code, u64 *target)
 {
 	u32 first = code__u16(code, 0), second = code__u16(code, 2);
-	u32 sign = insn_field(first, 10, 10), pc = code.address + 4;
-	u32 offset;
 
-	if ((first & 0xf800) != 0xf000 || (second & 0xc000) != 0xc000)
+	if (!thumb_is_call(first, second))
 		return false;
-	offset = insn_signed(sign << 24 | (insn_field(~second, 13, 13) ^ sign) << 23 |
-			     (insn_field(~second, 11, 11) ^ sign) << 22 |
-			     insn_field(first, 9, 0) << 12 | insn_field(second, 10, 0) << 1, 25);
-	*target = second & BIT(12) ? (pc + offset) | 1 : ALIGN_DOWN(pc, 4) + offset;
+	*target = thumb_long_target(code.address, first, second);
 	return true;
 }
 

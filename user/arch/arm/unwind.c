@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/arm/decode.h"
 #include "arch/arm/encode.h"
 #include "arch/arm/machine.h"
 #include "arch/arm/move.h"
@@ -100,25 +101,13 @@ static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct c
 		describe_moved(cfi, site, moved);
 }
 
-static u64 thumb_callee(u32 from, u32 first, u32 second)
-{
-	u32 sign = first >> 10 & 1;
-	u32 i1 = (~second >> 13 & 1) ^ sign, i2 = (~second >> 11 & 1) ^ sign;
-	u32 offset = sign << 24 | i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 |
-		     (second & 0x7ff) << 1;
-	bool to_thumb = second & 0x1000;
-
-	if ((first & 0xf800) != 0xf000 || (second & 0xc000) != 0xc000)
-		return 0;
-	return (to_thumb ? from + 4 : ALIGN_DOWN(from + 4, 4)) + insn_signed(offset, 25);
-}
-
 static u64 arm_callee(struct code code)
 {
 	u32 word = code__u32(code, 0), from = code.address;
 
 	if (code.thumb)
-		return thumb_callee(from, word & 0xffff, word >> 16);
+		return thumb_is_call(word, word >> 16) ?
+		       thumb_long_target(from, word, word >> 16) & ~1U : 0;
 	if (word >> 25 == 0x7d)
 		return from + 8 + insn_signed(word << 2 | (word >> 23 & 2), 26);
 	return (word >> 24 & 0xf) == 0xb && !(from % 4) ? from + 8 + insn_signed(word << 2, 26) : 0;

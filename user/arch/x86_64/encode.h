@@ -14,6 +14,9 @@ enum { X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP, X86_RSI, X86_RDI };
 #define X86_NOTRACK	0x3e	/* the target of this indirect branch needs no endbr64 */
 #define X86_ADDR32	0x67	/* does nothing to a direct call but lengthen it */
 
+/* Of x86_jmp() and x86_call(). */
+#define X86_JUMP_BYTES	5
+
 /* The operations of opcode 0xff. */
 enum x86_indirect { X86_CALL = 2, X86_JMP = 4, X86_PUSH = 6 };
 

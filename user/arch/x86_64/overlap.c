@@ -6,10 +6,9 @@
  */
 #include <string.h>
 
+#include "arch/x86_64/encode.h"
 #include "arch/x86_64/move.h"
 #include "arch/x86_64/overlap.h"
-
-#define JUMP_BYTES	5
 
 /* With fewer, there is only one address that the stub could have. */
 #define MIN_OWN_BYTES	2
@@ -19,7 +18,7 @@
 
 void x86_64_shared_distances(const struct site *site, s64 *from, s64 *to)
 {
-	struct code jump = { .bytes = site->bytes, .size = JUMP_BYTES };
+	struct code jump = { .bytes = site->bytes, .size = X86_JUMP_BYTES };
 	u32 chosen = (1U << 8 * (site->size - 1)) - 1;
 
 	*from = (s32)(code__u32(jump, 1) & ~chosen);
@@ -34,7 +33,7 @@ bool x86_64_move_fewer(struct code code, bool fixed_address, struct site *site)
 	    site->next != site->address + site->size)
 		return false;
 	code = code__skip(code, site->next - code.address);
-	site->shared = JUMP_BYTES - site->size;
+	site->shared = X86_JUMP_BYTES - site->size;
 	if (code.size < site->shared)
 		return false;
 	memcpy(site->bytes + site->size, code.bytes, site->shared);

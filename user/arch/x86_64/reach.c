@@ -20,7 +20,6 @@
 #include "arch/x86_64/overlap.h"
 #include "arch/x86_64/reach.h"
 
-#define JUMP_BYTES	5
 #define NO_FIT		(-1LL)
 
 /* What a prefix would belong to. */
@@ -79,7 +78,7 @@ static s64 least_harmless(u32 least, unsigned int count, enum follower follower)
 
 static u64 next_harmless(const struct site *site, u64 from)
 {
-	u32 distance = from - (site->address + JUMP_BYTES);
+	u32 distance = from - (site->address + X86_JUMP_BYTES);
 	s64 found = least_harmless(distance, 4, PROGRAM);
 
 	return found == NO_FIT ? ~0ULL : from + (found - distance);

@@ -14,10 +14,9 @@
 #define X86_CALL_REL32		0xe8
 #define X86_ENDBR64		0xfa1e0ff3
 
-/* The lengths of a stub's first instruction, of its call of the hook, and of a jump. */
+/* The lengths of a stub's first instruction, and of its call of the hook. */
 #define SKIP_RED_ZONE_BYTES	5
 #define CALL_HOOK_BYTES		6
-#define JUMP_BYTES		5
 
 static void x86_movabs(struct emitter *out, u32 reg, u64 value)
 {
@@ -92,7 +91,8 @@ static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struc
 	depth_from(cfi, pop + 1, saved - 8);
 	depth_from(cfi, pop + out.here, base);
 	if (site->resume == RESUME_MOVED)
-		describe_moved(cfi, site, pop + out.here + (site->role == SITE_ENTRY ? JUMP_BYTES : 0));
+		describe_moved(cfi, site,
+			       pop + out.here + (site->role == SITE_ENTRY ? X86_JUMP_BYTES : 0));
 }
 
 static u64 x86_64_callee(struct code code)
