@@ -49,6 +49,7 @@ struct remote_frame {
  * @audit_arch: as seccomp filters see it
  * @pc: the index of the program counter in &struct regs
  * @sp: of the stack pointer
+ * @link: of the link register; 0 if a call pushes the return address
  * @number: of a call's number, when it is entered
  * @args: of its arguments
  * @hidden: of a register that the kernel hides in system call stops, or 0
@@ -77,6 +78,7 @@ struct remote {
 
 	u8 pc;
 	u8 sp;
+	u8 link;
 	u8 number;
 	u8 args[NR_CALL_ARGS];
 	u8 hidden;

@@ -11,6 +11,7 @@
 
 #include "arch/native.h"
 #include "attach/launch.h"
+#include "attach/ptrace/tracee.h"
 #include "util/log.h"
 
 #define EXIT_NOT_STARTED 127
@@ -134,6 +135,19 @@ int launch__run_to(pid_t pid, unsigned long function)
 	if (err == -ECHILD)
 		return log_error(ECHILD, "process %d ended while its C library was starting", pid);
 	return err ? log_error(-err, "cannot hold process %d at its start: %s", pid, strerror(-err)) : 0;
+}
+
+int launch__finish_call(pid_t pid)
+{
+	struct regs regs;
+	int err = tracee__get_regs(&(struct tracee){ .tid = pid }, &regs);
+
+	if (err)
+		return log_error(-err, "cannot read the registers of process %d: %s", pid,
+				 strerror(-err));
+	return launch__run_to(pid, remote.link ? regs.words[remote.link] :
+			      (unsigned long)ptrace(PTRACE_PEEKDATA, pid,
+						    (void *)regs.words[remote.sp], NULL));
 }
 
 int launch__release(pid_t pid)

@@ -14,4 +14,7 @@ void launch__cancel(pid_t pid);
 /* Lets the held command run on, and holds it again at the start of @function. */
 int launch__run_to(pid_t pid, unsigned long function);
 
+/* Likewise, from there to where that function returns. */
+int launch__finish_call(pid_t pid);
+
 #endif

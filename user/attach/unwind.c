@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <string.h>
+
 #include "arch/native.h"
+#include "attach/launch.h"
 #include "attach/unwind.h"
 #include "attach/unwind_guide.h"
 #include "attach/unwind_hazards.h"
@@ -9,16 +13,26 @@
 #define LOW_ADDRESSES	(64ULL << 20)
 #define EHABI_REACH	(1000ULL << 20)
 
-unsigned long unwind__earliest_start(const struct process *process)
+/* With no .eh_frame_hdr, the compiler's own initialiser has to register the program's frames. */
+static bool registers_frames(const struct image *program, u64 initialiser)
+{
+	const struct function *function = image__function_at(program, initialiser);
+
+	return !image__segment(program, PT_GNU_EH_FRAME).size &&
+	       (!function || function->address != initialiser ||
+		!strcmp(function->name, "frame_dummy"));
+}
+
+int unwind__prepare_command(const struct process *process)
 {
 	const struct object *program = &process->objects[0];
-	u64 first;
+	u64 first = image__first_initialiser(program->image);
 
 	if (program->image->machine != native.machine || native.unwind->ehabi ||
-	    !is_static(process))
+	    !is_static(process) || !first)
 		return 0;
-	first = image__first_initialiser(program->image);
-	return first ? first + program->bias : 0;
+	return launch__run_to(process->pid, first + program->bias) ?:
+	       registers_frames(program->image, first) ? launch__finish_call(process->pid) : 0;
 }
 
 static u64 place_near(const struct space *space, u64 centre, u64 reach, u64 size)
@@ -30,7 +44,7 @@ static u64 place_near(const struct space *space, u64 centre, u64 reach, u64 size
 }
 
 /*
- * A static program's calls of backtrace() should reach the guide. EHABI's offsets must:
+ * A static program's backtrace() should reach the guide. EHABI's offsets must:
  * from a static program's table, and from the guide down to the runtime. They reach the
  * program's stubs only from a low address, which is not worth limiting the heap for.
  */
@@ -50,7 +64,7 @@ static u64 place_guide(const struct guide_draft *draft, const struct space *spac
 	return address ?: place_near(space, anchor, EHABI_REACH, size);
 }
 
-static int map_guide(struct guide_draft *draft, struct backend *backend, const struct space *space)
+static int map_guide(struct guide_draft *draft, struct backend *backend, struct space *space)
 {
 	struct sledtrace_mapping mapping = { .kind = SLEDTRACE_MAP_CODE };
 	int err = guide_draft__compose(draft, 0);
@@ -63,6 +77,7 @@ static int map_guide(struct guide_draft *draft, struct backend *backend, const s
 		return log_error(ENOMEM, "process %d has no room for %llu KiB of unwind tables\n"
 				 "choose fewer functions with -f", backend->pid, mapping.size >> 10);
 
+	space__take(space, mapping.address, mapping.size);
 	err = guide_draft__compose(draft, mapping.address);
 	mapping.data = (unsigned long)draft->bytes.data;
 	mapping.data_size = draft->bytes.size;
@@ -88,7 +103,7 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 	bool link, leads_to_newest;
 	int err = 0;
 
-	*unwind = (struct unwind){};
+	*unwind = (struct unwind){ .uses_pads = plan__uses_pads(patches->plan) };
 	route__find(route, patches->plan->process);
 	link = is_worth_linking(route, patches->plan);
 	guide_draft__survey(&draft, remnants, islands);
@@ -100,9 +115,12 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 		err = map_guide(&draft, backend, islands->space);
 	if (!err && link) {
 		unwind->guide = draft.header;
-		err = route->kind == ROUTE_EXPORTS ?
-		      exports__link(route, backend, &unwind->guide, draft.symbols) :
-		      static__link(route, backend, &unwind->guide);
+		if (route->kind == ROUTE_EXPORTS)
+			err = exports__link(route, backend, &unwind->guide, draft.symbols);
+		else if (route->kind == ROUTE_REGISTRY)
+			err = registry__link(route, backend, &unwind->guide, islands->space);
+		else
+			err = static__link(route, backend, &unwind->guide);
 	}
 	guide_draft__free(&draft);
 	return err;
@@ -114,5 +132,5 @@ int unwind__settle(const struct unwind *unwind, struct backend *backend)
 		return 0;
 	if (unwind->route.kind == ROUTE_EXPORTS)
 		return exports__rebind(&unwind->route, backend, &unwind->guide);
-	return static__filter_backtraces(&unwind->route, backend, &unwind->guide);
+	return unwind->uses_pads ? static__filter_backtraces(&unwind->route, backend, &unwind->guide) : 0;
 }

@@ -9,13 +9,14 @@
 struct unwind {
 	struct route route;
 	struct guide guide;	/* that the unwinder has been led to, or zeros */
+	bool uses_pads;
 };
 
 /*
- * A function that a command which is held at its entry point has to reach before its
- * unwinder can be led anywhere, or 0. No code of the program's own runs before it.
+ * Lets a command that is held at its entry point run on until its unwinder can be led
+ * somewhere. No code of the program's own runs before that.
  */
-unsigned long unwind__earliest_start(const struct process *process);
+int unwind__prepare_command(const struct process *process);
 
 /*
  * Once the runtime and the @islands are mapped: maps a guide to whatever has none

@@ -10,17 +10,28 @@
 #define PREL31_MASK	0x7fffffff
 #define PREL31_REACH	0x40000000ULL
 
-static const struct {
+/* A function of the runtime, and which of its arguments is the guide. */
+struct thunk_target {
 	const char *function;
 	unsigned int argument;
-} entries[NR_GUIDE_ENTRIES + 1] = {
-	[GUIDE_FIND_OBJECT] = { "runtime_find_object", 2 },
-	[GUIDE_FIND_EXIDX] = { "runtime_find_exidx", 2 },
-	[GUIDE_ITERATE_PHDR] = { "runtime_iterate_phdr", 2 },
-	[GUIDE_BACKTRACE] = { "runtime_backtrace", 2 },
-	[GUIDE_PERSONALITY] = { "runtime_dwarf_personality", 0 },
-	[GUIDE_PERSONALITY + 1] = { "runtime_ehabi_personality", 3 },
 };
+
+static struct thunk_target target_of(enum guide_entry entry, const struct route *route)
+{
+	static const struct thunk_target targets[NR_GUIDE_ENTRIES] = {
+		[GUIDE_FIND_OBJECT] = { "runtime_find_object", 2 },
+		[GUIDE_FIND_EXIDX] = { "runtime_find_exidx", 2 },
+		[GUIDE_ITERATE_PHDR] = { "runtime_iterate_phdr", 2 },
+		[GUIDE_BACKTRACE] = { "runtime_backtrace", 2 },
+		[GUIDE_PERSONALITY] = { "runtime_dwarf_personality", 0 },
+	};
+
+	if (entry == GUIDE_BACKTRACE && is_static(route->process))
+		return (struct thunk_target){ "runtime_walk_stack", 2 };
+	if (entry == GUIDE_PERSONALITY && native.unwind->ehabi)
+		return (struct thunk_target){ "runtime_ehabi_personality", 3 };
+	return targets[entry];
+}
 
 static int compare_regions(const void *a, const void *b)
 {
@@ -99,22 +110,31 @@ void guide_draft__survey(struct guide_draft *draft, const struct remnants *remna
 	free(known);
 }
 
-static void write_thunks(struct guide *guide)
+static unsigned long function_address(const struct guide *guide, const char *name)
 {
 	size_t count;
 	struct runtime_symbol *symbols = runtime_symbols(&count);
+	unsigned long address = 0;
 
-	for (unsigned int i = 0; i < NR_GUIDE_ENTRIES; i++) {
-		unsigned int entry = i + (i == GUIDE_PERSONALITY && native.unwind->ehabi);
-
-		for (size_t j = 0; j < count; j++) {
-			if (!strcmp(symbols[j].name, entries[entry].function))
-				native.unwind->thunk(entries[entry].argument, guide->landmark.address,
-						     (unsigned long)guide->runtime + symbols[j].offset,
-						     guide->thunks[i]);
-		}
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(symbols[i].name, name))
+			address = (unsigned long)guide->runtime + symbols[i].offset;
 	}
 	free(symbols);
+	return address;
+}
+
+static void write_thunks(struct guide *guide, const struct route *route)
+{
+	for (unsigned int i = 0; i < NR_GUIDE_ENTRIES; i++) {
+		struct thunk_target target = target_of(i, route);
+		unsigned long function = function_address(guide, target.function);
+
+		if (function)
+			native.unwind->thunk(target.argument, guide->landmark.address, function,
+					     guide->thunks[i]);
+	}
+	guide->frame_filter = function_address(guide, "runtime_visit_if_caller");
 }
 
 /* An index entry for all addresses that it can reach down to, then the entry that it names. */
@@ -215,6 +235,8 @@ static int append_frames(struct guide_draft *draft)
 	guide->stub_frames = guide->frames + stubs;
 	guide->frames_end = guide->frames + cfi.bytes.size;
 	bytes__number(&draft->bytes, 0, sizeof(long));
+	if (draft->route->kind == ROUTE_REGISTRY)
+		registry__index(guide, cfi.bytes.data, &draft->bytes);
 	bytes__free(&cfi.bytes);
 	return err;
 }
@@ -234,7 +256,7 @@ int guide_draft__compose(struct guide_draft *draft, u64 address)
 		.return_pops = native.return_pops,
 	};
 	memcpy(guide->wrapped, draft->route->wrapped, sizeof(guide->wrapped));
-	write_thunks(guide);
+	write_thunks(guide, draft->route);
 
 	draft->bytes.size = 0;
 	append(draft, guide, sizeof(*guide));

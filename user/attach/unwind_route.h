@@ -7,6 +7,7 @@
 #define ATTACH_UNWIND_ROUTE_H
 
 #include "attach/backend.h"
+#include "attach/space.h"
 #include "cfi/bytes.h"
 #include "runtime/guide.h"
 
@@ -15,6 +16,7 @@ enum route_kind {
 	ROUTE_EXPORTS,		/* the C library's symbols, and the slots bound to them */
 	ROUTE_EXIDX,		/* a static program's last .ARM.exidx entry */
 	ROUTE_MAIN_MAP,		/* a record that static glibc's _dl_find_object() has spare */
+	ROUTE_REGISTRY,		/* libgcc's list of the frames that a static program has registered */
 };
 
 /**
@@ -23,8 +25,9 @@ enum route_kind {
  * @problem: why there is no way
  * @process: the process
  * @object: its C library; or its program, if that is static
- * @address: of the symbol table that is in force, the entry or the record
+ * @address: of the symbol table that is in force, the entry, the record or the list's head
  * @leads_to: an address in the first page of the guide that unwinders now find; or any other
+ * @record: the first record of libgcc's list
  * @wrapped: for &guide.wrapped
  * @needs_symbols: linking takes a copy of the symbol table, to leave the library's pages alone
  */
@@ -35,6 +38,7 @@ struct route {
 	const struct object *object;
 	u64 address;
 	u64 leads_to;
+	u64 record;
 	unsigned long wrapped[NR_WRAPPED];
 	bool needs_symbols;
 };
@@ -55,6 +59,12 @@ int exports__link(const struct route *route, struct backend *backend, const stru
 		  u64 symbols);
 int exports__rebind(const struct route *route, struct backend *backend, const struct guide *guide);
 
+/* unwind_registry.c. @frames is a copy of the guide's, and @index goes right after their end. */
+void registry__find(struct route *route);
+void registry__index(const struct guide *guide, const u8 *frames, struct bytes *index);
+int registry__link(const struct route *route, struct backend *backend, const struct guide *guide,
+		   struct space *space);
+
 /* unwind_static.c */
 bool is_static(const struct process *process);
 void static__find(struct route *route);
@@ -64,7 +74,7 @@ int static__link(const struct route *route, struct backend *backend, const struc
 struct code *find_calls(const struct image *image, const char *name, size_t *count);
 bool is_called(const struct image *image, const char *name);
 
-/* Sends a static program's calls of backtrace() through @guide, until the recording ends. */
+/* Has a static program's backtrace() walk the stack through @guide, for good. */
 int static__filter_backtraces(const struct route *route, struct backend *backend,
 			      const struct guide *guide);
 

@@ -7,6 +7,8 @@
 #include "elf/linkage.h"
 #include "util/alloc.h"
 
+#define WALK_STACK		"_Unwind_Backtrace"
+
 #define EXIDX_ENTRY_SIZE	8
 #define EXIDX_CANTUNWIND	1
 #define PREL31_MASK		0x7fffffff
@@ -116,8 +118,9 @@ static void find_main_map(struct route *route)
 
 	if (matches != 1)
 		route->problem = "it is static, and has not started up with glibc 2.35 or later";
-	else if (image__function_named(image, "_Unwind_Find_FDE") &&
-		 !is_called(image, "_dl_find_object"))
+	else if (!image__segment(image, PT_GNU_EH_FRAME).size ||
+		 (image__function_named(image, "_Unwind_Find_FDE") &&
+		  !is_called(image, "_dl_find_object")))
 		route->problem = "it is static, and its libgcc does not use _dl_find_object()";
 	else
 		route->kind = ROUTE_MAIN_MAP;
@@ -126,16 +129,18 @@ static void find_main_map(struct route *route)
 void static__find(struct route *route)
 {
 	const struct object *program = &route->process->objects[0];
-	const struct function *backtrace = image__function_named(program->image, "backtrace");
+	const struct function *walk = image__function_named(program->image, WALK_STACK);
 
 	route->object = program;
-	if (backtrace)
-		route->wrapped[GUIDE_BACKTRACE] =
-			(backtrace->address + program->bias) | backtrace->thumb;
-	if (native.unwind->ehabi)
+	if (walk && image__function_named(program->image, "backtrace"))
+		route->wrapped[GUIDE_BACKTRACE] = (walk->address + program->bias) | walk->thumb;
+	if (native.unwind->ehabi) {
 		find_exidx(route);
-	else
-		find_main_map(route);
+		return;
+	}
+	find_main_map(route);
+	if (route->problem)
+		registry__find(route);
 }
 
 int static__link(const struct route *route, struct backend *backend, const struct guide *guide)
@@ -196,25 +201,54 @@ static int redirect_call(const struct route *route, struct backend *backend, str
 	if (max(target, call.address) - min(target, call.address) > CALL_REACH ||
 	    process__read(route->process, patch.address, patch.expected, sizeof(patch.expected)))
 		return 0;
-	/* A child that was forked during a recording keeps its parent's patches. */
 	if (native.unwind->callee(found) != native.unwind->callee(call) &&
 	    !guide__read(&older, route->process, native.unwind->callee(found)))
 		return 0;
 
 	patch.size = native.unwind->redirect(call, target, patch.hooked);
-	memcpy(patch.original, call.bytes, patch.size);
+	memcpy(patch.original, patch.hooked, patch.size);
 	return patch.size ? backend->ops->patch(backend, &patch, 1) : 0;
+}
+
+/* Nios II's C library is position-independent even when it is static, and calls through a slot. */
+static int redirect_slots(const struct route *route, struct backend *backend, u64 target)
+{
+	struct extent got = image__named_extent(route->object->image, ".got");
+	size_t count = got.size / sizeof(long);
+	unsigned long *slots = zalloc(count + 1, sizeof(*slots));
+	u64 start = got.address + route->object->bias;
+	struct guide older;
+	int err = 0;
+
+	process__read(route->process, start, slots, count * sizeof(*slots));
+	for (size_t i = 0; i < count && !err; i++) {
+		if (slots[i] == route->wrapped[GUIDE_BACKTRACE] ||
+		    (slots[i] % STUB_PAGE == target % STUB_PAGE &&
+		     guide__read(&older, route->process, slots[i])))
+			err = replace_word(backend, start + i * sizeof(long), slots[i], target);
+	}
+	free(slots);
+	return err;
 }
 
 int static__filter_backtraces(const struct route *route, struct backend *backend,
 			      const struct guide *guide)
 {
+	const struct image *image = route->object->image;
+	const struct function *backtrace = image__function_named(image, "backtrace");
+	u64 thunk = guide__thunk(guide, GUIDE_BACKTRACE);
+	struct code *calls;
 	size_t count;
-	struct code *calls = find_calls(route->object->image, "backtrace", &count);
-	int err = 0;
+	int err;
 
-	for (size_t i = 0; i < count && !err; i++)
-		err = redirect_call(route, backend, calls[i], guide__thunk(guide, GUIDE_BACKTRACE));
+	if (!route->wrapped[GUIDE_BACKTRACE])
+		return 0;
+	err = redirect_slots(route, backend, thunk);
+	calls = find_calls(image, WALK_STACK, &count);
+	for (size_t i = 0; i < count && !err; i++) {
+		if (image__function_at(image, calls[i].address) == backtrace)
+			err = redirect_call(route, backend, calls[i], thunk);
+	}
 	free(calls);
 	return err;
 }

@@ -52,6 +52,26 @@ struct extent image__section_extent(const struct image *image, u32 type)
 	return (struct extent){ header.sh_addr, header.sh_size };
 }
 
+struct extent image__zeroed_extent(const struct image *image)
+{
+	struct extent loaded = image__loaded_extent(image);
+	u64 start = loaded.address, end = loaded.address + loaded.size;
+
+	for (size_t i = 0; i < image->file->nr_segments; i++)
+		start = max(start, image->file->segments[i].address + image->file->segments[i].size);
+	start = min(ALIGN(start, image->is_64bit ? 8 : 4), end);
+	return (struct extent){ start, end - start };
+}
+
+struct extent image__named_extent(const struct image *image, const char *name)
+{
+	GElf_Shdr header;
+
+	if (!image__next_named(image, NULL, name, &header))
+		return (struct extent){};
+	return (struct extent){ header.sh_addr, header.sh_size };
+}
+
 const struct function *image__function_named(const struct image *image, const char *name)
 {
 	for (size_t i = 0; i < image->nr_functions; i++) {

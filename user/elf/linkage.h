@@ -22,6 +22,9 @@ struct extent image__segment(const struct image *image, u32 type);
 /* From the start of the first PT_LOAD to the end of the last. */
 struct extent image__loaded_extent(const struct image *image);
 
+/* What follows the last byte that is loaded from the file, from a whole word on. */
+struct extent image__zeroed_extent(const struct image *image);
+
 /* The section of this SHT_* @type, likewise. */
 struct extent image__section_extent(const struct image *image, u32 type);
 
@@ -33,6 +36,9 @@ static inline bool function__has_name(const struct function *function, const cha
 	}
 	return function->name[0] == name[0] && !strcmp(function->name, name);
 }
+
+/* The section called @name, likewise. */
+struct extent image__named_extent(const struct image *image, const char *name);
 
 /* The function that has @name, if only as an alias; or NULL. */
 const struct function *image__function_named(const struct image *image, const char *name);

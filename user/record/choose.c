@@ -19,11 +19,8 @@ static int open_process(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 	int err = process__open_with(recorder->child ?: options->pid, &options->sources,
 				     &recorder->process);
-	unsigned long start = 0;
 
-	if (!err && recorder->child)
-		start = unwind__earliest_start(recorder->process);
-	return start ? launch__run_to(recorder->child, start) : err;
+	return err || !recorder->child ? err : unwind__prepare_command(recorder->process);
 }
 
 void recorder__skip_uprobes(struct recorder *recorder, const char *why)

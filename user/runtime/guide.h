@@ -37,7 +37,8 @@ struct guide_region {
  * @previous: the guide before, or NULL. The newest answers for all.
  * @generation: 1 for the first guide, and so on
  * @runtime: whose functions the thunks call
- * @wrapped: the C library's own functions, or 0
+ * @wrapped: the C library's own functions, or 0. In a static program GUIDE_BACKTRACE
+ *	stands for _Unwind_Backtrace().
  * @frames: an .eh_frame for every runtime so far, which runs on into @stub_frames
  * @stub_frames: one for the stubs in @regions
  * @frames_end: where its terminator is
@@ -45,8 +46,10 @@ struct guide_region {
  * @regions: the code that no guide before has described, by address
  * @nr_regions: how many
  * @headers: ELF program headers for @table and each region
- * @context_cfa: the word of libgcc's struct _Unwind_Context that holds the CFA
+ * @context_cfa: the word of libgcc's struct _Unwind_Context before that of the frame's
+ *	program counter. Under DWARF it holds the CFA.
  * @return_pops: how far a return moves the stack pointer
+ * @frame_filter: runtime_visit_if_caller(), whose address the runtime itself cannot take
  */
 struct guide {
 	struct landmark landmark;
@@ -65,6 +68,7 @@ struct guide {
 	const void *headers;
 	unsigned long context_cfa;
 	unsigned long return_pops;
+	unsigned long frame_filter;
 };
 
 #endif

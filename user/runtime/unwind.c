@@ -36,6 +36,8 @@ typedef const void *(*find_exidx_fn)(unsigned long address, int *count);
 typedef int (*object_visitor)(struct object_info *info, size_t size, void *data);
 typedef int (*iterate_phdr_fn)(object_visitor visit, void *data);
 typedef int (*backtrace_fn)(unsigned long *buffer, int size);
+typedef int (*frame_visitor)(const unsigned long *context, void *data);
+typedef int (*walk_stack_fn)(frame_visitor visit, void *data);
 
 static const struct guide_region *region_at(const struct guide *guide, unsigned long address)
 {
@@ -145,6 +147,30 @@ int runtime_backtrace(unsigned long *buffer, int size, const struct guide *guide
 	count = keep_callers(buffer, size, raw, real(raw, RAW_FRAMES(size)), guide);
 	machine_syscall(__NR_munmap, (long)raw, RAW_FRAMES(size) * sizeof(*raw), 0);
 	return count;
+}
+
+struct walk {
+	const struct guide *guide;
+	frame_visitor visit;
+	void *data;
+};
+
+int runtime_visit_if_caller(const unsigned long *context, void *data)
+{
+	const struct walk *walk = data;
+
+	if (guide_for(walk->guide, context[walk->guide->context_cfa + 1]))
+		return URC_NO_REASON;
+	return walk->visit(context, walk->data);
+}
+
+/* Stands in for the _Unwind_Backtrace() that a static program's backtrace() calls. */
+int runtime_walk_stack(frame_visitor visit, void *data, const struct guide *guide)
+{
+	struct walk walk = { guide, visit, data };
+
+	return ((walk_stack_fn)guide->wrapped[GUIDE_BACKTRACE])((frame_visitor)guide->frame_filter,
+							       &walk);
 }
 
 /*

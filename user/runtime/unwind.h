@@ -7,7 +7,8 @@
 #include "runtime/runtime.h"
 
 /* _Unwind_Reason_Code */
-#define URC_CONTINUE_UNWIND 8
+#define URC_NO_REASON		0
+#define URC_CONTINUE_UNWIND	8
 
 /* The guide, from @guide back, that describes @address; or NULL. */
 const struct guide *guide_for(const struct guide *guide, unsigned long address);

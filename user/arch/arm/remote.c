@@ -89,6 +89,7 @@ const struct remote remote = {
 	.audit_arch = AUDIT_ARCH_ARM,
 	.pc = PC,
 	.sp = SP,
+	.link = 14,
 	.number = R7,
 	.args = { 0, 1, 2, 3, 4, 5 },
 	.hidden = IP,

@@ -128,6 +128,7 @@ const struct unwind_ops arm_unwind_ops = {
 	.sp = REG_SP,
 	.return_column = REG_LR,
 	.pc = REG_PC,
+	.context_cfa = 15,
 	.pad_rows = { { 0, SAVED_BYTES }, { 4, 0 } },
 	.pad_pops = SAVED_REGISTERS & 0x1ff,
 	.thunk = arm_thunk,

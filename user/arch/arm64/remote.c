@@ -126,6 +126,7 @@ const struct remote remote = {
 	.audit_arch = AUDIT_ARCH_AARCH64,
 	.pc = PC,
 	.sp = SP,
+	.link = 30,
 	.number = X8,
 	.args = { 0, 1, 2, 3, 4, 5 },
 	.hidden = X7,

@@ -113,6 +113,7 @@ const struct remote remote = {
 	.audit_arch = AUDIT_ARCH_NIOS2,
 	.pc = PTR_PC,
 	.sp = PTR_SP,
+	.link = PTR_RA,
 	.number = PTR_R2,
 	.args = { PTR_R4, PTR_R5, PTR_R6, PTR_R7, PTR_R8, PTR_R9 },
 	.forgets_call = true,

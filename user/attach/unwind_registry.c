@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A static program that has no .eh_frame_hdr, or an old C library, registers its frames
+ * with libgcc as it starts. Up to GCC 12 the records are in two lists: those that have yet
+ * to be sorted, and the others by falling address. A record of ours, sorted from the start
+ * and for higher addresses than the program's, is at home at the head of either.
+ */
+#include "arch/stubs.h"
+#include "attach/unwind_route.h"
+#include "elf/linkage.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+#define RECORD_SORTED		1
+#define RECORD_UNSEEN		0x7f8	/* nothing but an encoding of DW_EH_PE_omit */
+
+/* libgcc's struct object. Once it is sorted, @frames points to an index. */
+struct record {
+	unsigned long lowest;
+	unsigned long text_base;
+	unsigned long data_base;
+	unsigned long frames;
+	unsigned long flags;
+	unsigned long next;
+};
+
+/* Its struct fde_vector. The addresses of the FDEs follow. */
+struct index {
+	unsigned long frames;
+	unsigned long count;
+};
+
+/* The start of an entry of our .eh_frame. */
+struct entry {
+	u32 length;
+	u32 cie;		/* 0 in a CIE */
+	unsigned long start;
+};
+
+struct fde {
+	unsigned long start;
+	unsigned long address;
+};
+
+static struct extent program_extent(const struct route *route)
+{
+	struct extent extent = image__loaded_extent(route->object->image);
+
+	extent.address += route->object->bias;
+	return extent;
+}
+
+static bool is_in(struct extent extent, u64 address)
+{
+	return address - extent.address < extent.size;
+}
+
+/* The frames that the record at @address was registered with, or 0 if it is no record. */
+static unsigned long frames_of(const struct process *process, u64 address)
+{
+	struct record record;
+	struct index index;
+
+	if (process__read(process, address, &record, sizeof(record)))
+		return 0;
+	if (record.flags == RECORD_UNSEEN && record.lowest == ~0UL)
+		return record.frames;
+	if (!(record.flags & RECORD_SORTED) ||
+	    process__read(process, record.frames, &index, sizeof(index)))
+		return 0;
+	return index.frames;
+}
+
+/* Notes the word at @address if it is the head of a list, and its first record is @pointer. */
+static bool try_head(struct route *route, struct extent eh_frame, u64 address, unsigned long pointer)
+{
+	bool in_program = is_in(program_extent(route), pointer);
+	unsigned long frames;
+	struct guide guide;
+
+	if (!pointer || pointer % (in_program ? sizeof(long) : STUB_PAGE))
+		return false;
+	frames = frames_of(route->process, pointer);
+	if (in_program ? !is_in(eh_frame, frames) : !guide__read(&guide, route->process, frames))
+		return false;
+	route->address = address;
+	route->record = pointer;
+	route->leads_to = in_program ? 0 : frames;
+	return true;
+}
+
+/* The heads start as NULL, and the program's record is among its zeroed data too. */
+static size_t count_heads(struct route *route)
+{
+	struct extent data = image__zeroed_extent(route->object->image);
+	struct extent eh_frame = image__named_extent(route->object->image, ".eh_frame");
+	unsigned long words[STUB_PAGE / sizeof(long)];
+	size_t heads = 0;
+
+	eh_frame.address += route->object->bias;
+	for (u64 done = 0; done < data.size; done += sizeof(words)) {
+		u64 start = route->object->bias + data.address + done;
+		size_t size = min(data.size - done, (u64)sizeof(words));
+
+		if (process__read(route->process, start, words, size))
+			break;
+		for (size_t i = 0; i < size / sizeof(long); i++)
+			heads += try_head(route, eh_frame, start + i * sizeof(long), words[i]);
+	}
+	return heads;
+}
+
+void registry__find(struct route *route)
+{
+	if (count_heads(route) != 1)
+		return;
+	route->kind = ROUTE_REGISTRY;
+	route->problem = NULL;
+}
+
+static int compare_fdes(const void *a, const void *b)
+{
+	return compare(((const struct fde *)a)->start, ((const struct fde *)b)->start);
+}
+
+/* Stubs are left out, since they may lie below the program. */
+void registry__index(const struct guide *guide, const u8 *frames, struct bytes *index)
+{
+	size_t size = guide->stub_frames - guide->frames, count = 0;
+	struct fde *fdes = NULL;
+	struct entry entry;
+
+	for (size_t at = 0; at + sizeof(entry) <= size; at += sizeof(u32) + entry.length) {
+		memcpy(&entry, frames + at, sizeof(entry));
+		if (entry.length > size - at)
+			break;
+		if (entry.cie)
+			*array_append(fdes, count) = (struct fde){
+				entry.start, (unsigned long)guide->frames + at
+			};
+	}
+	if (count)
+		qsort(fdes, count, sizeof(*fdes), compare_fdes);
+
+	bytes__add(index, &(struct index){ guide->landmark.address, count }, sizeof(struct index));
+	for (size_t i = 0; i < count; i++)
+		bytes__number(index, fdes[i].address, sizeof(long));
+	free(fdes);
+}
+
+/* libgcc writes to a record as it moves it from one list to the other. */
+static int add_record(const struct route *route, struct backend *backend, unsigned long index,
+		      struct space *space)
+{
+	struct extent program = program_extent(route);
+	struct record record = {
+		.lowest = program.address + program.size,
+		.frames = index,
+		.flags = RECORD_SORTED,
+		.next = route->record,
+	};
+	struct sledtrace_mapping page = {
+		.address = space__find_far(space, space->page_size, space->page_size),
+		.size = space->page_size,
+		.data = (unsigned long)&record,
+		.data_size = sizeof(record),
+		.kind = SLEDTRACE_MAP_DATA,
+	};
+
+	if (!page.address)
+		return log_error(ENOMEM, "process %d has no room for a page of unwind tables",
+				 backend->pid);
+	return backend->ops->map(backend, &page, 1) ?:
+	       replace_word(backend, route->address, route->record, page.address);
+}
+
+int registry__link(const struct route *route, struct backend *backend, const struct guide *guide,
+		   struct space *space)
+{
+	unsigned long index = (unsigned long)guide->frames_end + sizeof(long), old = 0;
+	u64 field = route->record + offsetof(struct record, frames);
+
+	if (!route->leads_to)
+		return add_record(route, backend, index, space);
+	process__read(route->process, field, &old, sizeof(old));
+	return replace_word(backend, field, old, index);
+}
