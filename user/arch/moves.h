@@ -66,6 +66,7 @@ enum move_kind {
  * @in_block: it is in an IT block
  * @has_target: see @target
  * @jumps: it is a return or a jump, whatever its @kind
+ * @follows_pointer: x86-64: it uses memory other than the stack or @target
  * @conditional: it may do nothing
  */
 struct move {
@@ -85,6 +86,7 @@ struct move {
 	bool in_block;
 	bool has_target;
 	bool jumps;
+	bool follows_pointer;
 	bool conditional;
 };
 

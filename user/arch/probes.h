@@ -19,6 +19,7 @@ struct probe_exit {
 struct probing {
 	const char *problem;		/* why it can have no uprobe at all */
 	const char *exit_problem;	/* why only its entries can be traced */
+	u8 entry_offset;		/* from the function to the probe that counts its calls */
 	bool uretprobe;			/* else a plain uprobe goes on each of @exits */
 	struct probe_exit *exits;	/* to be freed */
 	size_t nr_exits;

@@ -47,6 +47,11 @@ enum site_resume {
 	 * &site.next. The stub has a copy that is rewritten for its address.
 	 */
 	RESUME_MOVED,
+	/*
+	 * They began Go's stack check on x86-64: a comparison, and a branch to &site.callee
+	 * if it fails. Run these before the hook, and go on at &site.next.
+	 */
+	RESUME_CHECK_FIRST,
 };
 
 /*

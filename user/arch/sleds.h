@@ -11,6 +11,7 @@
 
 #include "arch/branches.h"
 #include "arch/code.h"
+#include "arch/golang.h"
 #include "arch/probes.h"
 #include "arch/site.h"
 
@@ -53,6 +54,7 @@ enum xray_kind {
  *	Returns why they cannot be moved, or NULL. What branches to them is not its concern.
  * @move_fewer: optional; the same for a &site.size that is less than a branch's, whose other
  *	bytes are then the function's own. False if that cannot work.
+ * @go: optional; for the code of Go's compiler
  * @stack_pointer: its DWARF number, for @step
  * @link_register: likewise; 0 if a call pushes the return address
  */
@@ -79,6 +81,7 @@ struct sled_decoder {
 	size_t (*step)(struct prologue *prologue, struct code code);
 	const char *(*move_entry)(struct code code, struct site *site);
 	bool (*move_fewer)(struct code code, bool fixed_address, struct site *site);
+	const struct go_decoder *go;
 	u8 stack_pointer;
 	u8 link_register;
 };

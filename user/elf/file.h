@@ -10,6 +10,7 @@
 #include "util/map.h"
 
 #define NO_SYMBOL_PROBLEM	"no symbol says where it starts; use the unstripped file"
+#define GO_RETURN_PROBLEM	"it is Go code, which walks and moves its stacks"
 #define IFUNC_PROBLEM \
 	"it is an IFUNC, and the implementation that it chooses is not known or not in this file; see 'sledtrace list -p PID'"
 
@@ -131,6 +132,12 @@ typedef int (*thunk_goal)(struct value target, const void *context);
 
 int image__follow_thunks(const struct image *image, struct value target, thunk_goal recognise,
 			 const void *context);
+
+/* golang.c: amends what moves.c has planned. A function with no stack check has size 0. */
+struct outline;
+
+void image__plan_go_moves(struct image *image, const struct outline *outline);
+u8 image__stack_check_size(const struct image *image, const struct function *function);
 
 /* tails.c: sets &function.reaches_loader. */
 void image__find_loader_tails(const struct image *image);

@@ -112,9 +112,14 @@ struct probing image__plan_probes(const struct image *image, const struct functi
 		.problem = problem_by_symbol(image, function),
 		.uretprobe = true,
 	};
+	bool is_go = image__is_go(image);
+	u8 offset = is_go ? image__stack_check_size(image, function) : 0;
 
 	if (!probing.problem)
-		image->file->decoder->plan_probes(image, own_code(image, function), &probing);
+		image->file->decoder->plan_probes(image, code__skip(own_code(image, function), offset),
+						  &probing);
+	if (is_go)
+		probing.exit_problem = GO_RETURN_PROBLEM;
 	if (!probing.uretprobe && !function->size)
 		probing.exit_problem = "its symbol does not say where it ends; for durations, give it a .size";
 	if (probing.problem || probing.exit_problem) {
@@ -122,6 +127,7 @@ struct probing image__plan_probes(const struct image *image, const struct functi
 		return (struct probing){
 			.problem = probing.problem,
 			.exit_problem = probing.exit_problem,
+			.entry_offset = offset,
 		};
 	}
 	return probing;

@@ -66,6 +66,9 @@ void image__plan_moves(struct image *image);
 /* The same for one function, if nothing but the code around it can lead into it. Far quicker. */
 void image__plan_own_move(struct image *image, struct function *function);
 
+/* Whether Go's linker has made it, or has made a part of it. */
+bool image__is_go(const struct image *image);
+
 /* Describes a plain branch at @address, and the file's bytes there; false if that is no code. */
 bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site);
 
@@ -85,6 +88,9 @@ struct code image__code(const struct image *image, u64 address, bool thumb);
 
 /* What a mapping symbol says is at @address: 'a' (ARM), 't' (Thumb) or 'd' (data); or 0. */
 char image__mapping_at(const struct image *image, u64 address);
+
+/* Whether the unwind tables give a destructor, a cleanup or a catch to a function with a sled. */
+bool image__sleds_have_landing_pads(const struct image *image);
 
 /* The function that holds @address, or NULL. */
 struct function *image__function_at(const struct image *image, u64 address);

@@ -341,6 +341,7 @@ void image__plan_moves(struct image *image)
 	check_pointers(&proof);
 	for (size_t i = 0; i < image->nr_functions; i++)
 		conclude(&proof, &image->functions[i]);
+	image__plan_go_moves(image, &proof.outline);
 
 	outline__free(&proof.outline);
 	free(proof.facts);

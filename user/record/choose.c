@@ -76,7 +76,8 @@ static void spare_breakpoints(struct plan *plan)
 {
 	for_each_hook(hook, plan) {
 		bool intact = !hook->uprobe ||
-			      is_as_in_file(plan->process, hook->object, hook->function->address);
+			      is_as_in_file(plan->process, hook->object,
+					    hook->function->address + hook->probing.entry_offset);
 
 		for (size_t i = 0; intact && i < hook->probing.nr_exits; i++)
 			intact = is_as_in_file(plan->process, hook->object, hook->probing.exits[i].address);

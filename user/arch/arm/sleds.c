@@ -137,6 +137,7 @@ const struct sled_decoder arm_sled_decoder = {
 	.xray_exits_complete = xray_exits_complete,
 	.step = step,
 	.move_entry = arm_move_entry,
+	.go = &arm_go_decoder,
 	.stack_pointer = ARM_SP,
 	.link_register = ARM_LR,
 };

@@ -85,6 +85,7 @@ const struct sled_decoder arm64_sled_decoder = {
 	.xray_exits_complete = xray_exits_complete,
 	.step = arm64_step,
 	.move_entry = arm64_move_entry,
+	.go = &arm64_go_decoder,
 	.stack_pointer = ARM64_SP,
 	.link_register = ARM64_LR,
 };

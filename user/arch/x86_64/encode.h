@@ -14,6 +14,13 @@ enum { X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP, X86_RSI, X86_RDI };
 #define X86_NOTRACK	0x3e	/* the target of this indirect branch needs no endbr64 */
 #define X86_ADDR32	0x67	/* does nothing to a direct call but lengthen it */
 
+/* A condition of x86_jcc(). */
+#define X86_BELOW_OR_EQUAL 6
+
+/* Of the comparison at a site of RESUME_CHECK_FIRST, and of x86_jcc(). */
+#define X86_CHECK_BYTES	4
+#define X86_JCC_BYTES	6
+
 /* Of x86_jmp() and x86_call(). */
 #define X86_JUMP_BYTES	5
 

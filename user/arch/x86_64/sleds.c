@@ -113,5 +113,6 @@ const struct sled_decoder x86_64_sled_decoder = {
 	.step = x86_64_step,
 	.move_entry = x86_64_move_entry,
 	.move_fewer = x86_64_move_fewer,
+	.go = &x86_64_go_decoder,
 	.stack_pointer = X86_64_DWARF_RSP,
 };

@@ -81,6 +81,11 @@ static size_t x86_64_stub(const struct site *site, u64 address, u32 call, u64 ho
 {
 	struct emitter out = { code, address };
 
+	if (site->resume == RESUME_CHECK_FIRST) {
+		for (size_t i = 0; i < X86_CHECK_BYTES; i++)
+			x86_byte(&out, site->bytes[i]);
+		x86_jcc(&out, X86_BELOW_OR_EQUAL, site->callee);
+	}
 	x86_lea(&out, X86_RSP, X86_RSP, -RED_ZONE);
 	x86_push(&out, X86_RSI);
 	if (site->role == SITE_ENTRY && !is_call(site))

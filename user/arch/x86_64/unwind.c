@@ -82,6 +82,8 @@ static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struc
 	else
 		cfi__val_constant(cfi, DWARF_RIP, site->next);
 	cfi__def_cfa_offset(cfi, base);
+	if (site->resume == RESUME_CHECK_FIRST)
+		code = code__skip(code, X86_CHECK_BYTES + X86_JCC_BYTES);
 	depth_from(cfi, code.address + SKIP_RED_ZONE_BYTES, saved - 8);
 	depth_from(cfi, code.address + SKIP_RED_ZONE_BYTES + 1, saved);
 	if (site->role != SITE_ENTRY || site__is_call(site)) {

@@ -73,7 +73,8 @@ static struct uprobe *add_uprobe(struct perf *perf, const struct hook *hook, u64
 static int attach_hook(struct perf *perf, const struct hook *hook, pid_t tid)
 {
 	const struct uprobes_bpf *bpf = perf->programs;
-	struct uprobe *uprobe = add_uprobe(perf, hook, hook->function->address);
+	struct uprobe *uprobe = add_uprobe(perf, hook,
+					   hook->function->address + hook->probing.entry_offset);
 	int err = attach_link(&uprobe->links[0], bpf->progs.on_entry, false, uprobe, tid);
 
 	if (err || hook->entry_only)

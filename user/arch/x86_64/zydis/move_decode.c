@@ -50,6 +50,8 @@ static void decode_operands(struct move *move, const ZydisDecodedInstruction *in
 				  move->code.address + insn->length + operand->mem.disp.value);
 			if (operand->mem.type == ZYDIS_MEMOP_TYPE_MEM)
 				move->accessed = operand->size / 8;
+		} else if (operand->mem.type == ZYDIS_MEMOP_TYPE_MEM) {
+			move->follows_pointer |= operand->mem.base != ZYDIS_REGISTER_RSP;
 		}
 	}
 }

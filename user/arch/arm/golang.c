@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Go is never Thumb code. Its check is "ldr r1, [r10, #guard]; ...; bls failed". */
+#include "arch/arm/decode.h"
+#include "arch/arm/move.h"
+#include "arch/golang.h"
+
+#define LOAD_GUARD		0xe59a1008
+#define LOAD_SYSTEM_GUARD	0xe59a100c
+#define BRANCH_IF_LOWER_OR_SAME	0x9a
+
+static bool find_check(struct code code, struct stack_check *check)
+{
+	if (code.thumb || (code__u32(code, 0) != LOAD_GUARD && code__u32(code, 0) != LOAD_SYSTEM_GUARD))
+		return false;
+	for (size_t at = 4; at < MAX_STACK_CHECK_BYTES; at += 4) {
+		u32 insn = code__u32(code, at);
+
+		if (insn >> 24 != BRANCH_IF_LOWER_OR_SAME)
+			continue;
+		check->passed = code.address + at + 4;
+		check->failed = check->passed + 4 + insn_signed(insn << 2, 26);
+		return true;
+	}
+	return false;
+}
+
+/* What comes next makes the frame. */
+static const char *checked_site(struct code code, const struct stack_check *check, struct site *site)
+{
+	return arm_move_entry(code__skip(code, check->passed - code.address), site);
+}
+
+static bool may_fault(const struct site *site)
+{
+	u32 insn = code__u32((struct code){ .bytes = site->bytes, .size = site->size }, 0);
+	u32 group = insn_field(insn, 27, 25), base = insn_field(insn, 19, 16);
+	bool transfers = (group >= 2 && group <= 4) || group == 6 ||
+			 (!group && (insn & 0x90) == 0x90 && (insn & (0x60 | BIT(24))));
+
+	return transfers && base != ARM_SP && base != ARM_PC;
+}
+
+const struct go_decoder arm_go_decoder = {
+	.find_check = find_check,
+	.checked_site = checked_site,
+	.may_fault = may_fault,
+};
