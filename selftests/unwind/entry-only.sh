@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Return addresses are left alone on request, and in code that looks like Go's.
+# Return addresses are left alone on request.
 
 # shellcheck source=selftests/unwind/lib.sh
 . ./lib.sh
@@ -15,6 +15,4 @@ returns() {
 
 check "a hook diverts the return" returns elsewhere bin/walker
 check "--entry-only does not" returns home bin/walker --entry-only
-check "nor does a hook in Go code" returns home bin/walker-go
-check "and the message says why" grep 'only entries in walker-go: it is Go code' "$MESSAGES"
 tap_done

@@ -15,9 +15,13 @@ as_alone() {
 	"$@" </dev/null >"$TAP_TMP/alone" && diff "$TAP_TMP/alone" "$OUTPUT"
 }
 
+has_uprobes() {
+	"$SLEDTRACE" doctor 2>&1 | grep -q '^uprobes *yes'
+}
+
 # The functions to trace. A stripped program has no names to choose by.
 set_filter() {
-	case $1 in */stripped/*) FILTER=-xnothing ;; *) FILTER='-ft_*' ;; esac
+	case $1 in */stripped/* | */unreachable) FILTER=-xnothing ;; *) FILTER='-ft_*' ;; esac
 }
 
 # launch PROGRAM SCENARIO...: records it from its start, with $OPTIONS, and with exits.

@@ -37,7 +37,7 @@ leaves_little() {
 		expect "VmSize" "$size" "$(memory "$target" VmSize)" && resume && finish_target
 }
 
-for flavour in $(basename "$BIN") static; do
+for flavour in $(basename "$BIN") static registered; do
 	program=bin/$flavour/throws
 	[ -f "$program" ] || continue
 	# The first throw binds the unwinder's slots, and sorts a static program's tables.
@@ -46,5 +46,9 @@ for flavour in $(basename "$BIN") static; do
 	check "a throw through two runtimes, $flavour" two_runtimes "$program"
 done
 check "a first backtrace after kill -9" owed kill_recorder "$BIN/cancels" @start owed cancel
+for end in stop_recording kill_recorder; do
+	check "a static program's backtrace after $end" \
+		owed "$end" bin/static/cancels cancel @start owed cancel
+done
 check "no file's code changes, and a second recording adds nothing" leaves_little
 tap_done

@@ -54,6 +54,12 @@ check "a running process" has_callers -ex "gcore $TAP_TMP/core" -p "$target"
 stop_recording && resume && finish_target
 check "its core dump" has_callers "$BIN/throws" "$TAP_TMP/core"
 
+start_paused bin/bare/throws @start owed-twice && start_recording -f '*' --method patch &&
+	resume @outer && resume @inside && "$SLEDTRACE" symfile -p "$target" -o "$SYMFILE" 2>/dev/null
+check "with moved instructions, in libraries too" has_callers -ex "gcore $TAP_TMP/core" -p "$target"
+stop_recording && resume && finish_target
+check "its core dump" has_callers bin/bare/throws "$TAP_TMP/core"
+
 for program in bin/samples-*; do
 	start_paused "$program" @start && start_recording "$FILTER" --no-wait && resume &&
 		"$SLEDTRACE" symfile -p "$target" -o "$SYMFILE" 2>/dev/null

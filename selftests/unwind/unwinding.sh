@@ -11,7 +11,9 @@ exceptions() {
 	case $1 in */stripped/*) return ;; esac
 	expect_calls t_catch 5 t_library_catch 1 t_fork 1 &&
 		expect_returned t_catch t_library_catch t_fork &&
-		expect_unwound t_throw 804 t_recurse 3400 t_destroy 2 t_tail 2 t_rethrow 1 t_call 3
+		expect_unwound t_throw 804 t_recurse 3400 t_destroy 2 t_tail 2 t_rethrow 1 || return
+	# With XRay only a later hook closes a call, and a cancelled thread runs none.
+	case $1 in */xray/*) expect_calls t_call 3 ;; *) expect_unwound t_call 3 ;; esac
 }
 
 # check_if_cleans_up PROGRAM NAME COMMAND...
@@ -55,8 +57,8 @@ closed_at_once() {
 }
 
 unreachable() {
-	! launch bin/unreachable cancel && grep 'only the entries.*its libgcc' "$MESSAGES" &&
-		grep 'cleaned up t_thread' "$OUTPUT" && expect_calls t_middle 2
+	! launch bin/unreachable cancel && grep 'only the entries.*it is static' "$MESSAGES" &&
+		as_alone bin/unreachable cancel
 }
 
 uncaught() {

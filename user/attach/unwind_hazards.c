@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/native.h"
+#include "attach/procfs.h"
 #include "attach/unwind_hazards.h"
 #include "attach/unwind_route.h"
 #include "elf/linkage.h"
@@ -12,9 +13,6 @@ static const struct {
 	const char *section;
 	const char *function;
 } stack_walkers[] = {
-	{ "Go", .section = ".go.buildinfo" },
-	{ "Go", .section = ".note.go.buildid" },
-	{ "Go", .section = ".gopclntab" },
 	{ "split-stack", .section = ".note.GNU-split-stack" },
 	{ "split-stack", .function = "__morestack" },
 	{ "OCaml", .function = "caml_call_gc" },
@@ -26,6 +24,8 @@ static const struct {
 
 static const char *stack_walker_in(const struct image *image)
 {
+	if (image__is_go(image))
+		return "Go";
 	for (size_t i = 0; i < ARRAY_SIZE(stack_walkers); i++) {
 		const char *section = stack_walkers[i].section;
 		size_t size;
@@ -70,7 +70,8 @@ static bool has_landing_pads(const struct image *image)
 	return image__imports(image, "__gcc_personality_v0") ||
 	       image__imports(image, "__gxx_personality_v0") || sleds_have_cleanups(image) ||
 	       (!image->has_symtab && (image__mentions(image, "St9exception") ||
-				       image__mentions(image, "RUST_BACKTRACE")));
+				       image__mentions(image, "RUST_BACKTRACE") ||
+				       image__sleds_have_landing_pads(image)));
 }
 
 bool may_unwind(const struct image *program)
@@ -153,6 +154,30 @@ static void spare_stack_walkers(struct plan *plan)
 	}
 }
 
+/*
+ * A goroutine that was preempted keeps its place on its own stack, where no search finds it.
+ * It takes a second thread to preempt one.
+ */
+static void spare_goroutines(struct plan *plan)
+{
+	const struct object *object = NULL;
+	bool is_go = false;
+
+	if (plan->late || procfs_status(plan->process->live_tid, "Threads", 1) == 1)
+		return;
+	for_each_hook(hook, plan) {
+		const struct site *site = hook->function->sites;
+
+		if (hook->object != object) {
+			object = hook->object;
+			is_go = image__is_go(object->image);
+		}
+		if (is_go && !hook->uprobe && site->inner && site->resume == RESUME_MOVED)
+			plan__skip(plan, hook, "a goroutine may be waiting among its first instructions\n"
+				   "use --method uprobe, or have record start the program");
+	}
+}
+
 static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook *hook),
 			   const char *problem, const char *advice)
 {
@@ -172,33 +197,31 @@ static void spare_unwinder(struct plan *plan, bool (*diverts)(const struct hook 
 		 "for durations, %s", count, basename(image->path), problem, advice);
 }
 
-static const char *stack_switch_in(const struct image *image)
+static void spare_users_of(struct plan *plan, const char *name,
+			   bool (*diverts)(const struct hook *hook), const char *problem)
 {
-	static const char *const names[] = {
-		"makecontext", "swapcontext", "sigaltstack", "jump_fcontext",
-	};
+	for (size_t i = 0; i < plan->process->nr_objects && any_hook(plan, diverts); i++) {
+		const struct image *image = plan->process->objects[i].image;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (image__uses(image, names[i]))
-			return names[i];
+		if (!image__uses(image, name))
+			continue;
+		for_each_hook(hook, plan)
+			hook->entry_only |= diverts(hook);
+		log_info("tracing only the entries of functions that need a uprobe: %s uses %s, and %s\n"
+			 "for durations, rebuild them with a sled", basename(image->path), name, problem);
 	}
-	return NULL;
 }
 
 /* The kernel keeps one list of pending returns for a thread, and takes it to have one stack. */
 static void spare_stack_switchers(struct plan *plan)
 {
-	for (size_t i = 0; i < plan->process->nr_objects && any_hook(plan, uses_uretprobe); i++) {
-		const struct image *image = plan->process->objects[i].image;
-		const char *name = stack_switch_in(image);
+	static const char *const names[] = {
+		"makecontext", "swapcontext", "sigaltstack", "jump_fcontext",
+	};
 
-		if (!name)
-			continue;
-		for_each_hook(hook, plan)
-			hook->entry_only |= uses_uretprobe(hook);
-		log_info("tracing only the entries of functions that need a uprobe: %s uses %s, and a uretprobe cannot follow a change of stack\n"
-			 "for durations, rebuild them with a sled", basename(image->path), name);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		spare_users_of(plan, names[i], uses_uretprobe,
+			       "a uretprobe cannot follow a change of stack");
 }
 
 static void spare_shadow_stack(struct plan *plan)
@@ -226,12 +249,14 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 			hook->entry_only = true;
 	}
 	spare_shadow_stack(plan);
+	spare_goroutines(plan);
 	if (entry_only)
 		return;
 	spare_stack_walkers(plan);
 	spare_stack_switchers(plan);
 	spare_unwinder(plan, uretprobe_may_be_unwound, "none can pass a uretprobe",
 		       "hook them without --method uprobe");
+	spare_users_of(plan, "backtrace", uretprobe_may_be_unwound, "that cannot pass a uretprobe");
 	route__find(&route, plan->process);
 	spare_unwinder(plan, uses_pads, route.problem, "see Documentation/unwinding.rst");
 }

@@ -99,3 +99,21 @@ void outline__scan(const struct outline *outline, branch_visitor visit, void *co
 		}
 	}
 }
+
+bool image__sleds_have_landing_pads(const struct image *image)
+{
+	struct outline outline;
+	bool found = false;
+
+	outline__init(&outline, image);
+	for (size_t i = 0; i < outline.frames.nr_landing_pads && !found; i++) {
+		u64 start = outline__start_before(&outline, outline.frames.landing_pads[i]);
+		const struct function *function = image__function_at(image, start);
+
+		/* On Nios II a function's tables start after its nops. */
+		found = function && function->sled != SLED_NONE && function->nr_sites &&
+			start <= function->sites->next;
+	}
+	outline__free(&outline);
+	return found;
+}

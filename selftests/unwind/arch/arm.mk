@@ -3,14 +3,19 @@ NOPS		:= -fpatchable-function-entry=2
 
 # GCC's nops break ARM's tables of landing pads, so even C with cleanups has -pg. That cannot be
 # found without symbols, which leaves the stripped program with nops and no landing pads.
-FLAVOURS	:= thumb arm static stripped
-CXX_FLAVOURS	:= thumb arm static
+FLAVOURS	:= thumb arm static stripped bare bare-static
+CXX_FLAVOURS	:= thumb arm static bare bare-static
 flavour-thumb	:= -mthumb -pg -fexceptions
 flavour-arm	:= -marm -pg -fexceptions -fno-pie -no-pie -Wl,-z,now
 flavour-static	:= -mthumb -pg -fexceptions -static
 flavour-stripped := -mthumb $(NOPS) -funwind-tables -static -s
+flavour-bare	:= -fexceptions
+flavour-bare-static := -fexceptions -static
+flavour-xray	:= -marm -march=armv7-a $(XRAY) -fexceptions -fPIE
 LIBRARY_SLED	:= -pg
 
-SAMPLERS	:= nops pg
+SAMPLERS	:= nops pg bare
 sampler-nops	:= -mthumb $(NOPS)
 sampler-pg	:= -marm -pg
+
+GOARCH		:= arm

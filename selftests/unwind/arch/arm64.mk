@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 NOPS		:= -fpatchable-function-entry=1
 
-FLAVOURS	:= signed pg static stripped
+FLAVOURS	:= signed pg static stripped bare bare-static
 CXX_FLAVOURS	:= $(FLAVOURS)
 flavour-signed	:= $(NOPS) -fexceptions -mbranch-protection=standard
 flavour-pg	:= -pg -fexceptions -mbranch-protection=pac-ret
 flavour-static	:= $(NOPS) -fexceptions -static-pie
 flavour-stripped := $(NOPS) -fexceptions -static -s
+flavour-bare	:= -fexceptions
+flavour-bare-static := -fexceptions -static
+flavour-xray	:= $(XRAY) -fexceptions -fPIE
 LIBRARY_SLED	:= $(NOPS)
 
-SAMPLERS	:= nops pg
+SAMPLERS	:= nops pg bare
 sampler-nops	:= $(NOPS)
 sampler-pg	:= -pg
+
+GOARCH		:= arm64

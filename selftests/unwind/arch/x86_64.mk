@@ -1,14 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 NOPS		:= -fpatchable-function-entry=5
 
-FLAVOURS	:= pie pg static stripped
+FLAVOURS	:= pie pg static stripped bare bare-static registered
 CXX_FLAVOURS	:= $(FLAVOURS)
 flavour-pie	:= $(NOPS) -fexceptions
 flavour-pg	:= -pg -fexceptions -fno-pie -no-pie -fno-plt
 flavour-static	:= $(NOPS) -fexceptions -static-pie
 flavour-stripped := $(NOPS) -fexceptions -static -s
+flavour-bare	:= -fexceptions
+flavour-bare-static := -fexceptions -static
+flavour-xray	:= $(XRAY) -fexceptions -fPIE
+flavour-registered := $(NOPS) -fexceptions -static -Wl,--no-eh-frame-hdr
 LIBRARY_SLED	:= $(NOPS)
 
-SAMPLERS	:= nops pg
+# Its frames are registered too late for a command that is held at its first initialiser.
+UNREACHABLE	:= $(flavour-registered) -s -DEARLY_CONSTRUCTOR
+
+SAMPLERS	:= nops pg bare
 sampler-nops	:= $(NOPS)
 sampler-pg	:= -pg
+
+GOARCH		:= amd64

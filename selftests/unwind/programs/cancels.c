@@ -10,16 +10,38 @@
 
 #define MAX_FRAMES	300
 
+/* Sizes of a backtrace that also say how it is taken. */
+#define BY_TAIL_CALL	5
+#define BY_POINTER	80
+
+#ifdef EARLY_CONSTRUCTOR
+__attribute__((constructor(101))) static void early(void)
+{
+	NOT_A_TAIL_CALL();
+}
+#endif
+
 static void report(void *name)
 {
 	printf("cleaned up %s\n", (const char *)name);
+}
+
+/* Nios II's libgcc cannot unwind out of the signal that would interrupt pause(). */
+static inline void wait_for_cancel(void)
+{
+#ifdef __nios2__
+	while (!sched_yield())
+		pthread_testcancel();
+#else
+	pause();
+#endif
 }
 
 WHOLE void t_leave(int cancelled)
 {
 	pthread_cleanup_push(report, "t_leave");
 	if (cancelled)
-		pause();
+		wait_for_cancel();
 	pthread_exit(NULL);
 	pthread_cleanup_pop(0);
 }
@@ -58,11 +80,23 @@ static void cancel(void)
 	pthread_join(thread, NULL);
 }
 
+#ifdef backtrace
+#define by_pointer	backtrace
+#else
+static int (*volatile by_pointer)(void **callers, int size) = backtrace;
+#endif
+
+WHOLE int t_tail_backtrace(void **callers, int size)
+{
+	return backtrace(callers, size);
+}
+
 /* Only the offset in a page is the same from one run to the next. */
 WHOLE int t_print_callers(int size)
 {
 	void *callers[MAX_FRAMES];
-	int count = backtrace(callers, size);
+	int count = size == BY_TAIL_CALL ? t_tail_backtrace(callers, size) :
+		    size == BY_POINTER ? by_pointer(callers, size) : backtrace(callers, size);
 
 	printf("callers %d of %d:", count, size);
 	for (int i = 0; i < count; i++)
@@ -82,7 +116,7 @@ WHOLE int t_descend(int depth, int size)
 
 static void callers(void)
 {
-	static const int sizes[] = { 0, 1, 2, 56, 57, 80, MAX_FRAMES };
+	static const int sizes[] = { 0, 1, BY_TAIL_CALL, 56, 57, BY_POINTER, MAX_FRAMES };
 
 	for (size_t i = 0; i < sizeof(sizes) / sizeof(*sizes); i++)
 		t_descend(99, sizes[i]);

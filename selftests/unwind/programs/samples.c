@@ -82,7 +82,7 @@ static void sample(int signal, siginfo_t *info, void *context)
 
 WHOLE int t_leaf(int value)
 {
-	return value * 3;
+	return (value & 0xfff) * 3;
 }
 
 WHOLE int t_tail(int value)

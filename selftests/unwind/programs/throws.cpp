@@ -74,6 +74,8 @@ WHOLE void t_call(void (*function)(void))
 {
 	noisy local = { "t_call" };
 
+	/* A call could not move if it came first. */
+	fflush(stdout);
 	function();
 }
 
@@ -132,7 +134,7 @@ static void deep()
 	printf("%d destroyed\n", counted::destroyed.exchange(0));
 }
 
-static void *throw_often(void *)
+extern "C" WHOLE void *t_throw_often(void *)
 {
 	for (int i = 0; i < ROUNDS; i++) {
 		try {
@@ -148,7 +150,7 @@ static void threads()
 	pthread_t all[THREADS];
 
 	for (pthread_t &thread : all)
-		pthread_create(&thread, nullptr, throw_often, nullptr);
+		pthread_create(&thread, nullptr, t_throw_often, nullptr);
 	for (pthread_t thread : all)
 		pthread_join(thread, nullptr);
 	printf("%d destroyed\n", counted::destroyed.exchange(0));

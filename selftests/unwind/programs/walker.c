@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stands in for a Go program: it has Go's section, and checks its own return address. */
+/* Checks its own return address. */
 #include "scenario.h"
-
-#ifdef LOOKS_LIKE_GO
-__attribute__((section(".go.buildinfo"), used)) static const char info[] = "\xff Go buildinf:";
-#endif
 
 extern const char __executable_start[], etext[];
 
