@@ -24,7 +24,7 @@ TEST_PROGS_EXTENDED := lib.sh ../record/lib.sh
 TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
 	$(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
 	$(if $(UNREACHABLE),bin/unreachable) \
-	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/plain-cancels) \
+	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/walker-O0 bin/plain-cancels) \
 	$(if $(GO),bin/goroutines bin/goroutines-stripped bin/headroom)
 ifeq ($(CROSS),)
 TEST_PROGS += symfile.sh cfi.sh
@@ -70,6 +70,9 @@ $(OUTPUT)/bin/samples-%: programs/samples.c $(HEADERS)
 
 $(OUTPUT)/bin/walker: programs/walker.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) $< -o $@
+
+$(OUTPUT)/bin/walker-O0: programs/walker.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O0 $< -o $@
 
 $(OUTPUT)/bin/headroom: programs/headroom.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $< -o $@

@@ -1,18 +1,27 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Return addresses are left alone on request.
+# Return addresses are left alone on request, and in functions that read their own.
 
 # shellcheck source=selftests/unwind/lib.sh
 . ./lib.sh
 
-# returns PLACE PROGRAM [OPTION]...
+# returns PLACE [OPTION]...
 returns() {
-	place=$1 program=$2 && shift 2
-	"$SLEDTRACE" record -o "$TRACE" -f 't_*' "$@" -- "$program" >"$OUTPUT" 2>"$MESSAGES" &&
+	place=$1 && shift
+	"$SLEDTRACE" record -o "$TRACE" -f t_hands_on "$@" -- bin/walker tail >"$OUTPUT" &&
 		make_report && expect "the return" "$place" "$(cat "$OUTPUT")" &&
-		expect_calls t_returns_home 1
+		expect_calls t_hands_on 1
 }
 
-check "a hook diverts the return" returns elsewhere bin/walker
-check "--entry-only does not" returns home bin/walker --entry-only
+readers() {
+	"$SLEDTRACE" record -o "$TRACE" -f 't_reads_*' -f main -- "$1" >"$OUTPUT" 2>"$MESSAGES" &&
+		make_report && expect "the returns" "home home" "$(xargs <"$OUTPUT")" &&
+		expect_calls t_reads_first 1 t_reads_last 1 && expect_returned main &&
+		grep "'t_reads_last'.*it reads its return address" "$MESSAGES"
+}
+
+check "a hook diverts the return" returns elsewhere
+check "--entry-only does not" returns home --entry-only
+check "nor does the hook of a function that reads it" readers bin/walker
+check "the same with no sled and no optimisation" readers bin/walker-O0
 tap_done

@@ -106,7 +106,7 @@ static bool uretprobe_may_be_unwound(const struct hook *hook)
 	return uses_uretprobe(hook) && !hook->function->leaf;
 }
 
-static bool uses_pads(const struct hook *hook)
+bool hook__uses_pads(const struct hook *hook)
 {
 	return !hook->uprobe && !hook->entry_only &&
 	       (hook->function->sites->role == SITE_ENTRY ||
@@ -129,7 +129,7 @@ static bool any_hook(const struct plan *plan, bool (*matches)(const struct hook 
 
 bool plan__uses_pads(const struct plan *plan)
 {
-	return any_hook(plan, uses_pads);
+	return any_hook(plan, hook__uses_pads);
 }
 
 bool plan__has_exits(const struct plan *plan)
@@ -235,7 +235,7 @@ static void spare_shadow_stack(struct plan *plan)
 	if (!plan__uses_pads(plan))
 		return;
 	for_each_hook(hook, plan)
-		hook->entry_only |= uses_pads(hook);
+		hook->entry_only |= hook__uses_pads(hook);
 	log_info("tracing only entries: process %d has a shadow stack\n"
 		 "for durations, rebuild with -fxray-instrument", plan->process->pid);
 }
@@ -253,10 +253,11 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 	if (entry_only)
 		return;
 	spare_stack_walkers(plan);
+	plan__spare_readers(plan);
 	spare_stack_switchers(plan);
 	spare_unwinder(plan, uretprobe_may_be_unwound, "none can pass a uretprobe",
 		       "hook them without --method uprobe");
 	spare_users_of(plan, "backtrace", uretprobe_may_be_unwound, "that cannot pass a uretprobe");
 	route__find(&route, plan->process);
-	spare_unwinder(plan, uses_pads, route.problem, "see Documentation/unwinding.rst");
+	spare_unwinder(plan, hook__uses_pads, route.problem, "see Documentation/unwinding.rst");
 }

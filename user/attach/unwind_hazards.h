@@ -8,7 +8,11 @@
 /* Makes hooks entry-only, all of them with @entry_only, and otherwise says which and why. */
 void plan__spare_returns(struct plan *plan, bool entry_only);
 
-/* Whether a sled hook of @plan replaces return addresses by pads. */
+/* unwind_readers.c: its part for the functions that read their own. */
+void plan__spare_readers(struct plan *plan);
+
+/* Whether @hook, or any sled hook of @plan, replaces return addresses by pads. */
+bool hook__uses_pads(const struct hook *hook);
 bool plan__uses_pads(const struct plan *plan);
 
 /* Whether any sled hook of @plan may record exits, in whichever way. */

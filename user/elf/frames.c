@@ -14,6 +14,7 @@
 #define PE_PC_RELATIVE		0x10
 
 #define CFA_NEGATE_RA_STATE	0x2d
+#define CFA_GNU_ARGS_SIZE	0x2e
 #define EXIDX_ENTRY_BYTES	8
 #define EXIDX_CANTUNWIND	1
 #define EHABI_COMPACT		BIT(31)
@@ -182,6 +183,7 @@ static void read_fde(struct frames *frames, struct reader entry, const struct ci
 	data = take(&entry, cie->has_data ? cursor__uleb(&entry.cursor) : 0);
 	if (entry.cursor.overrun || !frame.size)
 		return;
+	frame.rules = entry.cursor;
 	read_rules(&frame, entry.cursor);
 	*array_append(frames->frames, frames->count) = frame;
 
@@ -263,4 +265,63 @@ void frames__free(struct frames *frames)
 size_t frames__up_to(const struct frames *frames, u64 address)
 {
 	return count_up_to(frames->frames, frames->count, address, address);
+}
+
+/* Applies one instruction to @row, and an advance to its end. False if it is not understood. */
+static bool apply_rule(struct cursor *rules, struct cfa_row *row, struct cfa_row *remembered)
+{
+	u8 rule = cursor__byte(rules);
+
+	switch (rule & ~DW_CFA_OPERAND_MASK ?: rule) {
+	case DW_CFA_advance_loc:
+		row->end += rule & DW_CFA_OPERAND_MASK;
+		return true;
+	case DW_CFA_advance_loc1 ... DW_CFA_advance_loc4:
+		row->end += cursor__number(rules, 1 << (rule - DW_CFA_advance_loc1));
+		return true;
+	case DW_CFA_def_cfa:
+		row->base = cursor__uleb(rules);
+		row->offset = cursor__uleb(rules);
+		return true;
+	case DW_CFA_def_cfa_register:
+		row->base = cursor__uleb(rules);
+		return true;
+	case DW_CFA_def_cfa_offset:
+		row->offset = cursor__uleb(rules);
+		return true;
+	case DW_CFA_remember_state:
+		*remembered = *row;
+		return true;
+	case DW_CFA_restore_state:
+		row->base = remembered->base;
+		row->offset = remembered->offset;
+		return true;
+	case DW_CFA_offset:
+	case CFA_GNU_ARGS_SIZE:
+		cursor__uleb(rules);
+		return true;
+	default:
+		return rule == DW_CFA_nop || rule >= DW_CFA_restore;
+	}
+}
+
+bool frame__any_row(const struct frame *frame, struct cfa_row row,
+		    bool (*matches)(const struct cfa_row *row, const void *context),
+		    const void *context)
+{
+	struct cursor rules = frame->rules;
+	struct cfa_row remembered = row;
+	u64 end = frame->address + frame->size;
+
+	row.start = frame->address;
+	row.end = row.start;
+	while (cursor__left(&rules)) {
+		if (!apply_rule(&rules, &row, &remembered) || rules.overrun || row.end > end)
+			return false;
+		if (row.end > row.start && matches(&row, context))
+			return true;
+		row.start = row.end;
+	}
+	row.end = end;
+	return matches(&row, context);
 }

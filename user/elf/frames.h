@@ -3,12 +3,14 @@
 #ifndef ELF_FRAMES_H
 #define ELF_FRAMES_H
 
+#include "cfi/cursor.h"
 #include "elf/image.h"
 
 /* The code that one entry of .eh_frame or .ARM.exidx covers. */
 struct frame {
 	u64 address;
 	u64 size;		/* 0 if it lasts until the next, as in .ARM.exidx */
+	struct cursor rules;	/* of an FDE */
 	bool starts_inside;	/* its first instruction already has a frame: nothing calls it */
 	bool changes;		/* some later one has */
 };
@@ -26,5 +28,21 @@ void frames__free(struct frames *frames);
 
 /* The index of the first frame that starts after @address. */
 size_t frames__up_to(const struct frames *frames, u64 address);
+
+/* From @start up to @end, the CFA is at @offset from register @base. */
+struct cfa_row {
+	u64 start;
+	u64 end;
+	u32 base;
+	s32 offset;
+};
+
+/*
+ * Whether any row of @frame @matches, where the first is like @row and code is counted in
+ * bytes. Rows after an expression or a rare instruction are left out.
+ */
+bool frame__any_row(const struct frame *frame, struct cfa_row row,
+		    bool (*matches)(const struct cfa_row *row, const void *context),
+		    const void *context);
 
 #endif

@@ -26,7 +26,7 @@ static const struct frame *frame_before(const struct outline *outline, u64 addre
 	return count ? &outline->frames.frames[count - 1] : NULL;
 }
 
-static const struct frame *frame_at(const struct outline *outline, u64 address)
+const struct frame *outline__frame_at(const struct outline *outline, u64 address)
 {
 	const struct frame *frame = frame_before(outline, address);
 
@@ -54,7 +54,7 @@ static u64 start_after(const struct outline *outline, u64 address)
 
 u64 outline__end_of(const struct outline *outline, const struct function *function)
 {
-	const struct frame *frame = frame_at(outline, function->address);
+	const struct frame *frame = outline__frame_at(outline, function->address);
 
 	if (function->size)
 		return function->address + function->size;
@@ -64,7 +64,7 @@ u64 outline__end_of(const struct outline *outline, const struct function *functi
 
 bool outline__starts_inside_frame(const struct outline *outline, const struct function *function)
 {
-	const struct frame *frame = frame_at(outline, function->address);
+	const struct frame *frame = outline__frame_at(outline, function->address);
 
 	return frame && (frame->starts_inside || (frame->address != function->address && frame->changes));
 }

@@ -6,7 +6,8 @@
 #include "arch/emit.h"
 #include "arch/unwind.h"
 
-#define CALLEE_SAVED 0x4ff0	/* r4-r11, and lr */
+#define CALLEE_SAVED		0x4ff0	/* r4-r11, and lr */
+#define MAX_STEPS_TO_READ	48
 
 static void arm_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 {
@@ -123,6 +124,22 @@ static size_t arm_redirect(struct code code, u64 target, u8 *bytes)
 	return out.next - bytes;
 }
 
+/* LR soon becomes a scratch register, so this follows the code only while its value is certain. */
+static bool arm_reads_link(const struct image *image, struct code code)
+{
+	struct prologue prologue;
+
+	prologue__start(&prologue, image, &arm_sled_decoder);
+	for (int i = 0; i < MAX_STEPS_TO_READ && prologue__step(&prologue, &code) &&
+	     prologue.flow != FLOW_JUMP && prologue.flow != FLOW_CALL; i++) {
+		for (unsigned int reg = 0; reg < ARM_SP; reg++) {
+			if (prologue.registers[reg].kind == VALUE_RETURN)
+				return true;
+		}
+	}
+	return false;
+}
+
 const struct unwind_ops arm_unwind_ops = {
 	.ehabi = true,
 	.sp = REG_SP,
@@ -135,4 +152,5 @@ const struct unwind_ops arm_unwind_ops = {
 	.describe_stub = arm_describe_stub,
 	.callee = arm_callee,
 	.redirect = arm_redirect,
+	.reads_link = arm_reads_link,
 };

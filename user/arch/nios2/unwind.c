@@ -9,6 +9,9 @@
 #define MCOUNT_RA	8	/* where -pg keeps the return address while it calls _mcount */
 #define DWARF_PC	32
 
+#define MOV_FROM_RA		0xf801883aU
+#define DESTINATION_MASK	(31U << 17)
+
 static void nios2_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 {
 	struct emitter out = { code, 0 };
@@ -76,6 +79,16 @@ static size_t nios2_redirect(struct code code, u64 target, u8 *bytes)
 	return out.next - bytes;
 }
 
+/* Compilers put nothing else in ra, so any "mov rN, ra" will do. */
+static bool nios2_reads_link(const struct image *image __maybe_unused, struct code code)
+{
+	for (; code.size; code = code__skip(code, 4)) {
+		if ((code__u32(code, 0) & ~DESTINATION_MASK) == MOV_FROM_RA)
+			return true;
+	}
+	return false;
+}
+
 const struct unwind_ops nios2_unwind_ops = {
 	.sp = NIOS2_SP,
 	.return_column = NIOS2_RA,
@@ -85,4 +98,5 @@ const struct unwind_ops nios2_unwind_ops = {
 	.describe_stub = nios2_describe_stub,
 	.callee = nios2_callee,
 	.redirect = nios2_redirect,
+	.reads_link = nios2_reads_link,
 };

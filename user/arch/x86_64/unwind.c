@@ -6,10 +6,13 @@
 #include "arch/x86_64/machine.h"
 #include "arch/x86_64/move.h"
 
+#define DWARF_RBP		6
 #define DWARF_RSP		7
 #define DWARF_RIP		16
 
 #define X86_REX_W		0x48
+#define X86_REX_R		0x04
+#define MODRM_REGISTER		0x38
 #define X86_MOVABS		0xb8
 #define X86_CALL_REL32		0xe8
 #define X86_ENDBR64		0xfa1e0ff3
@@ -112,6 +115,27 @@ static size_t x86_64_redirect(struct code code, u64 target, u8 *bytes)
 	return out.next - bytes;
 }
 
+/* Each byte is tried as the start of a mov, cmp, add, sub or xor of 64 bits. */
+static bool x86_64_reads_slot(struct code code, u32 base, s32 offset)
+{
+	static const u8 opcodes[] = { 0x8b, 0x39, 0x3b, 0x03, 0x2b, 0x33 };
+	u8 operand[8];
+	struct emitter out = { operand, 0 };
+
+	if (base != DWARF_RSP && base != DWARF_RBP)
+		return false;
+	x86_memory(&out, 0, base == DWARF_RSP ? X86_RSP : X86_RBP, offset);
+	for (size_t at = 0; at + 2 + out.here <= code.size; at++) {
+		const u8 *insn = code.bytes + at;
+
+		if ((insn[0] & ~X86_REX_R) == X86_REX_W && (insn[2] & ~MODRM_REGISTER) == operand[0] &&
+		    memchr(opcodes, insn[1], sizeof(opcodes)) &&
+		    !memcmp(insn + 3, operand + 1, out.here - 1))
+			return true;
+	}
+	return false;
+}
+
 const struct unwind_ops x86_64_unwind_ops = {
 	.sp = DWARF_RSP,
 	.return_column = DWARF_RIP,
@@ -122,4 +146,5 @@ const struct unwind_ops x86_64_unwind_ops = {
 	.describe_stub = x86_64_describe_stub,
 	.callee = x86_64_callee,
 	.redirect = x86_64_redirect,
+	.reads_slot = x86_64_reads_slot,
 };

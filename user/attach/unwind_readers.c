@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the functions that look at their own return address, and so would see a pad. */
+#include <string.h>
+
+#include "arch/native.h"
+#include "attach/unwind_hazards.h"
+#include "elf/outline.h"
+#include "util/log.h"
+
+/* Past this, --dry-run is the better place to read them. */
+#define MAX_READERS_SHOWN 3
+
+static bool row_reads_return(const struct cfa_row *row, const void *image)
+{
+	struct code code = image__code(image, row->start, false);
+
+	code.size = min((u64)code.size, row->end - row->start);
+	return native.unwind->reads_slot(code, row->base, (u32)row->offset - native.return_pops);
+}
+
+/* On Nios II a function's tables start after its nops. */
+static const struct frame *frame_of(const struct outline *outline, const struct function *function)
+{
+	const struct frame *frame = outline__frame_at(outline, function->address);
+
+	return frame ?: outline__frame_at(outline, function->sites->next);
+}
+
+static bool reads_return(const struct outline *outline, const struct function *function)
+{
+	const struct frame *frame = frame_of(outline, function);
+	struct cfa_row first = { .base = native.unwind->sp, .offset = native.return_pops };
+	struct code code = image__code(outline->image, function->address, function->thumb);
+	u64 end = frame && !function->size ? frame->address + frame->size :
+					     outline__end_of(outline, function);
+
+	if (native.unwind->reads_slot)
+		return frame && frame->address == function->address &&
+		       frame__any_row(frame, first, row_reads_return, outline->image);
+
+	/* -pg passes it to mcount in just the same way. */
+	if (function->sled == SLED_PG)
+		return false;
+	code.size = min((u64)code.size, end - code.address);
+	return native.unwind->reads_link(outline->image, code);
+}
+
+void plan__spare_readers(struct plan *plan)
+{
+	struct outline outline = {};
+	size_t count = 0;
+
+	for_each_hook(hook, plan) {
+		if (!hook__uses_pads(hook))
+			continue;
+		if (outline.image != hook->object->image) {
+			outline__free(&outline);
+			outline__init(&outline, hook->object->image);
+		}
+		if (!reads_return(&outline, hook->function))
+			continue;
+		hook->entry_only = true;
+		if (count++ < MAX_READERS_SHOWN)
+			log_info("tracing only the entries of '%s' in %s: it reads its return address; trace its caller for durations",
+				 hook->name, basename(outline.image->path));
+	}
+	if (count > MAX_READERS_SHOWN)
+		log_info("%zu more functions read theirs; --dry-run shows which are entry-only",
+			 count - MAX_READERS_SHOWN);
+	outline__free(&outline);
+}
