@@ -19,15 +19,17 @@ checked_calls_are_exact() {
 	expect_calls main.descend 12040 main.wide 40 main.survive 40
 }
 
-# launched OPTION...
+# launched NAME OPTION...
 launched() {
-	"$SLEDTRACE" record -o "$TRACE" "$@" -- bin/goroutines >"$OUTPUT" 2>"$MESSAGES"
+	name=$1 && shift
+	"$SLEDTRACE" record -o "$TRACE" "$@" -- "bin/$name" >"$OUTPUT" 2>"$MESSAGES"
 	same_sum && make_report && checked_calls_are_exact &&
 		expect_calls main.fibonacci 1973 main.leaf 12040 &&
-		grep -q 'only entries in goroutines: it is Go code' "$MESSAGES"
+		grep -q "only entries in $name: it is Go code" "$MESSAGES"
 }
 
 # Its goroutines have been preempted all over fibonacci() by then.
+# shellcheck disable=SC2119 # it pauses nowhere else
 attached() {
 	start_paused bin/goroutines @start && start_recording "$@" && stop_recording &&
 		start_recording "$@" && resume && finish_target && finish_recording && same_sum &&
@@ -37,10 +39,6 @@ attached() {
 faults_stay_home() {
 	"$SLEDTRACE" record --dry-run --method patch -f 'main.*' -- bin/goroutines 2>&1 |
 		grep 'could not recover from a fault'
-}
-
-stripped() {
-	fails_with "main\.\*" "$SLEDTRACE" record -o "$TRACE" -f 'main.*' -- bin/goroutines-stripped
 }
 
 headroom() {
@@ -54,17 +52,16 @@ if [ "$(uname -m)" = aarch64 ]; then
 	check "hooks are refused" fails_with "does not fit on a goroutine" \
 		"$SLEDTRACE" record -o "$TRACE" --method patch -f 'main.*' -- bin/goroutines
 else
-	check "its own functions" launched -f 'main.*' --method patch
-	check "every function" launched -f '*'
+	check "its own functions" launched goroutines -f 'main.*' --method patch
+	check "every function, stripped" launched goroutines-stripped -f '*'
 	check "attached twice, by ptrace" attached -f 'main.*' --method patch --attach ptrace
 	check "an instruction that may fault is not moved" faults_stay_home
 	check "a hook fits in what Go keeps spare" headroom
 	diag "$(cat "$OUTPUT")"
 fi
 if has_uprobes; then
-	check "by uprobes" launched -f 'main.*' --method uprobe
+	check "stripped, by uprobes" launched goroutines-stripped -f 'main.*' --method uprobe
 else
-	skip "by uprobes" "this kernel has none for us"
+	skip "stripped, by uprobes" "this kernel has none for us"
 fi
-check "a stripped one has no names to choose by" stripped
 tap_done

@@ -139,6 +139,9 @@ struct outline;
 void image__plan_go_moves(struct image *image, const struct outline *outline);
 u8 image__stack_check_size(const struct image *image, const struct function *function);
 
+/* gonames.c: the functions in Go's own table, to be freed. Sets @count. */
+struct symbol *image__go_symbols(const struct image *image, size_t *count);
+
 /* tails.c: sets &function.reaches_loader. */
 void image__find_loader_tails(const struct image *image);
 

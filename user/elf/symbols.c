@@ -107,6 +107,16 @@ static int read_tables(struct image *image, Elf *elf, struct symbols *symbols)
 	return err;
 }
 
+static void add_go_symbols(const struct image *image, struct symbols *symbols)
+{
+	size_t count;
+	struct symbol *all = image__go_symbols(image, &count);
+
+	for (size_t i = 0; i < count; i++)
+		add_symbol(image, symbols, all[i]);
+	free(all);
+}
+
 static void merge_aliases(struct image *image, const struct symbols *symbols)
 {
 	const char **next_name = zalloc(symbols->count, sizeof(*next_name));
@@ -160,6 +170,8 @@ int image__read_symbols(struct image *image)
 
 	image__forget_functions(image);
 	err = read_tables(image, file->elf, &symbols) ?: read_tables(image, file->debug, &symbols);
+	if (!image->has_symtab)
+		add_go_symbols(image, &symbols);
 	for (size_t i = 0; i < file->nr_listed; i++)
 		add_symbol(image, &symbols, file->listed[i]);
 	if (!err && symbols.count) {
