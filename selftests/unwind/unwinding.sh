@@ -93,4 +93,7 @@ if [ -f "$BIN/throws" ]; then
 else
 	skip "exceptions" "this architecture has no C++ compiler"
 fi
+OPTIONS='--attach ptrace'
+check "a static program's cancellation, attached by ptrace" cancellation bin/static/cancels
+check "and its backtrace()" callers bin/static/cancels
 tap_done

@@ -105,6 +105,10 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 
 	*unwind = (struct unwind){ .uses_pads = plan__uses_pads(patches->plan) };
 	route__find(route, patches->plan->process);
+	/* The plan has allowed for any lasting problem. libgcc unlists a record while it sorts it. */
+	if (route->problem && plan__needs_route(patches->plan))
+		return log_error(EAGAIN, "process %d changed its unwind tables during the attach\n"
+				 "try again", backend->pid);
 	link = is_worth_linking(route, patches->plan);
 	guide_draft__survey(&draft, remnants, islands);
 	leads_to_newest = ALIGN_DOWN(route->leads_to, STUB_PAGE) == draft.previous.landmark.address;

@@ -137,6 +137,11 @@ bool plan__has_exits(const struct plan *plan)
 	return any_hook(plan, has_exits);
 }
 
+bool plan__needs_route(const struct plan *plan)
+{
+	return plan__uses_pads(plan) && first_with_landing_pads(plan->process);
+}
+
 static void spare_stack_walkers(struct plan *plan)
 {
 	const struct object *object = NULL;

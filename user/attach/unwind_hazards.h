@@ -15,6 +15,9 @@ void plan__spare_readers(struct plan *plan);
 bool hook__uses_pads(const struct hook *hook);
 bool plan__uses_pads(const struct plan *plan);
 
+/* Whether its pads would harm the process unless the unwinder were told about them. */
+bool plan__needs_route(const struct plan *plan);
+
 /* Whether any sled hook of @plan may record exits, in whichever way. */
 bool plan__has_exits(const struct plan *plan);
 

@@ -108,7 +108,8 @@ bool image__sleds_have_landing_pads(const struct image *image)
 	outline__init(&outline, image);
 	for (size_t i = 0; i < outline.frames.nr_landing_pads && !found; i++) {
 		u64 start = outline__start_before(&outline, outline.frames.landing_pads[i]);
-		const struct function *function = image__function_at(image, start);
+		size_t count = image__functions_up_to(image, start);
+		const struct function *function = count ? &image->functions[count - 1] : NULL;
 
 		/* On Nios II a function's tables start after its nops. */
 		found = function && function->sled != SLED_NONE && function->nr_sites &&
