@@ -47,15 +47,17 @@ static bool reads_return(const struct outline *outline, const struct function *f
 
 void plan__spare_readers(struct plan *plan)
 {
+	const struct object *object = NULL;
 	struct outline outline = {};
 	size_t count = 0;
 
 	for_each_hook(hook, plan) {
 		if (!hook__uses_pads(hook))
 			continue;
-		if (outline.image != hook->object->image) {
+		if (!object || hook->object != object) {
+			object = hook->object;
 			outline__free(&outline);
-			outline__init(&outline, hook->object->image);
+			outline__init(&outline, object->image);
 		}
 		if (!reads_return(&outline, hook->function))
 			continue;
