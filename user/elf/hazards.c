@@ -127,7 +127,7 @@ struct probing image__plan_probes(const struct image *image, const struct functi
 		return (struct probing){
 			.problem = probing.problem,
 			.exit_problem = probing.exit_problem,
-			.entry_offset = offset,
+			.entry_offset = offset + probing.entry_offset,
 		};
 	}
 	return probing;
