@@ -26,13 +26,15 @@ class Writer(Case):
 
     def test_the_old_file_is_kept(self):
         self.save(b"old")
+        pathlib.Path(self.folder, "sledtrace.data.old").write_bytes(b"older")
         data = self.save(busy_trace())
         self.assertEqual(self.files(), {"sledtrace.data": data, "sledtrace.data.old": b"old"})
 
     def test_discarding_leaves_what_was_there(self):
-        for before in ({}, {"sledtrace.data": b"old"}):
-            for data in before.values():
-                self.save(data)
+        for before in ({}, {"sledtrace.data": b"old"},
+                       {"sledtrace.data": b"old", "sledtrace.data.old": b"older"}):
+            for name, data in before.items():
+                pathlib.Path(self.folder, name).write_bytes(data)
             subprocess.run([MKTRACE, self.path], input=b"mark 1\n", check=True)
             self.assertEqual(self.files(), before)
 

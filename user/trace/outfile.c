@@ -13,6 +13,7 @@ struct outfile {
 	int fd;
 	char *path;
 	char *old_path;		/* if a file was moved there */
+	char *older_path;	/* where the file that was there has been moved */
 	bool created;
 	bool failed;
 };
@@ -21,7 +22,34 @@ static void outfile__free(struct outfile *file)
 {
 	free(file->path);
 	free(file->old_path);
+	free(file->older_path);
 	free(file);
+}
+
+static void set_older_aside(struct outfile *file, const char *old_path)
+{
+	char *older_path = str_format("%s.%d", old_path, getpid());
+	struct stat st;
+
+	if (!lstat(old_path, &st) && !S_ISDIR(st.st_mode) && lstat(older_path, &st) &&
+	    !rename(old_path, older_path))
+		file->older_path = older_path;
+	else
+		free(older_path);
+}
+
+static void bring_older_back(struct outfile *file, const char *old_path)
+{
+	if (file->older_path && rename(file->older_path, old_path))
+		log_warn("'%s' stays in '%s': %s", old_path, file->older_path, strerror(errno));
+}
+
+void outfile__commit(struct outfile *file)
+{
+	if (file->older_path)
+		unlink(file->older_path);
+	free(file->older_path);
+	file->older_path = NULL;
 }
 
 static int keep_old(struct outfile *file)
@@ -29,12 +57,14 @@ static int keep_old(struct outfile *file)
 	char *old_path = str_format("%s.old", file->path);
 	int err;
 
+	set_older_aside(file, old_path);
 	if (!rename(file->path, old_path)) {
 		file->old_path = old_path;
 		return 0;
 	}
 	err = log_error(errno, "cannot keep '%s' as '%s': %s\nchoose another file with -o",
 			file->path, old_path, strerror(errno));
+	bring_older_back(file, old_path);
 	free(old_path);
 	return err;
 }
@@ -140,6 +170,7 @@ int outfile__close(struct outfile *file)
 {
 	int err = 0;
 
+	outfile__commit(file);
 	/* A network file system may report a full disk only now. */
 	if (close(file->fd) && errno != EINTR && !file->failed)
 		err = write_failed(file, errno);
@@ -155,5 +186,7 @@ void outfile__discard(struct outfile *file)
 		unlink(file->path);
 	if (file->old_path && rename(file->old_path, file->path))
 		log_warn("the earlier trace stays in '%s': %s", file->old_path, strerror(errno));
+	else if (file->old_path)
+		bring_older_back(file, file->old_path);
 	outfile__free(file);
 }

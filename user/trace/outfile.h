@@ -17,4 +17,7 @@ int outfile__write(struct outfile *file, struct iovec *parts, int count);
 int outfile__close(struct outfile *file);
 void outfile__discard(struct outfile *file);
 
+/* Until this or its closing, discarding it also brings back the .old file that it has replaced. */
+void outfile__commit(struct outfile *file);
+
 #endif
