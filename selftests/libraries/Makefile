@@ -3,11 +3,13 @@ include ../../scripts/make/config.mk
 
 TEST_PROGS := arrivals.sh departures.sh absences.sh
 TEST_PROGS_EXTENDED := lib.sh
-TEST_GEN_FILES := await host static-host json-field libsled.so libtwin.so libbare.so \
+TEST_GEN_FILES := await record-lib.sh bin/usual bin/json-field host static-host \
+	libsled.so libtwin.so libbare.so \
 	$(if $(filter x86_64 arm arm64,$(ARCH)),libchooser.so libthrower.so) \
 	$(if $(filter x86_64,$(ARCH)),libtextrel.so)
 
 include ../lib.mk
+include ../record/shared.mk
 
 SLED	:= -fpatchable-function-entry=$(if $(filter x86_64,$(ARCH)),5,$(if $(filter arm,$(ARCH)),2,1))
 COMMON	:= -D_GNU_SOURCE -Wall -Wextra -O2 -pthread
@@ -18,9 +20,6 @@ $(OUTPUT)/host: programs/host.c ../record/programs/program.h Makefile
 
 $(OUTPUT)/static-host: ../record/programs/sleeper.c Makefile
 	$(call say,CC) $(CC) $(COMMON) -static $< -o $@
-
-$(OUTPUT)/json-field: ../record/programs/json-field.c Makefile
-	$(call say,CC) $(CC) $(COMMON) $< -o $@
 
 # The first two differ only in their names and a constant, so their sleds lie alike.
 $(OUTPUT)/libsled.so: FLAGS := $(SLED) -DNAME=sled -DFACTOR=3
