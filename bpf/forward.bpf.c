@@ -3,8 +3,13 @@
 #include "output.h"
 #include "uapi/sledtrace.h"
 
-/* Every recording's program sees every batch. */
-const volatile __u32 session;
+/* Every recording's program sees every batch, and takes those of these sessions. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_SESSIONS);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} sessions SEC(".maps");
 
 struct staged_batch {
 	struct batch_message message;
@@ -25,16 +30,16 @@ int forward(struct bpf_raw_tracepoint_args *context)
 	struct sledtrace_batch *batch = (void *)context->args[0];
 	struct staged_batch *staged;
 	__u64 size = batch->size;
-	__u32 key = 0;
+	__u32 key = 0, session = batch->session;
 
-	if (batch->session != session || size > SLEDTRACE_MAX_BATCH)
+	if (!bpf_map_lookup_elem(&sessions, &session) || size > SLEDTRACE_MAX_BATCH)
 		return 0;
 	staged = bpf_map_lookup_elem(&staging, &key);
 	if (!staged || bpf_probe_read_kernel(staged->data, size, (void *)batch->data))
 		return 0;
 
 	staged->message = (struct batch_message){
-		MESSAGE_BATCH, batch->ring, batch->position, size
+		MESSAGE_BATCH, session, batch->ring, batch->position, size
 	};
 	batch->taken = !bpf_perf_event_output(context, &output, BPF_F_CURRENT_CPU, staged,
 					      sizeof(staged->message) + size);

@@ -10,9 +10,13 @@
 #define MESSAGE_RETURN		3	/* from a uretprobe */
 #define MESSAGE_EXIT		4	/* from a uprobe on a return instruction */
 
+/* How many processes of one recording can use the perf transport at one time. */
+#define MAX_SESSIONS		1024
+
 /* Followed by @size bytes of a thread's ring. */
 struct batch_message {
 	__u32 kind;
+	__u32 session;
 	__u32 ring;
 	__u32 position;
 	__u32 size;

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-TEST_PROGS := calls.py uprobes.py format.py writer.py output.py gmon.py exports.py fuzz.py
+TEST_PROGS := calls.py uprobes.py format.py writer.py output.py gmon.py exports.py processes.py \
+	      fuzz.py
 TEST_GEN_FILES := mktrace sledtrace-sanitized
 TEST_FILES := tracegen.py profiled.c samples
 

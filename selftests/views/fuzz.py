@@ -10,8 +10,9 @@ import random
 import struct
 import subprocess
 
-from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, Trace, busy_trace, enter, gap,
-                      join_chunks, leave, main, split_chunks, thread, unwound, wait)
+from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, Trace, busy_trace, enter,
+                      family_trace, gap, join_chunks, leave, main, split_chunks, thread, unwound,
+                      wait)
 
 SANITIZED = os.path.join(HERE, "sledtrace-sanitized")
 ROUNDS = 240 * int(os.environ.get("FUZZ_SCALE", 1))
@@ -31,7 +32,7 @@ def mutate(rng, chunks):
         [(kind, stream, payload[:at] + word + payload[at + 4:])],
         [(kind, stream, payload[:at] + word + payload[at:])],
         [(kind, stream, payload[:rng.randrange(len(payload) + 1)])],
-        [(rng.randrange(10), rng.randrange(3), payload)],
+        [(rng.randrange(12), rng.randrange(3), payload)],
         [chunks[index], rng.choice(chunks)],
         [],
     ])
@@ -67,9 +68,9 @@ class Fuzz(Case):
         return None
 
     def test_changed_chunks(self):
-        original = split_chunks(self.save(busy_trace()))
+        originals = [split_chunks(self.save(trace)) for trace in (busy_trace(), family_trace())]
         for seed in range(FIRST, FIRST + ROUNDS):
-            rng, chunks = random.Random(seed), list(original)
+            rng, chunks = random.Random(seed), list(originals[seed % 3 // 2])
             for _ in range(rng.randint(1, 3)):
                 mutate(rng, chunks)
             self.save(join_chunks(chunks))

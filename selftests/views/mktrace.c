@@ -89,6 +89,41 @@ static int put_thread(struct trace_writer *writer)
 	return trace_writer__thread(writer, tid, string());
 }
 
+static int put_process(struct trace_writer *writer)
+{
+	struct trace_process process = {};
+
+	process.pid = number();
+	process.parent = number();
+	process.own_pid = number();
+	process.origin = number();
+	process.fate = number();
+	process.command = string();
+	process.problem = string();
+	return trace_writer__process(writer, &process);
+}
+
+static int put_stream(struct trace_writer *writer)
+{
+	u32 stream = number();
+
+	return trace_writer__stream(writer, stream, number());
+}
+
+static int put_thread_of(struct trace_writer *writer)
+{
+	u32 process = number(), tid = number();
+
+	return trace_writer__thread_of(writer, process, tid, string());
+}
+
+static int put_exit(struct trace_writer *writer)
+{
+	u32 pid = number(), reason = number();
+
+	return trace_writer__exit(writer, pid, reason, number());
+}
+
 static int put_events(struct trace_writer *writer)
 {
 	u32 stream = number(), repeats = number(), size;
@@ -153,7 +188,8 @@ static int run_line(struct trace_writer *writer, const char *verb)
 	} verbs[] = {
 		{ "info", put_info }, { "object", put_object }, { "function", put_function },
 		{ "thread", put_thread }, { "events", put_events }, { "probe", put_probe },
-		{ "mark", put_mark },
+		{ "mark", put_mark }, { "process", put_process }, { "stream", put_stream },
+		{ "thread_of", put_thread_of }, { "exit", put_exit },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {

@@ -83,6 +83,9 @@ class Trace:
     def name(self, tid, name):
         return self.add("thread", tid, name)
 
+    def process(self, pid, parent, origin, command, fate=0, problem="", own_pid=None):
+        return self.add("process", pid, parent, own_pid or pid, origin, fate, command, problem)
+
     def events(self, stream, *parts, repeats=1):
         words = [word for part in parts for word in part]
         return self.add("events", stream, repeats, struct.pack(f"<{len(words)}I", *words))
@@ -141,6 +144,21 @@ def busy_trace():
                  leave(5000), enter(5100, 1), enter(5200, 2, TAIL_CALL), leave(5300), leave(5300))
     trace.events(0, enter(6000, 1), call(6100, 6200, 2), enter(6300, 4)).name(101, "worker")
     return trace.end(KILLED, 11, 7000, 3, [(1, 0, 14)])
+
+
+def family_trace():
+    """A shell, a program and its children. Two have the same ID in their own namespaces."""
+    first, fork, vfork, execute = range(4)
+    trace = Trace("main", "work").process(10, 0, first, "sh run", fate=1)
+    trace.process(11, 10, execute, "/bin/app -x").add("stream", 0, 2).add("thread_of", 2, 11, "app")
+    trace.events(0, thread(11), enter(100, 0), call(110, 120, 1))
+    trace.process(12, 11, fork, "/bin/app -x", own_pid=11).add("stream", 1, 3)
+    trace.add("thread_of", 3, 11, "boxed").events(1, thread(11), call(130, 150, 1), gap(4))
+    trace.add("exit", 12, KILLED, 9).process(13, 11, vfork, "/bin/app -x")
+    trace.process(13, 11, execute, "/bin/su", fate=2, problem="it is set-user-ID")
+    trace.add("stream", 2, 2).events(2, thread(13), call(160, 190, 1)).mark(200)
+    trace.events(2, thread(13), call(210, 250, 1))
+    return trace.add("exit", 10, EXITED, 3).end(EXITED, 3, 300)
 
 
 class Case(unittest.TestCase):

@@ -46,6 +46,10 @@ struct remote_frame {
  * struct remote - one architecture's part in the ptrace back end
  * @routine: its code, which runs at any address
  * @routine_end: the end of that
+ * @detour: code that calls brk(0), and jumps to the address in its last word. It also
+ *	stores that where the word before points, unless that is 0. It may stand in for a
+ *	program's entry point, or for a function of up to three arguments.
+ * @detour_end: the end of that
  * @audit_arch: as seccomp filters see it
  * @pc: the index of the program counter in &struct regs
  * @sp: of the stack pointer
@@ -70,10 +74,13 @@ struct remote_frame {
  * @enter: changes @regs, except for @pc and @sp, so that they can run the routine
  * @frame: builds the frame that leads back to @regs with the signal @mask; false
  *	if the routine could not go back to this very instruction
+ * @finish_detour: does to @regs what the detour has left to do once its call has returned
  */
 struct remote {
 	const u8 *routine;
 	const u8 *routine_end;
+	const u8 *detour;
+	const u8 *detour_end;
 	u32 audit_arch;
 
 	u8 pc;
@@ -95,6 +102,7 @@ struct remote {
 	void (*restart)(struct regs *regs, const struct remote_call *call, long code);
 	void (*enter)(struct regs *regs);
 	bool (*frame)(pid_t tid, const struct regs *regs, u64 mask, struct remote_frame *frame);
+	void (*finish_detour)(struct regs *regs, unsigned long destination);
 };
 
 extern const struct remote remote;
@@ -104,6 +112,12 @@ extern const struct remote remote;
 	asm(".pushsection .rodata\n.balign 4\nremote_routine:\n" text		\
 	    "remote_routine_end:\n.popsection\n")
 
+#define REMOTE_DETOUR(text)							\
+	asm(".pushsection .rodata\n.balign 8\nremote_detour:\n" text		\
+	    "remote_detour_end:\n.popsection\n")
+
+extern const u8 remote_detour[] __attribute__((__visibility__("hidden")));
+extern const u8 remote_detour_end[] __attribute__((__visibility__("hidden")));
 extern const u8 remote_routine[] __attribute__((__visibility__("hidden")));
 extern const u8 remote_routine_end[] __attribute__((__visibility__("hidden")));
 

@@ -40,13 +40,25 @@ int report_busy(pid_t pid)
 			 "end the other 'sledtrace record' first", pid);
 }
 
+static bool is_out_of_reach(int module)
+{
+	return module == -ENODEV || module == -EPERM;
+}
+
+int backend__choose(enum backend_choice *choice)
+{
+	if (*choice == BACKEND_AUTO)
+		*choice = is_out_of_reach(module__probe()) ? BACKEND_PTRACE : BACKEND_MODULE;
+	return *choice == BACKEND_MODULE ? module__check() : 0;
+}
+
 int backend__open(const struct process *process, enum backend_choice choice,
 		  struct backend **backend)
 {
 	int module = choice == BACKEND_AUTO ? module__probe() : 0;
 	char *obstacle;
 
-	if (choice != BACKEND_PTRACE && module != -ENODEV && module != -EPERM)
+	if (choice != BACKEND_PTRACE && !is_out_of_reach(module))
 		return module_backend__open(process, backend);
 
 	obstacle = ptrace_obstacle(process);
@@ -67,16 +79,21 @@ size_t backend__area_size(const struct backend *backend)
 /* At an aligned address, so that an aliasing data cache sees what the target wrote. */
 int backend__reserve_area(struct backend *backend, const struct sledtrace_rings *rings)
 {
+	size_t size, skipped;
 	char *base;
 
 	backend->nr_rings = rings->nr_rings;
 	backend->nr_inherited = rings->nr_inherited;
 	backend->ring_size = rings->ring_size;
-	base = mmap(NULL, backend__area_size(backend) + SLEDTRACE_AREA_ALIGN, PROT_NONE,
-		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size = backend__area_size(backend);
+	base = mmap(NULL, size + SLEDTRACE_AREA_ALIGN, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (base == MAP_FAILED)
 		return -errno;
-	backend->area = (void *)(base + (-(unsigned long)base % SLEDTRACE_AREA_ALIGN));
+	skipped = -(unsigned long)base % SLEDTRACE_AREA_ALIGN;
+	if (skipped)
+		munmap(base, skipped);
+	munmap(base + skipped + size, SLEDTRACE_AREA_ALIGN - skipped);
+	backend->area = (void *)(base + skipped);
 	return 0;
 }
 

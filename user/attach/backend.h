@@ -21,6 +21,8 @@ struct backend;
  *	module that is too old to follow libraries
  * @start: opens the gate
  * @wait: sleeps until a ring wants draining; only if there is no &backend.event_fd
+ * @doze: in place of @wait, around a poll() of &backend.wake_fd's pipe; false if a ring has
+ *	wanted draining since the last call
  * @progress: says that the reader has made room
  * @flush: has the rings forwarded to BPF; -ENOSPC, unreported, if some is left; optional
  * @status: fills in @status
@@ -38,6 +40,7 @@ struct backend_ops {
 	int (*forget)(struct backend *backend, u64 address, u64 size);
 	int (*start)(struct backend *backend, const struct sledtrace_start *start);
 	void (*wait)(struct backend *backend, u64 timeout_ns);
+	bool (*doze)(struct backend *backend, bool asleep);
 	void (*progress)(struct backend *backend);
 	int (*flush)(struct backend *backend);
 	int (*status)(struct backend *backend, struct sledtrace_status *status);
@@ -50,6 +53,7 @@ struct backend {
 	pid_t pid;
 	u32 session;
 	int event_fd;		/* readable when a ring wants draining or the target is gone */
+	int wake_fd;		/* for @doze: a pipe to write to, or -1; set it before the rings are shared */
 	u32 gate_flags;
 	struct runtime runtime;	/* the instance that the rings belong to */
 	struct sledtrace_area *area;
@@ -75,6 +79,9 @@ enum backend_choice {
 int backend__open(const struct process *process, enum backend_choice choice,
 		  struct backend **backend);
 
+/* For --follow, which opens many: settles what BACKEND_AUTO means, and checks that it can work. */
+int backend__choose(enum backend_choice *choice);
+
 /* Keeps other tracers away from @pid until the descriptor that it returns is closed. */
 int lock_process(pid_t pid);
 
@@ -88,6 +95,9 @@ void backend__release_area(struct backend *backend);
 
 /* 0, or unreported: -ENODEV if it is not loaded, -EPERM, -EPROTO for another ABI, and so on. */
 int module__probe(void);
+
+/* The same, reported. */
+int module__check(void);
 
 /* For -ENODEV and -EPERM: what that means, and the way out. */
 const char *module__problem(int err);

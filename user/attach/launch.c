@@ -16,15 +16,19 @@
 
 #define EXIT_NOT_STARTED 127
 
+static void __attribute__((__noreturn__)) exec_command(char *const *argv)
+{
+	execvp(argv[0], argv);
+	log_info("cannot run '%s': %s", argv[0], strerror(errno));
+	_exit(EXIT_NOT_STARTED);
+}
+
 static void __attribute__((__noreturn__)) become_command(char *const *argv)
 {
-	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL)) {
-		log_info("cannot hold '%s' at its start: ptrace: %s\n"
-			 "start it yourself, and attach with -p", argv[0], strerror(errno));
-	} else {
-		execvp(argv[0], argv);
-		log_info("cannot run '%s': %s", argv[0], strerror(errno));
-	}
+	if (!ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+		exec_command(argv);
+	log_info("cannot hold '%s' at its start: ptrace: %s\n"
+		 "start it yourself, and attach with -p", argv[0], strerror(errno));
 	_exit(EXIT_NOT_STARTED);
 }
 
@@ -50,8 +54,7 @@ static int open_proc(pid_t pid, const char *name, int flags)
 	return open(path, flags | O_CLOEXEC);
 }
 
-/* Before the program is looked at, this is how we know that it is of our own architecture. */
-static bool is_native(pid_t pid)
+bool is_native_program(pid_t pid)
 {
 	int fd = open_proc(pid, "exe", O_RDONLY);
 	Elf32_Ehdr header = {};
@@ -102,21 +105,28 @@ static int run_to(pid_t pid, unsigned long entry)
 	return native.after_breakpoint ? native.after_breakpoint(pid, entry) : 0;
 }
 
+int launch__peek(char *const *argv, pid_t *pid)
+{
+	*pid = fork();
+	if (*pid < 0)
+		return log_error(errno, "cannot start '%s': %s", argv[0], strerror(errno));
+	if (!*pid)
+		become_command(argv);
+	if (wait_for_trap(*pid))
+		return -ECHILD;
+	/* If we die while it is held, it must not wake up to our breakpoint. */
+	ptrace(PTRACE_SETOPTIONS, *pid, NULL, (void *)PTRACE_O_EXITKILL);
+	return 0;
+}
+
 int launch__start(char *const *argv, pid_t *result)
 {
-	pid_t pid = fork();
-	int err;
+	pid_t pid;
+	int err = launch__peek(argv, &pid);
 
-	if (pid < 0)
-		return log_error(errno, "cannot start '%s': %s", argv[0], strerror(errno));
-	if (!pid)
-		become_command(argv);
-	if (wait_for_trap(pid))
-		return -ECHILD;
-
-	/* If we die while it is held, it must not wake up to our breakpoint. */
-	ptrace(PTRACE_SETOPTIONS, pid, NULL, (void *)PTRACE_O_EXITKILL);
-	err = is_native(pid) ? run_to(pid, entry_point(pid)) : 0;
+	if (err)
+		return err;
+	err = is_native_program(pid) ? run_to(pid, entry_point(pid)) : 0;
 	if (err == -ECHILD)
 		return log_error(ECHILD, "'%s' ended while its libraries were loading", argv[0]);
 	if (err) {
@@ -126,6 +136,30 @@ int launch__start(char *const *argv, pid_t *result)
 	}
 	*result = pid;
 	return 0;
+}
+
+int launch__prepare(char *const *argv, pid_t *pid, int *go_fd)
+{
+	int ends[2], err;
+	char go;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return log_error(errno, "cannot start '%s': %s", argv[0], strerror(errno));
+	*pid = fork();
+	if (!*pid) {
+		close(ends[1]);
+		if (read(ends[0], &go, 1) == 1)
+			exec_command(argv);
+		_exit(EXIT_NOT_STARTED);
+	}
+	err = *pid < 0 ? log_error(errno, "cannot start '%s': %s", argv[0], strerror(errno)) : 0;
+	close(ends[0]);
+	*go_fd = ends[1];
+	if (err) {
+		close(ends[1]);
+		*pid = 0;
+	}
+	return err;
 }
 
 int launch__run_to(pid_t pid, unsigned long function)

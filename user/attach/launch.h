@@ -3,6 +3,7 @@
 #ifndef ATTACH_LAUNCH_H
 #define ATTACH_LAUNCH_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 int launch__start(char *const *argv, pid_t *pid);
@@ -16,5 +17,14 @@ int launch__run_to(pid_t pid, unsigned long function);
 
 /* Likewise, from there to where that function returns. */
 int launch__finish_call(pid_t pid);
+
+/* Holds a command before even its loader has run, to be looked at and cancelled. */
+int launch__peek(char *const *argv, pid_t *pid);
+
+/* For --follow: forks a child, which execs the command once a byte is written to @go_fd. */
+int launch__prepare(char *const *argv, pid_t *pid, int *go_fd);
+
+/* Before a program is looked at, this is how we know that it is of our own architecture. */
+bool is_native_program(pid_t pid);
 
 #endif

@@ -172,6 +172,13 @@ static int open_device(void)
 	return fd < 0 ? log_error(-fd, "cannot open " DEVICE ": %s", strerror(-fd)) : fd;
 }
 
+int module__check(void)
+{
+	int fd = open_device();
+
+	return fd < 0 ? fd : close(fd);
+}
+
 /* A tracer that was killed a moment ago may still be restoring the text. */
 static int bind_target(struct backend *backend, pid_t tid)
 {

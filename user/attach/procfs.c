@@ -88,6 +88,17 @@ bool procfs_is_alive(pid_t tid)
 	return state && state != 'Z' && state != 'X';
 }
 
+bool procfs_name(pid_t tid, char *name, size_t size)
+{
+	char *text = task_record(tid, "comm", '\0', "");
+	bool found = text && *text;
+
+	if (found)
+		snprintf(name, size, "%.*s", (int)strlen(text) - 1, text);
+	free(text);
+	return found;
+}
+
 pid_t *procfs_threads(pid_t pid, size_t *count)
 {
 	struct dirent *entry;

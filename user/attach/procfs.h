@@ -20,6 +20,9 @@ u64 procfs_stat(pid_t tid, unsigned int number, u64 otherwise);
 char procfs_state(pid_t tid);
 bool procfs_is_alive(pid_t tid);
 
+/* The thread's name; false if there is no such thread. */
+bool procfs_name(pid_t tid, char *name, size_t size);
+
 /* The IDs of the threads of @pid, to be freed; sets @count. */
 pid_t *procfs_threads(pid_t pid, size_t *count);
 

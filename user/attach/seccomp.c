@@ -109,14 +109,13 @@ static void add_filter(struct filter_set *set, const struct sock_filter *code, s
 }
 
 /* Each thread has its own filters. */
-static int read_filters(const struct process *process, struct filter_set *set)
+static int read_filters(struct hold *hold, void *set)
 {
 	struct sock_filter *code = zalloc(BPF_MAXINSNS, sizeof(*code));
-	struct hold hold;
-	int err = hold__take(&hold, process, HOLD_ALL);
+	int err = 0;
 
-	for (size_t i = 0; i < hold.count && !err; i++) {
-		const struct tracee *thread = &hold.threads[i];
+	for (size_t i = 0; i < hold->count && !err; i++) {
+		const struct tracee *thread = &hold->threads[i];
 
 		if (thread->gone || !procfs_status(thread->tid, "Seccomp", 0))
 			continue;
@@ -131,7 +130,6 @@ static int read_filters(const struct process *process, struct filter_set *set)
 			err = min(length, 0);
 		}
 	}
-	hold__release(&hold);
 	free(code);
 	return err;
 }
@@ -213,7 +211,7 @@ static int refuse_unread(const struct process *process, int err)
 static int check_filters(const struct process *process, const struct added_call *calls, size_t count)
 {
 	struct filter_set set = {};
-	int err = read_filters(process, &set);
+	int err = hold__run(process, HOLD_ALL, read_filters, &set, NULL);
 
 	if (err)
 		err = refuse_unread(process, err);

@@ -23,16 +23,27 @@ static bool registers_frames(const struct image *program, u64 initialiser)
 		!strcmp(function->name, "frame_dummy"));
 }
 
-int unwind__prepare_command(const struct process *process)
+unsigned long unwind__earliest_start(const struct process *process, bool *must_return)
 {
 	const struct object *program = &process->objects[0];
 	u64 first = image__first_initialiser(program->image);
 
+	*must_return = false;
 	if (program->image->machine != native.machine || native.unwind->ehabi ||
 	    !is_static(process) || !first)
 		return 0;
-	return launch__run_to(process->pid, first + program->bias) ?:
-	       registers_frames(program->image, first) ? launch__finish_call(process->pid) : 0;
+	*must_return = registers_frames(program->image, first);
+	return first + program->bias;
+}
+
+int unwind__prepare_command(const struct process *process)
+{
+	bool must_return;
+	unsigned long start = unwind__earliest_start(process, &must_return);
+
+	if (!start)
+		return 0;
+	return launch__run_to(process->pid, start) ?: must_return ? launch__finish_call(process->pid) : 0;
 }
 
 static u64 place_near(const struct space *space, u64 centre, u64 reach, u64 size)

@@ -18,6 +18,9 @@ struct unwind {
  */
 int unwind__prepare_command(const struct process *process);
 
+/* The function that it has to reach for that, and perhaps to return from; or 0. */
+unsigned long unwind__earliest_start(const struct process *process, bool *must_return);
+
 /*
  * Once the runtime and the @islands are mapped: maps a guide to whatever has none
  * yet, and leads the unwinder there. -EEXIST, unreported, if its address is taken.

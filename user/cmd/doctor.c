@@ -95,7 +95,7 @@ static void check_uprobes(struct perf *perf)
 	if (access(PMUS "uprobe", F_OK))
 		problem = "the kernel has no uprobe events, or /sys is not mounted";
 	else if (perf)
-		problem = perf__attach_uprobes(perf, &(struct plan){ .process = &self });
+		problem = perf__attach_uprobes(perf, &(struct plan){ .process = &self }, NULL);
 	row("uprobes", !problem, problem ?: "they serve the functions that cannot be patched",
 	    problem ? kernel_advice() : NULL);
 }
@@ -172,7 +172,7 @@ static bool show_path(int module, bool ptrace, struct perf *perf, const char *cl
 	}
 
 	if (!module && perf)
-		no_forwarding = perf__forward_batches(perf, 0);
+		no_forwarding = perf__forward_batches(perf);
 	printf("\nrecord will use: attach %s, transport %s, clock %s\n", module ? "ptrace" : "module",
 	       !module && perf && !no_forwarding ? "perf" : "direct", clock);
 	if (no_forwarding)

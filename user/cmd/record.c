@@ -15,6 +15,7 @@ static const char help[] =
 	"  -f, --function GLOB      trace these functions (default: all with a sled)\n"
 	"  -x, --exclude GLOB       leave these out; both may be repeated\n"
 	"      --allow-later        let -f name functions of a library that is not loaded yet\n"
+	"      --follow             trace its children too, and go on after an exec\n"
 	"  -d, --duration TIME      stop after 5, 0.5 or 200ms\n"
 	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
 	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
@@ -36,6 +37,7 @@ static const char help[] =
 enum {
 	OPT_MAX_SIZE = 256,
 	OPT_ALLOW_LATER,
+	OPT_FOLLOW,
 	OPT_DRY_RUN,
 	OPT_SYSROOT,
 	OPT_HOOKS,
@@ -55,6 +57,7 @@ static const struct option names[] = {
 	{ "function", required_argument, NULL, 'f' },
 	{ "exclude", required_argument, NULL, 'x' },
 	{ "allow-later", no_argument, NULL, OPT_ALLOW_LATER },
+	{ "follow", no_argument, NULL, OPT_FOLLOW },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
@@ -154,6 +157,10 @@ static void set_option(struct record_options *options, int option, const char *v
 	case OPT_ALLOW_LATER:
 		options->allow_later = true;
 		break;
+	case OPT_FOLLOW:
+		options->follow = true;
+		options->attach.follows = true;
+		break;
 	case OPT_DRY_RUN:
 		options->show_plan = show_plan;
 		break;
@@ -192,6 +199,15 @@ static void set_option(struct record_options *options, int option, const char *v
 	}
 }
 
+static void check_follow(struct record_options *options)
+{
+	if (options->method == METHOD_UPROBE)
+		usage_error("--follow cannot use uprobes; leave out --method uprobe");
+	if (options->show_plan)
+		usage_error("--dry-run runs nothing that --follow could follow; leave one out");
+	options->method = METHOD_PATCH;
+}
+
 static int run(int argc, char **argv)
 {
 	struct record_options options = { .arguments = argv, .output = DEFAULT_TRACE_FILE };
@@ -215,6 +231,8 @@ static int run(int argc, char **argv)
 		usage_error("nothing to record: give -p PID, or a command after --");
 	if (options.pid == getpid())
 		usage_error("-p: %d is this very process", options.pid);
+	if (options.follow)
+		check_follow(&options);
 
 	err = hooks ? hook_list__read(hooks, &options.sources.hook_list) : 0;
 	err = err ?: record(&options);

@@ -181,7 +181,7 @@ void image__close(struct image *image)
 {
 	struct image_file *file;
 
-	if (!image)
+	if (!image || image->other_users--)
 		return;
 	file = image->file;
 	image__forget_functions(image);

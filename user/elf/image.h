@@ -50,6 +50,7 @@ struct image {
 	struct function *functions;	/* sorted by address */
 	size_t nr_functions;
 	struct image_file *file;	/* private to user/elf/ */
+	unsigned int other_users;	/* see cache.h */
 };
 
 /* Reads symbols from @fd, which it takes over even on failure; @path is for messages. */

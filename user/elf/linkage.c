@@ -187,6 +187,21 @@ bool image__mentions(const struct image *image, const char *text)
 	return data && memmem(data, size, text, strlen(text));
 }
 
+static bool find_initialisers(const struct image *image, GElf_Shdr *header)
+{
+	size_t word = image->is_64bit ? 8 : 4;
+
+	return (section_of_type(image, SHT_PREINIT_ARRAY, header) && header->sh_size >= word) ||
+	       (section_of_type(image, SHT_INIT_ARRAY, header) && header->sh_size >= word);
+}
+
+u64 image__first_initialiser_slot(const struct image *image)
+{
+	GElf_Shdr header;
+
+	return find_initialisers(image, &header) ? header.sh_addr : 0;
+}
+
 u64 image__first_initialiser(const struct image *image)
 {
 	size_t word = image->is_64bit ? 8 : 4;
@@ -194,8 +209,7 @@ u64 image__first_initialiser(const struct image *image)
 	u64 first = 0;
 	u8 *array;
 
-	if (!(section_of_type(image, SHT_PREINIT_ARRAY, &header) && header.sh_size >= word) &&
-	    !(section_of_type(image, SHT_INIT_ARRAY, &header) && header.sh_size >= word))
+	if (!find_initialisers(image, &header))
 		return 0;
 	array = image__relocated_copy(image, &header);
 	memcpy(&first, array, word);

@@ -63,4 +63,7 @@ bool image__mentions(const struct image *image, const char *text);
 /* The first function that the C library's start-up code calls in the program, or 0. */
 u64 image__first_initialiser(const struct image *image);
 
+/* Where it finds that function's address, if there is one. */
+u64 image__first_initialiser_slot(const struct image *image);
+
 #endif

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "elf/cache.h"
 #include "elf/file.h"
 #include "elf/linkage.h"
 #include "elf/objects.h"
@@ -144,7 +145,10 @@ static int open_image(const struct process *process, const struct mapping *mappi
 	int fd = open_mapped_file(process, mapping, is_program);
 	int err = -EACCES;
 
-	if (fd >= 0)
+	*image = image_cache__find(process->sources.cache, fd, path);
+	if (*image)
+		err = close(fd);
+	else if (fd >= 0)
 		err = image__open(fd, path, image);
 	else if (is_program)
 		log_info("cannot read %s, the program of process %d\nrun as root", path,
@@ -154,6 +158,20 @@ static int open_image(const struct process *process, const struct mapping *mappi
 			 "it was replaced or deleted after it was loaded" : "it cannot be read");
 	free(path);
 	return err;
+}
+
+static int complete_image(const struct process *process, struct image *image)
+{
+	int err;
+
+	if (image->other_users)
+		return 0;
+	err = image__add_sources(image, &process->sources);
+	if (err)
+		return err;
+	image__find_sleds(image);
+	image_cache__add(process->sources.cache, image);
+	return 0;
 }
 
 static int mark_unusable(struct process *process, const struct mapping *mapping, int err)
@@ -182,12 +200,11 @@ static int add_object(struct process *process, const struct mapping *mapping, bo
 		image__close(image);
 		return 0;
 	}
-	err = image__add_sources(image, &process->sources);
+	err = complete_image(process, image);
 	if (err) {
 		image__close(image);
 		return mark_unusable(process, mapping, err);
 	}
-	image__find_sleds(image);
 	*end = bias + last->address + last->size;
 
 	object = array_append(process->objects, process->nr_objects);

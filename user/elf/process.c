@@ -112,7 +112,7 @@ static int identify(struct process *process, pid_t pid)
 			 "use ftrace for the kernel", pid);
 }
 
-static char *read_command(pid_t tid)
+char *process__read_command(pid_t tid)
 {
 	FILE *file = open_task_file(tid, "cmdline");
 	char text[MAX_COMMAND_BYTES];
@@ -215,7 +215,7 @@ int process__open_with(pid_t pid, const struct symbol_sources *sources, struct p
 		process__close(process);
 		return err;
 	}
-	process->command = read_command(process->live_tid);
+	process->command = process__read_command(process->live_tid);
 	*result = process;
 	return 0;
 }

@@ -52,6 +52,9 @@ int process__open(pid_t pid, struct process **process);
 int process__open_with(pid_t pid, const struct symbol_sources *sources, struct process **process);
 void process__close(struct process *process);
 
+/* The command line of any thread, to be freed; empty if it has ended. */
+char *process__read_command(pid_t tid);
+
 /* Reads the mappings again; the objects stay as they are. */
 int process__reload_mappings(struct process *process);
 

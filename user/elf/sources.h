@@ -9,6 +9,7 @@
 struct symbol_sources {
 	const char *sysroot;
 	struct hook_list *hook_list;
+	struct image_cache *cache;	/* of images that have had both applied */
 };
 
 /* Comes before image__find_sleds(). Returns -ESTALE, reported, for a source of another build. */

@@ -53,9 +53,27 @@ bool catalogue__meet(struct catalogue *catalogue, const struct object *object)
 	return before;
 }
 
-size_t catalogue__count(struct catalogue *catalogue, const struct object *object)
+bool catalogue__has_more(struct catalogue *catalogue, const struct plan *plan, size_t first)
 {
-	return file_of(catalogue, object)->ids.count;
+	size_t known = 0, hooked = 0;
+
+	for (size_t i = first; i < plan->process->nr_objects; i++)
+		known += file_of(catalogue, &plan->process->objects[i])->ids.count;
+	for_each_hook(hook, plan)
+		hooked += hook->described;
+	return hooked < known;
+}
+
+void catalogue__reclaim_ids(const struct catalogue *catalogue, struct function_ids *ids)
+{
+	map__clear(&ids->taken);
+	ids->next = 0;
+	for (size_t i = 0; i < catalogue->nr_files; i++) {
+		map__for_each(&catalogue->files[i].ids, known) {
+			map__get(&ids->taken, known->number);
+			ids->next = max(ids->next, (u32)known->number + 1);
+		}
+	}
 }
 
 void catalogue__recall(struct catalogue *catalogue, struct plan *plan)

@@ -21,8 +21,14 @@ bool catalogue__meet(struct catalogue *catalogue, const struct object *object);
 /* Gives the hooks of @plan the IDs that their functions have in the trace, if any. */
 void catalogue__recall(struct catalogue *catalogue, struct plan *plan);
 
-/* How many functions of that file the trace has, except those with uprobes. */
-size_t catalogue__count(struct catalogue *catalogue, const struct object *object);
+/*
+ * Whether the trace has a function of the objects from @first on that @plan does not hook.
+ * A trace that names a function claims to have all of its calls.
+ */
+bool catalogue__has_more(struct catalogue *catalogue, const struct plan *plan, size_t first);
+
+/* Frees the IDs that no function of the trace has, which each process would otherwise add to. */
+void catalogue__reclaim_ids(const struct catalogue *catalogue, struct function_ids *ids);
 
 /* Writes @object, unless the trace has it. */
 int catalogue__describe_object(struct catalogue *catalogue, const struct object *object,

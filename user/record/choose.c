@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides which functions a recording hooks, and how, without touching the target. */
-#include "attach/launch.h"
+#include "attach/loader.h"
 #include "attach/patches.h"
-#include "attach/unwind.h"
 #include "attach/unwind_hazards.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
@@ -14,18 +13,9 @@
 /* A pattern that needs more is a broad one, and not worth slowing down every hook for. */
 #define MAX_UNASKED_UPROBES	8
 
-static int open_process(struct recorder *recorder)
+void target__skip_uprobes(struct target *target, const char *why)
 {
-	const struct record_options *options = recorder->options;
-	int err = process__open_with(recorder->child ?: options->pid, &options->sources,
-				     &recorder->process);
-
-	return err || !recorder->child ? err : unwind__prepare_command(recorder->process);
-}
-
-void recorder__skip_uprobes(struct recorder *recorder, const char *why)
-{
-	for_each_hook(hook, &recorder->plan) {
+	for_each_hook(hook, &target->plan) {
 		const char *cause = hook->function->move_problem;
 		char *reason;
 
@@ -33,15 +23,15 @@ void recorder__skip_uprobes(struct recorder *recorder, const char *why)
 			continue;
 		reason = str_format("%.*s, and it gets no uprobe: %s", (int)strcspn(cause, ";"), cause,
 				    why);
-		plan__skip(&recorder->plan, hook, reason);
+		plan__skip(&target->plan, hook, reason);
 		free(reason);
 	}
 }
 
-static int limit_uprobes(struct recorder *recorder)
+static int limit_uprobes(struct target *target)
 {
-	const struct record_options *options = recorder->options;
-	size_t count = recorder->plan.nr_uprobes;
+	const struct record_options *options = target->recorder->options;
+	size_t count = target->plan.nr_uprobes;
 	const char *problem;
 
 	if (options->method == METHOD_UPROBE && count > MAX_UPROBES)
@@ -57,7 +47,7 @@ static int limit_uprobes(struct recorder *recorder)
 	else
 		problem = perf__probe_bpf();
 	if (problem)
-		recorder__skip_uprobes(recorder, problem);
+		target__skip_uprobes(target, problem);
 	return 0;
 }
 
@@ -86,51 +76,57 @@ static void spare_breakpoints(struct plan *plan)
 	}
 }
 
-int recorder__plan(struct recorder *recorder)
+int target__plan(struct target *target)
 {
-	struct record_options *options = recorder->options;
-	int err = open_process(recorder) ?:
-		  plan__init(&recorder->plan, recorder->process, &options->filter, options->method) ?:
-		  limit_uprobes(recorder);
+	struct record_options *options = target->recorder->options;
+	struct plan *plan = &target->plan;
+	int err;
 
+	/* Under --follow, what is chosen may be in any program that is yet to come. */
+	plan->ids = &target->recorder->ids;
+	plan->allow_later = options->allow_later || options->follow;
+	err = plan__init(plan, target->process, &options->filter, options->method) ?:
+	      limit_uprobes(target);
+	if (options->follow)
+		plan->allow_later = options->allow_later && loader__is_watched(plan->loader);
 	if (err)
 		return err;
 	/* Another recording's uprobes would look like breakpoints. */
 	if (!options->show_plan) {
-		recorder->lock_fd = lock_process(recorder->process->pid);
-		if (recorder->lock_fd < 0)
-			return recorder->lock_fd;
+		target->lock_fd = lock_process(target->process->pid);
+		if (target->lock_fd < 0)
+			return target->lock_fd;
 	}
-	spare_breakpoints(&recorder->plan);
-	plan__spare_returns(&recorder->plan, options->entry_only);
+	spare_breakpoints(&target->plan);
+	plan__spare_returns(&target->plan, options->entry_only);
 	return 0;
 }
 
-int recorder__dry_run(struct recorder *recorder)
+int target__dry_run(struct target *target)
 {
 	struct remnants remnants;
 	struct patches patches;
 	int err;
 
-	recorder->plan.quiet = true;
-	err = recorder__plan(recorder);
+	target->plan.quiet = true;
+	err = target__plan(target);
 	if (err)
 		return err;
 
 	/* This compares the code in memory with the files. */
-	remnants__find(&remnants, recorder->process);
-	err = patches__init(&patches, &recorder->plan, &remnants);
+	remnants__find(&remnants, target->process);
+	err = patches__init(&patches, &target->plan, &remnants);
 	patches__free(&patches);
 	remnants__free(&remnants);
 	if (!err)
-		recorder->options->show_plan(&recorder->plan);
-	return err ?: plan__check_not_empty(&recorder->plan);
+		target->recorder->options->show_plan(&target->plan);
+	return err ?: plan__check_not_empty(&target->plan);
 }
 
-void recorder__sum_up_plan(const struct recorder *recorder)
+void target__sum_up_plan(const struct target *target)
 {
-	const struct plan *plan = &recorder->plan;
-	bool unasked = plan->nr_uprobes && recorder->options->method != METHOD_UPROBE;
+	const struct plan *plan = &target->plan;
+	bool unasked = plan->nr_uprobes && target->recorder->options->method != METHOD_UPROBE;
 	size_t moved = 0, entry_only = 0;
 
 	for_each_hook(hook, plan) {

@@ -1,44 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/utsname.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "arch/native.h"
 #include "record/recorder.h"
+#include "util/log.h"
 #include "util/now.h"
 
+/* The process, its command and the back end have been filled in. */
 int recorder__write_info(struct recorder *recorder)
 {
-	struct trace_writer *writer = recorder->sink.writer;
 	struct trace_info *info = &recorder->info;
-	struct utsname system;
-	int err;
 
-	uname(&system);
-	info->pid = recorder->process->pid;
+	uname(&recorder->system);
 	info->machine = native.machine;
 	info->address_bits = 8 * sizeof(long);
-	info->command = recorder->process->command;
-	info->kernel = system.release;
-	info->attach = recorder->backend ? recorder->backend->ops->name : "none";
-	info->transport = recorder->forwarding || !recorder->backend ? "perf" : "direct";
+	info->kernel = recorder->system.release;
+	info->transport = recorder->forwarding || !strcmp(info->attach, "none") ? "perf" : "direct";
 	info->clock = recorder->clock.name;
 	info->clock_hz = recorder->clock.hz;
 	info->resolution_ps = recorder->clock.resolution_ps;
 	info->start = clock__read(&recorder->clock);
 	info->start_unix_ns = clock_ns(CLOCK_REALTIME);
 
-	err = trace_writer__info(writer, info) ?: trace_writer__mark(writer, info->start);
-	info->kernel = NULL;
-	return err;
+	return trace_writer__info(recorder->writer, info) ?:
+	       trace_writer__mark(recorder->writer, info->start);
 }
 
-int recorder__write_functions(struct recorder *recorder)
+void recorder__commit(struct recorder *recorder, const struct plan *plan)
 {
-	struct trace_writer *writer = recorder->sink.writer;
-	const struct process *process = recorder->process;
+	char skipped[48] = "";
+
+	recorder->begun = true;
+	trace_writer__commit(recorder->writer);
+	if (plan->nr_skipped)
+		snprintf(skipped, sizeof(skipped), ", %zu skipped", plan->nr_skipped);
+	log_info("tracing %zu functions in process %u%s (attach %s, transport %s, clock %s%s)",
+		 plan->nr_sleds + plan->nr_uprobes, recorder->info.pid,
+		 recorder->options->follow ? ", and following its children" : "",
+		 recorder->info.attach, recorder->info.transport, recorder->clock.name, skipped);
+}
+
+int target__write_functions(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+	const struct process *process = target->process;
 	int err = 0;
 
 	for (size_t i = 0; i < process->nr_objects && !err; i++)
-		err = catalogue__describe_object(&recorder->catalogue, &process->objects[i], writer);
-	return err ?: catalogue__describe(&recorder->catalogue, &recorder->plan, writer) ?:
-	       trace_writer__mark(writer, recorder->info.start);
+		err = catalogue__describe_object(&recorder->catalogue, &process->objects[i],
+						 recorder->writer);
+	return err ?: catalogue__describe(&recorder->catalogue, &target->plan, recorder->writer);
 }

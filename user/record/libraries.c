@@ -48,10 +48,10 @@ static bool is_still_loaded(const struct process *process, const struct object *
 }
 
 /* An unfinished library keeps its patches, but arrives again. The program itself always stays. */
-static void forget_unloaded(struct recorder *recorder)
+static void forget_unloaded(struct target *target)
 {
-	struct libraries *libraries = &recorder->libraries;
-	struct process *process = recorder->process;
+	struct libraries *libraries = &target->libraries;
+	struct process *process = target->process;
 
 	for (size_t i = process->nr_objects - 1; i; i--) {
 		struct resident *resident = &libraries->residents[i];
@@ -59,7 +59,7 @@ static void forget_unloaded(struct recorder *recorder)
 		struct extent extent = image__loaded_extent(object->image);
 
 		if (!is_still_loaded(process, object, resident))
-			recorder->backend->ops->forget(recorder->backend, extent.address + object->bias,
+			target->backend->ops->forget(target->backend, extent.address + object->bias,
 						       extent.size);
 		else if (!resident->unfinished)
 			continue;
@@ -96,12 +96,12 @@ static void skip_unrelocated(struct plan *plan)
 }
 
 /* Since the attach, the process may have entered a sandbox that forbids what ptrace has it call. */
-static int check_sandbox(struct recorder *recorder, const struct plan *plan)
+static int check_sandbox(struct target *target, const struct plan *plan)
 {
-	if (recorder->backend->ops->doorbell == DOORBELL_MODULE)
+	if (target->backend->ops->doorbell == DOORBELL_MODULE)
 		return 0;
-	return attach__check(plan, recorder->backend, &recorder->options->attach,
-			     recorder->clock.source);
+	return attach__check(plan, target->backend, &target->recorder->options->attach,
+			     target->recorder->clock.source);
 }
 
 static void announce(const struct plan *plan, size_t first)
@@ -119,117 +119,107 @@ static void announce(const struct plan *plan, size_t first)
 	}
 }
 
-/* A trace that names a function claims to have all of its calls. */
-static bool lacks_known_function(struct catalogue *catalogue, const struct plan *plan, size_t first)
-{
-	size_t known = 0, hooked = 0;
-
-	for (size_t i = first; i < plan->process->nr_objects; i++)
-		known += catalogue__count(catalogue, &plan->process->objects[i]);
-	for_each_hook(hook, plan)
-		hooked += hook->described;
-	return hooked < known;
-}
-
 /* Hooks the objects from @first on. False if that is to be done again; no failure is fatal. */
-static bool hook_arrivals(struct recorder *recorder, struct plan *plan, size_t first)
+static bool hook_arrivals(struct target *target, struct plan *plan, size_t first)
 {
-	struct record_options *options = recorder->options;
-	struct process *process = recorder->process;
+	struct record_options *options = target->recorder->options;
+	struct process *process = target->process;
 	int err = 0;
 
 	plan->quiet = true;
 	for (size_t i = first; i < process->nr_objects; i++)
-		plan->quiet &= catalogue__meet(&recorder->catalogue, &process->objects[i]);
+		plan->quiet &= catalogue__meet(&target->recorder->catalogue, &process->objects[i]);
 	plan__add_late(plan, first, &options->filter);
-	catalogue__recall(&recorder->catalogue, plan);
+	catalogue__recall(&target->recorder->catalogue, plan);
 	skip_unrelocated(plan);
 	if (plan->nr_sleds) {
 		plan__spare_returns(plan, options->entry_only);
-		err = check_sandbox(recorder, plan) ?:
-		      attach__extend(&recorder->instance, recorder->backend, plan);
+		err = check_sandbox(target, plan) ?:
+		      attach__extend(&target->instance, target->backend, plan);
 	}
-	if (err && backend__has_new_notice(recorder->backend))
+	if (err && backend__has_new_notice(target->backend))
 		return false;
 	if (!err)
 		announce(plan, first);
-	recorder->libraries.failed |= err || lacks_known_function(&recorder->catalogue, plan, first);
+	target->libraries.failed |= err || catalogue__has_more(&target->recorder->catalogue, plan, first);
 	return true;
 }
 
-static int look(struct recorder *recorder, struct sledtrace_notices *notices)
+static int look(struct target *target, struct sledtrace_notices *notices)
 {
-	struct plan plan = { .process = recorder->process, .ids = recorder->plan.ids };
+	struct plan plan = { .process = target->process, .ids = target->plan.ids };
 	u32 posted = __atomic_load_n(&notices->posted, __ATOMIC_ACQUIRE);
-	struct libraries *libraries = &recorder->libraries;
-	struct process *process = recorder->process;
-	int err = attach__check_sandbox(process, recorder->backend, recorder->clock.source);
+	struct libraries *libraries = &target->libraries;
+	struct process *process = target->process;
+	int err = target__check_sandbox(target);
 
-	if (err)
+	if (err || target->problem)
 		return err;
 	WRITE_ONCE(notices->taken, posted);
+	recorder__set_busy(target->recorder, target, true);
 	if (libraries->watching && !process__is_gone(process) && !process__reload_mappings(process)) {
 		bool finished;
 		size_t first;
 
-		forget_unloaded(recorder);
+		forget_unloaded(target);
 		first = process->nr_objects;
 		libraries->failed |= !process__add_objects(process);
-		finished = first == process->nr_objects || hook_arrivals(recorder, &plan, first);
+		finished = first == process->nr_objects || hook_arrivals(target, &plan, first);
 		add_residents(libraries, &plan, !finished);
 	}
 	WRITE_ONCE(notices->ignored, 0);
 	__atomic_store_n(&notices->answered, posted, __ATOMIC_RELEASE);
-	recorder->backend->ops->progress(recorder->backend);
+	target->backend->ops->progress(target->backend);
 	libraries->answered = posted;
+	recorder__set_busy(target->recorder, target, false);
 
 	/* The file may block, and the loader need not wait for that. */
-	err = catalogue__describe(&recorder->catalogue, &plan, recorder->sink.writer);
+	err = catalogue__describe(&target->recorder->catalogue, &plan, target->sink.writer);
 	plan__free(&plan);
 	return err;
 }
 
-int libraries__begin(struct recorder *recorder)
+int libraries__begin(struct target *target)
 {
-	const struct loader *loader = recorder->plan.loader;
+	const struct loader *loader = target->plan.loader;
 
-	recorder->libraries.watching = recorder->backend && loader__is_watched(loader);
-	if (recorder->backend && loader && !recorder->libraries.watching)
+	target->libraries.watching = target->backend && loader__is_watched(loader);
+	if (target->backend && loader && !target->libraries.watching)
 		log_warn("libraries that are loaded later will not be traced: %s", loader->hook.reason);
-	if (!recorder->libraries.watching)
+	if (!target->libraries.watching)
 		return 0;
-	add_residents(&recorder->libraries, &recorder->plan, false);
+	add_residents(&target->libraries, &target->plan, false);
 	/* While the gate was closed, the loader told nobody. */
-	return look(recorder, &recorder->backend->area->notices);
+	return look(target, &target->backend->area->notices);
 }
 
-int libraries__serve(struct recorder *recorder)
+int libraries__serve(struct target *target)
 {
 	struct sledtrace_notices *notices;
 
-	if (!recorder->backend)
+	if (!target->backend)
 		return 0;
-	notices = &recorder->backend->area->notices;
-	return READ_ONCE(notices->posted) == recorder->libraries.answered ? 0 :
-	       look(recorder, notices);
+	notices = &target->backend->area->notices;
+	return READ_ONCE(notices->posted) == target->libraries.answered ? 0 :
+	       look(target, notices);
 }
 
-bool libraries__finish(struct recorder *recorder)
+void libraries__finish(struct target *target, struct library_doubts *doubts)
 {
-	const struct libraries *libraries = &recorder->libraries;
-	const struct filter *filter = &recorder->options->filter;
-	bool missed = libraries->watching && READ_ONCE(recorder->backend->area->notices.missed);
+	const struct libraries *libraries = &target->libraries;
 
-	for (size_t i = 0; i < filter->nr_include; i++) {
-		if (!filter->include[i].matched)
-			log_warn("no function ever matched '%s'", filter->include[i].glob);
-	}
-	if (missed)
+	doubts->missed |= libraries->watching && READ_ONCE(target->backend->area->notices.missed);
+	doubts->failed |= libraries->failed;
+}
+
+bool library_doubts__report(const struct library_doubts *doubts)
+{
+	if (doubts->missed)
 		log_warn("libraries were loaded without waiting for their hooks, so calls may be uncounted\n"
 			 "the loader does not wait under --no-wait, in a real-time thread, or for a stuck tracer");
-	if (libraries->failed)
+	if (doubts->failed)
 		log_warn("a library that was loaded later was not fully hooked, so calls may be uncounted");
-	return missed || libraries->failed;
+	return doubts->missed || doubts->failed;
 }
 
 void libraries__free(struct libraries *libraries)

@@ -5,7 +5,7 @@
 
 #include "arch/site.h"
 
-struct recorder;
+struct target;
 
 /* One of the process's objects, for as long as it is loaded. */
 struct resident {
@@ -23,14 +23,22 @@ struct libraries {
 	bool failed;		/* a function that should have been hooked was not */
 };
 
+struct library_doubts {
+	bool missed;		/* the loader did not wait */
+	bool failed;
+};
+
 /* Once the gate is open. Errors, here and below, are those of the trace file. */
-int libraries__begin(struct recorder *recorder);
+int libraries__begin(struct target *target);
 
 /* Answers the loader, if it has posted a notice. Call this before draining again. */
-int libraries__serve(struct recorder *recorder);
+int libraries__serve(struct target *target);
 
-/* Once the hooks are off: says so, and returns true, if calls may have gone uncounted. */
-bool libraries__finish(struct recorder *recorder);
+/* Once the hooks are off: adds to @doubts. */
+void libraries__finish(struct target *target, struct library_doubts *doubts);
 void libraries__free(struct libraries *libraries);
+
+/* Says so, and returns true, if calls may have gone uncounted. */
+bool library_doubts__report(const struct library_doubts *doubts);
 
 #endif

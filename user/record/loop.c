@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "attach/procfs.h"
+#include "attach/ptrace/listener.h"
+#include "attach/ptrace/news.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -39,54 +41,52 @@ void recorder__catch_signals(void)
 
 static int drain(struct recorder *recorder)
 {
-	int err = 0;
+	int err = recorder->perf ? perf__drain(recorder->perf) : 0;
 
-	if (recorder->perf)
-		err = perf__drain(recorder->perf, &recorder->rings, &recorder->sink);
-	if (!err && recorder->backend && !recorder->forwarding)
-		err = rings__drain(&recorder->rings, &recorder->sink);
-	sink__announce(&recorder->sink, true);
+	for_each_target(target, recorder) {
+		if (!err && target->backend && !target->forwarding)
+			err = rings__drain(&target->rings, &target->sink);
+		sink__announce(&target->sink, true);
+	}
 	return err;
 }
 
-/* Sets @backlog if the perf rings could not take all that the thread rings held. */
-static int flush(struct recorder *recorder, bool *backlog)
+static struct totals count_totals(struct recorder *recorder)
 {
-	struct backend *backend = recorder->backend;
-	int err = backend && recorder->forwarding ? backend->ops->flush(backend) : 0;
+	struct totals totals = recorder->retired;
 
-	*backlog = err == -ENOSPC;
-	return err && !*backlog ? err : drain(recorder);
+	for_each_target(target, recorder) {
+		totals.calls += target->sink.calls;
+		totals.bytes += target->sink.bytes;
+		totals.lost += target__count_lost(target);
+	}
+	return totals;
 }
 
-/* Once the hooks are off. A CPU that has come online since the start has no ring, and takes none. */
-int recorder__drain_all(struct recorder *recorder)
+/* A notice that is taken and not answered is what makes a thread with a full ring patient. */
+void recorder__set_busy(struct recorder *recorder, const struct target *target, bool busy)
 {
-	bool backlog;
-	u64 before;
-	int err;
+	if (!recorder->options->follow)
+		return;
+	news__set_busy(busy);
+	for_each_target(other, recorder) {
+		struct backend *backend = other->sink.backend;
 
-	do {
-		before = recorder->sink.bytes;
-		err = flush(recorder, &backlog);
-	} while (!err && backlog && recorder->sink.bytes != before);
-	if (!err && backlog)
-		err = rings__drain(&recorder->rings, &recorder->sink);
-	return err;
-}
-
-u64 recorder__count_lost(struct recorder *recorder)
-{
-	return (recorder->backend ? rings__count_lost(&recorder->rings) : 0) +
-	       (recorder->perf ? perf__lost_uprobes(recorder->perf) : 0);
+		if (other == target || !backend)
+			continue;
+		/* Or the time that a thread has waited would count against its usual patience. */
+		if (!busy)
+			backend->ops->progress(backend);
+		WRITE_ONCE(backend->area->notices.taken, other->libraries.answered - busy);
+	}
 }
 
 /* Uprobes belong to one thread, and the kernel silently removes them once that has ended. */
-static int check_uprobes(const struct recorder *recorder)
+static int check_uprobes(const struct target *target)
 {
-	const struct process *process = recorder->process;
+	const struct process *process = target->process;
 
-	if (!recorder->plan.nr_uprobes || procfs_is_alive(process->live_tid))
+	if (!target->plan.nr_uprobes || procfs_is_alive(process->live_tid))
 		return 0;
 	/* It may be merely the first to go. */
 	for (u64 end = now_ns() + TICK_NS; now_ns() < end; usleep(1000)) {
@@ -97,28 +97,52 @@ static int check_uprobes(const struct recorder *recorder)
 			 "attach again with -p, or rebuild with sleds", process->live_tid);
 }
 
-static int tick(struct recorder *recorder, unsigned int number, bool live)
+/* Threads tend to be started and named early on. */
+static int scan_names(struct target *target)
 {
-	struct trace_writer *writer = recorder->sink.writer;
-	u64 time = clock__read(&recorder->clock), lost = recorder__count_lost(recorder);
-	bool backlog;
-	int err = flush(recorder, &backlog);
+	unsigned int age = target->ticks++;
 
-	/* Threads tend to be started and named early on. */
-	if (!err && (number < TICKS_PER_NAME_SCAN || !(number % TICKS_PER_NAME_SCAN)))
-		err = thread_names__update(&recorder->threads, recorder->process->pid, writer);
+	if (age >= TICKS_PER_NAME_SCAN && age % TICKS_PER_NAME_SCAN)
+		return 0;
+	if (target->number && process__is_gone(target->process))
+		return 0;
+	return thread_names__update(&target->threads, target->process->pid, target->number,
+				    target->recorder->writer);
+}
+
+static int tick(struct recorder *recorder)
+{
+	u64 time = clock__read(&recorder->clock);
+	struct totals totals;
+	bool backlog = false;
+	int err = 0;
+
+	for_each_target(target, recorder)
+		err = err ?: target__flush(target, &backlog);
+	err = err ?: drain(recorder);
+	for_each_target(target, recorder)
+		err = err ?: scan_names(target);
 	if (!err && !backlog)
-		err = trace_writer__mark(writer, time);
-	if (live)
+		err = trace_writer__mark(recorder->writer, time);
+	totals = count_totals(recorder);
+	if (recorder->live && recorder->begun)
 		fprintf(stderr, "sledtrace: %llu calls, %llu lost, %.1f MB\033[K\r",
-			recorder->sink.calls, lost, (double)recorder->sink.bytes / 1e6);
-	return err ?: check_uprobes(recorder);
+			totals.calls, totals.lost, (double)totals.bytes / 1e6);
+	if (err)
+		return err;
+	return recorder->options->follow ? follow__retire_gone(recorder) :
+					   check_uprobes(recorder->targets);
+}
+
+static void note_status(struct trace_end *end, int status)
+{
+	end->reason = WIFEXITED(status) ? TRACE_END_TARGET_EXITED : TRACE_END_TARGET_KILLED;
+	end->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
 }
 
 /* The address space goes a moment before the exit status comes; after an exec, none does. */
 static void reap_child(struct recorder *recorder)
 {
-	struct trace_end *end = &recorder->end;
 	u64 deadline = now_ns() + 2 * TICK_NS;
 	int status;
 
@@ -128,15 +152,19 @@ static void reap_child(struct recorder *recorder)
 		usleep(1000);
 	}
 	recorder->child = 0;
-	end->reason = WIFEXITED(status) ? TRACE_END_TARGET_EXITED : TRACE_END_TARGET_KILLED;
-	end->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+	note_status(&recorder->end, status);
 }
 
 static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 {
-	if (idle && process__is_gone(recorder->process)) {
+	const struct follower *follower = &recorder->follower;
+
+	if (recorder->options->follow ? follower->ended :
+					idle && process__is_gone(recorder->targets->process)) {
 		recorder->end.reason = TRACE_END_TARGET_GONE;
-		if (recorder->child)
+		if (follower->has_status)
+			note_status(&recorder->end, follower->status);
+		else if (recorder->child)
 			reap_child(recorder);
 	} else if (interrupted) {
 		recorder->end.reason = TRACE_END_INTERRUPTED;
@@ -148,50 +176,95 @@ static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 	return true;
 }
 
-/* A back end with no descriptor has its own way to sleep, and perf rings are looked at in between. */
-static void wait_for_events(struct recorder *recorder, struct pollfd *fds, size_t count, u64 ns)
+/* Returns for how long the reader may sleep, if it is to be @asleep. */
+static u64 doze(struct recorder *recorder, bool asleep, u64 ns)
 {
-	struct backend *backend = recorder->backend;
+	for_each_target(target, recorder) {
+		struct backend *backend = target->backend;
+
+		if (backend && backend->ops->doze)
+			ns = backend->ops->doze(backend, asleep) ? min(ns, HEARTBEAT_NS - NSEC_PER_MSEC) : 0;
+	}
+	return ns;
+}
+
+static void poll_all(struct recorder *recorder, u64 ns)
+{
+	int wake_fd = recorder->follower.wake_fds[0];
+	struct pollfd *fds = NULL, *next;
+	size_t count = 0;
+	char bytes[256];
+
+	*array_append(fds, count) = (struct pollfd){ wake_fd, POLLIN, 0 };
+	for_each_target(target, recorder)
+		*array_append(fds, count) = (struct pollfd){
+			target->backend ? target->backend->event_fd : -1, POLLIN, 0
+		};
+	if (recorder->perf)
+		perf__add_poll_fds(recorder->perf, &fds, &count);
+
+	ns = doze(recorder, true, ns);
+	poll(fds, count, ns ? (int)(ns / NSEC_PER_MSEC) + 1 : 0);
+	doze(recorder, false, 0);
+	while (fds->revents && read(wake_fd, bytes, sizeof(bytes)) == sizeof(bytes))
+		;
+	next = fds + 1;
+	for_each_target(target, recorder) {
+		/* The perf rings may be full of other processes' events. */
+		target->sink.waits_for_room = next++->revents && target->forwarding;
+	}
+	free(fds);
+}
+
+/* A back end with no descriptor has its own way to sleep, and perf rings are looked at in between. */
+static void wait_for_events(struct recorder *recorder, u64 ns)
+{
+	struct backend *backend = recorder->options->follow ? NULL : recorder->targets->backend;
 
 	if (backend && backend->ops->wait)
 		backend->ops->wait(backend, recorder->perf ? min(ns, PERF_LOOK_NS) : ns);
 	else
-		poll(fds, count, ns ? (int)(ns / NSEC_PER_MSEC) + 1 : 0);
+		poll_all(recorder, recorder->follower.has_more ? 0 : ns);
+}
+
+static u64 bytes_drained(const struct recorder *recorder)
+{
+	return recorder->targets ? recorder->targets->sink.bytes : 0;
 }
 
 int recorder__run(struct recorder *recorder)
 {
-	u64 duration = recorder->options->duration_ns, next_tick = now_ns();
-	u64 deadline = duration ? next_tick + duration : ~0ULL;
-	bool live = isatty(STDERR_FILENO), idle;
-	struct pollfd *fds = NULL;
-	unsigned int ticks = 0;
-	size_t nr_fds = 0;
+	u64 duration = recorder->options->duration_ns, next_tick = now_ns(), deadline = ~0ULL;
+	bool idle;
 	int err;
 
-	if (recorder->backend)
-		*array_append(fds, nr_fds) = (struct pollfd){ recorder->backend->event_fd, POLLIN, 0 };
-	if (recorder->perf)
-		perf__add_poll_fds(recorder->perf, &fds, &nr_fds);
-	if (live)
-		sink__count_calls(&recorder->sink);
-
 	do {
-		u64 now = now_ns(), until = min(next_tick, deadline), bytes = recorder->sink.bytes;
+		u64 now = now_ns(), until, bytes = bytes_drained(recorder);
 
+		/* A command that is followed has yet to start. */
+		if (duration && recorder->begun) {
+			deadline = now + duration;
+			duration = 0;
+		}
+		until = min(next_tick, deadline);
 		if (now >= next_tick) {
+			err = tick(recorder);
 			next_tick = now + TICK_NS;
-			err = tick(recorder, ticks++, live);
 		} else {
-			wait_for_events(recorder, fds, nr_fds, until > now ? until - now : 0);
+			wait_for_events(recorder, until > now ? until - now : 0);
 			err = drain(recorder);
 		}
-		err = err ?: libraries__serve(recorder);
-		idle = recorder->sink.bytes == bytes;
+		for_each_target(target, recorder)
+			err = err ?: libraries__serve(target);
+		if (!err && recorder->options->follow)
+			err = follow__serve(recorder);
+		idle = bytes_drained(recorder) == bytes;
 	} while (!err && !should_stop(recorder, deadline, idle));
 
-	if (live)
+	if (recorder->live)
 		fputs("\033[K", stderr);
-	free(fds);
+	if (!err && !recorder->begun)
+		return log_error(EINTR, "the recording ended before '%s' had started",
+				 recorder->options->command[0]);
 	return err;
 }

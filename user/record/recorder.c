@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whatever can fail without touching the target comes first. */
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "arch/native.h"
 #include "attach/handover.h"
 #include "attach/launch.h"
 #include "attach/overhead.h"
+#include "attach/unwind.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
 /* BPF can read only CLOCK_MONOTONIC, and sled calls must nest with uprobe calls. */
-static int choose_clock(struct recorder *recorder)
+static int choose_clock(struct recorder *recorder, bool has_uprobes)
 {
 	enum clock_choice choice = recorder->options->clock;
 	const char *problem = "uprobes cannot read it";
 
-	if (choice != CLOCK_CHOICE_SYSCALL && !recorder->plan.nr_uprobes)
+	if (choice != CLOCK_CHOICE_SYSCALL && !has_uprobes)
 		problem = clock__init_counter(&recorder->clock);
 	if (problem && choice == CLOCK_CHOICE_COUNTER)
 		return log_error(EOPNOTSUPP, "cannot use a counter as the clock: %s\n"
@@ -25,232 +26,277 @@ static int choose_clock(struct recorder *recorder)
 	return problem ? clock__init_syscall(&recorder->clock) : 0;
 }
 
-/* A kernel's configuration does not say what works, so the perf transport is simply tried. */
-static int choose_transport(struct recorder *recorder)
+static void close_perf(struct recorder *recorder)
 {
-	enum transport_choice choice = recorder->options->transport;
-	bool forward = recorder->backend && choice != TRANSPORT_DIRECT;
+	if (recorder->perf)
+		perf__close(recorder->perf);
+	recorder->perf = NULL;
+}
+
+static int attach_uprobes(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
 	const char *problem;
 
-	if (forward && !recorder->backend->ops->flush) {
-		if (choice == TRANSPORT_PERF)
-			return log_error(EOPNOTSUPP, "cannot use the perf transport without the module\n"
-					 "use --transport direct, or --attach module");
-		forward = false;
-	}
-	if (!forward && !recorder->plan.nr_uprobes)
+	if (!target->plan.nr_uprobes)
 		return 0;
-	problem = perf__open(&recorder->perf);
-	if (!problem && recorder->plan.nr_uprobes)
-		problem = perf__attach_uprobes(recorder->perf, &recorder->plan);
+	problem = perf__open(&recorder->perf) ?:
+		  perf__attach_uprobes(recorder->perf, &target->plan, &target->sink);
 	if (problem && recorder->options->method != METHOD_UPROBE)
-		recorder__skip_uprobes(recorder, problem);
-	if (problem && recorder->plan.nr_uprobes)
+		target__skip_uprobes(target, problem);
+	if (problem && target->plan.nr_uprobes)
 		return log_error(EOPNOTSUPP, "cannot use uprobes: %s\n"
 				 "they need root and the kernel options in kernel/perf.config",
 				 problem);
+	if (!target->plan.nr_uprobes)
+		close_perf(recorder);
+	return plan__check_not_empty(&target->plan);
+}
 
-	if (!problem && forward) {
-		problem = perf__forward_batches(recorder->perf, recorder->backend->session);
-		recorder->forwarding = !problem;
-	}
+/* A kernel's configuration does not say what works, so the perf transport is simply tried. */
+static int choose_transport(struct recorder *recorder, bool has_module)
+{
+	enum transport_choice choice = recorder->options->transport;
+	bool has_uprobes = recorder->perf;
+	const char *problem;
+
+	if (!has_module && choice == TRANSPORT_PERF)
+		return log_error(EOPNOTSUPP, "cannot use the perf transport without the module\n"
+				 "use --transport direct, or --attach module");
+	if (!has_module || choice == TRANSPORT_DIRECT)
+		return 0;
+	problem = (has_uprobes ? NULL : perf__open(&recorder->perf)) ?:
+		  perf__forward_batches(recorder->perf);
+	recorder->forwarding = !problem;
 	if (problem && choice == TRANSPORT_PERF)
 		return log_error(EOPNOTSUPP, "cannot use the perf transport: %s\n"
 				 "use --transport direct, or the kernel options in kernel/perf.config",
 				 problem);
-	if (recorder->perf && !recorder->forwarding && !recorder->plan.nr_uprobes) {
-		perf__close(recorder->perf);
-		recorder->perf = NULL;
-	}
-	return plan__check_not_empty(&recorder->plan);
+	if (problem && !has_uprobes)
+		close_perf(recorder);
+	return 0;
 }
 
-static int prepare(struct recorder *recorder)
+static int open_process(struct target *target)
 {
+	const struct recorder *recorder = target->recorder;
+	int err = target__open(target, recorder->child ?: recorder->options->pid);
+
+	return err || !recorder->child ? err : unwind__prepare_command(target->process);
+}
+
+static int create_file(struct recorder *recorder)
+{
+	return trace_writer__create(recorder->options->output, recorder->options->max_size,
+				    &recorder->writer);
+}
+
+static int prepare(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
 	struct record_options *options = recorder->options;
-	struct plan *plan = &recorder->plan;
-	int err = recorder__plan(recorder) ?: plan__check_not_empty(plan);
+	struct plan *plan = &target->plan;
+	int err = target__plan(target) ?: plan__check_not_empty(plan);
 
 	if (err)
 		return err;
 	if (plan__needs_backend(plan)) {
-		err = backend__open(recorder->process, options->attach.backend, &recorder->backend);
+		err = backend__open(target->process, options->attach.backend, &target->backend);
 		if (err)
 			return err;
 	}
 
-	err = choose_clock(recorder);
-	if (!err && recorder->backend)
-		err = attach__check(plan, recorder->backend, &options->attach, recorder->clock.source);
+	err = choose_clock(recorder, plan->nr_uprobes);
+	if (!err && target->backend)
+		err = attach__check(plan, target->backend, &options->attach, recorder->clock.source);
 	if (err)
 		return err;
-	if (recorder->backend)
+	if (target->backend)
 		recorder->info.overhead_ps = measure_overhead_ps(recorder->clock.source);
-	return trace_writer__create(options->output, options->max_size, &recorder->sink.writer);
+	recorder->info.pid = target->process->pid;
+	recorder->info.command = str_copy(target->process->command);
+	recorder->info.attach = target->backend ? target->backend->ops->name : "none";
+	return create_file(recorder);
 }
 
-static int hook(struct recorder *recorder)
+static int explain_size(int err)
 {
-	struct backend *backend = recorder->backend;
-	struct sledtrace_status status;
-	int err;
-
-	if (backend) {
-		err = attach__install(&recorder->instance, backend, &recorder->plan,
-				      &recorder->options->attach, recorder->forwarding) ?:
-		      backend->ops->status(backend, &status);
-		if (err)
-			return err;
-		recorder->info.stall_ns = status.stall_ns;
-		recorder->sink.backend = backend;
-		rings__init(&recorder->rings, backend);
-	}
-	for_each_hook(hook, &recorder->plan) {
-		if (hook->uprobe)
-			hook__set_id(hook, &recorder->ids, recorder->ids.next++);
-	}
-	return 0;
-}
-
-static void announce(const struct recorder *recorder)
-{
-	const struct plan *plan = &recorder->plan;
-	char skipped[48] = "";
-
-	if (plan->nr_skipped)
-		snprintf(skipped, sizeof(skipped), ", %zu skipped", plan->nr_skipped);
-	log_info("tracing %zu functions in process %d (attach %s, transport %s, clock %s%s)",
-		 plan->nr_sleds + plan->nr_uprobes, recorder->process->pid, recorder->info.attach,
-		 recorder->info.transport, recorder->clock.name, skipped);
+	return err != -EFBIG ? err :
+	       log_error(EFBIG, "--max-size leaves no room for any events; raise it");
 }
 
 /* The description is written twice: first to find a full disk early, then complete. */
-static int begin(struct recorder *recorder)
+static int begin(struct target *target)
 {
+	struct recorder *recorder = target->recorder;
 	int err = recorder__write_info(recorder) ?:
-		  choose_transport(recorder) ?:
-		  hook(recorder) ?:
+		  attach_uprobes(target) ?:
+		  (target->backend ? choose_transport(recorder, target->backend->ops->flush) : 0) ?:
+		  target__hook(target) ?:
+		  target__note_stall(target) ?:
 		  recorder__write_info(recorder) ?:
-		  recorder__write_functions(recorder);
+		  target__write_functions(target) ?:
+		  trace_writer__mark(recorder->writer, recorder->info.start);
 
-	if (err == -EFBIG)
-		return log_error(EFBIG, "--max-size leaves no room for any events; raise it");
-	if (!err && recorder->backend)
-		err = attach__start(&recorder->instance, recorder->backend, recorder->clock.source);
+	err = explain_size(err) ?: target__start(target);
 	if (err)
 		return err;
-	if (recorder->perf)
-		perf__enable_uprobes(recorder->perf, true);
-	recorder__sum_up_plan(recorder);
-	err = libraries__begin(recorder);
+	target__sum_up_plan(target);
+	err = libraries__begin(target);
 	if (err)
 		return err;
-	announce(recorder);
+	recorder__commit(recorder, &target->plan);
 	return recorder->child ? launch__release(recorder->child) : 0;
 }
 
-static void summarise(const struct recorder *recorder, u64 lost)
+static int begin_alone(struct recorder *recorder)
+{
+	struct target *target = target__new(recorder);
+	int err = open_process(target);
+
+	if (recorder->options->show_plan)
+		return err ?: target__dry_run(target);
+	return err ?: prepare(target) ?: begin(target);
+}
+
+/* The parts are chosen before any process is hooked, since the first may have nothing to hook. */
+static int begin_following(struct recorder *recorder)
+{
+	enum backend_choice *backend = &recorder->options->attach.backend;
+	int err = follow__prepare(recorder) ?: backend__choose(backend) ?:
+		  choose_clock(recorder, false) ?:
+		  choose_transport(recorder, *backend == BACKEND_MODULE);
+
+	if (err)
+		return err;
+	recorder->info.overhead_ps = measure_overhead_ps(recorder->clock.source);
+	recorder->info.attach = *backend == BACKEND_MODULE ? "module" : "ptrace";
+	return create_file(recorder) ?:
+	       explain_size(recorder__write_info(recorder) ?: follow__begin(recorder));
+}
+
+static void summarise(const struct recorder *recorder)
 {
 	const struct trace_end *end = &recorder->end;
 
 	if (end->reason == TRACE_END_MAX_SIZE)
 		log_info("stopped at --max-size");
 	else if (end->reason == TRACE_END_TARGET_KILLED)
-		log_info("process %d was killed by signal %u (%s)", recorder->process->pid,
+		log_info("process %u was killed by signal %u (%s)", recorder->info.pid,
 			 end->status, strsignal((int)end->status));
 	else if (end->reason == TRACE_END_TARGET_EXITED && end->status)
-		log_info("process %d exited with status %u", recorder->process->pid, end->status);
+		log_info("process %u exited with status %u", recorder->info.pid, end->status);
 	else if (recorder->child)
 		log_info("process %d goes on running, untraced", recorder->child);
 
-	if (lost)
-		log_warn("%llu calls were lost; 'sledtrace info' shows where", lost);
+	if (recorder->retired.lost)
+		log_warn("%llu calls were lost; 'sledtrace info' shows where", recorder->retired.lost);
 	log_info("wrote %s", recorder->options->output);
+}
+
+static void warn_of_unmatched(const struct filter *filter)
+{
+	for (size_t i = 0; i < filter->nr_include; i++) {
+		if (!filter->include[i].matched)
+			log_warn("no function ever matched '%s'", filter->include[i].glob);
+	}
 }
 
 static int finish(struct recorder *recorder, int err)
 {
-	struct trace_stream_loss *losses = NULL;
 	struct trace_end *end = &recorder->end;
-	u64 lost;
 
-	if (recorder->perf)
-		perf__enable_uprobes(recorder->perf, false);
-	/* The process may have entered a sandbox, and ended, since the last look. */
-	if (!err && recorder->backend)
-		err = attach__check_sandbox(recorder->process, recorder->backend, recorder->clock.source);
-	if (recorder->backend)
-		recorder->backend->ops->stop(recorder->backend);
-	/* After any other error, the file can take no more. */
-	if (!err || err == -EPERM)
-		err = recorder__drain_all(recorder) ?: err;
+	recorder__set_busy(recorder, NULL, true);
+	for_each_target(target, recorder) {
+		/* The process may have entered a sandbox, and ended, since the last look. */
+		err = err ?: target__check_sandbox(target);
+		target__stop(target);
+	}
+	if (recorder->options->follow)
+		end->uncounted = follow__finish(recorder);
+	for_each_target(target, recorder) {
+		/* After any other error, the file can take no more. */
+		if (!err || err == -EPERM)
+			err = target__drain_all(target) ?: err;
+	}
 	end->time = clock__read(&recorder->clock);
 
-	end->uncounted = libraries__finish(recorder);
-	lost = recorder__count_lost(recorder);
-	end->lost_elsewhere = recorder->rings.ringless +
-			      (recorder->perf ? perf__lost_uprobes(recorder->perf) : 0);
-	if (recorder->backend)
-		losses = rings__losses(&recorder->rings, &end->nr_losses, &end->overwritten);
-	end->losses = losses;
-	if (end->overwritten && !err)
-		err = log_error(EILSEQ, "process %d overwrote a ring, so events are missing\n"
-				"it writes through a stray pointer", recorder->process->pid);
+	for_each_target(target, recorder) {
+		int damage = target__account(target);
+
+		err = err ?: damage;
+	}
+	end->losses = recorder->losses;
+	warn_of_unmatched(&recorder->options->filter);
+	end->uncounted |= library_doubts__report(&recorder->doubts);
 	if (err)
 		end->reason = err == -EFBIG ? TRACE_END_MAX_SIZE : TRACE_END_ERROR;
 	if (err == -EFBIG)
 		err = 0;
 
-	err = trace_writer__finish(recorder->sink.writer, end) ?: err;
-	free(losses);
+	err = trace_writer__finish(recorder->writer, end) ?: err;
 	if (!err)
-		summarise(recorder, lost);
+		summarise(recorder);
 	return err;
 }
 
 static void release(struct recorder *recorder)
 {
-	if (recorder->backend)
-		recorder->backend->ops->close(recorder->backend);
-	if (recorder->perf)
-		perf__close(recorder->perf);
-	if (recorder->lock_fd >= 0)
-		close(recorder->lock_fd);
-	thread_names__free(&recorder->threads);
-	sink__free(&recorder->sink);
-	rings__free(&recorder->rings);
-	libraries__free(&recorder->libraries);
+	while (recorder->targets)
+		target__free(recorder->targets);
+	follow__free(&recorder->follower);
+	close_perf(recorder);
 	catalogue__free(&recorder->catalogue);
 	map__clear(&recorder->ids.taken);
-	plan__free(&recorder->plan);
-	if (recorder->process)
-		process__close(recorder->process);
+	free(recorder->losses);
+	free((char *)recorder->info.command);
+}
+
+/* Under --follow the command is started later, so it is only tried, if it may need another build. */
+static int launch(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	bool foreign;
+	int err = 0;
+
+	if (options->command && !options->follow)
+		err = launch__start(options->command, &recorder->child);
+	else if (options->command && native.compat_arch)
+		err = launch__peek(options->command, &recorder->child);
+	if (err)
+		return err;
+	foreign = handover__needed(recorder->child ?: options->pid);
+	/* It has not run one instruction, so it can be started again. */
+	if (recorder->child && (foreign || options->follow)) {
+		launch__cancel(recorder->child);
+		recorder->child = 0;
+	}
+	return foreign ? handover__exec(options->arguments) : 0;
 }
 
 int record(struct record_options *options)
 {
-	struct recorder recorder = { .options = options, .lock_fd = -1 };
-	int err = options->command ? launch__start(options->command, &recorder.child) : 0;
+	struct recorder recorder = {
+		.options = options,
+		.live = isatty(STDERR_FILENO),
+		.follower = { .wake_fds = { -1, -1 }, .go_fd = -1 },
+	};
+	int err = launch(&recorder);
 
 	if (err)
 		return err;
-	if (handover__needed(recorder.child ?: options->pid)) {
-		/* It has not run one instruction, so it can be started again. */
-		if (recorder.child)
-			launch__cancel(recorder.child);
-		return handover__exec(options->arguments);
-	}
 	/* After the fork, so that the command starts with the signals that we were given. */
-	recorder__catch_signals();
+	if (!options->follow)
+		recorder__catch_signals();
 
-	recorder.plan = (struct plan){ .ids = &recorder.ids, .allow_later = options->allow_later };
-	err = options->show_plan ? recorder__dry_run(&recorder) :
-				   prepare(&recorder) ?: begin(&recorder);
-	if (!err && !options->show_plan) {
-		err = finish(&recorder, recorder__run(&recorder));
+	err = options->follow ? begin_following(&recorder) : begin_alone(&recorder);
+	if (!err && !options->show_plan)
+		err = recorder__run(&recorder);
+	if (recorder.begun) {
+		err = finish(&recorder, err);
 	} else {
-		if (recorder.sink.writer)
-			trace_writer__discard(recorder.sink.writer);
+		if (recorder.writer)
+			trace_writer__discard(recorder.writer);
 		if (recorder.child)
 			launch__cancel(recorder.child);
 	}

@@ -3,8 +3,11 @@
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
+#include <sys/utsname.h>
+
 #include "attach/attach.h"
 #include "record/catalogue.h"
+#include "record/follow.h"
 #include "record/libraries.h"
 #include "record/threads.h"
 #include "stream/clock.h"
@@ -33,6 +36,7 @@ struct record_options {
 	void (*show_plan)(const struct plan *plan);
 	bool entry_only;
 	bool allow_later;
+	bool follow;
 	enum transport_choice transport;
 	enum clock_choice clock;
 	struct attach_options attach;
@@ -41,44 +45,98 @@ struct record_options {
 	u64 max_size;		/* 0 for no limit */
 };
 
-struct recorder {
-	struct record_options *options;
-	pid_t child;		/* the command that we started, until it is reaped */
+/* One process, for as long as it runs one program. Without --follow there is only one. */
+struct target {
+	struct recorder *recorder;
+	struct target *next;
 	struct process *process;
 	int lock_fd;
 	struct plan plan;		/* its hooks are stale once libraries have come or gone */
-	struct function_ids ids;
-	struct catalogue catalogue;
 	struct libraries libraries;
-	struct clock clock;
 	struct backend *backend;	/* NULL if there are only uprobes */
 	struct instance instance;
-	struct perf *perf;		/* NULL if nothing goes through perf rings */
-	bool forwarding;		/* sled events do */
+	bool forwarding;		/* its sled events go through the perf rings */
+	bool lacks_hooks;		/* that the trace's other processes have had */
+	char *problem;			/* why it can be traced no further */
 	struct rings rings;
 	struct sink sink;
 	struct thread_names threads;
-	struct trace_info info;
-	struct trace_end end;
+	unsigned int ticks;
+	u32 number;			/* in the trace, under --follow */
+	u32 *streams;			/* then, for each ring: its stream + 1, or 0 */
 };
+
+struct totals {
+	u64 calls;
+	u64 lost;
+	u64 bytes;
+};
+
+struct recorder {
+	struct record_options *options;
+	pid_t child;			/* the command that we started, until it is reaped */
+	struct target *targets;
+	struct function_ids ids;
+	struct catalogue catalogue;
+	struct clock clock;
+	struct perf *perf;		/* NULL if nothing goes through perf rings */
+	bool forwarding;		/* sled events may */
+	bool begun;			/* the user has been told so, and a trace will be written */
+	bool live;			/* a terminal shows the totals */
+	struct trace_writer *writer;
+	struct utsname system;
+	struct trace_info info;		/* its process is the first */
+	struct trace_end end;
+	struct trace_stream_loss *losses;	/* for @end */
+	struct totals retired;		/* of the targets that are no more */
+	struct library_doubts doubts;
+	struct follower follower;
+};
+
+#define for_each_target(each, recorder) \
+	for (struct target *each = (recorder)->targets; each; each = each->next)
 
 /* Records until a signal, a limit or the target's end. Errors have been reported. */
 int record(struct record_options *options);
 
 /* choose.c: which functions are hooked, and how */
-int recorder__plan(struct recorder *recorder);
-int recorder__dry_run(struct recorder *recorder);
-void recorder__skip_uprobes(struct recorder *recorder, const char *why);
-void recorder__sum_up_plan(const struct recorder *recorder);
+int target__plan(struct target *target);
+int target__dry_run(struct target *target);
+void target__skip_uprobes(struct target *target, const char *why);
+void target__sum_up_plan(const struct target *target);
 
-/* describe.c: what the trace says besides its events */
+/* describe.c: what the trace and the user are told besides the events */
 int recorder__write_info(struct recorder *recorder);
-int recorder__write_functions(struct recorder *recorder);
+
+/* The hooks of the first process are live: says so, and from now on a trace is written. */
+void recorder__commit(struct recorder *recorder, const struct plan *plan);
+int target__write_functions(struct target *target);
+
+/* target.c: in the order of a target's life */
+struct target *target__new(struct recorder *recorder);
+int target__open(struct target *target, pid_t pid);
+int target__hook(struct target *target);
+int target__note_stall(struct target *target);
+int target__start(struct target *target);
+
+/* Sets @backlog if the perf rings could not take all that the thread rings held. */
+int target__flush(struct target *target, bool *backlog);
+u64 target__count_lost(struct target *target);
+
+/* -EPERM if the recording must end. Under --follow only this target must, and gets a problem. */
+int target__check_sandbox(struct target *target);
+void target__stop(struct target *target);
+int target__drain_all(struct target *target);
+
+/* Once it is drained: adds what it has lost to &recorder.end. */
+int target__account(struct target *target);
+void target__free(struct target *target);
 
 /* loop.c */
 void recorder__catch_signals(void);
 int recorder__run(struct recorder *recorder);
-int recorder__drain_all(struct recorder *recorder);
-u64 recorder__count_lost(struct recorder *recorder);
+
+/* Around work that takes time, on @target or on none: all others wait, and lose nothing. */
+void recorder__set_busy(struct recorder *recorder, const struct target *target, bool busy);
 
 #endif

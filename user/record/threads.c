@@ -1,9 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "attach/procfs.h"
 #include "record/threads.h"
 #include "util/alloc.h"
@@ -11,23 +6,6 @@
 static int compare_tids(const void *a, const void *b)
 {
 	return compare(((const struct thread_name *)a)->tid, ((const struct thread_name *)b)->tid);
-}
-
-static bool read_name(DIR *tasks, struct thread_name *thread)
-{
-	char path[32];
-	ssize_t size;
-	int fd;
-
-	snprintf(path, sizeof(path), "%d/comm", thread->tid);
-	fd = openat(dirfd(tasks), path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	size = read(fd, thread->name, sizeof(thread->name));
-	close(fd);
-	if (size > 0)
-		thread->name[size - 1] = '\0';
-	return size > 0;
 }
 
 static bool is_news(const struct thread_names *names, const struct thread_name *thread)
@@ -38,31 +16,27 @@ static bool is_news(const struct thread_names *names, const struct thread_name *
 	return !known || strcmp(known->name, thread->name) != 0;
 }
 
-int thread_names__update(struct thread_names *names, pid_t pid, struct trace_writer *writer)
+int thread_names__update(struct thread_names *names, pid_t pid, u32 process,
+			 struct trace_writer *writer)
 {
 	struct thread_names now = {};
-	struct dirent *entry;
-	char path[32];
+	size_t count;
+	pid_t *tids = procfs_threads(pid, &count);
 	int err = 0;
-	DIR *tasks;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	tasks = opendir(path);
-	if (!tasks)
-		return 0;
-	while (!err && (entry = readdir(tasks))) {
-		struct thread_name thread = { .tid = (pid_t)strtol(entry->d_name, NULL, 10) };
+	for (size_t i = 0; i < count && !err; i++) {
+		struct thread_name thread = { .tid = tids[i] };
 
-		if (!thread.tid || !read_name(tasks, &thread))
+		if (!procfs_name(thread.tid, thread.name, sizeof(thread.name)))
 			continue;
 		*array_append(now.known, now.count) = thread;
 		/* Events carry the ID that the thread has in its own PID namespace. */
 		if (is_news(names, &thread))
-			err = trace_writer__thread(writer,
-						   procfs_status(thread.tid, "NSpid", thread.tid),
-						   thread.name);
+			err = trace_writer__thread_of(writer, process,
+						      procfs_status(thread.tid, "NSpid", thread.tid),
+						      thread.name);
 	}
-	closedir(tasks);
+	free(tids);
 
 	if (now.count)
 		qsort(now.known, now.count, sizeof(*now.known), compare_tids);

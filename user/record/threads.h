@@ -17,7 +17,9 @@ struct thread_names {
 	size_t count;
 };
 
-int thread_names__update(struct thread_names *names, pid_t pid, struct trace_writer *writer);
+/* @process is the number that @pid has in the trace, or 0. */
+int thread_names__update(struct thread_names *names, pid_t pid, u32 process,
+			 struct trace_writer *writer);
 void thread_names__free(struct thread_names *names);
 
 #endif

@@ -14,12 +14,23 @@ const char *perf__open(struct perf **perf __maybe_unused)
 	return reason;
 }
 
-const char *perf__forward_batches(struct perf *perf __maybe_unused, u32 session __maybe_unused)
+const char *perf__forward_batches(struct perf *perf __maybe_unused)
 {
 	return reason;
 }
 
-const char *perf__attach_uprobes(struct perf *perf __maybe_unused, struct plan *plan __maybe_unused)
+int perf__add_session(struct perf *perf __maybe_unused, u32 session __maybe_unused,
+		      struct rings *rings __maybe_unused, struct sink *sink __maybe_unused)
+{
+	return -EOPNOTSUPP;
+}
+
+void perf__remove_session(struct perf *perf __maybe_unused, u32 session __maybe_unused)
+{
+}
+
+const char *perf__attach_uprobes(struct perf *perf __maybe_unused, struct plan *plan __maybe_unused,
+				 struct sink *sink __maybe_unused)
 {
 	return reason;
 }
@@ -38,8 +49,7 @@ void perf__add_poll_fds(const struct perf *perf __maybe_unused, struct pollfd **
 {
 }
 
-int perf__drain(struct perf *perf __maybe_unused, struct rings *rings __maybe_unused,
-		struct sink *sink __maybe_unused)
+int perf__drain(struct perf *perf __maybe_unused)
 {
 	return -EOPNOTSUPP;
 }

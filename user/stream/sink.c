@@ -37,10 +37,13 @@ static void count_calls(struct sink *sink, u32 stream, const u32 *words, size_t 
 
 int sink__events(struct sink *sink, u32 stream, const u32 *words, size_t size)
 {
+	int err;
+
 	if (sink->words_to_skip)
 		count_calls(sink, stream, words, size / sizeof(*words));
 	sink->bytes += size;
-	return trace_writer__events(sink->writer, stream, words, size);
+	err = sink->route ? sink->route(sink, &stream) : 0;
+	return err ?: trace_writer__events(sink->writer, stream, words, size);
 }
 
 int sink__probe(struct sink *sink, const struct trace_probe *probe)
@@ -52,7 +55,10 @@ int sink__probe(struct sink *sink, const struct trace_probe *probe)
 
 void sink__announce(struct sink *sink, bool at_once)
 {
-	if (sink->backend && sink->bytes - sink->announced_bytes >= (at_once ? 1 : ANNOUNCE_BYTES)) {
+	u64 room = sink->bytes - sink->announced_bytes;
+
+	if (sink->backend && (at_once ? room || sink->waits_for_room : room >= ANNOUNCE_BYTES)) {
+		sink->waits_for_room = false;
 		sink->backend->ops->progress(sink->backend);
 		sink->announced_bytes = sink->bytes;
 	}

@@ -9,8 +9,11 @@
 struct sink {
 	struct trace_writer *writer;
 	struct backend *backend;	/* NULL if there are only uprobes */
+	/* Optional: changes a ring's number to that of its stream in the trace. */
+	int (*route)(struct sink *sink, u32 *stream);
 	u64 bytes;
 	u64 announced_bytes;
+	bool waits_for_room;		/* perhaps, though none of its own bytes have been drained */
 	u64 calls;			/* sled calls only after sink__count_calls() */
 	u32 *words_to_skip;		/* per stream: the rest of a record that was cut */
 };

@@ -90,8 +90,10 @@ static bool parse_thread(struct trace_reader *reader, const struct chunk *chunk 
 			 struct fields *fields)
 {
 	u32 tid = fields__u32(fields);
+	char *name = fields__string(fields, NULL);
+	u32 process = fields->left >= sizeof(u32) ? fields__u32(fields) : 0;
 
-	trace__name_thread(reader->trace, tid, fields__string(fields, NULL));
+	trace__name_thread(reader->trace, trace__member(reader->trace, process), tid, name);
 	return true;
 }
 
@@ -102,6 +104,44 @@ static struct stream *get_stream(struct trace_reader *reader, u32 id)
 	if (!entry->pointer)
 		entry->pointer = stream__new(reader->trace, &reader->merge);
 	return entry->pointer;
+}
+
+static bool parse_process(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			  struct fields *fields)
+{
+	struct trace_process record;
+
+	record.pid = fields__u32(fields);
+	record.parent = fields__u32(fields);
+	record.own_pid = fields__u32(fields);
+	record.origin = fields__u32(fields);
+	record.fate = fields__u32(fields);
+	record.time = fields__u64(fields);
+	record.command = fields__string(fields, NULL);
+	record.problem = fields__string(fields, NULL);
+	trace__add_member(reader->trace, &record);
+	return true;
+}
+
+static bool parse_stream(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			 struct fields *fields)
+{
+	u32 id = fields__u32(fields);
+	struct member *owner = trace__member(reader->trace, fields__u32(fields));
+
+	if (!reader->has_info || !owner)
+		return false;
+	stream__set_owner(get_stream(reader, id), owner);
+	return true;
+}
+
+static bool parse_exit(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+		       struct fields *fields)
+{
+	u32 pid = fields__u32(fields), reason = fields__u32(fields), status = fields__u32(fields);
+
+	trace__end_member(reader->trace, pid, reason, status);
+	return true;
 }
 
 static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
@@ -128,7 +168,7 @@ static bool parse_probe(struct trace_reader *reader, struct fields fields)
 		if (!step.function)
 			return false;
 	}
-	merge__add(&reader->merge, trace__thread(reader->trace, tid, 0), step);
+	merge__add(&reader->merge, trace__thread(reader->trace, NULL, tid, 0), step);
 	return true;
 }
 
@@ -152,6 +192,7 @@ static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __
 {
 	u64 time = trace__time(reader->trace, fields__u64(fields));
 
+	reader->trace->nr_marks++;
 	if (reader->has_info) {
 		reader->trace->last_time = max(reader->trace->last_time, time);
 		merge__advance(&reader->merge, time);
@@ -221,6 +262,9 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_PROBES] = parse_probes,
 		[CHUNK_MARK] = parse_mark,
 		[CHUNK_END] = parse_end,
+		[CHUNK_PROCESS] = parse_process,
+		[CHUNK_STREAM] = parse_stream,
+		[CHUNK_EXIT] = parse_exit,
 		[CHUNK_ETM_UNIT] = parse_hardware,
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
@@ -283,8 +327,15 @@ void trace_reader__run(struct trace_reader *reader, struct trace *trace,
 	trace->visitor = *visitor;
 	read_chunks(reader);
 	merge__finish(&reader->merge, trace->has_end && trace->end.reason != TRACE_END_MAX_SIZE);
-	for (u32 i = 0; i < trace->nr_threads; i++)
-		calls__finish(trace->threads[i]);
+	for (u32 i = 0; i < trace->nr_threads; i++) {
+		struct thread *thread = trace->threads[i];
+
+		calls__finish(thread);
+		if (thread->member)
+			thread->member->calls += thread->calls;
+	}
+	/* Also if the trace is cut off before its end can say so. */
+	trace->end.uncounted |= trace->nr_untraced > 0;
 	if (trace->clock_steps)
 		log_warn("time went backwards %llu times: the calls open then are not timed",
 			 trace->clock_steps);

@@ -41,6 +41,32 @@ struct trace_function {
 	const char *method;	/* "patchable", "xray", "pg" or "uprobe" */
 };
 
+enum process_origin {
+	PROCESS_FIRST,
+	PROCESS_FORKED,
+	PROCESS_SHARING,	/* as after vfork, it has its parent's memory, and writes to its streams */
+	PROCESS_EXECUTED,
+	PROCESS_SANDBOXED,	/* the rest of one that was traced until it entered seccomp */
+};
+
+enum process_fate {
+	PROCESS_TRACED,
+	PROCESS_PASSED_OVER,	/* it had nothing to hook */
+	PROCESS_UNTRACED,
+};
+
+/* A process that was followed, for as long as it ran one program. They are numbered from 1. */
+struct trace_process {
+	u32 pid;
+	u32 parent;		/* its PID; 0 for the first process */
+	u32 own_pid;		/* in its own namespace, as the IDs of threads are */
+	u32 origin;
+	u32 fate;
+	u64 time;		/* a clock reading */
+	const char *command;
+	const char *problem;	/* why it is PROCESS_UNTRACED */
+};
+
 #define TRACE_PROBE_RETURN	0xffffffff
 
 /*
@@ -79,7 +105,7 @@ struct trace_end {
 	u64 lost_elsewhere;	/* calls on threads with no ring, and uprobe entries */
 	const struct trace_stream_loss *losses;
 	u32 nr_losses;
-	bool uncounted;		/* a library may have run before it was hooked */
+	bool uncounted;		/* a library or a process may have run without its hooks */
 	bool overwritten;	/* the target wrote over its rings */
 };
 

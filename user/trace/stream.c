@@ -13,6 +13,7 @@
 struct stream {
 	struct trace *trace;
 	struct merge *merge;
+	struct member *owner;
 	struct thread *thread;
 	u64 epoch;		/* the time at which an event's own bits are zero */
 	u64 lost;
@@ -37,6 +38,11 @@ struct stream *stream__new(struct trace *trace, struct merge *merge)
 	stream->merge = merge;
 	set_epoch(stream, trace->info.start);
 	return stream;
+}
+
+void stream__set_owner(struct stream *stream, struct member *owner)
+{
+	stream->owner = owner;
 }
 
 void stream__free(struct stream *stream)
@@ -67,14 +73,16 @@ static void give_up(struct stream *stream, const char *why)
 
 static void switch_thread(struct stream *stream, u32 tid, u32 level)
 {
+	struct member *member = trace__member_of(stream->trace, stream->owner, tid);
+
 	if (stream->thread) {
 		emit(stream, (struct step){ .kind = STEP_END_STREAM });
 		stream->thread->has_stream = false;
 	}
 	/* A thread's end shows only when its ring is reused, and its ID may be reused first. */
-	stream->thread = trace__thread(stream->trace, tid, level);
+	stream->thread = trace__thread(stream->trace, member, tid, level);
 	if (stream->thread->has_stream)
-		stream->thread = trace__add_thread(stream->trace, tid, level);
+		stream->thread = trace__add_thread(stream->trace, member, tid, level);
 	stream->thread->has_stream = true;
 }
 

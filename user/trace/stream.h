@@ -8,6 +8,7 @@
 struct stream;
 
 struct stream *stream__new(struct trace *trace, struct merge *merge);
+void stream__set_owner(struct stream *stream, struct member *owner);
 void stream__free(struct stream *stream);
 
 /*

@@ -24,6 +24,23 @@ static void function__free(struct function *function)
 	free(function);
 }
 
+static void thread_table__free(struct thread_table *table)
+{
+	map__for_each(&table->names, entry)
+		free(entry->pointer);
+	map__clear(&table->names);
+	map__clear(&table->by_id);
+}
+
+static void member__free(struct member *member)
+{
+	thread_table__free(&member->threads);
+	map__clear(&member->guests);
+	free((char *)member->record.command);
+	free((char *)member->record.problem);
+	free(member);
+}
+
 void trace__free(struct trace *trace)
 {
 	for (u32 i = 0; i < trace->nr_objects; i++) {
@@ -34,15 +51,16 @@ void trace__free(struct trace *trace)
 		function__free(trace->functions[i]);
 	for (u32 i = 0; i < trace->nr_threads; i++)
 		free(trace->threads[i]);
-	map__for_each(&trace->thread_names, entry)
-		free(entry->pointer);
-	map__clear(&trace->thread_names);
-	map__clear(&trace->threads_by_id);
+	for (u32 i = 0; i < trace->nr_members; i++)
+		member__free(trace->members[i]);
+	thread_table__free(&trace->memberless);
+	map__clear(&trace->members_by_pid);
 	map__clear(&trace->functions_by_id);
 	trace__set_info(trace, &(struct trace_info){});
 	free(trace->objects);
 	free(trace->functions);
 	free(trace->threads);
+	free(trace->members);
 	free(trace);
 }
 
@@ -67,34 +85,101 @@ struct function *trace__add_function(struct trace *trace, const struct trace_fun
 	return function;
 }
 
+static struct member *latest_member(const struct trace *trace, u32 pid)
+{
+	const struct map_entry *entry = map__find(&trace->members_by_pid, pid);
+
+	return entry ? entry->pointer : NULL;
+}
+
+/* Rings are drained before each mark, and the ID may later be a thread's. */
+static void expect_no_more(const struct trace *trace, struct member *member)
+{
+	member->last_mark = min(member->last_mark, trace->nr_marks);
+}
+
+void trace__add_member(struct trace *trace, const struct trace_process *record)
+{
+	struct member *member = zalloc(1, sizeof(*member));
+	struct member *before = latest_member(trace, record->pid);
+	struct member *parent = latest_member(trace, record->parent);
+
+	member->record = *record;
+	member->last_mark = ~0ULL;
+	*array_append(trace->members, trace->nr_members) = member;
+	member->number = trace->nr_members;
+	trace->nr_untraced += record->fate == PROCESS_UNTRACED;
+	map__get(&trace->members_by_pid, record->pid)->pointer = member;
+
+	if (before && !before->has_exit && record->origin == PROCESS_EXECUTED) {
+		before->replaced = true;
+		expect_no_more(trace, before);
+	}
+	if (parent && record->origin == PROCESS_SHARING) {
+		member->host = parent->host ?: parent;
+		map__get(&member->host->guests, record->own_pid)->pointer = member;
+	}
+}
+
+void trace__end_member(struct trace *trace, u32 pid, u32 reason, u32 status)
+{
+	struct member *member = latest_member(trace, pid);
+
+	if (!member || member->has_exit)
+		return;
+	member->has_exit = true;
+	member->exit_reason = reason;
+	member->exit_status = status;
+	expect_no_more(trace, member);
+}
+
+struct member *trace__member(const struct trace *trace, u32 number)
+{
+	return number && number <= trace->nr_members ? trace->members[number - 1] : NULL;
+}
+
+struct member *trace__member_of(const struct trace *trace, struct member *owner, u32 tid)
+{
+	const struct map_entry *entry = owner ? map__find(&owner->guests, tid) : NULL;
+	struct member *guest = entry ? entry->pointer : NULL;
+
+	return guest && trace->nr_marks <= guest->last_mark ? guest : owner;
+}
+
+static struct thread_table *table_of(struct trace *trace, struct member *member)
+{
+	return member ? &member->threads : &trace->memberless;
+}
+
 static u64 thread_key(u32 tid, u32 level)
 {
 	return (u64)level << 32 | tid;
 }
 
-struct thread *trace__add_thread(struct trace *trace, u32 tid, u32 level)
+struct thread *trace__add_thread(struct trace *trace, struct member *member, u32 tid, u32 level)
 {
 	struct thread *thread = zalloc(1, sizeof(*thread));
 
 	thread->trace = trace;
+	thread->member = member;
 	thread->index = trace->nr_threads;
 	thread->tid = tid;
 	thread->level = level;
 	*array_append(trace->threads, trace->nr_threads) = thread;
-	map__get(&trace->threads_by_id, thread_key(tid, level))->pointer = thread;
+	map__get(&table_of(trace, member)->by_id, thread_key(tid, level))->pointer = thread;
 	return thread;
 }
 
-struct thread *trace__thread(struct trace *trace, u32 tid, u32 level)
+struct thread *trace__thread(struct trace *trace, struct member *member, u32 tid, u32 level)
 {
-	const struct map_entry *entry = map__find(&trace->threads_by_id, thread_key(tid, level));
+	const struct map_entry *entry = map__find(&table_of(trace, member)->by_id, thread_key(tid, level));
 
-	return entry ? entry->pointer : trace__add_thread(trace, tid, level);
+	return entry ? entry->pointer : trace__add_thread(trace, member, tid, level);
 }
 
-void trace__name_thread(struct trace *trace, u32 tid, char *name)
+void trace__name_thread(struct trace *trace, struct member *member, u32 tid, char *name)
 {
-	struct map_entry *entry = map__get(&trace->thread_names, tid);
+	struct map_entry *entry = map__get(&table_of(trace, member)->names, tid);
 
 	free(entry->pointer);
 	entry->pointer = name;
@@ -102,7 +187,8 @@ void trace__name_thread(struct trace *trace, u32 tid, char *name)
 
 const char *thread__name(const struct thread *thread)
 {
-	const struct map_entry *entry = map__find(&thread->trace->thread_names, thread->tid);
+	const struct thread_table *table = table_of(thread->trace, thread->member);
+	const struct map_entry *entry = map__find(&table->names, thread->tid);
 
 	return entry ? entry->pointer : "";
 }

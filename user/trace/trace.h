@@ -23,6 +23,10 @@ struct function {
 	char *name, *label;	/* filled in by view/names.h */
 };
 
+struct thread_table {
+	struct map by_id, names;
+};
+
 enum call_outcome {
 	CALL_RETURNED,		/* the only kind whose duration is known */
 	CALL_OPEN,		/* when its thread or the trace ended */
@@ -55,9 +59,26 @@ struct call {
 	u64 stack;
 };
 
+/* A process that --follow has met, for as long as it ran one program. */
+struct member {
+	struct trace_process record;
+	u32 number;
+	u64 calls;		/* once the trace is read */
+	bool replaced;		/* by an exec */
+	bool has_exit;
+	u32 exit_reason, exit_status;
+
+	/* Private to user/trace/. */
+	struct member *host;	/* whose memory it shares */
+	u64 last_mark;		/* for such a one: how many marks can come before its events */
+	struct thread_table threads;
+	struct map guests;	/* those that share its memory, by their own PID */
+};
+
 /* A thread, or at @level 1 and up, its signal handlers that interrupted a hook. */
 struct thread {
 	struct trace *trace;
+	struct member *member;	/* NULL unless the trace has them */
 	u32 index;		/* in trace->threads */
 	u32 tid, level;
 	u64 calls, lost, waits, wait_time;
@@ -91,7 +112,9 @@ struct trace {
 	struct trace_object *objects;
 	struct function **functions;
 	struct thread **threads;
-	u32 nr_objects, nr_functions, nr_threads;
+	struct member **members;
+	u32 nr_objects, nr_functions, nr_threads, nr_members;
+	u32 nr_untraced;	/* of @members */
 
 	u64 lost;		/* calls, on any thread or none */
 	u64 gaps, waits, wait_time;
@@ -103,7 +126,9 @@ struct trace {
 
 	/* Private to user/trace/. */
 	struct trace_visitor visitor;
-	struct map functions_by_id, threads_by_id, thread_names;
+	struct map functions_by_id, members_by_pid;
+	struct thread_table memberless;
+	u64 nr_marks;
 };
 
 struct trace *trace__new(void);
@@ -122,14 +147,29 @@ static inline struct function *trace__function(const struct trace *trace, u32 id
 	return entry ? entry->pointer : NULL;
 }
 
+/* Takes over the strings in @record. */
+void trace__add_member(struct trace *trace, const struct trace_process *record);
+void trace__end_member(struct trace *trace, u32 pid, u32 reason, u32 status);
+
+/* NULL for 0, or if there is no such number. */
+struct member *trace__member(const struct trace *trace, u32 number);
+
+/* Whose thread @tid is, in a stream of @owner. Here and below, a member may be NULL. */
+struct member *trace__member_of(const struct trace *trace, struct member *owner, u32 tid);
+
 /* The latest thread with this ID and level, added if there is none. */
-struct thread *trace__thread(struct trace *trace, u32 tid, u32 level);
+struct thread *trace__thread(struct trace *trace, struct member *member, u32 tid, u32 level);
 
 /* Always adds one: the kernel reuses IDs. */
-struct thread *trace__add_thread(struct trace *trace, u32 tid, u32 level);
+struct thread *trace__add_thread(struct trace *trace, struct member *member, u32 tid, u32 level);
 
 /* Takes over @name. */
-void trace__name_thread(struct trace *trace, u32 tid, char *name);
+void trace__name_thread(struct trace *trace, struct member *member, u32 tid, char *name);
+
+static inline u32 thread__pid(const struct thread *thread)
+{
+	return thread->member ? thread->member->record.pid : thread->trace->info.pid;
+}
 
 /* Its latest name, or "". */
 const char *thread__name(const struct thread *thread);

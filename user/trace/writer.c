@@ -214,11 +214,49 @@ int trace_writer__function(struct trace_writer *writer, const struct trace_funct
 	return close_chunk(writer);
 }
 
-int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name)
+int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name)
 {
 	open_chunk(writer, CHUNK_THREAD);
 	put_u32(writer, tid);
 	put_string(writer, name);
+	if (process)
+		put_u32(writer, process);
+	return close_chunk(writer);
+}
+
+int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name)
+{
+	return trace_writer__thread_of(writer, 0, tid, name);
+}
+
+int trace_writer__process(struct trace_writer *writer, const struct trace_process *process)
+{
+	open_chunk(writer, CHUNK_PROCESS);
+	put_u32(writer, process->pid);
+	put_u32(writer, process->parent);
+	put_u32(writer, process->own_pid);
+	put_u32(writer, process->origin);
+	put_u32(writer, process->fate);
+	put_u64(writer, process->time);
+	put_string(writer, process->command);
+	put_string(writer, process->problem);
+	return close_chunk(writer);
+}
+
+int trace_writer__stream(struct trace_writer *writer, u32 stream, u32 process)
+{
+	open_chunk(writer, CHUNK_STREAM);
+	put_u32(writer, stream);
+	put_u32(writer, process);
+	return close_chunk(writer);
+}
+
+int trace_writer__exit(struct trace_writer *writer, u32 pid, enum trace_end_reason reason, u32 status)
+{
+	open_chunk(writer, CHUNK_EXIT);
+	put_u32(writer, pid);
+	put_u32(writer, reason);
+	put_u32(writer, status);
 	return close_chunk(writer);
 }
 
@@ -352,6 +390,11 @@ int trace_writer__finish(struct trace_writer *writer, const struct trace_end *en
 	close_err = outfile__close(writer->file);
 	trace_writer__free(writer);
 	return err ?: close_err;
+}
+
+void trace_writer__commit(struct trace_writer *writer)
+{
+	outfile__commit(writer->file);
 }
 
 void trace_writer__discard(struct trace_writer *writer)

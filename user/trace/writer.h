@@ -24,6 +24,12 @@ int trace_writer__object(struct trace_writer *writer, const struct trace_object 
 int trace_writer__function(struct trace_writer *writer, const struct trace_function *function);
 int trace_writer__thread(struct trace_writer *writer, u32 tid, const char *name);
 
+/* Under --follow. A @process is the number of one that has been written. */
+int trace_writer__process(struct trace_writer *writer, const struct trace_process *process);
+int trace_writer__stream(struct trace_writer *writer, u32 stream, u32 process);
+int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name);
+int trace_writer__exit(struct trace_writer *writer, u32 pid, enum trace_end_reason reason, u32 status);
+
 /* A chunk of hardware trace: whole words at @head, then @bytes as a string. */
 int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head, size_t head_size,
 			const void *bytes, size_t size);
@@ -44,7 +50,10 @@ int trace_writer__mark(struct trace_writer *writer, u64 time);
 /* Writes @end if it can, closes the file and frees @writer. */
 int trace_writer__finish(struct trace_writer *writer, const struct trace_end *end);
 
-/* For a recording that never began: removes the file, puts the old one back, frees @writer. */
+/* The recording has begun, and will not be discarded. */
+void trace_writer__commit(struct trace_writer *writer);
+
+/* For a recording that never began: removes the file, puts the old ones back, frees @writer. */
 void trace_writer__discard(struct trace_writer *writer);
 
 #endif

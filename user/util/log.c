@@ -7,17 +7,37 @@
 #include "util/log.h"
 #include "util/text.h"
 
+static __thread struct held_messages *held;
+
+void log_hold_back(struct held_messages *messages)
+{
+	*messages = (struct held_messages){ .outer = held };
+	messages->file = open_memstream(&messages->text, &messages->size);
+	held = messages->file ? messages : held;
+}
+
+void log_let_go(struct held_messages *messages, bool show)
+{
+	held = messages->outer;
+	if (messages->file && !fclose(messages->file) && show)
+		fputs(messages->text, stderr);
+	free(messages->text);
+}
+
 /* A message may quote a name from the traced program, so each line is escaped. */
 static void __printf(2, 0) print_lines(const char *label, const char *fmt, va_list args)
 {
+	FILE *out = held ? held->file : stderr;
 	char *message, *rest;
 
 	if (vasprintf(&message, fmt, args) < 0)
 		return;
+	if (held)
+		snprintf(held->last, sizeof(held->last), "%.*s", (int)strcspn(message, "\n"), message);
 	for (rest = message; rest; label = "") {
-		fprintf(stderr, "sledtrace: %s", label);
-		text_print(stderr, strsep(&rest, "\n"));
-		fputc('\n', stderr);
+		fprintf(out, "sledtrace: %s", label);
+		text_print(out, strsep(&rest, "\n"));
+		fputc('\n', out);
 	}
 	free(message);
 }

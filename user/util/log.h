@@ -8,10 +8,24 @@
 #ifndef UTIL_LOG_H
 #define UTIL_LOG_H
 
+#include <stdio.h>
+
 #include "util/base.h"
 
 void __printf(1, 2) log_info(const char *fmt, ...);
 void __printf(1, 2) log_warn(const char *fmt, ...);
+
+struct held_messages {
+	struct held_messages *outer;
+	FILE *file;
+	char *text;
+	size_t size;
+	char last[256];		/* the first line of the latest */
+};
+
+/* Between these two, the messages of this thread are kept from stderr. */
+void log_hold_back(struct held_messages *messages);
+void log_let_go(struct held_messages *messages, bool show);
 
 /* Reports a failure and yields -@err, for "return log_error(EINVAL, ...)". */
 #define log_error(err, ...) ({			\

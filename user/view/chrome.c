@@ -29,7 +29,7 @@ static void start_event(FILE *out, const struct thread *thread, char phase, cons
 			u64 ns, u32 ps)
 {
 	fprintf(out, "{\"ph\":\"%c\",\"pid\":%u,\"tid\":%llu,\"ts\":%llu.%03llu", phase,
-		thread->trace->info.pid, thread->tid + thread->level * LEVEL_STRIDE,
+		thread__pid(thread), thread->tid + thread->level * LEVEL_STRIDE,
 		ns / 1000, ns % 1000);
 	if (ps)
 		fprintf(out, "%03u", ps);
@@ -90,6 +90,32 @@ static void print_wait(void *timeline, const struct thread *thread, u64 start, u
 		      trace__scale(thread->trace, duration));
 }
 
+static void print_process_name(FILE *out, u32 pid, const char *name, const char *end)
+{
+	fprintf(out, "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":", pid);
+	print_json_string(out, name);
+	fprintf(out, "}}%s\n", end);
+}
+
+/* A process has one name, which is that of the last of its programs to make a call. */
+static void print_process_names(FILE *out, const struct trace *trace)
+{
+	struct map names = {};
+	u32 left;
+
+	map__get(&names, trace->info.pid)->pointer = (char *)trace->info.command;
+	for (u32 i = 0; i < trace->nr_members; i++) {
+		const struct trace_process *record = &trace->members[i]->record;
+
+		if (trace->members[i]->calls)
+			map__get(&names, record->pid)->pointer = (char *)record->command;
+	}
+	left = names.count;
+	map__for_each(&names, entry)
+		print_process_name(out, entry->key, entry->pointer, --left ? "," : "");
+	map__clear(&names);
+}
+
 static void print_names(FILE *out, const struct trace *trace)
 {
 	for (u32 i = 0; i < trace->nr_threads; i++) {
@@ -103,10 +129,7 @@ static void print_names(FILE *out, const struct trace *trace)
 		fputs("}},\n", out);
 		free(title);
 	}
-	fprintf(out, "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":",
-		trace->info.pid);
-	print_json_string(out, trace->info.command);
-	fputs("}}\n", out);
+	print_process_names(out, trace);
 }
 
 int view_chrome(struct trace_reader *reader, struct trace *trace,

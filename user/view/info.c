@@ -5,6 +5,7 @@
 
 #include "util/alloc.h"
 #include "util/text.h"
+#include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
 #include "view/summary.h"
@@ -136,6 +137,7 @@ static void print_plain(const struct trace *trace, struct thread **threads, u32 
 	if (trace->nr_objects)
 		putchar('\n');
 	print_objects(trace);
+	print_members(trace);
 	if (nr_threads)
 		putchar('\n');
 	for (u32 i = 0; i < nr_threads; i++) {
@@ -193,6 +195,7 @@ static void print_json(const struct trace *trace, struct thread **threads, u32 n
 	print_json_number("duration_ns", trace__elapsed(trace, trace->last_time));
 	summary_print_json(stdout, trace);
 	print_json_objects(trace);
+	print_json_members(trace);
 	fputs("  \"threads\": [", stdout);
 	for (u32 i = 0; i < nr_threads; i++) {
 		const struct thread *thread = threads[i];
@@ -200,6 +203,7 @@ static void print_json(const struct trace *trace, struct thread **threads, u32 n
 		printf("%s\n    {\"tid\": %u, \"level\": %u, \"name\": ", i ? "," : "", thread->tid,
 		       thread->level);
 		print_json_string(stdout, thread__name(thread));
+		print_json_member_of(thread);
 		printf(", \"calls\": %llu, \"lost\": %llu, \"waits\": %llu, \"wait_ns\": %llu}",
 		       thread->calls, thread->lost, thread->waits,
 		       trace__scale(trace, thread->wait_time));

@@ -72,18 +72,38 @@ void trace__label_functions(struct trace *trace)
 	free(called);
 }
 
+/* The last component of the command's first word. */
+static char *member_prefix(const struct member *member)
+{
+	const char *command = member->record.command;
+	const char *end = command + strcspn(command, " "), *name = end;
+
+	while (name > command && name[-1] != '/')
+		name--;
+	return str_format("process %u (%.*s), ", member->record.pid, (int)(end - name), name);
+}
+
 char *thread__title(const struct thread *thread)
 {
 	const char *name = thread__name(thread);
+	char *prefix = thread->member ? member_prefix(thread->member) : NULL;
+	char *title = str_format("%sthread %u%s%s%s%s", prefix ?: "", thread->tid, *name ? " (" : "",
+				 name, *name ? ")" : "",
+				 thread->level ? ", in signal handlers that interrupted a hook" : "");
 
-	return str_format("thread %u%s%s%s%s", thread->tid, *name ? " (" : "", name, *name ? ")" : "",
-			  thread->level ? ", in signal handlers that interrupted a hook" : "");
+	free(prefix);
+	return title;
+}
+
+static u32 member_number(const struct thread *thread)
+{
+	return thread->member ? thread->member->number : 0;
 }
 
 int thread__compare(const struct thread *a, const struct thread *b)
 {
-	return compare(a->tid, b->tid) ?: compare(a->level, b->level) ?:
-	       compare(a->index, b->index);
+	return compare(member_number(a), member_number(b)) ?: compare(a->tid, b->tid) ?:
+	       compare(a->level, b->level) ?: compare(a->index, b->index);
 }
 
 static int compare_threads(const void *a, const void *b)

@@ -17,10 +17,10 @@ void trace__label_functions(struct trace *trace);
 /* The last component of its path. */
 const char *object_name(const struct trace_object *object);
 
-/* "thread 812 (worker)", to be freed. */
+/* "thread 812 (worker)", or with --follow "process 810 (server), thread 812 (worker)"; to be freed. */
 char *thread__title(const struct thread *thread);
 
-/* By ID, then level, then age. */
+/* By process, then ID, then level, then age. */
 int thread__compare(const struct thread *a, const struct thread *b);
 
 /* The threads with anything to show, in that order. To be freed. */

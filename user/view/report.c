@@ -5,6 +5,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+#include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
 #include "view/stats.h"
@@ -224,8 +225,10 @@ static void print_json_row(const struct report *report, const struct row *row)
 	const struct stats *stats = &row->stats;
 
 	print_json_function(trace, row->function);
-	if (row->thread)
+	if (row->thread) {
 		printf(", \"tid\": %u, \"level\": %u", row->thread->tid, row->thread->level);
+		print_json_member_of(row->thread);
+	}
 	if (row->caller) {
 		fputs(", \"caller\": {", stdout);
 		print_json_function(trace, row->caller);

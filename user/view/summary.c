@@ -30,6 +30,13 @@ char *summary_counts(const struct trace *trace)
 	if (summary_has_uncounted_gaps(trace))
 		return str_format("%llu call%s recorded, and an unknown number lost in %llu gap%s",
 				  calls, plural(calls), trace->gaps, plural(trace->gaps));
+	if (trace->nr_untraced)
+		return str_format("%llu call%s recorded, %llu lost, and an unknown number missed in %u process%s that ran untraced",
+				  calls, plural(calls), trace->lost, trace->nr_untraced,
+				  trace->nr_untraced == 1 ? "" : "es");
+	if (trace->end.uncounted && trace->nr_members)
+		return str_format("%llu call%s recorded, %llu lost, and an unknown number missed in code that ran unhooked",
+				  calls, plural(calls), trace->lost);
 	if (trace->end.uncounted)
 		return str_format("%llu call%s recorded, %llu lost, and an unknown number missed in libraries that were hooked late",
 				  calls, plural(calls), trace->lost);
@@ -113,6 +120,8 @@ void summary_print_json(FILE *out, const struct trace *trace)
 	fprintf(out, "  \"lost\": %llu,\n", trace->lost);
 	if (trace->end.uncounted)
 		fputs("  \"uncounted\": true,\n", out);
+	if (trace->nr_members)
+		fprintf(out, "  \"untraced_processes\": %u,\n", trace->nr_untraced);
 	fprintf(out, "  \"gaps\": %llu,\n", trace->gaps);
 	fprintf(out, "  \"waits\": %llu,\n", trace->waits);
 	fprintf(out, "  \"wait_ns\": %llu,\n", trace__scale(trace, trace->wait_time));

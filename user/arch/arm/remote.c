@@ -4,7 +4,7 @@
 
 #include "arch/remote.h"
 
-enum { R0, R7 = 7, IP = 12, SP, LR, PC, CPSR, ORIG_R0 };
+enum { R0, R3 = 3, R7 = 7, IP = 12, SP, LR, PC, CPSR, ORIG_R0 };
 
 #define CPSR_THUMB	0x00000020UL
 #define CPSR_IT		0x0600fc00UL
@@ -34,6 +34,23 @@ REMOTE_ROUTINE(
 "	add	sp, sp, #36\n"
 "	msr	cpsr_f, r0\n"
 "	pop	{r0-r7, pc}\n"
+OWN_INSTRUCTION_SET);
+
+/* Only for entry points: r7 would not survive. */
+REMOTE_DETOUR(
+"	.arm\n"
+"	mov	r3, r0\n"
+"	mov	r0, #0\n"
+"	mov	r7, #45\n"		/* brk */
+"	svc	#0\n"
+"	mov	r0, r3\n"
+"	ldr	r3, 1f\n"
+"	ldr	r7, 2f\n"
+"	cmp	r3, #0\n"
+"	strne	r7, [r3]\n"
+"	bx	r7\n"
+"1:	.word	0\n"
+"2:	.word	0\n"
 OWN_INSTRUCTION_SET);
 
 static bool in_thumb(const struct regs *regs)
@@ -83,9 +100,18 @@ static bool arm_frame(pid_t tid __maybe_unused, const struct regs *regs, u64 mas
 	return !(regs->words[CPSR] & CPSR_IT);
 }
 
+static void arm_finish_detour(struct regs *regs, unsigned long destination)
+{
+	regs->words[R0] = regs->words[R3];
+	regs->words[PC] = destination & ~1UL;
+	regs->words[CPSR] |= destination & 1 ? CPSR_THUMB : 0;
+}
+
 const struct remote remote = {
 	.routine = remote_routine,
 	.routine_end = remote_routine_end,
+	.detour = remote_detour,
+	.detour_end = remote_detour_end,
 	.audit_arch = AUDIT_ARCH_ARM,
 	.pc = PC,
 	.sp = SP,
@@ -100,4 +126,5 @@ const struct remote remote = {
 	.restart = arm_restart,
 	.enter = arm_enter,
 	.frame = arm_frame,
+	.finish_detour = arm_finish_detour,
 };

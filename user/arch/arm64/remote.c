@@ -12,7 +12,7 @@
 
 #include "arch/remote.h"
 
-enum { X0, X7 = 7, X8, SP = 31, PC, PSTATE };
+enum { X0, X7 = 7, X8, X9, SP = 31, PC, PSTATE };
 
 #define PSTATE_BTYPE	0xc00UL
 #define SVC		0xd4000001
@@ -42,6 +42,22 @@ REMOTE_ROUTINE(
 "	str	x0, [sp, #312]\n"
 "3:	mov	x8, #139\n"		/* rt_sigreturn */
 "	svc	#0\n");
+
+REMOTE_DETOUR(
+"	hint	#34\n"			/* bti c */
+"	mov	x9, x0\n"
+"	mov	x0, #0\n"
+"	mov	x8, #214\n"		/* brk */
+"	svc	#0\n"
+"	mov	x0, x9\n"
+"	ldr	x9, 2f\n"
+"	ldr	x16, 3f\n"
+"	cbz	x9, 1f\n"
+"	str	x16, [x9]\n"
+"1:	br	x16\n"
+"	.balign	8\n"
+"2:	.quad	0\n"
+"3:	.quad	0\n");
 
 static long arm64_result(const struct regs *regs)
 {
@@ -120,9 +136,17 @@ static bool arm64_frame(pid_t tid, const struct regs *regs, u64 mask, struct rem
 		       sizeof(machine->__reserved) - sizeof(*fp) - 16);
 }
 
+static void arm64_finish_detour(struct regs *regs, unsigned long destination)
+{
+	regs->words[X0] = regs->words[X9];
+	regs->words[PC] = destination;
+}
+
 const struct remote remote = {
 	.routine = remote_routine,
 	.routine_end = remote_routine_end,
+	.detour = remote_detour,
+	.detour_end = remote_detour_end,
 	.audit_arch = AUDIT_ARCH_AARCH64,
 	.pc = PC,
 	.sp = SP,
@@ -139,4 +163,5 @@ const struct remote remote = {
 	.restart = arm64_restart,
 	.enter = arm64_enter,
 	.frame = arm64_frame,
+	.finish_detour = arm64_finish_detour,
 };

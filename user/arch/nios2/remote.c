@@ -53,6 +53,20 @@ REMOTE_ROUTINE(
 "4:	movi	r2, 139\n"		/* rt_sigreturn */
 "	trap\n");
 
+REMOTE_DETOUR(
+"	mov	r8, r4\n"
+"	mov	r4, zero\n"
+"	movi	r2, 214\n"		/* brk */
+"	trap\n"
+"	mov	r4, r8\n"
+"	nextpc	r2\n"
+"	ldw	r8, 20(r2)\n"
+"	ldw	r2, 24(r2)\n"
+"	beq	r8, zero, 1f\n"
+"	stw	r2, 0(r8)\n"
+"1:	jmp	r2\n"
+"	.word	0, 0\n");
+
 static long nios2_result(const struct regs *regs)
 {
 	long value = (long)regs->words[PTR_R2];
@@ -107,9 +121,17 @@ static bool nios2_frame(pid_t tid __maybe_unused, const struct regs *regs, u64 m
 	return true;
 }
 
+static void nios2_finish_detour(struct regs *regs, unsigned long destination)
+{
+	regs->words[PTR_R4] = regs->words[PTR_R8];
+	regs->words[PTR_PC] = destination;
+}
+
 const struct remote remote = {
 	.routine = remote_routine,
 	.routine_end = remote_routine_end,
+	.detour = remote_detour,
+	.detour_end = remote_detour_end,
 	.audit_arch = AUDIT_ARCH_NIOS2,
 	.pc = PTR_PC,
 	.sp = PTR_SP,
@@ -125,4 +147,5 @@ const struct remote remote = {
 	.restart = nios2_restart,
 	.enter = nios2_enter,
 	.frame = nios2_frame,
+	.finish_detour = nios2_finish_detour,
 };

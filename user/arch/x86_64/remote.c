@@ -46,6 +46,21 @@ REMOTE_ROUTINE(
 "	lea	136(%rsp), %rsp\n"
 "	jmp	*-136(%rsp)\n");
 
+REMOTE_DETOUR(
+"	endbr64\n"
+"	mov	%rdi, %r8\n"
+"	xor	%edi, %edi\n"
+"	mov	$12, %eax\n"		/* brk */
+"	syscall\n"
+"	mov	%r8, %rdi\n"
+"	mov	2f(%rip), %rcx\n"
+"	mov	3f(%rip), %rax\n"
+"	jrcxz	1f\n"
+"	mov	%rax, (%rcx)\n"
+"1:	jmp	*%rax\n"
+"2:	.quad	0\n"
+"3:	.quad	0\n");
+
 static const char *x86_runtime_call(struct remote_call *call)
 {
 	*call = (struct remote_call){ .args = { ARCH_GET_FS, ANY_ARG }, .number = __NR_arch_prctl };
@@ -91,9 +106,17 @@ static bool x86_frame(pid_t tid __maybe_unused, const struct regs *regs, u64 mas
 	return true;
 }
 
+static void x86_finish_detour(struct regs *regs, unsigned long destination)
+{
+	regs->words[RDI] = regs->words[R8];
+	regs->words[RIP] = destination;
+}
+
 const struct remote remote = {
 	.routine = remote_routine,
 	.routine_end = remote_routine_end,
+	.detour = remote_detour,
+	.detour_end = remote_detour_end,
 	.audit_arch = AUDIT_ARCH_X86_64,
 	.pc = RIP,
 	.sp = RSP,
@@ -106,4 +129,5 @@ const struct remote remote = {
 	.restart = x86_restart,
 	.enter = x86_enter,
 	.frame = x86_frame,
+	.finish_detour = x86_finish_detour,
 };

@@ -48,21 +48,28 @@ static int failed(const struct ptrace_backend *self, int err, const char *action
 	return ptrace_failed(self->process, err, action);
 }
 
+struct borrow_job {
+	int mem_fd;
+	int (*work)(struct borrow *borrow, void *argument);
+	void *argument;
+};
+
+static int borrow_any(struct hold *hold, void *argument)
+{
+	const struct borrow_job *job = argument;
+	struct borrow borrow;
+	int err = borrow__begin(&borrow, hold__any(hold), job->mem_fd) ?:
+		  job->work(&borrow, job->argument);
+
+	return borrow__end(&borrow) ?: err;
+}
+
 /* Runs @work with one thread borrowed. */
 static int with_thread(struct ptrace_backend *self, enum hold_scope scope,
 		       int (*work)(struct borrow *borrow, void *argument), void *argument)
 {
-	struct borrow borrow;
-	struct hold hold;
-	int err = hold__take(&hold, self->process, scope);
-
-	if (!err) {
-		err = borrow__begin(&borrow, hold__any(&hold), self->mem_fd) ?:
-		      work(&borrow, argument);
-		err = borrow__end(&borrow) ?: err;
-	}
-	self->stall_ns += hold__release(&hold);
-	return err;
+	return hold__run(self->process, scope, borrow_any,
+			 &(struct borrow_job){ self->mem_fd, work, argument }, &self->stall_ns);
 }
 
 /* Kernels before 4.17 ignore MAP_FIXED_NOREPLACE, and take the address as a wish. */
@@ -154,7 +161,7 @@ static int ptrace_share_rings(struct backend *backend, const struct sledtrace_ri
 
 	self->shared = !err;
 	err = err ?: listener__start(&self->listener, backend->area,
-				     rings->flags & SLEDTRACE_RINGS_NO_WAIT);
+				     rings->flags & SLEDTRACE_RINGS_NO_WAIT, backend->wake_fd);
 	return failed(self, err, "map rings into");
 }
 
@@ -170,25 +177,38 @@ static void remember(struct ptrace_backend *self, const struct sledtrace_patch *
 		*array_append(self->sets, self->nr_sets) = set;
 }
 
-static int ptrace_patch(struct backend *backend, struct sledtrace_patch *patches, u32 count)
-{
-	struct ptrace_backend *self = to_ptrace(backend);
-	struct hold hold;
-	int err;
+struct patch_job {
+	struct ptrace_backend *self;
+	struct patch_set set;
+};
 
-	memory__prepare_patches(self->mem_fd, patches, count);
-	err = hold__take(&hold, self->process, HOLD_ALL) ?: mark_busy_patches(&hold, patches, count);
-	for (u32 i = 0; i < count && backend__has_new_notice(backend); i++) {
+static int write_patches(struct hold *hold, void *argument)
+{
+	const struct patch_job *job = argument;
+	struct sledtrace_patch *patches = job->set.patches;
+	u32 count = job->set.count;
+	int err = mark_busy_patches(hold, patches, count);
+
+	if (err)
+		return err;
+	for (u32 i = 0; i < count && backend__has_new_notice(&job->self->base); i++) {
 		if (patches[i].flags & SLEDTRACE_PATCH_UNLESS_NOTICE)
 			patches[i].flags |= SLEDTRACE_PATCH_BUSY;
 	}
-	if (!err) {
-		err = memory__patch(self->mem_fd, patches, count, false);
-		if (err)
-			memory__patch(self->mem_fd, patches, count, true);
-	}
-	self->stall_ns += hold__release(&hold);
+	err = memory__patch(job->self->mem_fd, patches, count, false);
+	if (err)
+		memory__patch(job->self->mem_fd, patches, count, true);
+	return err;
+}
 
+static int ptrace_patch(struct backend *backend, struct sledtrace_patch *patches, u32 count)
+{
+	struct ptrace_backend *self = to_ptrace(backend);
+	int err;
+
+	memory__prepare_patches(self->mem_fd, patches, count);
+	err = hold__run(self->process, HOLD_ALL, write_patches,
+			&(struct patch_job){ self, { patches, count } }, &self->stall_ns);
 	if (err == -ESTALE && !process__is_gone(self->process))
 		return log_error(ESTALE, "the code of process %d changed during the attach\n"
 				 "it is as it was; try again", backend->pid);
@@ -232,6 +252,11 @@ static void ptrace_wait(struct backend *backend, u64 timeout_ns)
 	listener__wait(&to_ptrace(backend)->listener, timeout_ns);
 }
 
+static bool ptrace_doze(struct backend *backend, bool asleep)
+{
+	return listener__doze(&to_ptrace(backend)->listener, asleep);
+}
+
 static void ptrace_progress(struct backend *backend)
 {
 	listener__progress(&to_ptrace(backend)->listener);
@@ -253,15 +278,13 @@ static int unshare_area(struct borrow *borrow, void *runtime)
 	return area__unshare(borrow, runtime);
 }
 
-static int restore_code(struct ptrace_backend *self)
+static int restore_code(struct hold *hold __maybe_unused, void *argument)
 {
-	struct hold hold;
-	int err = hold__take(&hold, self->process, HOLD_ALL);
+	const struct ptrace_backend *self = argument;
 
-	for (size_t i = self->nr_sets; i-- && !err;)
+	for (size_t i = self->nr_sets; i--;)
 		memory__patch(self->mem_fd, self->sets[i].patches, self->sets[i].count, true);
-	hold__release(&hold);
-	return err;
+	return 0;
 }
 
 /* The target may have unmapped what was ours, and have data of its own there by now. */
@@ -296,7 +319,7 @@ static void ptrace_stop(struct backend *backend)
 	}
 	listener__stop(&self->listener);
 	if (self->nr_sets && !err && !process__is_gone(self->process))
-		err = restore_code(self);
+		err = hold__run(self->process, HOLD_ALL, restore_code, self, NULL);
 	if (self->shared && !err && target_has_rings(self))
 		err = with_thread(self, HOLD_ONE, unshare_area, &backend->runtime);
 	if (err && err != -ESRCH && !process__is_gone(self->process)) {
@@ -335,6 +358,7 @@ static const struct backend_ops ptrace_ops = {
 	.forget = ptrace_forget,
 	.start = ptrace_start,
 	.wait = ptrace_wait,
+	.doze = ptrace_doze,
 	.progress = ptrace_progress,
 	.status = ptrace_status,
 	.stop = ptrace_stop,
@@ -363,6 +387,7 @@ int ptrace_backend__open(const struct process *process, struct backend **backend
 		.pid = process->pid,
 		.session = random_session(),
 		.event_fd = -1,
+		.wake_fd = -1,
 		.gate_flags = kernel_wipes_on_fork() ? 0 : GATE_SURVIVES_FORK,
 	};
 	self->process = process;

@@ -193,11 +193,24 @@ static long run_call(struct borrow *borrow, unsigned int index)
 	return borrow->err ?: remote.result(&regs);
 }
 
-long borrow__run(struct borrow *borrow, struct remote_call *call)
+static int write_call(const struct borrow *borrow, struct remote_call *call)
 {
 	call->result_at = call->result_at ?: address_of(borrow, CALL_WANTED, number);
-	borrow->err = borrow->err ?: memory__write(borrow->mem_fd, borrow->list, call, sizeof(*call));
+	return memory__write(borrow->mem_fd, borrow->list, call, sizeof(*call));
+}
+
+long borrow__run(struct borrow *borrow, struct remote_call *call)
+{
+	borrow->err = borrow->err ?: write_call(borrow, call);
 	return run_call(borrow, CALL_WANTED);
+}
+
+int borrow__send_off(struct tracee *thread, int mem_fd, struct remote_call *call)
+{
+	struct borrow borrow = { .thread = thread, .mem_fd = mem_fd };
+
+	return find_safe_point(&borrow) ?: place_routine(&borrow) ?: write_call(&borrow, call) ?:
+	       point_at(&borrow, CALL_WANTED) ?: tracee__resume(thread, PTRACE_DETACH, 0);
 }
 
 static void set_descriptor(struct borrow *borrow, long fd)

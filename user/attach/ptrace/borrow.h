@@ -42,6 +42,9 @@ long borrow__run(struct borrow *borrow, struct remote_call *call);
 /* The thread closes this descriptor when it is given back, or when we die. */
 int borrow__create_memfd(struct borrow *borrow);
 
+/* Lets @thread go, to make @call as its own. If that returns, the thread goes on as it was. */
+int borrow__send_off(struct tracee *thread, int mem_fd, struct remote_call *call);
+
 static inline int call_error(long result)
 {
 	return (unsigned long)result > -4096UL ? (int)result : 0;

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "attach/procfs.h"
+#include "attach/ptrace/escort.h"
+#include "attach/ptrace/family.h"
 #include "attach/ptrace/hold.h"
 #include "attach/ptrace/policy.h"
 #include "util/alloc.h"
@@ -61,12 +63,28 @@ static void note_blocked_call(struct tracee *thread)
 		blocked_call__read(&thread->seen, thread->tid);
 }
 
+/* It is seized already. A parked one may be between two stops. */
+static void stop_followed(struct tracee *thread, enum kinship kinship)
+{
+	if (kinship == KIN_PARKED && thread->tid == thread->process->pid) {
+		thread->launched = true;
+		thread->gone = tracee__wait(thread, STOP_TIMEOUT_NS) < 0;
+	} else {
+		thread->gone = tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+	}
+}
+
 /* Without TRACESYSGOOD, our death would turn a system call stop into a SIGTRAP. */
 static int seize(struct tracee *thread)
 {
+	enum kinship kinship = family__kinship(thread->process->pid);
 	int err;
 
 	note_blocked_call(thread);
+	if (kinship) {
+		stop_followed(thread, kinship);
+		return 0;
+	}
 	err = tracee__request(thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
 	/* This also finds a thread that an earlier hold could not let go: it is not our command. */
 	if (!tracee__request(thread, PTRACE_INTERRUPT, 0, 0) || !err)
@@ -90,7 +108,8 @@ static int seize_from(struct hold *hold, size_t first, enum hold_scope scope)
 
 	seizing = hold;
 	sigaction(SIGALRM, &sweep, &old);
-	set_sweep_timer(SWEEP_US);
+	if (!family__kinship(hold->process->pid))
+		set_sweep_timer(SWEEP_US);
 	while (next < hold->count && !err) {
 		struct tracee *thread = &hold->threads[next++];
 
@@ -179,7 +198,7 @@ int hold__take(struct hold *hold, const struct process *process, enum hold_scope
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child, &hold->own_mask);
-	return take_others(hold, scope);
+	return family__kinship(process->pid) == KIN_CHANGED ? -ESRCH : take_others(hold, scope);
 }
 
 int hold__retake(struct hold *hold)
@@ -200,8 +219,11 @@ int hold__retake(struct hold *hold)
 	return err ?: take_others(hold, HOLD_ALL);
 }
 
+/* Its next stop tells family.c whether a followed thread is to run. */
 static int let_go(struct tracee *thread)
 {
+	if (family__kinship(thread->process->pid))
+		return thread->stop ? tracee__bounce(thread) : 0;
 	return tracee__resume(thread, PTRACE_DETACH, thread->stop < STOP_TRAP ? thread->stop : 0);
 }
 
@@ -212,7 +234,7 @@ u64 hold__release(struct hold *hold)
 
 	for_each_thread(thread, hold) {
 		launched |= thread->launched;
-		if (thread->launched || (thread->gone && !thread->stop))
+		if ((thread->launched && !family__kinship(thread->tid)) || (thread->gone && !thread->stop))
 			continue;
 		if (let_go(thread) && tracee__wait(thread, SWEEP_US * NSEC_PER_USEC) > 0)
 			let_go(thread);
@@ -221,6 +243,35 @@ u64 hold__release(struct hold *hold)
 	free(hold->threads);
 	sigprocmask(SIG_SETMASK, &hold->own_mask, NULL);
 	return held;
+}
+
+struct hold_job {
+	const struct process *process;
+	enum hold_scope scope;
+	int (*work)(struct hold *hold, void *argument);
+	void *argument;
+	u64 stall_ns;
+};
+
+static int run_job(void *argument)
+{
+	struct hold_job *job = argument;
+	struct hold hold;
+	int err = hold__take(&hold, job->process, job->scope) ?: job->work(&hold, job->argument);
+
+	job->stall_ns = hold__release(&hold);
+	return err;
+}
+
+int hold__run(const struct process *process, enum hold_scope scope,
+	      int (*work)(struct hold *hold, void *argument), void *argument, u64 *stall_ns)
+{
+	struct hold_job job = { process, scope, work, argument, 0 };
+	int err = escort__call(run_job, &job);
+
+	if (stall_ns)
+		*stall_ns += job.stall_ns;
+	return err;
 }
 
 int ptrace_failed(const struct process *process, int err, const char *action)

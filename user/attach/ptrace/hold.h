@@ -23,6 +23,13 @@ struct hold {
 /* Whatever these return, hold__release() follows. Errors are unreported. */
 int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope);
 
+/*
+ * Runs @work, if the hold can be taken, on the thread that is the process's tracer.
+ * Adds to @stall_ns, unless that is NULL.
+ */
+int hold__run(const struct process *process, enum hold_scope scope,
+	      int (*work)(struct hold *hold, void *argument), void *argument, u64 *stall_ns);
+
 /* Holds all threads again, after some were resumed. It may move &hold.threads. */
 int hold__retake(struct hold *hold);
 

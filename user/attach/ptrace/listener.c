@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <linux/futex.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "attach/procfs.h"
 #include "attach/ptrace/listener.h"
+#include "util/thread.h"
 
-#define WATCHDOG_STACK_BYTES	0x40000
+#define STACK_BYTES		0x40000
+/* Only a writer that calls just as the relay is being ended makes it wait for this. */
+#define RELAY_TIMEOUT_S		1
+#define READER_GONE		(~0U)
 #define BLOCKED_LOOKS		4
 #define LOOK_INTERVAL_US	2000
 
@@ -25,7 +28,8 @@ static bool is_blocked(const struct listener *listener, u32 seen)
 	for (int i = 0; i < BLOCKED_LOOKS; i++) {
 		if (i)
 			usleep(LOOK_INTERVAL_US);
-		if (notice_in_hand(listener->area) || procfs_state(getpid()) == 'R' ||
+		if (READ_ONCE(listener->ending) || notice_in_hand(listener->area) ||
+		    procfs_state(getpid()) == 'R' ||
 		    READ_ONCE(listener->bell->reader) == READER_ASLEEP ||
 		    READ_ONCE(listener->bell->progress) != seen)
 			return false;
@@ -53,27 +57,41 @@ static void *watch(void *argument)
 	}
 }
 
-int listener__start(struct listener *listener, struct sledtrace_area *area, bool no_wait)
+/* A reader of several processes cannot sleep on all their futexes, so a thread does on each. */
+static void *relay(void *argument)
+{
+	struct listener *listener = argument;
+	const long timeout[2] = { RELAY_TIMEOUT_S, 0 };
+	u32 *reader = &listener->bell->reader;
+
+	while (!__atomic_load_n(&listener->ending, __ATOMIC_SEQ_CST)) {
+		u32 state = __atomic_load_n(reader, __ATOMIC_SEQ_CST);
+
+		if (state == READER_CALLED)
+			wake(listener->wake_fd);
+		if (state != READER_GONE)
+			syscall(__NR_futex, reader, FUTEX_WAIT, state, timeout);
+	}
+	return NULL;
+}
+
+int listener__start(struct listener *listener, struct sledtrace_area *area, bool no_wait, int wake_fd)
 {
 	struct bell *bell = bell_of(area);
-	pthread_attr_t attributes;
-	sigset_t all, old;
 	int err;
 
-	*listener = (struct listener){ .area = area, .bell = bell };
+	*listener = (struct listener){ .area = area, .bell = bell, .wake_fd = wake_fd };
 	bell->progress = 1;
 	bell->no_wait = no_wait;
 
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, WATCHDOG_STACK_BYTES);
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
-	err = pthread_create(&listener->watchdog, &attributes, watch, listener);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	pthread_attr_destroy(&attributes);
+	err = start_thread(&listener->watchdog, STACK_BYTES, watch, listener);
 	if (err)
 		listener->bell = NULL;
-	return -err;
+	else if (wake_fd >= 0)
+		err = start_thread(&listener->relay, STACK_BYTES, relay, listener);
+	if (err)
+		listener->wake_fd = -1;
+	return err;
 }
 
 void listener__stop(struct listener *listener)
@@ -89,18 +107,29 @@ void listener__stop(struct listener *listener)
 	exchange(&bell->watchdog, 0);
 	wake_all(&bell->watchdog);
 	pthread_join(listener->watchdog, NULL);
+	if (listener->wake_fd >= 0) {
+		exchange(&bell->reader, READER_GONE);
+		wake_all(&bell->reader);
+		pthread_join(listener->relay, NULL);
+	}
 	listener->bell = NULL;
+}
+
+bool listener__doze(struct listener *listener, bool asleep)
+{
+	struct bell *bell = listener->bell;
+
+	WRITE_ONCE(bell->heartbeat, bell->heartbeat + 1);
+	return exchange(&bell->reader, asleep ? READER_ASLEEP : READER_BUSY) != READER_CALLED;
 }
 
 void listener__wait(struct listener *listener, u64 timeout_ns)
 {
 	long timeout[2] = { 0, (long)min(timeout_ns, HEARTBEAT_NS) };
-	struct bell *bell = listener->bell;
 
-	WRITE_ONCE(bell->heartbeat, bell->heartbeat + 1);
-	if (exchange(&bell->reader, READER_ASLEEP) != READER_CALLED)
-		syscall(__NR_futex, &bell->reader, FUTEX_WAIT, READER_ASLEEP, timeout);
-	exchange(&bell->reader, READER_BUSY);
+	if (listener__doze(listener, true))
+		syscall(__NR_futex, &listener->bell->reader, FUTEX_WAIT, READER_ASLEEP, timeout);
+	listener__doze(listener, false);
 }
 
 void listener__progress(struct listener *listener)

@@ -13,7 +13,7 @@
 #include "attach/ptrace/policy.h"
 #include "util/alloc.h"
 
-static bool has_ptrace_capability(void)
+bool has_ptrace_capability(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
@@ -46,7 +46,7 @@ static pid_t other_tracer(const struct process *process)
 
 	for (size_t i = 0; i < count && !tracer; i++) {
 		tracer = (pid_t)procfs_status(tids[i], "TracerPid", 0);
-		if (tracer == getpid())
+		if (tracer && (pid_t)procfs_status(tracer, "Tgid", 0) == getpid())
 			tracer = 0;
 	}
 	free(tids);

@@ -17,4 +17,6 @@ const char *yama_advice(unsigned int scope);
  */
 char *ptrace_obstacle(const struct process *process);
 
+bool has_ptrace_capability(void);
+
 #endif

@@ -114,24 +114,26 @@ static bool needs_routine(const struct tracee *thread, u64 slack)
 	return needs;
 }
 
-void slack__clean(const struct process *process)
+static int remove_routine(struct hold *hold, void *original)
 {
-	u64 slack = slack__find(process);
-	u8 original[ROUTINE_BYTES];
-	struct hold hold;
-	bool needed;
+	u64 slack = slack__find(hold->process);
 	int fd;
 
-	if (!slack__has_routine(process) || !read_original(process, slack, original))
-		return;
-	fd = memory__open(process);
+	for_each_thread(thread, hold) {
+		if (!thread->gone && needs_routine(thread, slack))
+			return -EBUSY;
+	}
+	fd = memory__open(hold->process);
 	if (fd < 0)
-		return;
-	needed = hold__take(&hold, process, HOLD_ALL);
-	for (size_t i = 0; i < hold.count && !needed; i++)
-		needed = !hold.threads[i].gone && needs_routine(&hold.threads[i], slack);
-	if (!needed)
-		memory__write(fd, slack, original, remote.routine_end - remote.routine);
-	hold__release(&hold);
-	close(fd);
+		return fd;
+	memory__write(fd, slack, original, remote.routine_end - remote.routine);
+	return close(fd);
+}
+
+void slack__clean(const struct process *process)
+{
+	u8 original[ROUTINE_BYTES];
+
+	if (slack__has_routine(process) && read_original(process, slack__find(process), original))
+		hold__run(process, HOLD_ALL, remove_routine, original, NULL);
 }

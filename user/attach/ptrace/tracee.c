@@ -13,11 +13,11 @@
 #include <unistd.h>
 
 #include "attach/procfs.h"
-#include "attach/ptrace/tracee.h"
+#include "attach/ptrace/family.h"
 #include "util/now.h"
 
 #define LOOK_AGAIN_NS	(2 * NSEC_PER_MSEC)
-#define SYSCALL_TRAP	(SIGTRAP | 0x80)
+#define NEGLECT_NS	(5 * NSEC_PER_MSEC)
 
 int tracee__request(const struct tracee *tracee, int request, unsigned long address,
 		    unsigned long data)
@@ -27,7 +27,21 @@ int tracee__request(const struct tracee *tracee, int request, unsigned long addr
 	return result < 0 ? -errno : (int)result;
 }
 
-static int current_stop(const struct tracee *tracee)
+/* Only a process that is followed reports these. An exec is left for family.c to find. */
+static int pass_event(struct tracee *tracee, int event)
+{
+	if (event == PTRACE_EVENT_EXEC) {
+		tracee->gone = true;
+		return 0;
+	}
+	family__claim_child(tracee->tid, event);
+	/* The event has used up the stop that we had asked for. */
+	tracee__request(tracee, PTRACE_INTERRUPT, 0, 0);
+	tracee__resume(tracee, tracee->stepping ? PTRACE_SYSCALL : PTRACE_CONT, 0);
+	return 0;
+}
+
+static int current_stop(struct tracee *tracee)
 {
 	siginfo_t info;
 	int err = tracee__request(tracee, PTRACE_GETSIGINFO, 0, (unsigned long)&info);
@@ -38,17 +52,20 @@ static int current_stop(const struct tracee *tracee)
 		return info.si_signo == SIGTRAP ? STOP_TRAP : STOP_JOB;
 	if (info.si_signo == SIGTRAP && info.si_code == SYSCALL_TRAP)
 		return STOP_SYSCALL;
+	if (info.si_signo == SIGTRAP && info.si_code > 0xff && (info.si_code & 0xff) == SIGTRAP)
+		return pass_event(tracee, info.si_code >> 8);
 	return info.si_signo;
 }
 
-/* Only its tracer can release a dead thread. Our own child's status is left for the recorder. */
+/* Only its tracer can release a dead thread. A status that the recorder wants is left for it. */
 bool tracee__has_ended(struct tracee *tracee)
 {
 	pid_t tid = tracee->tid;
 
 	if (tracee->gone || procfs_is_alive(tid))
 		return tracee->gone;
-	if (tid != tracee->process->pid || (pid_t)procfs_status(tid, "PPid", 0) != getpid())
+	if (tid != tracee->process->pid ||
+	    (!family__kinship(tid) && (pid_t)procfs_status(tid, "PPid", 0) != getpid()))
 		waitpid(tid, NULL, WNOHANG | __WALL);
 	tracee->gone = true;
 	return true;
@@ -56,7 +73,7 @@ bool tracee__has_ended(struct tracee *tracee)
 
 int tracee__wait(struct tracee *tracee, u64 timeout_ns)
 {
-	u64 deadline = now_ns() + timeout_ns;
+	u64 start = now_ns(), deadline = start + timeout_ns;
 	bool suspect = false;
 	sigset_t child;
 
@@ -66,19 +83,23 @@ int tracee__wait(struct tracee *tracee, u64 timeout_ns)
 		struct timespec pause = { .tv_nsec = LOOK_AGAIN_NS };
 		siginfo_t info;
 
-		if (suspect && tracee__has_ended(tracee))
+		if (tracee->gone || (suspect && tracee__has_ended(tracee)))
 			return -ESRCH;
 		if (now_ns() > deadline)
 			return -ETIMEDOUT;
+		if (family__serve_others(tracee->process->pid, now_ns() > start + NEGLECT_NS))
+			continue;
 		suspect = sigtimedwait(&child, &info, &pause) < 0 || info.si_code == CLD_EXITED ||
 			  info.si_code == CLD_KILLED;
 	}
+	tracee->met_job_control |= tracee->stop == STOP_JOB;
 	return tracee->stop;
 }
 
 int tracee__resume(struct tracee *tracee, int request, int signal)
 {
 	tracee->stop = 0;
+	tracee->stepping = request == PTRACE_SYSCALL;
 	return tracee__request(tracee, request, 0, signal);
 }
 
@@ -89,14 +110,18 @@ int tracee__step(struct tracee *tracee, int signal)
 	       tracee__wait(tracee, STOP_TIMEOUT_NS);
 }
 
-/* Delivers the signal, if any, and stops the thread before it runs an instruction. */
-int tracee__stop_again(struct tracee *tracee)
+/* Delivers the signal, if any, and has the thread stop again before it runs an instruction. */
+int tracee__bounce(struct tracee *tracee)
 {
 	int signal = tracee->stop < STOP_TRAP ? tracee->stop : 0;
 
 	return tracee__request(tracee, PTRACE_INTERRUPT, 0, 0) ?:
-	       tracee__resume(tracee, PTRACE_CONT, signal) ?:
-	       tracee__wait(tracee, STOP_TIMEOUT_NS);
+	       tracee__resume(tracee, PTRACE_CONT, signal);
+}
+
+int tracee__stop_again(struct tracee *tracee)
+{
+	return tracee__bounce(tracee) ?: tracee__wait(tracee, STOP_TIMEOUT_NS);
 }
 
 static int transfer_regs(const struct tracee *tracee, int request, const struct regs *regs)

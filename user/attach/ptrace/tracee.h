@@ -11,6 +11,9 @@
 #define STOP_JOB	0x101	/* the process is stopped by job control */
 #define STOP_SYSCALL	0x102
 
+/* How the kernel reports the last. */
+#define SYSCALL_TRAP	(SIGTRAP | 0x80)
+
 /* A system call that a thread is in. */
 struct blocked_call {
 	struct remote_call call;	/* its number is -1 if there is none */
@@ -22,7 +25,9 @@ struct blocked_call {
  * @process: that it belongs to
  * @tid: its ID
  * @stop: the kind of stop that it is in, or 0
- * @launched: it is held by launch.c, and stays so
+ * @launched: it is held by launch.c or parked by family.c, and stays so
+ * @stepping: it was last resumed to its next system call stop
+ * @met_job_control: it has been in a STOP_JOB
  * @gone: it has ended
  * @seen: what it was blocked in just before the stop, where the kernel may forget that
  * @restart: if not 0, the ERESTART* code of @call, at whose exit it is stopped
@@ -35,6 +40,8 @@ struct tracee {
 	pid_t tid;
 	int stop;
 	bool launched;
+	bool stepping;
+	bool met_job_control;
 	bool gone;
 	struct blocked_call seen;
 	long restart;
@@ -49,6 +56,7 @@ int tracee__request(const struct tracee *tracee, int request, unsigned long addr
 int tracee__wait(struct tracee *tracee, u64 timeout_ns);
 int tracee__resume(struct tracee *tracee, int request, int signal);
 int tracee__step(struct tracee *tracee, int signal);
+int tracee__bounce(struct tracee *tracee);
 int tracee__stop_again(struct tracee *tracee);
 bool tracee__has_ended(struct tracee *tracee);
 int tracee__get_regs(const struct tracee *tracee, struct regs *regs);

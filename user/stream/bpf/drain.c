@@ -54,20 +54,31 @@ static int deliver_batch(const struct cpu_ring *ring, u32 position,
 	return err;
 }
 
-static int deliver(const struct perf *perf, const struct cpu_ring *ring, u32 position,
-		   struct rings *rings, struct sink *sink)
+static int deliver(const struct perf *perf, const struct cpu_ring *ring, u32 position)
 {
 	union message message;
 
 	copy_out(ring, position, &message, sizeof(message));
 	if (message.kind != MESSAGE_BATCH)
-		return uprobes__deliver(perf, &message.probe, sink);
-	return deliver_batch(ring, position + sizeof(message.batch), &message.batch, rings, sink);
+		return uprobes__deliver(perf, &message.probe);
+	for (size_t i = 0; i < perf->nr_sessions; i++) {
+		const struct session *session = &perf->sessions[i];
+
+		if (session->id == message.batch.session)
+			return deliver_batch(ring, position + sizeof(message.batch), &message.batch,
+					     session->rings, session->sink);
+	}
+	return 0;
+}
+
+static void announce_room(const struct perf *perf)
+{
+	for (size_t i = 0; i < perf->nr_sessions; i++)
+		sink__announce(perf->sessions[i].sink, false);
 }
 
 /* PERF_RECORD_LOST is passed over: it counts every try, and the module tries again. */
-static int drain_cpu(const struct perf *perf, const struct cpu_ring *ring, struct rings *rings,
-		     struct sink *sink)
+static int drain_cpu(struct perf *perf, const struct cpu_ring *ring)
 {
 	/* The kernel needs only the positions' low words, and ARMv6 has no 64-bit atomics. */
 	u32 head = __atomic_load_n((u32 *)&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -79,23 +90,24 @@ static int drain_cpu(const struct perf *perf, const struct cpu_ring *ring, struc
 
 		copy_out(ring, tail, &header, sizeof(header));
 		if (header.type == PERF_RECORD_SAMPLE)
-			err = deliver(perf, ring, tail + MESSAGE_OFFSET, rings, sink);
+			err = deliver(perf, ring, tail + MESSAGE_OFFSET);
 		if (err)
 			return err;
 		tail += header.size;
 		__atomic_store_n(shared_tail, tail, __ATOMIC_RELEASE);
-		sink__announce(sink, false);
+		perf->nr_delivered++;
+		announce_room(perf);
 	}
 	return 0;
 }
 
-int perf__drain(struct perf *perf, struct rings *rings, struct sink *sink)
+int perf__drain(struct perf *perf)
 {
 	bool blocked;
-	u64 before;
+	u32 before;
 
 	do {
-		before = sink->bytes;
+		before = perf->nr_delivered;
 		blocked = false;
 		for (size_t i = 0; i < perf_buffer__buffer_cnt(perf->buffer); i++) {
 			struct cpu_ring ring;
@@ -106,11 +118,11 @@ int perf__drain(struct perf *perf, struct rings *rings, struct sink *sink)
 				continue;
 			ring.control = base;
 			ring.data = (u8 *)base + perf->page_size;
-			err = drain_cpu(perf, &ring, rings, sink);
+			err = drain_cpu(perf, &ring);
 			if (err < 0)
 				return err;
 			blocked |= err == NOT_YET;
 		}
-	} while (blocked && sink->bytes != before);
+	} while (blocked && perf->nr_delivered != before);
 	return 0;
 }

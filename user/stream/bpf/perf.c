@@ -85,20 +85,36 @@ const char *perf__open(struct perf **result)
 	return problem;
 }
 
-const char *perf__forward_batches(struct perf *perf, u32 session)
+const char *perf__forward_batches(struct perf *perf)
 {
 	int err;
 
 	perf->forward = forward_bpf__open();
 	if (!perf->forward)
 		return failure_reason("cannot open the BPF program", errno);
-	perf->forward->rodata->session = session;
 	err = bpf_map__reuse_fd(perf->forward->maps.output, perf->output_fd) ?:
 	      forward_bpf__load(perf->forward);
 	if (err)
 		return failure_reason("the kernel refuses a BPF tracing program", err);
 	err = forward_bpf__attach(perf->forward);
 	return err ? failure_reason("cannot attach to the module's tracepoint", err) : NULL;
+}
+
+int perf__add_session(struct perf *perf, u32 session, struct rings *rings, struct sink *sink)
+{
+	if (bpf_map_update_elem(bpf_map__fd(perf->forward->maps.sessions), &session, &session, BPF_ANY))
+		return -errno;
+	*array_append(perf->sessions, perf->nr_sessions) = (struct session){ session, rings, sink };
+	return 0;
+}
+
+void perf__remove_session(struct perf *perf, u32 session)
+{
+	bpf_map_delete_elem(bpf_map__fd(perf->forward->maps.sessions), &session);
+	for (size_t i = 0; i < perf->nr_sessions; i++) {
+		if (perf->sessions[i].id == session)
+			perf->sessions[i] = perf->sessions[--perf->nr_sessions];
+	}
 }
 
 void perf__add_poll_fds(const struct perf *perf, struct pollfd **fds, size_t *count)
@@ -116,5 +132,6 @@ void perf__close(struct perf *perf)
 	perf_buffer__free(perf->buffer);
 	if (perf->output_fd >= 0)
 		close(perf->output_fd);
+	free(perf->sessions);
 	free(perf);
 }

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "arch/native.h"
@@ -12,6 +11,7 @@
 #include "stream/clock.h"
 #include "trace/events.h"
 #include "util/alloc.h"
+#include "util/limit.h"
 
 #include "uprobes.skel.h"
 
@@ -35,17 +35,6 @@ static struct probe_settings settings_for(const struct process *process)
 		settings.namespace_inode = namespace.st_ino;
 	}
 	return settings;
-}
-
-/* Each probe takes two descriptors. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 }
 
 static int attach_link(struct bpf_link **link, const struct bpf_program *program, bool uretprobe,
@@ -111,10 +100,11 @@ static int compare_uprobes(const void *a, const void *b)
 	return compare(((const struct uprobe *)a)->address, ((const struct uprobe *)b)->address);
 }
 
-const char *perf__attach_uprobes(struct perf *perf, struct plan *plan)
+const char *perf__attach_uprobes(struct perf *perf, struct plan *plan, struct sink *sink)
 {
 	int err;
 
+	perf->probe_sink = sink;
 	perf->programs = uprobes_bpf__open();
 	if (!perf->programs)
 		return failure_reason("cannot open the BPF program", errno);
@@ -131,6 +121,7 @@ const char *perf__attach_uprobes(struct perf *perf, struct plan *plan)
 	if (process__is_gone(plan->process))
 		return NULL;
 
+	/* Each probe takes two descriptors. */
 	raise_file_limit();
 	for_each_hook(hook, plan) {
 		size_t before = perf->nr_uprobes;
@@ -165,9 +156,9 @@ u64 perf__lost_uprobes(const struct perf *perf)
 	return lost;
 }
 
-int uprobes__deliver(const struct perf *perf, const struct probe_message *message,
-		     struct sink *sink)
+int uprobes__deliver(const struct perf *perf, const struct probe_message *message)
 {
+	struct sink *sink = perf->probe_sink;
 	struct trace_probe probe = {
 		.time = reading_from_ns(message->time_ns),
 		.stack = message->sp,

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../../scripts/make/config.mk
+
+TEST_PROGS := children.sh harm.sh limits.sh
+TEST_PROGS_EXTENDED := lib.sh
+TEST_GEN_FILES := await record-lib.sh bin/usual bin/json-field bin/dynamic/family \
+	bin/static/family bin/no-sleds $(if $(filter x86_64,$(ARCH)),bin/static-pie/family bin/foreign)
+
+include ../lib.mk
+include ../record/shared.mk
+
+SLED	:= -fpatchable-function-entry=$(if $(filter x86_64,$(ARCH)),5,$(if $(filter arm,$(ARCH)),2,1))
+COMMON	:= -D_GNU_SOURCE -Wall -Wextra -O2 -pthread
+FAMILY	:= programs/family.c ../record/programs/program.h Makefile
+
+$(OUTPUT)/bin/%/family: $(FAMILY)
+	$(call say,CC) $(CC) $(COMMON) $(SLED) $(filter-out -dynamic,-$*) $< -o $@
+
+$(OUTPUT)/bin/no-sleds: $(FAMILY)
+	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+$(OUTPUT)/bin/foreign: programs/foreign.S Makefile
+	$(call say,CC) $(CC) -m32 -nostdlib -static $< -o $@

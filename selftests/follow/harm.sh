@@ -1,0 +1,96 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Processes that are followed behave as they do alone, however the recording ends.
+
+# shellcheck source=selftests/follow/lib.sh
+. ./lib.sh
+
+check "signals, job control and wait statuses" works 50 signals
+check "an ignored signal does not interrupt a read" works 10 ignores 0
+case $(uname -m) in
+aarch64 | nios2) skip "nor one with a timeout" "this kernel forgets the call" ;;
+*) check "nor one with a timeout" works 10 ignores 1000 ;;
+esac
+check "children that are killed at birth" works 10 stillborn
+
+lingering() {
+	sed -n 's/^lingering //p' "$OUTPUT"
+}
+
+restored() {
+	rm -f "$STOP"
+	start_target "$FAMILY" linger "$STOP" && before=$(code_checksum "$target") &&
+		start_recording --follow && go || return
+	until [ "$(lingering | wc -l)" = 3 ]; do
+		is_alive "$recorder" && sleep 0.1 || return
+	done
+	[ "$(code_checksum "$target")" != "$before" ] && stop_recording && expect_work 30
+	result=$?
+	for pid in $(lingering); do
+		expect "code of $pid" "$before" "$(code_checksum "$pid")" &&
+			expect "tracer of $pid" 0 "$(memory "$pid" TracerPid)" || result=1
+	done
+	: >"$STOP"
+	finish_target && expect statuses 2 "$(grep -c '^status 0$' "$OUTPUT")" && return "$result"
+}
+check "a signal ends the recording, and restores every process" restored
+
+# storm ENDING: that many recordings end at any moment, among forks and execs.
+storm() {
+	rm -f "$STOP"
+	start_target "$FAMILY" storm "$STOP" && go || return
+	result=0
+	for round in $(seq "$(scaled 20 3)"); do
+		start_recording --follow && sleep "0.$(scaled 0 '')$((round % 9 + 1))" && "$1" || result=1
+		[ "$result" = 0 ] || break
+	done
+	: >"$STOP"
+	finish_target && grep unharmed "$OUTPUT" && return "$result"
+}
+check "the tracer is killed" storm kill_recorder
+check "the tracer is interrupted" storm stop_recording
+
+# The first child fills the pipe.
+blocked() {
+	mkfifo "$TAP_TMP/pipe" && start_target "$FAMILY" run /bin/sh -c \
+		"$FAMILY leaf 1000000; $FAMILY signals; echo through" || return
+	: >"$MESSAGES"
+	"$SLEDTRACE" record --follow -p "$target" -o "$TAP_TMP/pipe" 2>>"$MESSAGES" &
+	recorder=$!
+	{
+		wait_for 'tracing' "$MESSAGES" "$recorder" && go && wait_for '^through' "$OUTPUT" "$target"
+		result=$?
+		cat >"$TRACE"
+	} <"$TAP_TMP/pipe"
+	finish_target && finish_recording && [ "$result" = 0 ] && grep 'handled 40' "$OUTPUT" &&
+		said 'runs untraced: the recorder was blocked' && grep '"uncounted": true' "$REPORT" &&
+		[ "$(field lost)" -gt 0 ] && [ "$(field work calls)" -ge $((1000000 - $(field lost))) ]
+}
+check "a blocked output holds up neither children nor signals" blocked
+
+# privileged COMMAND...: COMMAND runs a set-user-ID copy as nobody.
+privileged() {
+	"$@" && grep 'user 65534 as 0, secure 1, hello' "$OUTPUT" && make_report &&
+		expect_calls work 10 && expect_untraced set-user-ID
+}
+
+record_as_nobody() {
+	mkdir -m 777 "$TAP_TMP/public" &&
+		"$FAMILY" nobody "$TAP_TMP/sledtrace" record --follow -o "$TAP_TMP/public/trace" -- \
+			"$TAP_TMP/family" run "$TAP_TMP/setuid" identity hello >"$OUTPUT" 2>"$MESSAGES" &&
+		mv "$TAP_TMP/public/trace" "$TRACE"
+}
+
+chmod 755 "$TAP_TMP"
+cp "$FAMILY" "$(command -v "$SLEDTRACE")" "$TAP_TMP" && cp "$FAMILY" "$TAP_TMP/setuid" &&
+	chmod 4755 "$TAP_TMP/setuid"
+if "$FAMILY" nobody "$TAP_TMP/setuid" identity - 2>&1 | grep -q 'as 0'; then
+	check "a set-user-ID program gains its privileges, and is not traced" privileged \
+		follow "$FAMILY" run "$FAMILY" nobody "$TAP_TMP/setuid" identity hello
+	check "also if the tracer has none" privileged record_as_nobody
+else
+	skip "a set-user-ID program" "this user or file system cannot make one"
+fi
+
+tap_done

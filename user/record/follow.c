@@ -1,0 +1,431 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A new process or program is parked while it is hooked, as a command is. Nothing is
+ * written meanwhile, to the trace or to stderr, since either may block.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "attach/launch.h"
+#include "attach/procfs.h"
+#include "attach/ptrace/area.h"
+#include "attach/ptrace/escort.h"
+#include "attach/ptrace/policy.h"
+#include "attach/recover.h"
+#include "attach/unwind.h"
+#include "elf/linkage.h"
+#include "record/recorder.h"
+#include "util/alloc.h"
+#include "util/limit.h"
+#include "util/log.h"
+#include "util/now.h"
+#include "util/thread.h"
+
+#define ANY_PID			(-1)
+#define LAST_FORKS_NS		(20 * NSEC_PER_MSEC)
+#define MAX_LAST_FORKS_NS	(10 * NSEC_PER_SEC)
+
+/* How hooking a process has ended, if not with an error. */
+enum outcome {
+	HOOKED,
+	NOTHING_TO_HOOK,
+	SHARES_HOOKS,
+	COMES_AGAIN,
+	KILLED,		/* while it was parked, so it has made no call */
+};
+
+static char *join_words(char *const *words)
+{
+	char *text = str_copy(*words);
+
+	while (*++words) {
+		char *longer = str_format("%s %s", text, *words);
+
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+static int check_ptrace(const struct process *process)
+{
+	char *obstacle = ptrace_obstacle(process);
+	int err = obstacle ? log_error(EPERM, "--follow needs ptrace: %s", obstacle) : 0;
+
+	free(obstacle);
+	return err;
+}
+
+int follow__prepare(struct recorder *recorder)
+{
+	struct follower *follower = &recorder->follower;
+	struct record_options *options = recorder->options;
+	int err;
+
+	options->sources.cache = &follower->cache;
+	if (options->command)
+		err = launch__prepare(options->command, &recorder->child, &follower->go_fd);
+	else
+		err = process__open_with(options->pid, &options->sources, &follower->first) ?:
+		      check_architecture(follower->first);
+	if (err)
+		return err;
+	/* After the fork, so that the command starts with the signals and limits that we were given. */
+	recorder__catch_signals();
+	raise_file_limit();
+	recorder->info.pid = recorder->child ?: follower->first->pid;
+	recorder->info.command = recorder->child ? join_words(options->command) :
+						   str_copy(follower->first->command);
+	if (pipe2(follower->wake_fds, O_CLOEXEC | O_NONBLOCK))
+		return log_error(errno, "cannot make a pipe: %s", strerror(errno));
+	return check_ptrace(follower->first);
+}
+
+/* Sets the process going again, if its unwinder is not yet ready for hooks. */
+static bool needs_to_start_up(const struct target *target, const struct news *news)
+{
+	const struct object *program = &target->process->objects[0];
+	unsigned long function;
+	bool must_return;
+
+	if (news->kind != NEWS_EXEC)
+		return false;
+	function = unwind__earliest_start(target->process, &must_return);
+	if (news->nr_runs)
+		return news->nr_runs == 1 && must_return && !escort__run_to(news->pid, 0, 0);
+	return function &&
+	       !escort__run_to(news->pid, image__first_initialiser_slot(program->image) + program->bias,
+			       function);
+}
+
+/* A fork leaves the rings behind, and CLONE_VM does not. */
+static bool shares_parents_memory(const struct target *target, const struct news *news)
+{
+	for_each_target(parent, target->recorder) {
+		const struct mapping *rings;
+
+		if (news->kind != NEWS_FORK || parent == target || parent->process->pid != news->parent)
+			continue;
+		rings = process__mapping_at(target->process, (unsigned long)parent->instance.runtime.area);
+		return rings && rings->shared && kernel_wipes_on_fork();
+	}
+	return false;
+}
+
+static int open_backend(struct target *target)
+{
+	if (target->recorder->options->attach.backend == BACKEND_MODULE)
+		return module_backend__open(target->process, &target->backend);
+	return ptrace_backend__open(target->process, &target->backend);
+}
+
+/* Returns an enum outcome, or an error. */
+static int hook(struct target *target, const struct news *news)
+{
+	struct recorder *recorder = target->recorder;
+	struct plan *plan = &target->plan;
+	int err = target__open(target, news->pid);
+
+	if (err)
+		return err;
+	if (shares_parents_memory(target, news))
+		return SHARES_HOOKS;
+	if (needs_to_start_up(target, news))
+		return COMES_AGAIN;
+
+	plan->quiet = catalogue__meet(&recorder->catalogue, &target->process->objects[0]);
+	err = target__plan(target);
+	if (err)
+		return err;
+	if (!plan->nr_hooks && !plan->allow_later)
+		return NOTHING_TO_HOOK;
+	catalogue__reclaim_ids(&recorder->catalogue, &recorder->ids);
+	catalogue__recall(&recorder->catalogue, plan);
+	return plan__check_not_empty(plan) ?: open_backend(target) ?:
+	       attach__check(plan, target->backend, &recorder->options->attach, recorder->clock.source) ?:
+	       target__hook(target) ?:
+	       (recorder->begun ? 0 : target__note_stall(target)) ?:
+	       target__start(target) ?: libraries__begin(target);
+}
+
+static int describe(struct target *target, const struct news *news)
+{
+	struct recorder *recorder = target->recorder;
+	const struct plan *plan = &target->plan;
+	int err = lineage__write(recorder, news, PROCESS_TRACED);
+
+	lineage__own_streams(target);
+	err = err ?: target__write_functions(target) ?:
+	      trace_writer__thread_of(recorder->writer, target->number, news->own_pid, news->name);
+	recorder->follower.lineage.incomplete |= target->lacks_hooks;
+	if (!plan->quiet && recorder->begun)
+		log_info("hooked %zu function%s in %s, process %d", plan->nr_sleds,
+			 plan->nr_sleds == 1 ? "" : "s",
+			 basename(target->process->objects[0].image->path), news->pid);
+	return err;
+}
+
+static int begin_if_first(struct recorder *recorder, const struct news *news, const struct plan *plan)
+{
+	int err;
+
+	if (recorder->begun || news->pid != (pid_t)recorder->info.pid)
+		return 0;
+	err = trace_writer__info(recorder->writer, &recorder->info);
+	recorder__commit(recorder, plan);
+	return err;
+}
+
+/* The lock is on the process, whatever program it runs. */
+static void unlock_predecessor(struct recorder *recorder, pid_t pid)
+{
+	for_each_target(target, recorder) {
+		if (target->process->pid == pid && target->lock_fd >= 0) {
+			close(target->lock_fd);
+			target->lock_fd = -1;
+		}
+	}
+}
+
+/* Sets @result to the new target, if it is HOOKED. */
+static int hook_and_release(struct recorder *recorder, const struct news *news,
+			    struct target **result)
+{
+	struct target *target;
+	int outcome;
+
+	unlock_predecessor(recorder, news->pid);
+	target = target__new(recorder);
+	recorder__set_busy(recorder, target, true);
+	outcome = hook(target, news);
+	if (outcome == HOOKED)
+		target->lacks_hooks = catalogue__has_more(&recorder->catalogue, &target->plan, 0);
+	else
+		target__free(target);
+	*result = outcome == HOOKED ? target : NULL;
+	if (outcome < 0 && news->parked && !escort__is_parked(news->pid))
+		outcome = KILLED;
+	recorder__set_busy(recorder, NULL, true);
+	if (outcome != COMES_AGAIN)
+		escort__release(news->pid, outcome == NOTHING_TO_HOOK);
+	recorder__set_busy(recorder, NULL, false);
+	return outcome;
+}
+
+static int admit(struct recorder *recorder, struct news *news)
+{
+	struct held_messages messages;
+	struct target *target;
+	int outcome, err;
+
+	log_hold_back(&messages);
+	outcome = hook_and_release(recorder, news, &target);
+	/* The error is given as the process's problem, unless it is the one that -p names. */
+	log_let_go(&messages, !news->parked || (target && !target->plan.quiet));
+	if (outcome < 0 && !news->parked)
+		return outcome;
+	if (outcome == COMES_AGAIN)
+		return 0;
+
+	if (outcome == SHARES_HOOKS)
+		news->kind = NEWS_VFORK;
+	if (outcome < 0)
+		news->problem = messages.last;
+	if (target)
+		err = describe(target, news);
+	else
+		err = lineage__write(recorder, news, outcome < 0 ? PROCESS_UNTRACED :
+				     outcome == NOTHING_TO_HOOK ? PROCESS_PASSED_OVER : PROCESS_TRACED);
+	return err ?: begin_if_first(recorder, news, target ? &target->plan : &(struct plan){});
+}
+
+int follow__begin(struct recorder *recorder)
+{
+	struct follower *follower = &recorder->follower;
+	struct news news;
+	int err = escort__start(follower->wake_fds[1]);
+
+	if (recorder->child) {
+		err = err ?: escort__adopt_command(recorder->child);
+		if (!err)
+			wake(follower->go_fd);
+		return err;
+	}
+	news__describe(&news, NEWS_FORK, follower->first->pid);
+	err = err ?: escort__adopt(follower->first) ?: admit(recorder, &news);
+	free(news.command);
+	process__close(follower->first);
+	follower->first = NULL;
+	return err;
+}
+
+static int note_problem(struct target *target)
+{
+	struct news news = {
+		.kind = NEWS_SANDBOX, .pid = target->process->pid, .problem = target->problem,
+		.command = target->process->command,
+	};
+	int err = target->problem ? lineage__write(target->recorder, &news, PROCESS_UNTRACED) : 0;
+
+	free(target->problem);
+	target->problem = NULL;
+	return err;
+}
+
+static int retire(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+	u32 first_loss = recorder->end.nr_losses;
+	int err;
+
+	target__check_sandbox(target);
+	recorder__set_busy(recorder, target, true);
+	target__stop(target);
+	recorder__set_busy(recorder, target, false);
+	err = target__drain_all(target) ?: note_problem(target);
+	if (err)
+		return err;
+	err = target__account(target);
+	recorder__set_busy(recorder, target, true);
+	target__free(target);
+	recorder__set_busy(recorder, NULL, false);
+	return err ?: lineage__close_streams(recorder, first_loss);
+}
+
+/* Those with a problem, and those of @pid that are gone; it may be ANY_PID or 0. */
+static int retire_gone(struct recorder *recorder, pid_t pid)
+{
+	struct target *next;
+	int err = 0;
+
+	for (struct target *target = recorder->targets; target && !err; target = next) {
+		next = target->next;
+		if (target->problem ||
+		    ((pid == ANY_PID || target->process->pid == pid) && process__is_gone(target->process)))
+			err = retire(target);
+	}
+	return err;
+}
+
+int follow__retire_gone(struct recorder *recorder)
+{
+	return retire_gone(recorder, ANY_PID);
+}
+
+static int note_exit(struct recorder *recorder, const struct news *news)
+{
+	struct follower *follower = &recorder->follower;
+
+	if (news->pid == (pid_t)recorder->info.pid && !follower->has_status) {
+		follower->has_status = true;
+		follower->status = news->status;
+		recorder->child = 0;
+	}
+	return lineage__write(recorder, news, PROCESS_TRACED);
+}
+
+/* News of a process that is not to be hooked. */
+static int note(struct recorder *recorder, const struct news *news)
+{
+	if (news->kind == NEWS_EXIT)
+		return note_exit(recorder, news);
+	if (news->parked) {
+		recorder__set_busy(recorder, NULL, true);
+		escort__release(news->pid, true);
+		recorder__set_busy(recorder, NULL, false);
+	}
+	return lineage__write(recorder, news, news->problem ? PROCESS_UNTRACED : PROCESS_TRACED) ?:
+	       begin_if_first(recorder, news, &(struct plan){});
+}
+
+int follow__serve(struct recorder *recorder)
+{
+	struct follower *follower = &recorder->follower;
+	bool alone = escort__is_alone();
+	struct news news;
+	int err = retire_gone(recorder, 0);
+
+	follower->has_more = false;
+	while (!err && !follower->has_more && news__take(&news)) {
+		follower->has_more = news.parked;
+		err = news.parked && !news.problem ? admit(recorder, &news) : note(recorder, &news);
+		if (!err && (news.kind == NEWS_EXEC || news.kind == NEWS_EXIT))
+			err = retire_gone(recorder, news.pid);
+		free(news.command);
+	}
+	follower->ended = alone && !follower->has_more;
+	return err;
+}
+
+/* Returns whether the child had any of its parent's hooks. */
+static bool unhook(struct recorder *recorder, const struct news *news)
+{
+	struct target *target = target__new(recorder);
+	struct held_messages messages;
+	bool had_hooks;
+
+	log_hold_back(&messages);
+	had_hooks = !target__open(target, news->pid) && !open_backend(target) &&
+		    !attach__check(&(struct plan){ .process = target->process }, target->backend,
+				   &recorder->options->attach, recorder->clock.source) &&
+		    recover(target->process, target->backend) > 0;
+	target__free(target);
+	log_let_go(&messages, false);
+	return had_hooks;
+}
+
+/* Children that were forked just before their parents were restored have yet to run. */
+static void serve_last_news(struct recorder *recorder)
+{
+	u64 start = now_ns();
+	bool busy = true;
+
+	while (now_ns() - start < (busy ? MAX_LAST_FORKS_NS : LAST_FORKS_NS)) {
+		struct news news;
+
+		busy = news__take(&news);
+		if (!busy) {
+			usleep(1000);
+			continue;
+		}
+		if (!news.parked)
+			note(recorder, &news);
+		else if (news.kind == NEWS_FORK)
+			busy = unhook(recorder, &news);
+		free(news.command);
+	}
+}
+
+bool follow__finish(struct recorder *recorder)
+{
+	const struct hook_list *hook_list = recorder->options->sources.hook_list;
+	struct news news;
+
+	for_each_target(target, recorder)
+		note_problem(target);
+	if (!recorder->follower.ended)
+		serve_last_news(recorder);
+	escort__stop();
+	while (news__take(&news)) {
+		if (!news.parked)
+			note(recorder, &news);
+		free(news.command);
+	}
+	if (hook_list)
+		hook_list__check_used(hook_list, "any process");
+	return lineage__finish(&recorder->follower.lineage);
+}
+
+void follow__free(struct follower *follower)
+{
+	int fds[] = { follower->wake_fds[0], follower->wake_fds[1], follower->go_fd };
+
+	escort__stop();
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		if (fds[i] >= 0)
+			close(fds[i]);
+	}
+	process__close(follower->first);
+	image_cache__free(&follower->cache);
+}

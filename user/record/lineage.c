@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/wait.h>
+
+#include "record/recorder.h"
+#include "trace/events.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+/* Past this, 'sledtrace info' is the better place to read them. */
+#define MAX_UNTRACED_SHOWN 5
+
+static int write_exit(struct recorder *recorder, const struct news *news)
+{
+	bool exited = WIFEXITED(news->status);
+
+	return trace_writer__exit(recorder->writer, news->pid,
+				  exited ? TRACE_END_TARGET_EXITED : TRACE_END_TARGET_KILLED,
+				  exited ? WEXITSTATUS(news->status) : WTERMSIG(news->status));
+}
+
+int lineage__write(struct recorder *recorder, const struct news *news, enum process_fate fate)
+{
+	static const u8 origins[] = {
+		[NEWS_FORK] = PROCESS_FORKED, [NEWS_VFORK] = PROCESS_SHARING, [NEWS_EXEC] = PROCESS_EXECUTED,
+		[NEWS_SANDBOX] = PROCESS_SANDBOXED,
+	};
+	struct lineage *lineage = &recorder->follower.lineage;
+	bool is_first = !recorder->begun && news->pid == (pid_t)recorder->info.pid;
+
+	if (news->kind == NEWS_EXIT)
+		return write_exit(recorder, news);
+	if (fate == PROCESS_UNTRACED && lineage->nr_untraced++ < MAX_UNTRACED_SHOWN)
+		log_warn("process %d (%.60s) runs untraced: %s", news->pid, news->command, news->problem);
+	lineage->nr_traced += fate == PROCESS_TRACED;
+	lineage->nr_records++;
+	return trace_writer__process(recorder->writer, &(struct trace_process){
+		.pid = news->pid,
+		.parent = news->parent,
+		.own_pid = news->own_pid,
+		.origin = is_first ? PROCESS_FIRST : origins[news->kind],
+		.fate = fate,
+		.time = clock__read(&recorder->clock),
+		.command = news->command,
+		.problem = news->problem,
+	});
+}
+
+/* A vfork child is news before it runs, and must be in the trace before its events. */
+static int route(struct sink *sink, u32 *stream)
+{
+	struct target *target = container_of(sink, struct target, sink);
+	struct recorder *recorder = target->recorder;
+	u32 *known = &target->streams[*stream];
+	struct news news;
+	int err = 0;
+
+	while (!err && news__take_vfork(&news)) {
+		err = lineage__write(recorder, &news, PROCESS_TRACED);
+		free(news.command);
+	}
+	if (!err && !*known) {
+		*known = ++recorder->follower.lineage.nr_streams;
+		err = trace_writer__stream(recorder->writer, *known - 1, target->number);
+	}
+	*stream = *known - 1;
+	return err;
+}
+
+void lineage__own_streams(struct target *target)
+{
+	target->number = target->recorder->follower.lineage.nr_records;
+	target->streams = zalloc(target->backend->nr_rings, sizeof(*target->streams));
+	target->sink.route = route;
+}
+
+/* What the file does not take stays on the list for its end. */
+int lineage__close_streams(struct recorder *recorder, u32 first)
+{
+	while (recorder->end.nr_losses > first) {
+		const struct trace_stream_loss *loss = &recorder->losses[recorder->end.nr_losses - 1];
+		u32 note[] = { NOTE(NOTE_GAP, 3), loss->calls, loss->calls >> 32, loss->unreported_exits };
+		int err = trace_writer__events(recorder->writer, loss->stream, note, sizeof(note));
+
+		if (err)
+			return err;
+		recorder->end.nr_losses--;
+	}
+	return 0;
+}
+
+bool lineage__finish(const struct lineage *lineage)
+{
+	u32 untraced = lineage->nr_untraced + news__dropped();
+
+	if (untraced)
+		log_warn("%u process%s ran untraced, so calls are uncounted; 'sledtrace info' says why",
+			 untraced, untraced == 1 ? "" : "es");
+	else if (!lineage->nr_traced)
+		log_warn("no process had anything to hook");
+	if (lineage->incomplete)
+		log_warn("some functions were hooked only in some processes, so calls may be uncounted");
+	return untraced || lineage->incomplete;
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hooks one process, drains it, and lets it go. */
+#include <unistd.h>
+
+#include "record/recorder.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+struct target *target__new(struct recorder *recorder)
+{
+	struct target *target = zalloc(1, sizeof(*target));
+
+	target->recorder = recorder;
+	target->lock_fd = -1;
+	target->next = recorder->targets;
+	recorder->targets = target;
+	return target;
+}
+
+int target__open(struct target *target, pid_t pid)
+{
+	return process__open_with(pid, &target->recorder->options->sources, &target->process);
+}
+
+int target__hook(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+	struct backend *backend = target->backend;
+	int err;
+
+	target->sink.writer = recorder->writer;
+	if (backend) {
+		/* With too many processes for the perf transport, the rest use the direct one. */
+		target->forwarding = recorder->forwarding &&
+				     !perf__add_session(recorder->perf, backend->session, &target->rings,
+							&target->sink);
+		backend->wake_fd = recorder->follower.wake_fds[1];
+		err = attach__install(&target->instance, backend, &target->plan,
+				      &recorder->options->attach, target->forwarding);
+		if (err)
+			return err;
+		target->sink.backend = backend;
+		rings__init(&target->rings, backend);
+	}
+	if (recorder->live)
+		sink__count_calls(&target->sink);
+	for_each_hook(hook, &target->plan) {
+		if (hook->uprobe)
+			hook__set_id(hook, &recorder->ids, recorder->ids.next++);
+	}
+	return 0;
+}
+
+int target__note_stall(struct target *target)
+{
+	struct sledtrace_status status = {};
+	int err = target->backend ? target->backend->ops->status(target->backend, &status) : 0;
+
+	target->recorder->info.stall_ns = status.stall_ns;
+	return err;
+}
+
+int target__start(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+	int err = !target->backend ? 0 :
+		  attach__start(&target->instance, target->backend, recorder->clock.source);
+
+	if (err)
+		return err;
+	if (target->plan.nr_uprobes)
+		perf__enable_uprobes(recorder->perf, true);
+	return 0;
+}
+
+int target__flush(struct target *target, bool *backlog)
+{
+	int err = target->forwarding ? target->backend->ops->flush(target->backend) : 0;
+
+	*backlog |= err == -ENOSPC;
+	return err == -ENOSPC ? 0 : err;
+}
+
+static u64 lost_uprobes(const struct target *target)
+{
+	return target->plan.nr_uprobes ? perf__lost_uprobes(target->recorder->perf) : 0;
+}
+
+u64 target__count_lost(struct target *target)
+{
+	return (target->backend ? rings__count_lost(&target->rings) : 0) + lost_uprobes(target);
+}
+
+int target__check_sandbox(struct target *target)
+{
+	u32 clock = target->recorder->clock.source;
+	struct held_messages messages;
+
+	if (!target->backend || target->problem)
+		return 0;
+	if (!target->recorder->options->follow)
+		return attach__check_sandbox(target->process, target->backend, clock);
+	log_hold_back(&messages);
+	if (attach__check_sandbox(target->process, target->backend, clock))
+		target->problem = str_copy(messages.last);
+	log_let_go(&messages, false);
+	return 0;
+}
+
+void target__stop(struct target *target)
+{
+	if (target->plan.nr_uprobes)
+		perf__enable_uprobes(target->recorder->perf, false);
+	if (target->backend)
+		target->backend->ops->stop(target->backend);
+}
+
+/* Once the hooks are off. A CPU that has come online since the start has no ring, and takes none. */
+int target__drain_all(struct target *target)
+{
+	struct perf *perf = target->recorder->perf;
+	bool backlog;
+	u64 before;
+	int err;
+
+	do {
+		before = target->sink.bytes;
+		backlog = false;
+		err = target__flush(target, &backlog) ?: perf ? perf__drain(perf) : 0;
+	} while (!err && backlog && target->sink.bytes != before);
+	if (!err && target->backend && (backlog || !target->forwarding))
+		err = rings__drain(&target->rings, &target->sink);
+	return err;
+}
+
+int target__account(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+	struct trace_stream_loss *losses = NULL;
+	struct trace_end *end = &recorder->end;
+	bool damaged = false;
+	u32 count = 0;
+
+	libraries__finish(target, &recorder->doubts);
+	recorder->retired.calls += target->sink.calls;
+	recorder->retired.bytes += target->sink.bytes;
+	recorder->retired.lost += target__count_lost(target);
+	end->lost_elsewhere += target->rings.ringless + lost_uprobes(target);
+	if (target->backend)
+		losses = rings__losses(&target->rings, &count, &damaged);
+
+	for (u32 i = 0; i < count; i++) {
+		if (target->streams && !target->streams[losses[i].stream]) {
+			end->lost_elsewhere += losses[i].calls;
+			continue;
+		}
+		if (target->streams)
+			losses[i].stream = target->streams[losses[i].stream] - 1;
+		*array_append(recorder->losses, end->nr_losses) = losses[i];
+	}
+	free(losses);
+	end->overwritten |= damaged;
+	return !damaged ? 0 : log_error(EILSEQ, "process %d overwrote a ring, so events are missing\n"
+					"it writes through a stray pointer", target->process->pid);
+}
+
+void target__free(struct target *target)
+{
+	struct target **link = &target->recorder->targets;
+
+	while (*link != target)
+		link = &(*link)->next;
+	*link = target->next;
+
+	if (target->forwarding)
+		perf__remove_session(target->recorder->perf, target->backend->session);
+	if (target->backend)
+		target->backend->ops->close(target->backend);
+	if (target->lock_fd >= 0)
+		close(target->lock_fd);
+	thread_names__free(&target->threads);
+	sink__free(&target->sink);
+	rings__free(&target->rings);
+	libraries__free(&target->libraries);
+	plan__free(&target->plan);
+	process__close(target->process);
+	free(target->streams);
+	free(target->problem);
+	free(target);
+}
