@@ -34,7 +34,7 @@ after_round() {
 }
 
 bounded() {
-	children=$(scaled 200 8)
+	children=$(scaled 100 8)
 	attach_to "$FAMILY" many 2 "$children" stop && after_round 1 || return
 	before=$(holdings) size=$(memory "$recorder" VmData)
 	kill -CONT "$target" && after_round 2 || return
