@@ -119,14 +119,22 @@ nios2_libiberty() {
 	install -m 644 libiberty.a "$NIOS2_SYSROOT/usr/lib"
 }
 
-nios2_libelf() {
+# Of libdw only the reader, and the two objects outside it that reading DIEs and lines needs.
+nios2_elfutils() {
+	local link=dwelf_dwarf_gnu_debugaltlink.o close=eblclosebackend.o
+
 	debian_source elfutils
 	nios2_configure elfutils --host=$NIOS2_TARGET --disable-{debuginfod,libdebuginfod,demangler} \
 		--without-{bzlib,lzma,zstd} CFLAGS='-O2 -Wno-error'
 	make -j"$JOBS" -C lib
 	make -j"$JOBS" -C libelf libelf.a
-	install -m 644 ../elfutils/libelf/{libelf,gelf}.h "$NIOS2_SYSROOT/usr/include"
-	install -m 644 libelf/libelf.a "$NIOS2_SYSROOT/usr/lib"
+	make -C libdwelf $link
+	make -C libebl $close
+	make -j"$JOBS" -C libdw libdw.a libdw_a_DEPENDENCIES= \
+		libdw_a_LIBADD="../libdwelf/$link ../libebl/$close"
+	install -m 644 ../elfutils/{libelf/{libelf,gelf}.h,libdw/dwarf.h} "$NIOS2_SYSROOT/usr/include"
+	install -D -m 644 -t "$NIOS2_SYSROOT/usr/include/elfutils" ../elfutils/libdw/libdw.h version.h
+	install -m 644 libelf/libelf.a libdw/libdw.a "$NIOS2_SYSROOT/usr/lib"
 }
 
 nios2_toolchain() {
@@ -138,7 +146,7 @@ nios2_toolchain() {
 	step nios2-binutils nios2_binutils
 	step nios2-gcc nios2_gcc
 	provide_linux_source
-	for part in kernel_headers glibc limits libgcc zlib libiberty libelf; do
+	for part in kernel_headers glibc limits libgcc zlib libiberty elfutils; do
 		step "nios2-${part/_/-}" "nios2_$part"
 	done
 }

@@ -89,7 +89,7 @@ ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) $(if $(filter 1,$(DWARF)),-ldw) -le
 		   -liberty $(if $(filter x86_64,$(ARCH)),-lZydis) $(LDLIBS)
 
 # Only a link can tell: an SDK may have the header alone, or no archive for a static build.
-libdw-links = $(shell echo 'int main(void) { return !dwarf_begin_elf(0, DWARF_C_READ, 0); }' | \
+libdw-links = $(shell echo 'int main(void) { return dwarf_end(dwarf_begin_elf(0, 0, 0)); }' | \
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -include elfutils/libdw.h -x c - -x none \
 	-ldw -lelf -lz $(LDLIBS) -o /dev/null 2>/dev/null && echo 1 || echo 0)
 

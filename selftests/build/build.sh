@@ -13,7 +13,8 @@ build() {
 	make -s -j"${JOBS:-2}" -C "$SLEDTRACE_SOURCE" "$@"
 }
 
-# Stands in for a soft-float ARMv6 SDK with no libbpf. Fetching and BPF's tools all fail here.
+# Stands in for a soft-float ARMv6 SDK with no libbpf, and of libdw only the headers.
+# Fetching and BPF's tools all fail here.
 sdk=$TAP_TMP/sdk
 mkdir -p "$sdk/bin" "$sdk/usr/lib"
 cp -R "$libraries/usr/include" "$sdk/usr"
@@ -48,6 +49,7 @@ before=$(sources)
 check "an SDK builds the tool offline, with BPF=0" in_sdk
 check_equal "that tool runs on an ARMv6 CPU" "$version" \
 	"$(qemu-arm -cpu arm1176 "$TAP_TMP/out/sledtrace" --version)"
+check_equal "headers without a library do not count as libdw" 0 "$(in_sdk print-DWARF)"
 touch "$TAP_TMP/built"
 in_sdk install DESTDIR="$TAP_TMP/root" PREFIX=/opt/x >/dev/null
 check "install obeys DESTDIR and PREFIX" \
@@ -57,6 +59,7 @@ check_equal "a second make rebuilds nothing" "" \
 
 arm=$SLEDTRACE_SOURCE/build/arm
 check "make ARCH=arm needs nothing but the cache" build ARCH=arm
+check_equal "the cache has libdw" 1 "$(build ARCH=arm print-DWARF)"
 check "the ARM tool is static and under 2 MB" small_and_static "$arm/sledtrace"
 check_equal "the ARM tool runs without NEON" "$version" \
 	"$(qemu-arm -cpu cortex-a15,neon=off "$arm/sledtrace" --version)"
