@@ -7,9 +7,6 @@ all:
 include scripts/make/config.mk
 include scripts/make/module.mk
 
-PREFIX	?= /usr/local
-BINDIR	?= $(PREFIX)/bin
-
 NATIVE	:= $(firstword $(wildcard user/arch/$(ARCH)/native.c user/arch/none/native.c))
 NATIVE	+= $(NATIVE:native.c=remote.c)
 # A build without Zydis, libbpf or libdw has stand-ins for that library's users.
@@ -83,11 +80,7 @@ all:
 endif
 endif
 
-install: $(TOOL)
-	install -D -m 755 $(TOOL) $(DESTDIR)$(BINDIR)/sledtrace
-
-modules_install: module
-	$(call kbuild,$(MODULE_DIR),Kbuild module,INSTALL_MOD_PATH=$(DESTDIR) modules_install)
+include scripts/make/install.mk
 
 clean:
 	$(RM) -r $(OUT)
@@ -95,4 +88,4 @@ clean:
 print-%:
 	@echo '$($*)'
 
-.PHONY: all tool generated module install modules_install clean FORCE
+.PHONY: all tool generated module clean FORCE

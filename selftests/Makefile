@@ -15,13 +15,16 @@ INSTALL_PATH ?= $(OUT)/kselftest_install
 DESTINATION := $(abspath $(INSTALL_PATH))
 in-suite = $(MAKE) -C $(1) O=$(OUT) $(if $(KDIR),KDIR=$(abspath $(KDIR)))
 
-all: $(TARGETS)
+# Not the suites' bare names, since one is called 'install'.
+BUILDS	:= $(TARGETS:%=suite-%)
+
+all: $(BUILDS)
 
 tool:
 	$(Q)$(MAKE) -C $(TOP) O=$(OUT) tool
 
-$(TARGETS): tool
-	+$(Q)$(call in-suite,$@)
+$(BUILDS): suite-%: tool
+	+$(Q)$(call in-suite,$*)
 
 install: all
 	$(Q)mkdir -p $(DESTINATION)
@@ -36,4 +39,4 @@ run_tests: install
 clean:
 	$(RM) -r $(OUT)/selftests $(OUT)/kselftest_install
 
-.PHONY: all tool install run_tests clean $(TARGETS)
+.PHONY: all tool install run_tests clean $(BUILDS)

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+SUMMARY = "Function tracer for embedded Linux"
+
+require sledtrace.inc
+
+# binutils is there for libiberty.
+DEPENDS = "binutils elfutils zlib"
+
+inherit bash-completion
+
+PACKAGECONFIG ??= ""
+PACKAGECONFIG[bpf] = "BPF=1,BPF=0,bpftool-native clang-native libbpf"
+
+EXTRA_OEMAKE = "PREFIX=${prefix} BINDIR=${bindir} MANDIR=${mandir} DWARF=1 STATIC=0"
+EXTRA_OEMAKE += "CROSS_COMPILE_COMPAT= ${PACKAGECONFIG_CONFARGS}"
+
+do_compile() {
+	oe_runmake tool manual
+}
+
+do_install() {
+	oe_runmake DESTDIR=${D} install
+}
+
+RRECOMMENDS:${PN} = "sledtrace-module"
