@@ -16,8 +16,17 @@
 
 #define EXIT_NOT_STARTED 127
 
+static bool output_diverted;
+
+void launch__divert_output(void)
+{
+	output_diverted = true;
+}
+
 static void __attribute__((__noreturn__)) exec_command(char *const *argv)
 {
+	if (output_diverted && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		close(STDOUT_FILENO);
 	execvp(argv[0], argv);
 	log_info("cannot run '%s': %s", argv[0], strerror(errno));
 	_exit(EXIT_NOT_STARTED);

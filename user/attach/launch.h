@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Commands that start from now on print to standard error, as standard output has the trace. */
+void launch__divert_output(void);
+
 int launch__start(char *const *argv, pid_t *pid);
 int launch__release(pid_t pid);
 

@@ -237,7 +237,8 @@ static int finish(struct recorder *recorder, int err)
 	err = trace_writer__finish(recorder->writer, end) ?: err;
 	if (!err)
 		summarise(recorder);
-	return err;
+	/* Closing the pipe is the reader's way to end a recording. */
+	return err == -EPIPE ? 0 : err;
 }
 
 static void release(struct recorder *recorder)
@@ -259,6 +260,8 @@ static int launch(struct recorder *recorder)
 	bool foreign;
 	int err = 0;
 
+	if (!strcmp(options->output, "-"))
+		launch__divert_output();
 	if (options->command && !options->follow)
 		err = launch__start(options->command, &recorder->child);
 	else if (options->command && native.compat_arch)

@@ -142,6 +142,8 @@ static int write_failed(struct outfile *file, int err)
 	bool full = err == ENOSPC || err == EDQUOT || err == EFBIG;
 
 	file->failed = true;
+	if (err == EPIPE)
+		return log_error(EPIPE, "nothing reads '%s' any more, so the trace ends here", file->path);
 	return log_error(full ? ENOSPC : err, "cannot write the trace to '%s': %s%s",
 			 file->path, strerror(err),
 			 full ? "\nmake room, choose another place with -o, or set --max-size" : "");
