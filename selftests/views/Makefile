@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := calls.py uprobes.py format.py writer.py output.py gmon.py exports.py processes.py \
-	      fuzz.py
+	      figures.py annotations.py filters.py sources.py live.py fuzz.py
 TEST_GEN_FILES := mktrace sledtrace-sanitized
-TEST_FILES := tracegen.py profiled.c samples
+TEST_FILES := tracegen.py annotated.py ticker.c profiled.c samples
 
 include ../lib.mk
 

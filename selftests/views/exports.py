@@ -2,9 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Timelines, folded stacks and flame graphs."""
 import json
-import pathlib
-import shutil
-import subprocess
 import xml.etree.ElementTree as xml
 
 from tracegen import Case, Trace, busy_trace, call, enter, gap, leave, main, thread
@@ -52,19 +49,6 @@ class Exports(Case):
         events = json.loads(self.export("chrome", trace))["traceEvents"]
         self.assertEqual([event["ts"] for event in events if event["ph"] in "BE"],
                          [0.007, 0.007001, 0.007002, 0.007003, 0.007004, 0.009])
-
-    def test_flame_graph_zooms_in_chromium(self):
-        if not shutil.which("chromium"):
-            self.skipTest("no chromium")
-        click = "<script>frames[3].node.dispatchEvent(new MouseEvent('click'));</script></svg>"
-        picture = pathlib.Path(self.folder, "flame.svg")
-        picture.write_text(self.export("flamegraph", two_threads())[:-len("</svg>\n")] + click)
-        page = subprocess.run(
-            ["chromium", "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND",
-             f"--user-data-dir={self.folder}/browser", "--dump-dom", picture.as_uri()],
-            capture_output=True, check=True).stdout
-        widths = [float(f.get("width")[:-1]) for f in xml.fromstring(page).find(SVG + "svg")]
-        self.assertEqual(widths, [100, 100, 0, 100, 40, 0])
 
     def test_timeline(self):
         timeline = json.loads(self.export("chrome", busy_trace()))

@@ -10,16 +10,19 @@ import random
 import struct
 import subprocess
 
-from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, Trace, busy_trace, enter,
-                      family_trace, gap, join_chunks, leave, main, split_chunks, thread, unwound,
-                      wait)
+from annotated import ANNOTATIONS, Annotated, annotated_trace, arguments, forgotten, result
+from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, busy_trace, enter, family_trace, gap,
+                      join_chunks, leave, main, split_chunks, thread, unwound, wait)
 
 SANITIZED = os.path.join(HERE, "sledtrace-sanitized")
-ROUNDS = 240 * int(os.environ.get("FUZZ_SCALE", 1))
+ROUNDS = 340 * int(os.environ.get("FUZZ_SCALE", 1))
 FIRST = (int(os.environ.get("FUZZ_SEED", 1)) - 1) * ROUNDS
 VIEWS = ["replay", "report", "report --json", "report --json --threads --callers *", "info",
          "info --json", "export --format chrome", "export --format folded",
-         "export --format flamegraph", "export --format gmon"]
+         "export --format flamegraph", "export --format gmon", "replay --min-duration 50ns",
+         "replay --last 3 --min-duration 20ns", "report --histogram * --threads --lines",
+         "report --json --histogram a*", "report --compare sledtrace.data", "replay --last 2",
+         "report --json --compare sledtrace.data"]
 
 
 def mutate(rng, chunks):
@@ -32,7 +35,7 @@ def mutate(rng, chunks):
         [(kind, stream, payload[:at] + word + payload[at + 4:])],
         [(kind, stream, payload[:at] + word + payload[at:])],
         [(kind, stream, payload[:rng.randrange(len(payload) + 1)])],
-        [(rng.randrange(12), rng.randrange(3), payload)],
+        [(rng.choice([*range(12), *ANNOTATIONS]), rng.randrange(3), payload)],
         [chunks[index], rng.choice(chunks)],
         [],
     ])
@@ -40,20 +43,28 @@ def mutate(rng, chunks):
 
 def nonsense(rng):
     """Well-formed events in an order that no program would give."""
-    trace = Trace("a", "b", "a").function(3, "p", "uprobe").events(0, thread(0))
-    trace.events(1, thread(1))
+    trace = Annotated("a", "b", "a").function(3, "p", "uprobe")
+    for function in range(3):
+        trace.signature(function, *((rng.randrange(8), rng.randrange(10), "x")
+                                    for _ in range(rng.randint(1, 19))))
+    switching = rng.random() < 0.7
+    trace.events(0, thread(0)).events(1, thread(1))
     for step in range(300):
         time, ring = 10 * step + rng.randrange(12), rng.randrange(2)
         function = rng.randrange(4)
         if rng.random() < 0.3:
             trace.probe(time, rng.choice([function, RETURN]), rng.randrange(4), ring)
+        elif switching and rng.random() < 0.2:
+            trace.switches((time, max(0, time + rng.randrange(-2, 40)), ring, rng.randrange(2)))
         elif rng.random() < 0.05:
             trace.mark(time)
         else:
             trace.events(ring, rng.choices([
                 enter(time, function, rng.choice([0, 0, TAIL_CALL, NO_EXIT])), leave(time),
                 unwound(time), gap(step, rng.randrange(3)), wait(time, time + 5),
-                thread(rng.randrange(2))], [20, 10, 2, 1, 1, 1])[0])
+                thread(rng.randrange(2)), forgotten(), result(function, rng.getrandbits(64)),
+                arguments(function, *(rng.getrandbits(64) for _ in range(rng.randrange(19))))],
+                [20, 10, 2, 1, 1, 1, 1, 5, 5])[0])
     return trace
 
 
@@ -68,9 +79,10 @@ class Fuzz(Case):
         return None
 
     def test_changed_chunks(self):
-        originals = [split_chunks(self.save(trace)) for trace in (busy_trace(), family_trace())]
+        originals = [split_chunks(self.save(trace))
+                     for trace in (busy_trace(), family_trace(), annotated_trace())]
         for seed in range(FIRST, FIRST + ROUNDS):
-            rng, chunks = random.Random(seed), list(originals[seed % 3 // 2])
+            rng, chunks = random.Random(seed), list(originals[seed % 3])
             for _ in range(rng.randint(1, 3)):
                 mutate(rng, chunks)
             self.save(join_chunks(chunks))
@@ -92,6 +104,9 @@ class Fuzz(Case):
             self.survive(seed, VIEWS[seed % len(VIEWS)])
             report = self.survive(seed, "report --json")
             self.assertEqual(sum(row["calls"] for row in report["functions"]), report["calls"])
+            for row in report["functions"]:
+                self.assertLessEqual(row.get("waiting_ns", 0), row["total_ns"], f"seed {seed}")
+                self.assertLessEqual(row.get("self_waiting_ns", 0), row["self_ns"], f"seed {seed}")
 
 
 main()

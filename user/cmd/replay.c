@@ -6,25 +6,54 @@
 #include "view/view.h"
 
 static const char help[] =
-"usage: sledtrace replay [-i FILE]\n"
+"usage: sledtrace replay [-i FILE] [--min-duration TIME] [--last N] [--thread TID]\n"
 "\n"
 "Prints the call tree of each thread, with durations, waits and gaps, and the\n"
 "calls that were still open at the end.\n"
 "\n"
-"  -i, --input FILE  the trace (default " DEFAULT_TRACE_FILE "; - for standard input)\n"
+"  -i, --input FILE         the trace (default " DEFAULT_TRACE_FILE "; - for standard input)\n"
+"      --min-duration TIME  only calls of at least 1ms or 50us, and sums of others\n"
+"      --last N             only each thread's last N calls, and those around them\n"
+"      --thread TID         only this thread\n"
 "\n"
-"example: sledtrace replay -i board.data | less\n";
+"example: sledtrace replay -i board.data --min-duration 1ms\n";
+
+static u32 parse_number(const char *option, const char *text, const char *valid)
+{
+	char *end;
+	unsigned long long number = strtoull(text, &end, 10);
+
+	if (*end || !number || number > ~0U)
+		usage_error("%s: '%s' is not %s", option, text, valid);
+	return number;
+}
 
 static int run(int argc, char **argv)
 {
-	static const struct option names[] = { { "input", required_argument, NULL, 'i' }, {} };
+	static const struct option names[] = {
+		{ "input", required_argument, NULL, 'i' },
+		{ "min-duration", required_argument, NULL, 'm' },
+		{ "last", required_argument, NULL, 'l' },
+		{ "thread", required_argument, NULL, 't' },
+		{}
+	};
 	const char *input = DEFAULT_TRACE_FILE;
+	struct view_options options = {};
+	int option;
 
-	while (next_option(argc, argv, "i:", names) != -1)
-		input = optarg;
+	while ((option = next_option(argc, argv, "i:", names)) != -1) {
+		if (option == 'i')
+			input = optarg;
+		else if (option == 'm')
+			options.min_duration = parse_duration_ns("--min-duration", optarg);
+		else if (option == 'l')
+			options.last = parse_number("--last", optarg, "a count of calls, such as 20");
+		else
+			options.tid = parse_number("--thread", optarg, "a thread ID, such as 1234");
+	}
 	if (optind < argc)
 		usage_error("unexpected '%s': name the trace with -i", argv[optind]);
-	return show_any_trace(view_replay, input, &(struct view_options){}) ? EXIT_FAILURE : 0;
+	return show_any_trace(view_replay, input, &options) ? EXIT_FAILURE : 0;
 }
 
 DEFINE_COMMAND(replay, .summary = "show each thread's call tree", .help = help, .run = run);

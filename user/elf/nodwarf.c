@@ -1,2 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a build without libdw has in place of user/dwarf/. */
+#include "dwarf/lines.h"
+#include "util/log.h"
+
+int source_lines__find(const struct trace_object *object __maybe_unused,
+		       const char *sysroot __maybe_unused, struct source_line *lines __maybe_unused,
+		       size_t count __maybe_unused)
+{
+	return log_error(EOPNOTSUPP, "this sledtrace was built without libdw, and reads no source lines\n"
+			 "copy the trace to a machine whose sledtrace has it");
+}

@@ -7,6 +7,7 @@
  * bound, never an estimate.
  */
 #include "trace/calls.h"
+#include "trace/details.h"
 #include "trace/events.h"
 #include "util/alloc.h"
 
@@ -35,8 +36,8 @@ static void step_clock(struct thread *thread, u64 step)
 	innermost(thread)->self_partial = true;
 }
 
-/* Moves to @time and gives nobody the time that passed. */
-static inline u64 skip_to(struct thread *thread, u64 time)
+/* Returns the time that passed. */
+static inline u64 move_to(struct thread *thread, u64 time)
 {
 	u64 before = thread->now;
 
@@ -49,11 +50,21 @@ static inline u64 skip_to(struct thread *thread, u64 time)
 	return time - before;
 }
 
+/* Moves to @time and gives nobody the time that passed. */
+static void skip_to(struct thread *thread, u64 time)
+{
+	move_to(thread, time);
+	if (thread->details)
+		details__skip(thread);
+}
+
 static inline void run_to(struct thread *thread, u64 time)
 {
 	struct call *call = innermost(thread);
-	u64 passed = skip_to(thread, time);
+	u64 passed = move_to(thread, time);
 
+	if (unlikely(thread->details) && !details__run(thread))
+		passed = 0;
 	if (likely(!call->blind))
 		call->self += passed;
 	thread->seen = thread->now;
@@ -71,7 +82,7 @@ static inline u32 *open_count(struct thread *thread, struct function *function)
 }
 
 static inline struct call *push(struct thread *thread, u64 time, struct function *function,
-				bool tail)
+				bool tail, bool from_stream)
 {
 	const struct trace_visitor *visitor = &thread->trace->visitor;
 	u32 *nr_open = open_count(thread, function);
@@ -91,6 +102,8 @@ static inline struct call *push(struct thread *thread, u64 time, struct function
 		.blind = thread->blind,
 		.nr_open = nr_open,
 	};
+	if (unlikely(thread->details))
+		details__push(thread, from_stream);
 	if (visitor->enter)
 		visitor->enter(visitor->context, thread, call);
 	return call;
@@ -110,6 +123,8 @@ static inline void pop(struct thread *thread, enum call_outcome outcome)
 	call->duration = thread->seen - call->start;
 	if (visitor->leave)
 		visitor->leave(visitor->context, thread, call);
+	if (unlikely(thread->details))
+		details__pop(thread);
 	--*call->nr_open;
 	call[-1].owed_exits += call->owed_exits;
 	thread->depth--;
@@ -131,17 +146,22 @@ static void pop_lost_probe(struct thread *thread)
 
 	call->start = thread->seen;
 	call->self = 0;
+	if (thread->details)
+		details__disown(thread);
 	pop_unfinished(thread, CALL_END_LOST);
+}
+
+static void pop_entry_only(struct thread *thread)
+{
+	innermost(thread)->self_partial = true;
+	pop(thread, CALL_ENTRY_ONLY);
 }
 
 void calls__enter(struct thread *thread, u64 time, struct function *function, u32 flags)
 {
-	struct call *call = push(thread, time, function, flags & ENTRY_TAIL_CALL);
-
-	if (unlikely(flags & ENTRY_NO_EXIT)) {
-		call->self_partial = true;
-		pop(thread, CALL_ENTRY_ONLY);
-	}
+	push(thread, time, function, flags & ENTRY_TAIL_CALL, true);
+	if (unlikely(flags & ENTRY_NO_EXIT))
+		pop_entry_only(thread);
 }
 
 /*
@@ -180,17 +200,22 @@ void calls__exit(struct thread *thread, u64 time)
 	u32 depth = thread->depth;
 
 	if (unlikely(!depth || innermost(thread)->probe || innermost(thread)->owed_exits)) {
-		if (!uncover_sled_call(thread))
+		if (!uncover_sled_call(thread)) {
+			details__drop_result(thread);
 			return;
+		}
 		if (thread->depth != depth)
 			skip_to(thread, time);
 	}
 	run_to(thread, time);
+	if (unlikely(thread->details))
+		details__return(thread);
 	pop(thread, CALL_RETURNED);
 }
 
 void calls__unwound(struct thread *thread, u64 time)
 {
+	details__drop_result(thread);
 	if (!uncover_sled_call(thread))
 		return;
 	skip_to(thread, time);
@@ -201,6 +226,7 @@ void calls__gap(struct thread *thread, u64 lost, u32 exits)
 {
 	const struct trace_visitor *visitor = &thread->trace->visitor;
 
+	details__drop_values(thread);
 	thread->lost += lost;
 	thread->trace->gaps++;
 	if (visitor->gap)
@@ -213,6 +239,17 @@ void calls__gap(struct thread *thread, u64 lost, u32 exits)
 		innermost(thread)->blind = true;
 		innermost(thread)->self_partial = true;
 	}
+}
+
+void calls__forget(struct thread *thread)
+{
+	for (u32 i = 1; i <= thread->depth; i++) {
+		thread->stack[i].self = 0;
+		thread->stack[i].self_partial = true;
+	}
+	details__forget(thread);
+	if (thread->trace->visitor.forgotten)
+		thread->trace->visitor.forgotten(thread->trace->visitor.context, thread);
 }
 
 void calls__distrust(struct thread *thread)
@@ -267,9 +304,15 @@ void calls__probe_enter(struct thread *thread, u64 time, struct function *functi
 		skip_to(thread, time);
 	}
 	call = push(thread, time, function,
-		    calls__in_probe(thread) && innermost(thread)->stack == stack);
+		    calls__in_probe(thread) && innermost(thread)->stack == stack, false);
 	call->probe = true;
 	call->stack = stack;
+}
+
+void calls__probe_entry_only(struct thread *thread, u64 time, struct function *function)
+{
+	push(thread, time, function, false, false);
+	pop_entry_only(thread);
 }
 
 void calls__probe_return(struct thread *thread, u64 time, u64 stack)
@@ -304,6 +347,7 @@ void calls__end_stream(struct thread *thread)
 {
 	u32 depth = 0;
 
+	details__drop_values(thread);
 	while (depth < thread->depth && thread->stack[depth + 1].probe)
 		depth++;
 	if (!depth) {
@@ -322,6 +366,7 @@ void calls__finish(struct thread *thread)
 	map__for_each(&thread->open_counts, entry)
 		free(entry->pointer);
 	map__clear(&thread->open_counts);
+	details__free(thread);
 	free(thread->stack);
 	thread->stack = NULL;
 	thread->capacity = 0;

@@ -17,12 +17,16 @@ void calls__unwound(struct thread *thread, u64 time);
 /* Events are missing here: @lost calls began, and @exits open ones ended. */
 void calls__gap(struct thread *thread, u64 lost, u32 exits);
 
+/* Events were left out on purpose, from the open calls' entries up to the next event. */
+void calls__forget(struct thread *thread);
+
 /* From here on calls may be missing with no gap to show it, so no self time is known. */
 void calls__distrust(struct thread *thread);
 
 void calls__wait(struct thread *thread, u64 start, u64 duration);
 
 void calls__probe_enter(struct thread *thread, u64 time, struct function *function, u64 stack);
+void calls__probe_entry_only(struct thread *thread, u64 time, struct function *function);
 void calls__probe_return(struct thread *thread, u64 time, u64 stack);
 
 /* Whether the innermost open call came from a uprobe. */

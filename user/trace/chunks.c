@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "trace/chunks.h"
@@ -19,6 +20,8 @@ struct chunks {
 	size_t start, end;	/* of the bytes not yet consumed */
 	u64 offset;		/* of @start, in the file */
 	u32 index;
+	u64 file_size;
+	struct read_hooks hooks;
 };
 
 /* Makes the next @size bytes available at @start. */
@@ -31,8 +34,12 @@ static enum chunk_status fill(struct chunks *chunks, size_t size)
 	chunks->start = 0;
 
 	while (chunks->end < size) {
-		ssize_t got = read(chunks->fd, chunks->buffer + chunks->end, READ_SIZE);
+		ssize_t got;
 
+		if (chunks->hooks.before_read)
+			chunks->hooks.before_read(chunks->hooks.context, chunks->offset,
+						  chunks->file_size);
+		got = read(chunks->fd, chunks->buffer + chunks->end, READ_SIZE);
 		if (got > 0)
 			chunks->end += got;
 		else if (!got)
@@ -73,20 +80,14 @@ static int read_file_header(struct chunks *chunks)
 	return 0;
 }
 
-int chunks__open(const char *path, struct chunks **result)
+/* Takes over @fd. */
+static int start_reading(int fd, const char *name, struct chunks **result)
 {
-	bool is_stdin = !strcmp(path, "-");
-	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	struct chunks *chunks;
+	struct chunks *chunks = zalloc(1, sizeof(*chunks));
 	int err;
 
-	if (fd < 0)
-		return log_error(errno, "cannot open '%s': %s\n"
-				 "name a trace with -i, or make one with 'sledtrace record'",
-				 path, strerror(errno));
-	chunks = zalloc(1, sizeof(*chunks));
 	chunks->fd = fd;
-	chunks->name = str_copy(is_stdin ? "standard input" : path);
+	chunks->name = str_copy(name);
 	chunks->buffer = zalloc(BUFFER_SIZE, 1);
 	err = read_file_header(chunks);
 	if (err) {
@@ -95,6 +96,31 @@ int chunks__open(const char *path, struct chunks **result)
 	}
 	*result = chunks;
 	return 0;
+}
+
+int chunks__open_fd(int fd, const char *name, struct chunks **chunks)
+{
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return log_error(errno, "cannot read %s: %s", name, strerror(errno));
+	return start_reading(fd, name, chunks);
+}
+
+int chunks__open(const char *path, struct chunks **chunks)
+{
+	int fd;
+
+	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
+		return log_error(EINVAL, "standard input is a terminal, not a trace\n"
+				 "pipe 'sledtrace record -o -' into it, or name a file with -i");
+	if (!strcmp(path, "-"))
+		return chunks__open_fd(STDIN_FILENO, "standard input", chunks);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return log_error(errno, "cannot open '%s': %s\n"
+				 "name a trace with -i, or make one with 'sledtrace record'",
+				 path, strerror(errno));
+	return start_reading(fd, path, chunks);
 }
 
 void chunks__close(struct chunks *chunks)
@@ -108,6 +134,24 @@ void chunks__close(struct chunks *chunks)
 const char *chunks__name(const struct chunks *chunks)
 {
 	return chunks->name;
+}
+
+void chunks__set_hooks(struct chunks *chunks, const struct read_hooks *hooks)
+{
+	struct stat status;
+
+	chunks->hooks = *hooks;
+	if (!fstat(chunks->fd, &status) && S_ISREG(status.st_mode))
+		chunks->file_size = status.st_size;
+}
+
+void chunks__done(struct chunks *chunks)
+{
+	int saved = errno;
+
+	if (chunks->hooks.done)
+		chunks->hooks.done(chunks->hooks.context);
+	errno = saved;
 }
 
 enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk)

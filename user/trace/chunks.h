@@ -24,10 +24,23 @@ enum chunk_status {
 
 /* "-" is standard input. Reports a file that is not a trace of a known version. */
 int chunks__open(const char *path, struct chunks **chunks);
+int chunks__open_fd(int fd, const char *name, struct chunks **chunks);
 void chunks__close(struct chunks *chunks);
 
 /* The file's name, for messages. */
 const char *chunks__name(const struct chunks *chunks);
+
+/* Either function may be NULL. */
+struct read_hooks {
+	/* Runs before each read(), between chunks. @size is 0 unless the file is a regular one. */
+	void (*before_read)(void *context, u64 offset, u64 size);
+	/* Runs after the last chunk, before any warning about the file's end. */
+	void (*done)(void *context);
+	void *context;
+};
+
+void chunks__set_hooks(struct chunks *chunks, const struct read_hooks *hooks);
+void chunks__done(struct chunks *chunks);
 
 /* Reports nothing, and always sets @chunk->offset. */
 enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk);

@@ -62,4 +62,17 @@
 /* Four words: two clock readings, between which the thread waited for the reader. */
 #define NOTE_WAIT		3
 
+/*
+ * A function's ID, then two words for each argument, low word first. They
+ * belong to the next ENTRY, if that is of this function.
+ */
+#define NOTE_ARGUMENTS		8
+#define NOTE_MAX_ARGUMENTS	16
+
+/* A function's ID and two words. They belong to the next record of a call, if that is its EXIT. */
+#define NOTE_RESULT		9
+
+/* No words: a flight recorder has left out what came between the open calls' entries and here. */
+#define NOTE_FORGOTTEN		10
+
 #endif

@@ -32,6 +32,10 @@ enum chunk_type {
 	CHUNK_ETM_MAPPING = 17,
 	CHUNK_ETM_CODE	= 18,
 	CHUNK_ETM_TRACE	= 19,
+	CHUNK_SIGNATURE	= 32,
+	CHUNK_SELECTION	= 33,
+	CHUNK_SWITCHES	= 34,
+	CHUNK_FLIGHT	= 35,
 };
 
 /* In the flags that may end an info chunk. */
@@ -42,8 +46,13 @@ enum chunk_type {
 /* The sizes of array elements in version 1. Later writers may make them longer. */
 #define PROBE_SIZE		24
 #define LOSS_SIZE		16
+#define SWITCH_SIZE		24
 #define END_UNCOUNTED		BIT(0)
 #define END_OVERWRITTEN		BIT(1)
+
+/* The flags of a switch. */
+#define SWITCH_PREEMPTED	BIT(0)
+#define SWITCH_AFTER_LOSS	BIT(1)
 
 struct checksum {
 	u32 sum;

@@ -11,7 +11,7 @@ struct steps {
 
 struct merge_queue {
 	struct steps sleds;	/* in order */
-	struct steps probes;	/* as they came, from several CPUs */
+	struct steps probes;	/* and switches, as they came, from several CPUs */
 };
 
 void merge__add(struct merge *merge, struct thread *thread, struct step step)
@@ -27,6 +27,39 @@ void merge__add(struct merge *merge, struct thread *thread, struct step step)
 	else
 		steps = &thread->queue->sleds;
 	*array_append(steps->all, steps->count) = step;
+}
+
+void merge__add_switch(struct merge *merge, struct context_switch context_switch)
+{
+	*array_append(merge->switches, merge->nr_switches) = context_switch;
+}
+
+/*
+ * A switch names only a thread ID, and concerns every tree of that thread. This
+ * waits for a mark, as only then has each tree with earlier events been seen.
+ */
+static void deal_switches(struct merge *merge, struct trace *trace, u64 limit)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < merge->nr_switches; i++) {
+		struct context_switch away = merge->switches[i];
+		struct step step = {
+			.kind = away.preempted ? STEP_PREEMPTED : STEP_BLOCKED,
+			.time = away.start, .large = away.end - away.start,
+		};
+
+		if (away.start >= limit) {
+			merge->switches[kept++] = away;
+			continue;
+		}
+		for (struct thread *thread = trace__threads_with_id(trace, away.tid); thread;
+		     thread = thread->same_id) {
+			if ((thread->depth || thread->queue) && !thread__has_foreign_id(thread))
+				merge__add(merge, thread, step);
+		}
+	}
+	merge->nr_switches = kept;
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -99,10 +132,11 @@ static bool advance_thread(struct thread *thread, u64 limit)
 	return sleds->count || probes->count;
 }
 
-void merge__advance(struct merge *merge, u64 time)
+void merge__advance(struct merge *merge, struct trace *trace, u64 time)
 {
 	u32 kept = 0;
 
+	deal_switches(merge, trace, time);
 	for (u32 i = 0; i < merge->nr_waiting; i++) {
 		struct thread *thread = merge->waiting[i];
 
@@ -118,11 +152,14 @@ void merge__advance(struct merge *merge, u64 time)
 	merge->nr_waiting = kept;
 }
 
-void merge__finish(struct merge *merge, bool whole)
+void merge__finish(struct merge *merge, struct trace *trace, bool whole)
 {
-	for (u32 i = 0; i < merge->nr_waiting && !whole; i++)
+	trace->switches.stopped = !whole;
+	for (u32 i = 0; i < merge->nr_waiting && !whole && merge->has_probes; i++)
 		calls__distrust(merge->waiting[i]);
-	merge__advance(merge, END_OF_TIME);
+	merge__advance(merge, trace, END_OF_TIME);
+	free(merge->switches);
+	merge->switches = NULL;
 	free(merge->waiting);
 	merge->waiting = NULL;
 }

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Puts each thread's uprobe hits among its sled events, by time. Both are held
- * until a mark promises that nothing earlier can come.
+ * Puts each thread's uprobe hits and context switches among its sled events, by
+ * time. All are held until a mark promises that nothing earlier can come.
  */
 #ifndef TRACE_MERGE_H
 #define TRACE_MERGE_H
 
 #include "trace/calls.h"
+#include "trace/details.h"
 #include "trace/events.h"
 
 enum step_kind {
@@ -16,9 +17,16 @@ enum step_kind {
 	STEP_GAP,
 	STEP_WAIT,
 	STEP_END_STREAM,
+	STEP_ARGUMENTS,
+	STEP_RESULT,
+	STEP_FORGOTTEN,
+
+	/* These come from outside the thread's stream, in any order. */
 	STEP_PROBE_ENTER,
 	STEP_PROBE_ENTRY_ONLY,
 	STEP_PROBE_RETURN,
+	STEP_BLOCKED,
+	STEP_PREEMPTED,
 };
 
 /* A use of trace/calls.h, as data. With no time, it follows the step before at once. */
@@ -27,7 +35,10 @@ struct step {
 	u32 small;		/* the flags, the exits, or a hit's place in its queue */
 	u64 time;
 	u64 large;		/* the lost calls, the duration or the stack */
-	struct function *function;
+	union {
+		struct function *function;
+		struct values *values;	/* which the step owns */
+	};
 };
 
 /* Inlined where the kind is constant, so a trace with no uprobes never builds a step. */
@@ -53,11 +64,24 @@ void step__apply(struct thread *thread, struct step step)
 	case STEP_END_STREAM:
 		calls__end_stream(thread);
 		break;
+	case STEP_ARGUMENTS:
+		details__expect_arguments(thread, step.values);
+		break;
+	case STEP_RESULT:
+		details__expect_result(thread, step.values);
+		break;
+	case STEP_FORGOTTEN:
+		calls__forget(thread);
+		break;
+	case STEP_BLOCKED:
+	case STEP_PREEMPTED:
+		details__switch(thread, step.time, step.large, step.kind == STEP_PREEMPTED);
+		break;
 	case STEP_PROBE_ENTER:
 		calls__probe_enter(thread, step.time, step.function, step.large);
 		break;
 	case STEP_PROBE_ENTRY_ONLY:
-		calls__enter(thread, step.time, step.function, ENTRY_NO_EXIT);
+		calls__probe_entry_only(thread, step.time, step.function);
 		break;
 	case STEP_PROBE_RETURN:
 		calls__probe_return(thread, step.time, step.large);
@@ -65,22 +89,34 @@ void step__apply(struct thread *thread, struct step step)
 	}
 }
 
+/* A time for which a thread had no CPU. */
+struct context_switch {
+	u64 start, end;
+	u32 tid;
+	bool preempted;
+};
+
 /* A zeroed one is empty and not yet in use. */
 struct merge {
-	bool needed;		/* the trace has uprobes */
+	bool needed;		/* the trace has uprobes or switches */
+	bool has_probes;
+	struct context_switch *switches;
+	size_t nr_switches;
 	struct thread **waiting;
 	u32 nr_waiting;
 };
 
 void merge__add(struct merge *merge, struct thread *thread, struct step step);
 
+void merge__add_switch(struct merge *merge, struct context_switch context_switch);
+
 /* Applies the steps from before @time. */
-void merge__advance(struct merge *merge, u64 time);
+void merge__advance(struct merge *merge, struct trace *trace, u64 time);
 
 /*
  * Applies all the steps, and frees what @merge holds. Unless the trace is
- * @whole, either source may have stopped short of the other after the last mark.
+ * @whole, any source may have stopped short of the others after the last mark.
  */
-void merge__finish(struct merge *merge, bool whole);
+void merge__finish(struct merge *merge, struct trace *trace, bool whole);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 
-#include "trace/chunks.h"
+#include "trace/annotations.h"
 #include "trace/format.h"
 #include "trace/reader.h"
 #include "trace/stream.h"
@@ -67,6 +67,12 @@ static bool parse_object(struct trace_reader *reader, const struct chunk *chunk 
 	return true;
 }
 
+static void expect_probes(struct trace_reader *reader)
+{
+	reader->merge.needed = true;
+	reader->merge.has_probes = true;
+}
+
 static bool parse_function(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
 			   struct fields *fields)
 {
@@ -81,7 +87,7 @@ static bool parse_function(struct trace_reader *reader, const struct chunk *chun
 	record.name = fields__string(fields, NULL);
 	record.method = fields__string(fields, NULL);
 	if (!strcmp(record.method, "uprobe"))
-		reader->merge.needed = true;
+		expect_probes(reader);
 	trace__add_function(reader->trace, &record);
 	return true;
 }
@@ -179,7 +185,7 @@ static bool parse_probes(struct trace_reader *reader, const struct chunk *chunk 
 
 	if (!reader->has_info || size < PROBE_SIZE || fields->left % size)
 		return false;
-	reader->merge.needed = true;
+	expect_probes(reader);
 	while (fields->left) {
 		if (!parse_probe(reader, fields__take(fields, size)))
 			return false;
@@ -195,7 +201,7 @@ static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __
 	reader->trace->nr_marks++;
 	if (reader->has_info) {
 		reader->trace->last_time = max(reader->trace->last_time, time);
-		merge__advance(&reader->merge, time);
+		merge__advance(&reader->merge, reader->trace, time);
 	}
 	return true;
 }
@@ -243,6 +249,21 @@ static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __m
 	return true;
 }
 
+static bool parse_annotation(struct trace_reader *reader, const struct chunk *chunk,
+			     struct fields *fields)
+{
+	switch (chunk->type) {
+	case CHUNK_SIGNATURE:
+		return annotations__signature(reader->trace, fields);
+	case CHUNK_SELECTION:
+		return annotations__selection(reader->trace, fields);
+	case CHUNK_SWITCHES:
+		return reader->has_info && annotations__switches(reader->trace, &reader->merge, fields);
+	default:
+		return reader->has_info && annotations__flight(reader->trace, fields);
+	}
+}
+
 static bool parse_hardware(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
 			   struct fields *fields __maybe_unused)
 {
@@ -266,6 +287,10 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_STREAM] = parse_stream,
 		[CHUNK_EXIT] = parse_exit,
 		[CHUNK_ETM_UNIT] = parse_hardware,
+		[CHUNK_SIGNATURE] = parse_annotation,
+		[CHUNK_SELECTION] = parse_annotation,
+		[CHUNK_SWITCHES] = parse_annotation,
+		[CHUNK_FLIGHT] = parse_annotation,
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 
@@ -286,6 +311,7 @@ static void read_chunks(struct trace_reader *reader)
 			status = CHUNK_DAMAGED;
 	} while (status == CHUNK_WHOLE && !reader->trace->has_end);
 
+	chunks__done(reader->chunks);
 	if (status == CHUNK_NO_MORE)
 		log_warn("'%s' is cut off: using its whole chunks, the first %llu bytes",
 			 name, chunk.offset);
@@ -299,16 +325,30 @@ static void read_chunks(struct trace_reader *reader)
 		reader->trace->damaged = true;
 }
 
-int trace_reader__open(const char *path, struct trace_reader **reader)
+static int wrap_chunks(struct chunks *chunks, struct trace_reader **reader)
 {
-	struct chunks *chunks;
-	int err = chunks__open(path, &chunks);
-
-	if (err)
-		return err;
 	*reader = zalloc(1, sizeof(**reader));
 	(*reader)->chunks = chunks;
 	return 0;
+}
+
+int trace_reader__open(const char *path, struct trace_reader **reader)
+{
+	struct chunks *chunks;
+
+	return chunks__open(path, &chunks) ?: wrap_chunks(chunks, reader);
+}
+
+int trace_reader__open_fd(int fd, const char *name, struct trace_reader **reader)
+{
+	struct chunks *chunks;
+
+	return chunks__open_fd(fd, name, &chunks) ?: wrap_chunks(chunks, reader);
+}
+
+void trace_reader__set_hooks(struct trace_reader *reader, const struct read_hooks *hooks)
+{
+	chunks__set_hooks(reader->chunks, hooks);
 }
 
 void trace_reader__close(struct trace_reader *reader)
@@ -326,7 +366,8 @@ void trace_reader__run(struct trace_reader *reader, struct trace *trace,
 	reader->trace = trace;
 	trace->visitor = *visitor;
 	read_chunks(reader);
-	merge__finish(&reader->merge, trace->has_end && trace->end.reason != TRACE_END_MAX_SIZE);
+	merge__finish(&reader->merge, trace,
+		      trace->has_end && trace->end.reason != TRACE_END_MAX_SIZE);
 	for (u32 i = 0; i < trace->nr_threads; i++) {
 		struct thread *thread = trace->threads[i];
 

@@ -3,12 +3,18 @@
 #ifndef TRACE_READER_H
 #define TRACE_READER_H
 
+#include "trace/chunks.h"
 #include "trace/trace.h"
 
 struct trace_reader;
 
 /* "-" is standard input. Fails, with a message, if @path is not a trace that we can read. */
 int trace_reader__open(const char *path, struct trace_reader **reader);
+
+/* The same from a copy of @fd. */
+int trace_reader__open_fd(int fd, const char *name, struct trace_reader **reader);
+
+void trace_reader__set_hooks(struct trace_reader *reader, const struct read_hooks *hooks);
 
 /*
  * Fills @trace, which must be new, shows every call to @visitor, and frees

@@ -67,6 +67,16 @@ struct trace_process {
 	const char *problem;	/* why it is PROCESS_UNTRACED */
 };
 
+enum trace_value_kind {
+	TRACE_VALUE_NONE,
+	TRACE_VALUE_SIGNED,
+	TRACE_VALUE_UNSIGNED,
+	TRACE_VALUE_POINTER,
+	TRACE_VALUE_FLOAT,
+	TRACE_VALUE_BOOL,
+	TRACE_VALUE_UNREAD,
+};
+
 #define TRACE_PROBE_RETURN	0xffffffff
 
 /*
@@ -78,6 +88,14 @@ struct trace_probe {
 	u64 stack;
 	u32 tid;
 	u32 function;		/* perhaps with ENTRY_NO_EXIT; or TRACE_PROBE_RETURN */
+};
+
+/* Why a flight recorder was written out. */
+enum trace_flight_cause {
+	TRACE_FLIGHT_ENDED,
+	TRACE_FLIGHT_SLOW_CALL,
+	TRACE_FLIGHT_SIGNAL,
+	TRACE_FLIGHT_TARGET_GONE,
 };
 
 enum trace_end_reason {

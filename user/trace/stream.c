@@ -5,7 +5,7 @@
 #include "util/log.h"
 
 /* Of any note, no more than this is understood. The rest is skipped. */
-#define NOTE_MAX_WORDS	4U
+#define NOTE_MAX_WORDS	(1 + 2U * NOTE_MAX_ARGUMENTS)
 
 /* A note is written whole, so it fits the smallest ring. */
 #define NOTE_WORDS_LIMIT 0x4000U
@@ -106,17 +106,45 @@ static void add_wait(struct stream *stream, const u32 *words)
 	u64 start = trace__time(stream->trace, join(words));
 	u64 end = trace__time(stream->trace, join(words + 2));
 
+	emit(stream, (struct step){ .kind = STEP_WAIT, .time = start,
+				    .large = end > start ? end - start : 0 });
+}
+
+/* With no signature they cannot be shown, but they still displace any that came before. */
+static void add_values(struct stream *stream, enum step_kind kind, const u32 *words, u32 count)
+{
+	const struct function *function = trace__function(stream->trace, words[0]);
+	struct values *values = NULL;
+
+	if (function && function->nr_parameters) {
+		values = zalloc(1, sizeof(*values) + count * sizeof(*values->bits));
+		values->function = function;
+		values->count = count;
+		for (size_t i = 0; i < count; i++)
+			values->bits[i] = join(words + 1 + 2 * i);
+	}
+	emit(stream, (struct step){ .kind = kind, .values = values });
+}
+
+static void add_threads_note(struct stream *stream, u32 type, const u32 *words, u32 size)
+{
 	if (!stream->thread)
 		give_up(stream, "they name no thread");
+	else if (type == NOTE_WAIT)
+		add_wait(stream, words);
+	else if (type == NOTE_ARGUMENTS)
+		add_values(stream, STEP_ARGUMENTS, words, (min(size, NOTE_MAX_WORDS) - 1) / 2);
+	else if (type == NOTE_RESULT)
+		add_values(stream, STEP_RESULT, words, 1);
 	else
-		emit(stream, (struct step){ .kind = STEP_WAIT, .time = start,
-					    .large = end > start ? end - start : 0 });
+		emit(stream, (struct step){ .kind = STEP_FORGOTTEN });
 }
 
 static void decode_note(struct stream *stream, u32 first, const u32 *words)
 {
 	static const u8 sizes[] = {
 		[NOTE_THREAD] = 2, [NOTE_EPOCH] = 2, [NOTE_GAP] = 3, [NOTE_WAIT] = 4,
+		[NOTE_ARGUMENTS] = 1, [NOTE_RESULT] = 3,
 	};
 	u32 type = first >> EVENT_TAG_BITS & NOTE_TYPE_MASK;
 	u32 size = first >> NOTE_WORDS_SHIFT;
@@ -134,8 +162,8 @@ static void decode_note(struct stream *stream, u32 first, const u32 *words)
 		give_up(stream, "the count of lost calls goes down");
 	else if (type == NOTE_GAP)
 		add_gap(stream, join(words), words[2]);
-	else if (type == NOTE_WAIT)
-		add_wait(stream, words);
+	else if (type == NOTE_WAIT || (type >= NOTE_ARGUMENTS && type <= NOTE_FORGOTTEN))
+		add_threads_note(stream, type, words, size);
 }
 
 /* Decodes entries and exits up to a note, a cut record or damage, and returns where that is. */

@@ -21,6 +21,10 @@ static void function__free(struct function *function)
 	free((char *)function->record.method);
 	free(function->name);
 	free(function->label);
+	free(function->file);
+	for (u32 i = 0; i < function->nr_parameters; i++)
+		free(function->parameters[i].name);
+	free(function->parameters);
 	free(function);
 }
 
@@ -53,7 +57,12 @@ void trace__free(struct trace *trace)
 		free(trace->threads[i]);
 	for (u32 i = 0; i < trace->nr_members; i++)
 		member__free(trace->members[i]);
+	for (u32 i = 0; i < trace->nr_selection; i++)
+		free(trace->selection[i]);
+	free(trace->selection);
 	thread_table__free(&trace->memberless);
+	map__clear(&trace->switches.losers);
+	map__clear(&trace->threads_by_id);
 	map__clear(&trace->members_by_pid);
 	map__clear(&trace->functions_by_id);
 	trace__set_info(trace, &(struct trace_info){});
@@ -165,6 +174,8 @@ struct thread *trace__add_thread(struct trace *trace, struct member *member, u32
 	thread->index = trace->nr_threads;
 	thread->tid = tid;
 	thread->level = level;
+	thread->same_id = trace__threads_with_id(trace, tid);
+	map__get(&trace->threads_by_id, tid)->pointer = thread;
 	*array_append(trace->threads, trace->nr_threads) = thread;
 	map__get(&table_of(trace, member)->by_id, thread_key(tid, level))->pointer = thread;
 	return thread;
@@ -175,6 +186,13 @@ struct thread *trace__thread(struct trace *trace, struct member *member, u32 tid
 	const struct map_entry *entry = map__find(&table_of(trace, member)->by_id, thread_key(tid, level));
 
 	return entry ? entry->pointer : trace__add_thread(trace, member, tid, level);
+}
+
+struct thread *trace__threads_with_id(const struct trace *trace, u32 tid)
+{
+	const struct map_entry *entry = map__find(&trace->threads_by_id, tid);
+
+	return entry ? entry->pointer : NULL;
 }
 
 void trace__name_thread(struct trace *trace, struct member *member, u32 tid, char *name)
@@ -191,6 +209,15 @@ const char *thread__name(const struct thread *thread)
 	const struct map_entry *entry = map__find(&table->names, thread->tid);
 
 	return entry ? entry->pointer : "";
+}
+
+bool call__is_too_slow(const struct thread *thread, const struct call *call)
+{
+	const struct flight_record *flight = &thread->trace->flight;
+
+	return flight->cause == TRACE_FLIGHT_SLOW_CALL && thread->tid == flight->tid &&
+	       call->function->record.id == flight->function &&
+	       trace__scale(thread->trace, call->duration) >= flight->limit_ns;
 }
 
 static bool counts_seconds(const struct trace *trace)

@@ -16,11 +16,21 @@ enum trace_unit {
 	TRACE_UNIT_INSTRUCTIONS,	/* for a source with no timestamps; a tick is one */
 };
 
+struct parameter {
+	u32 kind;		/* enum trace_value_kind */
+	u32 size;
+	char *name;
+};
+
 struct function {
 	struct trace_function record;
 	u32 index;		/* in trace->functions */
 	bool called;
 	char *name, *label;	/* filled in by view/names.h */
+	char *file;		/* and these two by view/sources.h */
+	int line;
+	struct parameter *parameters;	/* the result, then the arguments */
+	u32 nr_parameters;		/* 0 unless values are recorded */
 };
 
 struct thread_table {
@@ -93,6 +103,8 @@ struct thread {
 	u64 skew;		/* added to its times, so that they never go back */
 	struct map open_counts;
 	struct merge_queue *queue;
+	struct thread_details *details;
+	struct thread *same_id;	/* an earlier one, at any level and in any process */
 	bool has_stream;
 	bool blind;		/* and so is every call that it makes from now on */
 };
@@ -103,7 +115,27 @@ struct trace_visitor {
 	void (*leave)(void *context, const struct thread *thread, const struct call *call);
 	void (*gap)(void *context, const struct thread *thread, u64 lost_calls);
 	void (*wait)(void *context, const struct thread *thread, u64 start, u64 duration);
+	void (*off_cpu)(void *context, const struct thread *thread, u64 start, u64 duration,
+			bool preempted);
+	void (*forgotten)(void *context, const struct thread *thread);
 	void *context;
+};
+
+struct switch_record {
+	bool recorded;
+	bool stopped;		/* the last ones may be missing, from the calls that end now */
+	u64 count;
+	struct map losers;	/* the IDs of threads that have lost some */
+};
+
+/* All zeros, unless the trace is a flight recorder's. */
+struct flight_record {
+	bool recorded;
+	u32 cause;		/* enum trace_flight_cause */
+	u32 function, tid;	/* of the slow call */
+	u64 duration_ns, limit_ns;
+	u64 complete_from;	/* a time */
+	u64 forgotten;		/* calls */
 };
 
 struct trace {
@@ -123,10 +155,14 @@ struct trace {
 	bool has_end;		/* else it was cut off, and @lost is a lower bound */
 	bool damaged;
 	struct trace_end end;	/* without its losses */
+	struct switch_record switches;
+	struct flight_record flight;
+	char **selection;	/* the options that chose which calls to record */
+	u32 nr_selection;
 
 	/* Private to user/trace/. */
 	struct trace_visitor visitor;
-	struct map functions_by_id, members_by_pid;
+	struct map functions_by_id, members_by_pid, threads_by_id;
 	struct thread_table memberless;
 	u64 nr_marks;
 };
@@ -163,6 +199,9 @@ struct thread *trace__thread(struct trace *trace, struct member *member, u32 tid
 /* Always adds one: the kernel reuses IDs. */
 struct thread *trace__add_thread(struct trace *trace, struct member *member, u32 tid, u32 level);
 
+/* The latest thread with this ID, or NULL. The others follow through @same_id. */
+struct thread *trace__threads_with_id(const struct trace *trace, u32 tid);
+
 /* Takes over @name. */
 void trace__name_thread(struct trace *trace, struct member *member, u32 tid, char *name);
 
@@ -170,6 +209,21 @@ static inline u32 thread__pid(const struct thread *thread)
 {
 	return thread->member ? thread->member->record.pid : thread->trace->info.pid;
 }
+
+/* Its ID is of another PID namespace than those of the switches. */
+static inline bool thread__has_foreign_id(const struct thread *thread)
+{
+	return thread->member && thread->member->record.own_pid != thread->member->record.pid;
+}
+
+/* Once the trace is read: whether all its waiting times are lower bounds. */
+static inline bool thread__lost_switches(const struct thread *thread)
+{
+	return map__find(&thread->trace->switches.losers, thread->tid) || thread__has_foreign_id(thread);
+}
+
+/* Whether it has passed the limit that made a flight recorder write this trace. */
+bool call__is_too_slow(const struct thread *thread, const struct call *call);
 
 /* Its latest name, or "". */
 const char *thread__name(const struct thread *thread);

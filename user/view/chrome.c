@@ -5,6 +5,7 @@
 #include "view/output.h"
 #include "view/print.h"
 #include "view/summary.h"
+#include "view/values.h"
 #include "view/view.h"
 
 /* Linux has no ID this large, so signal handlers that interrupted a hook get their own track. */
@@ -38,10 +39,10 @@ static void start_event(FILE *out, const struct thread *thread, char phase, cons
 }
 
 /* speedscope guesses the order of events with one time, so each gets a picosecond more. */
-static void start_call_event(struct timeline *timeline, const struct thread *thread, char phase,
-			     const struct call *call)
+static void start_span_event(struct timeline *timeline, const struct thread *thread, char phase,
+			     const char *name, u64 time)
 {
-	u64 ns = trace__elapsed(thread->trace, thread->seen);
+	u64 ns = trace__elapsed(thread->trace, time);
 	struct track *track;
 
 	while (thread->index >= timeline->nr_tracks)
@@ -49,25 +50,84 @@ static void start_call_event(struct timeline *timeline, const struct thread *thr
 	track = &timeline->tracks[thread->index];
 	track->ties = ns == track->last_ns ? min(track->ties + 1, MAX_TIES) : 0;
 	track->last_ns = ns;
-	start_event(timeline->out, thread, phase, function__name(call->function), ns, track->ties);
+	start_event(timeline->out, thread, phase, name, ns, track->ties);
 }
 
 static void print_enter(void *context, const struct thread *thread, struct call *call)
 {
+	const struct values *arguments = call__details(thread, call)->arguments;
 	struct timeline *timeline = context;
 
-	start_call_event(timeline, thread, 'B', call);
+	start_span_event(timeline, thread, 'B', function__name(call->function), thread->seen);
+	if (arguments) {
+		fputs(",\"args\":{", timeline->out);
+		print_json_arguments(timeline->out, arguments);
+		putc('}', timeline->out);
+	}
 	fputs("},\n", timeline->out);
+}
+
+static void start_argument(FILE *out, bool *any, const char *key)
+{
+	fprintf(out, "%s\"%s\":", *any ? "," : ",\"args\":{", key);
+	*any = true;
+}
+
+/* Viewers merge these with the function's own arguments, so most keys are no identifiers. */
+static void print_waiting(FILE *out, bool *any, const struct thread *thread, const struct call *call)
+{
+	const struct call_details *details = call__details(thread, call);
+	const struct trace *trace = thread->trace;
+	bool lacking = call__lacks_switches(thread, call) || thread__lost_switches(thread);
+
+	if (details->blocked || details->preempted) {
+		start_argument(out, any, "running ns");
+		fprintf(out, "%llu,\"blocked ns\":%llu,\"preempted ns\":%llu",
+			trace__scale(trace, call->duration - details->blocked - details->preempted),
+			trace__scale(trace, details->blocked), trace__scale(trace, details->preempted));
+	}
+	if (lacking) {
+		start_argument(out, any, "switches missing");
+		fputs("true", out);
+	}
 }
 
 static void print_leave(void *context, const struct thread *thread, const struct call *call)
 {
+	const struct values *result = call__details(thread, call)->result;
+	struct timeline *timeline = context;
+	FILE *out = timeline->out;
+	bool any = false;
+
+	start_span_event(timeline, thread, 'E', function__name(call->function), thread->seen);
+	if (call->outcome != CALL_RETURNED) {
+		start_argument(out, &any, "end");
+		fprintf(out, "\"%s\"", outcome_key(call->outcome));
+	}
+	if (result && function__has_result(call->function)) {
+		start_argument(out, &any, "return");
+		print_json_result(out, result);
+	}
+	if (thread->trace->switches.recorded)
+		print_waiting(out, &any, thread, call);
+	if (call__is_too_slow(thread, call)) {
+		start_argument(out, &any, "too slow");
+		fputs("true", out);
+	}
+	fputs(any ? "}},\n" : "},\n", out);
+}
+
+/* A span beneath the innermost call. */
+static void print_off_cpu(void *context, const struct thread *thread, u64 start, u64 duration,
+			  bool preempted)
+{
+	const char *name = preempted ? "[preempted]" : "[blocked]";
 	struct timeline *timeline = context;
 
-	start_call_event(timeline, thread, 'E', call);
-	if (call->outcome != CALL_RETURNED)
-		fprintf(timeline->out, ",\"args\":{\"end\":\"%s\"}", outcome_key(call->outcome));
-	fputs("},\n", timeline->out);
+	start_span_event(timeline, thread, 'B', name, start);
+	fputs(",\"cat\":\"off-cpu\"},\n", timeline->out);
+	start_span_event(timeline, thread, 'E', name, start + duration);
+	fputs(",\"cat\":\"off-cpu\"},\n", timeline->out);
 }
 
 static void print_instant(const struct timeline *timeline, const struct thread *thread,
@@ -81,6 +141,12 @@ static void print_instant(const struct timeline *timeline, const struct thread *
 static void print_gap(void *timeline, const struct thread *thread, u64 lost_calls)
 {
 	print_instant(timeline, thread, "gap", thread->now, "lost", lost_calls);
+}
+
+static void print_forgotten(void *timeline, const struct thread *thread)
+{
+	print_instant(timeline, thread, "earlier calls were not kept", thread->now, "open",
+		      thread->depth);
 }
 
 /* An instant, since a span could straddle the call whose hook was waiting. */
@@ -138,7 +204,7 @@ int view_chrome(struct trace_reader *reader, struct trace *trace,
 	struct timeline timeline = {};
 	struct trace_visitor visitor = {
 		.enter = print_enter, .leave = print_leave, .gap = print_gap, .wait = print_wait,
-		.context = &timeline,
+		.off_cpu = print_off_cpu, .forgotten = print_forgotten, .context = &timeline,
 	};
 	FILE *out;
 	int err = output__open(options->output, &out);

@@ -13,6 +13,7 @@
 #define WIDTH		1200
 #define MARGIN		10
 #define HEADER_HEIGHT	62
+#define REMARK_HEIGHT	16
 #define ROW_HEIGHT	18
 #define MIN_SHARE	0.00005		/* narrower frames are left out */
 
@@ -47,6 +48,7 @@ struct graph {
 	const struct path *paths;
 	u32 count;
 	u32 rows;
+	u32 remarks;
 };
 
 static double share(const struct graph *graph, u64 time)
@@ -98,7 +100,7 @@ static void print_frames(const struct graph *graph)
 	u64 *next_left = zalloc(PATHS_MAX_DEPTH + 4, sizeof(*next_left));
 
 	fprintf(graph->out, "<svg id=\"frames\" x=\"%u\" y=\"%u\" width=\"%u\">\n", MARGIN,
-		HEADER_HEIGHT, WIDTH - 2 * MARGIN);
+		HEADER_HEIGHT + graph->remarks * REMARK_HEIGHT, WIDTH - 2 * MARGIN);
 	for (const struct path *path = graph->paths; path < graph->paths + graph->count; path++) {
 		u64 left = next_left[path->depth];
 
@@ -111,7 +113,22 @@ static void print_frames(const struct graph *graph)
 	free(next_left);
 }
 
-static void print_heading(const struct graph *graph)
+static void count_remark(void *count, const char *key __maybe_unused,
+			 const char *text __maybe_unused)
+{
+	++*(u32 *)count;
+}
+
+static void print_remark(void *context, const char *key __maybe_unused, const char *text)
+{
+	struct graph *graph = context;
+
+	fprintf(graph->out, "<text x=\"%u\" y=\"%u\">", MARGIN, 44 + ++graph->remarks * REMARK_HEIGHT);
+	print_xml_text(graph->out, text);
+	fputs("</text>\n", graph->out);
+}
+
+static void print_heading(struct graph *graph)
 {
 	char *counts = summary_counts(graph->trace), *ending = summary_ending(graph->trace);
 
@@ -119,19 +136,21 @@ static void print_heading(const struct graph *graph)
 	print_xml_text(graph->out, graph->trace->info.command);
 	fprintf(graph->out, "</text>\n<text class=\"%s\" x=\"%u\" y=\"44\">%s; %s</text>\n",
 		summary_needs_attention(graph->trace) ? "alert" : "", MARGIN, counts, ending);
+	summary_remarks(graph->trace, print_remark, graph);
 	free(counts);
 	free(ending);
 }
 
 static void print_graph(struct graph *graph)
 {
-	u32 height;
+	u32 height, remarks = 0;
 
+	summary_remarks(graph->trace, count_remark, &remarks);
 	for (u32 i = 0; i < graph->count; i++) {
 		if (is_drawn(graph, &graph->paths[i]))
 			graph->rows = max(graph->rows, graph->paths[i].depth + 1);
 	}
-	height = HEADER_HEIGHT + graph->rows * ROW_HEIGHT + MARGIN;
+	height = HEADER_HEIGHT + remarks * REMARK_HEIGHT + graph->rows * ROW_HEIGHT + MARGIN;
 	fprintf(graph->out, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" ",
 		WIDTH, height);
 	fprintf(graph->out, "viewBox=\"0 0 %u %u\">\n%s", WIDTH, height, style);

@@ -91,6 +91,11 @@ static void print_method(const struct trace *trace)
 						"all the pauses while attaching");
 }
 
+static void print_remark(void *context __maybe_unused, const char *key, const char *text)
+{
+	print_text(key, text);
+}
+
 static void print_results(const struct trace *trace)
 {
 	u64 start = trace__time(trace, trace->info.start);
@@ -109,6 +114,9 @@ static void print_results(const struct trace *trace)
 	if (trace->waits)
 		printf(" (%s in all)", format_ticks(trace, trace->wait_time).text);
 	putchar('\n');
+	if (trace->switches.recorded)
+		printf(KEY "%llu\n", "switches", trace->switches.count);
+	summary_remarks(trace, print_remark, NULL);
 	print_text("end", ending);
 	free(ending);
 }

@@ -63,6 +63,7 @@ void trace__label_functions(struct trace *trace)
 		struct function *function = trace->functions[i];
 
 		if (function->called) {
+			free(function->label);
 			function->label = str_copy(function__name(function));
 			called[count++] = function;
 		}

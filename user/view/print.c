@@ -24,14 +24,32 @@ struct brief format_duration(enum trace_unit unit, u64 value, const char *mark)
 	return brief;
 }
 
-struct brief format_ticks(const struct trace *trace, u64 ticks)
+struct brief format_in_words(enum trace_unit unit, u64 value)
 {
-	struct brief brief = format_duration(trace->unit, trace__scale(trace, ticks), "");
+	struct brief brief = format_duration(unit, value, "");
 	char *last = brief.text + strlen(brief.text) - 1;
 
 	if (*last == ' ')
 		*last = '\0';
 	return brief;
+}
+
+struct brief format_ticks(const struct trace *trace, u64 ticks)
+{
+	return format_in_words(trace->unit, trace__scale(trace, ticks));
+}
+
+void print_time_cell(FILE *out, const struct trace *trace, u64 ticks, const char *mark)
+{
+	fprintf(out, " %*s", DURATION_WIDTH,
+		mark ? format_duration(trace->unit, trace__scale(trace, ticks), mark).text : "-   ");
+}
+
+const char *running_mark(bool time_partial, bool lacks_switches)
+{
+	if (time_partial)
+		return lacks_switches ? NULL : ">";
+	return lacks_switches ? "<" : "";
 }
 
 const char *unit_name(enum trace_unit unit)
@@ -59,14 +77,19 @@ const char *outcome_words(enum call_outcome outcome)
 	return outcomes[outcome].words;
 }
 
+bool understands_escapes(int fd)
+{
+	return isatty(fd) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
 const struct colours *stdout_colours(void)
 {
 	static const struct colours on = { "\033[1m", "\033[33m", "\033[0m" }, off = { "", "", "" };
-	const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");
+	const char *no_color = getenv("NO_COLOR");
 
-	if ((no_color && *no_color) || !term || !strcmp(term, "dumb"))
+	if ((no_color && *no_color) || !getenv("TERM"))
 		return &off;
-	return isatty(STDOUT_FILENO) ? &on : &off;
+	return understands_escapes(STDOUT_FILENO) ? &on : &off;
 }
 
 /* XML forbids U+FFFE and U+FFFF. */

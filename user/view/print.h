@@ -19,7 +19,8 @@ struct brief {
 /* "12.345 us". @value is in @unit. @mark goes in front: "", or ">" or "<" for a bound. */
 struct brief format_duration(enum trace_unit unit, u64 value, const char *mark);
 
-/* The same, from ticks, and with no padding in its unit: for use in a sentence. */
+/* The same with no padding in its unit, for use in a sentence; and that from ticks. */
+struct brief format_in_words(enum trace_unit unit, u64 value);
 struct brief format_ticks(const struct trace *trace, u64 ticks);
 
 const char *unit_name(enum trace_unit unit);
@@ -32,6 +33,28 @@ static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";
 }
+
+static inline const char *json_bool(bool value)
+{
+	return value ? "true" : "false";
+}
+
+/* A space and a column of a table. With no @mark, the time is unknown. */
+void print_time_cell(FILE *out, const struct trace *trace, u64 ticks, const char *mark);
+
+/* The mark of a sum over calls. That it is at least 0 is worth saying only if any @returned. */
+static inline const char *bound_mark(u64 ticks, bool partial, bool returned)
+{
+	if (!ticks && !returned)
+		return NULL;
+	return partial ? ">" : "";
+}
+
+/* The mark of a time less the waiting in it, or NULL if that is no bound either way. */
+const char *running_mark(bool time_partial, bool lacks_switches);
+
+/* Whether @fd is a terminal, and not one that calls itself dumb. */
+bool understands_escapes(int fd);
 
 /* Escape sequences, all empty unless standard output is a terminal that wants colour. */
 struct colours {

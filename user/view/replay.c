@@ -3,160 +3,193 @@
  * The call tree of each thread. Threads are interleaved in the file and their
  * names may come last, so the lines are spooled by thread and printed afterwards.
  */
+#include "trace/events.h"
 #include "util/alloc.h"
+#include "util/log.h"
 #include "util/text.h"
+#include "view/lines.h"
 #include "view/names.h"
 #include "view/print.h"
-#include "view/spool.h"
 #include "view/summary.h"
-#include "view/view.h"
+#include "view/values.h"
 
 /* Deeper lines give their depth as a number, or the output would grow with its square. */
 #define MAX_INDENT	48U
 
-enum line_kind {
-	LINE_ENTER,
-	LINE_LEAVE,
-	LINE_GAP,
-	LINE_WAIT,
-};
-
-struct line {
-	u64 value;		/* a duration, or a count of lost calls */
-	u32 function;
-	u8 kind;
-	u8 outcome;
-	bool tail;
+/* A line, with all that was added to it. */
+struct item {
+	struct line line;
+	u64 blocked, preempted, count;
+	u32 nr_values;
+	u64 values[NOTE_MAX_ARGUMENTS];
 };
 
 struct replay {
 	struct trace *trace;
-	struct spool *spool;
 	const struct colours *colours;
+	struct item next;
 
 	/* Of the thread being printed. */
-	u32 depth;
-	struct line held;	/* an entry, until the next line shows whether it is a leaf */
-	bool holding;
+	bool lost_switches;
+	struct item *entries;	/* of the open calls */
+	u32 nr_entries, capacity;
+	u32 depth;		/* how many are printed; one more may yet prove to be a leaf */
 	u32 nr_open;		/* in the list of open calls being printed */
+	u64 to_skip, skipped;	/* calls, for --last */
+	bool skipping;
 };
 
-static void spool_line(void *context, const struct thread *thread, struct line line)
+static void print_cell(const struct trace *trace, u64 ticks, const char *mark)
 {
-	spool__add(((struct replay *)context)->spool, thread->index, &line);
+	bool unknown = !mark || (*mark == '>' && !ticks);
+
+	printf("%*s ", DURATION_WIDTH,
+	       unknown ? "" : format_duration(trace->unit, trace__scale(trace, ticks), mark).text);
 }
 
-static void spool_enter(void *context, const struct thread *thread, struct call *call)
+/* @end is a LINE_LEAVE or a LINE_SUM, or NULL for no times. */
+static void print_times(const struct replay *replay, const struct item *end)
 {
-	spool_line(context, thread, (struct line){
-		.kind = LINE_ENTER, .function = call->function->index, .tail = call->tail,
-	});
+	const struct trace *trace = replay->trace;
+	bool returned, lacking;
+	u64 waiting;
+
+	if (!end) {
+		printf("%*s| ", (trace->switches.recorded ? 3 : 1) * (DURATION_WIDTH + 1), "");
+		return;
+	}
+	returned = end->line.outcome == CALL_RETURNED;
+	print_cell(trace, end->line.value, returned ? "" : end->line.outcome == CALL_UNWOUND ? "<" : ">");
+	if (trace->switches.recorded) {
+		lacking = end->line.lacks_switches || replay->lost_switches;
+		waiting = end->blocked + end->preempted;
+		print_cell(trace, end->line.value - waiting,
+			   end->line.outcome == CALL_UNWOUND ? "<" : running_mark(!returned, lacking));
+		print_cell(trace, waiting, returned && !lacking ? "" : ">");
+	}
+	fputs("| ", stdout);
 }
 
-static void spool_leave(void *context, const struct thread *thread, const struct call *call)
+static void start_line(const struct replay *replay, const struct item *end)
 {
-	spool_line(context, thread, (struct line){
-		.kind = LINE_LEAVE, .function = call->function->index, .outcome = call->outcome,
-		.value = call->outcome == CALL_UNWOUND ? thread->now - call->start : call->duration,
-	});
-}
-
-static void spool_gap(void *context, const struct thread *thread, u64 lost_calls)
-{
-	spool_line(context, thread, (struct line){ .kind = LINE_GAP, .value = lost_calls });
-}
-
-static void spool_wait(void *context, const struct thread *thread, u64 start __maybe_unused,
-		       u64 duration)
-{
-	spool_line(context, thread, (struct line){ .kind = LINE_WAIT, .value = duration });
-}
-
-static struct brief duration_of(const struct trace *trace, const struct line *leave)
-{
-	static const char *const marks[NR_CALL_OUTCOMES] = {
-		[CALL_RETURNED] = "", [CALL_OPEN] = ">", [CALL_UNWOUND] = "<",
-		[CALL_END_LOST] = ">", [CALL_ENTRY_ONLY] = ">",
-	};
-	const char *mark = marks[leave->outcome];
-
-	if (*mark == '>' && !leave->value)
-		return (struct brief){};
-	return format_duration(trace->unit, trace__scale(trace, leave->value), mark);
-}
-
-static void start_line(const struct replay *replay, const char *duration)
-{
-	printf("%*s | %*s", DURATION_WIDTH, duration, 2 * (int)min(replay->depth, MAX_INDENT),
-	       "");
+	print_times(replay, end);
+	printf("%*s", 2 * (int)min(replay->depth, MAX_INDENT), "");
 	if (replay->depth > MAX_INDENT)
 		printf("[%u] ", replay->depth);
 }
 
-static const char *label_of(const struct replay *replay, const struct line *line)
+static const struct function *function_of(const struct replay *replay, const struct item *item)
 {
-	return replay->trace->functions[line->function]->label;
+	return replay->trace->functions[item->line.function];
 }
 
-static void print_call(const struct replay *replay, const char *duration, const char *end)
+/* With @bare, a call whose arguments were not recorded gets no parentheses. */
+static void print_callee(const struct replay *replay, const struct item *entry, bool bare)
 {
-	const struct function *function = replay->trace->functions[replay->held.function];
+	const struct function *function = function_of(replay, entry);
 
-	start_line(replay, duration);
 	text_print(stdout, function->label);
-	if (!strcmp(function->label, function->name))
+	if (entry->line.has_values) {
+		fputs(strcmp(function->label, function->name) ? " (" : "(", stdout);
+		print_arguments(function, entry->values, entry->nr_values);
+		putchar(')');
+	} else if (!bare && !strcmp(function->label, function->name)) {
 		fputs("()", stdout);
-	fputs(end, stdout);
-	if (replay->held.tail)
+	}
+}
+
+static void end_line(const struct replay *replay, const struct item *end)
+{
+	const struct colours *colours = replay->colours;
+	const struct trace *trace = replay->trace;
+
+	if (end->blocked && end->preempted)
+		printf(" /* blocked %s, preempted %s */", format_ticks(trace, end->blocked).text,
+		       format_ticks(trace, end->preempted).text);
+	else if (end->blocked || end->preempted)
+		printf(" /* %s */", end->blocked ? "blocked" : "preempted");
+	if (end->line.too_slow)
+		printf(" %s/* TOO SLOW: the limit is %s */%s", colours->alert,
+		       format_in_words(trace->unit, trace->flight.limit_ns).text, colours->reset);
+	putchar('\n');
+}
+
+static void print_tail(const struct item *entry)
+{
+	if (entry->line.tail)
 		fputs(" /* tail call */", stdout);
 }
 
+/* Prints the entries that have been held, as they are no leaves. */
 static void release_held(struct replay *replay)
 {
-	if (!replay->holding)
-		return;
-	print_call(replay, "", " {");
-	putchar('\n');
-	replay->holding = false;
-	replay->depth++;
+	for (; replay->depth < replay->nr_entries; replay->depth++) {
+		start_line(replay, NULL);
+		print_callee(replay, &replay->entries[replay->depth], false);
+		fputs(" {", stdout);
+		print_tail(&replay->entries[replay->depth]);
+		putchar('\n');
+	}
 }
 
-static void print_leave(struct replay *replay, const struct line *line)
+static void print_leave(struct replay *replay, const struct item *end)
 {
-	struct brief duration = duration_of(replay->trace, line);
+	const struct item *entry = &replay->entries[--replay->nr_entries];
+	const struct function *function = function_of(replay, end);
+	bool leaf = replay->depth == replay->nr_entries;
 
-	if (replay->holding) {
-		print_call(replay, duration.text, ";");
-		replay->holding = false;
+	replay->depth = replay->nr_entries;
+	start_line(replay, end);
+	if (leaf)
+		print_callee(replay, entry, false);
+	else
+		putchar('}');
+	if (end->line.has_values)
+		print_result(function, end->values[0]);
+	if (leaf) {
+		putchar(';');
+		print_tail(entry);
 	} else {
-		replay->depth--;
-		start_line(replay, duration.text);
-		fputs("} /* ", stdout);
-		text_print(stdout, label_of(replay, line));
+		fputs(" /* ", stdout);
+		text_print(stdout, function->label);
 		fputs(" */", stdout);
 	}
-	if (line->outcome != CALL_RETURNED)
-		printf(" %s/* %s */%s", replay->colours->alert, outcome_words(line->outcome),
+	if (end->line.outcome != CALL_RETURNED)
+		printf(" %s/* %s */%s", replay->colours->alert, outcome_words(end->line.outcome),
 		       replay->colours->reset);
-	putchar('\n');
+	end_line(replay, end);
 }
 
 /* Open calls are closed innermost first, which makes a backtrace. */
-static void print_open(struct replay *replay, const struct line *line)
+static void print_open(struct replay *replay, const struct item *end)
 {
-	if (!replay->nr_open)
-		printf("%*s | %s/* still open, innermost first: */%s\n", DURATION_WIDTH, "",
-		       replay->colours->alert, replay->colours->reset);
-	printf("%*s | #%-2u ", DURATION_WIDTH, duration_of(replay->trace, line).text,
-	       replay->nr_open++);
-	text_print(stdout, label_of(replay, line));
-	putchar('\n');
-	replay->depth--;
+	if (!replay->nr_open) {
+		print_times(replay, NULL);
+		printf("%s/* still open, innermost first: */%s\n", replay->colours->alert,
+		       replay->colours->reset);
+	}
+	print_times(replay, end);
+	printf("#%-2u ", replay->nr_open++);
+	replay->depth = --replay->nr_entries;
+	print_callee(replay, &replay->entries[replay->depth], true);
+	end_line(replay, end);
+}
+
+static void print_sum(const struct replay *replay, const struct item *sum)
+{
+	start_line(replay, sum);
+	print_callee(replay, sum, false);
+	printf("; /* sum of %llu shorter calls */", sum->count);
+	end_line(replay, sum);
 }
 
 static void print_remark(const struct replay *replay, const struct line *line)
 {
-	start_line(replay, "");
+	start_line(replay, NULL);
+	if (line->kind == LINE_FORGOTTEN) {
+		puts("/* earlier calls were not kept */");
+		return;
+	}
 	fputs(replay->colours->alert, stdout);
 	if (line->kind == LINE_WAIT)
 		printf("/* waited %s for the reader */", format_ticks(replay->trace, line->value).text);
@@ -167,64 +200,134 @@ static void print_remark(const struct replay *replay, const struct line *line)
 	puts(replay->colours->reset);
 }
 
-static void print_line(void *context, const void *record)
+static void hold(struct replay *replay, const struct item *entry)
 {
-	const struct line *line = record;
-	struct replay *replay = context;
-	bool open = line->kind == LINE_LEAVE && line->outcome == CALL_OPEN;
+	if (replay->nr_entries == replay->capacity)
+		array_append(replay->entries, replay->capacity);
+	replay->entries[replay->nr_entries++] = *entry;
+}
 
-	if (line->kind != LINE_LEAVE || open)
+/* Returns whether @item is before the last calls. The calls around the first of those do show. */
+static bool skip(struct replay *replay, const struct item *item)
+{
+	if (item->line.kind == LINE_ENTER && !replay->to_skip) {
+		replay->skipping = false;
+		release_held(replay);
+		if (replay->skipped) {
+			start_line(replay, NULL);
+			printf("/* %llu earlier call%s not shown */\n", replay->skipped,
+			       plural(replay->skipped));
+		}
+		return false;
+	}
+	if (item->line.kind == LINE_ENTER) {
+		replay->to_skip--;
+		hold(replay, item);
+	} else if (item->line.kind == LINE_LEAVE) {
+		replay->nr_entries--;
+		replay->skipped++;
+	}
+	return true;
+}
+
+static void print_item(struct replay *replay, const struct item *item)
+{
+	enum line_kind kind = item->line.kind;
+	bool open = kind == LINE_LEAVE && item->line.outcome == CALL_OPEN;
+
+	if (kind != LINE_LEAVE || open)
 		release_held(replay);
 	if (open) {
-		print_open(replay, line);
+		print_open(replay, item);
 		return;
 	}
 	replay->nr_open = 0;
-	if (line->kind == LINE_ENTER) {
-		replay->held = *line;
-		replay->holding = true;
-	} else if (line->kind == LINE_LEAVE) {
-		print_leave(replay, line);
+	if (kind == LINE_ENTER)
+		hold(replay, item);
+	else if (kind == LINE_LEAVE)
+		print_leave(replay, item);
+	else if (kind == LINE_SUM)
+		print_sum(replay, item);
+	else
+		print_remark(replay, &item->line);
+}
+
+static void take_line(void *context, const void *record)
+{
+	const struct line *line = record;
+	struct replay *replay = context;
+	struct item *next = &replay->next;
+
+	if (line->kind == LINE_VALUE) {
+		next->values[next->nr_values++] = line->value;
+	} else if (line->kind == LINE_BLOCKED) {
+		next->blocked = line->value;
+	} else if (line->kind == LINE_PREEMPTED) {
+		next->preempted = line->value;
+	} else if (line->kind == LINE_COUNT) {
+		next->count = line->value;
 	} else {
-		print_remark(replay, line);
+		next->line = *line;
+		if (!replay->skipping || !skip(replay, next))
+			print_item(replay, next);
+		memset(next, 0, offsetof(struct item, values));
 	}
 }
 
-static int print_threads(struct replay *replay)
+static void start_thread(struct replay *replay, const struct thread *thread, u64 to_skip)
 {
-	u32 count;
+	print_thread_heading(thread);
+	if (replay->trace->switches.recorded)
+		printf("%s%*s %*s %*s |%s\n", replay->colours->heading, DURATION_WIDTH, "elapsed",
+		       DURATION_WIDTH, "running", DURATION_WIDTH, "waiting", replay->colours->reset);
+	replay->lost_switches = thread__lost_switches(thread);
+	replay->nr_open = 0;
+	replay->to_skip = to_skip;
+	replay->skipped = 0;
+	replay->skipping = to_skip;
+}
+
+static int print_threads(struct replay *replay, const struct view_options *options,
+			 struct spool *spool, const struct lines *lines)
+{
+	u32 count, shown = 0;
 	struct thread **threads = trace__sorted_threads(replay->trace, &count);
-	int err = spool__error(replay->spool);
+	int err = spool__error(spool);
 
 	for (u32 i = 0; i < count && !err; i++) {
-		print_thread_heading(threads[i]);
-		replay->nr_open = 0;
-		err = spool__read(replay->spool, threads[i]->index, print_line, replay);
+		u64 calls = lines__nr_entries(lines, threads[i]);
+
+		if (options->tid && threads[i]->tid != options->tid)
+			continue;
+		start_thread(replay, threads[i], options->last ? calls - min(calls, options->last) : 0);
+		err = spool__read(spool, threads[i]->index, take_line, replay);
 		putchar('\n');
+		shown++;
 	}
 	free(threads);
+	if (!err && options->tid && !shown)
+		return log_error(ENOENT, "thread %u made no call in the trace\n"
+				 "'sledtrace info' lists the threads", options->tid);
 	return err;
 }
 
 int view_replay(struct trace_reader *reader, struct trace *trace,
-		const struct view_options *options __maybe_unused)
+		const struct view_options *options)
 {
-	struct replay replay = {
-		.trace = trace,
-		.spool = spool__new(sizeof(struct line)),
-		.colours = stdout_colours(),
-	};
-	struct trace_visitor visitor = {
-		.enter = spool_enter, .leave = spool_leave, .gap = spool_gap, .wait = spool_wait,
-		.context = &replay,
-	};
+	struct replay replay = { .trace = trace, .colours = stdout_colours() };
+	struct spool *spool = spool__new(sizeof(struct line));
+	struct lines *lines = lines__read(reader, trace, options, spool);
 	int err;
 
-	trace_reader__run(reader, trace, &visitor);
 	trace__label_functions(trace);
-	err = print_threads(&replay);
+	err = print_threads(&replay, options, spool, lines);
+	if (!err && options->min_duration)
+		printf("# calls under %s are not shown, unless they add up to that\n",
+		       format_in_words(trace->unit, options->min_duration).text);
 	if (!err)
 		summary_print(trace);
-	spool__free(replay.spool);
+	free(replay.entries);
+	lines__free(lines);
+	spool__free(spool);
 	return err;
 }

@@ -1,113 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calls and times for each function, or each function and thread, or each of its callers. */
-#include <fnmatch.h>
-
+/* Prints the rows of view/rows.h, as a table or as JSON. */
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
-#include "view/stats.h"
+#include "view/rows.h"
+#include "view/sources.h"
 #include "view/summary.h"
-#include "view/view.h"
 
-struct row {
-	struct stats stats;
-	struct function *function;	/* NULL if the row is unused */
-	struct function *caller;	/* with --callers; NULL if it is not traced */
-	const struct thread *thread;	/* with --threads */
+/* Which marks a table has used, and must explain. */
+struct legend {
+	bool at_least, at_most, approximate, incomplete;
 };
 
-struct report {
-	const struct view_options *options;
-	struct trace *trace;
-	struct row *rows;
-	u32 nr_rows;
-	struct map rows_by_key;		/* index + 1 */
-	struct map pairs;		/* a number for each function and caller; 0 if unwanted */
-	struct map open_pairs;		/* how many calls are open, by thread and pair */
-};
-
-/* The plain report's inner loop: a function's index is its row. */
-static void count_call(void *context, const struct thread *thread __maybe_unused,
-		       const struct call *call)
+static u64 sort_key(const struct report_row *row, enum report_order order)
 {
-	struct report *report = context;
-	u32 index = call->function->index;
-
-	while (unlikely(index >= report->nr_rows))
-		array_append(report->rows, report->nr_rows);
-	report->rows[index].function = call->function;
-	stats__add(&report->rows[index].stats, call, call->recursive);
-}
-
-static bool matches(const char *glob, struct function *function)
-{
-	return !fnmatch(glob, function__name(function), 0) ||
-	       !fnmatch(glob, function->record.name, 0);
-}
-
-/* Sets the cookie to a number for the function and its caller, if those are asked for. */
-static void enter_pair(void *context, const struct thread *thread, struct call *call)
-{
-	struct report *report = context;
-	u64 caller = call[-1].function ? call[-1].function->index + 1 : 0;
-	u64 key = caller << 32 | call->function->index;
-	struct map_entry *pair = map__find(&report->pairs, key);
-
-	if (!pair) {
-		pair = map__insert(&report->pairs, key);
-		if (matches(report->options->callers_of, call->function))
-			pair->number = report->pairs.count;
+	switch (order) {
+	case REPORT_BY_P50:
+		return row->p50.value;
+	case REPORT_BY_P99:
+		return row->p99.value;
+	case REPORT_BY_RUNNING:
+		return row->stats.total - report_row__waiting(row);
+	case REPORT_BY_WAITING:
+		return report_row__waiting(row);
+	default:
+		return stats__key(&row->stats, order);
 	}
-	call->cookie = pair->number;
-	if (call->cookie)
-		map__get(&report->open_pairs, (u64)thread->index << 32 | call->cookie)->number++;
 }
 
-static void count_split_call(void *context, const struct thread *thread, const struct call *call)
-{
-	struct report *report = context;
-	const struct view_options *options = report->options;
-	u64 in_thread = (u64)thread->index << 32;
-	u32 what = call->function->index;
-	bool covered = call->recursive;
-	struct map_entry *entry;
-
-	if (options->callers_of) {
-		what = call->cookie;
-		if (!what)
-			return;
-		covered = --map__get(&report->open_pairs, in_thread | what)->number;
-	}
-	entry = map__get(&report->rows_by_key, (options->per_thread ? in_thread : 0) | what);
-	if (!entry->number) {
-		*array_append(report->rows, report->nr_rows) = (struct row){
-			.function = call->function,
-			.caller = options->callers_of ? call[-1].function : NULL,
-			.thread = options->per_thread ? thread : NULL,
-		};
-		entry->number = report->nr_rows;
-	}
-	stats__add(&report->rows[entry->number - 1].stats, call, covered);
-}
-
-static u64 sort_key(const struct stats *stats, enum report_order order)
-{
-	const u64 keys[] = {
-		[REPORT_BY_TOTAL] = stats->total,
-		[REPORT_BY_SELF] = stats->self,
-		[REPORT_BY_CALLS] = stats__calls(stats),
-		[REPORT_BY_MIN] = stats->min,
-		[REPORT_BY_MAX] = stats->max,
-		[REPORT_BY_NAME] = 0,
-	};
-
-	return keys[order];
-}
-
-static const char *caller_label(const struct row *row)
+static const char *caller_label(const struct report_row *row)
 {
 	return row->caller ? row->caller->label : "(no traced caller)";
 }
@@ -115,52 +39,76 @@ static const char *caller_label(const struct row *row)
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const enum report_order *order = context;
-	const struct row *a = left, *b = right;
+	const struct report_row *a = left, *b = right;
 
 	if (a->thread != b->thread)
 		return thread__compare(a->thread, b->thread);
-	return compare(sort_key(&b->stats, *order), sort_key(&a->stats, *order)) ?:
+	return compare(sort_key(b, *order), sort_key(a, *order)) ?:
 	       strcmp(a->function->label, b->function->label) ?:
 	       compare(a->function->index, b->function->index) ?:
 	       strcmp(caller_label(a), caller_label(b));
 }
 
-static void sort_rows(struct report *report)
+/* A call that is lost or unfinished may well be the slowest, and a lost one may be of any function. */
+static bool has_every_duration(const struct trace *trace, const struct report_row *row)
 {
-	enum report_order order = report->options->order;
-	u32 used = 0;
+	return row->stats.outcomes[CALL_RETURNED] == stats__calls(&row->stats) &&
+	       !summary_misses_calls(trace);
+}
 
-	for (u32 i = 0; i < report->nr_rows; i++) {
-		if (report->rows[i].function)
-			report->rows[used++] = report->rows[i];
+static void print_percentile(const struct trace *trace, const struct report_row *row,
+			     struct percentile percentile, struct legend *legend)
+{
+	bool complete = has_every_duration(trace, row);
+
+	if (!row->stats.outcomes[CALL_RETURNED]) {
+		print_time_cell(stdout, trace, 0, NULL);
+		return;
 	}
-	report->nr_rows = used;
-	if (used)
-		qsort_r(report->rows, used, sizeof(*report->rows), compare_rows, &order);
+	print_time_cell(stdout, trace, percentile.value, !complete ? "?" : percentile.exact ? "" : "~");
+	legend->incomplete |= !complete;
+	legend->approximate |= complete && !percentile.exact;
 }
 
-static void print_cell(const struct trace *trace, u64 ticks, bool known, bool partial)
-{
-	struct brief cell = format_duration(trace->unit, trace__scale(trace, ticks),
-					    partial ? ">" : "");
-
-	printf(" %*s", DURATION_WIDTH, known ? cell.text : "-   ");
-}
-
-static void print_row(const struct report *report, const struct row *row)
+static void print_times(const struct trace *trace, const struct report_row *row,
+			struct legend *legend)
 {
 	const struct stats *stats = &row->stats;
-	u64 returned = stats->outcomes[CALL_RETURNED];
+	bool returned = stats->outcomes[CALL_RETURNED], timed = returned || stats->total;
+	u64 waiting = report_row__waiting(row);
+
+	print_time_cell(stdout, trace, stats->total, bound_mark(stats->total, stats->total_partial, returned));
+	print_time_cell(stdout, trace, stats->self, bound_mark(stats->self, stats->self_partial, returned));
+	print_time_cell(stdout, trace, stats->min, returned ? "" : NULL);
+	print_time_cell(stdout, trace, stats->max, returned ? "" : NULL);
+	print_percentile(trace, row, row->p50, legend);
+	print_percentile(trace, row, row->p99, legend);
+	legend->at_least |= stats->total_partial || stats->self_partial;
+	if (!trace->switches.recorded)
+		return;
+	print_time_cell(stdout, trace, stats->total - waiting,
+			timed ? running_mark(stats->total_partial, row->lacks_switches) : NULL);
+	print_time_cell(stdout, trace, waiting,
+			bound_mark(waiting, stats->total_partial || row->lacks_switches, returned));
+	legend->at_most |= row->lacks_switches;
+}
+
+static void print_row(const struct report_rows *rows, const struct report_row *row,
+		      struct legend *legend)
+{
+	const struct stats *stats = &row->stats;
 	bool untimed = false;
 
 	printf("%10llu", stats__calls(stats));
-	print_cell(report->trace, stats->total, returned || stats->total, stats->total_partial);
-	print_cell(report->trace, stats->self, returned || stats->self, stats->self_partial);
-	print_cell(report->trace, stats->min, returned, false);
-	print_cell(report->trace, stats->max, returned, false);
+	print_times(rows->trace, row, legend);
 	fputs("  ", stdout);
 	text_print(stdout, row->function->label);
-	if (report->options->callers_of) {
+	if (row->function->file) {
+		fputs(" at ", stdout);
+		text_print(stdout, row->function->file);
+		printf(":%d", row->function->line);
+	}
+	if (rows->options->callers_of) {
 		fputs(" <- ", stdout);
 		text_print(stdout, caller_label(row));
 	}
@@ -172,39 +120,55 @@ static void print_row(const struct report *report, const struct row *row)
 		}
 	}
 	puts(untimed ? ")" : "");
+	if (row->histogram)
+		histogram__print(row->histogram, rows->trace->unit);
 }
 
-static void print_heading(const struct report *report, const struct thread *thread)
+static void print_heading(const struct report_rows *rows)
 {
+	static const char *const titles[] = { "total", "self", "min", "max", "p50", "p99" };
 	const struct colours *colours = stdout_colours();
 
-	if (thread)
-		print_thread_heading(thread);
-	printf("%s%10s %*s %*s %*s %*s  function%s%s\n", colours->heading, "calls",
-	       DURATION_WIDTH, "total", DURATION_WIDTH, "self", DURATION_WIDTH, "min",
-	       DURATION_WIDTH, "max", report->options->callers_of ? " <- caller" : "",
-	       colours->reset);
+	printf("%s%10s", colours->heading, "calls");
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		printf(" %*s", DURATION_WIDTH, titles[i]);
+	if (rows->trace->switches.recorded)
+		printf(" %*s %*s", DURATION_WIDTH, "running", DURATION_WIDTH, "waiting");
+	printf("  function%s%s\n", rows->options->callers_of ? " <- caller" : "", colours->reset);
 }
 
-static void print_table(const struct report *report)
+static void print_legend(const struct legend *legend)
 {
-	bool partial = false;
-
-	for (u32 i = 0; i < report->nr_rows; i++) {
-		const struct row *row = &report->rows[i];
-
-		if (i && row->thread != row[-1].thread)
-			putchar('\n');
-		if (!i || row->thread != row[-1].thread)
-			print_heading(report, row->thread);
-		print_row(report, row);
-		partial |= row->stats.total_partial || row->stats.self_partial;
-	}
-	if (report->nr_rows)
-		putchar('\n');
-	if (partial)
+	if (legend->at_least)
 		puts("# '>' means at least; min and max cover only the calls seen to return");
-	summary_print(report->trace);
+	if (legend->at_most)
+		puts("# running and waiting are only bounds for calls whose switches are missing");
+	if (legend->approximate)
+		puts("# '~' means within 0.8%");
+	if (legend->incomplete)
+		puts("# '?' leaves out calls that were lost or not seen to return, and is within 0.8% for the rest");
+}
+
+static void print_table(const struct report_rows *rows)
+{
+	struct legend legend = {};
+
+	for (u32 i = 0; i < rows->count; i++) {
+		const struct report_row *row = &rows->all[i];
+		bool new_thread = !i || row->thread != row[-1].thread;
+
+		if (i && (new_thread || row->histogram))
+			putchar('\n');
+		if (new_thread && row->thread)
+			print_thread_heading(row->thread);
+		if (new_thread || row->histogram)
+			print_heading(rows);
+		print_row(rows, row, &legend);
+	}
+	if (rows->count)
+		putchar('\n');
+	print_legend(&legend);
+	summary_print(rows->trace);
 }
 
 static void print_json_function(const struct trace *trace, struct function *function)
@@ -217,11 +181,31 @@ static void print_json_function(const struct trace *trace, struct function *func
 	print_json_string(stdout, trace->objects[function->record.object].path);
 	printf(", \"address\": \"0x%llx\", \"method\": ", function->record.address);
 	print_json_string(stdout, function->record.method);
+	if (function->file) {
+		fputs(", \"file\": ", stdout);
+		print_json_string(stdout, function->file);
+		printf(", \"line\": %d", function->line);
+	}
 }
 
-static void print_json_row(const struct report *report, const struct row *row)
+static void print_json_time(const struct trace *trace, const char *key, u64 ticks)
 {
-	const struct trace *trace = report->trace;
+	printf(", \"%s_ns\": %llu", key, trace__scale(trace, ticks));
+}
+
+static void print_json_waiting(const struct trace *trace, const struct report_row *row)
+{
+	print_json_time(trace, "running", row->stats.total - report_row__waiting(row));
+	print_json_time(trace, "waiting", report_row__waiting(row));
+	print_json_time(trace, "blocked", row->blocked);
+	print_json_time(trace, "preempted", row->preempted);
+	print_json_time(trace, "self_waiting", row->self_waiting);
+	printf(", \"switches_complete\": %s", json_bool(!row->lacks_switches));
+}
+
+static void print_json_row(const struct report_rows *rows, const struct report_row *row)
+{
+	const struct trace *trace = rows->trace;
 	const struct stats *stats = &row->stats;
 
 	print_json_function(trace, row->function);
@@ -233,57 +217,72 @@ static void print_json_row(const struct report *report, const struct row *row)
 		fputs(", \"caller\": {", stdout);
 		print_json_function(trace, row->caller);
 		putchar('}');
-	} else if (report->options->callers_of) {
+	} else if (rows->options->callers_of) {
 		fputs(", \"caller\": null", stdout);
 	}
-	printf(", \"calls\": %llu, \"total_ns\": %llu, \"self_ns\": %llu", stats__calls(stats),
-	       trace__scale(trace, stats->total), trace__scale(trace, stats->self));
-	printf(", \"min_ns\": %llu, \"max_ns\": %llu", trace__scale(trace, stats->min),
-	       trace__scale(trace, stats->max));
-	printf(", \"total_exact\": %s, \"self_exact\": %s", stats->total_partial ? "false" : "true",
-	       stats->self_partial ? "false" : "true");
+	printf(", \"calls\": %llu", stats__calls(stats));
+	print_json_time(trace, "total", stats->total);
+	print_json_time(trace, "self", stats->self);
+	print_json_time(trace, "min", stats->min);
+	print_json_time(trace, "max", stats->max);
+	printf(", \"total_exact\": %s, \"self_exact\": %s", json_bool(!stats->total_partial),
+	       json_bool(!stats->self_partial));
 	for (int i = 0; i < NR_CALL_OUTCOMES; i++)
 		printf(", \"%s\": %llu", outcome_key(i), stats->outcomes[i]);
+	print_json_time(trace, "p50", row->p50.value);
+	print_json_time(trace, "p99", row->p99.value);
+	printf(", \"percentiles_exact\": %s, \"percentiles_complete\": %s",
+	       json_bool(row->p50.exact && row->p99.exact), json_bool(has_every_duration(trace, row)));
+	if (trace->switches.recorded)
+		print_json_waiting(trace, row);
+	if (row->histogram)
+		histogram__print_json(row->histogram);
 }
 
-static void print_json(const struct report *report)
+static void print_json(const struct report_rows *rows)
 {
 	puts("{");
-	summary_print_json(stdout, report->trace);
+	summary_print_json(stdout, rows->trace);
 	fputs("  \"functions\": [", stdout);
-	for (u32 i = 0; i < report->nr_rows; i++) {
+	for (u32 i = 0; i < rows->count; i++) {
 		fputs(i ? ",\n    {" : "\n    {", stdout);
-		print_json_row(report, &report->rows[i]);
+		print_json_row(rows, &rows->all[i]);
 		putchar('}');
 	}
 	puts("\n  ]\n}");
 }
 
+static int check_request(const struct report_rows *rows)
+{
+	const struct view_options *options = rows->options;
+	const char *glob = options->histogram_of ?: options->callers_of;
+
+	if (glob && !rows->count)
+		return log_error(ENOENT, "no call in the trace matches '%s'\n"
+				 "'sledtrace report' lists the functions", glob);
+	if (options->order >= REPORT_BY_RUNNING && !rows->trace->switches.recorded)
+		return log_error(EINVAL, "--sort: this trace does not tell running from waiting\n"
+				 "record it with --off-cpu");
+	return 0;
+}
+
 int view_report(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options)
 {
-	struct report report = { .options = options, .trace = trace };
-	struct trace_visitor visitor = {
-		.enter = options->callers_of ? enter_pair : NULL,
-		.leave = options->callers_of || options->per_thread ? count_split_call : count_call,
-		.context = &report,
-	};
-	int err = 0;
+	enum report_order order = options->order;
+	struct report_rows rows;
+	int err;
 
-	trace_reader__run(reader, trace, &visitor);
-	trace__label_functions(trace);
-	sort_rows(&report);
-	if (options->callers_of && !report.nr_rows)
-		err = log_error(ENOENT, "no call in the trace matches '%s'\n"
-				"'sledtrace report' lists the functions", options->callers_of);
-	else if (options->json)
-		print_json(&report);
-	else
-		print_table(&report);
-
-	map__clear(&report.rows_by_key);
-	map__clear(&report.pairs);
-	map__clear(&report.open_pairs);
-	free(report.rows);
+	report_rows__read(&rows, reader, trace, options);
+	if (rows.count)
+		qsort_r(rows.all, rows.count, sizeof(*rows.all), compare_rows, &order);
+	err = check_request(&rows);
+	if (!err && options->source_lines)
+		err = trace__find_sources(trace, options->sysroot);
+	if (!err && options->json)
+		print_json(&rows);
+	else if (!err)
+		print_table(&rows);
+	report_rows__free(&rows);
 	return err;
 }

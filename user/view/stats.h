@@ -3,7 +3,7 @@
 #ifndef VIEW_STATS_H
 #define VIEW_STATS_H
 
-#include "trace/trace.h"
+#include "view/view.h"
 
 struct stats {
 	u64 total, self;
@@ -35,6 +35,20 @@ static inline u64 stats__calls(const struct stats *stats)
 	for (int i = 0; i < NR_CALL_OUTCOMES; i++)
 		calls += stats->outcomes[i];
 	return calls;
+}
+
+/* 0 for an order that goes by something else. */
+static inline u64 stats__key(const struct stats *stats, enum report_order order)
+{
+	const u64 keys[] = {
+		[REPORT_BY_TOTAL] = stats->total,
+		[REPORT_BY_SELF] = stats->self,
+		[REPORT_BY_CALLS] = stats__calls(stats),
+		[REPORT_BY_MIN] = stats->min,
+		[REPORT_BY_MAX] = stats->max,
+	};
+
+	return order < ARRAY_SIZE(keys) ? keys[order] : 0;
 }
 
 #endif

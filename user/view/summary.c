@@ -16,6 +16,11 @@ bool summary_has_uncounted_gaps(const struct trace *trace)
 	return trace->gaps && !strcmp(trace->info.attach, "etm");
 }
 
+bool summary_misses_calls(const struct trace *trace)
+{
+	return trace->lost || trace->gaps || trace->end.uncounted || !summary_is_complete(trace);
+}
+
 bool summary_needs_attention(const struct trace *trace)
 {
 	return trace->lost || trace->waits || !summary_is_complete(trace) ||
@@ -97,16 +102,128 @@ char *summary_ending(const struct trace *trace)
 	return str_copy(words);
 }
 
-void summary_print(const struct trace *trace)
+static char *describe_selection(const struct trace *trace)
+{
+	char *text;
+	size_t size = 0, used = 0;
+
+	for (u32 i = 0; i < trace->nr_selection; i++)
+		size += 1 + strlen(trace->selection[i]);
+	text = zalloc(size + 1, 1);
+	for (u32 i = 0; i < trace->nr_selection; i++)
+		used += sprintf(text + used, " %s", trace->selection[i]);
+	return text;
+}
+
+static struct ending find_cause(const struct trace *trace)
+{
+	static const struct ending causes[] = {
+		[TRACE_FLIGHT_ENDED] = { "ended", "the recording ended" },
+		[TRACE_FLIGHT_SLOW_CALL] = { "slow_call", "a call was too slow" },
+		[TRACE_FLIGHT_SIGNAL] = { "signal", "a signal asked for it" },
+		[TRACE_FLIGHT_TARGET_GONE] = { "target_gone", "the target crashed or ended" },
+	};
+
+	if (trace->flight.cause >= ARRAY_SIZE(causes))
+		return (struct ending){ "other", "something asked for it" };
+	return causes[trace->flight.cause];
+}
+
+static const char *slow_function(const struct trace *trace)
+{
+	struct function *function = trace__function(trace, trace->flight.function);
+
+	return function ? function__name(function) : "a call";
+}
+
+static char *describe_cause(const struct trace *trace)
+{
+	const struct flight_record *flight = &trace->flight;
+
+	if (flight->cause != TRACE_FLIGHT_SLOW_CALL)
+		return str_copy(find_cause(trace).words);
+	return str_format("%s took %s in thread %u (limit %s)", slow_function(trace),
+			  format_in_words(trace->unit, flight->duration_ns).text, flight->tid,
+			  format_in_words(trace->unit, flight->limit_ns).text);
+}
+
+void summary_remarks(const struct trace *trace,
+		     void (*print)(void *context, const char *key, const char *text), void *context)
+{
+	char *part, *text;
+
+	if (trace->nr_selection) {
+		part = describe_selection(trace);
+		text = str_format("recorded with%s; other calls count as their callers' self time", part);
+		print(context, "selection", text);
+		free(part);
+		free(text);
+	}
+	if (trace->flight.recorded) {
+		part = describe_cause(trace);
+		text = str_format("flight recording, written when %s; %llu earlier call%s not kept", part,
+				  trace->flight.forgotten, plural(trace->flight.forgotten));
+		print(context, "flight", text);
+		free(part);
+		free(text);
+	}
+	if (trace->switches.losers.count)
+		print(context, "off-cpu", "context switches were lost, so some waiting counts as running");
+}
+
+static void print_remark(void *prefix, const char *key __maybe_unused, const char *text)
+{
+	printf("# %s", (const char *)prefix);
+	text_print(stdout, text);
+	putchar('\n');
+}
+
+void summary_print_as(const struct trace *trace, const char *prefix)
 {
 	const struct colours *colours = stdout_colours();
 	char *counts = summary_counts(trace), *ending = summary_ending(trace);
 	bool alert = summary_needs_attention(trace);
 
-	printf("%s# %s\n# %s%s\n", alert ? colours->alert : "", counts, ending,
+	summary_remarks(trace, print_remark, (void *)prefix);
+	printf("%s# %s%s\n# %s%s%s\n", alert ? colours->alert : "", prefix, counts, prefix, ending,
 	       alert ? colours->reset : "");
 	free(counts);
 	free(ending);
+}
+
+void summary_print(const struct trace *trace)
+{
+	summary_print_as(trace, "");
+}
+
+static void print_json_flight(FILE *out, const struct trace *trace)
+{
+	const struct flight_record *flight = &trace->flight;
+
+	fprintf(out, "  \"flight\": {\"cause\": \"%s\", \"forgotten\": %llu, \"complete_from_ns\": %llu",
+		find_cause(trace).key, flight->forgotten, trace__elapsed(trace, flight->complete_from));
+	if (flight->cause == TRACE_FLIGHT_SLOW_CALL) {
+		fputs(", \"function\": ", out);
+		print_json_string(out, slow_function(trace));
+		fprintf(out, ", \"tid\": %u, \"duration_ns\": %llu, \"limit_ns\": %llu", flight->tid,
+			flight->duration_ns, flight->limit_ns);
+	}
+	fputs("},\n", out);
+}
+
+static void print_json_remarks(FILE *out, const struct trace *trace)
+{
+	for (u32 i = 0; i < trace->nr_selection; i++) {
+		fputs(i ? ", " : "  \"selection\": [", out);
+		print_json_string(out, trace->selection[i]);
+	}
+	if (trace->nr_selection)
+		fputs("],\n", out);
+	if (trace->flight.recorded)
+		print_json_flight(out, trace);
+	if (trace->switches.recorded)
+		fprintf(out, "  \"switches\": %llu,\n  \"switches_lost\": %s,\n", trace->switches.count,
+			json_bool(trace->switches.losers.count));
 }
 
 void summary_print_json(FILE *out, const struct trace *trace)
@@ -128,6 +245,7 @@ void summary_print_json(FILE *out, const struct trace *trace)
 	fprintf(out, "  \"complete\": %s,\n", summary_is_complete(trace) ? "true" : "false");
 	fprintf(out, "  \"end\": \"%s\",\n", find_ending(trace).key);
 	fprintf(out, "  \"end_status\": %u,\n", trace->end.status);
+	print_json_remarks(out, trace);
 }
 
 void print_thread_summary(const struct thread *thread)
@@ -153,10 +271,17 @@ void print_thread_heading(const struct thread *thread)
 	puts(colours->reset);
 }
 
+static void log_remark(void *context __maybe_unused, const char *key __maybe_unused,
+		       const char *text)
+{
+	log_info("%s", text);
+}
+
 void summary_warn(const struct trace *trace)
 {
 	char *counts;
 
+	summary_remarks(trace, log_remark, NULL);
 	if (!trace->lost && !trace->waits && !trace->end.uncounted &&
 	    !summary_has_uncounted_gaps(trace))
 		return;

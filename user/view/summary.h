@@ -13,6 +13,9 @@ bool summary_is_complete(const struct trace *trace);
 /* Nothing tells how many calls a gap in hardware trace held. */
 bool summary_has_uncounted_gaps(const struct trace *trace);
 
+/* Whether calls that should have been recorded may not have been. */
+bool summary_misses_calls(const struct trace *trace);
+
 /* Incomplete, or with losses or waits. */
 bool summary_needs_attention(const struct trace *trace);
 
@@ -22,7 +25,12 @@ char *summary_counts(const struct trace *trace);
 /* "the target was killed by signal 11 (SIGSEGV)", to be freed. */
 char *summary_ending(const struct trace *trace);
 
-/* Both, as the last lines of a view on standard output. */
+/* Calls @print with each of the trace's remarks: its selection, why it was written, and so on. */
+void summary_remarks(const struct trace *trace,
+		     void (*print)(void *context, const char *key, const char *text), void *context);
+
+/* All three, as the last lines of a view on standard output. Each starts with @prefix. */
+void summary_print_as(const struct trace *trace, const char *prefix);
 void summary_print(const struct trace *trace);
 
 /* The same as members of a JSON object, each on its line and followed by a comma. */
@@ -32,7 +40,7 @@ void summary_print_json(FILE *out, const struct trace *trace);
 void print_thread_summary(const struct thread *thread);
 void print_thread_heading(const struct thread *thread);
 
-/* For formats with no place for them: a warning, if there were losses or waits. */
+/* For formats with no place for them: the remarks, and a warning of any losses or waits. */
 void summary_warn(const struct trace *trace);
 
 #endif

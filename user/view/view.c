@@ -1,14 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/now.h"
+#include "view/print.h"
 #include "view/view.h"
+
+#define PROGRESS_MIN_SIZE	(4U << 20)
+#define PROGRESS_PERIOD_NS	(200 * NSEC_PER_MSEC)
+
+/* A pipe has no size, and the recorder that feeds it has a line of its own on the terminal. */
+static void show_progress(void *context, u64 offset, u64 size)
+{
+	u64 *shown_at = context;
+
+	if (size < PROGRESS_MIN_SIZE || (*shown_at && now_ns() - *shown_at < PROGRESS_PERIOD_NS))
+		return;
+	*shown_at = now_ns();
+	fprintf(stderr, "sledtrace: read %llu%%\033[K\r", 100 * min(offset, size) / size);
+}
+
+static void clear_progress(void *shown_at)
+{
+	if (*(u64 *)shown_at)
+		fputs("\033[K", stderr);
+}
+
+static bool wants_progress(view_fn *view, const struct view_options *options)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+
+	/* Only this view prints while it reads. */
+	if (view == view_chrome && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
+		return false;
+	return understands_escapes(STDERR_FILENO) && (foreground <= 0 || foreground == getpgrp());
+}
 
 int view__show(view_fn *view, const char *path, const struct view_options *options)
 {
+	u64 shown_at = 0;
+	struct read_hooks progress = { show_progress, clear_progress, &shown_at };
 	struct trace_reader *reader;
 	struct trace *trace;
 	int err = trace_reader__open(path, &reader);
 
 	if (err)
 		return err;
+	if (wants_progress(view, options))
+		trace_reader__set_hooks(reader, &progress);
 	trace = trace__new();
 	err = view(reader, trace, options);
 	if (!err && trace->damaged)

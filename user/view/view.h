@@ -15,13 +15,26 @@ enum report_order {
 	REPORT_BY_MIN,
 	REPORT_BY_MAX,
 	REPORT_BY_NAME,
+	REPORT_BY_P50,
+	REPORT_BY_P99,
+	REPORT_BY_RUNNING,
+	REPORT_BY_WAITING,
 };
+
+struct report_rows;
 
 struct view_options {
 	bool json;			/* report, info */
 	enum report_order order;	/* report */
 	bool per_thread;		/* report */
 	const char *callers_of;		/* report: a glob, or NULL */
+	const char *histogram_of;	/* report: likewise */
+	bool source_lines;		/* report */
+	const char *sysroot;		/* report: where to look for them, or NULL */
+	const struct report_rows *old;	/* comparison */
+	u64 min_duration;		/* replay: in the trace's unit, or 0 */
+	u64 last;			/* replay: how many calls of each thread, or 0 for all */
+	u32 tid;			/* replay: the one thread to show, or 0 */
 	const char *object;		/* gmon: a file name or path, or NULL for the program */
 	const char *output;		/* the exports: a path, or "-" */
 };
@@ -29,7 +42,7 @@ struct view_options {
 typedef int view_fn(struct trace_reader *reader, struct trace *trace,
 		    const struct view_options *options);
 
-view_fn view_replay, view_report, view_info;
+view_fn view_replay, view_report, view_comparison, view_info;
 view_fn view_gmon, view_chrome, view_folded, view_flamegraph;
 
 /*

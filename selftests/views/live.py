@@ -1,0 +1,243 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""top under a pseudo-terminal, recordings through pipes, and progress."""
+import contextlib
+import fcntl
+import os
+import pathlib
+import pty
+import re
+import select
+import signal
+import struct
+import subprocess
+import termios
+import time
+
+from tracegen import HERE, SLEDTRACE, Case, Trace, call, main, thread
+
+PATIENCE = 120
+FRAME = rb"\x1b\[H((?:(?!\x1b\[H).)*?)\x1b\[J"
+QUICKLY = ("--interval", "100ms")
+
+# A shell's part: SIGTSTP stops only a process group with a parent elsewhere in its session.
+SHELL = """
+import fcntl, os, signal, sys, termios
+fcntl.ioctl(0, termios.TIOCSCTTY)
+signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+job = os.fork()
+if not job:
+    os.setpgid(0, 0)
+    os.tcsetpgrp(0, os.getpid())
+    signal.signal(signal.SIGTTOU, signal.SIG_DFL)
+    os.execvp(sys.argv[1], sys.argv[1:])
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def state(pid):
+    return pathlib.Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0]
+
+
+def children(pid):
+    return [int(word) for word in pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+class Console:
+    """A command in the foreground of a terminal whose size is 0 by 0, as a serial line's is."""
+
+    def __init__(self, case, *args, term="vt100"):
+        self.ours, self.theirs = pty.openpty()
+        self.modes, self.text = termios.tcgetattr(self.theirs), b""
+        self.shell = subprocess.Popen(
+            ["python3", "-c", SHELL, SLEDTRACE, *args], stdin=self.theirs, stdout=self.theirs,
+            stderr=self.theirs, start_new_session=True, env={**os.environ, "TERM": term})
+        case.addCleanup(self.close)
+
+    def close(self):
+        with contextlib.suppress(IndexError, OSError):
+            if self.shell.poll() is None:
+                os.kill(self.pid(), signal.SIGKILL)
+        self.shell.wait()
+        os.close(self.ours)
+        os.close(self.theirs)
+
+    def pid(self):
+        return children(self.shell.pid)[0]
+
+    def read(self):
+        while select.select([self.ours], [], [], 0)[0]:
+            self.text += os.read(self.ours, 65536)
+        return self.text
+
+    def frames(self):
+        return [frame.decode().replace("\x1b[K", "").splitlines()
+                for frame in re.findall(FRAME, self.read(), re.S)]
+
+    def frame(self, pattern):
+        """The next one that matches."""
+        def matching():
+            return [frame for frame in self.frames() if re.search(pattern, "\n".join(frame))]
+
+        self.read()
+        self.text = b""
+        eventually(matching)
+        return matching()[0]
+
+    def type(self, keys):
+        os.write(self.ours, keys)
+
+    def is_restored(self):
+        return termios.tcgetattr(self.theirs) == self.modes
+
+    def status(self):
+        eventually(lambda: (self.read(), self.shell.poll())[1] is not None)
+        self.read()
+        return self.shell.returncode
+
+
+class Live(Case):
+    def build(self):
+        self.program = os.path.join(self.folder, "ticker")
+        subprocess.run(["gcc", "-O2", "-fpatchable-function-entry=5", os.path.join(HERE, "ticker.c"),
+                        "-o", self.program], check=True)
+
+    def start_target(self):
+        self.build()
+        self.target = subprocess.Popen([self.program], stdout=subprocess.PIPE)
+        self.addCleanup(self.target.communicate)
+        self.addCleanup(self.target.kill)
+        self.target.stdout.readline()
+        self.original = self.code()
+        return "-p", str(self.target.pid)
+
+    def code(self):
+        maps = pathlib.Path(f"/proc/{self.target.pid}/maps").read_text()
+        start, end = (int(word, 16) for word in re.search(r"(\w+)-(\w+) r-xp.*ticker", maps).groups())
+        with open(f"/proc/{self.target.pid}/mem", "rb", buffering=0) as memory:
+            return os.pread(memory.fileno(), end - start, start)
+
+    def is_untraced(self):
+        return self.code() == self.original
+
+    def top(self, *options):
+        console = Console(self, "top", *self.start_target(), *QUICKLY, *options)
+        console.frame(r"s   ?often")
+        self.assertFalse(self.is_untraced() or console.is_restored())
+        return console
+
+    def test_top_fits_a_vt100(self):
+        console = self.top()
+        frame = console.frame("a_name_that")
+        self.assertEqual(max(map(len, frame)), 79)
+        self.assertRegex(frame[1], r"\d+ calls recorded, at least 0 lost")
+        self.assertEqual(set(re.findall(rb"\x1b.[0-9;?]*.", console.text)) - {b"\x1b[H"},
+                         {b"\x1b[K", b"\x1b[J"})
+        fcntl.ioctl(console.ours, termios.TIOCSWINSZ, struct.pack("4H", 7, 50, 0, 0))
+        self.assertEqual(len(console.frame(r"\A(.{0,49}\n){5}.{49}\Z")), 6)
+
+    def test_top_sorts_by_keys(self):
+        console = self.top("-x", "a_name*")
+        console.frame(r"\[self\].*\n.* slowly\n.* often\Z")
+        console.type(b"ca")
+        console.frame(r"\Aall (?s:.*)\[calls\].*\n.* often\n.* slowly\Z")
+
+    def test_each_way_out_restores_the_terminal_and_the_target(self):
+        for way in (b"q", b"\x03", signal.SIGTERM, signal.SIGHUP):
+            console = self.top()
+            console.type(way) if isinstance(way, bytes) else os.kill(console.pid(), way)
+            self.assertEqual((console.status(), console.is_restored(), self.is_untraced()),
+                             (0, True, True), console.text)
+            self.assertRegex(console.frames()[-1][1], r"\d+ calls recorded, 0 lost")
+
+    def test_a_suspended_top_traces_nothing(self):
+        console = self.top()
+        for _ in range(2):
+            console.type(b"\x1a")
+            eventually(lambda: (console.read(), state(console.pid()))[1] == "T")
+            self.assertTrue(console.is_restored() and self.is_untraced())
+            os.kill(console.pid(), signal.SIGCONT)
+            console.frame(r"(?s)\Alatest.*often")
+            self.assertFalse(console.is_restored() or self.is_untraced())
+
+    def test_a_killed_top_leaves_no_hooks(self):
+        os.kill(self.top().pid(), signal.SIGKILL)
+        eventually(self.is_untraced)
+
+    def test_top_ends_with_its_target(self):
+        console = self.top()
+        self.target.kill()
+        self.assertEqual((console.status(), console.is_restored()), (0, True))
+        self.assertIn("the target ended", console.frames()[-1][2])
+
+    def test_top_shows_losses(self):
+        console = self.top("--", "--no-wait", "--buffer", "64K")
+        (recorder,) = children(console.pid())
+
+        def switches():
+            status = pathlib.Path(f"/proc/{self.target.pid}/status").read_text()
+            return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
+
+        os.kill(recorder, signal.SIGSTOP)
+        try:
+            # Each round sleeps once, and writes 144 bytes.
+            enough = switches() + 600
+            eventually(lambda: switches() > enough)
+        finally:
+            os.kill(recorder, signal.SIGCONT)
+        console.frame(r"at least [1-9]\d* lost")
+
+    def test_top_passes_on_a_refusal(self):
+        console = Console(self, "top", *self.start_target(), "-f", "nothing")
+        self.assertEqual((console.status(), console.is_restored()), (1, True))
+        self.assertRegex(console.text, rb"\Asledtrace: [^\x1b]*'nothing'[^\x1b]*\Z")
+
+    def test_top_prints_plain_frames_into_a_pipe_until_it_closes(self):
+        with subprocess.Popen([SLEDTRACE, "top", *self.start_target(), *QUICKLY],
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as top:
+            text = b""
+            while text.count(b"serial_console\n") < 2 and top.poll() is None:
+                text += top.stdout.readline()
+            top.stdout.close()
+            self.assertEqual(top.wait(PATIENCE), 0)
+        self.assertNotIn(b"\x1b", text)
+        self.assertTrue(self.is_untraced())
+
+    def test_a_recording_through_a_pipe(self):
+        self.build()
+        with subprocess.Popen([SLEDTRACE, "record", "-o", "-", "--", self.program, "briefly"],
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as recorder:
+            tree = self.tool("replay", "-i", "-", stdin=recorder.stdout).stdout
+        self.assertEqual((recorder.returncode, tree.count("often();")), (0, 50))
+
+    def test_a_closed_pipe_ends_a_recording(self):
+        with subprocess.Popen([SLEDTRACE, "record", *self.start_target(), "-o", "-"],
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
+            recorder.stdout.read(5000)
+            self.assertFalse(self.is_untraced())
+            recorder.stdout.close()
+            messages = recorder.stderr.read()
+        self.assertEqual((recorder.returncode, self.is_untraced()), (0, True), messages)
+
+    def test_progress_only_on_a_terminal(self):
+        self.save(Trace("a").events(0, thread(1)).events(0, call(1, 1, 0) * 1000, repeats=400))
+        console = Console(self, "info", "-i", self.path)
+        self.assertEqual(console.status(), 0)
+        self.assertRegex(console.text, rb"\A(sledtrace: read \d+%\x1b\[K\r)+\x1b\[Kcommand")
+        console = Console(self, "report", "-i", self.path, term="dumb")
+        self.assertEqual((console.status(), console.text.count(b"\x1b")), (0, 0))
+        self.assertEqual(self.tool("info").stderr, "")
+
+    def test_a_terminal_is_no_trace(self):
+        console = Console(self, "replay", "-i", "-")
+        self.assertEqual((console.status(), b"is a terminal" in console.text), (1, True))
+
+
+main()

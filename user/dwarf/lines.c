@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Unlike elf/debugfile.c, this starts from a trace: the file that ran may not be at hand. */
+#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dwarf/lines.h"
+#include "elf/file.h"
+#include "util/alloc.h"
+#include "util/log.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+struct search {
+	const struct trace_object *object;
+	struct source_line *lines;
+	size_t count;
+	char *link;		/* from the .gnu_debuglink of a file of the right build */
+	char *stale;		/* the first file of another build */
+	bool has_file;		/* of the right build, if perhaps stripped */
+	Dwarf_Die unit;		/* the one being read */
+};
+
+/* A function's DWARF may start after its sled, and so not at its symbol. */
+static struct source_line *line_at(const struct search *search, u64 address)
+{
+	size_t low = 0, high = search->count;
+	const struct trace_function *function;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (search->lines[middle].function->address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	function = search->lines[low - 1].function;
+	return address - function->address < max(function->size, 1ULL) ? &search->lines[low - 1] : NULL;
+}
+
+/* Assembly has no declarations, but it has a line table. */
+static void describe(struct search *search, Dwarf_Die *die, u64 address, struct source_line *line)
+{
+	const char *file = dwarf_decl_file(die);
+
+	if (!file || dwarf_decl_line(die, &line->line)) {
+		Dwarf_Line *row = dwarf_getsrc_die(&search->unit, address);
+
+		file = row && !dwarf_lineno(row, &line->line) ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	}
+	line->file = file ? str_copy(file) : NULL;
+}
+
+static int visit_function(Dwarf_Die *die, void *search)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+		struct source_line *line = line_at(search, start);
+
+		if (line && !line->file)
+			describe(search, die, start, line);
+	}
+	return DWARF_CB_OK;
+}
+
+/* Walks every unit, since clang writes no index of their addresses. */
+static bool read_dwarf(struct search *search, Elf *elf)
+{
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf_CU *unit = NULL;
+	bool any = false;
+
+	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &search->unit, NULL)) {
+		dwarf_getfuncs(&search->unit, visit_function, search, 0);
+		any = true;
+	}
+	dwarf_end(dwarf);
+	return any;
+}
+
+static size_t count_symbols_in_place(const struct search *search, Elf *elf, Elf_Data *symbols,
+				     size_t strings)
+{
+	u64 thumb_bit = gelf_getclass(elf) == ELFCLASS32;
+	size_t found = 0;
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+		const struct source_line *line = line_at(search, symbol.st_value);
+		const char *name = elf_strptr(elf, strings, symbol.st_name);
+
+		found += line && name && !strcmp(name, line->function->name) &&
+			 (symbol.st_value & ~thumb_bit) == line->function->address &&
+			 (!symbol.st_size || symbol.st_size == line->function->size);
+	}
+	return found;
+}
+
+/* With no build ID, the most that can be asked is that every function is where it was. */
+static bool is_same_build(const struct search *search, Elf *elf)
+{
+	const struct trace_object *object = search->object;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	const void *id;
+
+	if (object->build_id_size)
+		return dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)object->build_id_size &&
+		       !memcmp(id, object->build_id, object->build_id_size);
+	while ((section = next_section(elf, section, &header))) {
+		if (header.sh_type == SHT_SYMTAB)
+			return count_symbols_in_place(search, elf, elf_getdata(section, NULL),
+						      header.sh_link) >= search->count;
+	}
+	return true;
+}
+
+static bool try_elf(struct search *search, Elf *elf, const char *path)
+{
+	const char *link;
+	GElf_Word crc;
+
+	if (!is_same_build(search, elf)) {
+		search->stale = search->stale ?: str_copy(path);
+		return false;
+	}
+	search->has_file = true;
+	link = dwelf_elf_gnu_debuglink(elf, &crc);
+	if (link && !search->link)
+		search->link = str_copy(basename(link));
+	if (!read_dwarf(search, elf))
+		return false;
+	if (!search->object->build_id_size)
+		log_warn("the trace has no build ID for %s, so only its symbols were checked", path);
+	return true;
+}
+
+/* Takes over @path. */
+static bool try_file(struct search *search, char *path)
+{
+	struct stat status;
+	int fd = !stat(path, &status) && S_ISREG(status.st_mode) ?
+		 open(path, O_RDONLY | O_CLOEXEC) : -1;
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	bool done = elf && elf_kind(elf) == ELF_K_ELF && try_elf(search, elf, path);
+
+	elf_end(elf);
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return done;
+}
+
+static bool try_build_id(struct search *search, const char *root)
+{
+	struct image named = {
+		.build_id = search->object->build_id, .build_id_size = search->object->build_id_size,
+	};
+	char *id = image__build_id_text(&named);
+	bool done = strlen(id) > 2 &&
+		    (try_file(search, str_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
+						 id, id + 2)) ||
+		     try_file(search, str_format("%s/.build-id/%.2s/%s.debug", root, id, id + 2)));
+
+	free(id);
+	return done;
+}
+
+static bool try_name(struct search *search, const char *root, const char *name)
+{
+	const char *path = search->object->path;
+	int length = (int)(basename(path) - path);
+	const char *slash = *root && *path != '/' ? "/" : "";
+
+	return try_file(search, str_format("%s%s%.*s%s", root, slash, length, path, name)) ||
+	       try_file(search, str_format("%s%s%.*s.debug/%s", root, slash, length, path, name)) ||
+	       try_file(search, str_format("%s" DEBUG_FOLDER "/%.*s%s", root, length, path, name)) ||
+	       try_file(search, str_format("%s/%s", *root ? root : ".", name));
+}
+
+static bool try_root(struct search *search, const char *root)
+{
+	return try_name(search, root, basename(search->object->path)) || try_build_id(search, root) ||
+	       (search->link && try_name(search, root, search->link));
+}
+
+int source_lines__find(const struct trace_object *object, const char *sysroot,
+		       struct source_line *lines, size_t count)
+{
+	struct search search = { .object = object, .lines = lines, .count = count };
+	int err = 0;
+
+	elf_version(EV_CURRENT);
+	/* The sysroot again, if only the host's file has said what its debug file is called. */
+	if ((sysroot && try_root(&search, sysroot)) || try_root(&search, "") ||
+	    (sysroot && search.link && try_name(&search, sysroot, search.link)))
+		err = 0;
+	else if (search.stale && !search.has_file)
+		err = log_error(ESTALE, "%s is another build than the %s that was traced\n"
+				"give the folder with that build as --sysroot", search.stale,
+				basename(object->path));
+	else
+		log_warn("no source lines for %s: %s\n"
+			 "build it with -g, and give the folder with the unstripped file as --sysroot",
+			 object->path, search.has_file ? "it has no debug information" : "it is not here");
+	free(search.link);
+	free(search.stale);
+	return err;
+}

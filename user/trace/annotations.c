@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/annotations.h"
+#include "trace/format.h"
+#include "util/alloc.h"
+
+/* Values that were recorded by one signature must not be shown by another, so the first stands. */
+bool annotations__signature(struct trace *trace, struct fields *fields)
+{
+	struct function *function = trace__function(trace, fields__u32(fields));
+	u32 count = fields__u32(fields);
+
+	if (!function || !count)
+		return false;
+	if (function->nr_parameters)
+		return true;
+	while (count-- && !fields->overrun) {
+		struct parameter *parameter = array_append(function->parameters, function->nr_parameters);
+
+		parameter->kind = fields__u32(fields);
+		parameter->size = fields__u32(fields);
+		parameter->name = fields__string(fields, NULL);
+		free(fields__string(fields, NULL));
+	}
+	return true;
+}
+
+bool annotations__selection(struct trace *trace, struct fields *fields)
+{
+	while (fields->left && !fields->overrun)
+		*array_append(trace->selection, trace->nr_selection) = fields__string(fields, NULL);
+	return true;
+}
+
+static void parse_switch(struct trace *trace, struct merge *merge, struct fields fields)
+{
+	struct context_switch away;
+	u32 flags;
+
+	away.start = trace__time(trace, fields__u64(&fields));
+	away.end = trace__time(trace, fields__u64(&fields));
+	away.tid = fields__u32(&fields);
+	flags = fields__u32(&fields);
+	away.preempted = flags & SWITCH_PREEMPTED;
+	if ((flags & SWITCH_AFTER_LOSS) || away.end < away.start)
+		map__get(&trace->switches.losers, away.tid);
+	if (away.end > away.start) {
+		trace->switches.count++;
+		merge__add_switch(merge, away);
+	}
+}
+
+bool annotations__switches(struct trace *trace, struct merge *merge, struct fields *fields)
+{
+	u32 size = fields__u32(fields);
+
+	if (size < SWITCH_SIZE || fields->left % size)
+		return false;
+	trace->switches.recorded = true;
+	merge->needed = true;
+	while (fields->left)
+		parse_switch(trace, merge, fields__take(fields, size));
+	return true;
+}
+
+bool annotations__flight(struct trace *trace, struct fields *fields)
+{
+	struct flight_record flight = { .recorded = true };
+
+	flight.cause = fields__u32(fields);
+	flight.function = fields__u32(fields);
+	flight.tid = fields__u32(fields);
+	fields__u32(fields);
+	flight.duration_ns = fields__u64(fields);
+	flight.limit_ns = fields__u64(fields);
+	flight.complete_from = trace__time(trace, fields__u64(fields));
+	flight.forgotten = fields__u64(fields);
+	if (!fields->overrun)
+		trace->flight = flight;
+	return true;
+}

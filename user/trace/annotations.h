@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Parses the chunks that add to a trace's calls. Each returns false if it makes no sense. */
+#ifndef TRACE_ANNOTATIONS_H
+#define TRACE_ANNOTATIONS_H
+
+#include "trace/chunks.h"
+#include "trace/merge.h"
+
+bool annotations__signature(struct trace *trace, struct fields *fields);
+bool annotations__selection(struct trace *trace, struct fields *fields);
+bool annotations__switches(struct trace *trace, struct merge *merge, struct fields *fields);
+bool annotations__flight(struct trace *trace, struct fields *fields);
+
+#endif

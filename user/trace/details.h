@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What only some traces know of a call: its arguments, its result, and its time
+ * off the CPU. These are kept beside the stack, and only once a thread has any,
+ * so that other traces do not pay for them.
+ */
+#ifndef TRACE_DETAILS_H
+#define TRACE_DETAILS_H
+
+#include "trace/trace.h"
+
+/* As they were recorded: the function's signature says which bits count. */
+struct values {
+	const struct function *function;
+	u32 count;
+	u64 bits[];
+};
+
+struct call_details {
+	u64 blocked, preempted;		/* within its duration */
+	u64 self_waiting;		/* either, within its self time */
+	struct values *arguments;	/* NULL unless recorded */
+	struct values *result;
+	bool forgotten;			/* it was open where events were left out */
+};
+
+/* For a visitor. @call is on @thread's stack. */
+const struct call_details *call__details(const struct thread *thread, const struct call *call);
+
+/* Whether switches from within @call may be missing. Also see thread__lost_switches(). */
+bool call__lacks_switches(const struct thread *thread, const struct call *call);
+
+/* The rest is private to user/trace/. These two take over @values. */
+void details__expect_arguments(struct thread *thread, struct values *values);
+void details__expect_result(struct thread *thread, struct values *values);
+void details__drop_result(struct thread *thread);
+void details__drop_values(struct thread *thread);
+
+/* The thread had no CPU from @start on, which is no later than its next event. */
+void details__switch(struct thread *thread, u64 start, u64 duration, bool preempted);
+void details__forget(struct thread *thread);
+void details__free(struct thread *thread);
+
+/* These need thread->details. The first returns whether the time up to now can be self time. */
+bool details__run(struct thread *thread);
+void details__skip(struct thread *thread);
+void details__push(struct thread *thread, bool from_stream);
+void details__return(struct thread *thread);
+void details__disown(struct thread *thread);
+void details__pop(struct thread *thread);
+
+#endif

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The change in each function's figures from one trace to another. A rebuild
+ * moves addresses, so a function is known by its symbol and its file's name.
+ */
+#include "util/alloc.h"
+#include "util/log.h"
+#include "view/names.h"
+#include "view/print.h"
+#include "view/rows.h"
+#include "view/summary.h"
+
+enum side { OLD, NEW, NR_SIDES };
+enum figure { CALLS, TOTAL, SELF, NR_FIGURES };
+
+#define CHANGE_WIDTH	(DURATION_WIDTH + 1)
+
+struct amount {
+	u64 value;		/* times are in the unit, since the clocks may differ */
+	bool partial;
+};
+
+struct change {
+	const char *file;
+	struct function *function;
+	const struct trace *trace;	/* of @function: the newer, if both have it */
+	u32 functions[NR_SIDES];	/* how many share the symbol */
+	struct amount amounts[NR_FIGURES][NR_SIDES];
+};
+
+struct comparison {
+	const struct trace *traces[NR_SIDES];
+	struct change *changes;
+	u32 count;
+};
+
+/* libfoo.so.1.2 is libfoo.so.1.3. */
+static int compare_files(const char *a, const char *b)
+{
+	size_t a_length = (strstr(a, ".so.") ?: strchr(a, '\0')) - a;
+	size_t b_length = (strstr(b, ".so.") ?: strchr(b, '\0')) - b;
+
+	return strncmp(a, b, min(a_length, b_length)) ?: compare(a_length, b_length);
+}
+
+static bool has_file(const struct trace *trace, const char *name)
+{
+	for (u32 i = 0; i < trace->nr_objects; i++) {
+		if (!compare_files(object_name(&trace->objects[i]), name))
+			return true;
+	}
+	return false;
+}
+
+/* The old program may have been kept under another name. */
+static const char *file_of(const struct comparison *comparison, enum side side, u32 object)
+{
+	const struct trace *old = comparison->traces[OLD], *new = comparison->traces[NEW];
+	const char *name = object_name(&comparison->traces[side]->objects[object]);
+
+	if (side == OLD && !object && new->nr_objects && !has_file(new, name) &&
+	    !has_file(old, object_name(new->objects)))
+		return object_name(new->objects);
+	return name;
+}
+
+static void add_side(struct comparison *comparison, enum side side, const struct report_rows *rows)
+{
+	for (const struct report_row *row = rows->all; row < rows->all + rows->count; row++) {
+		struct change *change = array_append(comparison->changes, comparison->count);
+		const struct stats *stats = &row->stats;
+
+		change->file = file_of(comparison, side, row->function->record.object);
+		change->function = row->function;
+		change->trace = rows->trace;
+		change->functions[side] = 1;
+		change->amounts[CALLS][side].value = stats__calls(stats);
+		change->amounts[TOTAL][side] = (struct amount){
+			trace__scale(rows->trace, stats->total), stats->total_partial
+		};
+		change->amounts[SELF][side] = (struct amount){
+			trace__scale(rows->trace, stats->self), stats->self_partial
+		};
+	}
+}
+
+static int compare_identities(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	return strcmp(a->function->record.name, b->function->record.name) ?:
+	       compare_files(a->file, b->file);
+}
+
+static void absorb(struct change *change, const struct change *other)
+{
+	if (other->functions[NEW]) {
+		change->function = other->function;
+		change->trace = other->trace;
+	}
+	for (int side = 0; side < NR_SIDES; side++) {
+		change->functions[side] += other->functions[side];
+		for (int i = 0; i < NR_FIGURES; i++) {
+			change->amounts[i][side].value += other->amounts[i][side].value;
+			change->amounts[i][side].partial |= other->amounts[i][side].partial;
+		}
+	}
+}
+
+static void pair_up(struct comparison *comparison)
+{
+	struct change *changes = comparison->changes;
+	u32 used = 0;
+
+	if (comparison->count)
+		qsort(changes, comparison->count, sizeof(*changes), compare_identities);
+	for (u32 i = 0; i < comparison->count; i++) {
+		if (used && !compare_identities(&changes[used - 1], &changes[i]))
+			absorb(&changes[used - 1], &changes[i]);
+		else
+			changes[used++] = changes[i];
+	}
+	comparison->count = used;
+}
+
+/* A call that is missing may have been of any function. */
+static void mark_losses(struct comparison *comparison, enum side side)
+{
+	if (!summary_misses_calls(comparison->traces[side]))
+		return;
+	for (u32 i = 0; i < comparison->count; i++) {
+		for (int figure = 0; figure < NR_FIGURES; figure++)
+			comparison->changes[i].amounts[figure][side].partial = true;
+	}
+}
+
+static u64 distance(const struct amount *amounts)
+{
+	return max(amounts[OLD].value, amounts[NEW].value) - min(amounts[OLD].value, amounts[NEW].value);
+}
+
+static int compare_changes(const void *left, const void *right, void *context)
+{
+	enum report_order order = *(const enum report_order *)context;
+	enum figure figure = order == REPORT_BY_CALLS ? CALLS : order == REPORT_BY_SELF ? SELF : TOTAL;
+	const struct change *a = left, *b = right;
+	int by_size = compare(distance(b->amounts[figure]), distance(a->amounts[figure]));
+
+	return (order == REPORT_BY_NAME ? 0 : by_size) ?:
+	       strcmp(a->function->label, b->function->label) ?: compare_identities(a, b);
+}
+
+static struct brief format_amount(enum trace_unit unit, enum figure figure, u64 value,
+				  const char *mark)
+{
+	struct brief brief;
+
+	if (figure != CALLS)
+		return format_duration(unit, value, mark);
+	snprintf(brief.text, sizeof(brief.text), "%s%llu", mark, value);
+	return brief;
+}
+
+static void print_figure(enum trace_unit unit, enum figure figure, const struct amount *amounts)
+{
+	static const char *const bounds[2][2] = { { "", ">" }, { "<", "?" } };
+	const struct amount *old = &amounts[OLD], *new = &amounts[NEW];
+	bool fell = new->value < old->value;
+	/* Rounding must keep a bound true, and a greater size is a lesser change if that is a fall. */
+	bool round_up = old->partial != new->partial && new->partial == fell;
+	struct brief size = format_amount(unit, figure, distance(amounts), round_up ? "<" : "");
+	char *change = str_format("%s%s%s", bounds[old->partial][new->partial],
+				  fell ? "-" : distance(amounts) ? "+" : "", size.text + round_up);
+
+	printf("%*s %*s ", figure == CALLS ? 10 : DURATION_WIDTH,
+	       format_amount(unit, figure, new->value, new->partial ? ">" : "").text,
+	       figure == CALLS ? 10 : CHANGE_WIDTH, change);
+	free(change);
+}
+
+static void print_change(const struct change *change)
+{
+	u32 sharing = max(change->functions[OLD], change->functions[NEW]);
+
+	for (int figure = 0; figure < NR_FIGURES; figure++)
+		print_figure(change->trace->unit, figure, change->amounts[figure]);
+	putchar(' ');
+	text_print(stdout, sharing > 1 ? function__name(change->function) : change->function->label);
+	if (sharing > 1)
+		printf("  (%u functions of this name)", sharing);
+	puts(!change->functions[OLD] ? "  (new)" : !change->functions[NEW] ? "  (gone)" : "");
+}
+
+static void print_table(const struct comparison *comparison)
+{
+	const struct colours *colours = stdout_colours();
+	bool partial = false;
+
+	printf("%s%10s %10s %*s %*s %*s %*s  function%s\n", colours->heading, "calls", "change",
+	       DURATION_WIDTH, "total", CHANGE_WIDTH, "change", DURATION_WIDTH, "self", CHANGE_WIDTH,
+	       "change", colours->reset);
+	for (u32 i = 0; i < comparison->count; i++) {
+		const struct change *change = &comparison->changes[i];
+
+		print_change(change);
+		for (int figure = 0; figure < NR_FIGURES; figure++)
+			partial |= change->amounts[figure][OLD].partial || change->amounts[figure][NEW].partial;
+	}
+	putchar('\n');
+	if (partial)
+		puts("# '>' means at least, '<' at most, and '?' the change between two lower bounds");
+	summary_print_as(comparison->traces[OLD], "old: ");
+	summary_print_as(comparison->traces[NEW], "new: ");
+}
+
+static const char *const figure_keys[] = { "calls", "total_ns", "self_ns" };
+static const char *const side_keys[] = { "old", "new" };
+
+static void print_json_change(const struct change *change)
+{
+	static const char *const exact_keys[] = { "calls_exact", "total_exact", "self_exact" };
+
+	fputs("{\"name\": ", stdout);
+	print_json_string(stdout, function__name(change->function));
+	fputs(", \"symbol\": ", stdout);
+	print_json_string(stdout, change->function->record.name);
+	fputs(", \"object\": ", stdout);
+	print_json_string(stdout, change->trace->objects[change->function->record.object].path);
+	for (int side = 0; side < NR_SIDES; side++) {
+		printf(", \"%s\": {\"functions\": %u", side_keys[side], change->functions[side]);
+		for (int i = 0; i < NR_FIGURES; i++)
+			printf(", \"%s\": %llu, \"%s\": %s", figure_keys[i], change->amounts[i][side].value,
+			       exact_keys[i], json_bool(!change->amounts[i][side].partial));
+		putchar('}');
+	}
+	fputs(", \"change\": {", stdout);
+	for (int i = 0; i < NR_FIGURES; i++)
+		printf("%s\"%s\": %lld", i ? ", " : "", figure_keys[i],
+		       (s64)(change->amounts[i][NEW].value - change->amounts[i][OLD].value));
+	fputs("}}", stdout);
+}
+
+static void print_json(const struct comparison *comparison)
+{
+	puts("{");
+	for (int side = 0; side < NR_SIDES; side++) {
+		printf("\"%s\": {\n", side_keys[side]);
+		summary_print_json(stdout, comparison->traces[side]);
+		fputs("  \"command\": ", stdout);
+		print_json_string(stdout, comparison->traces[side]->info.command);
+		puts("\n},");
+	}
+	fputs("\"functions\": [", stdout);
+	for (u32 i = 0; i < comparison->count; i++) {
+		fputs(i ? ",\n  " : "\n  ", stdout);
+		print_json_change(&comparison->changes[i]);
+	}
+	puts("\n]\n}");
+}
+
+static void show(const struct report_rows *old, const struct report_rows *new)
+{
+	struct comparison comparison = { .traces = { old->trace, new->trace } };
+	enum report_order order = new->options->order;
+
+	add_side(&comparison, OLD, old);
+	add_side(&comparison, NEW, new);
+	pair_up(&comparison);
+	mark_losses(&comparison, OLD);
+	mark_losses(&comparison, NEW);
+	if (comparison.count)
+		qsort_r(comparison.changes, comparison.count, sizeof(*comparison.changes),
+			compare_changes, &order);
+	if (new->options->json)
+		print_json(&comparison);
+	else
+		print_table(&comparison);
+	free(comparison.changes);
+}
+
+int view_comparison(struct trace_reader *reader, struct trace *trace,
+		    const struct view_options *options)
+{
+	struct report_rows rows;
+	int err = 0;
+
+	report_rows__read(&rows, reader, trace, options);
+	if (trace->unit != options->old->trace->unit)
+		err = log_error(EINVAL, "one trace counts time, and the other instructions\n"
+				"compare two of one kind");
+	else
+		show(options->old, &rows);
+	report_rows__free(&rows);
+	return err;
+}

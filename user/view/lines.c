@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * With --min-duration, a call's entry is held back until the call, or something
+ * beneath it, proves worth showing. Short calls are summed by caller and
+ * function, so that time which goes to very many of them is not hidden.
+ */
+#include "trace/details.h"
+#include "util/alloc.h"
+#include "view/lines.h"
+
+struct sum {
+	const struct function *function;
+	u64 calls, duration, blocked, preempted;
+	bool partial, lacks_switches;
+};
+
+/* The sums beneath an open call start at its cookie, and end where those of the next one start. */
+struct lane {
+	struct sum *sums;
+	u32 nr_sums, capacity;
+	u32 shown;		/* the depth up to which entries are spooled */
+	u64 entries;
+};
+
+struct lines {
+	const struct view_options *options;
+	struct spool *spool;
+	struct lane *lanes;
+	u32 nr_lanes;
+};
+
+static struct lane *lane_of(struct lines *lines, const struct thread *thread)
+{
+	while (thread->index >= lines->nr_lanes)
+		array_append(lines->lanes, lines->nr_lanes);
+	return &lines->lanes[thread->index];
+}
+
+static bool is_wanted(const struct lines *lines, const struct thread *thread)
+{
+	return !lines->options->tid || thread->tid == lines->options->tid;
+}
+
+static bool is_long(const struct lines *lines, const struct thread *thread, u64 ticks)
+{
+	u64 least = lines->options->min_duration;
+
+	return !least || trace__scale(thread->trace, ticks) >= least;
+}
+
+static void add(struct lines *lines, const struct thread *thread, struct line line)
+{
+	spool__add(lines->spool, thread->index, &line);
+}
+
+static void add_figure(struct lines *lines, const struct thread *thread, enum line_kind kind,
+		       u64 value)
+{
+	if (value)
+		add(lines, thread, (struct line){ .kind = kind, .value = value });
+}
+
+static bool add_values(struct lines *lines, const struct thread *thread, const struct values *values)
+{
+	for (u32 i = 0; values && i < values->count; i++)
+		add(lines, thread, (struct line){ .kind = LINE_VALUE, .value = values->bits[i] });
+	return values;
+}
+
+/* Sums that are still short go on growing. */
+static void add_sums(struct lines *lines, const struct thread *thread, u32 first, u32 end)
+{
+	for (u32 i = first; i < end; i++) {
+		struct sum *sum = &lane_of(lines, thread)->sums[i];
+
+		if (!is_long(lines, thread, sum->duration))
+			continue;
+		add_figure(lines, thread, LINE_COUNT, sum->calls);
+		add_figure(lines, thread, LINE_BLOCKED, sum->blocked);
+		add_figure(lines, thread, LINE_PREEMPTED, sum->preempted);
+		add(lines, thread, (struct line){
+			.kind = LINE_SUM, .function = sum->function->index, .value = sum->duration,
+			.outcome = sum->partial ? CALL_END_LOST : CALL_RETURNED,
+			.lacks_switches = sum->lacks_switches,
+		});
+		*sum = (struct sum){ .function = sum->function };
+	}
+}
+
+/* Spools all that has been held back, up to the present. */
+static void catch_up(struct lines *lines, const struct thread *thread)
+{
+	struct lane *lane = lane_of(lines, thread);
+
+	while (lane->shown < thread->depth) {
+		const struct call *call = &thread->stack[++lane->shown];
+		struct line line = {
+			.kind = LINE_ENTER, .function = call->function->index, .tail = call->tail,
+		};
+
+		add_sums(lines, thread, call[-1].cookie, call->cookie);
+		line.has_values = add_values(lines, thread, call__details(thread, call)->arguments);
+		add(lines, thread, line);
+		lane->entries++;
+	}
+	add_sums(lines, thread, thread->depth ? thread->stack[thread->depth].cookie : 0, lane->nr_sums);
+}
+
+static void enter(void *context, const struct thread *thread, struct call *call)
+{
+	call->cookie = lane_of(context, thread)->nr_sums;
+}
+
+static void sum_up(struct lane *lane, const struct thread *thread, const struct call *call)
+{
+	const struct call_details *details = call__details(thread, call);
+	u32 i = call[-1].cookie;
+
+	while (i < lane->nr_sums && lane->sums[i].function != call->function)
+		i++;
+	if (i == lane->capacity)
+		array_append(lane->sums, lane->capacity);
+	if (i == lane->nr_sums)
+		lane->sums[lane->nr_sums++] = (struct sum){ .function = call->function };
+	lane->sums[i].calls++;
+	lane->sums[i].duration += call->duration;
+	lane->sums[i].blocked += details->blocked;
+	lane->sums[i].preempted += details->preempted;
+	lane->sums[i].partial |= call->outcome != CALL_RETURNED;
+	lane->sums[i].lacks_switches |= call__lacks_switches(thread, call);
+}
+
+static void leave(void *context, const struct thread *thread, const struct call *call)
+{
+	const struct call_details *details = call__details(thread, call);
+	struct lines *lines = context;
+	struct lane *lane = lane_of(lines, thread);
+	struct line line = {
+		.kind = LINE_LEAVE, .function = call->function->index, .outcome = call->outcome,
+		.value = call->outcome == CALL_UNWOUND ? thread->now - call->start : call->duration,
+		.lacks_switches = call__lacks_switches(thread, call),
+		.too_slow = call__is_too_slow(thread, call),
+	};
+	bool may_be_long = call->outcome == CALL_OPEN || call->outcome == CALL_END_LOST;
+
+	if (!is_wanted(lines, thread))
+		return;
+	if (lane->shown < thread->depth && !may_be_long && !line.too_slow &&
+	    !is_long(lines, thread, line.value)) {
+		lane->nr_sums = call->cookie;
+		sum_up(lane, thread, call);
+		return;
+	}
+	catch_up(lines, thread);
+	add_figure(lines, thread, LINE_BLOCKED, details->blocked);
+	add_figure(lines, thread, LINE_PREEMPTED, details->preempted);
+	line.has_values = add_values(lines, thread, details->result);
+	add(lines, thread, line);
+	lane->nr_sums = call->cookie;
+	lane->shown--;
+}
+
+static void remark(struct lines *lines, const struct thread *thread, enum line_kind kind, u64 value)
+{
+	if (!is_wanted(lines, thread))
+		return;
+	catch_up(lines, thread);
+	add(lines, thread, (struct line){ .kind = kind, .value = value });
+}
+
+static void gap(void *lines, const struct thread *thread, u64 lost_calls)
+{
+	remark(lines, thread, LINE_GAP, lost_calls);
+}
+
+static void wait(void *lines, const struct thread *thread, u64 start __maybe_unused, u64 duration)
+{
+	if (is_long(lines, thread, duration))
+		remark(lines, thread, LINE_WAIT, duration);
+}
+
+static void forgotten(void *lines, const struct thread *thread)
+{
+	remark(lines, thread, LINE_FORGOTTEN, 0);
+}
+
+struct lines *lines__read(struct trace_reader *reader, struct trace *trace,
+			  const struct view_options *options, struct spool *spool)
+{
+	struct lines *lines = zalloc(1, sizeof(*lines));
+	struct trace_visitor visitor = {
+		.enter = enter, .leave = leave, .gap = gap, .wait = wait, .forgotten = forgotten,
+		.context = lines,
+	};
+
+	lines->options = options;
+	lines->spool = spool;
+	trace_reader__run(reader, trace, &visitor);
+	for (u32 i = 0; i < trace->nr_threads; i++)
+		catch_up(lines, trace->threads[i]);
+	return lines;
+}
+
+void lines__free(struct lines *lines)
+{
+	for (u32 i = 0; i < lines->nr_lanes; i++)
+		free(lines->lanes[i].sums);
+	free(lines->lanes);
+	free(lines);
+}
+
+u64 lines__nr_entries(const struct lines *lines, const struct thread *thread)
+{
+	return lines->lanes[thread->index].entries;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include "trace/details.h"
+#include "util/alloc.h"
+#include "view/names.h"
+#include "view/rows.h"
+
+static void add_switches(struct report_row *row, const struct thread *thread,
+			 const struct call *call, bool covered)
+{
+	const struct call_details *details = call__details(thread, call);
+
+	row->blocked += covered ? 0 : details->blocked;
+	row->preempted += covered ? 0 : details->preempted;
+	row->self_waiting += details->self_waiting;
+	row->lacks_switches |= call__lacks_switches(thread, call) || thread__has_foreign_id(thread);
+}
+
+static inline void add_call(struct report_row *row, const struct thread *thread,
+			    const struct call *call, bool covered)
+{
+	stats__add(&row->stats, call, covered);
+	if (likely(call->outcome == CALL_RETURNED))
+		percentiles__add(&row->durations, call->duration);
+	if (unlikely(thread->trace->switches.recorded))
+		add_switches(row, thread, call, covered);
+}
+
+/* The plain report's inner loop: a function's index is its row. */
+static void count_call(void *context, const struct thread *thread, const struct call *call)
+{
+	struct report_rows *rows = context;
+	u32 index = call->function->index;
+
+	while (unlikely(index >= rows->count))
+		array_append(rows->all, rows->count);
+	rows->all[index].function = call->function;
+	add_call(&rows->all[index], thread, call, call->recursive);
+}
+
+static bool matches(const char *glob, struct function *function)
+{
+	return !fnmatch(glob, function__name(function), 0) ||
+	       !fnmatch(glob, function->record.name, 0);
+}
+
+/* Sets the cookie to a number for the function and its caller, if those are asked for. */
+static void enter_pair(void *context, const struct thread *thread, struct call *call)
+{
+	struct report_rows *rows = context;
+	u64 caller = call[-1].function ? call[-1].function->index + 1 : 0;
+	u64 key = caller << 32 | call->function->index;
+	struct map_entry *pair = map__find(&rows->pairs, key);
+
+	if (!pair) {
+		pair = map__insert(&rows->pairs, key);
+		if (matches(rows->options->callers_of, call->function))
+			pair->number = rows->pairs.count;
+	}
+	call->cookie = pair->number;
+	if (call->cookie)
+		map__get(&rows->open_pairs, (u64)thread->index << 32 | call->cookie)->number++;
+}
+
+/* Returns the row's index + 1, or 0 if it is not asked for. */
+static u32 add_row(struct report_rows *rows, const struct thread *thread, const struct call *call)
+{
+	const struct view_options *options = rows->options;
+
+	if (options->histogram_of && !matches(options->histogram_of, call->function))
+		return 0;
+	*array_append(rows->all, rows->count) = (struct report_row){
+		.function = call->function,
+		.caller = options->callers_of ? call[-1].function : NULL,
+		.thread = options->per_thread ? thread : NULL,
+		.histogram = options->histogram_of ? histogram__new() : NULL,
+	};
+	return rows->count;
+}
+
+static void count_split_call(void *context, const struct thread *thread, const struct call *call)
+{
+	struct report_rows *rows = context;
+	u64 in_thread = (u64)thread->index << 32, key = call->function->index;
+	bool covered = call->recursive;
+	struct map_entry *entry;
+	struct report_row *row;
+
+	if (rows->options->callers_of) {
+		key = call->cookie;
+		if (!key)
+			return;
+		covered = --map__get(&rows->open_pairs, in_thread | key)->number;
+	}
+	key |= rows->options->per_thread ? in_thread : 0;
+	entry = map__find(&rows->by_key, key);
+	if (!entry) {
+		entry = map__insert(&rows->by_key, key);
+		entry->number = add_row(rows, thread, call);
+	}
+	if (!entry->number)
+		return;
+	row = &rows->all[entry->number - 1];
+	add_call(row, thread, call, covered);
+	if (row->histogram && call->outcome == CALL_RETURNED)
+		histogram__add(row->histogram, trace__scale(rows->trace, call->duration));
+}
+
+static void finish_row(const struct trace *trace, struct report_row *row)
+{
+	row->p50 = percentiles__get(&row->durations, 50, row->stats.min, row->stats.max);
+	row->p99 = percentiles__get(&row->durations, 99, row->stats.min, row->stats.max);
+	percentiles__clear(&row->durations);
+	row->lacks_switches |= row->thread ? thread__lost_switches(row->thread) :
+					     trace->switches.losers.count > 0;
+}
+
+void report_rows__read(struct report_rows *rows, struct trace_reader *reader, struct trace *trace,
+		       const struct view_options *options)
+{
+	bool split = options->callers_of || options->per_thread || options->histogram_of;
+	struct trace_visitor visitor = {
+		.enter = options->callers_of ? enter_pair : NULL,
+		.leave = split ? count_split_call : count_call,
+		.context = rows,
+	};
+	u32 used = 0;
+
+	*rows = (struct report_rows){ .options = options, .trace = trace };
+	trace_reader__run(reader, trace, &visitor);
+	trace__label_functions(trace);
+	for (u32 i = 0; i < rows->count; i++) {
+		if (rows->all[i].function) {
+			finish_row(trace, &rows->all[i]);
+			rows->all[used++] = rows->all[i];
+		}
+	}
+	rows->count = used;
+}
+
+void report_rows__free(struct report_rows *rows)
+{
+	for (u32 i = 0; i < rows->count; i++)
+		free(rows->all[i].histogram);
+	map__clear(&rows->by_key);
+	map__clear(&rows->pairs);
+	map__clear(&rows->open_pairs);
+	free(rows->all);
+}

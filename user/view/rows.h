@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The figures of a report: for each function, or each function and thread, or each of its callers. */
+#ifndef VIEW_ROWS_H
+#define VIEW_ROWS_H
+
+#include "view/histogram.h"
+#include "view/percentiles.h"
+#include "view/stats.h"
+#include "view/view.h"
+
+struct report_row {
+	struct stats stats;
+	struct percentiles durations;	/* of the calls that returned */
+	struct function *function;
+	struct function *caller;	/* with --callers; NULL if it is not traced */
+	const struct thread *thread;	/* with --threads */
+	struct histogram *histogram;	/* with --histogram */
+	struct percentile p50, p99;
+
+	/* If the trace has switches. */
+	u64 blocked, preempted, self_waiting;
+	bool lacks_switches;
+};
+
+struct report_rows {
+	const struct view_options *options;
+	struct trace *trace;
+	struct report_row *all;
+	u32 count;
+
+	/* Private. */
+	struct map by_key;		/* index + 1, or 0 if unwanted */
+	struct map pairs;		/* a number for each function and caller; 0 if unwanted */
+	struct map open_pairs;		/* how many calls are open, by thread and pair */
+};
+
+/* Runs @reader, and labels the functions. The rows are in no order. */
+void report_rows__read(struct report_rows *rows, struct trace_reader *reader, struct trace *trace,
+		       const struct view_options *options);
+void report_rows__free(struct report_rows *rows);
+
+static inline u64 report_row__waiting(const struct report_row *row)
+{
+	return row->blocked + row->preempted;
+}
+
+#endif

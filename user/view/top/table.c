@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/alloc.h"
+#include "view/names.h"
+#include "view/print.h"
+#include "view/stats.h"
+#include "view/summary.h"
+#include "view/top/table.h"
+
+struct table_row {
+	struct stats spans[NR_SPANS];
+};
+
+struct entry {
+	const struct stats *stats;
+	const struct function *function;
+	u64 key;
+};
+
+void table__count(void *context, const struct thread *thread __maybe_unused,
+		  const struct call *call)
+{
+	struct table *table = context;
+	u32 index = call->function->index;
+
+	while (unlikely(index >= table->nr_rows))
+		array_append(table->rows, table->nr_rows);
+	stats__add(&table->rows[index].spans[SPAN_RUNNING], call, call->recursive);
+	stats__add(&table->rows[index].spans[SPAN_ALL], call, call->recursive);
+}
+
+u64 table__running_ns(const struct table *table)
+{
+	return trace__elapsed(table->trace, table->trace->last_time) - table->interval_start;
+}
+
+void table__end_interval(struct table *table)
+{
+	table->latest_length = table__running_ns(table);
+	table->interval_start += table->latest_length;
+	for (u32 i = 0; i < table->nr_rows; i++) {
+		table->rows[i].spans[SPAN_LATEST] = table->rows[i].spans[SPAN_RUNNING];
+		table->rows[i].spans[SPAN_RUNNING] = (struct stats){};
+	}
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return compare(b->key, a->key) ?: strcmp(a->function->label, b->function->label);
+}
+
+static void print_heading(const struct table *table, FILE *out, enum table_span span,
+			  enum report_order order, const char *remark)
+{
+	const struct trace *trace = table->trace;
+	u64 length = span == SPAN_ALL ? trace__elapsed(trace, trace->last_time) : table->latest_length;
+	char *counts = summary_counts(trace);
+
+	fprintf(out, "%s %s of process %u: ", span == SPAN_ALL ? "all" : "latest",
+		format_in_words(trace->unit, length).text, trace->info.pid);
+	text_print(out, trace->info.command);
+	fprintf(out, "\n%s\n", counts);
+	text_print(out, remark);
+	fprintf(out, "\n\n%10s %*s %*s %*s  function\n", order == REPORT_BY_CALLS ? "[calls]" : "calls",
+		DURATION_WIDTH, order == REPORT_BY_SELF ? "[self]" : "self",
+		DURATION_WIDTH, order == REPORT_BY_TOTAL ? "[total]" : "total",
+		DURATION_WIDTH, order == REPORT_BY_MAX ? "[max]" : "max");
+	free(counts);
+}
+
+static void print_entry(const struct trace *trace, FILE *out, const struct entry *entry)
+{
+	const struct stats *stats = entry->stats;
+	bool returned = stats->outcomes[CALL_RETURNED];
+
+	fprintf(out, "%10llu", stats__calls(stats));
+	print_time_cell(out, trace, stats->self, bound_mark(stats->self, stats->self_partial, returned));
+	print_time_cell(out, trace, stats->total,
+			bound_mark(stats->total, stats->total_partial, returned));
+	print_time_cell(out, trace, stats->max, returned ? "" : NULL);
+	fputs("  ", out);
+	text_print(out, entry->function->label);
+	putc('\n', out);
+}
+
+void table__print(struct table *table, FILE *out, enum table_span span, enum report_order order,
+		  const char *remark, u32 max_rows)
+{
+	struct entry *entries = zalloc(table->nr_rows, sizeof(*entries));
+	u32 count = 0;
+
+	trace__label_functions(table->trace);
+	for (u32 i = 0; i < table->nr_rows; i++) {
+		const struct stats *stats = &table->rows[i].spans[span];
+
+		if (stats__calls(stats))
+			entries[count++] = (struct entry){
+				stats, table->trace->functions[i], stats__key(stats, order)
+			};
+	}
+	qsort(entries, count, sizeof(*entries), compare_entries);
+	print_heading(table, out, span, order, remark);
+	for (u32 i = 0; i < min(count, max_rows); i++)
+		print_entry(table->trace, out, &entries[i]);
+	free(entries);
+}
+
+void table__clear(struct table *table)
+{
+	free(table->rows);
+	*table = (struct table){};
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A live table of a process's busiest functions. */
+#ifndef VIEW_TOP_TOP_H
+#define VIEW_TOP_TOP_H
+
+#include "view/view.h"
+
+struct top_options {
+	char *const *record;	/* the recorder's command line */
+	enum report_order order;
+	u64 interval_ns;
+};
+
+/* Returns 0, or an error that has been reported. */
+int top(const struct top_options *options);
+
+#endif
