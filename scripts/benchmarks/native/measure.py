@@ -105,6 +105,14 @@ def report(scale: int) -> None:
     row("ratio", f"{theirs / ours:8.1f}")
 
 
+def export(scale: int) -> None:
+    print(f"An export of {2 * CALLS * scale:,} events")
+    tracers.clear_trace()
+    tracers.sledtrace(Job("tree", CALLS * scale // 10, 10))
+    for name in ("chrome", "flamegraph", "folded", "gmon"):
+        time_report(name, TOOL, "export", "--format", name, "-i", str(TRACE), "-o", os.devnull)
+
+
 def longest_pause_ms(target: Process) -> float:
     target.send_signal(signal.SIGUSR1)
     return int(target.stdout.readline() if target.stdout else "") / 1e6
@@ -137,7 +145,7 @@ def attach(scale: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, threads, report, attach)}
+    parts = {part.__name__: part for part in (calls, threads, report, export, attach)}
     if TARGET_CPU == TRACER_CPU:
         sys.exit("bench: this needs two CPUs, one for the program and one for its tracer")
     print(f"The median and the range of {REPEATS} runs. Load average: {os.getloadavg()[0]:.1f}")
