@@ -18,6 +18,7 @@ enum { X0, X7 = 7, X8, X9, SP = 31, PC, PSTATE };
 #define SVC		0xd4000001
 /* rt_sigreturn() leaves the alternate stack as it is if the frame's makes no sense. */
 #define BAD_STACK_FLAGS	0x7fff
+#define TERMINATOR_BYTES 16
 
 struct signal_frame {
 	siginfo_t info;
@@ -114,11 +115,10 @@ static bool arm64_frame(pid_t tid, const struct regs *regs, u64 mask, struct rem
 	ucontext_t *context = &((struct signal_frame *)frame->bytes)->context;
 	mcontext_t *machine = &context->uc_mcontext;
 	struct fpsimd_context *fp = (struct fpsimd_context *)machine->__reserved;
+	struct sve_context *sve = (struct sve_context *)(fp + 1);
 	struct user_fpsimd_struct state;
 
-	frame->size = sizeof(struct signal_frame);
-	frame->address = ALIGN_DOWN(regs->words[SP] - frame->size, 16);
-	memset(frame->bytes, 0, frame->size);
+	memset(frame->bytes, 0, sizeof(struct signal_frame));
 	context->uc_stack.ss_flags = BAD_STACK_FLAGS;
 	memcpy(&context->uc_sigmask, &mask, sizeof(mask));
 	memcpy(machine->regs, regs->words, sizeof(machine->regs));
@@ -132,8 +132,13 @@ static bool arm64_frame(pid_t tid, const struct regs *regs, u64 mask, struct rem
 	fp->fpsr = state.fpsr;
 	fp->fpcr = state.fpcr;
 	memcpy(fp->vregs, state.vregs, sizeof(fp->vregs));
-	return add_sve(tid, (struct sve_context *)(fp + 1),
-		       sizeof(machine->__reserved) - sizeof(*fp) - 16);
+	if (!add_sve(tid, sve, sizeof(machine->__reserved) - sizeof(*fp) - TERMINATOR_BYTES))
+		return false;
+
+	/* The kernel reads no further, and the thread's stack may be small. */
+	frame->size = (u8 *)sve + sve->head.size + TERMINATOR_BYTES - frame->bytes;
+	frame->address = ALIGN_DOWN(regs->words[SP] - frame->size, 16);
+	return true;
 }
 
 static void arm64_finish_detour(struct regs *regs, unsigned long destination)
