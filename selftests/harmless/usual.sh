@@ -40,10 +40,45 @@ sandbox_without_reader() {
 	! wait "$recorder" && [ "$status" = 0 ] && grep 'entered seccomp' "$MESSAGES"
 }
 
+sandboxed_child() {
+	start_target "$BIN/sandboxes" vfork && start_recording -f 'traced_*' && go && finish_target &&
+		! wait "$recorder" && grep 'seccomp' "$MESSAGES"
+}
+
+start_sleeper() {
+	rm -f "$TAP_TMP/wake"
+	start_target "$BIN/sandboxes" asleep "$TAP_TMP/wake"
+}
+
+wake_sleeper() {
+	: >"$TAP_TMP/wake" && finish_target
+}
+
+# Reading the filter stops the thread in its sleep.
+refused_asleep() {
+	start_sleeper && go && wait_for '^asleep' "$OUTPUT" "$target" &&
+		fails_with 'seccomp filter' "$SLEDTRACE" record -p "$target" -o "$TRACE" &&
+		fails_with 'seccomp filter' "$SLEDTRACE" record -p "$target" -o "$TRACE" --follow &&
+		wake_sleeper
+}
+
+# So does a signal that it ignores, while it is followed.
+followed_asleep() {
+	start_sleeper && start_recording --follow && go && wait_for '^asleep' "$OUTPUT" "$target" &&
+		kill -WINCH "$target" && sleep 0.1 && kill -WINCH "$target" && wake_sleeper &&
+		wait "$recorder"
+}
+
+followed() {
+	start_target "$BIN/$1" "$2" && start_recording -f 'traced_*' --follow && go && finish_target &&
+		finish_recording && grep '^0 children failed' "$OUTPUT" && expect completeness true "$(field complete)"
+}
+
 check_kind "${BIN##*/}"
 check_kind moved
 check "functions that are watched can be traced as well" library_children
 check "so can those of a jump" library_jumps
+check "under --follow, a handler that interrupted a hook forks" followed interrupts fork
 check "entries only: children stay out of the trace" entries_only children
 check "entries only: a handler swaps to another coroutine" entries_only 'interrupts swap'
 
@@ -53,6 +88,9 @@ if grep -q '^Seccomp:' /proc/self/status; then
 	check "or by seccomp(), in a static program" \
 		leaves_sandbox bin/static/sandboxes seccomp 'does not allow' --clock syscall
 	check "or while the reader is stopped" sandbox_without_reader
+	check "or its vfork child does" sandboxed_child
+	check "a sleeper whose filter forbids restarts is refused, and lives" refused_asleep
+	check "it also lives through ignored signals under --follow" followed_asleep
 else
 	skip "it enters a seccomp filter" "this kernel has no seccomp"
 fi

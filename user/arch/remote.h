@@ -71,6 +71,7 @@ struct remote_frame {
  * @rewind: makes such a thread repeat @call, which has just returned
  * @restart: has the kernel treat @call, which is at its exit stop, as interrupted
  *	with the ERESTART* @code
+ * @name_call: at an entry stop, changes the call's number where @number does not; optional
  * @enter: changes @regs, except for @pc and @sp, so that they can run the routine
  * @frame: builds the frame that leads back to @regs with the signal @mask; false
  *	if the routine could not go back to this very instruction
@@ -100,6 +101,7 @@ struct remote {
 	bool (*before_call)(const struct regs *regs, u32 code);
 	void (*rewind)(struct regs *regs, const struct remote_call *call);
 	void (*restart)(struct regs *regs, const struct remote_call *call, long code);
+	void (*name_call)(pid_t tid, int number);
 	void (*enter)(struct regs *regs);
 	bool (*frame)(pid_t tid, const struct regs *regs, u64 mask, struct remote_frame *frame);
 	void (*finish_detour)(struct regs *regs, unsigned long destination);

@@ -52,10 +52,24 @@ static u32 callers_of(const struct backend *backend, u32 clock)
 	return CALLS_RUNTIME | backend->ops->callers | (clock == CLOCK_SOURCE_SYSCALL ? CALLS_CLOCK : 0);
 }
 
-int attach__check(const struct plan *plan, const struct backend *backend,
+int attach__check(const struct plan *plan, struct backend *backend,
 		  const struct attach_options *options, u32 clock)
 {
-	return options->ignore_seccomp ? 0 : seccomp__check(plan->process, callers_of(backend, clock));
+	if (options->ignore_seccomp)
+		return 0;
+	backend->seccomp_extent = seccomp__extent(plan->process);
+	return seccomp__check(plan->process, callers_of(backend, clock));
+}
+
+int attach__check_again(const struct plan *plan, struct backend *backend,
+			const struct attach_options *options, u32 clock)
+{
+	int err = seccomp__extent(plan->process) > backend->seccomp_extent ?
+		  attach__check(plan, backend, options, clock) : 0;
+
+	if (err && backend->area)
+		sandbox_of(backend->area)->entered = SANDBOX_ENTERED;
+	return err;
 }
 
 int attach__check_sandbox(const struct process *process, const struct backend *backend, u32 clock)

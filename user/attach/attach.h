@@ -17,8 +17,12 @@ struct attach_options {
 };
 
 /* Refuses a process that hooks could harm. Changes nothing. */
-int attach__check(const struct plan *plan, const struct backend *backend,
+int attach__check(const struct plan *plan, struct backend *backend,
 		  const struct attach_options *options, u32 clock);
+
+/* Until the hooks are on, no watch tells of a new sandbox. Call this before each step. */
+int attach__check_again(const struct plan *plan, struct backend *backend,
+			const struct attach_options *options, u32 clock);
 
 /* At each notice: fails if the process is entering a sandbox that the hooks must not run in. */
 int attach__check_sandbox(const struct process *process, const struct backend *backend, u32 clock);

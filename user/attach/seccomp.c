@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <linux/capability.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
@@ -12,6 +13,8 @@
 
 #include "attach/procfs.h"
 #include "attach/ptrace/area.h"
+#include "attach/ptrace/escort.h"
+#include "attach/ptrace/family.h"
 #include "attach/ptrace/hold.h"
 #include "attach/seccomp.h"
 #include "util/alloc.h"
@@ -63,7 +66,8 @@ static const struct added_call {
 	CALL(CALLS_PTRACE, "madvise", __NR_madvise, ANY, ANY, MADV_DONTFORK),
 	CALL(CALLS_PTRACE, "madvise", __NR_madvise, ANY, ANY, MADV_DONTDUMP),
 	CALL(CALLS_LETTING_GO, "close", __NR_close, ANY),
-	CALL(CALLS_LETTING_GO, "restart_syscall", __NR_restart_syscall, ANY, ANY, ANY, ANY, ANY, ANY),
+	CALL(CALLS_LETTING_GO | CALLS_FOLLOWED, "restart_syscall", __NR_restart_syscall, ANY, ANY, ANY,
+	     ANY, ANY, ANY),
 	CALL(CALLS_MEMFD, "memfd_create", __NR_memfd_create, ANY, MFD_CLOEXEC, ANY, ANY, ANY),
 	CALL(CALLS_MEMFD, "mmap", NR_MMAP, ANY, ANY, RW, MAP_SHARED | MAP_FIXED, ANY),
 	CALL(CALLS_SEGMENT, "shmat", __NR_shmat, ANY, ANY, SHM_REMAP),
@@ -108,10 +112,34 @@ static void add_filter(struct filter_set *set, const struct sock_filter *code, s
 	};
 }
 
+static bool allows_restart(const struct sock_filter *code, size_t length)
+{
+	struct remote_call call = { .args = { ANY, ANY, ANY, ANY, ANY, ANY }, .number = __NR_restart_syscall };
+
+	return filter_allows(code, length, remote.audit_arch, &call);
+}
+
+static int forbid_restarts(void *pid)
+{
+	family__forbid_restarts(*(const pid_t *)pid);
+	return 0;
+}
+
+/* The stop that has let us read the filter must not itself break it. */
+static void avoid_restarts(struct hold *hold)
+{
+	family__forbid_restarts(hold->process->pid);
+	for_each_thread(thread, hold) {
+		if (!thread->gone && !thread->launched && !family__kinship(hold->process->pid))
+			tracee__repeat_call(thread, true);
+	}
+}
+
 /* Each thread has its own filters. */
 static int read_filters(struct hold *hold, void *set)
 {
 	struct sock_filter *code = zalloc(BPF_MAXINSNS, sizeof(*code));
+	bool may_restart = true;
 	int err = 0;
 
 	for (size_t i = 0; i < hold->count && !err; i++) {
@@ -127,9 +155,12 @@ static int read_filters(struct hold *hold, void *set)
 				break;
 			if (length > 0)
 				add_filter(set, code, length);
+			may_restart &= length > 0 && allows_restart(code, length);
 			err = min(length, 0);
 		}
 	}
+	if (!may_restart)
+		avoid_restarts(hold);
 	free(code);
 	return err;
 }
@@ -208,10 +239,17 @@ static int refuse_unread(const struct process *process, int err)
 			 "the kernel lacks CONFIG_CHECKPOINT_RESTORE");
 }
 
+/* Known beforehand, so that the process is not stopped in vain. */
+static bool may_read_filters(void)
+{
+	return (procfs_mask(getpid(), "CapEff") & BIT(CAP_SYS_ADMIN)) &&
+	       !procfs_status(getpid(), "Seccomp", 0);
+}
+
 static int check_filters(const struct process *process, const struct added_call *calls, size_t count)
 {
 	struct filter_set set = {};
-	int err = hold__run(process, HOLD_ALL, read_filters, &set, NULL);
+	int err = may_read_filters() ? hold__run(process, HOLD_ALL, read_filters, &set, NULL) : -EACCES;
 
 	if (err)
 		err = refuse_unread(process, err);
@@ -274,6 +312,8 @@ int seccomp__check_coming(const struct process *process, u32 callers, u64 addres
 	    filter.len > BPF_MAXINSNS ||
 	    process__read(process, (unsigned long)filter.filter, code, filter.len * sizeof(*code)))
 		count = 0;
+	if (count && !allows_restart(code, filter.len))
+		escort__call(forbid_restarts, &(pid_t){ process->pid });
 	for (size_t i = 0; i < count && !err; i++) {
 		if (!filter_allows(code, filter.len, remote.audit_arch, &calls[i].call))
 			err = refuse_call(process, &calls[i]);
@@ -281,4 +321,19 @@ int seccomp__check_coming(const struct process *process, u32 callers, u64 addres
 	free(calls);
 	free(code);
 	return err;
+}
+
+u64 seccomp__extent(const struct process *process)
+{
+	size_t count;
+	pid_t *tids = procfs_threads(process->pid, &count);
+	u64 extent = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		u64 mode = procfs_status(tids[i], "Seccomp", 0);
+
+		extent = max(extent, mode ? mode + procfs_status(tids[i], "Seccomp_filters", 0) : 0);
+	}
+	free(tids);
+	return extent;
 }

@@ -14,11 +14,15 @@
 #define CALLS_MODULE_BELL	BIT(2)
 #define CALLS_FUTEX_BELL	BIT(3)
 #define CALLS_PTRACE		BIT(4)
+#define CALLS_FOLLOWED		BIT(5)
 
 /* Refuses a process that such calls could harm, or whose filters cannot be read. */
 int seccomp__check(const struct process *process, u32 callers);
 
-/* The same for a filter that it is about to enter: the struct sock_fprog at @address. */
+/* A number that grows when the process enters a further filter. */
+u64 seccomp__extent(const struct process *process);
+
+/* As seccomp__check(), for a filter that it is about to enter: the struct sock_fprog at @address. */
 int seccomp__check_coming(const struct process *process, u32 callers, u64 address);
 
 /* cbpf.c: whether the filter allows @call whatever its ANY_ARG arguments are. */

@@ -13,6 +13,7 @@
 #include "attach/ptrace/escort.h"
 #include "attach/ptrace/policy.h"
 #include "attach/recover.h"
+#include "attach/seccomp.h"
 #include "attach/unwind.h"
 #include "elf/linkage.h"
 #include "record/recorder.h"
@@ -79,7 +80,10 @@ int follow__prepare(struct recorder *recorder)
 						   str_copy(follower->first->command);
 	if (pipe2(follower->wake_fds, O_CLOEXEC | O_NONBLOCK))
 		return log_error(errno, "cannot make a pipe: %s", strerror(errno));
-	return check_ptrace(follower->first);
+	err = check_ptrace(follower->first);
+	if (err || !follower->first || options->attach.ignore_seccomp)
+		return err;
+	return seccomp__check(follower->first, CALLS_FOLLOWED);
 }
 
 /* Sets the process going again, if its unwinder is not yet ready for hooks. */

@@ -22,6 +22,12 @@ int target__open(struct target *target, pid_t pid)
 	return process__open_with(pid, &target->recorder->options->sources, &target->process);
 }
 
+static int check_again(struct target *target)
+{
+	return attach__check_again(&target->plan, target->backend, &target->recorder->options->attach,
+				   target->recorder->clock.source);
+}
+
 int target__hook(struct target *target)
 {
 	struct recorder *recorder = target->recorder;
@@ -35,7 +41,8 @@ int target__hook(struct target *target)
 				     !perf__add_session(recorder->perf, backend->session, &target->rings,
 							&target->sink);
 		backend->wake_fd = recorder->follower.wake_fds[1];
-		err = attach__install(&target->instance, backend, &target->plan,
+		err = check_again(target) ?:
+		      attach__install(&target->instance, backend, &target->plan,
 				      &recorder->options->attach, target->forwarding);
 		if (err)
 			return err;
@@ -64,6 +71,7 @@ int target__start(struct target *target)
 {
 	struct recorder *recorder = target->recorder;
 	int err = !target->backend ? 0 :
+		  check_again(target) ?:
 		  attach__start(&target->instance, target->backend, recorder->clock.source);
 
 	if (err)

@@ -166,11 +166,11 @@ static void count_as_lost(const struct runtime *rt, enum occasion occasion)
 /* Signals are blocked, so that a handler cannot take a second lane for the same level. */
 static struct lane *adopt_lane(const struct runtime *rt, u32 tid, u32 level, enum occasion occasion)
 {
-	bool is_child = machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid);
+	bool in_child = is_child(rt);
 	struct lane *lane;
 	u64 blocked;
 
-	if (is_child && !(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS))
+	if (in_child && !(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS))
 		return NULL;
 
 	block_signals(&blocked);
@@ -178,7 +178,7 @@ static struct lane *adopt_lane(const struct runtime *rt, u32 tid, u32 level, enu
 	if (lane && !level) {
 		lane->thread_pointer = machine_thread_pointer();
 		/* A child has its parent's thread pointer, which must not lead here. */
-		if (!is_child)
+		if (!in_child)
 			set_key(rt, lane, lane->thread_pointer);
 	}
 	restore_signals(&blocked);
@@ -243,8 +243,7 @@ static u32 current_session(const struct runtime *rt)
 
 	/* Pairs with the tracer's barrier before it writes the session. */
 	machine_barrier();
-	if (session && (READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK) &&
-	    machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid))
+	if (session && (READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK) && is_child(rt))
 		return 0;
 	return session;
 }

@@ -4,15 +4,13 @@
 
 #include "runtime/runtime.h"
 
-/* A child may share our memory, or on an old kernel have an open gate and no rings. */
 bool has_reader(const struct runtime *rt)
 {
 	u32 session = READ_ONCE(rt->gate->session);
 
 	/* Pairs with the tracer's barrier before it writes the session. */
 	machine_barrier();
-	return session && READ_ONCE(rt->gate->doorbell) != DOORBELL_NONE &&
-	       machine_syscall(__NR_getpid, 0, 0, 0) == (long)READ_ONCE(rt->gate->pid);
+	return session && READ_ONCE(rt->gate->doorbell) != DOORBELL_NONE;
 }
 
 static long ring_for_notice(const struct runtime *rt, u32 number, bool at_any_cost)
@@ -40,6 +38,7 @@ void runtime_loader(const struct runtime *rt)
 {
 	u32 session = READ_ONCE(rt->gate->session);
 
-	if (has_reader(rt) && !post_notice(rt, false) && READ_ONCE(rt->gate->session) == session)
+	if (has_reader(rt) && !is_child(rt) && !post_notice(rt, false) &&
+	    READ_ONCE(rt->gate->session) == session)
 		atomic_increment(&rt->area->notices.missed);
 }

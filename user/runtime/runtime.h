@@ -39,6 +39,12 @@ struct entry {
 	unsigned long sp;
 };
 
+/* With the gate open: a child may share our memory, or on an old kernel have kept the gate. */
+static inline bool is_child(const struct runtime *rt)
+{
+	return machine_syscall(__NR_getpid, 0, 0, 0) != (long)READ_ONCE(rt->gate->pid);
+}
+
 /* Why a lane is wanted. */
 enum occasion {
 	AT_EXIT,	/* a thread that has none needs none */

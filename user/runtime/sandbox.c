@@ -61,11 +61,17 @@ static bool reader_allows(const struct runtime *rt, struct sandbox *sandbox, uns
 static void before_entering(const struct runtime *rt, unsigned long filter)
 {
 	struct sandbox *sandbox = sandbox_of(rt->area);
+	bool in_child;
 
 	/* libseccomp passes no filter, to see what the kernel can do. */
-	if (!filter || !has_reader(rt) || reader_allows(rt, sandbox, filter))
+	if (!filter || !has_reader(rt))
 		return;
-	wait_for_removal(sandbox);
+	in_child = is_child(rt);
+	if (reader_allows(rt, sandbox, filter))
+		return;
+	/* The parent of a vfork() child cannot be stopped before that has gone on. */
+	if (!in_child)
+		wait_for_removal(sandbox);
 	WRITE_ONCE(sandbox->entered, SANDBOX_ENTERED);
 	close_gate(rt);
 	wait_for_other_hooks(rt);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Enters seccomp while it is being traced: with a filter that allows what hooks do ("mild"),
- * an allow-list that does not ("prctl", "seccomp"), or in strict mode ("strict").
+ * an allow-list that does not ("prctl", "seccomp"), or in strict mode ("strict"). With
+ * "vfork" a child does so, and with "asleep" the process, which then sleeps through signals.
  */
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "tally.h"
 
@@ -23,6 +26,10 @@ static struct sock_filter mild[] = {
 static struct sock_filter harsh[] = {
 	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 	IF_CALL(write),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	IF_CALL(clock_nanosleep),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	IF_CALL(faccessat),
 	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	IF_CALL(exit),
 	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
@@ -53,10 +60,42 @@ TRACED void traced_enter(const char *how)
 				 strcmp(how, "mild") != 0 ? PROGRAM(harsh) : PROGRAM(mild)));
 }
 
+static int enter_and_call(void *unused __attribute__((__unused__)))
+{
+	traced_enter("prctl");
+	traced_after();
+	return (int)syscall(__NR_exit, 0);
+}
+
+static int in_child(void)
+{
+	static char stack[65536] __attribute__((__aligned__(16)));
+	int status;
+
+	require(clone(enter_and_call, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL) > 0);
+	return wait(&status) < 0 || status;
+}
+
+/* The filter forbids restart_syscall(). */
+static int sleep_until_there_is(const char *file)
+{
+	long nap[] = { 0, 200000000 };
+
+	traced_enter("prctl");
+	puts("asleep");
+	while (syscall(__NR_faccessat, AT_FDCWD, file, F_OK))
+		require(!syscall(__NR_clock_nanosleep, CLOCK_MONOTONIC, 0, nap, NULL));
+	return (int)syscall(__NR_exit, 0);
+}
+
 int main(int argc, char **argv)
 {
-	require(argc == 2);
+	require(argc >= 2);
 	wait_for_go();
+	if (is_mode(argc, argv, "vfork"))
+		return in_child();
+	if (is_mode(argc, argv, "asleep"))
+		return sleep_until_there_is(argv[2]);
 	for (int i = 0; i < 100; i++)
 		traced_before();
 	traced_enter(argv[1]);

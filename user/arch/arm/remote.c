@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/audit.h>
 #include <string.h>
+#include <sys/ptrace.h>
 
 #include "arch/remote.h"
 
@@ -80,6 +81,11 @@ static void arm_restart(struct regs *regs, const struct remote_call *call __mayb
 	regs->words[R0] = code;
 }
 
+static void arm_name_call(pid_t tid, int number)
+{
+	ptrace(PTRACE_SET_SYSCALL, tid, 0, number);
+}
+
 static void arm_enter(struct regs *regs)
 {
 	regs->words[R0] = 0;
@@ -124,6 +130,7 @@ const struct remote remote = {
 	.before_call = arm_before_call,
 	.rewind = arm_rewind,
 	.restart = arm_restart,
+	.name_call = arm_name_call,
 	.enter = arm_enter,
 	.frame = arm_frame,
 	.finish_detour = arm_finish_detour,

@@ -83,6 +83,11 @@ static void arm64_restart(struct regs *regs, const struct remote_call *call __ma
 	regs->words[X0] = code;
 }
 
+static void arm64_name_call(pid_t tid, int number)
+{
+	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){ &number, sizeof(number) });
+}
+
 static void arm64_enter(struct regs *regs)
 {
 	regs->words[X0] = 0;
@@ -166,6 +171,7 @@ const struct remote remote = {
 	.before_call = arm64_before_call,
 	.rewind = arm64_rewind,
 	.restart = arm64_restart,
+	.name_call = arm64_name_call,
 	.enter = arm64_enter,
 	.frame = arm64_frame,
 	.finish_detour = arm64_finish_detour,

@@ -307,7 +307,7 @@ static bool target_has_rings(struct ptrace_backend *self)
 static void ptrace_stop(struct backend *backend)
 {
 	struct ptrace_backend *self = to_ptrace(backend);
-	struct sandbox *sandbox = self->started ? sandbox_of(backend->area) : NULL;
+	struct sandbox *sandbox = self->shared ? sandbox_of(backend->area) : NULL;
 	int err = 0;
 
 	if (sandbox) {

@@ -199,3 +199,29 @@ int tracee__mend_call(struct tracee *tracee)
 		return tracee__set_regs(tracee, &regs) ?: tracee__settle(tracee);
 	return remote.restart_is_broken ? tracee__settle(tracee) : 0;
 }
+
+/*
+ * For a thread whose seccomp filter forbids restart_syscall(): it makes its own call again
+ * instead, with a fresh timeout. It must then go on with no further stop. Detaching counts
+ * as one, so if it is @leaving, the call is interrupted here, and told how to restart.
+ */
+void tracee__repeat_call(struct tracee *tracee, bool leaving)
+{
+	struct regs before, entry;
+
+	if (tracee->restart || tracee->stop == STOP_JOB || tracee__get_regs(tracee, &before) ||
+	    !is_before_call(tracee, &before) ||
+	    tracee__step(tracee, tracee->stop < STOP_TRAP ? tracee->stop : 0) != STOP_SYSCALL ||
+	    tracee__get_regs(tracee, &entry))
+		return;
+	if (entry.words[remote.number] == __NR_restart_syscall) {
+		entry.words[remote.number] = before.words[remote.number];
+		tracee__set_regs(tracee, &entry);
+	}
+	if (remote.name_call)
+		remote.name_call(tracee->tid, (int)entry.words[remote.number]);
+	if (!leaving || run_to_exit(tracee, &before) || tracee->restart != -ERESTART_RESTARTBLOCK)
+		return;
+	remote.restart(&tracee->regs, &tracee->call, -ERESTARTNOHAND);
+	tracee__set_regs(tracee, &tracee->regs);
+}

@@ -47,6 +47,7 @@ struct member {
 	bool stopped;		/* likewise */
 	bool barren;		/* its program is not traced, so its forks are not */
 	bool foreign;		/* of another architecture, whose registers we cannot read */
+	bool cannot_restart;	/* its seccomp filter forbids restart_syscall() */
 	bool known;		/* the recorder has had news of it */
 	u8 nr_runs;
 };
@@ -54,6 +55,7 @@ struct member {
 static struct member **members;
 static size_t nr_members;
 static bool recorder_is_stuck;
+static bool some_cannot_restart;
 
 static struct member *find(pid_t pid)
 {
@@ -192,6 +194,7 @@ static void claim(struct member *child, const struct member *parent, int event)
 	child->origin = event == PTRACE_EVENT_VFORK ? NEWS_VFORK : NEWS_FORK;
 	child->barren = parent->barren || parent->state == STARTING;
 	child->foreign = parent->foreign;
+	child->cannot_restart = parent->cannot_restart;
 	if (parent->state == STARTING && child->origin == NEWS_FORK) {
 		child->detour = parent->detour;
 		child->nr_runs = parent->nr_runs;
@@ -275,7 +278,7 @@ static void on_exec(pid_t pid)
 
 	*member = (struct member){
 		.pid = pid, .parent = member->parent, .known = member->known, .state = EXECUTED,
-		.origin = NEWS_EXEC,
+		.origin = NEWS_EXEC, .cannot_restart = member->cannot_restart,
 	};
 	/* A thread that has taken over its leader's ID accepts no request until it is waited for. */
 	silence(pid);
@@ -316,7 +319,7 @@ static void pass_on(pid_t tid, int signal)
 	const struct member *member = NULL;
 	struct regs regs;
 
-	if (remote.restart_is_broken ||
+	if (remote.restart_is_broken || some_cannot_restart ||
 	    (!tracee__get_regs(&thread, &regs) && remote.result(&regs) == -EINTR))
 		member = member_of(tid);
 	if (!member || member->foreign || member->state != RUNNING ||
@@ -326,6 +329,8 @@ static void pass_on(pid_t tid, int signal)
 	}
 	if (!open_thread(&thread, member->pid, tid))
 		tracee__mend_call(&thread);
+	if (member->cannot_restart)
+		tracee__repeat_call(&thread, false);
 	if (thread.met_job_control)
 		tracee__bounce(&thread);
 	else if (thread.stop)
@@ -488,6 +493,16 @@ int family__run_to(pid_t pid, unsigned long slot, unsigned long function)
 	member->nr_runs++;
 	bounce(pid);
 	return 0;
+}
+
+void family__forbid_restarts(pid_t pid)
+{
+	struct member *member = find(pid);
+
+	if (!member)
+		return;
+	member->cannot_restart = true;
+	some_cannot_restart = true;
 }
 
 enum kinship family__kinship(pid_t pid)

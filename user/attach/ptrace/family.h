@@ -36,6 +36,9 @@ enum kinship {
 
 enum kinship family__kinship(pid_t pid);
 
+/* Its seccomp filter forbids restart_syscall(), which any stop may lead to. */
+void family__forbid_restarts(pid_t pid);
+
 /* Takes note of a child that @tid has made, at the stop that reports @event. */
 void family__claim_child(pid_t tid, int event);
 

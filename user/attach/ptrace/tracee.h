@@ -68,6 +68,7 @@ int tracee__set_mask(const struct tracee *tracee, u64 mask);
 void blocked_call__read(struct blocked_call *blocked, pid_t tid);
 int tracee__mend_call(struct tracee *tracee);
 int tracee__settle(struct tracee *tracee);
+void tracee__repeat_call(struct tracee *tracee, bool leaving);
 
 #define STOP_TIMEOUT_NS (2 * NSEC_PER_SEC)
 
