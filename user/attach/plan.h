@@ -42,6 +42,7 @@ struct plan {
 	struct hook *watches;	/* on functions that are not among @hooks */
 	size_t nr_watches;
 	bool allow_later;	/* what is chosen may be in none of its objects yet */
+	bool entry_only;	/* the user wants no return address touched */
 	bool late;		/* of plan__add_late() */
 	bool quiet;		/* the caller will show every reason */
 };

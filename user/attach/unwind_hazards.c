@@ -249,6 +249,7 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 {
 	struct route route;
 
+	plan->entry_only = entry_only;
 	if (entry_only) {
 		for_each_hook(hook, plan)
 			hook->entry_only = true;

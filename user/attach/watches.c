@@ -6,6 +6,7 @@
 #include "elf/linkage.h"
 #include "runtime/layout.h"
 #include "util/alloc.h"
+#include "util/log.h"
 
 #define MAX_NAMES 6
 
@@ -90,8 +91,10 @@ static void add_watch(struct plan *plan, const struct object *library,
 	}
 	if (!hook->uprobe && starts_with_site(function))
 		hook->watch |= watch;
-	else if (hook->watch)
+	else if (hook->watch & CALL_SILENT)
 		plan__skip(plan, hook, function->move_problem ?: "its sled does not allow that");
+	else
+		log_warn("cannot watch '%s' while it is traced in this way; leave it out with -x", hook->name);
 }
 
 /* A name may have a function for each of its versions. */
@@ -126,7 +129,7 @@ static const struct object *c_library(const struct process *process)
 void plan__add_watches(struct plan *plan, bool checks_seccomp)
 {
 	const struct object *library = c_library(plan->process);
-	bool has_exits = plan__has_exits(plan);
+	bool has_exits = plan__has_exits(plan) || (plan->allow_later && !plan->entry_only);
 
 	for (size_t i = 0; library && i < ARRAY_SIZE(all_watched); i++) {
 		const struct watched *watched = &all_watched[i];

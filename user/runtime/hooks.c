@@ -145,6 +145,19 @@ void runtime_return(const struct runtime *rt, unsigned long sp)
 	lane_release(rt, lane);
 }
 
+/* Beyond a barrier, it may be another coroutine's call of the same function. */
+static struct frame *find_paired_call(const struct lane *lane, unsigned long sp, unsigned long call)
+{
+	bool beyond = false;
+
+	for (struct frame *frame = lane->top; frame > lane->frames; frame--) {
+		beyond |= is_barrier(frame);
+		if ((frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST)) == call && (!beyond || frame->sp == sp))
+			return frame;
+	}
+	return NULL;
+}
+
 /* An exit sled may come before the epilogue, so @sp is only a bound on the entry's. */
 void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call)
 {
@@ -155,12 +168,10 @@ void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned lo
 		return;
 
 	close_calls_below(rt, lane, sp);
-	frame = lane->top;
-	while (!is_barrier(frame) && (frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST)) != call)
-		frame--;
+	frame = find_paired_call(lane, sp, call);
 	if (lane->overflow) {
 		lane->overflow--;
-	} else if (!is_barrier(frame)) {
+	} else if (frame) {
 		while (lane->top > frame)
 			close_call(rt, lane, EVENT_UNWOUND);
 		close_call(rt, lane, EVENT_EXIT);
@@ -179,7 +190,7 @@ void runtime_unwound(const struct runtime *rt, unsigned long sp)
 }
 
 /* The thread is at @sp. If it had left there for another stack, it has now left that one. */
-static void close_calls_since(const struct runtime *rt, struct lane *lane, unsigned long sp)
+static bool close_calls_since(const struct runtime *rt, struct lane *lane, unsigned long sp)
 {
 	const struct frame *barrier = frames_find_barrier(lane, sp);
 
@@ -187,6 +198,7 @@ static void close_calls_since(const struct runtime *rt, struct lane *lane, unsig
 		lane->overflow = 0;
 		close_call(rt, lane, EVENT_UNWOUND);
 	}
+	return barrier;
 }
 
 /* setjmp() or swapcontext() has returned, perhaps not for the first time. */
@@ -196,8 +208,9 @@ void runtime_landing(const struct runtime *rt, unsigned long sp)
 
 	if (!lane)
 		return;
-	close_calls_since(rt, lane, sp);
-	close_calls_below(rt, lane, sp + 1);
+	/* A call that is still at @sp after a switch has made that by a tail call. */
+	if (!close_calls_since(rt, lane, sp))
+		close_calls_below(rt, lane, sp + 1);
 	lane_release(rt, lane);
 }
 

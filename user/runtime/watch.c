@@ -45,7 +45,7 @@ static bool divert(const struct runtime *rt, const struct entry *entry, unsigned
 	unsigned long address = *entry->return_slot, pad;
 
 	if (!(watch & WATCH_MAY_DIVERT) || !READ_ONCE(rt->gate->session) ||
-	    pad_destination(rt, address))
+	    (pad_destination(rt, address) && (watch & WATCH_KIND) != WATCH_SWAPCONTEXT))
 		return false;
 	pad = (watch & WATCH_KIND) == WATCH_FORK ? pad_for(rt, address) : landing_for(rt, address);
 	if (pad)

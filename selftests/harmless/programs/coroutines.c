@@ -37,11 +37,11 @@ TRACED void traced_coroutine(int self)
 		sums[self] = traced_step(traced_yield(self, sums[self]));
 }
 
-TRACED void traced_resume(int which)
+/* A tail call, where the compiler allows one. */
+TRACED int traced_resume(int which)
 {
 	tally();
-	require(!swapcontext(&scheduler, &coroutines[which]));
-	asm volatile("");
+	return swapcontext(&scheduler, &coroutines[which]);
 }
 
 static void *take_turns(void *argument)

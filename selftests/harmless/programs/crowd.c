@@ -57,7 +57,7 @@ int main(void)
 	run_threads(AT_ONCE, 1, 256 << 10);
 	before = data_kib();
 	printf("sum %lu\n", run_threads(2000, 300, 256 << 10));
-	printf("%s\n", before && data_kib() - before < SLACK_KIB ? "no growth" : "it has grown");
+	require(before && data_kib() - before < SLACK_KIB);
 	printf("deep %lu\n", run_threads(AT_ONCE, 50000, 8 << 20));
 	return print_tallies();
 }
