@@ -4,6 +4,7 @@
  * the kernel delivers the signal that a thread was stopped with, and no other.
  */
 #include <errno.h>
+#include <linux/kcmp.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -216,6 +217,9 @@ void family__claim_child(pid_t tid, int event)
 	/* It may be a thread, or have been killed already. */
 	if (!is_thread_of(pid, pid) || peek(P_PID, pid, &(siginfo_t){}))
 		return;
+	/* CLONE_VFORK alone makes a child with memory of its own. */
+	if (event == PTRACE_EVENT_VFORK && syscall(__NR_kcmp, tid, pid, KCMP_VM, 0, 0) > 0)
+		event = PTRACE_EVENT_FORK;
 	parent = member_of(tid);
 	child = find(pid) ?: add(pid, NEWBORN);
 	if (parent && child->state == NEWBORN)
