@@ -80,7 +80,7 @@ check "functions that are watched can be traced as well" library_children
 check "so can those of a jump" library_jumps
 check "under --follow, a handler that interrupted a hook forks" followed interrupts fork
 check "entries only: children stay out of the trace" entries_only children
-check "entries only: a handler swaps to another coroutine" entries_only 'interrupts swap'
+check "entries only: a handler runs on a disarmed stack" entries_only 'interrupts disarm'
 
 if grep -q '^Seccomp:' /proc/self/status; then
 	check "it enters a seccomp filter that allows hooks" unharmed "$BIN/sandboxes mild"

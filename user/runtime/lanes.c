@@ -12,6 +12,8 @@
 
 /* Far more than the C library, or a signal handler, makes on the way to starting a child. */
 #define WARY_EVENTS	512
+/* Far more than fit in a time slice. */
+#define PREEMPTED_EVENTS 0x1000000
 
 /* Less than a signal takes, so two stacks that are in use are never this close. */
 #define SAME_STACK	1024
@@ -225,15 +227,16 @@ static struct lane *next_lane(const struct runtime *rt, struct lane *lane, enum 
  * hook proves nothing by itself: the handler may be on another stack, and come back. In
  * doubt the lane stays busy, which costs only speed and nesting.
  */
-static bool hook_abandoned(const struct lane *lane, unsigned long sp, enum occasion occasion)
+static bool hook_abandoned(const struct lane *lane, unsigned long busy, unsigned long sp,
+			   enum occasion occasion)
 {
 	unsigned long base;
 
-	if (sp < lane->busy)
+	if (sp < busy)
 		return false;
-	if (sp - lane->busy >= SAME_STACK && (occasion != AT_LANDING || lane->suspended))
+	if (sp - busy >= SAME_STACK && (occasion != AT_LANDING || lane->suspended))
 		return false;
-	return !(on_signal_stack(&base) && lane->busy < base);
+	return !(on_signal_stack(&base) && busy < base);
 }
 
 /* The recording that is on in this process, or 0. */
@@ -262,7 +265,6 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 	u32 session = current_session(rt);
 	struct lane *listed, *lane;
 	unsigned long was_busy;
-	bool abandoned = false;
 
 	if (!session) {
 		shelter_suspended_hooks(rt);
@@ -271,20 +273,20 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 
 	listed = table_find(rt, machine_thread_pointer());
 	lane = listed ?: unlisted_lane(rt, occasion);
-	while (lane && lane->busy) {
-		abandoned = hook_abandoned(lane, sp, occasion);
-		if (abandoned)
+	/* A handler may come between the test and the store, and not return until much later. */
+	while (lane) {
+		was_busy = READ_ONCE(lane->busy);
+		if (was_busy && !hook_abandoned(lane, was_busy, sp, occasion))
+			lane = next_lane(rt, lane, occasion);
+		else if (lane->session != session && !needs_lane(occasion))
+			return NULL;
+		else if (machine_cas(&lane->busy, was_busy, sp))
 			break;
-		lane = next_lane(rt, lane, occasion);
 	}
-	if (!lane || (lane->session != session && !needs_lane(occasion)))
+	if (!lane)
 		return NULL;
 
-	was_busy = lane->busy;
 	lane->suspended = false;
-	signal_fence();
-	lane->busy = sp;
-	signal_fence();
 	/* Until now, a signal handler could have begun the next recording in this lane. */
 	if (session != READ_ONCE(rt->gate->whole_session)) {
 		lane->busy = was_busy;
@@ -297,7 +299,7 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 			lane->busy = 0;
 			return NULL;
 		}
-	} else if (abandoned) {
+	} else if (was_busy) {
 		ring_roll_back(lane);
 	}
 	if (!listed)
@@ -313,32 +315,42 @@ void lane_release(const struct runtime *rt, struct lane *lane)
 }
 
 /*
- * A child of vfork() has its parent's thread pointer and memory, so for a while only the
- * kernel can tell them apart. The limit stops a trampoline that had found the lane when
- * the signal handler that is calling fork() interrupted it.
+ * Sends the thread's next @events to the C code. The limit stops a trampoline that had
+ * found the lane when the signal handler that is running now interrupted it.
  */
-void lanes_expect_child(const struct runtime *rt)
+static void be_wary(struct lane *lane, u32 events)
 {
-	struct lane *lane = current_session(rt) ? first_lane(rt, AT_WATCH) : NULL;
 	u64 blocked;
 
-	if (!lane)
-		return;
 	block_signals(&blocked);
 	if (!lane->wary)
 		lane->trusted_key = lane->key;
-	lane->wary = WARY_EVENTS;
+	lane->wary = max(lane->wary, events);
 	WRITE_ONCE(lane->key, NO_KEY);
 	lane->head_limit = lane->head - 1;
 	restore_signals(&blocked);
 }
 
-/* If this is a signal handler, it may now leave the hooks that it interrupted, and come back. */
+/* A child of vfork() has its parent's thread pointer and memory: only the kernel can tell them apart. */
+void lanes_expect_child(const struct runtime *rt)
+{
+	struct lane *lane = current_session(rt) ? first_lane(rt, AT_WATCH) : NULL;
+
+	if (lane)
+		be_wary(lane, WARY_EVENTS);
+}
+
+/*
+ * If this is a signal handler, it may now leave the hooks that it interrupted, and come
+ * back. The trampolines count on handlers to end in order, so they are not used for long.
+ */
 void lanes_suspend(const struct runtime *rt)
 {
-	struct lane *lane = current_session(rt) ? first_lane(rt, AT_EXIT) : NULL;
+	struct lane *first = current_session(rt) ? first_lane(rt, AT_EXIT) : NULL;
 
-	for (; lane && lane->busy; lane = next_lane(rt, lane, AT_EXIT)) {
+	if (first && first->busy)
+		be_wary(first, PREEMPTED_EVENTS);
+	for (struct lane *lane = first; lane && lane->busy; lane = next_lane(rt, lane, AT_EXIT)) {
 		lane->suspended = true;
 		WRITE_ONCE(rt->state->has_suspended, true);
 	}

@@ -140,7 +140,7 @@ struct frame {
  * @session: the recording that the ring was reset for
  * @bucket: where the gate's table has this lane
  * @overflow: open paired calls for which there was no frame
- * @wary: for this many more events, a child may pass for the owner, so @key is NO_KEY
+ * @wary: for this many more events, the trampolines must not find it, so @key is NO_KEY
  * @trusted_key: @key after that
  * @suspended: the hook that is using the lane may resume, wherever the thread goes first
  * @has_switched: there may be barriers among @frames

@@ -13,8 +13,9 @@
 
 #define SS_AUTODISARM	(1U << 31)
 #define STACK_BYTES	65536
+#define SIGNALS		120
 
-static volatile int signals_left = 60, current, failed_children;
+static volatile int signals_left = SIGNALS, current, failed_children;
 static volatile bool in_child, finished[2];
 static ucontext_t contexts[2];
 static sigjmp_buf buffers[2];
@@ -56,21 +57,27 @@ static void call_here(int signal __attribute__((__unused__)))
 	arm_timer();
 }
 
-static void swap_here(int signal __attribute__((__unused__)))
+/* The first switches lead nowhere: until one has interrupted a hook, the runtime is not on its guard. */
+static int next_coroutine(int signal)
+{
+	return signal && signals_left > SIGNALS / 2 ? current : !current;
+}
+
+static void swap_here(int signal)
 {
 	int self = current;
 
 	traced_handle();
-	current = !self;
-	require(!swapcontext(&contexts[self], &contexts[!self]));
+	current = next_coroutine(signal);
+	require(!swapcontext(&contexts[self], &contexts[current]));
 	arm_timer();
 }
 
-static void jump_here(int signal __attribute__((__unused__)))
+static void jump_here(int signal)
 {
 	traced_handle();
 	if (!sigsetjmp(buffers[current], 1)) {
-		current = !current;
+		current = next_coroutine(signal);
 		siglongjmp(buffers[current], 1);
 	}
 	arm_timer();
