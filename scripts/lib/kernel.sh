@@ -66,3 +66,8 @@ provide_debian_kernel() {
 	need_packages xz-utils
 	step "$ARCH-kernel-$1" unpack_debian_kernel "$1" "$codename" "$suffix"
 }
+
+# make_arm_kernel TREE PREFIX ARGUMENT...: runs make on the source of 6.1, with its output in TREE.
+make_arm_kernel() {
+	make -C "$LINUX_SOURCE" O="$1" ARCH=arm CROSS_COMPILE="$2" "${@:3}"
+}
