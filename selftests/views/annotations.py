@@ -78,8 +78,9 @@ class Annotations(Case):
             "0.900 us 0.650 us 0.250 us|} /* a */ /* blocked 0.200 us, preempted 0.050 us */"])
         self.expect(self.rows(trace)["a"], running_ns=650, waiting_ns=250, blocked_ns=200,
                     preempted_ns=50, self_waiting_ns=50, switches_complete=True)
-        self.assertRegex(self.tool("report").stdout, r"running +waiting.*\n.* 0.650 us +0.250 us  a")
-        self.assertEqual([(event["name"], event["ts"]) for event in self.events() if "cat" in event],
+        self.assertRegex(self.tool("report").stdout,
+                         r"running +waiting.*\n.* 0.650 us +0.250 us  a")
+        self.assertEqual([(e["name"], e["ts"]) for e in self.events() if "cat" in e],
                          [("[blocked]", 0.3), ("[blocked]", 0.5), ("[preempted]", 0.85),
                           ("[preempted]", 0.9)])
         self.assertEqual(self.events()[-1]["args"],
@@ -167,15 +168,16 @@ class Annotations(Case):
             "4.300 ms 300.000 us 4.000 ms | read_sensor(channel=3, into=0xbeef00) = -110; "
             "/* blocked */",
             "1.200 ms 1.100 ms 100.000 us | filter(); /* sum of 3 shorter calls */ /* preempted */",
-            "5.600 ms 1.500 ms 4.100 ms | } /* step */ /* blocked 4.000 ms, preempted 100.000 us */ "
-            "/* TOO SLOW: the limit is 2.000 ms */"])
+            "5.600 ms 1.500 ms 4.100 ms | } /* step */ /* blocked 4.000 ms, preempted 100.000 us */"
+            " /* TOO SLOW: the limit is 2.000 ms */"])
         self.assertEqual(self.tool("replay").stdout.count("TOO SLOW"), 1)
 
     def test_every_view_names_the_selection_and_the_cause(self):
         self.save(annotated_trace())
         exports = (["export", "-o", "x", "--format", name]
                    for name in ("chrome", "folded", "gmon", "flamegraph"))
-        for view in (["replay"], ["report"], ["info"], ["report", "--compare", self.path], *exports):
+        for view in (["replay"], ["report"], ["info"], ["report", "--compare", self.path],
+                     *exports):
             done = self.tool(*view)
             for words in ("with --depth 3;", "step took 5.600 ms in thread 7 (limit 2.000 ms)"):
                 self.assertIn(words, done.stderr if view[0] == "export" else done.stdout)

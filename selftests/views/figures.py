@@ -32,7 +32,8 @@ class Figures(Case):
         return self.json("report", "--compare", "old", *options)["functions"]
 
     def table(self, *options):
-        return [" ".join(line.split()) for line in self.tool("report", *options).stdout.splitlines()]
+        lines = self.tool("report", *options).stdout.splitlines()
+        return [" ".join(line.split()) for line in lines]
 
     def test_few_calls_give_exact_percentiles(self):
         rng = random.Random(1)
@@ -93,8 +94,8 @@ class Figures(Case):
             0, thread(1), call(0, 300, 2, call(0, 50, 1), call(50, 100, 1), call(100, 110, 0)),
             call(300, 302, 3))
         self.assertEqual([(row["name"], *row["change"].values()) for row in self.compare(old, new)],
-                         [("faster", 1, -500, -500), ("same", 0, -400, 180), ("gone", -1, -100, -100),
-                          ("added", 1, 20, 20), ("same", 0, 3, 3)])
+                         [("faster", 1, -500, -500), ("same", 0, -400, 180),
+                          ("gone", -1, -100, -100), ("added", 1, 20, 20), ("same", 0, 3, 3)])
         table = self.table("--compare", "old")
         self.assertEqual(table[1], "2 +1 0.200 us -0.500 us 0.200 us -0.500 us faster")
         self.assertEqual([line.split()[-1] for line in table[3:5]], ["(gone)", "(new)"])

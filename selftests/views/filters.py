@@ -45,7 +45,8 @@ class Filters(Case):
         self.assertEqual(self.shown("--last", "1", "--min-duration", "9ns"),
                          ["0.050 us|a();", "0.070 us|b();"])
         self.assertEqual(self.shown("--thread", "2"), ["0.070 us|b();"])
-        self.assertIn("thread 3 made no call", self.tool("replay", "--thread", "3", status=1).stderr)
+        self.assertIn("thread 3 made no call",
+                      self.tool("replay", "--thread", "3", status=1).stderr)
 
     def test_bad_values(self):
         for option, value in (("--last", "0"), ("--last", "-1"), ("--thread", "x"),

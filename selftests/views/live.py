@@ -47,7 +47,7 @@ def state(pid):
 
 
 def children(pid):
-    return [int(word) for word in pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    return list(map(int, pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
 class Console:
@@ -106,8 +106,8 @@ class Console:
 class Live(Case):
     def build(self):
         self.program = os.path.join(self.folder, "ticker")
-        subprocess.run(["gcc", "-O2", "-fpatchable-function-entry=5", os.path.join(HERE, "ticker.c"),
-                        "-o", self.program], check=True)
+        subprocess.run(["gcc", "-O2", "-fpatchable-function-entry=5",
+                        os.path.join(HERE, "ticker.c"), "-o", self.program], check=True)
 
     def start_target(self):
         self.build()
@@ -120,7 +120,7 @@ class Live(Case):
 
     def code(self):
         maps = pathlib.Path(f"/proc/{self.target.pid}/maps").read_text()
-        start, end = (int(word, 16) for word in re.search(r"(\w+)-(\w+) r-xp.*ticker", maps).groups())
+        start, end = (int(x, 16) for x in re.search(r"(\w+)-(\w+) r-xp.*ticker", maps).groups())
         with open(f"/proc/{self.target.pid}/mem", "rb", buffering=0) as memory:
             return os.pread(memory.fileno(), end - start, start)
 

@@ -28,7 +28,8 @@ class Sources(Case):
 
     def trace(self, path=None):
         """One call of each function, as a recording would describe them."""
-        self.build_id = "".join(re.findall(r"Build ID: (\w+)", output("readelf", "-n", self.program)))
+        notes = output("readelf", "-n", self.program)
+        self.build_id = "".join(re.findall(r"Build ID: (\w+)", notes))
         trace = Trace().object(path or self.program, build_id=bytes.fromhex(self.build_id))
         trace.events(0, thread(1))
         for number, name in enumerate(NAMES):
