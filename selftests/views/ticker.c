@@ -20,7 +20,7 @@ TRACED void a_name_that_is_far_too_long_for_the_eighty_columns_of_a_serial_conso
 {
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((__unused__)))
 {
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	puts("ready");
