@@ -109,11 +109,9 @@ static bool is_same_build(const struct search *search, Elf *elf)
 	const struct trace_object *object = search->object;
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
-	const void *id;
 
 	if (object->build_id_size)
-		return dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)object->build_id_size &&
-		       !memcmp(id, object->build_id, object->build_id_size);
+		return has_build_id(elf, object->build_id, object->build_id_size);
 	while ((section = next_section(elf, section, &header))) {
 		if (header.sh_type == SHT_SYMTAB)
 			return count_symbols_in_place(search, elf, elf_getdata(section, NULL),

@@ -33,7 +33,7 @@ static void read_debuglink(struct search *search)
 }
 
 /* A debug file keeps its notes, but its program headers no longer point at them. */
-static bool has_build_id_of(Elf *elf, const struct image *image)
+bool has_build_id(Elf *elf, const u8 *id, size_t size)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -44,8 +44,8 @@ static bool has_build_id_of(Elf *elf, const struct image *image)
 		GElf_Nhdr note;
 
 		while (data && (next = gelf_getnote(data, next, &note, &name, &value))) {
-			if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz == image->build_id_size &&
-			    !memcmp((u8 *)data->d_buf + value, image->build_id, note.n_descsz))
+			if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz == size &&
+			    !memcmp((u8 *)data->d_buf + value, id, note.n_descsz))
 				return true;
 		}
 	}
@@ -58,7 +58,7 @@ static bool is_same_build(const struct search *search, Elf *elf)
 	const u8 *bytes = (const u8 *)elf_rawfile(elf, &size);
 
 	if (search->image->build_id_size)
-		return has_build_id_of(elf, search->image);
+		return has_build_id(elf, search->image->build_id, search->image->build_id_size);
 	return bytes && crc32_z(0, bytes, size) == search->link_crc;
 }
 

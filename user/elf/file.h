@@ -88,6 +88,7 @@ size_t image__functions_up_to(const struct image *image, u64 address);
 
 /* sections.c: each "next" starts from NULL. */
 Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
+bool has_build_id(Elf *elf, const u8 *id, size_t size);
 Elf_Scn *image__next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *image__next_named(const struct image *image, Elf_Scn *section, const char *name,
 			   GElf_Shdr *header);
