@@ -30,14 +30,20 @@ struct probe_message {
 	__u64 sp;
 };
 
-/* The board's kernel has no BTF, and its registers may be narrower than BPF's. */
-struct probe_settings {
+struct target_identity {
 	__u64 namespace_device;		/* both 0 in the initial PID namespace */
 	__u64 namespace_inode;
 	__u32 pid;			/* in that namespace */
+	__u32 unused;
+};
+
+/* The board's kernel has no BTF, and its registers may be narrower than BPF's. */
+struct probe_settings {
+	struct target_identity target;
 	__u32 register_size;
 	__u32 pc_offset;
 	__u32 sp_offset;
+	__u32 unused;
 };
 
 /* Keys of the uprobe programs' state. */
@@ -45,5 +51,24 @@ struct probe_settings {
 #define PROBES_LOST		1
 #define PROBES_OUTLIVED		2	/* the process has called exec */
 #define NR_PROBE_STATES		3
+
+#define MAX_SWITCHING_THREADS	4096
+
+#define ABSENCE_PREEMPTED	1	/* in the kernel, perhaps on its way to sleep */
+#define ABSENCE_WOKEN		2
+#define ABSENCE_AFTER_LOSS	4
+
+/* A time for which a thread had no CPU. */
+struct absence {
+	__u64 out_ns;			/* 0 if there is none, and perhaps only a loss to tell of */
+	__u64 in_ns;
+	__u32 tid;
+	__u32 flags;
+};
+
+struct switch_losses {
+	__u64 unsent;			/* a ring was full */
+	__u64 unplaced;			/* there were too many threads */
+};
 
 #endif

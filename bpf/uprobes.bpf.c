@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reports entries and returns of functions that have no sled. */
-#include "output.h"
+#include "target.h"
 
 const volatile struct probe_settings settings;
 
@@ -10,23 +10,6 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } state SEC(".maps");
-
-/* The thread's ID as the target knows it, like those in the rings; 0 in any other process. */
-static __always_inline __u32 target_tid(void)
-{
-	struct bpf_pidns_info ids = {};
-
-	if (settings.namespace_inode) {
-		bpf_get_ns_current_pid_tgid(settings.namespace_device, settings.namespace_inode,
-					    &ids, sizeof(ids));
-	} else {
-		__u64 both = bpf_get_current_pid_tgid();
-
-		ids.pid = both;
-		ids.tgid = both >> 32;
-	}
-	return ids.tgid == settings.pid ? ids.pid : 0;
-}
 
 static __always_inline __u64 read_register(void *registers, __u32 offset)
 {
@@ -45,7 +28,7 @@ static __always_inline int report(void *registers, __u32 kind)
 {
 	__u64 *enabled = state_of(PROBES_ENABLED), *lost = state_of(PROBES_LOST);
 	__u64 *outlived = state_of(PROBES_OUTLIVED);
-	struct probe_message message = { .kind = kind, .tid = target_tid() };
+	struct probe_message message = { .kind = kind, .tid = target_tid(&settings.target) };
 
 	if (!message.tid || !enabled || !*enabled || !lost || !outlived || *outlived)
 		return 0;
@@ -83,7 +66,7 @@ int on_exec(void)
 {
 	__u64 *outlived = state_of(PROBES_OUTLIVED);
 
-	if (outlived && target_tid())
+	if (outlived && target_tid(&settings.target))
 		*outlived = 1;
 	return 0;
 }

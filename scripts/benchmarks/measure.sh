@@ -37,6 +37,47 @@ cost() {
 	rm trace
 }
 
+# flight_cost LABEL PROGRAM CALLS [OPTION]...: against streaming, which is measured again beside it.
+flight_cost() {
+	label=$1 program=./$2 calls=$3
+	shift 3
+	alone=$("$program" "$calls")
+	streamed=$(record -f 'callee*' "$@" -- "$program" "$calls")
+	made=$(info calls)
+	lost=$(info lost)
+	rm trace
+	kept=$(record -f 'callee*' --flight 1M --trigger 'callee*:1' "$@" -- "$program" "$calls")
+	forgotten=$(sledtrace report --json -i trace | sed -n 's/.*"forgotten": \([0-9]*\).*/\1/p')
+	if [ "$(($(info calls) + forgotten)) $(info lost) $lost" != "$made 0 0" ]; then
+		echo "$label: calls are missing" >&2
+		exit 1
+	fi
+	rm trace
+	timed=$((made * 4 / 5))
+	row "$label" $(((kept - alone + timed / 2) / timed)) \
+		"instructions a call; streaming $(((streamed - alone + timed / 2) / timed))"
+}
+
+# Each round starts four more threads, which make 500,000 calls and end.
+flight_memory() {
+	./nops 100000 4 >finished &
+	target=$!
+	sleep 1
+	sledtrace record -p $target -f callee --flight 1M --off-cpu -o trace 2>messages &
+	until grep -q tracing messages; do sleep 0.1; done
+	for round in $(seq 100); do
+		kill -USR1 $target
+		until [ "$(wc -l <finished)" -eq $((4 * round)) ]; do sleep 0.1; done
+		case $round in 2 | 10 | 50 | 100)
+			row "--flight 1M after $((round / 2)) million calls" \
+				"$(awk '$1 == "RssAnon:" { print $2 }' /proc/$!/status)" "KiB of the tool's own"
+			;;
+		esac
+	done
+	kill $target
+	wait $!
+}
+
 stall() {
 	record -f callee -- ./nops 1 >/dev/null
 	row "longest stall, 1 function" "$(info stall)" "thousand instructions"

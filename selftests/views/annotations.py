@@ -154,10 +154,10 @@ class Annotations(Case):
         self.expect(rows["c"], self_ns=100, self_exact=True)
         self.expect(self.json("report"), lost=0, gaps=0)
 
-    def test_switches_may_be_forgotten_before_events_are(self):
+    def test_kept_calls_have_their_switches(self):
         trace = Annotated("a", "b").switches().flight(0, complete=50)
         rows = self.rows(trace.events(0, thread(1), call(40, 60, 0), call(70, 80, 1)))
-        self.assertEqual([rows[name]["switches_complete"] for name in "ab"], [False, True])
+        self.assertEqual([rows[name]["switches_complete"] for name in "ab"], [True, True])
 
     def test_one_command_explains_the_slow_call(self):
         self.save(annotated_trace())

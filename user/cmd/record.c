@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <unistd.h>
 
 #include "cmd/cmd.h"
 #include "cmd/listing.h"
-#include "record/recorder.h"
+#include "cmd/selecting.h"
 #include "util/alloc.h"
 
 static const char help[] =
@@ -19,6 +20,11 @@ static const char help[] =
 	"  -d, --duration TIME      stop after 5, 0.5 or 200ms\n"
 	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
 	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
+	"      --min-duration TIME  leave out the calls that are shorter\n"
+	"      --flight SIZE        keep only the latest events, in that much memory, and write\n"
+	"                           them at the end, after a crash, or on SIGUSR1\n"
+	"      --trigger GLOB:TIME  the same, and end when such a function takes longer\n"
+	"      --off-cpu            tell running from waiting; =bpf or =perf chooses how\n"
 	"      --dry-run            show how each function would be hooked, and stop\n"
 	"      --sysroot DIR        look for the symbols of stripped files there\n"
 	"      --hooks FILE         trace the functions that 'list --hooks' has written\n"
@@ -39,6 +45,10 @@ enum {
 	OPT_ALLOW_LATER,
 	OPT_FOLLOW,
 	OPT_DRY_RUN,
+	OPT_MIN_DURATION,
+	OPT_FLIGHT,
+	OPT_TRIGGER,
+	OPT_OFF_CPU,
 	OPT_SYSROOT,
 	OPT_HOOKS,
 	OPT_METHOD,
@@ -61,6 +71,10 @@ static const struct option names[] = {
 	{ "duration", required_argument, NULL, 'd' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+	{ "min-duration", required_argument, NULL, OPT_MIN_DURATION },
+	{ "flight", required_argument, NULL, OPT_FLIGHT },
+	{ "trigger", required_argument, NULL, OPT_TRIGGER },
+	{ "off-cpu", optional_argument, NULL, OPT_OFF_CPU },
 	{ "dry-run", no_argument, NULL, OPT_DRY_RUN },
 	{ "sysroot", required_argument, NULL, OPT_SYSROOT },
 	{ "hooks", required_argument, NULL, OPT_HOOKS },
@@ -81,6 +95,7 @@ static const char *const methods[] = METHOD_NAMES;
 static const char *const backends[] = { "auto", "module", "ptrace" };
 static const char *const transports[] = { "auto", "perf", "direct" };
 static const char *const clocks[] = { "auto", "counter", "syscall" };
+static const char *const switch_sources[] = { "auto", "bpf", "perf" };
 
 static u32 parse_buffer(const char *text)
 {
@@ -99,6 +114,28 @@ static u32 parse_max_threads(const char *text)
 	if (*end || count < 1 || count > (long)SLEDTRACE_MAX_RINGS)
 		usage_error("--max-threads: '%s' is not from 1 to %u", text, SLEDTRACE_MAX_RINGS);
 	return count;
+}
+
+static u64 parse_flight(const char *text)
+{
+	u64 size = parse_size("--flight", text);
+
+	if (size < MIN_WINDOW_SIZE || size > 1 << 30)
+		usage_error("--flight: '%s' is not from 64K to 1G", text);
+	return size;
+}
+
+/* A C++ name has colons of its own. */
+static struct trigger parse_trigger(const char *text)
+{
+	const char *colon = strrchr(text, ':');
+	u64 limit_ns;
+
+	if (!colon || colon == text || !isdigit((u8)colon[colon[1] == '.' ? 2 : 1]))
+		usage_error("--trigger: '%s' is not a function and a duration, such as control_step:5ms",
+			    text);
+	limit_ns = parse_duration_ns("--trigger", colon + 1);
+	return (struct trigger){ str_format("%.*s", (int)(colon - text), text), limit_ns, false };
 }
 
 static struct row row_of(const struct hook *hook)
@@ -161,6 +198,22 @@ static void set_option(struct record_options *options, int option, const char *v
 		options->follow = true;
 		options->attach.follows = true;
 		break;
+	case OPT_MIN_DURATION:
+		options->min_duration_ns = parse_duration_ns("--min-duration", value);
+		note_selection(options, "--min-duration", value);
+		break;
+	case OPT_FLIGHT:
+		options->flight_size = parse_flight(value);
+		break;
+	case OPT_TRIGGER:
+		*array_append(options->triggers, options->nr_triggers) = parse_trigger(value);
+		options->flight_size = options->flight_size ?: DEFAULT_FLIGHT_SIZE;
+		break;
+	case OPT_OFF_CPU:
+		options->off_cpu = true;
+		options->switch_source = parse_choice("--off-cpu", value ?: "auto", switch_sources,
+						      ARRAY_SIZE(switch_sources));
+		break;
 	case OPT_DRY_RUN:
 		options->show_plan = show_plan;
 		break;
@@ -208,6 +261,46 @@ static void check_follow(struct record_options *options)
 	options->method = METHOD_PATCH;
 }
 
+/* These follow each thread's stack on the board, and the hits of uprobes come in no order. */
+static void avoid_uprobes(struct record_options *options, const char *option)
+{
+	if (options->method == METHOD_UPROBE)
+		usage_error("%s cannot use uprobes; leave out --method uprobe", option);
+	options->method = METHOD_PATCH;
+}
+
+static void check_flight(struct record_options *options)
+{
+	const char *option = options->nr_triggers ? "--trigger" : "--flight";
+
+	avoid_uprobes(options, option);
+	if (options->follow)
+		usage_error("%s records one process; leave out --follow", option);
+	if (options->max_size)
+		usage_error("--max-size would cut off the latest events; set the size with --flight");
+	if (options->nr_triggers && options->entry_only)
+		usage_error("--trigger needs durations; leave out --entry-only");
+	for (size_t i = 0; i < options->nr_triggers; i++) {
+		if (options->triggers[i].limit_ns < options->min_duration_ns)
+			usage_error("--min-duration would hide slow calls of '%s'; lower it",
+				    options->triggers[i].glob);
+	}
+}
+
+static void check_combination(struct record_options *options)
+{
+	if (options->follow)
+		check_follow(options);
+	if (options->flight_size)
+		check_flight(options);
+	if (options->min_duration_ns)
+		avoid_uprobes(options, "--min-duration");
+	if (options->min_duration_ns && options->entry_only)
+		usage_error("--min-duration needs durations; leave out --entry-only");
+	if (options->off_cpu && options->follow)
+		usage_error("--off-cpu watches one process; leave out --follow");
+}
+
 static int run(int argc, char **argv)
 {
 	struct record_options options = { .arguments = argv, .output = DEFAULT_TRACE_FILE };
@@ -231,13 +324,16 @@ static int run(int argc, char **argv)
 		usage_error("nothing to record: give -p PID, or a command after --");
 	if (options.pid == getpid())
 		usage_error("-p: %d is this very process", options.pid);
-	if (options.follow)
-		check_follow(&options);
+	check_combination(&options);
 
 	err = hooks ? hook_list__read(hooks, &options.sources.hook_list) : 0;
 	err = err ?: record(&options);
 	hook_list__free(options.sources.hook_list);
 	filter__free(&options.filter);
+	free_selection(&options);
+	for (size_t i = 0; i < options.nr_triggers; i++)
+		free(options.triggers[i].glob);
+	free(options.triggers);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -33,6 +33,10 @@ void recorder__commit(struct recorder *recorder, const struct plan *plan)
 
 	recorder->begun = true;
 	trace_writer__commit(recorder->writer);
+	/* The next write repeats any error. */
+	if (recorder->options->nr_selection)
+		trace_writer__selection(recorder->writer, recorder->options->selection,
+					recorder->options->nr_selection);
 	if (plan->nr_skipped)
 		snprintf(skipped, sizeof(skipped), ", %zu skipped", plan->nr_skipped);
 	log_info("tracing %zu functions in process %u%s (attach %s, transport %s, clock %s%s)",
@@ -47,6 +51,7 @@ int target__write_functions(struct target *target)
 	const struct process *process = target->process;
 	int err = 0;
 
+	flight__arm(recorder, &target->plan);
 	for (size_t i = 0; i < process->nr_objects && !err; i++)
 		err = catalogue__describe_object(&recorder->catalogue, &process->objects[i],
 						 recorder->writer);

@@ -173,6 +173,7 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	libraries->answered = posted;
 	recorder__set_busy(target->recorder, target, false);
 
+	flight__arm(target->recorder, &plan);
 	/* The file may block, and the loader need not wait for that. */
 	err = catalogue__describe(&target->recorder->catalogue, &plan, target->sink.writer);
 	plan__free(&plan);

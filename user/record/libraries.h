@@ -34,7 +34,7 @@ int libraries__begin(struct target *target);
 /* Answers the loader, if it has posted a notice. Call this before draining again. */
 int libraries__serve(struct target *target);
 
-/* Once the hooks are off: adds to @doubts. */
+/* Adds to @doubts, for the time until now. */
 void libraries__finish(struct target *target, struct library_doubts *doubts);
 void libraries__free(struct libraries *libraries);
 

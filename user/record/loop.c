@@ -17,11 +17,13 @@
 #define PERF_LOOK_NS		(5 * NSEC_PER_MSEC)
 #define TICKS_PER_NAME_SCAN	10
 
-static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t interrupted, snapshot_wanted;
 
 static void on_signal(int signal)
 {
-	if (signal != SIGCHLD)
+	if (signal == SIGUSR1)
+		snapshot_wanted = 1;
+	else if (signal != SIGCHLD)
 		interrupted = 1;
 }
 
@@ -37,6 +39,13 @@ void recorder__catch_signals(void)
 		sigaction(SIGHUP, &action, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+}
+
+void recorder__catch_snapshot_signal(void)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+
+	sigaction(SIGUSR1, &action, NULL);
 }
 
 static int drain(struct recorder *recorder)
@@ -100,6 +109,7 @@ static int check_uprobes(const struct target *target)
 /* Threads tend to be started and named early on. */
 static int scan_names(struct target *target)
 {
+	const struct recorder *recorder = target->recorder;
 	unsigned int age = target->ticks++;
 
 	if (age >= TICKS_PER_NAME_SCAN && age % TICKS_PER_NAME_SCAN)
@@ -107,29 +117,59 @@ static int scan_names(struct target *target)
 	if (target->number && process__is_gone(target->process))
 		return 0;
 	return thread_names__update(&target->threads, target->process->pid, target->number,
-				    target->recorder->writer);
+				    recorder->flight.window ? NULL : recorder->writer);
+}
+
+/* Entries that are younger than --min-duration are still held back, so the mark lags by that. */
+static int mark(struct recorder *recorder, u64 time)
+{
+	int err = 0;
+
+	time = clock__before(&recorder->clock, time, recorder->options->min_duration_ns);
+	for_each_target(target, recorder) {
+		if (!err && target->sink.sieve)
+			err = sieve__release(target->sink.sieve, time);
+	}
+	time = max(time, recorder->info.start);
+	if (!recorder->flight.window)
+		return err ?: trace_writer__mark(recorder->writer, time);
+	flight__mark(recorder, time);
+	return err;
+}
+
+static void show_totals(const struct recorder *recorder, struct totals totals)
+{
+	fprintf(stderr, "sledtrace: %llu calls, %llu lost", totals.calls, totals.lost);
+	if (!recorder->flight.window && !recorder->options->min_duration_ns)
+		fprintf(stderr, ", %.1f MB", (double)totals.bytes / 1e6);
+	fputs("\033[K\r", stderr);
 }
 
 static int tick(struct recorder *recorder)
 {
 	u64 time = clock__read(&recorder->clock);
 	struct totals totals;
-	bool backlog = false;
+	bool backlog = false, snapshot = snapshot_wanted;
 	int err = 0;
 
+	if (snapshot)
+		snapshot_wanted = 0;
 	for_each_target(target, recorder)
 		err = err ?: target__flush(target, &backlog);
 	err = err ?: drain(recorder);
+	if (!err && recorder->switches)
+		err = switches__drain(recorder->switches);
 	for_each_target(target, recorder)
 		err = err ?: scan_names(target);
 	if (!err && !backlog)
-		err = trace_writer__mark(recorder->writer, time);
+		err = mark(recorder, time);
 	totals = count_totals(recorder);
 	if (recorder->live && recorder->begun)
-		fprintf(stderr, "sledtrace: %llu calls, %llu lost, %.1f MB\033[K\r",
-			totals.calls, totals.lost, (double)totals.bytes / 1e6);
+		show_totals(recorder, totals);
 	if (err)
 		return err;
+	if (snapshot)
+		flight__snapshot(recorder);
 	return recorder->options->follow ? follow__retire_gone(recorder) :
 					   check_uprobes(recorder->targets);
 }
@@ -140,13 +180,20 @@ static void note_status(struct trace_end *end, int status)
 	end->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
 }
 
+static bool read_status(struct recorder *recorder, int *status)
+{
+	if (!recorder->child)
+		return fate_watch__read(&recorder->flight.fate, status);
+	return waitpid(recorder->child, status, WNOHANG) == recorder->child;
+}
+
 /* The address space goes a moment before the exit status comes; after an exec, none does. */
-static void reap_child(struct recorder *recorder)
+static void await_status(struct recorder *recorder)
 {
 	u64 deadline = now_ns() + 2 * TICK_NS;
 	int status;
 
-	while (waitpid(recorder->child, &status, WNOHANG) != recorder->child) {
+	while (!read_status(recorder, &status)) {
 		if (now_ns() > deadline)
 			return;
 		usleep(1000);
@@ -164,9 +211,9 @@ static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 		recorder->end.reason = TRACE_END_TARGET_GONE;
 		if (follower->has_status)
 			note_status(&recorder->end, follower->status);
-		else if (recorder->child)
-			reap_child(recorder);
-	} else if (interrupted) {
+		else if (recorder->child || recorder->flight.window)
+			await_status(recorder);
+	} else if (interrupted || recorder->flight.alarm.has_rung) {
 		recorder->end.reason = TRACE_END_INTERRUPTED;
 	} else if (now_ns() >= deadline) {
 		recorder->end.reason = TRACE_END_DURATION;
@@ -247,7 +294,7 @@ int recorder__run(struct recorder *recorder)
 			duration = 0;
 		}
 		until = min(next_tick, deadline);
-		if (now >= next_tick) {
+		if (now >= next_tick || snapshot_wanted) {
 			err = tick(recorder);
 			next_tick = now + TICK_NS;
 		} else {

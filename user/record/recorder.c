@@ -91,6 +91,28 @@ static int create_file(struct recorder *recorder)
 				    &recorder->writer);
 }
 
+static int open_switches(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+	enum switch_source source = recorder->options->switch_source;
+	const char *problem = NULL;
+
+	if (!recorder->options->off_cpu)
+		return 0;
+	if (source != SWITCHES_PERF)
+		problem = switches__open_bpf(target->process, &recorder->switches);
+	if (source != SWITCHES_BPF && !recorder->switches)
+		problem = switches__open_perf(target->process, &recorder->switches);
+	if (problem) {
+		log_warn("going on without --off-cpu: %s\n"
+			 "it needs CONFIG_PERF_EVENTS, and root or a perf_event_paranoid of 2 at most",
+			 problem);
+		return 0;
+	}
+	switches__start(recorder->switches, &recorder->clock, &target->sink);
+	return trace_writer__announce_switches(recorder->writer);
+}
+
 static int prepare(struct target *target)
 {
 	struct recorder *recorder = target->recorder;
@@ -116,7 +138,7 @@ static int prepare(struct target *target)
 	recorder->info.pid = target->process->pid;
 	recorder->info.command = str_copy(target->process->command);
 	recorder->info.attach = target->backend ? target->backend->ops->name : "none";
-	return create_file(recorder);
+	return options->flight_size ? flight__prepare(recorder, plan) : create_file(recorder);
 }
 
 static int explain_size(int err)
@@ -136,6 +158,7 @@ static int begin(struct target *target)
 		  target__note_stall(target) ?:
 		  recorder__write_info(recorder) ?:
 		  target__write_functions(target) ?:
+		  open_switches(target) ?:
 		  trace_writer__mark(recorder->writer, recorder->info.start);
 
 	err = explain_size(err) ?: target__start(target);
@@ -191,6 +214,9 @@ static void summarise(const struct recorder *recorder)
 
 	if (recorder->retired.lost)
 		log_warn("%llu calls were lost; 'sledtrace info' shows where", recorder->retired.lost);
+	if (recorder->switches && recorder->switches->lost)
+		log_warn("switches were lost, at least %llu times, so waiting times are lower bounds",
+			 recorder->switches->lost);
 	log_info("wrote %s", recorder->options->output);
 }
 
@@ -206,6 +232,8 @@ static int finish(struct recorder *recorder, int err)
 {
 	struct trace_end *end = &recorder->end;
 
+	if (recorder->flight.window)
+		flight__last_look(recorder);
 	recorder__set_busy(recorder, NULL, true);
 	for_each_target(target, recorder) {
 		/* The process may have entered a sandbox, and ended, since the last look. */
@@ -219,6 +247,8 @@ static int finish(struct recorder *recorder, int err)
 		if (!err || err == -EPERM)
 			err = target__drain_all(target) ?: err;
 	}
+	if (recorder->switches && (!err || err == -EPERM))
+		err = switches__finish(recorder->switches) ?: err;
 	end->time = clock__read(&recorder->clock);
 
 	for_each_target(target, recorder) {
@@ -234,7 +264,12 @@ static int finish(struct recorder *recorder, int err)
 	if (err == -EFBIG)
 		err = 0;
 
-	err = trace_writer__finish(recorder->writer, end) ?: err;
+	if (recorder->flight.window) {
+		err = flight__finish(recorder) ?: err;
+		trace_writer__discard(recorder->writer);
+	} else {
+		err = trace_writer__finish(recorder->writer, end) ?: err;
+	}
 	if (!err)
 		summarise(recorder);
 	/* Closing the pipe is the reader's way to end a recording. */
@@ -246,6 +281,9 @@ static void release(struct recorder *recorder)
 	while (recorder->targets)
 		target__free(recorder->targets);
 	follow__free(&recorder->follower);
+	flight__free(&recorder->flight);
+	if (recorder->switches)
+		recorder->switches->ops->close(recorder->switches);
 	close_perf(recorder);
 	catalogue__free(&recorder->catalogue);
 	map__clear(&recorder->ids.taken);
@@ -291,6 +329,8 @@ int record(struct record_options *options)
 	/* After the fork, so that the command starts with the signals that we were given. */
 	if (!options->follow)
 		recorder__catch_signals();
+	if (options->flight_size)
+		recorder__catch_snapshot_signal();
 
 	err = options->follow ? begin_following(&recorder) : begin_alone(&recorder);
 	if (!err && !options->show_plan)

@@ -7,11 +7,13 @@
 
 #include "attach/attach.h"
 #include "record/catalogue.h"
+#include "record/flight.h"
 #include "record/follow.h"
 #include "record/libraries.h"
 #include "record/threads.h"
 #include "stream/clock.h"
 #include "stream/perf.h"
+#include "stream/switches.h"
 
 enum transport_choice {
 	TRANSPORT_AUTO,
@@ -25,11 +27,19 @@ enum clock_choice {
 	CLOCK_CHOICE_SYSCALL,
 };
 
+enum switch_source {
+	SWITCHES_AUTO,
+	SWITCHES_BPF,
+	SWITCHES_PERF,
+};
+
 struct record_options {
 	char *const *arguments;	/* all of them, for handover__exec() */
 	pid_t pid;
 	char *const *command;	/* or NULL, to attach to @pid */
 	struct filter filter;
+	char **selection;	/* the options that leave calls out, as the trace shows them */
+	size_t nr_selection;
 	struct symbol_sources sources;
 	enum plan_method method;
 	/* For a dry run, which changes nothing: gets the plan in place of a recording. */
@@ -43,6 +53,12 @@ struct record_options {
 	const char *output;
 	u64 duration_ns;	/* 0 for no limit */
 	u64 max_size;		/* 0 for no limit */
+	u64 min_duration_ns;
+	u64 flight_size;	/* 0 if events go straight to the output */
+	struct trigger *triggers;
+	size_t nr_triggers;
+	bool off_cpu;
+	enum switch_source switch_source;
 };
 
 /* One process, for as long as it runs one program. Without --follow there is only one. */
@@ -91,6 +107,8 @@ struct recorder {
 	struct totals retired;		/* of the targets that are no more */
 	struct library_doubts doubts;
 	struct follower follower;
+	struct flight flight;
+	struct switches *switches;	/* NULL if none are recorded */
 };
 
 #define for_each_target(each, recorder) \
@@ -134,6 +152,7 @@ void target__free(struct target *target);
 
 /* loop.c */
 void recorder__catch_signals(void);
+void recorder__catch_snapshot_signal(void);
 int recorder__run(struct recorder *recorder);
 
 /* Around work that takes time, on @target or on none: all others wait, and lose nothing. */

@@ -35,6 +35,7 @@ int target__hook(struct target *target)
 	int err;
 
 	target->sink.writer = recorder->writer;
+	target->sink.window = recorder->flight.window;
 	if (backend) {
 		/* With too many processes for the perf transport, the rest use the direct one. */
 		target->forwarding = recorder->forwarding &&
@@ -48,6 +49,9 @@ int target__hook(struct target *target)
 			return err;
 		target->sink.backend = backend;
 		rings__init(&target->rings, backend);
+		if (recorder->options->min_duration_ns)
+			sink__drop_short_calls(&target->sink, &recorder->clock,
+					       recorder->options->min_duration_ns);
 	}
 	if (recorder->live)
 		sink__count_calls(&target->sink);
@@ -138,6 +142,8 @@ int target__drain_all(struct target *target)
 	} while (!err && backlog && target->sink.bytes != before);
 	if (!err && target->backend && (backlog || !target->forwarding))
 		err = rings__drain(&target->rings, &target->sink);
+	if (!err && target->sink.sieve)
+		err = sieve__release(target->sink.sieve, ALL_TIME);
 	return err;
 }
 

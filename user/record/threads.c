@@ -3,17 +3,27 @@
 #include "record/threads.h"
 #include "util/alloc.h"
 
+#define MAX_DEPARTED 1024
+
 static int compare_tids(const void *a, const void *b)
 {
 	return compare(((const struct thread_name *)a)->tid, ((const struct thread_name *)b)->tid);
 }
 
-static bool is_news(const struct thread_names *names, const struct thread_name *thread)
+static const struct thread_name *find(const struct thread_names *names, const struct thread_name *thread)
 {
-	const struct thread_name *known = names->count ?
-		bsearch(thread, names->known, names->count, sizeof(*thread), compare_tids) : NULL;
+	return names->count ? bsearch(thread, names->known, names->count, sizeof(*thread), compare_tids) :
+			      NULL;
+}
 
-	return !known || strcmp(known->name, thread->name) != 0;
+static void keep_departed(struct thread_names *names, const struct thread_names *now)
+{
+	if (!names->departed)
+		names->departed = zalloc(MAX_DEPARTED, sizeof(*names->departed));
+	for (size_t i = 0; i < names->count; i++) {
+		if (!find(now, &names->known[i]))
+			names->departed[names->nr_departed++ % MAX_DEPARTED] = names->known[i];
+	}
 }
 
 int thread_names__update(struct thread_names *names, pid_t pid, u32 process,
@@ -26,26 +36,45 @@ int thread_names__update(struct thread_names *names, pid_t pid, u32 process,
 
 	for (size_t i = 0; i < count && !err; i++) {
 		struct thread_name thread = { .tid = tids[i] };
+		const struct thread_name *known = find(names, &thread);
 
 		if (!procfs_name(thread.tid, thread.name, sizeof(thread.name)))
 			continue;
+		thread.own_tid = known ? known->own_tid : procfs_status(thread.tid, "NSpid", thread.tid);
 		*array_append(now.known, now.count) = thread;
-		/* Events carry the ID that the thread has in its own PID namespace. */
-		if (is_news(names, &thread))
-			err = trace_writer__thread_of(writer, process,
-						      procfs_status(thread.tid, "NSpid", thread.tid),
-						      thread.name);
+		if (writer && (!known || strcmp(known->name, thread.name) != 0))
+			err = trace_writer__thread_of(writer, process, thread.own_tid, thread.name);
 	}
 	free(tids);
 
 	if (now.count)
 		qsort(now.known, now.count, sizeof(*now.known), compare_tids);
-	thread_names__free(names);
-	*names = now;
+	if (!writer)
+		keep_departed(names, &now);
+	free(names->known);
+	names->known = now.known;
+	names->count = now.count;
+	return err;
+}
+
+/* An ID may have been used again, and the last name counts. */
+int thread_names__write(const struct thread_names *names, struct trace_writer *writer)
+{
+	u64 first = names->nr_departed - min(names->nr_departed, (u64)MAX_DEPARTED);
+	int err = 0;
+
+	for (u64 i = first; i < names->nr_departed && !err; i++) {
+		const struct thread_name *thread = &names->departed[i % MAX_DEPARTED];
+
+		err = trace_writer__thread(writer, thread->own_tid, thread->name);
+	}
+	for (size_t i = 0; i < names->count && !err; i++)
+		err = trace_writer__thread(writer, names->known[i].own_tid, names->known[i].name);
 	return err;
 }
 
 void thread_names__free(struct thread_names *names)
 {
 	free(names->known);
+	free(names->departed);
 }

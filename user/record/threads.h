@@ -9,17 +9,21 @@
 
 struct thread_name {
 	pid_t tid;
+	u32 own_tid;		/* in its own PID namespace, which is what events carry */
 	char name[16];
 };
 
 struct thread_names {
 	struct thread_name *known;	/* those alive at the last look, by ID */
 	size_t count;
+	struct thread_name *departed;	/* a ring of the latest to have gone */
+	u64 nr_departed;
 };
 
-/* @process is the number that @pid has in the trace, or 0. */
+/* @process is the number that @pid has in the trace, or 0. With no @writer, they are kept for later. */
 int thread_names__update(struct thread_names *names, pid_t pid, u32 process,
 			 struct trace_writer *writer);
+int thread_names__write(const struct thread_names *names, struct trace_writer *writer);
 void thread_names__free(struct thread_names *names);
 
 #endif

@@ -18,13 +18,6 @@
 #define SAMPLE_TRIES		16
 #define MAX_SKEW_NS		2000
 
-/* The counter was at @ticks at some moment within @error_ns of @ns. */
-struct sample {
-	u64 ticks;
-	u64 ns;
-	u64 error_ns;
-};
-
 static sigjmp_buf probe_failed;
 
 static void on_probe_signal(int signal __maybe_unused)
@@ -47,16 +40,16 @@ static bool counter_readable(void)
 	return readable;
 }
 
-static struct sample take_sample(void)
+struct clock_sample sample_counter(clockid_t id)
 {
-	struct sample best = { .error_ns = ~0ULL };
+	struct clock_sample best = { .error_ns = ~0ULL };
 
 	for (unsigned int i = 0; i < SAMPLE_TRIES; i++) {
-		u64 before = clock_ns(CLOCK_MONOTONIC_RAW), ticks = native.read_counter();
-		u64 error = (clock_ns(CLOCK_MONOTONIC_RAW) - before) / 2;
+		u64 before = clock_ns(id), ticks = native.read_counter();
+		u64 error = (clock_ns(id) - before) / 2;
 
 		if (error < best.error_ns)
-			best = (struct sample){ ticks, before + error, error };
+			best = (struct clock_sample){ ticks, before + error, error };
 	}
 	return best;
 }
@@ -64,21 +57,21 @@ static struct sample take_sample(void)
 /* Firmware that forgets to set the counters' offsets leaves each CPU with its own time. */
 static bool cpus_agree(double hz)
 {
-	struct sample last = take_sample();
+	struct clock_sample last = sample_counter(CLOCK_MONOTONIC_RAW);
 	cpu_set_t allowed, one;
 	bool agree = true;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		return true;
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF) && cpu < CPU_SETSIZE && agree; cpu++) {
-		struct sample here;
+		struct clock_sample here;
 		u64 elapsed, counted;
 
 		CPU_ZERO(&one);
 		CPU_SET(cpu, &one);
 		if (!CPU_ISSET(cpu, &allowed) || sched_setaffinity(0, sizeof(one), &one))
 			continue;
-		here = take_sample();
+		here = sample_counter(CLOCK_MONOTONIC_RAW);
 		elapsed = here.ns - last.ns;
 		counted = (u64)((double)(here.ticks - last.ticks) * NSEC_PER_SEC / hz);
 		agree = here.ticks >= last.ticks &&
@@ -93,7 +86,7 @@ static bool cpus_agree(double hz)
 const char *clock__init_counter(struct clock *clock)
 {
 	const char *problem = native.counter_problem ? native.counter_problem() : NULL;
-	struct sample first, second;
+	struct clock_sample first, second;
 	u64 measured, claimed;
 
 	if (problem)
@@ -103,9 +96,9 @@ const char *clock__init_counter(struct clock *clock)
 	if (!counter_readable())
 		return "this processor has none, or its kernel does not let user space read it";
 
-	first = take_sample();
+	first = sample_counter(CLOCK_MONOTONIC_RAW);
 	usleep(CALIBRATION_US);
-	second = take_sample();
+	second = sample_counter(CLOCK_MONOTONIC_RAW);
 	if (second.ticks <= first.ticks || second.ns <= first.ns)
 		return "it does not run, or differs between CPUs";
 	measured = (u64)((double)(second.ticks - first.ticks) * NSEC_PER_SEC /
@@ -166,4 +159,38 @@ u64 reading_from_ns(u64 ns)
 u64 clock__read(const struct clock *clock)
 {
 	return clock->hz ? native.read_counter() : reading_from_ns(now_ns());
+}
+
+static u64 ticks_in(const struct clock *clock, u64 reading)
+{
+	if (clock->hz)
+		return reading;
+	return (reading >> EVENT_TIME_BITS) * NSEC_PER_SEC + reading % BIT(EVENT_TIME_BITS);
+}
+
+u64 clock__between(const struct clock *clock, u64 start, u64 end)
+{
+	return ticks_in(clock, end) - ticks_in(clock, start);
+}
+
+u64 clock__before(const struct clock *clock, u64 reading, u64 ns)
+{
+	u64 ticks = ticks_in(clock, reading);
+
+	ticks -= min(ticks, clock__ticks_for(clock, ns));
+	return clock->hz ? ticks : reading_from_ns(ticks);
+}
+
+u64 clock__ticks_for(const struct clock *clock, u64 ns)
+{
+	u64 hz = clock->hz ?: NSEC_PER_SEC;
+
+	return ns / NSEC_PER_SEC * hz + (ns % NSEC_PER_SEC * hz + NSEC_PER_SEC - 1) / NSEC_PER_SEC;
+}
+
+u64 clock__ns_for(const struct clock *clock, u64 ticks)
+{
+	u64 hz = clock->hz ?: NSEC_PER_SEC;
+
+	return ticks / hz * NSEC_PER_SEC + ticks % hz * NSEC_PER_SEC / hz;
 }

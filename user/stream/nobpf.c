@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a build without BPF has in place of user/stream/bpf/. Nothing follows a failed open. */
 #include "stream/perf.h"
+#include "stream/switches.h"
 
 static const char reason[] = "this build has no BPF support";
 
@@ -56,4 +57,10 @@ int perf__drain(struct perf *perf __maybe_unused)
 
 void perf__close(struct perf *perf __maybe_unused)
 {
+}
+
+const char *switches__open_bpf(const struct process *process __maybe_unused,
+			       struct switches **switches __maybe_unused)
+{
+	return reason;
 }

@@ -111,6 +111,13 @@ static bool is_overwritten(const struct rings *rings, u32 index)
 	return unread(rings, index) < 0 || (head && index >= rings_used(rings));
 }
 
+bool rings__has_lost_exits(const struct rings *rings, u32 index)
+{
+	/* The count is cleared after the note of the gap is written, which may then be unread. */
+	return __atomic_load_n(&header(rings, index)->lost_exits, __ATOMIC_ACQUIRE) ||
+	       (header(rings, index)->lost_calls && unread(rings, index));
+}
+
 struct trace_stream_loss *rings__losses(const struct rings *rings, u32 *count, bool *damaged)
 {
 	struct trace_stream_loss *losses = NULL;

@@ -21,6 +21,9 @@ int rings__drain(struct rings *rings, struct sink *sink);
 /* All that has been lost so far. Call it often enough for a 32-bit count not to wrap. */
 u64 rings__count_lost(struct rings *rings);
 
+/* Whether calls have ended in a gap that the ring's events do not show yet. */
+bool rings__has_lost_exits(const struct rings *rings, u32 index);
+
 /* Each ring's losses, to be freed; sets @count, and @damaged if a header was overwritten. */
 struct trace_stream_loss *rings__losses(const struct rings *rings, u32 *count, bool *damaged);
 

@@ -11,8 +11,27 @@ void sink__count_calls(struct sink *sink)
 		sink->words_to_skip = zalloc(sink->backend->nr_rings, sizeof(u32));
 }
 
+static int keep_events(void *context, u32 stream, const u32 *words, size_t size)
+{
+	struct sink *sink = context;
+	int err;
+
+	if (sink->window) {
+		window__events(sink->window, stream, words, size);
+		return 0;
+	}
+	err = sink->route ? sink->route(sink, &stream) : 0;
+	return err ?: trace_writer__events(sink->writer, stream, words, size);
+}
+
+void sink__drop_short_calls(struct sink *sink, const struct clock *clock, u64 min_ns)
+{
+	sink->sieve = sieve__new(clock, min_ns, sink->backend->nr_rings, keep_events, sink);
+}
+
 void sink__free(struct sink *sink)
 {
+	sieve__free(sink->sieve);
 	free(sink->words_to_skip);
 }
 
@@ -37,13 +56,12 @@ static void count_calls(struct sink *sink, u32 stream, const u32 *words, size_t 
 
 int sink__events(struct sink *sink, u32 stream, const u32 *words, size_t size)
 {
-	int err;
-
 	if (sink->words_to_skip)
 		count_calls(sink, stream, words, size / sizeof(*words));
 	sink->bytes += size;
-	err = sink->route ? sink->route(sink, &stream) : 0;
-	return err ?: trace_writer__events(sink->writer, stream, words, size);
+	if (sink->sieve)
+		return sieve__events(sink->sieve, stream, words, size);
+	return keep_events(sink, stream, words, size);
 }
 
 int sink__probe(struct sink *sink, const struct trace_probe *probe)
@@ -51,6 +69,14 @@ int sink__probe(struct sink *sink, const struct trace_probe *probe)
 	sink->calls += probe->function != TRACE_PROBE_RETURN;
 	sink->bytes += sizeof(*probe);
 	return trace_writer__probe(sink->writer, probe);
+}
+
+int sink__switch(struct sink *sink, const struct trace_switch *record)
+{
+	if (!sink->window)
+		return trace_writer__switch(sink->writer, record);
+	window__switch(sink->window, record);
+	return 0;
 }
 
 void sink__announce(struct sink *sink, bool at_once)

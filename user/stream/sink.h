@@ -4,10 +4,13 @@
 #define STREAM_SINK_H
 
 #include "attach/backend.h"
-#include "trace/writer.h"
+#include "stream/sieve.h"
+#include "stream/window.h"
 
 struct sink {
 	struct trace_writer *writer;
+	struct sieve *sieve;		/* optional: events go through it first */
+	struct window *window;		/* optional: gets them in place of @writer */
 	struct backend *backend;	/* NULL if there are only uprobes */
 	/* Optional: changes a ring's number to that of its stream in the trace. */
 	int (*route)(struct sink *sink, u32 *stream);
@@ -20,10 +23,12 @@ struct sink {
 
 /* Looking into the events costs time, so it is done only for a live display. */
 void sink__count_calls(struct sink *sink);
+void sink__drop_short_calls(struct sink *sink, const struct clock *clock, u64 min_ns);
 void sink__free(struct sink *sink);
 
 int sink__events(struct sink *sink, u32 stream, const u32 *words, size_t size);
 int sink__probe(struct sink *sink, const struct trace_probe *probe);
+int sink__switch(struct sink *sink, const struct trace_switch *record);
 
 /* Tells waiting threads of the room that has been made: at once, or when it is worth it. */
 void sink__announce(struct sink *sink, bool at_once);

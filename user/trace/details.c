@@ -57,10 +57,7 @@ const struct call_details *call__details(const struct thread *thread, const stru
 
 bool call__lacks_switches(const struct thread *thread, const struct call *call)
 {
-	const struct trace *trace = thread->trace;
-
-	return trace->switches.stopped || call->start < trace->flight.complete_from ||
-	       call__details(thread, call)->forgotten;
+	return thread->trace->switches.stopped || call__details(thread, call)->forgotten;
 }
 
 static void replace(struct values **place, struct values *values)

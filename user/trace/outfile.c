@@ -137,6 +137,21 @@ int outfile__create(const char *path, struct outfile **result)
 	return 0;
 }
 
+int outfile__check(const char *path)
+{
+	struct outfile *file;
+	struct stat st;
+	int err;
+
+	/* Opening a pipe would wait for its reader, and closing it would send that away. */
+	if (!stat(path, &st) && S_ISFIFO(st.st_mode) && !access(path, W_OK))
+		return 0;
+	err = outfile__create(path, &file);
+	if (!err)
+		outfile__discard(file);
+	return err;
+}
+
 static int write_failed(struct outfile *file, int err)
 {
 	bool full = err == ENOSPC || err == EDQUOT || err == EFBIG;

@@ -10,6 +10,9 @@ struct outfile;
 /* "-" is standard output. An existing regular file is kept as @path.old. */
 int outfile__create(const char *path, struct outfile **file);
 
+/* Whether that would work now. It changes nothing. */
+int outfile__check(const char *path);
+
 /* Writes all of @parts, which it changes. Never returns -EFBIG. */
 int outfile__write(struct outfile *file, struct iovec *parts, int count);
 

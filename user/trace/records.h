@@ -98,6 +98,24 @@ enum trace_flight_cause {
 	TRACE_FLIGHT_TARGET_GONE,
 };
 
+struct trace_flight {
+	u32 cause;
+	u32 function;		/* this and the next three are of a slow call */
+	u32 tid;
+	u64 duration_ns;
+	u64 limit_ns;
+	u64 complete_from;	/* a clock reading */
+	u64 forgotten;		/* calls */
+};
+
+/* A thread had no CPU between two clock readings. */
+struct trace_switch {
+	u64 out;
+	u64 in;
+	u32 tid;
+	u32 flags;
+};
+
 enum trace_end_reason {
 	TRACE_END_INTERRUPTED,
 	TRACE_END_DURATION,

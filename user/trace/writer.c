@@ -2,7 +2,7 @@
 /*
  * Chunks are built in a buffer, which goes out when it is full, at a mark, or
  * in the same system call as a large piece of events. Only the last chunk in
- * the buffer can be open, and only a chunk of probes stays open between calls.
+ * the buffer can be open, and only a chunk of an array stays open between calls.
  */
 #include "trace/format.h"
 #include "trace/outfile.h"
@@ -15,12 +15,12 @@
 #define COPY_LIMIT	(8U << 10)	/* below this, a copy costs less than a system call */
 #define STRING_LIMIT	(64U << 10)	/* so that every record fits in a chunk */
 
-#define PROBES_HEADER_SIZE ((s64)sizeof(struct chunk_header) + 4)
+#define ARRAY_HEADER_SIZE ((s64)sizeof(struct chunk_header) + 4)
 #define END_SIZE	(sizeof(struct chunk_header) + 36)
 #define MAX_LOSSES	((CHUNK_MAX_SIZE - END_SIZE) / LOSS_SIZE)
 
 struct trace_writer {
-	struct outfile *file;
+	struct outfile *file;	/* NULL in a draft, whose chunks all stay in the buffer */
 	int err;
 	u64 max_size;
 	u64 flushed;
@@ -116,6 +116,8 @@ static int flush(struct trace_writer *writer, const void *more, size_t size)
 	struct iovec parts[] = { { writer->buffer, writer->used }, { (void *)more, size } };
 
 	seal_chunk(writer);
+	if (!writer->file)
+		return 0;
 	writer->flushed += writer->used + size;
 	writer->used = 0;
 	writer->err = outfile__write(writer->file, parts, size ? 2 : 1);
@@ -170,6 +172,26 @@ int trace_writer__create(const char *path, u64 max_size, struct trace_writer **r
 	return 0;
 }
 
+struct trace_writer *trace_writer__draft(void)
+{
+	return zalloc(1, sizeof(struct trace_writer));
+}
+
+int trace_writer__copy(struct trace_writer *writer, struct trace_writer *draft)
+{
+	struct chunk_header header;
+	int err = 0;
+
+	seal_chunk(draft);
+	for (size_t at = 0; at < draft->used && !err; at += sizeof(header) + header.size) {
+		memcpy(&header, draft->buffer + at, sizeof(header));
+		open_chunk(writer, header.type);
+		put(writer, draft->buffer + at + sizeof(header), header.size);
+		err = close_chunk(writer);
+	}
+	return err;
+}
+
 int trace_writer__info(struct trace_writer *writer, const struct trace_info *info)
 {
 	open_chunk(writer, CHUNK_INFO);
@@ -211,6 +233,14 @@ int trace_writer__function(struct trace_writer *writer, const struct trace_funct
 	put_u64(writer, function->size);
 	put_string(writer, function->name);
 	put_string(writer, function->method);
+	return close_chunk(writer);
+}
+
+int trace_writer__selection(struct trace_writer *writer, char *const *options, size_t count)
+{
+	open_chunk(writer, CHUNK_SELECTION);
+	for (size_t i = 0; i < count && writer->used - writer->chunk < CHUNK_MAX_SIZE / 2; i++)
+		put_string(writer, options[i]);
 	return close_chunk(writer);
 }
 
@@ -305,23 +335,61 @@ int trace_writer__events(struct trace_writer *writer, u32 stream, const void *wo
 	return writer->err;
 }
 
+/* Sees to it that a chunk of @type is open, and has room for one more element. */
+static int open_array(struct trace_writer *writer, enum chunk_type type, u32 element_size)
+{
+	bool is_open = writer->open_type == type;
+
+	if (!writer->err && room(writer) < element_size + (is_open ? 0 : ARRAY_HEADER_SIZE))
+		writer->err = -EFBIG;
+	if (!writer->err && !is_open) {
+		open_chunk(writer, type);
+		put_u32(writer, element_size);
+	}
+	return writer->err;
+}
+
 int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *probe)
 {
-	bool is_open = writer->open_type == CHUNK_PROBES;
-
-	if (!writer->err && room(writer) < PROBE_SIZE + (is_open ? 0 : PROBES_HEADER_SIZE))
-		writer->err = -EFBIG;
-	if (writer->err)
+	if (open_array(writer, CHUNK_PROBES, PROBE_SIZE))
 		return writer->err;
-	if (!is_open) {
-		open_chunk(writer, CHUNK_PROBES);
-		put_u32(writer, PROBE_SIZE);
-	}
 	put_u64(writer, probe->time);
 	put_u64(writer, probe->stack);
 	put_u32(writer, probe->tid);
 	put_u32(writer, probe->function);
 	return flush_if_full(writer);
+}
+
+int trace_writer__announce_switches(struct trace_writer *writer)
+{
+	open_chunk(writer, CHUNK_SWITCHES);
+	put_u32(writer, SWITCH_SIZE);
+	return close_chunk(writer);
+}
+
+int trace_writer__switch(struct trace_writer *writer, const struct trace_switch *record)
+{
+	if (open_array(writer, CHUNK_SWITCHES, SWITCH_SIZE))
+		return writer->err;
+	put_u64(writer, record->out);
+	put_u64(writer, record->in);
+	put_u32(writer, record->tid);
+	put_u32(writer, record->flags);
+	return flush_if_full(writer);
+}
+
+int trace_writer__flight(struct trace_writer *writer, const struct trace_flight *flight)
+{
+	open_chunk(writer, CHUNK_FLIGHT);
+	put_u32(writer, flight->cause);
+	put_u32(writer, flight->function);
+	put_u32(writer, flight->tid);
+	put_u32(writer, 0);
+	put_u64(writer, flight->duration_ns);
+	put_u64(writer, flight->limit_ns);
+	put_u64(writer, flight->complete_from);
+	put_u64(writer, flight->forgotten);
+	return close_chunk(writer);
 }
 
 int trace_writer__mark(struct trace_writer *writer, u64 time)
@@ -394,11 +462,13 @@ int trace_writer__finish(struct trace_writer *writer, const struct trace_end *en
 
 void trace_writer__commit(struct trace_writer *writer)
 {
-	outfile__commit(writer->file);
+	if (writer->file)
+		outfile__commit(writer->file);
 }
 
 void trace_writer__discard(struct trace_writer *writer)
 {
-	outfile__discard(writer->file);
+	if (writer->file)
+		outfile__discard(writer->file);
 	trace_writer__free(writer);
 }

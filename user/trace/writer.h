@@ -14,6 +14,10 @@ struct trace_writer;
  */
 int trace_writer__create(const char *path, u64 max_size, struct trace_writer **writer);
 
+/* One that takes no events, and keeps the rest to be copied into files. It ends by being discarded. */
+struct trace_writer *trace_writer__draft(void);
+int trace_writer__copy(struct trace_writer *writer, struct trace_writer *draft);
+
 /*
  * All of these return 0, or -EFBIG (unreported) when the data would pass
  * @max_size, or another error (reported). After either, further calls write
@@ -30,6 +34,9 @@ int trace_writer__stream(struct trace_writer *writer, u32 stream, u32 process);
 int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name);
 int trace_writer__exit(struct trace_writer *writer, u32 pid, enum trace_end_reason reason, u32 status);
 
+/* The options by which calls are left out. */
+int trace_writer__selection(struct trace_writer *writer, char *const *options, size_t count);
+
 /* A chunk of hardware trace: whole words at @head, then @bytes as a string. */
 int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head, size_t head_size,
 			const void *bytes, size_t size);
@@ -43,6 +50,11 @@ int trace_writer__events(struct trace_writer *writer, u32 stream, const void *wo
 
 /* One uprobe hit. Hits from different CPUs may come in any order between two marks. */
 int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *probe);
+
+/* The first, and the flight chunk, come before any events. A switch counts as of when it ended. */
+int trace_writer__announce_switches(struct trace_writer *writer);
+int trace_writer__switch(struct trace_writer *writer, const struct trace_switch *record);
+int trace_writer__flight(struct trace_writer *writer, const struct trace_flight *flight);
 
 /* Promises that every event before the clock reading @time is written, and flushes. */
 int trace_writer__mark(struct trace_writer *writer, u64 time);

@@ -59,3 +59,11 @@ void log_warn(const char *fmt, ...)
 	print_lines("warning: ", fmt, args);
 	va_end(args);
 }
+
+const char *failure_reason(const char *what, int err)
+{
+	static char reason[160];
+
+	snprintf(reason, sizeof(reason), "%s: %s", what, strerror(abs(err)));
+	return reason;
+}

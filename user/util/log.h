@@ -27,6 +27,9 @@ struct held_messages {
 void log_hold_back(struct held_messages *messages);
 void log_let_go(struct held_messages *messages, bool show);
 
+/* Returns "@what: the text of @err", unreported, which lasts until the next such call. */
+const char *failure_reason(const char *what, int err);
+
 /* Reports a failure and yields -@err, for "return log_error(EINVAL, ...)". */
 #define log_error(err, ...) ({			\
 	int log_err_ = (err);			\

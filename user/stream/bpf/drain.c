@@ -27,8 +27,6 @@ union message {
 	struct probe_message probe;
 };
 
-#define MESSAGE_OFFSET (sizeof(struct perf_event_header) + sizeof(u32))
-
 static void copy_out(const struct cpu_ring *ring, u32 position, void *to, size_t size)
 {
 	size_t offset = position & (ring->size - 1), first = min(size, ring->size - offset);

@@ -3,9 +3,13 @@
 #define STREAM_BPF_INTERNAL_H
 
 #include <bpf/libbpf.h>
+#include <linux/perf_event.h>
 
 #include "messages.h"
 #include "stream/perf.h"
+#include "util/log.h"
+
+#define MESSAGE_OFFSET (sizeof(struct perf_event_header) + sizeof(u32))
 
 struct uprobe {
 	u64 address;		/* in the process */
@@ -34,8 +38,8 @@ struct perf {
 	size_t nr_uprobes;
 };
 
-/* Returns "@what: the text of @err", which lasts until the next such call. */
-const char *failure_reason(const char *what, int err);
+struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, perf_buffer_event_fn take, void *context);
+struct target_identity identity_of_target(const struct process *process);
 
 int uprobes__deliver(const struct perf *perf, const struct probe_message *message);
 void uprobes__detach(struct perf *perf);

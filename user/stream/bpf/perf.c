@@ -2,8 +2,6 @@
 /* Sets up the perf rings and the forwarding program. */
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "forward.skel.h"
@@ -14,14 +12,6 @@
 #define MIN_RING_BYTES		(512U << 10)
 #define MAX_RING_BYTES		(2U << 20)
 #define WAKEUP_BYTES		(128U << 10)
-
-const char *failure_reason(const char *what, int err)
-{
-	static char reason[160];
-
-	snprintf(reason, sizeof(reason), "%s: %s", what, strerror(abs(err)));
-	return reason;
-}
 
 /* libbpf insists on a callback, but its reader cannot leave a record for later; ours does. */
 static enum bpf_perf_event_ret never_called(void *context __maybe_unused, int cpu __maybe_unused,
@@ -39,7 +29,7 @@ static size_t ring_bytes(void)
 	return size;
 }
 
-static const char *open_rings(struct perf *perf)
+struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, perf_buffer_event_fn take, void *context)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -51,12 +41,16 @@ static const char *open_rings(struct perf *perf)
 		.wakeup_watermark = WAKEUP_BYTES,
 	};
 
+	return perf_buffer__new_raw(map_fd, pages, &attr, take, context, NULL);
+}
+
+static const char *open_rings(struct perf *perf)
+{
 	perf->output_fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "output", sizeof(u32),
 					 sizeof(u32), libbpf_num_possible_cpus(), NULL);
 	if (perf->output_fd < 0)
 		return failure_reason("cannot use BPF", errno);
-	perf->buffer = perf_buffer__new_raw(perf->output_fd, ring_bytes() / perf->page_size, &attr,
-					    never_called, NULL, NULL);
+	perf->buffer = open_cpu_rings(perf->output_fd, ring_bytes() / perf->page_size, never_called, NULL);
 	return perf->buffer ? NULL : failure_reason("cannot open perf rings", errno);
 }
 

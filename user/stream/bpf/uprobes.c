@@ -18,23 +18,28 @@
 /* The kernel's PROC_PID_INIT_INO, fixed since namespaces have had inodes. */
 #define INITIAL_PID_NAMESPACE	0xeffffffcU
 
-static struct probe_settings settings_for(const struct process *process)
+struct target_identity identity_of_target(const struct process *process)
 {
-	struct probe_settings settings = {
-		.pid = procfs_status(process->pid, "NStgid", process->pid),
-		.register_size = sizeof(long),
-		.pc_offset = native.regs_pc,
-		.sp_offset = native.regs_sp,
-	};
+	struct target_identity identity = { .pid = procfs_status(process->pid, "NStgid", process->pid) };
 	struct stat namespace;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/ns/pid", process->live_tid);
 	if (!stat(path, &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE) {
-		settings.namespace_device = namespace.st_dev;
-		settings.namespace_inode = namespace.st_ino;
+		identity.namespace_device = namespace.st_dev;
+		identity.namespace_inode = namespace.st_ino;
 	}
-	return settings;
+	return identity;
+}
+
+static struct probe_settings settings_for(const struct process *process)
+{
+	return (struct probe_settings){
+		.target = identity_of_target(process),
+		.register_size = sizeof(long),
+		.pc_offset = native.regs_pc,
+		.sp_offset = native.regs_sp,
+	};
 }
 
 static int attach_link(struct bpf_link **link, const struct bpf_program *program, bool uretprobe,

@@ -1,0 +1,43 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Mistakes are refused before the command runs.
+
+# shellcheck source=selftests/flight/lib.sh
+. ./lib.sh
+
+# refused PATTERN OPTION...
+refused() {
+	pattern=$1
+	shift
+	fails_with "$pattern" "$SLEDTRACE" record -o "$TRACE" "$@" -- "$SCENES" idle >"$OUTPUT" &&
+		! grep '^ready' "$OUTPUT" && [ ! -e "$TRACE" ]
+}
+
+while IFS='|' read -r options pattern; do
+	# shellcheck disable=SC2086 # a list of words
+	check "$options" refused "$pattern" $options
+done <<'EOF'
+--flight lots|--flight: 'lots' is not a size, such as
+--flight 1K|--flight: '1K' is not from 64K to 1G
+--flight 9G|--flight: '9G' is not from 64K to 1G
+--trigger stall|--trigger: 'stall' .* such as control_step:5ms
+--trigger stall:|--trigger: 'stall:' .* such as control_step:5ms
+--trigger :5ms|--trigger: ':5ms' .* such as control_step:5ms
+--trigger Motor::step|--trigger: 'Motor::step' .* such as control_step:5ms
+--trigger stall:5parsecs|--trigger: '5parsecs' is not a duration, such as
+--trigger Motor::step:5ms|--trigger: no function .* matches 'Motor::step'
+--trigger stall:5ms -f nap|--trigger: no function .* matches 'stall'
+--min-duration -1|--min-duration: '-1' is not a duration, such as
+--off-cpu=maybe|--off-cpu: 'maybe' is not one of: auto, bpf, perf
+--flight 1M -o /no/such/folder|cannot create '/no/such/folder'
+--flight 1M --follow|--flight .* leave out --follow
+--flight 1M --method uprobe|--flight cannot use uprobes
+--flight 1M --max-size 1M|--max-size would cut off the latest
+--trigger stall:5ms --entry-only|--trigger needs durations
+--trigger stall:5ms --min-duration 6ms|--min-duration would hide slow calls of 'stall'
+--min-duration 1ms --entry-only|--min-duration needs durations
+--min-duration 1ms --method uprobe|--min-duration cannot use uprobes
+--off-cpu --follow|--off-cpu .* leave out --follow
+EOF
+tap_done

@@ -1,0 +1,69 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# --off-cpu, from each source. Load only adds preemption, so the bounds here hold under any.
+
+# shellcheck source=selftests/flight/lib.sh
+. ./lib.sh
+
+# The two spinners each use 200 ms, on one CPU, though an emulator takes some of it to start them.
+check_contention() {
+	expect_calls spin 2 nap 1 && at_least "nap blocked" $((NAP_NS / 2)) "$(field nap blocked_ns)" &&
+		at_least "spin running" 100000000 "$(field spin running_ns)" &&
+		at_least "spin preempted" 100000000 "$(field spin preempted_ns)" &&
+		at_least "spin preempted" "$(field spin blocked_ns)" "$(field spin preempted_ns)"
+}
+
+splits() {
+	record contend "$@" && check_contention && ! grep '"switches_complete": false' "$REPORT"
+}
+
+splits_in_a_namespace() {
+	: >"$OUTPUT"
+	WAIT_FOR_GO=1 unshare -pf "$SCENES" contend >>"$OUTPUT" &
+	parent=$!
+	wait_for '^ready' "$OUTPUT" "$parent" &&
+		target=$(grep -ls "^PPid:.$parent\$" /proc/[0-9]*/status | cut -d/ -f3) &&
+		start_recording "$@" && go && wait "$parent" && finish_recording && check_contention
+}
+
+tells_of_losses() {
+	start_target "$SCENES" thrash 15000 && start_recording "$@" || return
+	kill -STOP "$recorder"
+	go && finish_target
+	kill -CONT "$recorder"
+	finish_recording && said 'switches were lost' &&
+		expect "complete rows" 0 "$(grep -c 'take_turns.*"switches_complete": true' "$REPORT")" &&
+		grep 'take_turns.*"switches_complete": false' "$REPORT"
+}
+
+goes_on_without() {
+	record 'outer 10' --off-cpu && said 'going on without --off-cpu' && expect_calls nap 1 &&
+		! grep waiting_ns "$REPORT"
+}
+
+# The boards have both, so there a refusal is a failure.
+has_source() {
+	case $SLEDTRACE_TARGET in
+	arm* | x86_64*) ;;
+	*) record idle "--off-cpu=$1" && ! grep -q 'going on without' "$MESSAGES" ;;
+	esac
+}
+
+for source in bpf perf; do
+	if ! has_source $source; then
+		skip "$source" "$(head -n 1 "$MESSAGES")"
+		[ $source = bpf ] || check "the recording goes on without" goes_on_without
+		continue
+	fi
+	check "$source: calls are split into running, blocked and preempted" splits --off-cpu=$source
+	check "$source: in a flight recorder, with the system call's clock" splits --off-cpu=$source \
+		--flight 1M --clock syscall
+	if unshare -pf true 2>/dev/null; then
+		check "$source: in a PID namespace" splits_in_a_namespace --off-cpu=$source
+	else
+		skip "$source: in a PID namespace" "this user cannot make one"
+	fi
+	check "$source: lost switches are told of" tells_of_losses --off-cpu=$source
+done
+tap_done

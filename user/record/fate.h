@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a process that is not our child has ended, where the kernel tells. */
+#ifndef RECORD_FATE_H
+#define RECORD_FATE_H
+
+#include <sys/types.h>
+
+#include "util/base.h"
+
+struct fate_watch {
+	pid_t pid;
+	int pidfd;		/* or -1 */
+	u64 start_time;		/* tells it from a later process with its ID */
+};
+
+/* While the process is alive. */
+void fate_watch__open(struct fate_watch *watch, pid_t pid);
+
+/* Sets @status as waitpid() would. Before Linux 6.15, only until the parent has done so. */
+bool fate_watch__read(const struct fate_watch *watch, int *status);
+void fate_watch__close(struct fate_watch *watch);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The time limits of functions, and the first call that has passed its own. */
+#ifndef STREAM_ALARM_H
+#define STREAM_ALARM_H
+
+#include "stream/clock.h"
+#include "stream/scanner.h"
+#include "util/map.h"
+
+struct slow_call {
+	u32 function;
+	u32 tid;
+	u64 duration_ns;
+	u64 limit_ns;
+	u64 time;		/* the reading at which it had taken that long */
+	bool is_open;
+};
+
+struct alarm {
+	const struct clock *clock;
+	struct map limits;	/* in ns, by function */
+	u64 least_ticks;	/* no shorter call sets it off */
+	bool has_rung;
+	struct slow_call call;
+};
+
+void alarm__init(struct alarm *alarm, const struct clock *clock);
+void alarm__free(struct alarm *alarm);
+
+/* Of several limits for one function, the least counts. */
+void alarm__set_limit(struct alarm *alarm, u32 function, u64 limit_ns);
+
+/* Whether @call, if it has lasted until @time, has passed its limit by more than @margin_ns. */
+bool alarm__is_late(const struct alarm *alarm, const struct open_call *call, u64 time, u64 margin_ns);
+
+/* For a call that is late. */
+void alarm__ring(struct alarm *alarm, const struct open_call *call, u32 tid, u64 time, bool is_open);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --off-cpu: when the threads of a process were without a CPU, and why. */
+#ifndef STREAM_SWITCHES_H
+#define STREAM_SWITCHES_H
+
+#include "elf/process.h"
+#include "stream/clockmap.h"
+#include "stream/sink.h"
+#include "trace/format.h"
+
+struct switches;
+
+struct switches_ops {
+	/* Passes on every absence that has ended. */
+	void (*drain)(struct switches *switches);
+	/* Passes on those that have not, as if they did now, and the losses that are untold. */
+	void (*finish)(struct switches *switches);
+	void (*close)(struct switches *switches);
+};
+
+struct switches {
+	const struct switches_ops *ops;
+	struct sink *sink;
+	struct clock_map clock_map;
+	u64 lost;		/* at least */
+	int err;		/* the sink's first */
+};
+
+/* As in stream/perf.h, these return NULL or a reason, unreported. */
+const char *switches__open_bpf(const struct process *process, struct switches **switches);
+const char *switches__open_perf(const struct process *process, struct switches **switches);
+
+/* Before any other use. */
+void switches__start(struct switches *switches, const struct clock *clock, struct sink *sink);
+
+/* These return the sink's error. Draining is for each tick. */
+int switches__drain(struct switches *switches);
+int switches__finish(struct switches *switches);
+
+/* For the two sources. The times are of CLOCK_MONOTONIC. */
+void switches__add(struct switches *switches, u32 tid, u64 out_ns, u64 in_ns, u32 flags);
+size_t switch_ring_pages(void);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The memory of a flight recorder: the latest events of each stream, within one budget. */
+#ifndef STREAM_WINDOW_H
+#define STREAM_WINDOW_H
+
+#include "stream/alarm.h"
+#include "trace/writer.h"
+
+#define MIN_WINDOW_SIZE	(64U << 10)
+
+struct window;
+
+/* Checks each call that ends against @alarm. Once that has rung, later events are not taken. */
+struct window *window__new(size_t size, struct alarm *alarm);
+void window__free(struct window *window);
+
+void window__events(struct window *window, u32 stream, const u32 *words, size_t size);
+void window__switch(struct window *window, const struct trace_switch *record);
+
+/* Every event from before the reading @time has come. */
+void window__mark(struct window *window, u64 time);
+
+/*
+ * Checks the calls that were open at the last mark. One only seems to be if its thread has
+ * died or its exit was dropped, so @is_current is asked before the alarm is rung.
+ */
+void window__check_open_calls(struct window *window, u64 margin_ns,
+			      bool (*is_current)(void *context, u32 stream, u32 tid), void *context);
+
+/* Whether @stream has got past the alarm, and takes no more. */
+bool window__has_closed(const struct window *window, u32 stream);
+
+/* Writes @flight, with what only the window knows filled in, and then all that is kept. */
+int window__write(struct window *window, struct trace_flight flight, struct trace_writer *writer);
+
+#endif
