@@ -11,7 +11,7 @@ keeps_the_latest() {
 		expect cause target_gone "$(flight cause)" &&
 		at_most size 80000 "$(wc -c <"$TRACE")" && at_least kept 2000 "$(field work calls)" &&
 		expect_calls outer 1 busy 1 nap 0 && expect_returned outer busy work leaf &&
-		at_least "what came before busy" $NAP_NS \
+		at_least "what came before busy" "$NAP_NS" \
 			$(($(field outer total_ns) - $(field busy total_ns)))
 }
 
@@ -23,7 +23,7 @@ keeps_all_that_fits() {
 spares_the_quiet() {
 	record 'quiet 20000' --flight 64K --buffer 1M && accounts_for 40002 && expect_calls nap 1 &&
 		at_least forgotten 30000 "$(flight forgotten)" &&
-		at_least nap $NAP_NS "$(field nap total_ns)"
+		at_least nap "$NAP_NS" "$(field nap total_ns)"
 }
 
 ends_with_the_slow_call() {

@@ -7,7 +7,7 @@
 . ./record-lib.sh
 
 SCENES=$BIN/scenes
-NAP_NS=50000000
+export NAP_NS=50000000
 
 said() {
 	grep -E -- "$1" "$MESSAGES" || { cat "$MESSAGES" && false; }

@@ -64,10 +64,12 @@ static struct text make_text(unsigned int seed)
 			PUT(&text, NOTE(NOTE_EPOCH, 2), now, now >> 32);
 		epoch = now >> EVENT_TIME_BITS;
 		if (one_in(100 * rare)) {
-			PUT(&text, NOTE(NOTE_THREAD, 2), ++tid, 0);
+			tid++;
+			PUT(&text, NOTE(NOTE_THREAD, 2), tid, 0);
 			depth = 0;
 		} else if (one_in(20 * rare)) {
-			PUT(&text, NOTE(NOTE_GAP, 3), ++lost, 0, depth / 4);
+			lost++;
+			PUT(&text, NOTE(NOTE_GAP, 3), lost, 0, depth / 4);
 			depth -= depth / 4;
 		} else if (one_in(10 * rare)) {
 			PUT(&text, NOTE(NOTE_WAIT, 4), now, now >> 32, now, now >> 32);

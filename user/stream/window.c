@@ -84,8 +84,11 @@ static void make_room(struct window *window, size_t size)
 {
 	while (window->nr_filled && window->bytes + size > window->size) {
 		size_t share = max(window->size / 2 / window->nr_filled, LEAST_SHARE);
+		struct queue *queue = stalest_above(window, share) ?: stalest_above(window, 0);
 
-		forget_oldest(window, stalest_above(window, share) ?: stalest_above(window, 0));
+		if (!queue)
+			return;
+		forget_oldest(window, queue);
 	}
 }
 
