@@ -83,7 +83,7 @@ static int record_by_plan(void)
 	if (err)
 		return err;
 	err = attach__install(&instance, backend, &plan, &options, false) ?:
-	      attach__start(&instance, backend, CLOCK_SOURCE_SYSCALL) ?:
+	      attach__start(&instance, backend, &plan, CLOCK_SOURCE_SYSCALL) ?:
 	      drain_until_told(backend, &signals);
 	backend->ops->close(backend);
 	return err;

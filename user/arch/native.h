@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "arch/calling.h"
 #include "arch/stubs.h"
 #include "arch/unwind.h"
 
@@ -15,6 +16,7 @@
  * @compat_arch: the ARCH of the build that hooks those, or NULL
  * @stubs: its code generator
  * @unwind: what unwinders need to pass its stubs and pads
+ * @calling: its calling convention
  * @sled_flag: the compiler option to recommend
  * @problem: why this very processor cannot run the runtime, or NULL; optional
  * @stop_problem: why this kernel cannot stop a thread without harm, or NULL; optional
@@ -40,6 +42,7 @@ struct native {
 	const char *compat_arch;
 	const struct stub_ops *stubs;
 	const struct unwind_ops *unwind;
+	struct calling calling;
 	const char *sled_flag;
 	const char *(*problem)(void);
 	const char *(*stop_problem)(void);

@@ -9,6 +9,7 @@
 #include "attach/procfs.h"
 #include "attach/recover.h"
 #include "attach/seccomp.h"
+#include "attach/selection.h"
 #include "attach/unwind.h"
 #include "attach/watches.h"
 #include "runtime/sandbox.h"
@@ -245,9 +246,11 @@ int attach__extend(struct instance *instance, struct backend *backend, struct pl
 	return install(instance, backend, plan, NULL);
 }
 
-int attach__start(const struct instance *instance, struct backend *backend, u32 clock)
+int attach__start(const struct instance *instance, struct backend *backend, const struct plan *plan,
+		  u32 clock)
 {
-	size_t size = GATE_SIZE(instance->runtime.nr_lanes);
+	size_t gate_size = GATE_SIZE(instance->runtime.nr_lanes);
+	size_t size = gate_size + (plan->selection ? sizeof(*plan->selection) : 0);
 	struct gate *gate = zalloc(1, size);
 	struct sledtrace_start start = {
 		.address = (unsigned long)instance->runtime.gate,
@@ -260,7 +263,9 @@ int attach__start(const struct instance *instance, struct backend *backend, u32 
 	gate->whole_session = backend->session;
 	gate->pid = procfs_status(backend->pid, "NStgid", backend->pid);
 	gate->clock = clock;
-	gate->flags = backend->gate_flags;
+	gate->flags = backend->gate_flags | (plan->selection ? GATE_SELECTS : 0);
+	if (plan->selection)
+		selection__compose(plan, (struct selection *)((char *)gate + gate_size));
 	gate->doorbell = backend->ops->doorbell;
 	err = backend->ops->start(backend, &start);
 	free(gate);

@@ -35,6 +35,7 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 int attach__extend(struct instance *instance, struct backend *backend, struct plan *plan);
 
 /* Switches all hooks on at once, with a CLOCK_SOURCE_*. */
-int attach__start(const struct instance *instance, struct backend *backend, u32 clock);
+int attach__start(const struct instance *instance, struct backend *backend, const struct plan *plan,
+		  u32 clock);
 
 #endif

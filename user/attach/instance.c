@@ -30,12 +30,12 @@ static void lay_out(struct instance *instance, const struct geometry *geometry, 
 	struct sledtrace_mapping *parts = instance->parts;
 	u64 page = sysconf(_SC_PAGESIZE), nr_pads = geometry->nr_buckets + SPARE_PADS + NR_LANDINGS;
 	u64 lanes_end = sizeof(struct runtime_state) + geometry->nr_lanes * sizeof(struct lane);
-	u64 pads = ALIGN(blob_size(), 64), gate_size = ALIGN(GATE_SIZE(geometry->nr_lanes), 8);
+	u64 pads = ALIGN(blob_size(), 64), gate_size = GATE_SIZE(geometry->nr_lanes);
 	u64 others;
 
 	memset(instance, 0, sizeof(*instance));
 	parts[PART_CODE].size = ALIGN(pads + nr_pads * native.stubs->pad_size, page);
-	parts[PART_GATE].size = ALIGN(sizeof(struct gate) + gate_size, page);
+	parts[PART_GATE].size = ALIGN(sizeof(struct gate) + gate_size + sizeof(struct selection), page);
 	parts[PART_RINGS].size = SLEDTRACE_RING_OFFSET(geometry->nr_lanes, geometry->ring_size,
 						       geometry->nr_lanes);
 	others = parts[PART_CODE].size + parts[PART_GATE].size;

@@ -5,7 +5,7 @@
 
 #include "arch/site.h"
 #include "elf/process.h"
-#include "runtime/layout.h"
+#include "runtime/selection.h"
 
 #define RUNTIME_MAGIC	0x656d69746e757253ULL	/* "Sruntime" */
 #define ISLAND_MAGIC	0x73646e616c736953ULL	/* "Sislands" */

@@ -232,8 +232,11 @@ void plan__free(struct plan *plan)
 	for (size_t i = 0; i < plan->nr_hooks; i++) {
 		free(plan->hooks[i].probing.exits);
 		free(plan->hooks[i].reason);
+		free(plan->hooks[i].rule);
+		signature__free(plan->hooks[i].signature);
 	}
 	free(plan->hooks);
 	free(plan->watches);
+	free(plan->selection);
 	loader__free(plan->loader);
 }

@@ -13,6 +13,8 @@ struct hook {
 	const char *problem;	/* as in struct choice */
 	char *reason;		/* why it is skipped */
 	struct probing probing;	/* if @uprobe */
+	struct rule *rule;	/* if --args or --beneath names it; without its ID */
+	struct signature *signature;
 	u32 watch;		/* WATCH_* and CALL_SILENT; see watches.h */
 	u32 id;
 	bool has_id;
@@ -39,6 +41,7 @@ struct plan {
 	size_t nr_without_exits;
 	struct function_ids *ids;
 	struct loader *loader;	/* NULL if the process cannot load libraries */
+	struct selection *selection;	/* without its rules; NULL if there is none */
 	struct hook *watches;	/* on functions that are not among @hooks */
 	size_t nr_watches;
 	bool allow_later;	/* what is chosen may be in none of its objects yet */

@@ -90,7 +90,7 @@ static void add_watch(struct plan *plan, const struct object *library,
 		};
 	}
 	if (!hook->uprobe && starts_with_site(function))
-		hook->watch |= watch;
+		hook->watch = (hook->watch & CALL_SILENT) | watch;
 	else if (hook->watch & CALL_SILENT)
 		plan__skip(plan, hook, function->move_problem ?: "its sled does not allow that");
 	else

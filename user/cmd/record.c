@@ -17,6 +17,10 @@ static const char help[] =
 	"  -x, --exclude GLOB       leave these out; both may be repeated\n"
 	"      --allow-later        let -f name functions of a library that is not loaded yet\n"
 	"      --follow             trace its children too, and go on after an exec\n"
+	"      --args GLOB[@TYPES]  record arguments and results, by DWARF or as int,ptr=double\n"
+	"      --beneath GLOB       only these functions, and the calls beneath them\n"
+	"      --depth N            only the outermost N levels of calls\n"
+	"      --thread ID|GLOB     only these threads, by ID or name\n"
 	"  -d, --duration TIME      stop after 5, 0.5 or 200ms\n"
 	"  -o, --output FILE        default: " DEFAULT_TRACE_FILE "; - is standard output\n"
 	"      --max-size SIZE      stop before the file passes 512K or 10M\n"
@@ -44,6 +48,10 @@ enum {
 	OPT_MAX_SIZE = 256,
 	OPT_ALLOW_LATER,
 	OPT_FOLLOW,
+	OPT_ARGS,
+	OPT_BENEATH,
+	OPT_DEPTH,
+	OPT_THREAD,
 	OPT_DRY_RUN,
 	OPT_MIN_DURATION,
 	OPT_FLIGHT,
@@ -68,6 +76,10 @@ static const struct option names[] = {
 	{ "exclude", required_argument, NULL, 'x' },
 	{ "allow-later", no_argument, NULL, OPT_ALLOW_LATER },
 	{ "follow", no_argument, NULL, OPT_FOLLOW },
+	{ "args", required_argument, NULL, OPT_ARGS },
+	{ "beneath", required_argument, NULL, OPT_BENEATH },
+	{ "depth", required_argument, NULL, OPT_DEPTH },
+	{ "thread", required_argument, NULL, OPT_THREAD },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
@@ -214,6 +226,18 @@ static void set_option(struct record_options *options, int option, const char *v
 		options->switch_source = parse_choice("--off-cpu", value ?: "auto", switch_sources,
 						      ARRAY_SIZE(switch_sources));
 		break;
+	case OPT_ARGS:
+		select_values(options, value);
+		break;
+	case OPT_BENEATH:
+		select_beneath(options, value);
+		break;
+	case OPT_DEPTH:
+		select_depth(options, value);
+		break;
+	case OPT_THREAD:
+		select_thread(options, value);
+		break;
 	case OPT_DRY_RUN:
 		options->show_plan = show_plan;
 		break;
@@ -324,6 +348,7 @@ static int run(int argc, char **argv)
 		usage_error("nothing to record: give -p PID, or a command after --");
 	if (options.pid == getpid())
 		usage_error("-p: %d is this very process", options.pid);
+	check_selection(&options);
 	check_combination(&options);
 
 	err = hooks ? hook_list__read(hooks, &options.sources.hook_list) : 0;

@@ -70,6 +70,9 @@ void image__plan_own_move(struct image *image, struct function *function);
 /* Whether Go's linker has made it, or has made a part of it. */
 bool image__is_go(const struct image *image);
 
+/* Leaves a function that has sites with just one, before its first instruction; or says why not. */
+const char *image__hook_at_entry(struct image *image, struct function *function);
+
 /* Describes a plain branch at @address, and the file's bytes there; false if that is no code. */
 bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site);
 

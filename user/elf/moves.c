@@ -354,7 +354,7 @@ void image__plan_own_move(struct image *image, struct function *function)
 	size_t first = index - min(index, (size_t)NEIGHBOURS);
 	size_t end = min(index + NEIGHBOURS + 1, image->nr_functions);
 
-	if (image->file->moves_planned || function->nr_sites)
+	if (function->nr_sites || function->move_problem)
 		return;
 	proof.facts = zalloc(image->nr_functions, sizeof(*proof.facts));
 	for (size_t i = first; i < end; i++)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a build without libdw has in place of user/dwarf/. */
 #include "dwarf/lines.h"
+#include "elf/signature.h"
 #include "util/log.h"
 
 int source_lines__find(const struct trace_object *object __maybe_unused,
@@ -9,4 +10,11 @@ int source_lines__find(const struct trace_object *object __maybe_unused,
 {
 	return log_error(EOPNOTSUPP, "this sledtrace was built without libdw, and reads no source lines\n"
 			 "copy the trace to a machine whose sledtrace has it");
+}
+
+struct signature *image__signature(const struct image *image __maybe_unused,
+				   const struct function *function __maybe_unused, const char **problem)
+{
+	*problem = "this sledtrace was built without libdw";
+	return NULL;
 }

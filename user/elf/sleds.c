@@ -112,6 +112,44 @@ static void spare_return_address(const struct image *image, struct function *fun
 	}
 }
 
+/* -pg's call may come after the arguments have left their registers. */
+static const char *replace_sled(struct image *image, struct function *function)
+{
+	struct function before = *function;
+	const char *problem;
+
+	function->sites = NULL;
+	function->nr_sites = 0;
+	function->problem = NULL;
+	image__plan_own_move(image, function);
+	if (function->moved) {
+		free(before.sites);
+		return NULL;
+	}
+	problem = function->move_problem;
+	free(function->sites);
+	*function = before;
+	return problem;
+}
+
+const char *image__hook_at_entry(struct image *image, struct function *function)
+{
+	const char *problem = NULL;
+
+	if (image__is_go(image))
+		return "Go has a calling convention of its own";
+	if (function->moved || function->sled == SLED_PATCHABLE)
+		return NULL;
+	if (function->sled == SLED_XRAY && function->sites->address == function->address) {
+		function->nr_sites = 1;
+		function->sites->role = SITE_ENTRY;
+	} else {
+		problem = replace_sled(image, function);
+	}
+	spare_return_address(image, function);
+	return problem;
+}
+
 void image__find_sleds(struct image *image)
 {
 	struct image_file *file = image->file;

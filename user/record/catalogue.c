@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "record/catalogue.h"
+#include "runtime/selection.h"
 #include "util/alloc.h"
 
 struct known_file {
@@ -132,10 +133,13 @@ static int describe_function(struct known_file *file, const struct hook *hook,
 		.name = hook->name,
 		.method = hook->uprobe ? "uprobe" : function__site_name(function),
 	};
+	int err = trace_writer__function(writer, &record);
 
 	if (!hook->uprobe)
 		map__get(&file->ids, function->address)->number = hook->id;
-	return trace_writer__function(writer, &record);
+	if (err || !hook->signature)
+		return err;
+	return trace_writer__signature(writer, hook->id, hook->signature, hook->rule->nr_arguments);
 }
 
 int catalogue__describe(struct catalogue *catalogue, const struct plan *plan,

@@ -42,6 +42,8 @@ static int limit_uprobes(struct target *target)
 
 	if (options->clock == CLOCK_CHOICE_COUNTER)
 		problem = "uprobes cannot read the counter";
+	else if (selection__drops_calls(&options->wanted))
+		problem = "--depth, --beneath and --thread cannot apply to one";
 	else if (count > MAX_UNASKED_UPROBES)
 		problem = "too many functions need one; choose fewer with -f";
 	else
@@ -97,9 +99,12 @@ int target__plan(struct target *target)
 		if (target->lock_fd < 0)
 			return target->lock_fd;
 	}
-	spare_breakpoints(&target->plan);
-	plan__spare_returns(&target->plan, options->entry_only);
-	return 0;
+	spare_breakpoints(plan);
+	err = selection__choose_values(plan, &options->wanted, !options->follow);
+	if (err)
+		return err;
+	plan__spare_returns(plan, options->entry_only);
+	return selection__choose_calls(plan, &options->wanted, !options->follow);
 }
 
 int target__dry_run(struct target *target)

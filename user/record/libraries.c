@@ -134,6 +134,7 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 	skip_unrelocated(plan);
 	if (plan->nr_sleds) {
 		plan__spare_returns(plan, options->entry_only);
+		selection__watch_entries(plan, &options->wanted);
 		err = check_sandbox(target, plan) ?:
 		      attach__extend(&target->instance, target->backend, plan);
 	}

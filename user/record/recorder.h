@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "attach/attach.h"
+#include "attach/selection.h"
 #include "record/catalogue.h"
 #include "record/flight.h"
 #include "record/follow.h"
@@ -38,6 +39,7 @@ struct record_options {
 	pid_t pid;
 	char *const *command;	/* or NULL, to attach to @pid */
 	struct filter filter;
+	struct selection_options wanted;
 	char **selection;	/* the options that leave calls out, as the trace shows them */
 	size_t nr_selection;
 	struct symbol_sources sources;

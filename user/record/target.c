@@ -76,7 +76,7 @@ int target__start(struct target *target)
 	struct recorder *recorder = target->recorder;
 	int err = !target->backend ? 0 :
 		  check_again(target) ?:
-		  attach__start(&target->instance, target->backend, recorder->clock.source);
+		  attach__start(&target->instance, target->backend, &target->plan, recorder->clock.source);
 
 	if (err)
 		return err;

@@ -11,17 +11,22 @@
 
 #define FRAMES_BYTES (MAX_FRAMES * sizeof(struct frame))
 
+unsigned long frames_left(const struct lane *lane)
+{
+	return lane->frames + (lane->frames == lane->first_frames ? LANE_FRAMES : MAX_FRAMES) - 1 -
+	       lane->top;
+}
+
 void frames_reset(struct lane *lane)
 {
-	if (!lane->frames) {
+	if (!lane->frames)
 		lane->frames = lane->first_frames;
-		lane->top_limit = lane->frames + LANE_FRAMES - 1;
-	}
 	lane->frames[0].call = 0;
 	lane->frames[0].sp = ~0UL;
 	lane->top = lane->frames;
+	lane->top_limit = lane->top + frames_left(lane);
 	lane->overflow = 0;
-	lane->has_switched = false;
+	lane->barriers = 0;
 }
 
 /* Only once the owner is dead: a hook that it had abandoned could otherwise resume. */
@@ -37,7 +42,7 @@ bool frames_have_room(struct lane *lane)
 	struct frame *frames;
 	u64 blocked;
 
-	if (lane->top < lane->top_limit)
+	if (frames_left(lane))
 		return true;
 	if (lane->frames != lane->first_frames)
 		return false;
@@ -70,7 +75,7 @@ void frames_push_barrier(struct lane *lane, unsigned long sp)
 {
 	if (!frames_have_room(lane))
 		return;
-	lane->has_switched = true;
+	lane->barriers++;
 	lane->top[1].call = barrier_word(sp);
 	lane->top[1].sp = ~0UL;
 	signal_fence();
@@ -80,7 +85,7 @@ void frames_push_barrier(struct lane *lane, unsigned long sp)
 /* The barrier from when the thread left its stack at @sp, or NULL. */
 struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp)
 {
-	for (struct frame *frame = lane->top; lane->has_switched && frame > lane->frames; frame--) {
+	for (struct frame *frame = lane->top; lane->barriers && frame > lane->frames; frame--) {
 		if (is_barrier(frame) && frame->call == barrier_word(sp))
 			return frame;
 	}

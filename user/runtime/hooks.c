@@ -7,7 +7,11 @@
 
 static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
 {
-	if (is_barrier(lane->top) || (lane->top->call & CALL_LOST)) {
+	if (is_barrier(lane->top)) {
+		lane->top--;
+		signal_fence();
+		lane->barriers--;
+	} else if (lane->top->call & CALL_LOST) {
 		lane->top--;
 	} else if (lane->dropping && !ring_make_room(rt, lane)) {
 		lane->ring->lost_exits++;
@@ -35,23 +39,6 @@ static void close_calls_below(const struct runtime *rt, struct lane *lane, unsig
 		close_call(rt, lane, EVENT_UNWOUND);
 }
 
-static void lose_call(struct lane *lane, unsigned long call, unsigned long sp)
-{
-	lane->ring->lost_calls++;
-	if (!(call & CALL_PAIRED))
-		return;
-
-	/* Its exit sled will run all the same, and must not close an outer call. */
-	if (lane->top < lane->top_limit) {
-		lane->top[1].call = call | CALL_LOST;
-		lane->top[1].sp = sp;
-		signal_fence();
-		lane->top++;
-	} else {
-		lane->overflow++;
-	}
-}
-
 /* Makes way for a call that opens a frame at @sp, and says whether it is a tail call. */
 static bool prepare_frame(const struct runtime *rt, struct lane *lane, unsigned long sp,
 			  bool returns_to_pad)
@@ -64,37 +51,87 @@ static bool prepare_frame(const struct runtime *rt, struct lane *lane, unsigned 
 	return true;
 }
 
-static void open_call(const struct runtime *rt, struct lane *lane, const struct entry *entry)
+/* False if the pads have run out. */
+static bool divert_return(const struct runtime *rt, const struct entry *entry)
 {
-	bool returns_to_pad = pad_ends_call(rt, *entry->return_slot);
-	unsigned long call = entry->call, pad = 0;
-	bool has_frame;
+	unsigned long pad;
 
-	if (prepare_frame(rt, lane, entry->sp, returns_to_pad))
+	if ((entry->call & CALL_PAIRED) || pad_ends_call(rt, *entry->return_slot))
+		return true;
+	pad = pad_for(rt, *entry->return_slot);
+	if (pad)
+		*entry->return_slot = pad;
+	return pad;
+}
+
+/*
+ * A lost call needs a frame if its exit sled will run all the same, since that must not
+ * close an outer call; and under a selection, which goes by the depth.
+ */
+static void lose_call(const struct runtime *rt, struct lane *lane, const struct entry *entry,
+		      unsigned long call)
+{
+	lane->ring->lost_calls++;
+	if ((call & ENTRY_NO_EXIT) || !((call & CALL_PAIRED) || selection_of(rt)))
+		return;
+	if (!frames_left(lane)) {
+		lane->overflow += !!(call & CALL_PAIRED);
+	} else if (divert_return(rt, entry)) {
+		lane->top[1].call = call | CALL_LOST;
+		lane->top[1].sp = entry->sp;
+		signal_fence();
+		lane->top++;
+	}
+}
+
+static void open_call(const struct runtime *rt, struct lane *lane, const struct entry *entry,
+		      unsigned long call)
+{
+	if (!(call & ENTRY_NO_EXIT) && !divert_return(rt, entry))
+		call |= ENTRY_NO_EXIT;
+	if (!(call & ENTRY_NO_EXIT)) {
+		lane->top[1].call = call;
+		lane->top[1].sp = entry->sp;
+	}
+	ring_put_event(rt, lane, EVENT_ENTRY, call & ~(CALL_PAIRED | CALL_NOTED),
+		       lane->top + !(call & ENTRY_NO_EXIT));
+}
+
+static void enter(const struct runtime *rt, struct lane *lane, const struct entry *entry,
+		  const unsigned long *arguments)
+{
+	const struct selection *selection = selection_of(rt);
+	const struct rule *rule = selection ? selection_rule(selection, entry->call) : NULL;
+	unsigned long call = entry->call | (rule ? CALL_NOTED : 0);
+
+	if (call & ENTRY_NO_EXIT)
+		close_calls_below(rt, lane, entry->sp);
+	else if (prepare_frame(rt, lane, entry->sp, pad_ends_call(rt, *entry->return_slot)))
 		call |= ENTRY_TAIL_CALL;
-	has_frame = frames_have_room(lane);
-	if (!has_frame || !ring_make_room(rt, lane)) {
-		lose_call(lane, call, entry->sp);
+	if (selection && !selection_admits(selection, lane, call, rule))
+		return;
+
+	if ((!(call & ENTRY_NO_EXIT) && !frames_have_room(lane)) || !ring_make_room(rt, lane)) {
+		lose_call(rt, lane, entry, call);
 		return;
 	}
+	if (rule && rule->has_values && arguments)
+		values_put_arguments(rt, lane, rule, arguments, entry->sp);
+	open_call(rt, lane, entry, call);
+}
 
-	if (!(call & CALL_PAIRED) && !returns_to_pad) {
-		pad = pad_for(rt, *entry->return_slot);
-		if (!pad) {
-			ring_put_event(rt, lane, EVENT_ENTRY, call | ENTRY_NO_EXIT, lane->top);
-			return;
-		}
-		*entry->return_slot = pad;
-	}
-	lane->top[1].call = call;
-	lane->top[1].sp = entry->sp;
-	ring_put_event(rt, lane, EVENT_ENTRY, call & ~CALL_PAIRED, lane->top + 1);
+void record_entry(const struct runtime *rt, const struct entry *entry, const unsigned long *arguments)
+{
+	struct lane *lane = lane_acquire(rt, entry->sp, AT_ENTRY);
+
+	if (!lane)
+		return;
+	enter(rt, lane, entry, arguments);
+	lane_release(rt, lane);
 }
 
 void runtime_entry(const struct runtime *rt, const struct entry *entry)
 {
-	struct lane *lane;
-
 	/*
 	 * After a tail call, -pg's own profile must still see a caller in the program.
 	 * In a leaf there is no copy: that word is the return address itself.
@@ -102,25 +139,11 @@ void runtime_entry(const struct runtime *rt, const struct entry *entry)
 	if (entry->return_copy && entry->return_copy != entry->return_slot &&
 	    pad_destination(rt, *entry->return_copy))
 		*entry->return_copy = pad_destination(rt, *entry->return_copy);
-
-	lane = lane_acquire(rt, entry->sp, AT_ENTRY);
-	if (!lane)
-		return;
-
-	if (entry->call & ENTRY_NO_EXIT) {
-		close_calls_below(rt, lane, entry->sp);
-		if (ring_make_room(rt, lane))
-			ring_put_event(rt, lane, EVENT_ENTRY, entry->call, lane->top);
-		else
-			lose_call(lane, entry->call, entry->sp);
-	} else {
-		open_call(rt, lane, entry);
-	}
-	lane_release(rt, lane);
+	record_entry(rt, entry, NULL);
 }
 
 /* A call has returned to its pad, and with it all that were reached by tail calls. */
-void runtime_return(const struct runtime *rt, unsigned long sp)
+void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results)
 {
 	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
 	struct frame *frame;
@@ -139,6 +162,8 @@ void runtime_return(const struct runtime *rt, unsigned long sp)
 			close_call(rt, lane, EVENT_UNWOUND);
 		do {
 			more = lane->top->call & ENTRY_TAIL_CALL;
+			if ((lane->top->call & (CALL_NOTED | CALL_LOST)) == CALL_NOTED)
+				values_put_result(rt, lane, results);
 			close_call(rt, lane, EVENT_EXIT);
 		} while (more && lane->top->sp == sp);
 	}
@@ -152,7 +177,8 @@ static struct frame *find_paired_call(const struct lane *lane, unsigned long sp,
 
 	for (struct frame *frame = lane->top; frame > lane->frames; frame--) {
 		beyond |= is_barrier(frame);
-		if ((frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST)) == call && (!beyond || frame->sp == sp))
+		if ((frame->call & ~(ENTRY_TAIL_CALL | CALL_LOST | CALL_NOTED)) == call &&
+		    (!beyond || frame->sp == sp))
 			return frame;
 	}
 	return NULL;

@@ -265,6 +265,7 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 	u32 session = current_session(rt);
 	struct lane *listed, *lane;
 	unsigned long was_busy;
+	u32 outer_depth = 0;
 
 	if (!session) {
 		shelter_suspended_hooks(rt);
@@ -276,17 +277,20 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 	/* A handler may come between the test and the store, and not return until much later. */
 	while (lane) {
 		was_busy = READ_ONCE(lane->busy);
-		if (was_busy && !hook_abandoned(lane, was_busy, sp, occasion))
+		if (was_busy && !hook_abandoned(lane, was_busy, sp, occasion)) {
+			outer_depth = lane_depth(lane);
 			lane = next_lane(rt, lane, occasion);
-		else if (lane->session != session && !needs_lane(occasion))
+		} else if (lane->session != session && !needs_lane(occasion)) {
 			return NULL;
-		else if (machine_cas(&lane->busy, was_busy, sp))
+		} else if (machine_cas(&lane->busy, was_busy, sp)) {
 			break;
+		}
 	}
 	if (!lane)
 		return NULL;
 
 	lane->suspended = false;
+	lane->outer_depth = outer_depth;
 	/* Until now, a signal handler could have begun the next recording in this lane. */
 	if (session != READ_ONCE(rt->gate->whole_session)) {
 		lane->busy = was_busy;
@@ -309,7 +313,11 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 
 void lane_release(const struct runtime *rt, struct lane *lane)
 {
+	const struct selection *selection = selection_of(rt);
+
 	ring_set_limit(rt, lane);
+	if (selection)
+		selection_set_limits(selection, lane);
 	signal_fence();
 	lane->busy = 0;
 }

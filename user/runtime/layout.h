@@ -31,6 +31,8 @@
 #define CALL_PAIRED		0x20000000	/* an exit sled closes it, not a pad */
 #define CALL_LOST		0x10000000	/* its entry was dropped, so its exit must be */
 #define CALL_RECOUNTING		0x08000000	/* Nios II: its tail call is back in _mcount */
+#define CALL_NOTED		0x04000000	/* the C code must see its exit; see selection.h */
+#define CALL_UNUSUAL		0x7c000000	/* any of those, or ENTRY_TAIL_CALL */
 #define CALL_SILENT		CALL_LOST	/* in a watch's word: the function is not traced */
 
 /* In a watch's word only: which function of the C library it is on; see watch.c. */
@@ -40,6 +42,7 @@
 #define WATCH_SWAPCONTEXT	0x08000000
 #define WATCH_PRCTL		0x0a000000
 #define WATCH_SYSCALL		0x0c000000
+#define WATCH_NOTHING		0x0e000000	/* it is any function, which only needs the C code */
 #define WATCH_KIND		0x0e000000
 #define WATCH_MAY_DIVERT	0x01000000
 
@@ -121,7 +124,7 @@ struct frame {
  * @head: where the next event goes, in bytes since the ring was reset
  * @top: the innermost open call; the first frame is a sentinel
  * @head_limit: the trampolines may write one record while @head is not past this
- * @top_limit: the last frame
+ * @top_limit: the last frame that the trampolines may open
  * @busy: the stack pointer of the hook that is using the lane, or 0
  * @tid_offset: where the C library keeps the thread's ID, from the thread pointer.
  *	It reuses thread pointers, and this is how a new thread is told from the old.
@@ -140,10 +143,11 @@ struct frame {
  * @session: the recording that the ring was reset for
  * @bucket: where the gate's table has this lane
  * @overflow: open paired calls for which there was no frame
+ * @barriers: how many of @frames are
+ * @outer_depth: the open calls of the lanes that this one is nested in
  * @wary: for this many more events, the trampolines must not find it, so @key is NO_KEY
  * @trusted_key: @key after that
  * @suspended: the hook that is using the lane may resume, wherever the thread goes first
- * @has_switched: there may be barriers among @frames
  * @announced: the ring has a NOTE_THREAD for this owner
  * @dropping: the ring was full, and has not drained yet
  * @first_frames: enough for most threads
@@ -172,10 +176,11 @@ struct lane {
 	u32 session;
 	u32 bucket;
 	u32 overflow;
+	u32 barriers;
+	u32 outer_depth;
 	u32 wary;
 	unsigned long trusted_key;
 	bool suspended;
-	bool has_switched;
 	bool announced;
 	bool dropping;
 	struct frame first_frames[LANE_FRAMES];
@@ -201,6 +206,8 @@ struct runtime_state {
 #define GATE_SURVIVES_FORK	1
 /* A child that shares the process's memory is traced too. */
 #define GATE_FOLLOWS		2
+/* A struct selection follows the table. */
+#define GATE_SELECTS		4
 
 /* Hooks do nothing while this is zero. */
 struct gate {

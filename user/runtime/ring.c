@@ -69,10 +69,15 @@ static void commit(const struct runtime *rt, struct lane *lane, const u32 *words
 	WRITE_ONCE(lane->ring->head, (u32)head);
 }
 
+void ring_put_note(const struct runtime *rt, struct lane *lane, const u32 *words)
+{
+	commit(rt, lane, words, 1 + (words[0] >> NOTE_WORDS_SHIFT), lane->top);
+}
+
 #define put_note(rt, lane, type, ...) ({						\
 	u32 note_[] = { NOTE(type, sizeof((u32[]){ __VA_ARGS__ }) / sizeof(u32)), __VA_ARGS__ };\
 											\
-	commit(rt, lane, note_, ARRAY_SIZE(note_), (lane)->top);			\
+	ring_put_note(rt, lane, note_);							\
 })
 
 void ring_roll_back(struct lane *lane)

@@ -12,7 +12,7 @@
 #include <asm/unistd.h>
 
 #include "machine.h"
-#include "runtime/layout.h"
+#include "runtime/selection.h"
 
 /* Orders this thread's accesses as its own signal handlers see them. */
 #define signal_fence()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
@@ -26,6 +26,8 @@
 	old_;								\
 })
 
+#define SMALLEST_PAGE		4096UL
+
 #define syscall_failed(result)	((unsigned long)(result) > -4096UL)
 
 /* What a trampoline knows of an entry. */
@@ -33,7 +35,7 @@ struct entry {
 	unsigned long call;		/* the stub's ENTRY word */
 	union {
 		unsigned long *return_copy;	/* what mcount will take for the caller, or NULL */
-		const unsigned long *arguments;	/* for a watch: the first four */
+		const unsigned long *arguments;	/* for a watch: the registers that hold them */
 	};
 	unsigned long *return_slot;	/* where the return address is, unless ENTRY_NO_EXIT */
 	unsigned long sp;
@@ -55,9 +57,12 @@ enum occasion {
 
 /* hooks.c: called by the trampolines */
 void runtime_entry(const struct runtime *rt, const struct entry *entry);
-void runtime_return(const struct runtime *rt, unsigned long sp);
+void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results);
 void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call);
 void runtime_landing(const struct runtime *rt, unsigned long sp);
+
+/* hooks.c: runtime_entry(), for a watch. */
+void record_entry(const struct runtime *rt, const struct entry *entry, const unsigned long *arguments);
 
 /* hooks.c: the thread is about to leave its stack at @sp for another. */
 void runtime_switch(const struct runtime *rt, unsigned long sp);
@@ -77,6 +82,7 @@ void lanes_suspend(const struct runtime *rt);
 /* frames.c */
 void frames_reset(struct lane *lane);
 void frames_free(struct lane *lane);
+unsigned long frames_left(const struct lane *lane);
 bool frames_have_room(struct lane *lane);
 void frames_push_barrier(struct lane *lane, unsigned long sp);
 struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp);
@@ -87,7 +93,26 @@ static inline bool is_barrier(const struct frame *frame)
 	return frame->sp == ~0UL;
 }
 
+/* How many calls the thread has open. */
+static inline u32 lane_depth(const struct lane *lane)
+{
+	return lane->outer_depth + (lane->top - lane->frames) - lane->barriers;
+}
+
+/* selection.c; a recording that wants every call and no values has none. */
+const struct selection *selection_of(const struct runtime *rt);
+const struct rule *selection_rule(const struct selection *selection, unsigned long call);
+bool selection_admits(const struct selection *selection, struct lane *lane, unsigned long call,
+		      const struct rule *rule);
+void selection_set_limits(const struct selection *selection, struct lane *lane);
+
+/* values.c */
+void values_put_arguments(const struct runtime *rt, struct lane *lane, const struct rule *rule,
+			  const unsigned long *registers, unsigned long sp);
+void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers);
+
 /* thread.c */
+bool page_readable(unsigned long address);
 void block_signals(u64 *old);
 void restore_signals(const u64 *old);
 bool on_signal_stack(unsigned long *base);
@@ -99,6 +124,7 @@ void ring_roll_back(struct lane *lane);
 bool ring_make_room(const struct runtime *rt, struct lane *lane);
 void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 call,
 		    struct frame *top);
+void ring_put_note(const struct runtime *rt, struct lane *lane, const u32 *words);
 void ring_set_limit(const struct runtime *rt, struct lane *lane);
 
 /* bell.c */

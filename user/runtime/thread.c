@@ -5,7 +5,6 @@
 #include "runtime/runtime.h"
 
 #define THREAD_BLOCK_WORDS	512
-#define SMALLEST_PAGE		4096UL
 
 static long change_signals(int how, const void *set, u64 *old)
 {
@@ -37,7 +36,7 @@ bool on_signal_stack(unsigned long *base)
 }
 
 /* All signals are blocked already, so this only has the kernel try to read the page. */
-static bool page_readable(unsigned long address)
+bool page_readable(unsigned long address)
 {
 	unsigned long page = ALIGN_DOWN(address, SMALLEST_PAGE);
 

@@ -56,12 +56,10 @@ static bool divert(const struct runtime *rt, const struct entry *entry, unsigned
 void runtime_watch(const struct runtime *rt, struct entry *entry)
 {
 	unsigned long watch = entry->call & (WATCH_KIND | WATCH_MAY_DIVERT);
-	const unsigned long *arguments = entry->arguments;
 
 	entry->call &= ~watch;
-	entry->return_copy = NULL;
 	if (!(entry->call & CALL_SILENT))
-		runtime_entry(rt, entry);
+		record_entry(rt, entry, entry->arguments);
 
 	switch (watch & WATCH_KIND) {
 	case WATCH_SPAWN:
@@ -84,9 +82,9 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 			runtime_switch(rt, entry->sp);
 		break;
 	case WATCH_PRCTL:
-		before_prctl(rt, arguments);
+		before_prctl(rt, entry->arguments);
 		break;
-	default:
-		before_syscall(rt, arguments);
+	case WATCH_SYSCALL:
+		before_syscall(rt, entry->arguments);
 	}
 }

@@ -4,6 +4,7 @@
  * in the same system call as a large piece of events. Only the last chunk in
  * the buffer can be open, and only a chunk of an array stays open between calls.
  */
+#include "elf/signature.h"
 #include "trace/format.h"
 #include "trace/outfile.h"
 #include "trace/writer.h"
@@ -14,6 +15,7 @@
 #define FLUSH_SIZE	(64U << 10)
 #define COPY_LIMIT	(8U << 10)	/* below this, a copy costs less than a system call */
 #define STRING_LIMIT	(64U << 10)	/* so that every record fits in a chunk */
+#define NAME_LIMIT	1024U		/* the same, for the many names of a signature */
 
 #define ARRAY_HEADER_SIZE ((s64)sizeof(struct chunk_header) + 4)
 #define END_SIZE	(sizeof(struct chunk_header) + 36)
@@ -233,6 +235,26 @@ int trace_writer__function(struct trace_writer *writer, const struct trace_funct
 	put_u64(writer, function->size);
 	put_string(writer, function->name);
 	put_string(writer, function->method);
+	return close_chunk(writer);
+}
+
+static void put_parameter(struct trace_writer *writer, const struct parameter *parameter)
+{
+	put_u32(writer, parameter->kind);
+	put_u32(writer, parameter->size);
+	put_bytes(writer, parameter->name, strnlen(parameter->name ?: "", NAME_LIMIT));
+	put_bytes(writer, parameter->type, strnlen(parameter->type ?: "", NAME_LIMIT));
+}
+
+int trace_writer__signature(struct trace_writer *writer, u32 id, const struct signature *signature,
+			    size_t nr_arguments)
+{
+	open_chunk(writer, CHUNK_SIGNATURE);
+	put_u32(writer, id);
+	put_u32(writer, 1 + nr_arguments);
+	put_parameter(writer, &signature->result);
+	for (size_t i = 0; i < nr_arguments; i++)
+		put_parameter(writer, &signature->arguments[i]);
 	return close_chunk(writer);
 }
 

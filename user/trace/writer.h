@@ -34,6 +34,11 @@ int trace_writer__stream(struct trace_writer *writer, u32 stream, u32 process);
 int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name);
 int trace_writer__exit(struct trace_writer *writer, u32 pid, enum trace_end_reason reason, u32 status);
 
+/* The result and the first @nr_arguments of function @id, whose values are recorded. */
+struct signature;
+int trace_writer__signature(struct trace_writer *writer, u32 id, const struct signature *signature,
+			    size_t nr_arguments);
+
 /* The options by which calls are left out. */
 int trace_writer__selection(struct trace_writer *writer, char *const *options, size_t count);
 

@@ -87,5 +87,14 @@ static inline long machine_syscall6(long number, long a, long b, long c, long d,
 #define machine_mmap(hint, size, prot, flags) \
 	((void *)machine_syscall6(__NR_mmap2, hint, size, prot, flags, -1, 0))
 
+/* vmov r0, sN. The tracer asks for it only in a program that passes values there. */
+#define machine_float_register(n) ({						\
+	register unsigned long r0 asm("r0");					\
+										\
+	asm volatile(".inst %c1" : "=r" (r0)					\
+		     : "i" (0xee100a10 | (n) / 2 << 16 | (n) % 2 << 7));	\
+	r0;									\
+})
+
 #endif /* __ASSEMBLER__ */
 #endif

@@ -296,7 +296,7 @@ hook_return:
 	take_lane r1, 2f, 1f
 	ldm	r5, {r2, r3}
 	cmp	r3, r1
-	tsteq	r2, #ENTRY_TAIL_CALL | CALL_PAIRED
+	tsteq	r2, #CALL_UNUSUAL
 	bne	1f
 	pop_frame
 	read_clock 1f
@@ -310,6 +310,7 @@ hook_return:
 	frame	SAVED_LR, registers=1
 1:	release_lane
 2:	add	r1, sp, #SAVED_LR
+	mov	r2, sp
 	call_c	runtime_return
 	b	.Lreturned
 

@@ -23,7 +23,7 @@ struct context {
 	u32 r[NR_REGISTERS];
 };
 
-enum rule { RULE_SAME, RULE_SAVED, RULE_REGISTER, RULE_CONSTANT, RULE_FROM_LR };
+enum recovery { RULE_SAME, RULE_SAVED, RULE_REGISTER, RULE_CONSTANT, RULE_FROM_LR };
 
 struct row {
 	u32 cfa_register;
@@ -48,7 +48,7 @@ static void copy_words(void *to, const void *from, size_t size)
 		WRITE_ONCE(((u32 *)to)[i], from ? ((const u32 *)from)[i] : 0);
 }
 
-static void set_rule(struct row *row, u32 reg, enum rule rule, u32 operand)
+static void set_rule(struct row *row, u32 reg, enum recovery rule, u32 operand)
 {
 	if (reg < NR_REGISTERS) {
 		row->rules[reg] = rule;

@@ -67,5 +67,8 @@ long machine_syscall6(long a, long b, long c, long d, long e, long f, long numbe
 #define machine_mmap(hint, size, prot, flags) \
 	((void *)machine_syscall6(hint, size, prot, flags, -1, 0, __NR_mmap))
 
+#define machine_float_register(n) \
+	({ unsigned long bits_; asm volatile("fmov %0, d" #n : "=r" (bits_)); bits_; })
+
 #endif /* __ASSEMBLER__ */
 #endif

@@ -23,6 +23,7 @@
 #define FEATURE_GCS		1
 
 #define C_FRAME_BYTES		128
+#define ARGUMENT_BYTES		64
 
 	.section .text.trampoline, "ax"
 
@@ -311,7 +312,7 @@ hook_return:
 	find_lane 2f
 	take_lane 2f, 1f
 	ldp	x2, x3, [x6], #-FRAME_SIZE
-	and	x2, x2, #ENTRY_TAIL_CALL | CALL_PAIRED
+	and	x2, x2, #CALL_UNUSUAL
 	eor	x3, x3, x16
 	orr	x2, x2, x3
 	cbnz	x2, 1f
@@ -325,7 +326,8 @@ hook_return:
 
 	frame	SAVED_BYTES
 1:	release_lane
-2:	call_c	runtime_return
+2:	mov	x0, sp
+	call_c	runtime_return
 	b	3b
 
 hook_landing:
@@ -434,13 +436,16 @@ hook_watch:
 	orr	w0, w0, #ENTRY_NO_EXIT
 1:	add	x16, sp, #SAVED_BYTES
 	ldr	x17, [sp, #SAVED_X30]
-	ldp	x4, x5, [sp]
-	stp	x4, x5, [sp, #-32]!
-	frame	32
+	sub	sp, sp, #ARGUMENT_BYTES
+	frame	ARGUMENT_BYTES
 	stp	x2, x3, [sp, #16]
+	stp	x4, x5, [sp, #32]
+	stp	x6, x7, [sp, #48]
+	ldp	x2, x3, [sp, #ARGUMENT_BYTES]
+	stp	x2, x3, [sp]
 	mov	x2, sp
 	call_c	runtime_watch, entry=1
-	add	sp, sp, #32
+	add	sp, sp, #ARGUMENT_BYTES
 	frame	0
 	str	x17, [sp, #SAVED_X30]
 	return_to_stub

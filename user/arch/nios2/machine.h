@@ -65,5 +65,8 @@ static inline long machine_syscall6(long number, long a, long b, long c, long d,
 #define machine_mmap(hint, size, prot, flags) \
 	((void *)machine_syscall6(__NR_mmap2, hint, size, prot, flags, -1, 0))
 
+/* Floats travel in the ordinary registers. */
+#define machine_float_register(n) 0
+
 #endif /* __ASSEMBLER__ */
 #endif

@@ -179,7 +179,7 @@ hook_rarely:
 .macro	pop_frame release
 	ldw	r2, FRAME_CALL(r6)
 	ldw	r4, FRAME_SP(r6)
-	andhi	r2, r2, %hi(ENTRY_TAIL_CALL)
+	andhi	r2, r2, %hi(CALL_UNUSUAL)
 	bne	r4, r7, \release
 	bne	r2, zero, \release
 	addi	r6, r6, -FRAME_SIZE
@@ -379,6 +379,7 @@ abandon_return:
 	release_lane
 slow_return:
 	save	3, 9
+	addi	r6, sp, SAVED_REGISTER(2)
 	call_c	runtime_return
 	restore	3, 9
 	br	leave_return

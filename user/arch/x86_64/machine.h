@@ -73,5 +73,8 @@ static inline unsigned long machine_thread_pointer(void)
 	return value;
 }
 
+#define machine_float_register(n) \
+	({ unsigned long bits_; asm volatile("movq %%xmm" #n ", %0" : "=r" (bits_)); bits_; })
+
 #endif /* __ASSEMBLER__ */
 #endif

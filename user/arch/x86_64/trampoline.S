@@ -372,7 +372,7 @@ hook_\name:
 	take_lane SLOT, 2f
 	cmp	FRAME_SP(%rax), %rdx
 	jne	1f
-	testq	$-CALL_PAIRED, FRAME_CALL(%rax)		/* that flag, or any above it */
+	testq	$-CALL_NOTED, FRAME_CALL(%rax)		/* that flag, or any above it */
 	jnz	4f
 	put_event -1, 1f
 3:	restore
@@ -383,10 +383,11 @@ hook_\name:
 	frame	SAVED + RED_ZONE + 8
 1:	release_lane
 2:	lea	SLOT, %rdx
+	lea	SAVED - 8(%rsp), %rcx
 	call_c	runtime_return
 	jmp	3b
 
-4:	testl	$CALL_PAIRED, FRAME_CALL(%rax)
+4:	testl	$CALL_UNUSUAL & ~ENTRY_TAIL_CALL, FRAME_CALL(%rax)
 	jnz	1b
 	testl	$ENTRY_TAIL_CALL, FRAME_CALL(%rax)
 	jz	5f
@@ -502,24 +503,26 @@ called_slow_entry:
 	restore
 	ret
 
+#define ARGUMENTS 48
 	hook	watch
 	endbr64
 	save
-	save_word %rcx
-	save_word %rdx
-	save_word (16 + SAVED + 16)(%rsp)	/* the stub's %rsi */
+	.irp	reg, r9, r8, rcx, rdx
+	save_word %\reg
+	.endr
+	save_word (32 + SAVED + 16)(%rsp)	/* the stub's %rsi */
 	save_word %rdi
-	mov	(32 + SAVED + 8)(%rsp), %ecx
+	mov	(ARGUMENTS + SAVED + 8)(%rsp), %ecx
 	if_shadow_stack 2f
 1:	mov	%rsi, %rdx
 	mov	%rsp, %rax
 	call_c	runtime_watch, entry=1, arguments=%rax
-	add	$32, %rsp
+	add	$ARGUMENTS, %rsp
 	frame	SAVED + 8
 	restore
 	ret
 
-	frame	32 + SAVED + 8
+	frame	ARGUMENTS + SAVED + 8
 2:	and	$~WATCH_MAY_DIVERT, %ecx
 	or	$ENTRY_NO_EXIT, %ecx
 	jmp	1b

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Leaves out the calls that were not asked for. The next recording may be rewriting all of this. */
+#include "runtime/runtime.h"
+
+const struct selection *selection_of(const struct runtime *rt)
+{
+	if (!(READ_ONCE(rt->gate->flags) & GATE_SELECTS))
+		return NULL;
+	return (const struct selection *)((char *)rt->gate + GATE_SIZE(rt->nr_lanes));
+}
+
+const struct rule *selection_rule(const struct selection *selection, unsigned long call)
+{
+	u32 first = 0, end = min(READ_ONCE(selection->nr_rules), (u32)MAX_RULES);
+
+	while (first < end) {
+		u32 middle = (first + end) / 2, id = selection->rules[middle].id;
+
+		if (id == (call & ENTRY_ID_MASK))
+			return &selection->rules[middle];
+		if (id < (call & ENTRY_ID_MASK))
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	return NULL;
+}
+
+static bool has_thread(const struct selection *selection, u32 tid)
+{
+	u32 count = min(READ_ONCE(selection->nr_threads), (u32)MAX_CHOSEN_THREADS);
+
+	for (u32 i = 0; i < count; i++) {
+		if (selection->threads[i] == tid)
+			return true;
+	}
+	return !count;
+}
+
+/* Outside the roots no frame is opened, so any open one is a root or lies beneath one. */
+static bool is_outside(const struct selection *selection, const struct lane *lane)
+{
+	return selection->only_beneath && !lane_depth(lane);
+}
+
+bool selection_admits(const struct selection *selection, struct lane *lane, unsigned long call,
+		      const struct rule *rule)
+{
+	if (!has_thread(selection, lane->tid))
+		return false;
+	if (is_outside(selection, lane))
+		return rule && rule->is_root;
+	if (!selection->depth || lane_depth(lane) < selection->depth)
+		return true;
+	/* Its exit sled will run all the same, and must not close an outer call. */
+	lane->overflow += !!(call & CALL_PAIRED);
+	return false;
+}
+
+void selection_set_limits(const struct selection *selection, struct lane *lane)
+{
+	u32 depth = READ_ONCE(selection->depth), left = depth - min(depth, lane_depth(lane));
+
+	if (is_outside(selection, lane))
+		lane->head_limit = lane->head - 1;
+	if (depth)
+		lane->top_limit = lane->top + min((unsigned long)left, frames_left(lane));
+}
