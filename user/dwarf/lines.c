@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unlike elf/debugfile.c, this starts from a trace: the file that ran may not be at hand. */
 #include <elfutils/libdw.h>
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -123,16 +122,16 @@ static bool is_same_build(const struct search *search, Elf *elf)
 static bool try_elf(struct search *search, Elf *elf, const char *path)
 {
 	const char *link;
-	GElf_Word crc;
+	u32 crc;
 
 	if (!is_same_build(search, elf)) {
 		search->stale = search->stale ?: str_copy(path);
 		return false;
 	}
 	search->has_file = true;
-	link = dwelf_elf_gnu_debuglink(elf, &crc);
+	link = debuglink_of(elf, &crc);
 	if (link && !search->link)
-		search->link = str_copy(basename(link));
+		search->link = str_copy(link);
 	if (!read_dwarf(search, elf))
 		return false;
 	if (!search->object->build_id_size)

@@ -19,17 +19,24 @@ struct search {
 	int err;
 };
 
-static void read_debuglink(struct search *search)
+const char *debuglink_of(Elf *elf, u32 *crc)
 {
-	struct code section = {};
-	size_t length;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names = 0;
 
-	section.bytes = image__section(search->image, ".gnu_debuglink", &section.size);
-	length = section.bytes ? strnlen((const char *)section.bytes, section.size) : 0;
-	if (length && ALIGN(length + 1, 4) + 4 <= section.size) {
-		search->link = basename((const char *)section.bytes);
-		search->link_crc = code__u32(section, ALIGN(length + 1, 4));
+	elf_getshdrstrndx(elf, &names);
+	while ((section = next_section(elf, section, &header))) {
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+		Elf_Data *data = !strcmp(name, ".gnu_debuglink") ? elf_getdata(section, NULL) : NULL;
+		size_t length = data && data->d_buf ? strnlen(data->d_buf, data->d_size) : 0;
+
+		if (!length || ALIGN(length + 1, 4) + sizeof(*crc) > data->d_size)
+			continue;
+		memcpy(crc, (const u8 *)data->d_buf + ALIGN(length + 1, 4), sizeof(*crc));
+		return basename((const char *)data->d_buf);
 	}
+	return NULL;
 }
 
 /* A debug file keeps its notes, but its program headers no longer point at them. */
@@ -160,7 +167,7 @@ int image__find_debug_file(struct image *image, const char *sysroot)
 	struct search search = { .image = image };
 	char *folder = folder_of(image, sysroot);
 
-	read_debuglink(&search);
+	search.link = debuglink_of(image->file->elf, &search.link_crc);
 	if (try_build_id(&search, sysroot) || try_link(&search, sysroot, folder) ||
 	    try_unstripped(&search, sysroot, folder))
 		search.err = 0;

@@ -88,7 +88,6 @@ size_t image__functions_up_to(const struct image *image, u64 address);
 
 /* sections.c: each "next" starts from NULL. */
 Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
-bool has_build_id(Elf *elf, const u8 *id, size_t size);
 Elf_Scn *image__next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *image__next_named(const struct image *image, Elf_Scn *section, const char *name,
 			   GElf_Shdr *header);
@@ -111,6 +110,9 @@ void image__visit_relocations(const struct image *image, relocation_visitor visi
 
 /* debugfile.c: sets &image_file.debug if it finds one. */
 int image__find_debug_file(struct image *image, const char *sysroot);
+bool has_build_id(Elf *elf, const u8 *id, size_t size);
+/* The name in .gnu_debuglink, or NULL. */
+const char *debuglink_of(Elf *elf, u32 *crc);
 
 /* symbols.c: reading them again forgets all that was known of the functions. */
 int image__read_symbols(struct image *image);
