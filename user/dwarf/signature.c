@@ -193,8 +193,10 @@ static bool find_function(Dwarf *dwarf, struct search *search, Dwarf_Die *unit)
 	Dwarf_CU *cu = NULL;
 
 	while (!dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL)) {
-		if (dwarf_haspc(unit, search->address) > 0 &&
-		    dwarf_getfuncs(unit, stop_if_it_holds, search, 0) > 0)
+		/* Its result is a pointer in disguise, which may be negative. */
+		if (dwarf_haspc(unit, search->address) > 0)
+			dwarf_getfuncs(unit, stop_if_it_holds, search, 0);
+		if (search->found.addr)
 			return true;
 	}
 	return false;
