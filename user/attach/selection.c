@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <fnmatch.h>
-#include <link.h>
 #include <stdio.h>
 
 #include "arch/native.h"
@@ -41,7 +39,6 @@ static int report_unmatched(const char *option, const char *glob)
 /* Returns why it cannot have them, or NULL. */
 static const char *add_values(struct hook *hook, const char *types)
 {
-	const ElfW(Ehdr) *header = image__header(hook->object->image);
 	struct image *image = hook->object->image;
 	struct signature *signature;
 	const char *problem = NULL;
@@ -54,7 +51,7 @@ static const char *add_values(struct hook *hook, const char *types)
 		signature__free(signature);
 		return problem;
 	}
-	calling__place(&native.calling, header->e_flags, signature, rule_of(hook));
+	calling__place(&native.calling, image__flags(image), signature, rule_of(hook));
 	hook->signature = signature;
 	hook->watch = WATCH_NOTHING;
 	return NULL;

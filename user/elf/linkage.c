@@ -10,6 +10,13 @@ const void *image__header(const struct image *image)
 	return image->file->data;
 }
 
+u32 image__flags(const struct image *image)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(image->file->elf, &header) ? header.e_flags : 0;
+}
+
 struct extent image__segment(const struct image *image, u32 type)
 {
 	GElf_Phdr header;

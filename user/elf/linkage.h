@@ -16,6 +16,9 @@ struct extent {
 /* The ELF header, in the file's own class. */
 const void *image__header(const struct image *image);
 
+/* Its e_flags. */
+u32 image__flags(const struct image *image);
+
 /* The first program header of this PT_* @type; of size 0 if there is none. */
 struct extent image__segment(const struct image *image, u32 type);
 

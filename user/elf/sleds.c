@@ -115,21 +115,20 @@ static void spare_return_address(const struct image *image, struct function *fun
 /* -pg's call may come after the arguments have left their registers. */
 static const char *replace_sled(struct image *image, struct function *function)
 {
-	struct function before = *function;
-	const char *problem;
+	size_t count = function->nr_sites;
+	struct site *sled = memcpy(zalloc(count, sizeof(*sled)), function->sites, count * sizeof(*sled));
 
-	function->sites = NULL;
 	function->nr_sites = 0;
-	function->problem = NULL;
 	image__plan_own_move(image, function);
 	if (function->moved) {
-		free(before.sites);
-		return NULL;
+		function->problem = NULL;
+	} else {
+		function->sites = memcpy(resize(function->sites, count, sizeof(*sled)), sled,
+					 count * sizeof(*sled));
+		function->nr_sites = count;
 	}
-	problem = function->move_problem;
-	free(function->sites);
-	*function = before;
-	return problem;
+	free(sled);
+	return function->move_problem;
 }
 
 const char *image__hook_at_entry(struct image *image, struct function *function)

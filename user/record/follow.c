@@ -76,8 +76,8 @@ int follow__prepare(struct recorder *recorder)
 	recorder__catch_signals();
 	raise_file_limit();
 	recorder->info.pid = recorder->child ?: follower->first->pid;
-	recorder->info.command = recorder->child ? join_words(options->command) :
-						   str_copy(follower->first->command);
+	recorder->info.command = options->command ? join_words(options->command) :
+						    str_copy(follower->first->command);
 	if (pipe2(follower->wake_fds, O_CLOEXEC | O_NONBLOCK))
 		return log_error(errno, "cannot make a pipe: %s", strerror(errno));
 	err = check_ptrace(follower->first);
@@ -241,6 +241,7 @@ static int admit(struct recorder *recorder, struct news *news)
 	else
 		err = lineage__write(recorder, news, outcome < 0 ? PROCESS_UNTRACED :
 				     outcome == NOTHING_TO_HOOK ? PROCESS_PASSED_OVER : PROCESS_TRACED);
+	news->problem = NULL;
 	return err ?: begin_if_first(recorder, news, target ? &target->plan : &(struct plan){});
 }
 

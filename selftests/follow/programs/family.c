@@ -43,7 +43,7 @@ static void do_work(int count)
 
 static int number(int index)
 {
-	return atoi(arguments[index]);
+	return (int)strtol(arguments[index], NULL, 10);
 }
 
 static void report(pid_t child, int options)
@@ -121,6 +121,7 @@ static void spawns(void)
 	require(!posix_spawn(&pid, self, NULL, NULL, argv, environ));
 	report(pid, 0);
 	snprintf(line, sizeof(line), "%s leaf 100", self);
+	/* NOLINTNEXTLINE(cert-env33-c): that is the way of starting a child under test. */
 	printf("system %#x\n", system(line));
 	printf("missing %d\n", posix_spawn(&pid, "/no/such/file", NULL, NULL, argv, environ));
 	exec_leaf();
@@ -139,7 +140,7 @@ static void shares(void)
 	pid_t pid = vfork();
 
 	if (!pid)
-		_exit(before_exec(0));
+		_exit(before_exec(0));	/* NOLINT(clang-analyzer-unix.Vfork): programs do that. */
 	report(pid, 0);
 	report(clone(share, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL), 0);
 	do_work(10);
