@@ -37,7 +37,10 @@ TRACED void traced_coroutine(int self)
 		sums[self] = traced_step(traced_yield(self, sums[self]));
 }
 
-/* A tail call, where the compiler allows one. */
+/* It ends in a tail call, but not with Clang: an XRay exit sled would end it before that. */
+#ifdef __clang__
+__attribute__((__disable_tail_calls__))
+#endif
 TRACED int traced_resume(int which)
 {
 	tally();
