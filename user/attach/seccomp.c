@@ -246,6 +246,16 @@ static bool may_read_filters(void)
 	       !procfs_status(getpid(), "Seccomp", 0);
 }
 
+static int check_filter(const struct process *process, const struct sock_filter *code, size_t length,
+			const struct added_call *calls, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!filter_allows(code, length, remote.audit_arch, &calls[i].call))
+			return refuse_call(process, &calls[i]);
+	}
+	return 0;
+}
+
 static int check_filters(const struct process *process, const struct added_call *calls, size_t count)
 {
 	struct filter_set set = {};
@@ -256,11 +266,7 @@ static int check_filters(const struct process *process, const struct added_call 
 	for (size_t i = 0; i < set.count; i++) {
 		const struct sock_fprog *filter = &set.filters[i];
 
-		for (size_t j = 0; j < count && !err; j++) {
-			if (!filter_allows(filter->filter, filter->len, remote.audit_arch,
-					   &calls[j].call))
-				err = refuse_call(process, &calls[j]);
-		}
+		err = err ?: check_filter(process, filter->filter, filter->len, calls, count);
 		free(filter->filter);
 	}
 	free(set.filters);
@@ -307,16 +313,13 @@ int seccomp__check_coming(const struct process *process, u32 callers, u64 addres
 	if (callers & CALLS_PTRACE)
 		callers ^= CALLS_PTRACE | CALLS_LETTING_GO;
 	calls = list_calls(callers, &count);
-	/* The kernel is going to refuse it. */
-	if (process__read(process, address, &filter, sizeof(filter)) || !filter.len ||
-	    filter.len > BPF_MAXINSNS ||
-	    process__read(process, (unsigned long)filter.filter, code, filter.len * sizeof(*code)))
-		count = 0;
-	if (count && !allows_restart(code, filter.len))
-		escort__call(forbid_restarts, &(pid_t){ process->pid });
-	for (size_t i = 0; i < count && !err; i++) {
-		if (!filter_allows(code, filter.len, remote.audit_arch, &calls[i].call))
-			err = refuse_call(process, &calls[i]);
+	/* The kernel is going to refuse any other. */
+	if (!process__read(process, address, &filter, sizeof(filter)) && filter.len &&
+	    filter.len <= BPF_MAXINSNS &&
+	    !process__read(process, (unsigned long)filter.filter, code, filter.len * sizeof(*code))) {
+		if (!allows_restart(code, filter.len))
+			escort__call(forbid_restarts, &(pid_t){ process->pid });
+		err = check_filter(process, code, filter.len, calls, count);
 	}
 	free(calls);
 	free(code);

@@ -51,8 +51,10 @@ static bool is_needed(const struct plan *plan, const struct watched *watched,
 				return true;
 		}
 	}
+	if (!watched->if_hooked)
+		return false;
 	for_each_hook(hook, plan) {
-		if (watched->if_hooked && hook->object == library)
+		if (hook->object == library)
 			return true;
 	}
 	return false;

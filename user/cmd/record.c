@@ -276,16 +276,6 @@ static void set_option(struct record_options *options, int option, const char *v
 	}
 }
 
-static void check_follow(struct record_options *options)
-{
-	if (options->method == METHOD_UPROBE)
-		usage_error("--follow cannot use uprobes; leave out --method uprobe");
-	if (options->show_plan)
-		usage_error("--dry-run runs nothing that --follow could follow; leave one out");
-	options->method = METHOD_PATCH;
-}
-
-/* These follow each thread's stack on the board, and the hits of uprobes come in no order. */
 static void avoid_uprobes(struct record_options *options, const char *option)
 {
 	if (options->method == METHOD_UPROBE)
@@ -293,10 +283,18 @@ static void avoid_uprobes(struct record_options *options, const char *option)
 	options->method = METHOD_PATCH;
 }
 
+static void check_follow(struct record_options *options)
+{
+	avoid_uprobes(options, "--follow");
+	if (options->show_plan)
+		usage_error("--dry-run runs nothing that --follow could follow; leave one out");
+}
+
 static void check_flight(struct record_options *options)
 {
 	const char *option = options->nr_triggers ? "--trigger" : "--flight";
 
+	/* It follows each thread's stack, as --min-duration does, and uprobes' hits come in no order. */
 	avoid_uprobes(options, option);
 	if (options->follow)
 		usage_error("%s records one process; leave out --follow", option);

@@ -9,8 +9,7 @@
 #include "elf/file.h"
 #include "util/alloc.h"
 #include "util/log.h"
-
-#define DEBUG_FOLDER "/usr/lib/debug"
+#include "util/search.h"
 
 struct search {
 	const struct trace_object *object;
@@ -25,21 +24,10 @@ struct search {
 /* A function's DWARF may start after its sled, and so not at its symbol. */
 static struct source_line *line_at(const struct search *search, u64 address)
 {
-	size_t low = 0, high = search->count;
-	const struct trace_function *function;
+	size_t count = count_up_to(search->lines, search->count, function->address, address);
+	struct source_line *line = count ? &search->lines[count - 1] : NULL;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (search->lines[middle].function->address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
-		return NULL;
-	function = search->lines[low - 1].function;
-	return address - function->address < max(function->size, 1ULL) ? &search->lines[low - 1] : NULL;
+	return line && address - line->function->address < max(line->function->size, 1ULL) ? line : NULL;
 }
 
 /* Assembly has no declarations, but it has a line table. */

@@ -9,8 +9,6 @@
 #include "util/alloc.h"
 #include "util/log.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug"
-
 struct search {
 	struct image *image;
 	const char *link;	/* the name in .gnu_debuglink, or NULL */

@@ -2,6 +2,7 @@
 /* ARM's mapping symbols, which mark where code and data begin. Read when first asked for. */
 #include "elf/file.h"
 #include "util/alloc.h"
+#include "util/search.h"
 
 struct mapping {
 	u64 address;
@@ -61,19 +62,12 @@ static void read_mappings(const struct image *image)
 char image__mapping_at(const struct image *image, u64 address)
 {
 	const struct image_file *file = image->file;
-	size_t low = 0, high;
+	size_t count;
 
 	if (!file->mappings_read)
 		read_mappings(image);
-	for (high = file->nr_mappings; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (file->mappings[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	count = count_up_to(file->mappings, file->nr_mappings, address, address);
+	if (!count)
 		return 0;
-	return file->mappings[low - 1].kind;
+	return file->mappings[count - 1].kind;
 }

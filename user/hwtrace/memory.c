@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "hwtrace/memory.h"
 #include "util/alloc.h"
+#include "util/search.h"
 
 /* The index of the first region that ends after @address. */
 static size_t regions__search(const struct regions *regions, u64 address)
 {
-	size_t low = 0, high = regions->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (regions->list[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_up_to(regions->list, regions->count, end, address);
 }
 
 /* Lowers @limit to where the answer may change. */

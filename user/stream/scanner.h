@@ -88,6 +88,9 @@ void scanner__free(struct scanner *scanner);
 
 /* Puts the records that open @call at @words, and returns their end. Keeps @epoch up to date. */
 #define MAX_OPENING_WORDS	(MAX_RECORD_WORDS + 5)
+
+/* For put_epoch(), before it has put any. */
+#define NO_EPOCH	(~0ULL)
 u32 *put_opening(u32 *words, const struct open_call *call, u64 *epoch);
 u32 *put_epoch(u32 *words, u64 time, u64 *epoch);
 

@@ -4,7 +4,6 @@
 #include "util/alloc.h"
 
 #define BUFFER_WORDS	2048
-#define NO_EPOCH	(~0ULL)
 
 struct wait_note {
 	u32 words[5];

@@ -20,6 +20,8 @@
 #include "util/log.h"
 #include "util/map.h"
 #include "util/now.h"
+#include "util/search.h"
+#include "util/wrap.h"
 
 #define LARGEST_RECORD	64
 
@@ -71,27 +73,19 @@ static struct perf_switches *perf_of(struct switches *switches)
 	return container_of(switches, struct perf_switches, switches);
 }
 
-static void copy_out(const struct perf_switches *perf, const struct cpu_ring *ring, u32 position,
-		     void *to, size_t size)
-{
-	const u8 *data = (const u8 *)ring->control + perf->page_size;
-	size_t offset = position & (perf->ring_size - 1), first = min(size, perf->ring_size - offset);
-
-	memcpy(to, data + offset, first);
-	memcpy((u8 *)to + first, data, size - first);
-}
-
 /* The kernel tells of a loss only with its next record, and by then wrong pairs may be made. */
 static void read_ring(struct perf_switches *perf, const struct cpu_ring *ring)
 {
 	u32 *shared_head = (u32 *)&ring->control->data_head;
 	u32 *shared_tail = (u32 *)&ring->control->data_tail, start = *shared_tail, tail = start;
 	u32 head = __atomic_load_n(shared_head, __ATOMIC_ACQUIRE);
+	const u8 *data = (const u8 *)ring->control + perf->page_size;
 	struct sighting seen = {};
 
 	for (; tail != head; tail += seen.header.size) {
-		copy_out(perf, ring, tail, &seen.header, sizeof(seen.header));
-		copy_out(perf, ring, tail + seen.header.size - sizeof(seen.id), &seen.id, sizeof(seen.id));
+		copy_from_ring(&seen.header, data, perf->ring_size, tail, sizeof(seen.header));
+		copy_from_ring(&seen.id, data, perf->ring_size, tail + seen.header.size - sizeof(seen.id),
+			       sizeof(seen.id));
 		if (seen.header.type != PERF_RECORD_LOST && seen.id.pid == (u32)perf->pid)
 			*array_append(perf->sightings, perf->nr_sightings) = seen;
 	}
@@ -104,22 +98,14 @@ static void read_ring(struct perf_switches *perf, const struct cpu_ring *ring)
 
 static struct watched_thread *get_thread(struct perf_switches *perf, u32 tid)
 {
-	size_t low = 0, high = perf->nr_threads;
+	size_t before = count_up_to(perf->threads, perf->nr_threads, tid, tid);
 	struct watched_thread *thread;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (perf->threads[middle].tid == tid)
-			return &perf->threads[middle];
-		if (perf->threads[middle].tid < tid)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	if (before && perf->threads[before - 1].tid == tid)
+		return &perf->threads[before - 1];
 	array_append(perf->threads, perf->nr_threads);
-	thread = &perf->threads[low];
-	memmove(thread + 1, thread, (perf->nr_threads - 1 - low) * sizeof(*thread));
+	thread = &perf->threads[before];
+	memmove(thread + 1, thread, (perf->nr_threads - 1 - before) * sizeof(*thread));
 	*thread = (struct watched_thread){
 		.tid = tid,
 		.own_tid = perf->has_namespace ? procfs_status((pid_t)tid, "NSpid", 0) : tid,

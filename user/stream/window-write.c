@@ -3,7 +3,6 @@
 #include "stream/window-private.h"
 #include "util/alloc.h"
 
-#define NO_EPOCH	(~0ULL)
 #define OPENING_BATCH	1024
 
 /* How many of the kept records go up to the last event whose thread has later switches forgotten. */

@@ -7,9 +7,9 @@
  * the earlier ones. Each ring is in order of time, so they cannot block each other.
  */
 #include <linux/perf_event.h>
-#include <string.h>
 
 #include "stream/bpf/internal.h"
+#include "util/wrap.h"
 
 #define NOT_YET 1
 
@@ -26,14 +26,6 @@ union message {
 	struct batch_message batch;
 	struct probe_message probe;
 };
-
-static void copy_out(const struct cpu_ring *ring, u32 position, void *to, size_t size)
-{
-	size_t offset = position & (ring->size - 1), first = min(size, ring->size - offset);
-
-	memcpy(to, ring->data + offset, first);
-	memcpy((u8 *)to + first, ring->data, size - first);
-}
 
 static int deliver_batch(const struct cpu_ring *ring, u32 position,
 			 const struct batch_message *batch, struct rings *rings, struct sink *sink)
@@ -56,7 +48,7 @@ static int deliver(const struct perf *perf, const struct cpu_ring *ring, u32 pos
 {
 	union message message;
 
-	copy_out(ring, position, &message, sizeof(message));
+	copy_from_ring(&message, ring->data, ring->size, position, sizeof(message));
 	if (message.kind != MESSAGE_BATCH)
 		return uprobes__deliver(perf, &message.probe);
 	for (size_t i = 0; i < perf->nr_sessions; i++) {
@@ -86,7 +78,7 @@ static int drain_cpu(struct perf *perf, const struct cpu_ring *ring)
 		struct perf_event_header header;
 		int err = 0;
 
-		copy_out(ring, tail, &header, sizeof(header));
+		copy_from_ring(&header, ring->data, ring->size, tail, sizeof(header));
 		if (header.type == PERF_RECORD_SAMPLE)
 			err = deliver(perf, ring, tail + MESSAGE_OFFSET);
 		if (err)
