@@ -174,6 +174,13 @@ static void munmap_tracer_round(struct round *round)
 	subject__ask(&round->subject, "count 10");
 }
 
+static void sandbox_round(struct round *round)
+{
+	race(round, "sandbox");
+	subject__answer(&round->subject);
+	subject__ask(&round->subject, "count 10");
+}
+
 static bool unload_module(void)
 {
 	if (!syscall(__NR_delete_module, "sledtrace", O_NONBLOCK))
@@ -242,6 +249,7 @@ FIXTURE_VARIANT_ADD(race, munmap_of_our_mappings) { PATCHES, munmap_tracer_round
 FIXTURE_VARIANT_ADD(race, rmmod) { PATCHES " --attach module", rmmod_round, 8 };
 FIXTURE_VARIANT_ADD(race, exit_under_uprobes) { UPROBES, exit_round, 9 };
 FIXTURE_VARIANT_ADD(race, exec_under_uprobes) { UPROBES, exec_round, 10 };
+FIXTURE_VARIANT_ADD(race, seccomp) { PATCHES, sandbox_round, 11 };
 
 TEST_F_TIMEOUT(race, harms_nobody, TIME_LIMIT)
 {

@@ -4,12 +4,16 @@
  * start and each order with a number. It checks all its results, and ends when its input does.
  */
 #include <dlfcn.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -171,6 +175,27 @@ static NO_SLED unsigned long replace_library(bool tell_loader)
 	return occupy(page, page + size, PROT_READ | PROT_EXEC);
 }
 
+/* A thread's first hook makes one of these calls, and an attach by ptrace the other. */
+static NO_SLED unsigned long enter_sandbox(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_gettid, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_madvise, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct sock_fprog filter = { sizeof(code) / sizeof(*code), code };
+
+	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+	for (unsigned int i = 0; i < CALLS_PER_LAP; i++) {
+		work(i);
+		usleep(200);
+	}
+	return 0;
+}
+
 static NO_SLED unsigned long obey(const char *order, char *argument)
 {
 	if (!strcmp(order, "work"))
@@ -193,6 +218,8 @@ static NO_SLED unsigned long obey(const char *order, char *argument)
 		return load_library();
 	if (!strcmp(order, "dlclose") || !strcmp(order, "munmap-library"))
 		return replace_library(!strcmp(order, "dlclose"));
+	if (!strcmp(order, "sandbox"))
+		return enter_sandbox();
 	if (!strcmp(order, "survey"))
 		return survey_own_memory();
 	if (!strcmp(order, "munmap-tracer") || !strcmp(order, "replace-tracer"))

@@ -56,18 +56,30 @@ static u32 callers_of(const struct backend *backend, u32 clock)
 int attach__check(const struct plan *plan, struct backend *backend,
 		  const struct attach_options *options, u32 clock)
 {
-	if (options->ignore_seccomp)
+	backend->seccomp_extent = options->ignore_seccomp ? ~0ULL : seccomp__extent(plan->process);
+	if (options->ignore_seccomp || !backend->seccomp_extent)
 		return 0;
-	backend->seccomp_extent = seccomp__extent(plan->process);
 	return seccomp__check(plan->process, callers_of(backend, clock));
+}
+
+static u32 early_filters(const struct process *process, const struct backend *backend)
+{
+	u32 count = 0;
+
+	if (backend->area)
+		process__read(process, (unsigned long)&backend->runtime.state->early_filters, &count,
+			      sizeof(count));
+	return count;
 }
 
 int attach__check_again(const struct plan *plan, struct backend *backend,
 			const struct attach_options *options, u32 clock)
 {
-	int err = seccomp__extent(plan->process) > backend->seccomp_extent ?
-		  attach__check(plan, backend, options, clock) : 0;
+	int err = 0;
 
+	backend->early_filters = early_filters(plan->process, backend);
+	if (seccomp__extent(plan->process) > backend->seccomp_extent)
+		err = attach__check(plan, backend, options, clock);
 	if (err && backend->area)
 		sandbox_of(backend->area)->entered = SANDBOX_ENTERED;
 	return err;
@@ -263,11 +275,14 @@ int attach__start(const struct instance *instance, struct backend *backend, cons
 	gate->whole_session = backend->session;
 	gate->pid = procfs_status(backend->pid, "NStgid", backend->pid);
 	gate->clock = clock;
+	gate->early_filters = backend->early_filters;
 	gate->flags = backend->gate_flags | (plan->selection ? GATE_SELECTS : 0);
 	if (plan->selection)
 		selection__compose(plan, (struct selection *)((char *)gate + gate_size));
 	gate->doorbell = backend->ops->doorbell;
 	err = backend->ops->start(backend, &start);
+	if (early_filters(plan->process, backend) != backend->early_filters)
+		sandbox_of(backend->area)->entered = SANDBOX_ENTERED;
 	free(gate);
 	return err;
 }

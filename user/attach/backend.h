@@ -55,7 +55,8 @@ struct backend {
 	int event_fd;		/* readable when a ring wants draining or the target is gone */
 	int wake_fd;		/* for @doze: a pipe to write to, or -1; set it before the rings are shared */
 	u32 gate_flags;
-	u64 seccomp_extent;	/* when the process was last checked */
+	u64 seccomp_extent;	/* when the process was last checked; all ones for no limit */
+	u32 early_filters;	/* likewise; see runtime/sandbox.h */
 	struct runtime runtime;	/* the instance that the rings belong to */
 	struct sledtrace_area *area;
 	u32 nr_rings;

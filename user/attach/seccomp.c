@@ -326,17 +326,21 @@ int seccomp__check_coming(const struct process *process, u32 callers, u64 addres
 	return err;
 }
 
+u64 seccomp__thread_extent(pid_t tid)
+{
+	u64 mode = procfs_status(tid, "Seccomp", 0);
+
+	return mode ? mode + procfs_status(tid, "Seccomp_filters", 0) : 0;
+}
+
 u64 seccomp__extent(const struct process *process)
 {
 	size_t count;
 	pid_t *tids = procfs_threads(process->pid, &count);
 	u64 extent = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		u64 mode = procfs_status(tids[i], "Seccomp", 0);
-
-		extent = max(extent, mode ? mode + procfs_status(tids[i], "Seccomp_filters", 0) : 0);
-	}
+	for (size_t i = 0; i < count; i++)
+		extent = max(extent, seccomp__thread_extent(tids[i]));
 	free(tids);
 	return extent;
 }

@@ -19,7 +19,8 @@
 /* Refuses a process that such calls could harm, or whose filters cannot be read. */
 int seccomp__check(const struct process *process, u32 callers);
 
-/* A number that grows when the process enters a further filter. */
+/* A number that grows when the process, or the thread, enters a further filter. It is 0 with none. */
+u64 seccomp__thread_extent(pid_t tid);
 u64 seccomp__extent(const struct process *process);
 
 /* As seccomp__check(), for a filter that it is about to enter: the struct sock_fprog at @address. */

@@ -13,6 +13,7 @@
 #include "elf/linkage.h"
 #include "elf/objects.h"
 #include "record/recorder.h"
+#include "runtime/sandbox.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -202,8 +203,10 @@ int libraries__serve(struct target *target)
 	if (!target->backend)
 		return 0;
 	notices = &target->backend->area->notices;
-	return READ_ONCE(notices->posted) == target->libraries.answered ? 0 :
-	       look(target, notices);
+	if (READ_ONCE(notices->posted) == target->libraries.answered &&
+	    !sandbox_was_entered(target->backend->area))
+		return 0;
+	return look(target, notices);
 }
 
 void libraries__finish(struct target *target, struct library_doubts *doubts)

@@ -248,7 +248,7 @@ static u32 current_session(const struct runtime *rt)
 	machine_barrier();
 	if (session && (READ_ONCE(rt->gate->flags) & GATE_SURVIVES_FORK) && is_child(rt))
 		return 0;
-	return session;
+	return READ_ONCE(rt->state->early_filters) == READ_ONCE(rt->gate->early_filters) ? session : 0;
 }
 
 static void update_listing(const struct runtime *rt, struct lane *lane)

@@ -194,6 +194,7 @@ struct runtime_state {
 	u32 pads_used;
 	u32 next_victim;	/* the lane to check next for a dead owner */
 	long tid_offset;	/* the last that was found */
+	u32 early_filters;	/* see sandbox.h */
 	bool has_suspended;	/* some lane has been, or still is */
 	struct lane lanes[];
 };
@@ -217,7 +218,8 @@ struct gate {
 	u32 doorbell;
 	u32 flags;
 	u32 whole_session;	/* tells a @session that /proc/PID/mem has only half written */
-	u32 __pad[26];
+	u32 early_filters;	/* as many as the tracer knows of */
+	u32 __pad[25];
 	/*
 	 * Offsets of lanes from struct runtime_state, probed linearly from a thread
 	 * pointer's bucket up to a 0. Each lane has one entry at most, so a probe

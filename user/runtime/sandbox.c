@@ -64,8 +64,16 @@ static void before_entering(const struct runtime *rt, unsigned long filter)
 	bool in_child;
 
 	/* libseccomp passes no filter, to see what the kernel can do. */
-	if (!filter || !has_reader(rt))
+	if (!filter)
 		return;
+	if (!has_reader(rt)) {
+		atomic_increment(&rt->state->early_filters);
+		/* Either we see that the gate has opened meanwhile, or attach__start() sees the count. */
+		machine_barrier();
+		if (has_reader(rt))
+			WRITE_ONCE(sandbox->entered, SANDBOX_ENTERED);
+		return;
+	}
 	in_child = is_child(rt);
 	if (reader_allows(rt, sandbox, filter))
 		return;

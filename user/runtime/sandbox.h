@@ -3,6 +3,10 @@
  * A thread that is about to enter a seccomp filter shows it to the reader first, with a
  * notice. The reader answers if the filter allows what hooks do, and otherwise ends the
  * recording. With no answer, the thread switches the hooks off itself.
+ *
+ * Until the gate opens there is no reader to ask, so the thread only counts its filter as early.
+ * The tracer reads that count, checks the process for the last time, and puts the count in the
+ * gate. If another has come in between, the two differ, and hooks do nothing.
  */
 #ifndef RUNTIME_SANDBOX_H
 #define RUNTIME_SANDBOX_H

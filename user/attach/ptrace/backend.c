@@ -45,11 +45,15 @@ static int failed(const struct ptrace_backend *self, int err, const char *action
 	if (err == -ENOEXEC)
 		return log_error(ENOEXEC, "cannot %s process %d: its code has no spare bytes\n"
 				 "use the module", action, self->base.pid);
+	if (err == -ECANCELED)
+		return log_error(EPERM, "process %d entered a seccomp filter during the attach\n"
+				 "try again", self->base.pid);
 	return ptrace_failed(self->process, err, action);
 }
 
 struct borrow_job {
 	int mem_fd;
+	u64 seccomp_extent;
 	int (*work)(struct borrow *borrow, void *argument);
 	void *argument;
 };
@@ -57,10 +61,14 @@ struct borrow_job {
 static int borrow_any(struct hold *hold, void *argument)
 {
 	const struct borrow_job *job = argument;
+	struct tracee *thread = hold__any(hold);
 	struct borrow borrow;
-	int err = borrow__begin(&borrow, hold__any(hold), job->mem_fd) ?:
-		  job->work(&borrow, job->argument);
+	int err;
 
+	/* Only now can it no longer enter a filter that has not been checked. */
+	if (seccomp__thread_extent(thread->tid) > job->seccomp_extent)
+		return -ECANCELED;
+	err = borrow__begin(&borrow, thread, job->mem_fd) ?: job->work(&borrow, job->argument);
 	return borrow__end(&borrow) ?: err;
 }
 
@@ -68,8 +76,9 @@ static int borrow_any(struct hold *hold, void *argument)
 static int with_thread(struct ptrace_backend *self, enum hold_scope scope,
 		       int (*work)(struct borrow *borrow, void *argument), void *argument)
 {
-	return hold__run(self->process, scope, borrow_any,
-			 &(struct borrow_job){ self->mem_fd, work, argument }, &self->stall_ns);
+	struct borrow_job job = { self->mem_fd, self->base.seccomp_extent, work, argument };
+
+	return hold__run(self->process, scope, borrow_any, &job, &self->stall_ns);
 }
 
 /* Kernels before 4.17 ignore MAP_FIXED_NOREPLACE, and take the address as a wish. */
@@ -318,6 +327,9 @@ static void ptrace_stop(struct backend *backend)
 		err = sandbox_was_entered(backend->area) ? -EPERM : 0;
 	}
 	listener__stop(&self->listener);
+	/* A filter that came during the recording was checked as it came. */
+	if (self->started)
+		backend->seccomp_extent = ~0ULL;
 	if (self->nr_sets && !err && !process__is_gone(self->process))
 		err = hold__run(self->process, HOLD_ALL, restore_code, self, NULL);
 	if (self->shared && !err && target_has_rings(self))
@@ -386,6 +398,7 @@ int ptrace_backend__open(const struct process *process, struct backend **backend
 		.ops = &ptrace_ops,
 		.pid = process->pid,
 		.session = random_session(),
+		.seccomp_extent = ~0ULL,
 		.event_fd = -1,
 		.wake_fd = -1,
 		.gate_flags = kernel_wipes_on_fork() ? 0 : GATE_SURVIVES_FORK,
@@ -399,7 +412,9 @@ int ptrace_backend__open(const struct process *process, struct backend **backend
 int ptrace_backend__reclaim(const struct process *process, const struct runtime *runtime)
 {
 	const struct mapping *rings = process__mapping_at(process, (unsigned long)runtime->area);
-	struct ptrace_backend self = { .base.pid = process->pid, .process = process };
+	struct ptrace_backend self = {
+		.base = { .pid = process->pid, .seccomp_extent = ~0ULL }, .process = process,
+	};
 	int err;
 
 	self.mem_fd = memory__open(process);
