@@ -24,7 +24,9 @@ spawns() {
 check "exec after fork, vfork, posix_spawn and system(), and the process's own" spawns
 
 shares() {
-	works 10 shares && expect_calls before_exec 2 && expect_processes '(vfork, child of.*: [12] calls\?; exited' 2
+	works 10 shares && expect_calls before_exec 3 &&
+		expect_processes '(vfork, child of.*: [12] calls\?; exited' 2 &&
+		expect_processes '(fork, child of.*: [12] calls\?; exited' 1
 }
 check "children that share their parent's memory" shares
 

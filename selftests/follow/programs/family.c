@@ -132,7 +132,7 @@ static int share(void *unused __attribute__((__unused__)))
 	return before_exec(1);
 }
 
-/* Two children make a call each in their parent's memory. */
+/* Two children make a call each in their parent's memory. The third only looks like one of vfork(). */
 static void shares(void)
 {
 	static char stack[STACK_BYTES] __attribute__((__aligned__(16)));
@@ -143,6 +143,7 @@ static void shares(void)
 		_exit(before_exec(0));	/* NOLINT(clang-analyzer-unix.Vfork): programs do that. */
 	report(pid, 0);
 	report(clone(share, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL), 0);
+	report(clone(share, stack + sizeof(stack), CLONE_VFORK | SIGCHLD, NULL), 0);
 	do_work(10);
 }
 
