@@ -157,8 +157,16 @@ int selection__choose_calls(struct plan *plan, struct selection_options *options
 /* Their trampoline opens no frame, so it would not notice the limit. Go has no stack to spare. */
 void selection__watch_entries(struct plan *plan, const struct selection_options *options)
 {
+	const struct object *object = NULL;
+	bool is_go = false;
+
 	for_each_hook(hook, plan) {
-		if (options->depth && hook__is_entry_only(hook) && !image__is_go(hook->object->image))
+		if (!options->depth || !hook__is_entry_only(hook))
+			continue;
+		if (hook->object != object)
+			is_go = image__is_go(hook->object->image);
+		object = hook->object;
+		if (!is_go)
 			hook->watch = WATCH_NOTHING;
 	}
 }

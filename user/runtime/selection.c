@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Leaves out the calls that were not asked for. The next recording may be rewriting all of this. */
 #include "runtime/runtime.h"
+#include "util/search.h"
 
 const struct selection *selection_of(const struct runtime *rt)
 {
@@ -11,19 +12,10 @@ const struct selection *selection_of(const struct runtime *rt)
 
 const struct rule *selection_rule(const struct selection *selection, unsigned long call)
 {
-	u32 first = 0, end = min(READ_ONCE(selection->nr_rules), (u32)MAX_RULES);
+	u32 id = call & ENTRY_ID_MASK, total = min(READ_ONCE(selection->nr_rules), (u32)MAX_RULES);
+	size_t count = count_up_to(selection->rules, total, id, id);
 
-	while (first < end) {
-		u32 middle = (first + end) / 2, id = selection->rules[middle].id;
-
-		if (id == (call & ENTRY_ID_MASK))
-			return &selection->rules[middle];
-		if (id < (call & ENTRY_ID_MASK))
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	return NULL;
+	return count && selection->rules[count - 1].id == id ? &selection->rules[count - 1] : NULL;
 }
 
 static bool has_thread(const struct selection *selection, u32 tid)

@@ -3,6 +3,7 @@
 #include <linux/mman.h>
 
 #include "runtime/unwind.h"
+#include "util/search.h"
 
 #define UA_CLEANUP_PHASE	2
 
@@ -41,19 +42,9 @@ typedef int (*walk_stack_fn)(frame_visitor visit, void *data);
 
 static const struct guide_region *region_at(const struct guide *guide, unsigned long address)
 {
-	unsigned long first = 0, end = guide->nr_regions;
+	size_t count = count_up_to(guide->regions, guide->nr_regions, start, address);
 
-	while (first < end) {
-		unsigned long middle = first + (end - first) / 2;
-
-		if (address < guide->regions[middle].start)
-			end = middle;
-		else if (address >= guide->regions[middle].end)
-			first = middle + 1;
-		else
-			return &guide->regions[middle];
-	}
-	return NULL;
+	return count && address < guide->regions[count - 1].end ? &guide->regions[count - 1] : NULL;
 }
 
 const struct guide *guide_for(const struct guide *guide, unsigned long address)
