@@ -116,6 +116,7 @@ static bool is_accepted(int fd, struct hook_list *list)
 	if (!err) {
 		image__find_sleds(image);
 		image__plan_moves(image);
+		image__recognise(image, &(size_t){ 0 });
 		for (size_t i = 0; i < image->nr_functions; i++)
 			check_function(image, &image->functions[i]);
 	}

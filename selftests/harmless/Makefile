@@ -4,4 +4,9 @@ PROGRAMS := children coroutines crowd interrupts leaps sandboxes state
 TEST_PROGS := usual.sh sleds.sh
 TEST_PROGS_EXTENDED := cases.sh
 
+TEST_GEN_FILES = $(if $(KINDS),$(PROGRAMS:%=bin/stripped/%))
+
 include ../record/kinds.mk
+
+$(OUTPUT)/bin/stripped/%: $(OUTPUT)/bin/static/%
+	$(call say,GEN) $(OBJCOPY) --strip-all $< $@

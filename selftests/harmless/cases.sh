@@ -7,12 +7,24 @@
 # shellcheck source=selftests/record/lib.sh
 . ../record/lib.sh
 
+# record_program PROGRAM [OPTION]...: attaches. A stripped one gets only our functions' names back.
+record_program() {
+	case $1 in
+	bin/stripped/*)
+		"$SLEDTRACE" list --hooks -f 'traced_*' "bin/static/${1##*/}" >"$TAP_TMP/hooks" || return
+		set -- "$@" --hooks "$TAP_TMP/hooks"
+		;;
+	esac
+	shift
+	start_recording -f 'traced_*' "$@"
+}
+
 # unharmed 'PROGRAM [MODE]' [OPTION]...
 unharmed() {
 	program=$1
 	shift
 	# shellcheck disable=SC2046,SC2086 # lists of words
-	start_target $program && start_recording -f 'traced_*' "$@" && go && finish_target &&
+	start_target $program && record_program "${program%% *}" "$@" && go && finish_target &&
 		finish_recording && expect_calls $(printed calls) || return
 	$program >"$TAP_TMP/alone" || return
 	expect output "$(grep -v ^calls "$TAP_TMP/alone")" "$(grep -v ^calls "$OUTPUT")"
@@ -46,6 +58,11 @@ state() {
 	unharmed "$1/state" && expect "calls that returned" "$(field calls)" "$(field '*' returned)"
 }
 
+# interrupted 'PROGRAM MODE' [OPTION]...: a handler that has interrupted a hook gets a tree of its own.
+interrupted() {
+	unharmed "$@" && "$SLEDTRACE" report --threads --json -i "$TRACE" | grep -q '"level": *1'
+}
+
 # check_kind KIND: with the programs in bin/KIND.
 check_kind() {
 	check "$1: arguments, results, errno and scratch registers survive" state "bin/$1"
@@ -53,8 +70,8 @@ check_kind() {
 	check "$1: coroutines resume on another thread" coroutines "bin/$1"
 	check "$1: no kind of child writes into the trace" children "bin/$1"
 	check "$1: 2,000 threads give their memory back; one goes 50,000 deep" unharmed "bin/$1/crowd"
-	check "$1: a handler that interrupted a hook forks" unharmed "bin/$1/interrupts fork"
-	check "$1: or runs on a disarmed stack" unharmed "bin/$1/interrupts disarm"
-	check "$1: or swaps to another coroutine" unharmed "bin/$1/interrupts swap"
-	check "$1: or jumps to one, and is resumed" unharmed "bin/$1/interrupts jump"
+	check "$1: a handler that interrupted a hook forks" interrupted "bin/$1/interrupts fork"
+	check "$1: or runs on a disarmed stack" interrupted "bin/$1/interrupts disarm"
+	check "$1: or swaps to another coroutine" interrupted "bin/$1/interrupts swap"
+	check "$1: or jumps to one, and is resumed" interrupted "bin/$1/interrupts jump"
 }

@@ -24,9 +24,10 @@ entries_only() {
 
 # leaves_sandbox PROGRAM MODE CAUSE [OPTION]...: the recording ends, and keeps what it has.
 leaves_sandbox() {
-	start_target "$1" "$2" && cause=$3 && shift 3 && start_recording -f 'traced_*' "$@" && go &&
-		finish_target && expect "calls after it" "traced_after 100000" "$(printed calls | grep after)" ||
-		return
+	program=$1 mode=$2 cause=$3
+	shift 3
+	start_target "$program" "$mode" && record_program "$program" "$@" && go && finish_target &&
+		expect "calls after it" "traced_after 100000" "$(printed calls | grep after)" || return
 	! wait "$recorder" && grep "$cause" "$MESSAGES" && make_report &&
 		expect_calls traced_before 100 traced_enter 1 traced_after 0
 }
@@ -80,6 +81,7 @@ check "functions that are watched can be traced as well" library_children
 check "so can those of a jump" library_jumps
 check "under --follow, a handler that interrupted a hook forks" followed interrupts fork
 check "entries only: children stay out of the trace" entries_only children
+check "entries only: a handler that interrupted a hook forks" entries_only 'interrupts fork'
 check "entries only: a handler runs on a disarmed stack" entries_only 'interrupts disarm'
 
 if grep -q '^Seccomp:' /proc/self/status; then
@@ -87,6 +89,8 @@ if grep -q '^Seccomp:' /proc/self/status; then
 	check "or one that does not, by prctl()" leaves_sandbox "$BIN/sandboxes" prctl 'does not allow'
 	check "or by seccomp(), in a static program" \
 		leaves_sandbox bin/static/sandboxes seccomp 'does not allow' --clock syscall
+	check "or by prctl(), in a stripped one" leaves_sandbox bin/stripped/sandboxes prctl 'does not allow'
+	check "or by seccomp() there" leaves_sandbox bin/stripped/sandboxes seccomp 'does not allow'
 	check "or while the reader is stopped" sandbox_without_reader
 	check "or its vfork child does" sandboxed_child
 	check "a sleeper whose filter forbids restarts is refused, and lives" refused_asleep

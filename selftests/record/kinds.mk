@@ -7,7 +7,7 @@ include ../../scripts/make/config.mk
 
 KINDS		:= $(if $(SLEDS),$(SLEDS) moved static)
 sled-static	:= $(NOPS)
-link-static	:= $(CC) -static
+link-static	:= $(CC) -static -Wl,--build-id
 
 TEST_PROGS_EXTENDED += ../record/lib.sh
 TEST_GEN_FILES += await bin/json-field $(if $(KINDS),bin/usual) \

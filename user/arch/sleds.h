@@ -11,6 +11,7 @@
 
 #include "arch/branches.h"
 #include "arch/code.h"
+#include "arch/fingerprints.h"
 #include "arch/golang.h"
 #include "arch/probes.h"
 #include "arch/site.h"
@@ -38,6 +39,7 @@ enum xray_kind {
  * @relative_reloc: the relocation type that adds the load address
  * @ifunc_reloc: the one that calls an IFUNC resolver, or 0
  * @scan_branches: visits all that @code may lead to
+ * @fingerprints: of the C library's functions that the runtime watches
  * @short_sled_problem: for fewer nops than @branch_size
  * @no_uprobes_problem: set if the kernel has no uprobes here
  * @plan_probes: if it has, amends @probing, which asks for a uretprobe, for the function in @code
@@ -67,6 +69,7 @@ struct sled_decoder {
 	u32 relative_reloc;
 	u32 ifunc_reloc;
 	void (*scan_branches)(struct code code, branch_visitor visit, void *context);
+	const struct fingerprint *fingerprints;
 	const char *short_sled_problem;
 	const char *no_uprobes_problem;
 	void (*plan_probes)(const struct image *image, struct code code, struct probing *probing);

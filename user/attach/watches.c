@@ -2,6 +2,7 @@
 /* A watch costs a private page of the C library, and time at each call, so it must be of use. */
 #include "arch/native.h"
 #include "attach/unwind_hazards.h"
+#include "attach/unwind_route.h"
 #include "attach/watches.h"
 #include "elf/linkage.h"
 #include "runtime/layout.h"
@@ -79,11 +80,10 @@ static struct hook *hook_of(const struct plan *plan, const struct function *func
 }
 
 static void add_watch(struct plan *plan, const struct object *library,
-		      struct function *function, u32 watch)
+		      const struct function *function, u32 watch)
 {
 	struct hook *hook = hook_of(plan, function);
 
-	image__plan_own_move(library->image, function);
 	if (!hook) {
 		hook = array_append(plan->watches, plan->nr_watches);
 		*hook = (struct hook){
@@ -99,18 +99,41 @@ static void add_watch(struct plan *plan, const struct object *library,
 		log_warn("cannot watch '%s' while it is traced in this way; leave it out with -x", hook->name);
 }
 
+static bool is_watched(const struct watched *watched, const struct function *function)
+{
+	for (const char *const *name = watched->names; *name; name++) {
+		if (function__has_name(function, *name))
+			return true;
+	}
+	return false;
+}
+
 /* A name may have a function for each of its versions. */
 static void watch_library(struct plan *plan, const struct object *library,
 			  const struct watched *watched, u32 watch)
 {
 	for (size_t i = 0; i < library->image->nr_functions; i++) {
 		struct function *function = &library->image->functions[i];
-		const char *const *name = watched->names;
 
-		while (*name && !function__has_name(function, *name))
-			name++;
-		if (*name)
-			add_watch(plan, library, function, watch);
+		if (!is_watched(watched, function))
+			continue;
+		image__plan_own_move(library->image, function);
+		add_watch(plan, library, function, watch);
+	}
+}
+
+/* The linker has left out what is not used. A hook list may have named some of the rest. */
+static void watch_stripped(struct plan *plan, const struct object *program,
+			   const struct watched *watched, u32 watch)
+{
+	size_t count;
+	const struct function *recognised = image__recognise(program->image, &count);
+
+	watch_library(plan, program, watched, watch);
+	for (size_t i = 0; i < count; i++) {
+		if (is_watched(watched, &recognised[i]) &&
+		    !image__function_at(program->image, recognised[i].address))
+			add_watch(plan, program, &recognised[i], watch);
 	}
 }
 
@@ -128,17 +151,31 @@ static const struct object *c_library(const struct process *process)
 	return NULL;
 }
 
+/* Go calls the kernel by itself, and has no stack to spare for a watch. */
+static bool has_unnamed_library(const struct process *process)
+{
+	const struct image *program = process->objects[0].image;
+
+	return !program->has_symtab && is_static(process) && !image__is_go(program);
+}
+
 void plan__add_watches(struct plan *plan, bool checks_seccomp)
 {
 	const struct object *library = c_library(plan->process);
 	bool has_exits = plan__has_exits(plan) || (plan->allow_later && !plan->entry_only);
+	bool unnamed = has_unnamed_library(plan->process);
 
-	for (size_t i = 0; library && i < ARRAY_SIZE(all_watched); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(all_watched); i++) {
 		const struct watched *watched = &all_watched[i];
+		/* See runtime_watch(): the return of fork() is diverted only to save its child. */
+		bool may_divert = has_exits || watched->watch == WATCH_FORK;
+		u32 watch = watched->watch | (may_divert ? WATCH_MAY_DIVERT : 0);
 
-		if ((has_exits || !watched->for_exits) &&
-		    (checks_seccomp || !watched->for_seccomp) && is_needed(plan, watched, library))
-			watch_library(plan, library, watched,
-				      watched->watch | (has_exits ? WATCH_MAY_DIVERT : 0));
+		if ((watched->for_exits && !has_exits) || (watched->for_seccomp && !checks_seccomp))
+			continue;
+		if (unnamed)
+			watch_stripped(plan, &plan->process->objects[0], watched, watch);
+		else if (library && is_needed(plan, watched, library))
+			watch_library(plan, library, watched, watch);
 	}
 }

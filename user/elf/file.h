@@ -71,6 +71,8 @@ struct image_file {
 	size_t nr_dynamic_hashes;
 	struct mcount *mcounts;
 	size_t nr_mcounts;
+	struct function *recognised;	/* see fingerprints.c */
+	size_t nr_recognised;
 	struct mapping *mappings;	/* see mapping.c */
 	size_t nr_mappings;
 	bool mappings_read;
@@ -80,6 +82,7 @@ struct image_file {
 	bool moves_planned;
 	bool tails_found;
 	bool ifuncs_resolved;
+	bool fingerprints_sought;
 };
 
 /* image.c */

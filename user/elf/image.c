@@ -193,6 +193,9 @@ void image__close(struct image *image)
 		elf_end(file->debug);
 		close(file->debug_fd);
 	}
+	for (size_t i = 0; i < file->nr_recognised; i++)
+		free(file->recognised[i].sites);
+	free(file->recognised);
 	map__clear(&file->implementations);
 	free(file->dynamic_hashes);
 	free(file->listed);

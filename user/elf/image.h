@@ -67,6 +67,12 @@ void image__plan_moves(struct image *image);
 /* The same for one function, if nothing but the code around it can lead into it. Far quicker. */
 void image__plan_own_move(struct image *image, struct function *function);
 
+/*
+ * The functions of glibc that a stripped program is seen to have, with their moves planned.
+ * They are not among &image.functions, since their names are only a guess. Sets @count.
+ */
+struct function *image__recognise(struct image *image, size_t *count);
+
 /* Whether Go's linker has made it, or has made a part of it. */
 bool image__is_go(const struct image *image);
 

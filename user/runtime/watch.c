@@ -39,6 +39,18 @@ void shelter_suspended_hooks(const struct runtime *rt)
 	}
 }
 
+/* Any thread's will do: a coroutine that was suspended in a hook may resume on this one. */
+static bool has_suspended_hook(const struct runtime *rt)
+{
+	const struct runtime_state *state = rt->state;
+
+	for (u32 i = 0; READ_ONCE(state->has_suspended) && i < READ_ONCE(state->lanes_used); i++) {
+		if (READ_ONCE(state->lanes[i].busy) && READ_ONCE(state->lanes[i].suspended))
+			return true;
+	}
+	return false;
+}
+
 /* False if the return address is left as it is. */
 static bool divert(const struct runtime *rt, const struct entry *entry, unsigned long watch)
 {
@@ -69,7 +81,7 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		lanes_suspend(rt);
 		lanes_expect_child(rt);
 		/* Its return matters only as a hook that the child is sure to run. */
-		if (READ_ONCE(rt->state->has_suspended))
+		if (has_suspended_hook(rt))
 			divert(rt, entry, watch);
 		break;
 	case WATCH_SETJMP:

@@ -38,7 +38,7 @@ static void arm_timer(void)
 		setitimer(ITIMER_REAL, &once, NULL);
 }
 
-/* It calls nothing that is hooked, and its child goes back to whatever was interrupted. */
+/* The child calls nothing that is hooked before it goes back to whatever was interrupted. */
 static void fork_here(int signal __attribute__((__unused__)))
 {
 	pid_t child = fork();
@@ -48,6 +48,7 @@ static void fork_here(int signal __attribute__((__unused__)))
 	if (in_child)
 		return;
 	failed_children += waitpid(child, &status, 0) != child || status;
+	traced_handle();
 	arm_timer();
 }
 

@@ -128,6 +128,7 @@ const struct sled_decoder arm_sled_decoder = {
 	.relative_reloc = R_ARM_RELATIVE,
 	.ifunc_reloc = R_ARM_IRELATIVE,
 	.scan_branches = arm_scan_branches,
+	.fingerprints = arm_fingerprints,
 	.short_sled_problem = "its sled is shorter than the 4 bytes of a branch; rebuild with -fpatchable-function-entry=2",
 	.thumb_problem = arm_thumb_problem,
 	.plan_probes = arm_plan_probes,

@@ -76,6 +76,7 @@ const struct sled_decoder arm64_sled_decoder = {
 	.relative_reloc = R_AARCH64_RELATIVE,
 	.ifunc_reloc = R_AARCH64_IRELATIVE,
 	.scan_branches = arm64_scan_branches,
+	.fingerprints = arm64_fingerprints,
 	.short_sled_problem = "it has no nop after its entry; rebuild with -fpatchable-function-entry=1",
 	.plan_probes = arm64_plan_probes,
 	.nop_size = nop_size,

@@ -89,6 +89,7 @@ const struct sled_decoder nios2_sled_decoder = {
 	.alignment = 4,
 	.relative_reloc = R_NIOS2_RELATIVE,
 	.scan_branches = nios2_scan_branches,
+	.fingerprints = nios2_fingerprints,
 	.short_sled_problem = "it has no nop after its entry; rebuild with -fpatchable-function-entry=1",
 	.no_uprobes_problem = "it has no sled, and Linux has no uprobes on Nios II; rebuild with -fpatchable-function-entry=1",
 	.nop_size = nop_size,

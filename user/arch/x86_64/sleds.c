@@ -103,6 +103,7 @@ const struct sled_decoder x86_64_sled_decoder = {
 	.relative_reloc = R_X86_64_RELATIVE,
 	.ifunc_reloc = R_X86_64_IRELATIVE,
 	.scan_branches = x86_64_scan_branches,
+	.fingerprints = x86_64_fingerprints,
 	.short_sled_problem = "its sled is shorter than the 5 bytes of a jump; rebuild with -fpatchable-function-entry=5",
 	.plan_probes = x86_64_plan_probes,
 	.nop_size = nop_size,

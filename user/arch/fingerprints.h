@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How to know a few of glibc's functions where no symbol names them. Most are assembly, and of
+ * the others only the system call is looked for, so the compiler and its options matter little.
+ */
+#ifndef ARCH_FINGERPRINTS_H
+#define ARCH_FINGERPRINTS_H
+
+#include "util/base.h"
+
+struct instructions {
+	const void *bytes;
+	size_t size;
+};
+
+#define INSTRUCTIONS(unit, ...) { (const unit[]) { __VA_ARGS__ }, sizeof((unit[]) { __VA_ARGS__ }) }
+
+/**
+ * struct fingerprint - a table of these ends with one that has no name
+ * @name: of the function
+ * @mark: instructions that it has near its start, and little else has
+ * @first: the function starts at the nearest of these, at or before @mark. Without them, it
+ *	starts with the entry of .eh_frame that covers @mark.
+ * @thumb: they are Thumb code
+ */
+struct fingerprint {
+	const char *name;
+	struct instructions mark;
+	struct instructions first;
+	bool thumb;
+};
+
+extern const struct fingerprint arm_fingerprints[];
+extern const struct fingerprint arm64_fingerprints[];
+extern const struct fingerprint nios2_fingerprints[];
+extern const struct fingerprint x86_64_fingerprints[];
+
+#endif
