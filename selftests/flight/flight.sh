@@ -34,7 +34,8 @@ ends_with_the_slow_call() {
 		expect_calls stall 1 nap 1 || return
 	# On a loaded machine, the call may have been given up on.
 	said 'had not returned' || { expect_calls after 0 && accounts_for 40003 &&
-		expect duration "$(field stall max_ns)" "$(flight duration_ns)"; }
+		expect duration "$(field stall max_ns)" "$(flight duration_ns)" &&
+		said "$("$SLEDTRACE" info -i "$TRACE" | grep -o 'stall took .* in thread' || echo none!)"; }
 }
 
 notices_a_hang() {

@@ -6,6 +6,7 @@
 #include "trace/outfile.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
+#include "util/duration.h"
 #include "util/log.h"
 
 /* A late call gets this long to return, since its whole length says more than its lateness. */
@@ -148,28 +149,20 @@ void flight__snapshot(struct recorder *recorder)
 	free(losses);
 }
 
-static char *describe_duration(u64 ns)
-{
-	if (ns >= NSEC_PER_SEC)
-		return str_format("%.3f s", (double)ns / NSEC_PER_SEC);
-	if (ns >= NSEC_PER_MSEC)
-		return str_format("%.3f ms", (double)ns / NSEC_PER_MSEC);
-	return str_format("%.3f us", (double)ns / NSEC_PER_USEC);
-}
-
 static struct trace_flight explain_alarm(struct flight *flight)
 {
 	const struct slow_call *call = &flight->alarm.call;
 	const char *name = map__get(&flight->names, call->function)->pointer;
-	char *duration = describe_duration(call->duration_ns), *limit = describe_duration(call->limit_ns);
+	struct brief duration = format_ns_in_words(call->duration_ns);
+	struct brief limit = format_ns_in_words(call->limit_ns);
 
 	if (call->is_open)
 		log_info("%s had not returned after %s in thread %u, which was %s; its limit is %s", name,
-			 duration, call->tid, flight->late_state == 'R' ? "runnable" : "blocked", limit);
+			 duration.text, call->tid, flight->late_state == 'R' ? "runnable" : "blocked",
+			 limit.text);
 	else
-		log_info("%s took %s in thread %u; its limit is %s", name, duration, call->tid, limit);
-	free(duration);
-	free(limit);
+		log_info("%s took %s in thread %u; its limit is %s", name, duration.text, call->tid,
+			 limit.text);
 	return (struct trace_flight){
 		.cause = TRACE_FLIGHT_SLOW_CALL, .function = call->function, .tid = call->tid,
 		.duration_ns = call->duration_ns, .limit_ns = call->limit_ns,

@@ -6,32 +6,22 @@
 #include "util/text.h"
 #include "view/print.h"
 
+static struct brief format_instructions(u64 count, const char *mark)
+{
+	struct brief brief;
+
+	snprintf(brief.text, sizeof(brief.text), "%s%llu in", mark, count);
+	return brief;
+}
+
 struct brief format_duration(enum trace_unit unit, u64 value, const char *mark)
 {
-	static const char *const suffixes[] = { "us", "ms", "s " };
-	u64 round_up = *mark == '<' ? 999 : 0;
-	struct brief brief;
-	size_t i = 0;
-
-	if (unit == TRACE_UNIT_INSTRUCTIONS) {
-		snprintf(brief.text, sizeof(brief.text), "%s%llu in", mark, value);
-		return brief;
-	}
-	for (; value >= 1000000 && i < ARRAY_SIZE(suffixes) - 1; i++)
-		value = (value + round_up) / 1000;
-	snprintf(brief.text, sizeof(brief.text), "%s%llu.%03llu %s", mark, value / 1000,
-		 value % 1000, suffixes[i]);
-	return brief;
+	return unit == TRACE_UNIT_INSTRUCTIONS ? format_instructions(value, mark) : format_ns(value, mark);
 }
 
 struct brief format_in_words(enum trace_unit unit, u64 value)
 {
-	struct brief brief = format_duration(unit, value, "");
-	char *last = brief.text + strlen(brief.text) - 1;
-
-	if (*last == ' ')
-		*last = '\0';
-	return brief;
+	return unit == TRACE_UNIT_INSTRUCTIONS ? format_instructions(value, "") : format_ns_in_words(value);
 }
 
 struct brief format_ticks(const struct trace *trace, u64 ticks)

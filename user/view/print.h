@@ -6,12 +6,8 @@
 #include <stdio.h>
 
 #include "trace/trace.h"
+#include "util/duration.h"
 #include "util/text.h"
-
-/* A short text, returned by value. */
-struct brief {
-	char text[40];
-};
 
 /* Wide enough for a duration under 1000 s with its mark. */
 #define DURATION_WIDTH	11

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Durations as text. @mark goes in front, such as ">" or "<" for a bound. Digits
+ * are cut off, except that "<" rounds up, so a bound stays true.
+ */
+#ifndef UTIL_DURATION_H
+#define UTIL_DURATION_H
+
+#include "util/base.h"
+
+/* A short text, returned by value. */
+struct brief {
+	char text[40];
+};
+
+/* "12.345 us", with the unit padded so that points line up in a column. */
+struct brief format_ns(u64 ns, const char *mark);
+
+/* The same with no padding, for use in a sentence. */
+struct brief format_ns_in_words(u64 ns);
+
+#endif
