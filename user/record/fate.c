@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "attach/procfs.h"
@@ -23,6 +24,12 @@ struct process_info {
 
 #define GET_PROCESS_INFO	_IOWR(0xff, 11, struct process_info)
 #define PROCESS_INFO_EXIT	BIT(3)
+
+void trace_end__set_fate(struct trace_end *end, int status)
+{
+	end->reason = WIFEXITED(status) ? TRACE_END_TARGET_EXITED : TRACE_END_TARGET_KILLED;
+	end->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+}
 
 void fate_watch__open(struct fate_watch *watch, pid_t pid)
 {

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How a process that is not our child has ended, where the kernel tells. */
+/* How a process has ended. Of one that is not our child, the kernel does not always tell. */
 #ifndef RECORD_FATE_H
 #define RECORD_FATE_H
 
 #include <sys/types.h>
 
-#include "util/base.h"
+#include "trace/records.h"
+
+/* Sets the reason and status of @end from a @status of waitpid(). */
+void trace_end__set_fate(struct trace_end *end, int status);
 
 struct fate_watch {
 	pid_t pid;

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/wait.h>
-
 #include "record/recorder.h"
 #include "trace/events.h"
 #include "util/alloc.h"
@@ -11,11 +9,10 @@
 
 static int write_exit(struct recorder *recorder, const struct news *news)
 {
-	bool exited = WIFEXITED(news->status);
+	struct trace_end end = {};
 
-	return trace_writer__exit(recorder->writer, news->pid,
-				  exited ? TRACE_END_TARGET_EXITED : TRACE_END_TARGET_KILLED,
-				  exited ? WEXITSTATUS(news->status) : WTERMSIG(news->status));
+	trace_end__set_fate(&end, news->status);
+	return trace_writer__exit(recorder->writer, news->pid, end.reason, end.status);
 }
 
 int lineage__write(struct recorder *recorder, const struct news *news, enum process_fate fate)

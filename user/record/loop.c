@@ -174,12 +174,6 @@ static int tick(struct recorder *recorder)
 					   check_uprobes(recorder->targets);
 }
 
-static void note_status(struct trace_end *end, int status)
-{
-	end->reason = WIFEXITED(status) ? TRACE_END_TARGET_EXITED : TRACE_END_TARGET_KILLED;
-	end->status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-}
-
 static bool read_status(struct recorder *recorder, int *status)
 {
 	if (!recorder->child)
@@ -199,7 +193,7 @@ static void await_status(struct recorder *recorder)
 		usleep(1000);
 	}
 	recorder->child = 0;
-	note_status(&recorder->end, status);
+	trace_end__set_fate(&recorder->end, status);
 }
 
 static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
@@ -210,7 +204,7 @@ static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 					idle && process__is_gone(recorder->targets->process)) {
 		recorder->end.reason = TRACE_END_TARGET_GONE;
 		if (follower->has_status)
-			note_status(&recorder->end, follower->status);
+			trace_end__set_fate(&recorder->end, follower->status);
 		else if (recorder->child || recorder->flight.window)
 			await_status(recorder);
 	} else if (interrupted || recorder->flight.alarm.has_rung) {
