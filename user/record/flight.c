@@ -127,21 +127,16 @@ void flight__snapshot(struct recorder *recorder)
 {
 	struct trace_end end = { .reason = TRACE_END_INTERRUPTED, .time = clock__read(&recorder->clock) };
 	struct trace_flight cause = { .cause = TRACE_FLIGHT_SIGNAL };
-	struct target *target = recorder->targets;
+	struct trace_stream_loss *losses = NULL;
 	struct flight *flight = &recorder->flight;
 	struct library_doubts doubts = {};
-	struct trace_stream_loss *losses;
 	char *path;
 
 	if (!flight->has_folder) {
 		log_warn("SIGUSR1 is ignored, since -o names no ordinary file");
 		return;
 	}
-	losses = rings__losses(&target->rings, &end.nr_losses, &end.overwritten);
-	libraries__finish(target, &doubts);
-	end.losses = losses;
-	end.lost_elsewhere = target->rings.ringless;
-	end.uncounted = doubts.missed || doubts.failed;
+	target__add_losses(recorder->targets, &end, &losses, &doubts);
 	path = str_format("%s.%u", recorder->options->output, ++flight->nr_snapshots);
 	if (!write_file(recorder, path, cause, &end))
 		log_info("wrote %s, and recording goes on", path);

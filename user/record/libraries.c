@@ -209,7 +209,7 @@ int libraries__serve(struct target *target)
 	return look(target, notices);
 }
 
-void libraries__finish(struct target *target, struct library_doubts *doubts)
+void libraries__add_doubts(struct target *target, struct library_doubts *doubts)
 {
 	const struct libraries *libraries = &target->libraries;
 
@@ -217,14 +217,13 @@ void libraries__finish(struct target *target, struct library_doubts *doubts)
 	doubts->failed |= libraries->failed;
 }
 
-bool library_doubts__report(const struct library_doubts *doubts)
+void library_doubts__report(const struct library_doubts *doubts)
 {
 	if (doubts->missed)
 		log_warn("libraries were loaded without waiting for their hooks, so calls may be uncounted\n"
 			 "the loader does not wait under --no-wait, in a real-time thread, or for a stuck tracer");
 	if (doubts->failed)
 		log_warn("a library that was loaded later was not fully hooked, so calls may be uncounted");
-	return doubts->missed || doubts->failed;
 }
 
 void libraries__free(struct libraries *libraries)

@@ -35,10 +35,10 @@ int libraries__begin(struct target *target);
 int libraries__serve(struct target *target);
 
 /* Adds to @doubts, for the time until now. */
-void libraries__finish(struct target *target, struct library_doubts *doubts);
+void libraries__add_doubts(struct target *target, struct library_doubts *doubts);
 void libraries__free(struct libraries *libraries);
 
-/* Says so, and returns true, if calls may have gone uncounted. */
-bool library_doubts__report(const struct library_doubts *doubts);
+/* Says so, if calls may have gone uncounted. */
+void library_doubts__report(const struct library_doubts *doubts);
 
 #endif

@@ -241,7 +241,7 @@ static int finish(struct recorder *recorder, int err)
 		target__stop(target);
 	}
 	if (recorder->options->follow)
-		end->uncounted = follow__finish(recorder);
+		end->uncounted |= follow__finish(recorder);
 	for_each_target(target, recorder) {
 		/* After any other error, the file can take no more. */
 		if (!err || err == -EPERM)
@@ -256,9 +256,8 @@ static int finish(struct recorder *recorder, int err)
 
 		err = err ?: damage;
 	}
-	end->losses = recorder->losses;
 	warn_of_unmatched(&recorder->options->filter);
-	end->uncounted |= library_doubts__report(&recorder->doubts);
+	library_doubts__report(&recorder->doubts);
 	if (err)
 		end->reason = err == -EFBIG ? TRACE_END_MAX_SIZE : TRACE_END_ERROR;
 	if (err == -EFBIG)

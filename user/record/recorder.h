@@ -148,6 +148,10 @@ int target__check_sandbox(struct target *target);
 void target__stop(struct target *target);
 int target__drain_all(struct target *target);
 
+/* Adds what it has lost so far to @end, whose list is @all. False if it has overwritten a ring. */
+bool target__add_losses(struct target *target, struct trace_end *end,
+			struct trace_stream_loss **all, struct library_doubts *doubts);
+
 /* Once it is drained: adds what it has lost to &recorder.end. */
 int target__account(struct target *target);
 void target__free(struct target *target);

@@ -147,18 +147,14 @@ int target__drain_all(struct target *target)
 	return err;
 }
 
-int target__account(struct target *target)
+bool target__add_losses(struct target *target, struct trace_end *end,
+			struct trace_stream_loss **all, struct library_doubts *doubts)
 {
-	struct recorder *recorder = target->recorder;
 	struct trace_stream_loss *losses = NULL;
-	struct trace_end *end = &recorder->end;
 	bool damaged = false;
 	u32 count = 0;
 
-	libraries__finish(target, &recorder->doubts);
-	recorder->retired.calls += target->sink.calls;
-	recorder->retired.bytes += target->sink.bytes;
-	recorder->retired.lost += target__count_lost(target);
+	libraries__add_doubts(target, doubts);
 	end->lost_elsewhere += target->rings.ringless + lost_uprobes(target);
 	if (target->backend)
 		losses = rings__losses(&target->rings, &count, &damaged);
@@ -170,12 +166,26 @@ int target__account(struct target *target)
 		}
 		if (target->streams)
 			losses[i].stream = target->streams[losses[i].stream] - 1;
-		*array_append(recorder->losses, end->nr_losses) = losses[i];
+		*array_append(*all, end->nr_losses) = losses[i];
 	}
 	free(losses);
+	end->losses = *all;
+	end->uncounted |= doubts->missed || doubts->failed;
 	end->overwritten |= damaged;
-	return !damaged ? 0 : log_error(EILSEQ, "process %d overwrote a ring, so events are missing\n"
-					"it writes through a stray pointer", target->process->pid);
+	return !damaged;
+}
+
+int target__account(struct target *target)
+{
+	struct recorder *recorder = target->recorder;
+
+	recorder->retired.calls += target->sink.calls;
+	recorder->retired.bytes += target->sink.bytes;
+	recorder->retired.lost += target__count_lost(target);
+	if (target__add_losses(target, &recorder->end, &recorder->losses, &recorder->doubts))
+		return 0;
+	return log_error(EILSEQ, "process %d overwrote a ring, so events are missing\n"
+			 "it writes through a stray pointer", target->process->pid);
 }
 
 void target__free(struct target *target)
