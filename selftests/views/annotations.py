@@ -186,6 +186,14 @@ class Annotations(Case):
             cause="slow_call", forgotten=90000, complete_from_ns=10000000, function="step", tid=7,
             duration_ns=5600000, limit_ns=2000000))
 
+    def test_the_cause_tells_interruptions_apart(self):
+        for cause, words in enumerate(("was interrupted", "ended at a slow call",
+                                       "went on after this file was written")):
+            self.save(Annotated("a").flight(cause).events(0, thread(1), call(0, 9, 0)).end(0))
+            for view in ("replay", "report", "info"):
+                self.assertIn(f" the recording {words}\n", self.tool(view).stdout)
+            self.expect(self.json("info"), end="interrupted")
+
     def test_names_of_arguments_and_selections_stay_text(self):
         name, shown = b'"<\x1b\xff', '"<\\x1b\\xff'
         trace = Annotated("f").signature(0, INT, (SIGNED, 4, name)).selection(name)

@@ -69,7 +69,6 @@ static const char *signal_name(u32 number)
 static const struct ending {
 	const char *key, *words;
 } endings[] = {
-	[TRACE_END_INTERRUPTED] = { "interrupted", "the recording was interrupted" },
 	[TRACE_END_DURATION] = { "duration", "the recording reached its time limit" },
 	[TRACE_END_MAX_SIZE] = { "max_size", "the recording reached its size limit" },
 	[TRACE_END_TARGET_GONE] = { "target_gone", "the target ended or called exec" },
@@ -79,12 +78,24 @@ static const struct ending {
 	[TRACE_END_OF_INPUT] = { "end_of_input", "the hardware trace ends here" },
 };
 
+/* The format has one reason for all that stops a flight recorder early; its cause tells them apart. */
+static const char *interruption_words(const struct trace *trace)
+{
+	if (trace->flight.recorded && trace->flight.cause == TRACE_FLIGHT_SLOW_CALL)
+		return "the recording ended at a slow call";
+	if (trace->flight.recorded && trace->flight.cause == TRACE_FLIGHT_SIGNAL)
+		return "the recording went on after this file was written";
+	return "the recording was interrupted";
+}
+
 static struct ending find_ending(const struct trace *trace)
 {
 	if (trace->damaged)
 		return (struct ending){ "damaged", "the trace is damaged, and events are missing" };
 	if (!trace->has_end)
 		return (struct ending){ "cut_off", "the trace is cut off, and events are missing" };
+	if (trace->end.reason == TRACE_END_INTERRUPTED)
+		return (struct ending){ "interrupted", interruption_words(trace) };
 	if (trace->end.reason >= ARRAY_SIZE(endings))
 		return (struct ending){ "other", "the recording ended" };
 	return endings[trace->end.reason];
