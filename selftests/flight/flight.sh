@@ -82,6 +82,13 @@ writes_on_a_signal() {
 		expect cause ended "$(flight cause)" && accounts_for 20002
 }
 
+outlives_the_signal() {
+	attach 'rounds 5000' --buffer 1M && wait_for '^round 1' "$OUTPUT" "$target" &&
+		kill -USR1 "$recorder" && wait_for 'SIGUSR1 is ignored' "$MESSAGES" "$recorder" &&
+		go && wait_for '^round 2' "$OUTPUT" "$target" && stop_recording &&
+		expect calls 20002 "$(field calls)"
+}
+
 stays_the_same_size() {
 	attach "churn $1" --flight 64K --buffer 64K --transport direct &&
 		wait_for '^round 1' "$OUTPUT" "$target" || return
@@ -109,6 +116,7 @@ check "the open call of a dead thread is not slow" ignores_the_dead
 check "a crash leaves its open calls" shows_a_crash
 check "the signal is named for a process that we did not start" tells_the_signal_of_a_stranger
 check "SIGUSR1 writes numbered files, and nothing else is written" ending_target writes_on_a_signal
+check "a plain recording outlives SIGUSR1" ending_target outlives_the_signal
 check "memory does not grow as threads come and go" ending_target stays_the_same_size \
 	"$([ "${SLEDTRACE_TARGET:-host}" = host ] && echo 2000 || echo 50)"
 check "the file can go to standard output" pipes

@@ -133,7 +133,8 @@ void flight__snapshot(struct recorder *recorder)
 	char *path;
 
 	if (!flight->has_folder) {
-		log_warn("SIGUSR1 is ignored, since -o names no ordinary file");
+		log_warn("SIGUSR1 is ignored, since %s",
+			 flight->window ? "-o names no ordinary file" : "there is no --flight");
 		return;
 	}
 	target__add_losses(recorder->targets, &end, &losses, &doubts);

@@ -328,8 +328,6 @@ int record(struct record_options *options)
 	/* After the fork, so that the command starts with the signals that we were given. */
 	if (!options->follow)
 		recorder__catch_signals();
-	if (options->flight_size)
-		recorder__catch_snapshot_signal();
 
 	err = options->follow ? begin_following(&recorder) : begin_alone(&recorder);
 	if (!err && !options->show_plan)

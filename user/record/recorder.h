@@ -158,7 +158,6 @@ void target__free(struct target *target);
 
 /* loop.c */
 void recorder__catch_signals(void);
-void recorder__catch_snapshot_signal(void);
 int recorder__run(struct recorder *recorder);
 
 /* Around work that takes time, on @target or on none: all others wait, and lose nothing. */
