@@ -226,6 +226,25 @@ class Live(Case):
             messages = recorder.stderr.read()
         self.assertEqual((recorder.returncode, self.is_untraced()), (0, True), messages)
 
+    def test_a_closed_pipe_ends_a_flight_recording(self):
+        command = [SLEDTRACE, "record", *self.start_target(), "--flight", "64K", "-o", "-"]
+        recorder = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.addCleanup(recorder.kill)
+        self.assertIn(b"tracing", recorder.stderr.readline())
+        recorder.stdout.close()
+        messages = recorder.communicate(timeout=PATIENCE)[1]
+        self.assertEqual((recorder.returncode, self.is_untraced()), (0, True), messages)
+        self.assertEqual(messages.count(b"nothing reads"), 1)
+
+    def test_a_pipe_that_is_closed_from_the_start(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for what, status in ((self.start_target(), 0), (("--", self.program, "briefly"), 1)):
+            done = subprocess.run([SLEDTRACE, "record", "-o", "-", *what], stdout=writer,
+                                  stderr=subprocess.PIPE, timeout=PATIENCE)
+            self.assertEqual((done.returncode, self.is_untraced()), (status, True), done.stderr)
+
     def test_progress_only_on_a_terminal(self):
         self.save(Trace("a").events(0, thread(1)).events(0, call(1, 1, 0) * 1000, repeats=400))
         console = Console(self, "info", "-i", self.path)

@@ -99,6 +99,7 @@ static bool is_current(void *context, u32 ring, u32 tid)
 
 void flight__mark(struct recorder *recorder, u64 time)
 {
+	recorder->flight.has_lost_reader = outfile__has_lost_reader(recorder->options->output);
 	window__mark(recorder->flight.window, time);
 	window__check_open_calls(recorder->flight.window, GRACE_NS, is_current, recorder->targets);
 }

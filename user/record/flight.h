@@ -27,6 +27,7 @@ struct flight {
 	char late_state;		/* of the thread whose open call has rung the alarm */
 	struct fate_watch fate;
 	bool has_folder;		/* the output is a file, beside which there can be others */
+	bool has_lost_reader;		/* no write would tell of that until the end */
 	unsigned int nr_snapshots;
 };
 

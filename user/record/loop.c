@@ -201,7 +201,7 @@ static bool should_stop(struct recorder *recorder, u64 deadline, bool idle)
 			trace_end__set_fate(&recorder->end, follower->status);
 		else if (recorder->child || recorder->flight.window)
 			await_status(recorder);
-	} else if (interrupted || recorder->flight.alarm.has_rung) {
+	} else if (interrupted || recorder->flight.alarm.has_rung || recorder->flight.has_lost_reader) {
 		recorder->end.reason = TRACE_END_INTERRUPTED;
 	} else if (now_ns() >= deadline) {
 		recorder->end.reason = TRACE_END_DURATION;

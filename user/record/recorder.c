@@ -271,8 +271,7 @@ static int finish(struct recorder *recorder, int err)
 	}
 	if (!err)
 		summarise(recorder);
-	/* Closing the pipe is the reader's way to end a recording. */
-	return err == -EPIPE ? 0 : err;
+	return err;
 }
 
 static void release(struct recorder *recorder)
@@ -340,6 +339,9 @@ int record(struct record_options *options)
 		if (recorder.child)
 			launch__cancel(recorder.child);
 	}
+	/* Closing the pipe is the reader's way to end a recording; but a command must have run. */
+	if (err == -EPIPE && (recorder.begun || !options->command))
+		err = 0;
 	release(&recorder);
 	return err;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -150,6 +151,13 @@ int outfile__check(const char *path)
 	if (!err)
 		outfile__discard(file);
 	return err;
+}
+
+bool outfile__has_lost_reader(const char *path)
+{
+	struct pollfd out = { .fd = STDOUT_FILENO };
+
+	return !strcmp(path, "-") && poll(&out, 1, 0) > 0;
 }
 
 static int write_failed(struct outfile *file, int err)

@@ -3,6 +3,7 @@
 #ifndef TRACE_OUTFILE_H
 #define TRACE_OUTFILE_H
 
+#include <stdbool.h>
 #include <sys/uio.h>
 
 struct outfile;
@@ -12,6 +13,9 @@ int outfile__create(const char *path, struct outfile **file);
 
 /* Whether that would work now. It changes nothing. */
 int outfile__check(const char *path);
+
+/* Whether @path is standard output, and its other end is closed. It writes nothing to find out. */
+bool outfile__has_lost_reader(const char *path);
 
 /* Writes all of @parts, which it changes. Never returns -EFBIG. */
 int outfile__write(struct outfile *file, struct iovec *parts, int count);
