@@ -285,6 +285,26 @@ TEST(calls_whose_switches_are_forgotten_go_too)
 	ASSERT_EQ(1, got.calls[1].start);
 }
 
+TEST(switches_after_the_slow_call_do_not_push_it_out)
+{
+	struct text text = {};
+	struct window *window;
+	struct alarm alarm;
+	u64 forgotten = 0;
+
+	alarm__init(&alarm, &counter);
+	alarm__set_limit(&alarm, 1, 100);
+	window = window__new(MIN_WINDOW_SIZE, &alarm);
+	PUT(&text, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 0,
+	    1 << 2 | EVENT_ENTRY, 1, 500 << 2);
+	window__events(window, 0, text.words, text.count * sizeof(u32));
+	ASSERT_TRUE(alarm.has_rung);
+	for (u64 time = 501; time < 80000; time += 2)
+		window__switch(window, &(struct trace_switch){ time, time + 1, 7, 0 });
+	ASSERT_EQ(1, decode(read_back(window, &forgotten)).entries);
+	ASSERT_EQ(0, forgotten);
+}
+
 TEST(scribbled_words_end_one_stream)
 {
 	for (unsigned int seed = 0; seed < NR_SEEDS; seed++) {

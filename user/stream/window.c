@@ -183,11 +183,27 @@ void window__events(struct window *window, u32 index, const u32 *words, size_t s
 	}
 }
 
+/* Whether its thread's kept events end, for good, before this switch. */
+static bool comes_too_late(const struct window *window, const struct trace_switch *record)
+{
+	if (!window->alarm->has_rung || record->out < window->alarm->call.time)
+		return false;
+	map__for_each(&window->streams, entry) {
+		const struct kept_stream *stream = entry->pointer;
+
+		if (stream->head.at.tid == record->tid && !stream->head.at.level)
+			return is_closed(window, stream) && record->out >= stream->head.at.time;
+	}
+	return false;
+}
+
 void window__switch(struct window *window, const struct trace_switch *record)
 {
 	struct queue **queue = &window->switches[record->tid % NR_SWITCH_QUEUES];
 	struct block *block;
 
+	if (comes_too_late(window, record))
+		return;
 	if (!*queue) {
 		*queue = zalloc(1, sizeof(**queue));
 		add_queue(window, *queue);
