@@ -129,6 +129,16 @@ class Annotations(Case):
         self.expect(rows["a"], waiting_ns=10, self_waiting_ns=0)
         self.expect(rows["b"], waiting_ns=0)
 
+    def test_a_call_with_no_known_end_encloses_its_waits(self):
+        waits = (20, 30, 1, BLOCKED), (40, 50, 1, BLOCKED), (60, 70, 1, BLOCKED)
+        for ending in ([], [unwound(80)]):
+            self.save(Annotated("a").switches(*waits).events(0, thread(1), enter(10, 0), *ending))
+            events = self.events()
+            times = [event["ts"] for event in events]
+            self.assertEqual(times, sorted(set(times)))
+            self.assertEqual([event["name"] for event in (*events[:2], events[-1])],
+                             ["a", "[blocked]", "a"])
+
     def test_lost_switches_make_bounds(self):
         trace = Annotated("a").switches().events(0, thread(1), call(0, 100, 0)).mark(150)
         trace.events(1, thread(2), call(0, 100, 0)).switches((200, 300, 1, AFTER_LOSS))

@@ -14,6 +14,8 @@
 /* Keeps a time within half a nanosecond of the truth. */
 #define MAX_TIES	499U
 
+#define NO_TIME		(~0ULL)
+
 struct track {
 	u64 last_ns;
 	u32 ties;
@@ -38,7 +40,10 @@ static void start_event(FILE *out, const struct thread *thread, char phase, cons
 	print_json_string(out, name);
 }
 
-/* speedscope guesses the order of events with one time, so each gets a picosecond more. */
+/*
+ * speedscope guesses the order of events with one time, so each gets a picosecond more.
+ * A call with no known end would close at its last event, before the waits drawn inside it.
+ */
 static void start_span_event(struct timeline *timeline, const struct thread *thread, char phase,
 			     const char *name, u64 time)
 {
@@ -46,8 +51,10 @@ static void start_span_event(struct timeline *timeline, const struct thread *thr
 	struct track *track;
 
 	while (thread->index >= timeline->nr_tracks)
-		array_append(timeline->tracks, timeline->nr_tracks)->last_ns = ~0ULL;
+		array_append(timeline->tracks, timeline->nr_tracks)->last_ns = NO_TIME;
 	track = &timeline->tracks[thread->index];
+	if (track->last_ns != NO_TIME)
+		ns = max(ns, track->last_ns);
 	track->ties = ns == track->last_ns ? min(track->ties + 1, MAX_TIES) : 0;
 	track->last_ns = ns;
 	start_event(timeline->out, thread, phase, name, ns, track->ties);
