@@ -205,13 +205,14 @@ class Annotations(Case):
             self.expect(self.json("info"), end="interrupted")
 
     def test_names_of_arguments_and_selections_stay_text(self):
-        name, shown = b'"<\x1b\xff', '"<\\x1b\\xff'
+        name, shown = b'"<\x1b\n\xff', '"<\\x1b\\x0a\\xff'
         trace = Annotated("f").signature(0, INT, (SIGNED, 4, name)).selection(name)
         trace.events(0, thread(1), arguments(0, 1), call(0, 1, 0))
         self.assertEqual(self.calls(trace), [f"f({shown}=1);"])
         self.assertEqual(self.events()[0]["args"], {shown: 1})
         self.assertEqual(self.json("info")["selection"], [shown])
         self.assertIn(shown, self.tool("info").stdout)
+        self.assertIn(shown, self.tool("export", "--format", "folded").stderr)
 
 
 main()

@@ -8,6 +8,7 @@
 #include "util/demangle.h"
 #include "util/duration.h"
 #include "util/log.h"
+#include "util/text.h"
 
 /* A late call gets this long to return, since its whole length says more than its lateness. */
 #define GRACE_NS	(500 * NSEC_PER_MSEC)
@@ -149,7 +150,7 @@ void flight__snapshot(struct recorder *recorder)
 static struct trace_flight explain_alarm(struct flight *flight)
 {
 	const struct slow_call *call = &flight->alarm.call;
-	const char *name = map__get(&flight->names, call->function)->pointer;
+	char *name = text_escape(map__get(&flight->names, call->function)->pointer);
 	struct brief duration = format_ns_in_words(call->duration_ns);
 	struct brief limit = format_ns_in_words(call->limit_ns);
 
@@ -160,6 +161,7 @@ static struct trace_flight explain_alarm(struct flight *flight)
 	else
 		log_info("%s took %s in thread %u; its limit is %s", name, duration.text, call->tid,
 			 limit.text);
+	free(name);
 	return (struct trace_flight){
 		.cause = TRACE_FLIGHT_SLOW_CALL, .function = call->function, .tid = call->tid,
 		.duration_ns = call->duration_ns, .limit_ns = call->limit_ns,

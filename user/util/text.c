@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util/base.h"
+#include "util/alloc.h"
 #include "util/text.h"
 
 /* Not mbrtowc(): boards seldom have a UTF-8 locale, and static builds cannot load one. */
@@ -37,6 +37,19 @@ void text_print(FILE *out, const char *s)
 		if (*s)
 			fprintf(out, "\\x%02x", (u8)*s++);
 	}
+}
+
+char *text_escape(const char *s)
+{
+	char *escaped = zalloc(strlen(s) + 1, strlen("\\xNN")), *next = escaped;
+
+	while (*s) {
+		size_t length = text_char_length(s);
+
+		next = length ? mempcpy(next, s, length) : next + sprintf(next, "\\x%02x", (u8)*s);
+		s += length ?: 1;
+	}
+	return escaped;
 }
 
 void print_json_string(FILE *out, const char *s)

@@ -11,6 +11,9 @@ size_t text_char_length(const char *s);
 /* Prints @s with control characters and invalid UTF-8 as \xNN. */
 void text_print(FILE *out, const char *s);
 
+/* The same as a string, to be freed. In a message, a name's newline would start a new line. */
+char *text_escape(const char *s);
+
 /* Prints @s in quotes. Whatever text_print() would escape appears as the same \xNN text. */
 void print_json_string(FILE *out, const char *s);
 

@@ -285,7 +285,10 @@ void print_thread_heading(const struct thread *thread)
 static void log_remark(void *context __maybe_unused, const char *key __maybe_unused,
 		       const char *text)
 {
-	log_info("%s", text);
+	char *line = text_escape(text);
+
+	log_info("%s", line);
+	free(line);
 }
 
 void summary_warn(const struct trace *trace)
