@@ -217,6 +217,34 @@ class Live(Case):
             tree = self.tool("replay", "-i", "-", stdin=recorder.stdout).stdout
         self.assertEqual((recorder.returncode, tree.count("often();")), (0, 50))
 
+    def view_of(self, pipe):
+        """Returns once it has caught SIGINT, which a test runner may have had ignored."""
+        view = subprocess.Popen([SLEDTRACE, "report", "-i", "-"], stdin=pipe,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        self.addCleanup(view.communicate)
+        self.addCleanup(view.kill)
+        status = pathlib.Path(f"/proc/{view.pid}/status")
+        eventually(lambda: int(re.search(r"SigCgt:\s(\w+)", status.read_text())[1], 16) & 2)
+        return view
+
+    def test_ctrl_c_ends_a_pipeline_with_its_view(self):
+        with subprocess.Popen([SLEDTRACE, "record", *self.start_target(), "-o", "-"],
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
+            view = self.view_of(recorder.stdout)
+            self.assertIn(b"tracing", recorder.stderr.readline())
+            view.send_signal(signal.SIGINT)
+            recorder.send_signal(signal.SIGINT)
+            self.assertIn(b"# the recording was interrupted", view.stdout.read())
+        self.assertEqual((recorder.returncode, view.wait(), self.is_untraced()), (0, 0, True))
+
+    def test_a_second_ctrl_c_ends_the_view(self):
+        view = self.view_of(subprocess.PIPE)
+        view.send_signal(signal.SIGINT)
+        self.assertIn(b"Ctrl-C again", view.stderr.readline())
+        view.send_signal(signal.SIGINT)
+        self.assertEqual(view.wait(PATIENCE), -signal.SIGINT)
+
     def test_a_closed_pipe_ends_a_recording(self):
         with subprocess.Popen([SLEDTRACE, "record", *self.start_target(), "-o", "-"],
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:

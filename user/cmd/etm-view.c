@@ -10,6 +10,7 @@
 #include "hwtrace/convert.h"
 #include "hwtrace/listing.h"
 #include "util/log.h"
+#include "view/interrupt.h"
 
 static void __attribute__((__noreturn__)) decode_into(struct hwtrace *hwtrace, const int pipe_fds[2])
 {
@@ -51,6 +52,8 @@ int show_any_trace(view_fn view, const char *path, const struct view_options *op
 	struct hwtrace *hwtrace;
 	int err;
 
+	if (!strcmp(path, "-"))
+		interrupt__spare_once();
 	if (!strcmp(path, "-") || !hwtrace__recognises(path))
 		return view__show(view, path, options);
 	err = hwtrace__open(path, &defaults, &hwtrace);

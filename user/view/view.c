@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "util/now.h"
+#include "view/interrupt.h"
 #include "view/print.h"
 #include "view/view.h"
 
@@ -21,8 +22,9 @@ static void show_progress(void *context, u64 offset, u64 size)
 	fprintf(stderr, "sledtrace: read %llu%%\033[K\r", 100 * min(offset, size) / size);
 }
 
-static void clear_progress(void *shown_at)
+static void end_reading(void *shown_at)
 {
+	interrupt__restore();
 	if (*(u64 *)shown_at)
 		fputs("\033[K", stderr);
 }
@@ -40,7 +42,7 @@ static bool wants_progress(view_fn *view, const struct view_options *options)
 int view__show(view_fn *view, const char *path, const struct view_options *options)
 {
 	u64 shown_at = 0;
-	struct read_hooks progress = { show_progress, clear_progress, &shown_at };
+	struct read_hooks hooks = { .done = end_reading, .context = &shown_at };
 	struct trace_reader *reader;
 	struct trace *trace;
 	int err = trace_reader__open(path, &reader);
@@ -48,7 +50,8 @@ int view__show(view_fn *view, const char *path, const struct view_options *optio
 	if (err)
 		return err;
 	if (wants_progress(view, options))
-		trace_reader__set_hooks(reader, &progress);
+		hooks.before_read = show_progress;
+	trace_reader__set_hooks(reader, &hooks);
 	trace = trace__new();
 	err = view(reader, trace, options);
 	if (!err && trace->damaged)
