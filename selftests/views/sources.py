@@ -63,7 +63,8 @@ class Sources(Case):
     def test_places_in_a_sysroot(self):
         self.build()
         self.trace("/opt/board/ticker")
-        for place in ("opt/board/ticker", "ticker",
+        for place in ("opt/board/ticker", "ticker", "opt/board/.debug/ticker",
+                      "usr/lib/debug/opt/board/ticker",
                       f"usr/lib/debug/.build-id/{self.build_id[:2]}/{self.build_id[2:]}.debug"):
             self.move("root/" + place)
             self.assertEqual(self.found("--sysroot", "root"), WANTED, place)

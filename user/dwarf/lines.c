@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unlike elf/debugfile.c, this starts from a trace: the file that ran may not be at hand. */
 #include <elfutils/libdw.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "dwarf/lines.h"
+#include "elf/debugplaces.h"
 #include "elf/file.h"
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/search.h"
 
 struct search {
+	struct debug_places places;
 	const struct trace_object *object;
 	struct source_line *lines;
 	size_t count;
@@ -107,95 +107,72 @@ static bool is_same_build(const struct search *search, Elf *elf)
 	return true;
 }
 
-static bool try_elf(struct search *search, Elf *elf, const char *path)
+static bool accept_dwarf(struct debug_places *places, const struct debug_candidate *candidate)
 {
+	struct search *search = container_of(places, struct search, places);
 	const char *link;
 	u32 crc;
 
-	if (!is_same_build(search, elf)) {
-		search->stale = search->stale ?: str_copy(path);
+	if (!candidate->elf)
+		return false;
+	if (!is_same_build(search, candidate->elf)) {
+		search->stale = search->stale ?: str_copy(candidate->path);
 		return false;
 	}
 	search->has_file = true;
-	link = debuglink_of(elf, &crc);
+	link = debuglink_of(candidate->elf, &crc);
 	if (link && !search->link)
 		search->link = str_copy(link);
-	if (!read_dwarf(search, elf))
+	if (!read_dwarf(search, candidate->elf))
 		return false;
 	if (!search->object->build_id_size)
-		log_warn("the trace has no build ID for %s, so only its symbols were checked", path);
+		log_warn("the trace has no build ID for %s, so only its symbols were checked",
+			 candidate->path);
+	elf_end(candidate->elf);
+	close(candidate->fd);
 	return true;
 }
 
-/* Takes over @path. */
-static bool try_file(struct search *search, char *path)
+static bool try_link(struct search *search, const char *root)
 {
-	struct stat status;
-	int fd = !stat(path, &status) && S_ISREG(status.st_mode) ?
-		 open(path, O_RDONLY | O_CLOEXEC) : -1;
-	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	bool done = elf && elf_kind(elf) == ELF_K_ELF && try_elf(search, elf, path);
-
-	elf_end(elf);
-	if (fd >= 0)
-		close(fd);
-	free(path);
-	return done;
+	return search->link && debug_places__by_link(&search->places, root, search->link);
 }
 
-static bool try_build_id(struct search *search, const char *root)
-{
-	struct image named = {
-		.build_id = search->object->build_id, .build_id_size = search->object->build_id_size,
-	};
-	char *id = image__build_id_text(&named);
-	bool done = strlen(id) > 2 &&
-		    (try_file(search, str_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
-						 id, id + 2)) ||
-		     try_file(search, str_format("%s/.build-id/%.2s/%s.debug", root, id, id + 2)));
-
-	free(id);
-	return done;
-}
-
-static bool try_name(struct search *search, const char *root, const char *name)
-{
-	const char *path = search->object->path;
-	int length = (int)(basename(path) - path);
-	const char *slash = *root && *path != '/' ? "/" : "";
-
-	return try_file(search, str_format("%s%s%.*s%s", root, slash, length, path, name)) ||
-	       try_file(search, str_format("%s%s%.*s.debug/%s", root, slash, length, path, name)) ||
-	       try_file(search, str_format("%s" DEBUG_FOLDER "/%.*s%s", root, length, path, name)) ||
-	       try_file(search, str_format("%s/%s", *root ? root : ".", name));
-}
-
+/* Only the file itself has its link, so its own name stands in for that at first. */
 static bool try_root(struct search *search, const char *root)
 {
-	return try_name(search, root, basename(search->object->path)) || try_build_id(search, root) ||
-	       (search->link && try_name(search, root, search->link));
+	return debug_places__by_link(&search->places, root, search->places.name) ||
+	       debug_places__by_build_id(&search->places, root) || try_link(search, root);
 }
 
 int source_lines__find(const struct trace_object *object, const char *sysroot,
 		       struct source_line *lines, size_t count)
 {
-	struct search search = { .object = object, .lines = lines, .count = count };
+	struct image named = { .build_id = object->build_id, .build_id_size = object->build_id_size };
+	const char *name = basename(object->path);
+	char *folder = str_format("%.*s", (int)(name - object->path), object->path);
+	char *build_id = image__build_id_text(&named);
+	struct search search = {
+		.places = { folder, name, build_id, accept_dwarf },
+		.object = object, .lines = lines, .count = count,
+	};
 	int err = 0;
 
 	elf_version(EV_CURRENT);
 	/* The sysroot again, if only the host's file has said what its debug file is called. */
 	if ((sysroot && try_root(&search, sysroot)) || try_root(&search, "") ||
-	    (sysroot && search.link && try_name(&search, sysroot, search.link)))
+	    (sysroot && try_link(&search, sysroot)))
 		err = 0;
 	else if (search.stale && !search.has_file)
 		err = log_error(ESTALE, "%s is another build than the %s that was traced\n"
-				"give the folder with that build as --sysroot", search.stale,
-				basename(object->path));
+				"give the folder with that build as --sysroot", search.stale, name);
 	else
 		log_warn("no source lines for %s: %s\n"
 			 "build it with -g, and give the folder with the unstripped file as --sysroot",
 			 object->path, search.has_file ? "it has no debug information" : "it is not here");
 	free(search.link);
 	free(search.stale);
+	free(build_id);
+	free(folder);
 	return err;
 }

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the file that has a stripped image's symbols, in the places where gdb would look. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+/* Finds the file that has a stripped image's symbols. */
 #include <zlib.h>
 
+#include "elf/debugplaces.h"
 #include "elf/file.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
 struct search {
+	struct debug_places places;
 	struct image *image;
-	const char *link;	/* the name in .gnu_debuglink, or NULL */
 	u32 link_crc;
 	char *stale;		/* the first candidate that is of another build */
 	int err;
@@ -79,70 +77,26 @@ static bool has_symtab(Elf *elf)
 	return false;
 }
 
-/* Takes over @path. What is @meant for this image must be right; a namesake need not be. */
-static bool try_file(struct search *search, char *path, bool meant)
+/* What is meant for this image must be right; a namesake need not be. */
+static bool accept_symbols(struct debug_places *places, const struct debug_candidate *candidate)
 {
-	struct image_file *file = search->image->file;
-	struct stat status;
-	int fd = !stat(path, &status) && S_ISREG(status.st_mode) ?
-		 open(path, O_RDONLY | O_CLOEXEC) : -1;
-	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	bool readable = elf && has_symtab(elf);
+	struct search *search = container_of(places, struct search, places);
+	bool readable = candidate->elf && has_symtab(candidate->elf);
 
-	if (readable && is_same_build(search, elf)) {
-		file->debug = elf;
-		file->debug_fd = fd;
-		free(path);
+	if (readable && is_same_build(search, candidate->elf)) {
+		search->image->file->debug = candidate->elf;
+		search->image->file->debug_fd = candidate->fd;
 		return true;
 	}
-	if (readable && meant && !search->stale)
-		search->stale = str_copy(path);
-	else if (readable && !meant)
-		log_warn("%s is from another build than %s, so its symbols are not used", path,
-			 search->image->path);
-	else if (fd >= 0 && meant && !readable)
+	if (readable && candidate->namesake)
+		log_warn("%s is from another build than %s, so its symbols are not used",
+			 candidate->path, search->image->path);
+	else if (readable)
+		search->stale = search->stale ?: str_copy(candidate->path);
+	else if (!candidate->namesake)
 		search->err = log_error(ESTALE, "debug file %s is damaged, or has no symbols\n"
-					"copy or build it again", path);
-	elf_end(elf);
-	if (fd >= 0)
-		close(fd);
-	free(path);
+					"copy or build it again", candidate->path);
 	return false;
-}
-
-static bool try_build_id(struct search *search, const char *root)
-{
-	char *id = image__build_id_text(search->image);
-	bool found = strlen(id) > 2 &&
-		     (try_file(search, str_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
-						  id, id + 2), true) ||
-		      try_file(search, str_format("%s/.build-id/%.2s/%s.debug", root, id, id + 2),
-			       true));
-
-	free(id);
-	return found;
-}
-
-static bool try_link(struct search *search, const char *root, const char *folder)
-{
-	const char *link = search->link;
-	/* Buildroot and others name the stripped file itself, which is then no debug file. */
-	bool meant = link && strcmp(link, basename(search->image->path)) != 0;
-
-	return link &&
-	       (try_file(search, str_format("%s%s/.debug/%s", root, folder, link), true) ||
-		try_file(search, str_format("%s" DEBUG_FOLDER "%s/%s", root, folder, link), true) ||
-		try_file(search, str_format("%s%s/%s", root, folder, link), meant) ||
-		try_file(search, str_format("%s/%s", root, link), meant));
-}
-
-static bool try_unstripped(struct search *search, const char *root, const char *folder)
-{
-	const char *name = basename(search->image->path);
-
-	return search->image->build_id_size &&
-	       (try_file(search, str_format("%s%s/%s", root, folder, name), false) ||
-		try_file(search, str_format("%s/%s", root, name), false));
 }
 
 /* The image's folder on the board: a file that is named on the host may lie in the sysroot. */
@@ -154,7 +108,7 @@ static char *folder_of(const struct image *image, const char *sysroot)
 	const char *inside = length && !strncmp(path, root, length) && path[length] == '/' ?
 			     path + length : path;
 
-	folder = str_format("%.*s", (int)((strrchr(inside, '/') ?: inside) - inside), inside);
+	folder = str_format("%.*s", (int)(basename(inside) - inside), inside);
 	free(root);
 	free(path);
 	return folder;
@@ -162,18 +116,23 @@ static char *folder_of(const struct image *image, const char *sysroot)
 
 int image__find_debug_file(struct image *image, const char *sysroot)
 {
-	struct search search = { .image = image };
-	char *folder = folder_of(image, sysroot);
+	char *folder = folder_of(image, sysroot), *build_id = image__build_id_text(image);
+	struct search search = {
+		.places = { folder, basename(image->path), build_id, accept_symbols }, .image = image,
+	};
+	const char *link = debuglink_of(image->file->elf, &search.link_crc);
+	struct debug_places *places = &search.places;
 
-	search.link = debuglink_of(image->file->elf, &search.link_crc);
-	if (try_build_id(&search, sysroot) || try_link(&search, sysroot, folder) ||
-	    try_unstripped(&search, sysroot, folder))
+	if (debug_places__by_build_id(places, sysroot) ||
+	    (link && debug_places__by_link(places, sysroot, link)) ||
+	    (image->build_id_size && debug_places__by_copy(places, sysroot)))
 		search.err = 0;
 	else if (search.stale)
 		search.err = log_error(ESTALE, "debug file %s is for another build of %s\n"
 				       "use the sysroot that it was built with", search.stale,
 				       image->path);
 	free(search.stale);
+	free(build_id);
 	free(folder);
 	return search.err;
 }

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "elf/debugplaces.h"
+#include "elf/file.h"
+#include "util/alloc.h"
+
+/* Takes over @path. */
+static bool try_file(struct debug_places *places, char *path, bool namesake)
+{
+	struct stat status;
+	int fd = !stat(path, &status) && S_ISREG(status.st_mode) ?
+		 open(path, O_RDONLY | O_CLOEXEC) : -1;
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	struct debug_candidate candidate = {
+		path, elf_kind(elf) == ELF_K_ELF ? elf : NULL, fd, namesake
+	};
+	bool accepted = fd >= 0 && places->accept(places, &candidate);
+
+	if (fd >= 0 && !accepted) {
+		elf_end(elf);
+		close(fd);
+	}
+	free(path);
+	return accepted;
+}
+
+/* @name in the file's own folder, as that lies below @root and @tree. */
+static char *in_folder(const struct debug_places *places, const char *root, const char *tree,
+		       const char *subfolder, const char *name)
+{
+	const char *slash = (*root || *tree) && *places->folder != '/' ? "/" : "";
+
+	return str_format("%s%s%s%s%s%s", root, tree, slash, places->folder, subfolder, name);
+}
+
+static bool try_plain(struct debug_places *places, const char *root, const char *name)
+{
+	/* Buildroot and others link a stripped file to its own name. */
+	bool namesake = !strcmp(name, places->name);
+
+	return try_file(places, in_folder(places, root, "", "", name), namesake) ||
+	       try_file(places, str_format("%s/%s", *root ? root : ".", name), namesake);
+}
+
+bool debug_places__by_build_id(struct debug_places *places, const char *root)
+{
+	const char *id = places->build_id;
+
+	return strlen(id) > 2 &&
+	       (try_file(places, str_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id, id + 2),
+			 false) ||
+		try_file(places, str_format("%s/.build-id/%.2s/%s.debug", root, id, id + 2), false));
+}
+
+bool debug_places__by_link(struct debug_places *places, const char *root, const char *link)
+{
+	return try_file(places, in_folder(places, root, "", ".debug/", link), false) ||
+	       try_file(places, in_folder(places, root, DEBUG_FOLDER, "", link), false) ||
+	       try_plain(places, root, link);
+}
+
+bool debug_places__by_copy(struct debug_places *places, const char *root)
+{
+	return try_plain(places, root, places->name);
+}
