@@ -5,7 +5,7 @@ EXAMPLES := control daemon startup
 TEST_GEN_PROGS := streams
 TEST_PROGS := flight.sh durations.sh switches.sh options.sh guide.sh
 TEST_PROGS_EXTENDED := lib.sh
-TEST_GEN_FILES := await record-lib.sh bin/usual bin/json-field bin/dynamic/scenes guide.rst \
+TEST_GEN_FILES := await bin/usual bin/json-field bin/dynamic/scenes guide.rst \
 	$(addprefix examples/,$(EXAMPLES))
 
 include ../lib.mk

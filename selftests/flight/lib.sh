@@ -4,7 +4,7 @@
 # Records programs/scenes.c. A test script sources only this.
 
 # shellcheck source=selftests/record/lib.sh
-. ./record-lib.sh
+. ../record/lib.sh
 
 SCENES=$BIN/scenes
 export NAP_NS=50000000

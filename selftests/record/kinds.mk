@@ -6,24 +6,18 @@ include ../../scripts/make/config.mk
 -include ../record/arch/$(ARCH).mk
 
 KINDS		:= $(if $(SLEDS),$(SLEDS) moved static)
+USUAL_KIND	:= $(firstword $(KINDS))
 sled-static	:= $(NOPS)
 link-static	:= $(CC) -static -Wl,--build-id
 
-TEST_PROGS_EXTENDED += ../record/lib.sh
 TEST_GEN_FILES += await bin/json-field $(if $(KINDS),bin/usual) \
 	$(foreach kind,$(KINDS),$(PROGRAMS:%=bin/$(kind)/%))
 
 include ../lib.mk
+include ../record/shared.mk
 
-RECORD	:= ../record/programs
-HEADERS	:= $(wildcard programs/*.h) $(RECORD)/program.h Makefile
+HEADERS	:= $(wildcard programs/*.h) ../record/programs/program.h Makefile
 COMMON	:= -D_GNU_SOURCE -O2 -Wall -Wextra -pthread $(PROGRAM_FLAGS)
-
-$(OUTPUT)/bin/usual:
-	$(call say,GEN) echo $(firstword $(KINDS)) >$@
-
-$(OUTPUT)/bin/json-field: $(RECORD)/json-field.c
-	$(call say,CC) $(CC) $(COMMON) $< -o $@
 
 define kind-rules
 $(OUTPUT)/bin/$(1)/%: programs/%.c $(HEADERS)

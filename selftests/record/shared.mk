@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# For another suite that sources lib.sh, and may be installed without this one. Its TEST_GEN_FILES
-# has await, record-lib.sh, bin/usual and bin/json-field, and $BIN is its bin/dynamic.
+# After lib.mk, for another suite that sources this one's lib.sh and may be installed without it.
+# Its TEST_GEN_FILES has await, bin/usual and bin/json-field, and $BIN is its bin/$(USUAL_KIND).
+USUAL_KIND ?= dynamic
+
+TEST_PROGS_EXTENDED += ../record/lib.sh
 
 $(OUTPUT)/record-lib.sh: ../record/lib.sh
 	$(call say,GEN) cp $< $@
 
 $(OUTPUT)/bin/usual:
-	$(call say,GEN) echo dynamic >$@
+	$(call say,GEN) echo $(USUAL_KIND) >$@
 
 $(OUTPUT)/bin/json-field: ../record/programs/json-field.c
 	$(call say,CC) $(CC) -Wall -Wextra -O2 $< -o $@
