@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The file: its layout, its growth, old samples, and files that are cut, damaged or foreign."""
 import glob
+import json
 import os
 import struct
 
@@ -29,12 +30,6 @@ def grown(kind, payload):
     return payload if kind == EVENTS else payload + b"new data"
 
 
-def without_percentiles(report):
-    """As the report was when the first samples were made."""
-    return "".join(line if line[0] in "#\n" else line[:58] + line[82:]
-                   for line in report.splitlines(True) if not line.startswith("# '?'"))
-
-
 class Format(Case):
     def refused(self, words):
         for view in VIEWS:
@@ -48,10 +43,17 @@ class Format(Case):
         for path in expected:
             sample, view, _ = path.rsplit(".", 2)
             with self.subTest(path), open(path, encoding="utf-8") as file:
-                wanted, found = file.read(), self.tool(view, "-i", sample + ".trace").stdout
-                if view == "report" and "p50" not in wanted:
-                    found = without_percentiles(found)
-                self.assertEqual(found, wanted)
+                self.assertEqual(self.tool(view, "-i", sample + ".trace").stdout, file.read())
+
+    def test_samples_have_the_same_figures_to_the_nanosecond(self):
+        samples = glob.glob(os.path.join(HERE, "samples", "*.trace"))
+        self.assertTrue(samples)
+        for path in samples:
+            with self.subTest(path), open(path[:-5] + "report.json", encoding="utf-8") as file:
+                wanted, found = json.load(file), self.json("report", "-i", path)
+                for old, new in zip(wanted.pop("functions"), found["functions"], strict=True):
+                    self.expect(new, **old)
+                self.expect(found, **wanted)
 
     def test_the_writer_follows_the_manual(self):
         data = self.save(busy_trace().events(5, thread(9), *[call(1, 1, 0)] * 1001).end())

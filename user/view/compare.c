@@ -5,6 +5,7 @@
  */
 #include "util/alloc.h"
 #include "util/log.h"
+#include "view/columns.h"
 #include "view/names.h"
 #include "view/print.h"
 #include "view/rows.h"
@@ -12,8 +13,6 @@
 
 enum side { OLD, NEW, NR_SIDES };
 enum figure { CALLS, TOTAL, SELF, NR_FIGURES };
-
-#define CHANGE_WIDTH	(DURATION_WIDTH + 1)
 
 struct amount {
 	u64 value;		/* times are in the unit, since the clocks may differ */
@@ -156,12 +155,13 @@ static struct brief format_amount(enum trace_unit unit, enum figure figure, u64 
 	struct brief brief;
 
 	if (figure != CALLS)
-		return format_duration(unit, value, mark);
+		return format_tightly(unit, value, mark);
 	snprintf(brief.text, sizeof(brief.text), "%s%llu", mark, value);
 	return brief;
 }
 
-static void print_figure(enum trace_unit unit, enum figure figure, const struct amount *amounts)
+static void add_figure(struct cells *cells, enum trace_unit unit, enum figure figure,
+		       const struct amount *amounts)
 {
 	static const char *const bounds[2][2] = { { "", ">" }, { "<", "?" } };
 	const struct amount *old = &amounts[OLD], *new = &amounts[NEW];
@@ -169,22 +169,26 @@ static void print_figure(enum trace_unit unit, enum figure figure, const struct 
 	/* Rounding must keep a bound true, and a greater size is a lesser change if that is a fall. */
 	bool round_up = old->partial != new->partial && new->partial == fell;
 	struct brief size = format_amount(unit, figure, distance(amounts), round_up ? "<" : "");
-	char *change = str_format("%s%s%s", bounds[old->partial][new->partial],
-				  fell ? "-" : distance(amounts) ? "+" : "", size.text + round_up);
 
-	printf("%*s %*s ", figure == CALLS ? 10 : DURATION_WIDTH,
-	       format_amount(unit, figure, new->value, new->partial ? ">" : "").text,
-	       figure == CALLS ? 10 : CHANGE_WIDTH, change);
-	free(change);
+	cells__add(cells, "%s", format_amount(unit, figure, new->value, new->partial ? ">" : "").text);
+	cells__add(cells, "%s%s%s", bounds[old->partial][new->partial],
+		   fell ? "-" : distance(amounts) ? "+" : "", size.text + round_up);
 }
 
-static void print_change(const struct change *change)
+static void fill_cells(struct cells *cells, const struct change *change)
+{
+	cells->count = 0;
+	for (int figure = 0; figure < NR_FIGURES; figure++)
+		add_figure(cells, change->trace->unit, figure, change->amounts[figure]);
+}
+
+static void print_change(const struct columns *columns, const struct change *change)
 {
 	u32 sharing = max(change->functions[OLD], change->functions[NEW]);
+	struct cells cells;
 
-	for (int figure = 0; figure < NR_FIGURES; figure++)
-		print_figure(change->trace->unit, figure, change->amounts[figure]);
-	putchar(' ');
+	fill_cells(&cells, change);
+	columns__print(columns, &cells);
 	text_print(stdout, sharing > 1 ? function__name(change->function) : change->function->label);
 	if (sharing > 1)
 		printf("  (%u functions of this name)", sharing);
@@ -193,16 +197,21 @@ static void print_change(const struct change *change)
 
 static void print_table(const struct comparison *comparison)
 {
-	const struct colours *colours = stdout_colours();
+	static const char *const titles[] = { "calls", "change", "total", "change", "self", "change" };
+	struct columns columns;
 	bool partial = false;
+	struct cells cells;
 
-	printf("%s%10s %10s %*s %*s %*s %*s  function%s\n", colours->heading, "calls", "change",
-	       DURATION_WIDTH, "total", CHANGE_WIDTH, "change", DURATION_WIDTH, "self", CHANGE_WIDTH,
-	       "change", colours->reset);
+	columns__init(&columns, titles, ARRAY_SIZE(titles));
+	for (u32 i = 0; i < comparison->count; i++) {
+		fill_cells(&cells, &comparison->changes[i]);
+		columns__fit(&columns, &cells);
+	}
+	columns__print_titles(&columns, "function");
 	for (u32 i = 0; i < comparison->count; i++) {
 		const struct change *change = &comparison->changes[i];
 
-		print_change(change);
+		print_change(&columns, change);
 		for (int figure = 0; figure < NR_FIGURES; figure++)
 			partial |= change->amounts[figure][OLD].partial || change->amounts[figure][NEW].partial;
 	}

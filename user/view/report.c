@@ -3,6 +3,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+#include "view/columns.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -56,52 +57,51 @@ static bool has_every_duration(const struct trace *trace, const struct report_ro
 	       !summary_misses_calls(trace);
 }
 
-static void print_percentile(const struct trace *trace, const struct report_row *row,
-			     struct percentile percentile, struct legend *legend)
+static void add_percentile(struct cells *cells, const struct trace *trace, const struct report_row *row,
+			   struct percentile percentile, struct legend *legend)
 {
 	bool complete = has_every_duration(trace, row);
 
 	if (!row->stats.outcomes[CALL_RETURNED]) {
-		print_time_cell(stdout, trace, 0, NULL);
+		cells__add_time(cells, trace, 0, NULL);
 		return;
 	}
-	print_time_cell(stdout, trace, percentile.value, !complete ? "?" : percentile.exact ? "" : "~");
+	cells__add_time(cells, trace, percentile.value, !complete ? "?" : percentile.exact ? "" : "~");
 	legend->incomplete |= !complete;
 	legend->approximate |= complete && !percentile.exact;
 }
 
-static void print_times(const struct trace *trace, const struct report_row *row,
-			struct legend *legend)
+static void fill_cells(struct cells *cells, const struct trace *trace, const struct report_row *row,
+		       struct legend *legend)
 {
 	const struct stats *stats = &row->stats;
 	bool returned = stats->outcomes[CALL_RETURNED], timed = returned || stats->total;
 	u64 waiting = report_row__waiting(row);
 
-	print_time_cell(stdout, trace, stats->total, bound_mark(stats->total, stats->total_partial, returned));
-	print_time_cell(stdout, trace, stats->self, bound_mark(stats->self, stats->self_partial, returned));
-	print_time_cell(stdout, trace, stats->min, returned ? "" : NULL);
-	print_time_cell(stdout, trace, stats->max, returned ? "" : NULL);
-	print_percentile(trace, row, row->p50, legend);
-	print_percentile(trace, row, row->p99, legend);
+	cells->count = 0;
+	cells__add(cells, "%llu", stats__calls(stats));
+	cells__add_time(cells, trace, stats->total, bound_mark(stats->total, stats->total_partial, returned));
+	cells__add_time(cells, trace, stats->self, bound_mark(stats->self, stats->self_partial, returned));
+	cells__add_time(cells, trace, stats->min, returned ? "" : NULL);
+	cells__add_time(cells, trace, stats->max, returned ? "" : NULL);
+	add_percentile(cells, trace, row, row->p50, legend);
+	add_percentile(cells, trace, row, row->p99, legend);
 	legend->at_least |= stats->total_partial || stats->self_partial;
 	if (!trace->switches.recorded)
 		return;
-	print_time_cell(stdout, trace, stats->total - waiting,
+	cells__add_time(cells, trace, stats->total - waiting,
 			timed ? running_mark(stats->total_partial, row->lacks_switches) : NULL);
-	print_time_cell(stdout, trace, waiting,
+	cells__add_time(cells, trace, waiting,
 			bound_mark(waiting, stats->total_partial || row->lacks_switches, returned));
 	legend->at_most |= row->lacks_switches;
 }
 
-static void print_row(const struct report_rows *rows, const struct report_row *row,
-		      struct legend *legend)
+/* All that follows the figures. */
+static void print_name(const struct report_rows *rows, const struct report_row *row)
 {
 	const struct stats *stats = &row->stats;
 	bool untimed = false;
 
-	printf("%10llu", stats__calls(stats));
-	print_times(rows->trace, row, legend);
-	fputs("  ", stdout);
 	text_print(stdout, row->function->label);
 	if (row->function->file) {
 		fputs(" at ", stdout);
@@ -120,21 +120,6 @@ static void print_row(const struct report_rows *rows, const struct report_row *r
 		}
 	}
 	puts(untimed ? ")" : "");
-	if (row->histogram)
-		histogram__print(row->histogram, rows->trace->unit);
-}
-
-static void print_heading(const struct report_rows *rows)
-{
-	static const char *const titles[] = { "total", "self", "min", "max", "p50", "p99" };
-	const struct colours *colours = stdout_colours();
-
-	printf("%s%10s", colours->heading, "calls");
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		printf(" %*s", DURATION_WIDTH, titles[i]);
-	if (rows->trace->switches.recorded)
-		printf(" %*s %*s", DURATION_WIDTH, "running", DURATION_WIDTH, "waiting");
-	printf("  function%s%s\n", rows->options->callers_of ? " <- caller" : "", colours->reset);
 }
 
 static void print_legend(const struct legend *legend)
@@ -146,13 +131,24 @@ static void print_legend(const struct legend *legend)
 	if (legend->approximate)
 		puts("# '~' means within 0.8%");
 	if (legend->incomplete)
-		puts("# '?' leaves out calls that were lost or not seen to return, and is within 0.8% for the rest");
+		puts("# '?' means within 0.8%, leaving out calls that were lost or not seen to return");
 }
 
 static void print_table(const struct report_rows *rows)
 {
+	static const char *const titles[MAX_COLUMNS] = {
+		"calls", "total", "self", "min", "max", "p50", "p99", "running", "waiting",
+	};
+	const char *last_title = rows->options->callers_of ? "function <- caller" : "function";
 	struct legend legend = {};
+	struct columns columns;
+	struct cells cells;
 
+	columns__init(&columns, titles, MAX_COLUMNS - (rows->trace->switches.recorded ? 0 : 2));
+	for (u32 i = 0; i < rows->count; i++) {
+		fill_cells(&cells, rows->trace, &rows->all[i], &legend);
+		columns__fit(&columns, &cells);
+	}
 	for (u32 i = 0; i < rows->count; i++) {
 		const struct report_row *row = &rows->all[i];
 		bool new_thread = !i || row->thread != row[-1].thread;
@@ -162,8 +158,12 @@ static void print_table(const struct report_rows *rows)
 		if (new_thread && row->thread)
 			print_thread_heading(row->thread);
 		if (new_thread || row->histogram)
-			print_heading(rows);
-		print_row(rows, row, &legend);
+			columns__print_titles(&columns, last_title);
+		fill_cells(&cells, rows->trace, row, &legend);
+		columns__print(&columns, &cells);
+		print_name(rows, row);
+		if (row->histogram)
+			histogram__print(row->histogram, rows->trace->unit);
 	}
 	if (rows->count)
 		putchar('\n');
