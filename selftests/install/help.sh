@@ -66,6 +66,8 @@ commands=$("$SLEDTRACE" --help | awk '/^  [a-z]/ { print $1 }')
 for command in $commands; do
 	summary=$("$SLEDTRACE" --help | sed -n "s/^  $command  *//p")
 	check "$command: the help has an example" has_example "$command"
+	check_equal "$command: the help fits in 80 columns" "" \
+		"$("$SLEDTRACE" "$command" --help | awk 'length > 80')"
 	check_equal "$command: the manual page has every word of the help" \
 		"$command: $summary $("$SLEDTRACE" "$command" --help | one_line)" \
 		"$(manual_section "$command")"

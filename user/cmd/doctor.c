@@ -23,7 +23,7 @@ static const char help[] =
 	"usage: sledtrace doctor\n"
 	"\n"
 	"Says what this system offers, which path a recording will take, and how to get\n"
-	"what is missing. The exit status is 1 if no function with a sled can be recorded.\n"
+	"what is missing. The status is 1 if no function with a sled can be recorded.\n"
 	"\n"
 	"example: sledtrace doctor\n";
 

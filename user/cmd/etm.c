@@ -7,7 +7,7 @@
 #include "hwtrace/hwtrace.h"
 
 static const char help[] =
-"usage: sledtrace etm capture -p PID [-f GLOB]... [-d SECONDS] [-o FILE] [OPTION]...\n"
+"usage: sledtrace etm capture -p PID [-f GLOB]... [-d SECONDS] [OPTION]...\n"
 "       sledtrace etm decode INPUT [--summary | --ranges | ...] [OPTION]...\n"
 "\n"
 "Captures and decodes CoreSight instruction trace: ETMv3, PTM and ETMv4.\n"
@@ -28,15 +28,15 @@ static const char help[] =
 "      --ranges            a line for each executed range: ID, start, end, count\n"
 "      --instructions      a line for each instruction\n"
 "      --packets           a line for each packet\n"
-"  -o, --output FILE       write the calls as a trace for replay, report and export\n"
+"  -o, --output FILE       write the calls as a trace for the views\n"
 "      --sysroot DIR       look for programs and libraries here, by build ID\n"
-"      --elf FILE[@BIAS]   a program or library that ran, and how far it was moved\n"
+"      --elf FILE[@BIAS]   a program or library that ran, and its load bias\n"
 "      --memory FILE@ADDR  a plain image of memory\n"
 "      --timestamp-hz HZ   the timestamps' frequency, for -o\n"
-"      --reg NAME=VALUE    for a dump, the trace unit's registers: ETMCR, ETMIDR and\n"
-"                          ETMCCER, or TRCCONFIGR, TRCIDR0, TRCIDR1, TRCIDR2 and TRCIDR8;\n"
-"                          ETMTRACEIDR or TRCTRACEIDR picks one trace ID\n"
-"      --format FORMAT     for a dump: frames (default), port (from a TPIU) or raw\n"
+"      --reg NAME=VALUE    for a dump, the trace unit's registers: ETMCR, ETMIDR\n"
+"                          and ETMCCER, or TRCCONFIGR, TRCIDR0, TRCIDR1, TRCIDR2\n"
+"                          and TRCIDR8; ETMTRACEIDR or TRCTRACEIDR picks one ID\n"
+"      --format FORMAT     for a dump: frames (default), port (a TPIU's) or raw\n"
 "\n"
 "example: sledtrace etm capture -p 1234 -f 'crc_*' -d 1 && sledtrace report\n";
 

@@ -174,7 +174,7 @@ DEFINE_COMMAND(list,
 		       "      --sysroot DIR    look for the symbols of stripped files there\n"
 		       "      --method NAME    where there is no sled: auto, patch or uprobe\n"
 		       "      --json           print JSON\n"
-		       "      --hooks          print a hook list, for 'record --hooks' on a stripped board\n"
+		       "      --hooks          print a list for 'record --hooks' on a stripped board\n"
 		       "\n"
 		       "example: sledtrace list -p 412 -f 'parse_*'\n",
 	       .run = run_list);

@@ -6,14 +6,14 @@
 #include "view/view.h"
 
 static const char help[] =
-"usage: sledtrace replay [-i FILE] [--min-duration TIME] [--last N] [--thread TID]\n"
+"usage: sledtrace replay [-i FILE] [OPTION]...\n"
 "\n"
 "Prints the call tree of each thread, with durations, waits and gaps, and the\n"
 "calls that were still open at the end.\n"
 "\n"
-"  -i, --input FILE         the trace (default " DEFAULT_TRACE_FILE "; - for standard input)\n"
-"      --min-duration TIME  only calls of at least 1ms or 50us, and sums of others\n"
-"      --last N             only each thread's last N calls, and those around them\n"
+"  -i, --input FILE         default: " DEFAULT_TRACE_FILE "; - is standard input\n"
+"      --min-duration TIME  only calls as long as 1ms or 50us, and sums of others\n"
+"      --last N             only each thread's last N calls, and their callers\n"
 "      --thread TID         only this thread\n"
 "\n"
 "example: sledtrace replay -i board.data --min-duration 1ms\n";

@@ -17,7 +17,8 @@ static const char help[] =
 	"  -p, --pid PID            the process\n"
 	"  -o, --output FILE        default: " DEFAULT_SYMFILE "; - is standard output\n"
 	"\n"
-	"example: sledtrace symfile -p 1234 && gdb -p 1234 -ex 'add-symbol-file " DEFAULT_SYMFILE "'\n";
+	"example: sledtrace symfile -p 1234 &&\n"
+	"         gdb -p 1234 -ex 'add-symbol-file " DEFAULT_SYMFILE "'\n";
 
 static const struct option names[] = {
 	{ "pid", required_argument, NULL, 'p' },
