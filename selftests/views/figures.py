@@ -104,6 +104,8 @@ class Figures(Case):
             "100 1.000 us .. 1.500 us |" + "#" * 40, "1 1.500 us .. 2.000 us |#",
             "0 2.000 us .. 70.000 us |", "1 70.000 us .. 100.000 us |#"])
         self.assertIn("matches 'z*'", self.tool("report", "--histogram", "z*", status=1).stderr)
+        self.assertIn("both 'b' and 'a'",
+                      self.tool("report", "--histogram", "a", "--callers", "b", status=1).stderr)
 
     def test_comparison_across_a_rebuild(self):
         old = Trace("same", "faster", "gone", path="/tmp/app.before").object("/lib/libz.so.1.2")

@@ -82,10 +82,16 @@ class Output(Case):
         self.assertNotIn(b"\x1b[", self.on_a_terminal(NO_COLOR="1"))
         self.assertNotIn("\x1b[", self.tool("report", env={**os.environ, "TERM": "xterm"}).stdout)
 
+    def test_help_for_one_command(self):
+        self.assertEqual(self.tool("help", "info").stdout, self.tool("info", "--help").stdout)
+
     def test_mistakes(self):
         data = self.save(busy_trace())
         for words, *args in (("with -i", "replay", "file"), ("not one of", "report", "-s", "x"),
                              ("--format", "export"), ("not one of", "export", "--format", "x"),
+                             ("'--json' takes no value", "info", "--json=1"),
+                             ("unknown option '-z'", "info", "--json", "-zi"),
+                             ("unknown command 'x'", "help", "x"),
                              ("trace itself", "export", "--format", "chrome", "-o", self.path)):
             self.assertIn(words, self.tool(*args, status=2).stderr)
         self.assertEqual(os.path.getsize(self.path), len(data))

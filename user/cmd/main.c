@@ -34,7 +34,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 {
 	bool in_order = letters[0] == '+';
 	char spec[64];
-	int option;
+	int first = optind, option;
 
 	snprintf(spec, sizeof(spec), "%s:%s", in_order ? "+" : "", letters + in_order);
 	option = getopt_long(argc, argv, spec, names, NULL);
@@ -47,8 +47,12 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		fputs(running->help, stdout);
 		exit(EXIT_SUCCESS);
 	}
-	if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+	/* Within a group of letters @optind stays, and the word before it may be a long option. */
+	if (optopt && (optind == first || strncmp(argv[optind - 1], "--", 2) != 0))
 		usage_error("unknown option '-%c'", optopt);
+	if (optopt)
+		usage_error("option '%.*s' takes no value", (int)strcspn(argv[optind - 1], "="),
+			    argv[optind - 1]);
 	usage_error("unknown option '%s'", argv[optind - 1]);
 }
 
@@ -60,11 +64,24 @@ static void list_commands(FILE *out)
 	fputs("\n'sledtrace COMMAND --help' shows its options and an example.\n", out);
 }
 
+static const struct command *find_command(const char *name)
+{
+	for_each_command(c) {
+		if (!strcmp(name, (*c)->name))
+			return *c;
+	}
+	usage_error("unknown command '%s'", name);
+}
+
 static int dispatch(int argc, char **argv)
 {
 	if (!argc) {
 		list_commands(stderr);
 		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[0], "help") && argc > 1) {
+		fputs(find_command(argv[1])->help, stdout);
+		return EXIT_SUCCESS;
 	}
 	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
 		list_commands(stdout);
@@ -74,13 +91,8 @@ static int dispatch(int argc, char **argv)
 		puts("sledtrace " SLEDTRACE_VERSION);
 		return EXIT_SUCCESS;
 	}
-	for_each_command(c) {
-		if (!strcmp(argv[0], (*c)->name)) {
-			running = *c;
-			return running->run(argc, argv);
-		}
-	}
-	usage_error("unknown command '%s'", argv[0]);
+	running = find_command(argv[0]);
+	return running->run(argc, argv);
 }
 
 int main(int argc, char **argv)

@@ -257,6 +257,10 @@ static int check_request(const struct report_rows *rows)
 	const struct view_options *options = rows->options;
 	const char *glob = options->histogram_of ?: options->callers_of;
 
+	if (options->histogram_of && options->callers_of && !rows->count)
+		return log_error(ENOENT, "no call in the trace matches both '%s' and '%s'\n"
+				 "--callers and --histogram choose among the same functions",
+				 options->callers_of, options->histogram_of);
 	if (glob && !rows->count)
 		return log_error(ENOENT, "no call in the trace matches '%s'\n"
 				 "'sledtrace report' lists the functions", glob);
