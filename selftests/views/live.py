@@ -28,7 +28,8 @@ signal.signal(signal.SIGTTOU, signal.SIG_IGN)
 job = os.fork()
 if not job:
     os.setpgid(0, 0)
-    os.tcsetpgrp(0, os.getpid())
+    if os.environ["FOREGROUND"] == "True":
+        os.tcsetpgrp(0, os.getpid())
     signal.signal(signal.SIGTTOU, signal.SIG_DFL)
     os.execvp(sys.argv[1], sys.argv[1:])
 sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
@@ -53,12 +54,13 @@ def children(pid):
 class Console:
     """A command in the foreground of a terminal whose size is 0 by 0, as a serial line's is."""
 
-    def __init__(self, case, *args, term="vt100"):
+    def __init__(self, case, *args, term="vt100", foreground=True):
         self.ours, self.theirs = pty.openpty()
         self.modes, self.text = termios.tcgetattr(self.theirs), b""
         self.shell = subprocess.Popen(
             ["python3", "-c", SHELL, SLEDTRACE, *args], stdin=self.theirs, stdout=self.theirs,
-            stderr=self.theirs, start_new_session=True, env={**os.environ, "TERM": term})
+            stderr=self.theirs, start_new_session=True,
+            env={**os.environ, "TERM": term, "FOREGROUND": str(foreground)})
         case.addCleanup(self.close)
 
     def close(self):
@@ -281,6 +283,14 @@ class Live(Case):
         console = Console(self, "report", "-i", self.path, term="dumb")
         self.assertEqual((console.status(), console.text.count(b"\x1b")), (0, 0))
         self.assertEqual(self.tool("info").stderr, "")
+
+    def test_a_running_count_only_where_it_does_no_harm(self):
+        target = self.start_target()
+        for term, foreground, shown in (("vt100", True, True), ("dumb", True, False),
+                                        ("vt100", False, False)):
+            console = Console(self, "record", *target, "-o", self.path, "-d", "0.3", term=term,
+                              foreground=foreground)
+            self.assertEqual((console.status(), b"\x1b[K" in console.text), (0, shown), term)
 
     def test_a_terminal_is_no_trace(self):
         console = Console(self, "replay", "-i", "-")

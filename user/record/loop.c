@@ -10,6 +10,7 @@
 #include "attach/ptrace/news.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
+#include "util/console.h"
 #include "util/log.h"
 #include "util/now.h"
 
@@ -158,7 +159,7 @@ static int tick(struct recorder *recorder)
 	if (!err && !backlog)
 		err = mark(recorder, time);
 	totals = count_totals(recorder);
-	if (recorder->live && recorder->begun)
+	if (recorder->live && recorder->begun && can_show_progress())
 		show_totals(recorder, totals);
 	if (err)
 		return err;
@@ -296,7 +297,7 @@ int recorder__run(struct recorder *recorder)
 		idle = bytes_drained(recorder) == bytes;
 	} while (!err && !should_stop(recorder, deadline, idle));
 
-	if (recorder->live)
+	if (recorder->live && can_show_progress())
 		fputs("\033[K", stderr);
 	if (!err && !recorder->begun)
 		return log_error(EINTR, "the recording ended before '%s' had started",

@@ -10,6 +10,7 @@
 #include "attach/unwind.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
+#include "util/console.h"
 #include "util/log.h"
 
 /* BPF can read only CLOCK_MONOTONIC, and sled calls must nest with uprobe calls. */
@@ -317,7 +318,7 @@ int record(struct record_options *options)
 {
 	struct recorder recorder = {
 		.options = options,
-		.live = isatty(STDERR_FILENO),
+		.live = understands_escapes(STDERR_FILENO),
 		.follower = { .wake_fds = { -1, -1 }, .go_fd = -1 },
 	};
 	int err = launch(&recorder);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/console.h"
 #include "util/text.h"
 #include "view/print.h"
 
@@ -71,11 +72,6 @@ const char *outcome_key(enum call_outcome outcome)
 const char *outcome_words(enum call_outcome outcome)
 {
 	return outcomes[outcome].words;
-}
-
-bool understands_escapes(int fd)
-{
-	return isatty(fd) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
 }
 
 const struct colours *stdout_colours(void)

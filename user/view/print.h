@@ -52,9 +52,6 @@ static inline const char *bound_mark(u64 ticks, bool partial, bool returned)
 /* The mark of a time less the waiting in it, or NULL if that is no bound either way. */
 const char *running_mark(bool time_partial, bool lacks_switches);
 
-/* Whether @fd is a terminal, and not one that calls itself dumb. */
-bool understands_escapes(int fd);
-
 /* Escape sequences, all empty unless standard output is a terminal that wants colour. */
 struct colours {
 	const char *heading, *alert, *reset;

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/console.h"
 #include "util/now.h"
 #include "view/interrupt.h"
-#include "view/print.h"
 #include "view/view.h"
 
 #define PROGRESS_MIN_SIZE	(4U << 20)
@@ -31,12 +31,10 @@ static void end_reading(void *shown_at)
 
 static bool wants_progress(view_fn *view, const struct view_options *options)
 {
-	pid_t foreground = tcgetpgrp(STDERR_FILENO);
-
 	/* Only this view prints while it reads. */
 	if (view == view_chrome && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
 		return false;
-	return understands_escapes(STDERR_FILENO) && (foreground <= 0 || foreground == getpgrp());
+	return can_show_progress();
 }
 
 int view__show(view_fn *view, const char *path, const struct view_options *options)

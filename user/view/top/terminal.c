@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
-#include "view/print.h"
+#include "util/console.h"
 #include "view/top/terminal.h"
 
 #define HOME		"\033[H"
