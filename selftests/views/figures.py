@@ -77,12 +77,12 @@ class Figures(Case):
 
     def test_a_name_fits_in_eighty_columns(self):
         name = "n" * 20
-        trace = Trace(name).events(0, thread(1)).events(0, call(0, 0, 0) * 1000, repeats=200)
-        trace.events(0, call(0, 123456789, 0, gap(1)))
+        trace = Trace(name).events(0, thread(1), one_by_one([12345] * 2000))
+        trace.events(1, thread(2), call(0, 123456789, 0, gap(1)))
         self.compare(trace, trace)
         for options in ([], ["--compare", "old"]):
             lines = self.tool("report", *options).stdout.splitlines()
-            self.assertRegex(lines[1], rf"200001 .*>123.4ms.*\?.* {name}$")
+            self.assertRegex(lines[1], rf"2001 .*148.1ms .*>24.69ms .*\?.* {name}$")
             self.assertEqual(lines[0].index("function"), lines[1].index(name))
             self.assertLessEqual(max(map(len, lines)), 80)
 
