@@ -7,9 +7,17 @@
 #include "runtime/layout.h"
 #include "util/alloc.h"
 #include "util/log.h"
+#include "util/text.h"
 
 /* Past this, --dry-run is the better place to read them. */
 #define MAX_REASONS_SHOWN 5
+
+const char *hook__label(struct hook *hook)
+{
+	if (!hook->label)
+		hook->label = text_escape(hook->name);
+	return hook->label;
+}
 
 void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 {
@@ -29,7 +37,7 @@ void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 		plan->nr_sleds--;
 
 	if (!plan->quiet && plan->nr_skipped < MAX_REASONS_SHOWN)
-		log_info("cannot hook '%s' in %s: %s", hook->name,
+		log_info("cannot hook '%s' in %s: %s", hook__label(hook),
 			 basename(hook->object->image->path), reason);
 	else if (!plan->quiet && plan->nr_skipped == MAX_REASONS_SHOWN)
 		log_info("more functions cannot be hooked; %s shows them all",
@@ -41,7 +49,7 @@ static void trace_only_entries(struct plan *plan, struct hook *hook)
 {
 	hook->entry_only = true;
 	if (!plan->quiet && plan->nr_without_exits < MAX_REASONS_SHOWN)
-		log_info("tracing only the entries of '%s' in %s: %s", hook->name,
+		log_info("tracing only the entries of '%s' in %s: %s", hook__label(hook),
 			 basename(hook->object->image->path), hook->problem);
 	else if (!plan->quiet && plan->nr_without_exits == MAX_REASONS_SHOWN)
 		log_info("more functions are entry-only; --dry-run shows them all");
@@ -231,6 +239,7 @@ void plan__free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->nr_hooks; i++) {
 		free(plan->hooks[i].probing.exits);
+		free(plan->hooks[i].label);
 		free(plan->hooks[i].reason);
 		free(plan->hooks[i].rule);
 		signature__free(plan->hooks[i].signature);

@@ -10,6 +10,7 @@ struct hook {
 	const struct function *function;
 	const struct object *object;
 	const char *name;	/* the function's, or the alias that it was chosen by */
+	char *label;		/* see hook__label() */
 	const char *problem;	/* as in struct choice */
 	char *reason;		/* why it is skipped */
 	struct probing probing;	/* if @uprobe */
@@ -78,6 +79,9 @@ static inline bool plan__needs_backend(const struct plan *plan)
 {
 	return plan->nr_sleds || plan->allow_later;
 }
+
+/* Its name for a message, in which a newline would start a line of its own. */
+const char *hook__label(struct hook *hook);
 
 /* Refuses a process that this build cannot hook. */
 int check_architecture(const struct process *process);

@@ -69,7 +69,7 @@ static int serve_request(struct plan *plan, struct value_request *request, bool 
 			continue;
 		problem = hook->signature ? NULL : add_values(hook, request->types);
 		if (problem && refused++ < MAX_REASONS_SHOWN && !plan->quiet)
-			log_info("no values for '%s': %s", hook->name, problem);
+			log_info("no values for '%s': %s", hook__label(hook), problem);
 		served += !problem;
 		if (served > MAX_RULES)
 			err = check_rule_count(plan);
@@ -99,7 +99,7 @@ static int choose_roots(struct plan *plan, struct filter *roots, bool must_match
 			continue;
 		if (hook__is_entry_only(hook))
 			return log_error(EINVAL, "--beneath: only the entries of '%s' can be traced\n"
-					 "name its caller, or one of its callees", hook->name);
+					 "name its caller, or one of its callees", hook__label(hook));
 		rule_of(hook)->is_root = true;
 	}
 	for (size_t i = 0; i < roots->nr_include && must_match; i++) {

@@ -64,7 +64,7 @@ void plan__spare_readers(struct plan *plan)
 		hook->entry_only = true;
 		if (count++ < MAX_READERS_SHOWN)
 			log_info("tracing only the entries of '%s' in %s: it reads its return address; trace its caller for durations",
-				 hook->name, basename(hook->object->image->path));
+				 hook__label(hook), basename(hook->object->image->path));
 	}
 	if (count > MAX_READERS_SHOWN)
 		log_info("%zu more functions read theirs; --dry-run shows which are entry-only",
