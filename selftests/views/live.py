@@ -201,6 +201,21 @@ class Live(Case):
         self.assertEqual((console.status(), console.is_restored()), (1, True))
         self.assertRegex(console.text, rb"\Asledtrace: [^\x1b]*'nothing'[^\x1b]*\Z")
 
+    def test_top_refuses_options_that_would_starve_it(self):
+        target = self.start_target()
+        for option in ("-ofile", "--output=file", "--flight=1M", "--dry-run"):
+            top = subprocess.run([SLEDTRACE, "top", *target, "--", option], capture_output=True)
+            self.assertEqual(top.returncode, 2)
+            self.assertIn(b"does not suit a live view", top.stderr)
+
+    def test_a_newline_in_a_name_forges_no_message(self):
+        self.build()
+        subprocess.run(["objcopy", "--strip-debug", "--redefine-sym", "often=often\ntracing",
+                        self.program], check=True)
+        record = subprocess.run([SLEDTRACE, "record", "--args", "often*", "-o", os.devnull, "--",
+                                 self.program, "once"], capture_output=True)
+        self.assertIn(b"no values for 'often\\x0atracing': ", record.stderr)
+
     def test_top_prints_plain_frames_into_a_pipe_until_it_closes(self):
         with subprocess.Popen([SLEDTRACE, "top", *self.start_target(), *QUICKLY],
                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as top:

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <unistd.h>
 
 #include "cmd/cmd.h"
@@ -47,6 +48,19 @@ static void add_pair(struct words *words, const char *first, const char *second)
 	add_word(words, second);
 }
 
+/* top reads the trace from record's standard output, as it is made. */
+static void check_record_option(const char *word)
+{
+	static const char *const unfit[] = {
+		"-o", "--output", "--flight", "--trigger", "--dry-run", "--help",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(unfit); i++) {
+		if (!strncmp(word, unfit[i], strlen(unfit[i])))
+			usage_error("%s does not suit a live view; give it to 'sledtrace record' itself", unfit[i]);
+	}
+}
+
 static int run(int argc, char **argv)
 {
 	static const struct option names[] = {
@@ -84,8 +98,10 @@ static int run(int argc, char **argv)
 		usage_error("name a process, such as -p 1234");
 	if (pid == getpid())
 		usage_error("-p: %d is this very process", pid);
-	while (optind < argc)
-		add_word(&record, argv[optind++]);
+	for (; optind < argc; optind++) {
+		check_record_option(argv[optind]);
+		add_word(&record, argv[optind]);
+	}
 	add_pair(&record, "-o", "-");
 	add_word(&record, NULL);
 
