@@ -3,7 +3,7 @@ include ../../scripts/make/config.mk
 
 TEST_PROGS := children.sh harm.sh limits.sh
 TEST_PROGS_EXTENDED := lib.sh
-TEST_GEN_FILES := await record-lib.sh bin/usual bin/json-field bin/dynamic/family \
+TEST_GEN_FILES := await bin/usual bin/json-field bin/dynamic/family \
 	bin/static/family bin/no-sleds $(if $(filter x86_64,$(ARCH)),bin/static-pie/family bin/foreign)
 
 include ../lib.mk

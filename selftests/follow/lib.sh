@@ -4,7 +4,7 @@
 # Runs programs/family.c alone and followed. A test script sources only this.
 
 # shellcheck source=selftests/record/lib.sh
-. ./record-lib.sh
+. ../record/lib.sh
 
 FAMILY=$BIN/family
 INFO=$TAP_TMP/info

@@ -3,7 +3,7 @@ include ../../scripts/make/config.mk
 
 TEST_PROGS := arrivals.sh departures.sh absences.sh
 TEST_PROGS_EXTENDED := lib.sh
-TEST_GEN_FILES := await record-lib.sh bin/usual bin/json-field host static-host \
+TEST_GEN_FILES := await bin/usual bin/json-field host static-host \
 	libsled.so libtwin.so libbare.so \
 	$(if $(filter x86_64 arm arm64,$(ARCH)),libchooser.so libthrower.so) \
 	$(if $(filter x86_64,$(ARCH)),libtextrel.so)

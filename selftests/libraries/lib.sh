@@ -4,7 +4,7 @@
 # Runs programs/host.c under a recording. A test script sources only this.
 
 # shellcheck source=selftests/record/lib.sh
-. ./record-lib.sh
+. ../record/lib.sh
 
 # scaled NATIVE EMULATED
 scaled() {

@@ -9,7 +9,7 @@ RICH		:= $(filter-out nios2,$(ARCH))
 LINK		:= $(if $(RICH),-fPIE -pie,-no-pie)
 
 TEST_PROGS := shapes.sh libc.sh stripped.sh
-TEST_PROGS_EXTENDED := ../record/lib.sh
+USUAL_KIND := plain
 TEST_GEN_FILES := await bin/usual bin/json-field \
 	$(foreach set,$(SETS),$(foreach level,O0 O2 Os,shapes/$(set).$(level))) \
 	$(addprefix bin/plain/,forever forever.stripped hazards hazards-static copies \
@@ -18,17 +18,12 @@ TEST_GEN_FILES := await bin/usual bin/json-field \
 	sysroot/forever.debug
 
 include ../lib.mk
+include ../record/shared.mk
 
 RECORD	:= ../record/programs
 HEADERS	:= $(RECORD)/program.h Makefile
 COMMON	:= -D_GNU_SOURCE -Wall -Wextra -pthread -Wl,--build-id
 PLAIN	:= $(OUTPUT)/bin/plain
-
-$(OUTPUT)/bin/usual:
-	$(call say,GEN) echo plain >$@
-
-$(OUTPUT)/bin/json-field: $(RECORD)/json-field.c
-	$(call say,CC) $(CC) $(COMMON) -O2 $< -o $@
 
 $(OUTPUT)/shapes/%: $(RECORD)/matrix.c $(RECORD)/shapes.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(set-$(basename $*)) $(subst .,-,$(suffix $*)) \

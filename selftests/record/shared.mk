@@ -6,9 +6,6 @@ USUAL_KIND ?= dynamic
 
 TEST_PROGS_EXTENDED += ../record/lib.sh
 
-$(OUTPUT)/record-lib.sh: ../record/lib.sh
-	$(call say,GEN) cp $< $@
-
 $(OUTPUT)/bin/usual:
 	$(call say,GEN) echo $(USUAL_KIND) >$@
 

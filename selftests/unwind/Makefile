@@ -20,7 +20,8 @@ endif
 GO := $(if $(GOARCH),$(shell command -v go))
 
 TEST_PROGS := unwinding.sh everything.sh outlasting.sh samples.sh entry-only.sh go.sh
-TEST_PROGS_EXTENDED := lib.sh ../record/lib.sh
+TEST_PROGS_EXTENDED := lib.sh
+USUAL_KIND := $(firstword $(FLAVOURS))
 TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
 	$(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
 	$(if $(UNREACHABLE),bin/unreachable) \
@@ -32,6 +33,7 @@ TEST_GEN_FILES += write-cfi
 endif
 
 include ../lib.mk
+include ../record/shared.mk
 
 HEADERS := $(wildcard programs/*.h) Makefile $(wildcard arch/$(ARCH).mk)
 COMMON	:= -D_GNU_SOURCE -Wall -Wextra -O2 -pthread
@@ -76,12 +78,6 @@ $(OUTPUT)/bin/walker-O0: programs/walker.c $(HEADERS)
 
 $(OUTPUT)/bin/headroom: programs/headroom.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $< -o $@
-
-$(OUTPUT)/bin/json-field: ../record/programs/json-field.c
-	$(call say,CC) $(CC) $(COMMON) $< -o $@
-
-$(OUTPUT)/bin/usual: $(HEADERS)
-	$(call say,GEN) echo $(firstword $(FLAVOURS)) >$@
 
 $(OUTPUT)/write-cfi: write-cfi.c $(ARCHIVE)
 	$(call say,CC) $(link-test) -ldw -lelf -o $@
