@@ -7,6 +7,8 @@
 #include "elf/file.h"
 #include "util/alloc.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 /* Takes over @path. */
 static bool try_file(struct debug_places *places, char *path, bool namesake)
 {

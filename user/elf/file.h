@@ -9,8 +9,6 @@
 #include "elf/image.h"
 #include "util/map.h"
 
-#define DEBUG_FOLDER		"/usr/lib/debug"
-
 #define NO_SYMBOL_PROBLEM	"no symbol says where it starts; use the unstripped file"
 #define GO_RETURN_PROBLEM	"it is Go code, which walks and moves its stacks"
 #define IFUNC_PROBLEM \

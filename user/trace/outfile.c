@@ -169,7 +169,7 @@ static int write_failed(struct outfile *file, int err)
 		return log_error(EPIPE, "nothing reads '%s' any more, so the trace ends here", file->path);
 	return log_error(full ? ENOSPC : err, "cannot write the trace to '%s': %s%s",
 			 file->path, strerror(err),
-			 full ? "\nmake room, choose another place with -o, or set --max-size" : "");
+			 full ? "\nmake room, choose another place with -o, or record less" : "");
 }
 
 int outfile__write(struct outfile *file, struct iovec *parts, int count)
