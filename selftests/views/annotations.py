@@ -79,7 +79,7 @@ class Annotations(Case):
         self.expect(self.rows(trace)["a"], running_ns=650, waiting_ns=250, blocked_ns=200,
                     preempted_ns=50, self_waiting_ns=50, switches_complete=True)
         self.assertRegex(self.tool("report").stdout,
-                         r"running +waiting.*\n.* 650ns +250ns  a")
+                         r"running +waiting.*\n.* 0.650 us +0.250 us  a")
         self.assertEqual([(e["name"], e["ts"]) for e in self.events() if "cat" in e],
                          [("[blocked]", 0.3), ("[blocked]", 0.5), ("[preempted]", 0.85),
                           ("[preempted]", 0.9)])

@@ -35,6 +35,9 @@ class Figures(Case):
         lines = self.tool("report", *options).stdout.splitlines()
         return [" ".join(line.split()) for line in lines]
 
+    def tight_table(self, *options):
+        return self.report_on_a_terminal(*options, NO_COLOR="1").decode().splitlines()
+
     def test_few_calls_give_exact_percentiles(self):
         rng = random.Random(1)
         for count in (1, 2, 3, 100, 101, 1024):
@@ -63,7 +66,7 @@ class Figures(Case):
         for trace in (lasting(5, 7).events(0, gap(3)), lasting(5, 7).events(0, enter(20, 0)),
                       lasting(5, 7).end(elsewhere=1), self.save(lasting(5, 7))[:-8]):
             self.expect(self.rows(trace)["a"], p50_ns=5, p99_ns=7, percentiles_complete=False)
-            self.assertRegex(self.tool("report").stdout, r"(?s)\?5ns +\?7ns.*# '\?'")
+            self.assertRegex(self.tool("report").stdout, r"(?s)\?0.005 us +\?0.007 us.*# '\?'")
 
     def test_four_digits_that_keep_a_bound_true(self):
         for ns, cut, raised in ((0, "0ns", "0ns"), (999, "999ns", "999ns"),
@@ -72,7 +75,7 @@ class Figures(Case):
                                 (999999999, "999.9ms", "1.000s"), (10**11 + 1, "100.0s", "100.1s"),
                                 (10**14 + 1, "100000s", "100001s")):
             self.compare(lasting(0).events(0, gap(1)), lasting(ns))
-            self.assertEqual(self.table("--compare", "old")[1].split()[2:4],
+            self.assertEqual(self.tight_table("--compare", "old")[1].split()[2:4],
                              [cut, "<" + "+" * bool(ns) + raised])
 
     def test_a_name_fits_in_eighty_columns(self):
@@ -81,7 +84,7 @@ class Figures(Case):
         trace.events(1, thread(2), call(0, 123456789, 0, gap(1)))
         self.compare(trace, trace)
         for options in ([], ["--compare", "old"]):
-            lines = self.tool("report", *options).stdout.splitlines()
+            lines = self.tight_table(*options)
             self.assertRegex(lines[1], rf"2001 .*148.1ms .*>24.69ms .*\?.* {name}$")
             self.assertEqual(lines[0].index("function"), lines[1].index(name))
             self.assertLessEqual(max(map(len, lines)), 80)
@@ -120,7 +123,7 @@ class Figures(Case):
                          [("faster", 1, -500, -500), ("same", 0, -400, 180),
                           ("gone", -1, -100, -100), ("added", 1, 20, 20), ("same", 0, 3, 3)])
         table = self.table("--compare", "old")
-        self.assertEqual(table[1], "2 +1 200ns -500ns 200ns -500ns faster")
+        self.assertEqual(table[1], "2 +1 0.200 us -0.500 us 0.200 us -0.500 us faster")
         self.assertEqual([line.split()[-1] for line in table[3:5]], ["(gone)", "(new)"])
 
     def test_comparison_joins_functions_of_one_name(self):
@@ -133,9 +136,9 @@ class Figures(Case):
         def lossy():
             return lasting(1999999).events(0, gap(1))
 
-        for old, new, cells in ((lasting(5000000), lossy(), ">1 >0 >1.999ms >-3.001ms"),
-                                (lossy(), lasting(5000000), "1 <0 5.000ms <+3.001ms"),
-                                (lossy(), lossy(), ">1 ?0 >1.999ms ?0ns")):
+        for old, new, cells in ((lasting(5000000), lossy(), ">1 >0 >1.999 ms >-3.001 ms"),
+                                (lossy(), lasting(5000000), "1 <0 5.000 ms <+3.001 ms"),
+                                (lossy(), lossy(), ">1 ?0 >1.999 ms ?0.000 us")):
             (row,) = self.compare(old, new)
             self.assertFalse(row["old"]["total_exact"] and row["new"]["total_exact"])
             self.assertEqual(self.table("--compare", "old")[1][:len(cells)], cells)

@@ -30,6 +30,12 @@ def grown(kind, payload):
     return payload if kind == EVENTS else payload + b"new data"
 
 
+def without_percentiles(report):
+    """As the report was when the first samples were made."""
+    return "".join(line if line[0] in "#\n" else line[:58] + line[82:]
+                   for line in report.splitlines(True) if not line.startswith("# '?'"))
+
+
 class Format(Case):
     def refused(self, words):
         for view in VIEWS:
@@ -43,7 +49,10 @@ class Format(Case):
         for path in expected:
             sample, view, _ = path.rsplit(".", 2)
             with self.subTest(path), open(path, encoding="utf-8") as file:
-                self.assertEqual(self.tool(view, "-i", sample + ".trace").stdout, file.read())
+                wanted, found = file.read(), self.tool(view, "-i", sample + ".trace").stdout
+                if view == "report" and "p50" not in wanted:
+                    found = without_percentiles(found)
+                self.assertEqual(found, wanted)
 
     def test_samples_have_the_same_figures_to_the_nanosecond(self):
         samples = glob.glob(os.path.join(HERE, "samples", "*.trace"))

@@ -3,11 +3,9 @@
 """Names, colours, sorting and mistakes on the command line."""
 import json
 import os
-import pty
-import subprocess
 import xml.etree.ElementTree as xml
 
-from tracegen import SLEDTRACE, Case, Trace, busy_trace, call, main, thread
+from tracegen import Case, Trace, busy_trace, call, main, thread
 
 NASTY = b'<b a="1">&\\;\n\x1b[31m\xff\xc3\xa9\xef\xbf\xbf'
 
@@ -17,15 +15,6 @@ def each_once(trace, count):
 
 
 class Output(Case):
-    def on_a_terminal(self, **variables):
-        ours, theirs = pty.openpty()
-        subprocess.run([SLEDTRACE, "report", "-i", self.path], stdout=theirs, check=True,
-                       env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables})
-        text = os.read(ours, 4096)
-        os.close(ours)
-        os.close(theirs)
-        return text
-
     def test_names_stay_text(self):
         self.save(each_once(Trace(NASTY, path=NASTY), 1).name(1, NASTY))
         shown = '<b a="1">&\\;\\x0a\\x1b[31m\\xff\u00e9\uffff'
@@ -78,8 +67,8 @@ class Output(Case):
 
     def test_colour_only_on_a_terminal(self):
         self.save(busy_trace())
-        self.assertIn(b"\x1b[", self.on_a_terminal())
-        self.assertNotIn(b"\x1b[", self.on_a_terminal(NO_COLOR="1"))
+        self.assertIn(b"\x1b[", self.report_on_a_terminal())
+        self.assertNotIn(b"\x1b[", self.report_on_a_terminal(NO_COLOR="1"))
         self.assertNotIn("\x1b[", self.tool("report", env={**os.environ, "TERM": "xterm"}).stdout)
 
     def test_help_for_one_command(self):

@@ -2,6 +2,7 @@
 """Makes traces with known contents through the real writer, and runs the views on them."""
 import json
 import os
+import pty
 import struct
 import subprocess
 import sys
@@ -185,6 +186,18 @@ class Case(unittest.TestCase):
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         self.assertEqual(done.returncode, status, done.stderr)
         return done
+
+    def report_on_a_terminal(self, *options, **variables):
+        ours, theirs = pty.openpty()
+        subprocess.run([SLEDTRACE, "report", *options], cwd=self.folder, stdout=theirs, check=True,
+                       env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables})
+        os.write(theirs, b"\0")
+        text = b""
+        while not text.endswith(b"\0"):
+            text += os.read(ours, 4096)
+        os.close(ours)
+        os.close(theirs)
+        return text[:-1]
 
     def json(self, *args, **options):
         return json.loads(self.tool(*args, "--json", **options).stdout)

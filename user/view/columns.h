@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Columns of figures that are no wider than they must be, which leaves room for
- * a name on an 80-column console. Every row is fitted before any is printed.
+ * Columns of figures. On a terminal they are no wider than they must be, which leaves
+ * room for a name in 80 columns. Scripts read what goes elsewhere, so that layout must
+ * stay. Every row is fitted before any is printed.
  */
 #ifndef VIEW_COLUMNS_H
 #define VIEW_COLUMNS_H
@@ -19,6 +20,9 @@ struct columns {
 	struct cells titles;
 	int widths[MAX_COLUMNS];
 };
+
+/* format_duration(), or "12.34us" on a terminal. */
+struct brief format_cell(enum trace_unit unit, u64 value, const char *mark);
 
 void __printf(2, 3) cells__add(struct cells *cells, const char *fmt, ...);
 

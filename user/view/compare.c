@@ -155,7 +155,7 @@ static struct brief format_amount(enum trace_unit unit, enum figure figure, u64 
 	struct brief brief;
 
 	if (figure != CALLS)
-		return format_tightly(unit, value, mark);
+		return format_cell(unit, value, mark);
 	snprintf(brief.text, sizeof(brief.text), "%s%llu", mark, value);
 	return brief;
 }

@@ -20,12 +20,6 @@ struct brief format_duration(enum trace_unit unit, u64 value, const char *mark)
 	return unit == TRACE_UNIT_INSTRUCTIONS ? format_instructions(value, mark) : format_ns(value, mark);
 }
 
-struct brief format_tightly(enum trace_unit unit, u64 value, const char *mark)
-{
-	return unit == TRACE_UNIT_INSTRUCTIONS ? format_instructions(value, mark) :
-						 format_ns_tightly(value, mark);
-}
-
 struct brief format_in_words(enum trace_unit unit, u64 value)
 {
 	return unit == TRACE_UNIT_INSTRUCTIONS ? format_instructions(value, "") : format_ns_in_words(value);

@@ -15,9 +15,6 @@
 /* "12.345 us". @value is in @unit. @mark goes in front: "", or ">" or "<" for a bound. */
 struct brief format_duration(enum trace_unit unit, u64 value, const char *mark);
 
-/* The same as "12.34us". */
-struct brief format_tightly(enum trace_unit unit, u64 value, const char *mark);
-
 /* With no mark and no padding, for use in a sentence; and that from ticks. */
 struct brief format_in_words(enum trace_unit unit, u64 value);
 struct brief format_ticks(const struct trace *trace, u64 ticks);
