@@ -15,9 +15,9 @@ returns() {
 
 readers() {
 	"$SLEDTRACE" record -o "$TRACE" -f 't_reads_*' -f main -- "$1" >"$OUTPUT" 2>"$MESSAGES" &&
-		make_report && expect "the returns" "home home" "$(xargs <"$OUTPUT")" &&
+		make_report && expect "the returns" "home home home home home" "$(xargs <"$OUTPUT")" &&
 		expect_calls t_reads_first 1 t_reads_last 1 && expect_returned main &&
-		grep "'t_reads_last'.*it reads its return address" "$MESSAGES"
+		grep "'t_reads_[a-z_]*'.*it reads its return address" "$MESSAGES"
 }
 
 check "a hook diverts the return" returns elsewhere

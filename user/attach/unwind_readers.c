@@ -4,11 +4,14 @@
 
 #include "arch/native.h"
 #include "attach/unwind_hazards.h"
+#include "elf/linkage.h"
 #include "elf/outline.h"
+#include "util/alloc.h"
 #include "util/log.h"
 
 /* Past this, --dry-run is the better place to read them. */
 #define MAX_READERS_SHOWN 3
+#define COLD_SUFFIX ".cold"
 
 static bool row_reads_return(const struct cfa_row *row, const void *image)
 {
@@ -23,7 +26,7 @@ static const struct frame *frame_of(const struct outline *outline, const struct 
 {
 	const struct frame *frame = outline__frame_at(outline, function->address);
 
-	return frame ?: outline__frame_at(outline, function->sites->next);
+	return frame || !function->nr_sites ? frame : outline__frame_at(outline, function->sites->next);
 }
 
 static bool reads_return(const struct outline *outline, const struct function *function)
@@ -45,9 +48,44 @@ static bool reads_return(const struct outline *outline, const struct function *f
 	return native.unwind->reads_link(outline->image, code);
 }
 
+/* GCC moves the rarely run code of a function into another, NAME.cold. */
+struct cold_readers {
+	const char **names;
+	size_t count;
+};
+
+static void find_cold_readers(struct cold_readers *cold, const struct outline *outline)
+{
+	const struct image *image = outline->image;
+
+	free(cold->names);
+	*cold = (struct cold_readers){};
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		const struct function *function = &image->functions[i];
+
+		if (strstr(function->name, COLD_SUFFIX) && reads_return(outline, function))
+			*array_append(cold->names, cold->count) = function->name;
+	}
+}
+
+static bool has_cold_reader(const struct cold_readers *cold, const struct function *function)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < cold->count && !found; i++) {
+		const char *name = cold->names[i];
+		char *whole = str_format("%.*s", (int)(strstr(name, COLD_SUFFIX) - name), name);
+
+		found = function__has_name(function, whole);
+		free(whole);
+	}
+	return found;
+}
+
 void plan__spare_readers(struct plan *plan)
 {
 	const struct object *object = NULL;
+	struct cold_readers cold = {};
 	struct outline outline = {};
 	size_t count = 0;
 
@@ -58,8 +96,9 @@ void plan__spare_readers(struct plan *plan)
 			object = hook->object;
 			outline__free(&outline);
 			outline__init(&outline, object->image);
+			find_cold_readers(&cold, &outline);
 		}
-		if (!reads_return(&outline, hook->function))
+		if (!reads_return(&outline, hook->function) && !has_cold_reader(&cold, hook->function))
 			continue;
 		hook->entry_only = true;
 		if (count++ < MAX_READERS_SHOWN)
@@ -69,5 +108,6 @@ void plan__spare_readers(struct plan *plan)
 	if (count > MAX_READERS_SHOWN)
 		log_info("%zu more functions read theirs; --dry-run shows which are entry-only",
 			 count - MAX_READERS_SHOWN);
+	free(cold.names);
 	outline__free(&outline);
 }

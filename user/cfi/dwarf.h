@@ -24,6 +24,7 @@ enum {
 	DW_CFA_def_cfa_register		= 0x0d,
 	DW_CFA_def_cfa_offset		= 0x0e,
 	DW_CFA_def_cfa_expression	= 0x0f,
+	DW_CFA_expression		= 0x10,
 	DW_CFA_offset_extended_sf	= 0x11,
 	DW_CFA_val_expression		= 0x16,
 };

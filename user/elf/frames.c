@@ -289,6 +289,14 @@ static bool apply_rule(struct cursor *rules, struct cfa_row *row, struct cfa_row
 	case DW_CFA_def_cfa_offset:
 		row->offset = cursor__uleb(rules);
 		return true;
+	case DW_CFA_def_cfa_expression:
+		row->base = CFA_BY_EXPRESSION;
+		cursor__take(rules, cursor__uleb(rules));
+		return true;
+	case DW_CFA_expression:
+		cursor__uleb(rules);
+		cursor__take(rules, cursor__uleb(rules));
+		return true;
 	case DW_CFA_remember_state:
 		*remembered = *row;
 		return true;

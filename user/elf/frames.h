@@ -29,7 +29,9 @@ void frames__free(struct frames *frames);
 /* The index of the first frame that starts after @address. */
 size_t frames__up_to(const struct frames *frames, u64 address);
 
-/* From @start up to @end, the CFA is at @offset from register @base. */
+#define CFA_BY_EXPRESSION (~0U)
+
+/* From @start up to @end, the CFA is at @offset from register @base, unless that is the above. */
 struct cfa_row {
 	u64 start;
 	u64 end;
@@ -39,7 +41,7 @@ struct cfa_row {
 
 /*
  * Whether any row of @frame @matches, where the first is like @row and code is counted in
- * bytes. Rows after an expression or a rare instruction are left out.
+ * bytes. Rows after a rare instruction are left out.
  */
 bool frame__any_row(const struct frame *frame, struct cfa_row row,
 		    bool (*matches)(const struct cfa_row *row, const void *context),

@@ -5,6 +5,7 @@
 #include "arch/x86_64/encode.h"
 #include "arch/x86_64/machine.h"
 #include "arch/x86_64/move.h"
+#include "elf/frames.h"
 
 #define DWARF_RBP		6
 #define DWARF_RSP		7
@@ -13,6 +14,8 @@
 #define X86_REX_W		0x48
 #define X86_REX_R		0x04
 #define MODRM_REGISTER		0x38
+#define MODRM_PUSH		0x30
+#define X86_GROUP_5		0xff
 #define X86_MOVABS		0xb8
 #define X86_CALL_REL32		0xe8
 #define X86_ENDBR64		0xfa1e0ff3
@@ -37,7 +40,7 @@ static void x86_64_thunk(unsigned int argument, u64 value, u64 function, u8 *cod
 	x86_movabs(&out, arguments[argument], value);
 	x86_movabs(&out, X86_RAX, function);
 	x86_byte(&out, X86_NOTRACK);
-	x86_byte(&out, 0xff);
+	x86_byte(&out, X86_GROUP_5);
 	x86_byte(&out, 0xc0 | X86_JMP << 3 | X86_RAX);
 }
 
@@ -115,22 +118,35 @@ static size_t x86_64_redirect(struct code code, u64 target, u8 *bytes)
 	return out.next - bytes;
 }
 
-/* Each byte is tried as the start of a mov, cmp, add, sub or xor of 64 bits. */
-static bool x86_64_reads_slot(struct code code, u32 base, s32 offset)
+/* Whether the bytes before @modrm make it a push, or a mov, cmp, add, sub or xor of 64 bits. */
+static bool is_read_of_word(const u8 *modrm, size_t before)
 {
 	static const u8 opcodes[] = { 0x8b, 0x39, 0x3b, 0x03, 0x2b, 0x33 };
+
+	if (modrm[-1] == X86_GROUP_5)
+		return (*modrm & MODRM_REGISTER) == MODRM_PUSH;
+	return before >= 2 && (modrm[-2] & ~X86_REX_R) == X86_REX_W &&
+	       memchr(opcodes, modrm[-1], sizeof(opcodes));
+}
+
+/* Each byte is tried as the start of the operand. */
+static bool x86_64_reads_slot(struct code code, u32 base, s32 offset)
+{
 	u8 operand[8];
 	struct emitter out = { operand, 0 };
 
-	if (base != DWARF_RSP && base != DWARF_RBP)
+	/* GCC copies the return address into a realigned frame, to where it would be in any other. */
+	if (base == CFA_BY_EXPRESSION)
+		x86_memory(&out, 0, X86_RBP, sizeof(u64));
+	else if (base == DWARF_RSP || base == DWARF_RBP)
+		x86_memory(&out, 0, base == DWARF_RSP ? X86_RSP : X86_RBP, offset);
+	else
 		return false;
-	x86_memory(&out, 0, base == DWARF_RSP ? X86_RSP : X86_RBP, offset);
-	for (size_t at = 0; at + 2 + out.here <= code.size; at++) {
-		const u8 *insn = code.bytes + at;
+	for (size_t at = 1; at + out.here <= code.size; at++) {
+		const u8 *modrm = code.bytes + at;
 
-		if ((insn[0] & ~X86_REX_R) == X86_REX_W && (insn[2] & ~MODRM_REGISTER) == operand[0] &&
-		    memchr(opcodes, insn[1], sizeof(opcodes)) &&
-		    !memcmp(insn + 3, operand + 1, out.here - 1))
+		if ((*modrm & ~MODRM_REGISTER) == operand[0] && is_read_of_word(modrm, at) &&
+		    !memcmp(modrm + 1, operand + 1, out.here - 1))
 			return true;
 	}
 	return false;
