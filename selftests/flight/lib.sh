@@ -34,16 +34,6 @@ flight() {
 	grep '"flight": ' "$REPORT" | sed -n "s/.*\"$1\": \"\{0,1\}\([^\",}]*\).*/\1/p"
 }
 
-# at_least WHAT BOUND ACTUAL
-at_least() {
-	[ "$3" -ge "$2" ] || ! echo "$1: expected at least $2, got '$3'"
-}
-
-# at_most WHAT BOUND ACTUAL
-at_most() {
-	[ "$3" -le "$2" ] || ! echo "$1: expected at most $2, got '$3'"
-}
-
 # accounts_for CALLS
 accounts_for() {
 	expect "kept, forgotten and lost calls" "$1" \

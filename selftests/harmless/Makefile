@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-PROGRAMS := children coroutines crowd interrupts leaps sandboxes state
+PROGRAMS := children coroutines crowd interrupts leaps overflows sandboxes state
 
 TEST_PROGS := usual.sh sleds.sh
 TEST_PROGS_EXTENDED := cases.sh

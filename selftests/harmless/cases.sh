@@ -39,7 +39,9 @@ expect_callers() {
 }
 
 leaps() {
-	unharmed "$1/leaps" && expect "calls left by a jump" 396 "$(field traced_throw unwound)" &&
+	unharmed "$1" && expect "calls left by a jump" 396 "$(field traced_throw unwound)" &&
+		expect "handlers left by one" 33 "$(field traced_handler unwound)" &&
+		at_least "their time" 1 "$(field traced_handler total_ns)" &&
 		expect_returned traced_catch traced_after &&
 		expect_callers traced_after 'traced_catch;traced_after'
 }
@@ -66,7 +68,8 @@ interrupted() {
 # check_kind KIND: with the programs in bin/KIND.
 check_kind() {
 	check "$1: arguments, results, errno and scratch registers survive" state "bin/$1"
-	check "$1: a jump closes the calls that it leaves, when it lands" leaps "bin/$1"
+	check "$1: a jump closes the calls that it leaves, when it lands" leaps "bin/$1/leaps"
+	check "$1: also from a signal stack that lies above" leaps "bin/$1/leaps above"
 	check "$1: coroutines resume on another thread" coroutines "bin/$1"
 	check "$1: no kind of child writes into the trace" children "bin/$1"
 	check "$1: 2,000 threads give their memory back; one goes 50,000 deep" unharmed "bin/$1/crowd"

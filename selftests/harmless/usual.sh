@@ -77,6 +77,7 @@ followed() {
 
 check_kind "${BIN##*/}"
 check_kind moved
+check "a stack that overflows in a first hook reaches its handler" unharmed "$BIN/overflows"
 check "functions that are watched can be traced as well" library_children
 check "so can those of a jump" library_jumps
 check "under --follow, a handler that interrupted a hook forks" followed interrupts fork
@@ -102,6 +103,10 @@ if grep -q '^Seccomp:.0' /proc/self/status; then
 	check "it enters strict seccomp" leaves_sandbox "$BIN/sandboxes" strict 'strict seccomp'
 else
 	skip "it enters strict seccomp" "this kernel has none, or there is a filter already"
+fi
+if [ "$(uname -m)" = x86_64 ]; then
+	check "it gives up the counter" leaves_sandbox "$BIN/sandboxes" counter PR_SET_TSC --clock counter
+	check "which the other clock does not need" unharmed "$BIN/sandboxes counter" --clock syscall
 fi
 
 tap_done

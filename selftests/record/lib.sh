@@ -109,6 +109,16 @@ expect() {
 	return 1
 }
 
+# at_least WHAT BOUND ACTUAL
+at_least() {
+	[ "$3" -ge "$2" ] || ! echo "$1: expected at least $2, got '$3'"
+}
+
+# at_most WHAT BOUND ACTUAL
+at_most() {
+	[ "$3" -le "$2" ] || ! echo "$1: expected at most $2, got '$3'"
+}
+
 # expect_calls FUNCTION COUNT [FUNCTION COUNT]...: exactly those calls, and nothing lost.
 expect_calls() {
 	bin/json-field --calls "$@" <"$REPORT"

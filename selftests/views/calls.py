@@ -68,6 +68,12 @@ class Calls(Case):
         self.expect(rows["b"], unwound=1, min_ns=10, max_ns=10, total_ns=30, total_exact=False)
         self.assertIn("<0.470 us|    c(); /* left by a jump */", self.tree(trace))
 
+    def test_a_jump_that_was_seen_gives_its_time(self):
+        rows = self.rows(one_thread(enter(0, A), enter(10, B), enter(30, C), note(11), unwound(500),
+                                    unwound(550), leave(600)))
+        self.expect(rows["c"], unwound=1, max_ns=0, total_ns=470, self_ns=470, total_exact=False)
+        self.expect(rows["b"], total_ns=490, self_ns=20)
+
     def test_entry_only_opens_nothing(self):
         rows = self.rows(one_thread(call(0, 100, A, enter(10, B, NO_EXIT), call(20, 30, C))))
         self.expect(rows["a"], total_ns=100, self_ns=90)

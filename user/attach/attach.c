@@ -96,6 +96,9 @@ int attach__check_sandbox(const struct process *process, const struct backend *b
 	if (filter == SANDBOX_STRICT)
 		return log_error(EPERM, "process %d is entering strict seccomp, so the recording ends here",
 				 process->pid);
+	if (filter == SANDBOX_NO_COUNTER)
+		return log_error(EPERM, "process %d is giving up the counter with PR_SET_TSC, so the recording ends here\n"
+				 "use --clock syscall", process->pid);
 	return filter ? seccomp__check_coming(process, callers_of(backend, clock), filter) : 0;
 }
 

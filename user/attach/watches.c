@@ -9,7 +9,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 
-#define MAX_NAMES 6
+#define MAX_NAMES 7
 
 /**
  * struct watched - functions of the C library that get the same watch
@@ -33,8 +33,10 @@ static const struct watched {
 	  .if_hooked = true },
 	{ WATCH_SPAWN, .names = { "clone" }, .signs = { "clone" } },
 	{ WATCH_FORK, .names = { "fork", "_Fork" }, .signs = { "fork", "_Fork", "forkpty", "daemon" } },
+	/* A thread that is unwound ends by a jump, before the unwinder has passed its first call. */
 	{ WATCH_SETJMP, .names = { "__sigsetjmp", "_setjmp", "setjmp" },
-	  .signs = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" }, .for_exits = true },
+	  .signs = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "pthread_exit", "pthread_cancel" },
+	  .for_exits = true },
 	{ WATCH_SWAPCONTEXT, .names = { "swapcontext" }, .signs = { "swapcontext" }, .for_exits = true },
 	{ WATCH_PRCTL, .names = { "prctl" }, .signs = { "prctl" }, .for_seccomp = true },
 	/* A filter takes PR_SET_NO_NEW_PRIVS first, unless the program is privileged. */

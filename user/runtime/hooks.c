@@ -26,17 +26,23 @@ static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
  * Closes the calls whose frames lie below @sp: a jump has left them. A signal
  * stack may lie above the thread's own, and then says nothing about calls on that.
  */
-static void close_calls_below(const struct runtime *rt, struct lane *lane, unsigned long sp)
+static void close_as_left(const struct runtime *rt, struct lane *lane, unsigned long sp, u32 tag)
 {
-	unsigned long base;
+	struct signal_stack stack;
 
 	if (lane->top->sp >= sp)
 		return;
-	if (!on_signal_stack(&base))
-		base = 0;
+	if (!on_signal_stack(&stack) || sp < stack.base)
+		stack.base = 0;
 	lane->overflow = 0;
-	while (lane->top->sp < sp && lane->top->sp >= base)
-		close_call(rt, lane, EVENT_UNWOUND);
+	while (lane->top->sp < sp && lane->top->sp >= stack.base)
+		close_call(rt, lane, tag);
+}
+
+/* The same, if it is not known how long ago. */
+static void close_calls_below(const struct runtime *rt, struct lane *lane, unsigned long sp)
+{
+	close_as_left(rt, lane, sp, EVENT_UNWOUND);
 }
 
 /* Makes way for a call that opens a frame at @sp, and says whether it is a tail call. */
@@ -211,8 +217,33 @@ void runtime_unwound(const struct runtime *rt, unsigned long sp)
 
 	if (!lane)
 		return;
-	close_calls_below(rt, lane, sp + 1);
+	close_calls_below(rt, lane, sp);
+	close_as_left(rt, lane, sp + 1, EVENT_LEFT_NOW);
 	lane_release(rt, lane);
+}
+
+/* Its landing must not take what was left earlier for the work of its own jump. */
+void runtime_setjmp(const struct runtime *rt, unsigned long sp)
+{
+	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
+
+	if (!lane)
+		return;
+	close_calls_below(rt, lane, sp);
+	lane_release(rt, lane);
+}
+
+/* Calls on a signal stack that lies above the thread's own look like the callers of @sp. */
+static void close_handlers_calls(const struct runtime *rt, struct lane *lane, unsigned long sp)
+{
+	struct signal_stack stack;
+
+	if (is_barrier(lane->top) || lane->top->sp < sp + SAME_STACK || on_signal_stack(&stack))
+		return;
+	while (lane->top->sp - stack.base < stack.size) {
+		lane->overflow = 0;
+		close_call(rt, lane, EVENT_LEFT_NOW);
+	}
 }
 
 /* The thread is at @sp. If it had left there for another stack, it has now left that one. */
@@ -235,8 +266,10 @@ void runtime_landing(const struct runtime *rt, unsigned long sp)
 	if (!lane)
 		return;
 	/* A call that is still at @sp after a switch has made that by a tail call. */
-	if (!close_calls_since(rt, lane, sp))
-		close_calls_below(rt, lane, sp + 1);
+	if (!close_calls_since(rt, lane, sp)) {
+		close_handlers_calls(rt, lane, sp);
+		close_as_left(rt, lane, sp + 1, EVENT_LEFT_NOW);
+	}
 	lane_release(rt, lane);
 }
 

@@ -15,9 +15,6 @@
 /* Far more than fit in a time slice. */
 #define PREEMPTED_EVENTS 0x1000000
 
-/* Less than a signal takes, so two stacks that are in use are never this close. */
-#define SAME_STACK	1024
-
 static u32 bucket_of(unsigned long thread_pointer)
 {
 	return (u32)thread_pointer * BUCKET_FACTOR >> (32 - BUCKET_BITS);
@@ -175,6 +172,7 @@ static struct lane *adopt_lane(const struct runtime *rt, u32 tid, u32 level, enu
 	if (in_child && !(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS))
 		return NULL;
 
+	reserve_stack();
 	block_signals(&blocked);
 	lane = owned_lane(rt, tid, level) ?: take_lane(rt, tid, level);
 	if (lane && !level) {
@@ -230,13 +228,13 @@ static struct lane *next_lane(const struct runtime *rt, struct lane *lane, enum 
 static bool hook_abandoned(const struct lane *lane, unsigned long busy, unsigned long sp,
 			   enum occasion occasion)
 {
-	unsigned long base;
+	struct signal_stack stack;
 
 	if (sp < busy)
 		return false;
 	if (sp - busy >= SAME_STACK && (occasion != AT_LANDING || lane->suspended))
 		return false;
-	return !(on_signal_stack(&base) && busy < base);
+	return !(on_signal_stack(&stack) && busy < stack.base);
 }
 
 /* The recording that is on in this process, or 0. */

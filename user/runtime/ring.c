@@ -189,14 +189,18 @@ void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 ca
 		    struct frame *top)
 {
 	u64 now = read_clock(lane);
-	u32 words[] = { (u32)now << EVENT_TAG_BITS | tag, call };
+	u32 words[] = { (u32)now << EVENT_TAG_BITS | (tag & EVENT_TAG_MASK), call };
 
 	if ((now ^ lane->epoch) >> EVENT_TIME_BITS) {
 		put_note(rt, lane, NOTE_EPOCH, now, now >> 32);
 		signal_fence();
 		lane->epoch = now;
 	}
-	commit(rt, lane, words, tag == EVENT_ENTRY ? 2 : 1, top);
+	if (tag == EVENT_LEFT_NOW) {
+		words[1] = words[0];
+		words[0] = NOTE(NOTE_LEFT_NOW, 0);
+	}
+	commit(rt, lane, words, tag == EVENT_ENTRY || tag == EVENT_LEFT_NOW ? 2 : 1, top);
 }
 
 /* Lets the trampolines write until the doorbell is due, the ring wraps or it is nearly full. */

@@ -30,6 +30,14 @@
 
 #define syscall_failed(result)	((unsigned long)(result) > -4096UL)
 
+/* Less than a signal takes, so two stacks that are in use are never this close. */
+#define SAME_STACK		1024
+
+struct signal_stack {
+	unsigned long base;
+	unsigned long size;
+};
+
 /* What a trampoline knows of an entry. */
 struct entry {
 	unsigned long call;		/* the stub's ENTRY word */
@@ -66,6 +74,9 @@ void record_entry(const struct runtime *rt, const struct entry *entry, const uns
 
 /* hooks.c: the thread is about to leave its stack at @sp for another. */
 void runtime_switch(const struct runtime *rt, unsigned long sp);
+
+/* hooks.c: the thread is saving @sp as a place to jump to. */
+void runtime_setjmp(const struct runtime *rt, unsigned long sp);
 
 /* watch.c: called by the trampolines */
 void runtime_watch(const struct runtime *rt, struct entry *entry);
@@ -113,12 +124,15 @@ void values_put_result(const struct runtime *rt, struct lane *lane, const unsign
 
 /* thread.c */
 bool page_readable(unsigned long address);
+void reserve_stack(void);
 void block_signals(u64 *old);
 void restore_signals(const u64 *old);
-bool on_signal_stack(unsigned long *base);
+bool on_signal_stack(struct signal_stack *found);
 long find_tid_offset(unsigned long thread_pointer, u32 tid, long guess);
 
-/* ring.c */
+/* ring.c. This is not a tag, but asks for NOTE_LEFT_NOW and an EVENT_UNWOUND. */
+#define EVENT_LEFT_NOW		(EVENT_UNWOUND | 1 << EVENT_TAG_BITS)
+
 bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session);
 void ring_roll_back(struct lane *lane);
 bool ring_make_room(const struct runtime *rt, struct lane *lane);

@@ -87,6 +87,9 @@ static void before_entering(const struct runtime *rt, unsigned long filter)
 
 void before_prctl(const struct runtime *rt, const unsigned long *arguments)
 {
+	if ((int)arguments[0] == PR_SET_TSC && (int)arguments[1] == PR_TSC_SIGSEGV &&
+	    READ_ONCE(rt->gate->clock) == CLOCK_SOURCE_COUNTER)
+		before_entering(rt, SANDBOX_NO_COUNTER);
 	if ((int)arguments[0] != PR_SET_SECCOMP)
 		return;
 	if (arguments[1] == SECCOMP_MODE_STRICT)

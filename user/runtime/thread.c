@@ -5,10 +5,21 @@
 #include "runtime/runtime.h"
 
 #define THREAD_BLOCK_WORDS	512
+/* More than the calls that give a thread its lane take. */
+#define BLOCKED_STACK_BYTES	128
 
 static long change_signals(int how, const void *set, u64 *old)
 {
 	return machine_syscall4(__NR_rt_sigprocmask, how, (long)set, (long)old, sizeof(u64));
+}
+
+/* A fault kills the process if its signal is blocked, so let a stack overflow before that. */
+void reserve_stack(void)
+{
+	volatile char room[BLOCKED_STACK_BYTES];
+
+	room[0] = 0;
+	(void)room[0];
 }
 
 void block_signals(u64 *old)
@@ -23,15 +34,17 @@ void restore_signals(const u64 *old)
 	change_signals(SIG_SETMASK, old, NULL);
 }
 
-/* If this thread is on its alternate signal stack, sets @base to that stack's lowest address. */
-bool on_signal_stack(unsigned long *base)
+/* Whether the thread is on its alternate stack. That has no size if there is none. */
+bool on_signal_stack(struct signal_stack *found)
 {
 	stack_t stack;
 
 	stack.ss_flags = 0;
 	stack.ss_sp = NULL;
+	stack.ss_size = 0;
 	machine_syscall(__NR_sigaltstack, 0, (long)&stack, 0);
-	*base = (unsigned long)stack.ss_sp;
+	found->base = (unsigned long)stack.ss_sp;
+	found->size = stack.ss_size;
 	return stack.ss_flags & SS_ONSTACK;
 }
 

@@ -86,7 +86,8 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		break;
 	case WATCH_SETJMP:
 		lanes_suspend(rt);
-		divert(rt, entry, watch);
+		if (divert(rt, entry, watch))
+			runtime_setjmp(rt, entry->sp);
 		break;
 	case WATCH_SWAPCONTEXT:
 		lanes_suspend(rt);

@@ -81,6 +81,8 @@ static void step_note(struct scanner *scanner, const u32 *note)
 	} else if (is_note(note, NOTE_RESULT)) {
 		memcpy(scanner->result, note, sizeof(scanner->result));
 		scanner->result[0] = NOTE(NOTE_RESULT, 3);
+	} else if (is_note(note, NOTE_LEFT_NOW)) {
+		scanner->result[0] = NOTE(NOTE_LEFT_NOW, 0);
 	}
 }
 

@@ -40,7 +40,7 @@ struct scanner {
 	u32 capacity;
 	u32 untouched;		/* the least depth since the last scanner__take_change() */
 	u32 *arguments;		/* a note that waits for its entry */
-	u32 result[4];		/* one that waits for its exit, if the first word is not 0 */
+	u32 result[4];		/* a note that waits for its call's end, if the first word is not 0 */
 	bool damaged;		/* all further words are ignored */
 	u32 nr_cut;
 	u32 cut[MAX_RECORD_WORDS];	/* the start of a record whose end is yet to come */

@@ -98,7 +98,8 @@ static void sift_exit(struct sieve *sieve, struct sifted_stream *stream, const u
 
 static void sift_note(struct sieve *sieve, struct sifted_stream *stream, const u32 *note)
 {
-	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) || is_note(note, NOTE_RESULT))
+	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) || is_note(note, NOTE_RESULT) ||
+	    is_note(note, NOTE_LEFT_NOW))
 		return;
 	if (is_note(note, NOTE_WAIT)) {
 		*array_append(stream->waits, stream->nr_waits) = (struct wait_note){

@@ -213,12 +213,17 @@ void calls__exit(struct thread *thread, u64 time)
 	pop(thread, CALL_RETURNED);
 }
 
-void calls__unwound(struct thread *thread, u64 time)
+void calls__unwound(struct thread *thread, u64 time, bool just_now)
 {
+	u32 depth = thread->depth;
+
 	details__drop_result(thread);
 	if (!uncover_sled_call(thread))
 		return;
-	skip_to(thread, time);
+	if (just_now && thread->depth == depth)
+		run_to(thread, time);
+	else
+		skip_to(thread, time);
 	pop_unfinished(thread, CALL_UNWOUND);
 }
 

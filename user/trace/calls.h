@@ -12,7 +12,9 @@
 /* @flags: ENTRY_NO_EXIT and ENTRY_TAIL_CALL. A tail call has an exit of its own. */
 void calls__enter(struct thread *thread, u64 time, struct function *function, u32 flags);
 void calls__exit(struct thread *thread, u64 time);
-void calls__unwound(struct thread *thread, u64 time);
+
+/* A jump has left the innermost call: @just_now, or at some time since the last event. */
+void calls__unwound(struct thread *thread, u64 time, bool just_now);
 
 /* Events are missing here: @lost calls began, and @exits open ones ended. */
 void calls__gap(struct thread *thread, u64 lost, u32 exits);

@@ -75,4 +75,7 @@
 /* No words: a flight recorder has left out what came between the open calls' entries and here. */
 #define NOTE_FORGOTTEN		10
 
+/* No words: the UNWOUND that comes next is of a call that was running until its very time. */
+#define NOTE_LEFT_NOW		11
+
 #endif

@@ -53,7 +53,7 @@ void step__apply(struct thread *thread, struct step step)
 		calls__exit(thread, step.time);
 		break;
 	case STEP_UNWOUND:
-		calls__unwound(thread, step.time);
+		calls__unwound(thread, step.time, step.small);
 		break;
 	case STEP_GAP:
 		calls__gap(thread, step.large, step.small);

@@ -18,6 +18,7 @@ struct stream {
 	u64 epoch;		/* the time at which an event's own bits are zero */
 	u64 lost;
 	bool broken;
+	bool left_now;		/* a NOTE_LEFT_NOW waits for its event */
 
 	/* A record that the end of a piece cut short. */
 	u32 partial[1 + NOTE_MAX_WORDS];
@@ -162,6 +163,8 @@ static void decode_note(struct stream *stream, u32 first, const u32 *words)
 		give_up(stream, "the count of lost calls goes down");
 	else if (type == NOTE_GAP)
 		add_gap(stream, join(words), words[2]);
+	else if (type == NOTE_LEFT_NOW)
+		stream->left_now = true;
 	else if (type == NOTE_WAIT || (type >= NOTE_ARGUMENTS && type <= NOTE_FORGOTTEN))
 		add_threads_note(stream, type, words, size);
 }
@@ -186,7 +189,9 @@ static const u32 *decode_calls(struct stream *stream, const u32 *word, const u32
 			emit(stream, (struct step){ .kind = STEP_ENTER, .time = time,
 						    .function = function, .small = flags });
 		} else if (tag == EVENT_UNWOUND) {
-			emit(stream, (struct step){ .kind = STEP_UNWOUND, .time = time });
+			emit(stream, (struct step){ .kind = STEP_UNWOUND, .time = time,
+						    .small = stream->left_now });
+			stream->left_now = false;
 		} else {
 			break;
 		}

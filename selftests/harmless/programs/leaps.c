@@ -7,8 +7,9 @@
 static jmp_buf plain;
 static sigjmp_buf masked;
 
-static void jump_from_handler(int signal)
+TRACED void traced_handler(int signal)
 {
+	tally();
 	siglongjmp(masked, signal);
 }
 
@@ -48,11 +49,16 @@ TRACED int traced_catch(int how)
 	return keep(traced_throw(3, how));
 }
 
-int main(void)
+/* With "above", the handler's stack lies above that of the calls which it interrupts. */
+int main(int argc, char **argv)
 {
+	struct sigaction action = { .sa_handler = traced_handler, .sa_flags = SA_ONSTACK };
+	char stack[65536];
 	int sum = 0;
 
-	signal(SIGUSR2, jump_from_handler);
+	if (is_mode(argc, argv, "above"))
+		require(!sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL));
+	sigaction(SIGUSR2, &action, NULL);
 	wait_for_go();
 	for (int i = 0; i < 99; i++)
 		sum += traced_catch(i % 3);

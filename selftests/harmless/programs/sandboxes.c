@@ -3,6 +3,7 @@
  * Enters seccomp while it is being traced: with a filter that allows what hooks do ("mild"),
  * an allow-list that does not ("prctl", "seccomp"), or in strict mode ("strict"). With
  * "vfork" a child does so, and with "asleep" the process, which then sleeps through signals.
+ * With "counter" it only forbids itself to read that.
  */
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -53,6 +54,8 @@ TRACED void traced_enter(const char *how)
 	require(syscall(__NR_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) == -1);
 	if (!strcmp(how, "strict"))
 		require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	else if (!strcmp(how, "counter"))
+		require(!prctl(PR_SET_TSC, PR_TSC_SIGSEGV));
 	else if (!strcmp(how, "prctl"))
 		require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, PROGRAM(harsh)));
 	else
