@@ -50,5 +50,13 @@ for end in stop_recording kill_recorder; do
 	check "a static program's backtrace after $end" \
 		owed "$end" bin/static/cancels cancel @start owed cancel
 done
+check "a backtrace in the midst of an attach" \
+	owed stop_recording "$BIN/cancels" callers busy @start @inside enough
+if grep -q '^Seccomp:' /proc/self/status; then
+	check "long ones after the detach, where mmap() would kill" \
+		owed stop_recording "$BIN/cancels" callers @start @inside forbid-mmap callers huge
+else
+	skip "long ones after the detach, where mmap() would kill" "this kernel has no seccomp"
+fi
 check "no file's code changes, and a second recording adds nothing" leaves_little
 tap_done

@@ -12,9 +12,9 @@ sampled() {
 }
 
 for program in bin/samples-*; do
-	for clock in auto syscall; do
-		OPTIONS="--clock $clock --no-wait"
-		check "${program#*-} hooks, clock $clock" sampled "$program"
+	for option in --clock=auto --clock=syscall --entry-only; do
+		OPTIONS="$option --no-wait"
+		check "${program#*-} hooks, $option" sampled "$program"
 		diag "interrupted at $(printed places) places"
 	done
 done

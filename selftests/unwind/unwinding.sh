@@ -32,8 +32,8 @@ cancellation() {
 }
 
 callers() {
-	launch "$1" callers && as_alone "$1" callers && expect_calls t_descend 700 &&
-		grep -q '^callers 10. of 300' "$OUTPUT" &&
+	launch "$1" callers huge && as_alone "$1" callers huge && expect_calls t_descend 700 &&
+		grep -q '^callers 10. of 300' "$OUTPUT" && grep -q 'the last true' "$OUTPUT" &&
 		expect_returned t_descend t_print_callers
 }
 
@@ -43,6 +43,26 @@ callers_among_pads() {
 		awk '/ of 300:/ && NR == FNR { for (i = 5; i <= NF; i++) alone[++count] = $i; next }
 		     / of 300:/ { for (i = 5; i <= NF; i++) found += $i "" == alone[found + 1] "" }
 		     END { exit !(count > 100 && found == count) }' "$TAP_TMP/alone" "$OUTPUT"
+}
+
+# crashes PROGRAM [OPTION]...
+crashes() {
+	program=$1 && shift
+	OPTIONS="$*" launch "$program" crash && as_alone "$program" crash && expect_calls t_load 1
+}
+
+check_crashes() {
+	if "$1" crash | grep -q t_load; then
+		check "a crash handler sees who crashed: $*" crashes "$@"
+	else
+		skip "a crash handler sees who crashed: $*" "this toolchain cannot unwind out of a handler"
+	fi
+}
+
+# The thread sleeps for 1 s in a cleanup, and so within the call that is being left.
+keeps_its_time() {
+	LINGER=1 OPTIONS="$*" launch "$BIN/cancels" cancel && expect_unwound t_thread 2 &&
+		at_least "their time" 2000 "$(field t_thread total_ns | sed 's/......$//')"
 }
 
 late_unwinder() {
@@ -79,6 +99,12 @@ for flavour in $(flavours); do
 done
 check_if_cleans_up "$BIN/cancels" "a cancelled call ends as it is left" \
 	closed_at_once t_middle "$BIN/cancels" cancel
+check_if_cleans_up "$BIN/cancels" "and has its time up to then" keeps_its_time
+check_if_cleans_up "$BIN/cancels" "also under --min-duration" keeps_its_time --min-duration 500ms
+for flavour in bare bare-static; do
+	check_crashes "bin/$flavour/cancels"
+	check_crashes "bin/$flavour/cancels" --entry-only
+done
 
 if [ -f bin/unreachable ]; then
 	check "an unwinder that cannot be reached leaves only entries" unreachable

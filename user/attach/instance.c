@@ -39,7 +39,7 @@ static void lay_out(struct instance *instance, const struct geometry *geometry, 
 	parts[PART_RINGS].size = SLEDTRACE_RING_OFFSET(geometry->nr_lanes, geometry->ring_size,
 						       geometry->nr_lanes);
 	others = parts[PART_CODE].size + parts[PART_GATE].size;
-	parts[PART_DATA].size = ALIGN(lanes_end + nr_pads * sizeof(long) + others,
+	parts[PART_DATA].size = ALIGN(lanes_end + (nr_pads + SCRATCH_WORDS) * sizeof(long) + others,
 				      SLEDTRACE_AREA_ALIGN) - others;
 	for (unsigned int i = 0; i < NR_PARTS; i++)
 		parts[i].address = i ? parts[i - 1].address + parts[i - 1].size : base;

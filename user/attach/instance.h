@@ -8,7 +8,6 @@
 #include "runtime/selection.h"
 
 #define RUNTIME_MAGIC	0x656d69746e757253ULL	/* "Sruntime" */
-#define ISLAND_MAGIC	0x73646e616c736953ULL	/* "Sislands" */
 
 #define MIN_BUCKETS	(1U << 13)
 #define MAX_BUCKETS	(1U << 20)

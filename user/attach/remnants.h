@@ -8,20 +8,6 @@
 
 #include "attach/instance.h"
 
-struct island_entry {
-	u64 site;
-	u32 offset;		/* of its stub, from the start of the island */
-	u32 id;
-};
-
-/* The start of an island: a mapping of stubs, near their sites. */
-struct island_header {
-	struct landmark landmark;
-	u32 size;
-	u32 nr_entries;
-	struct island_entry entries[];
-};
-
 static inline size_t island_header_size(size_t nr_entries)
 {
 	return sizeof(struct island_header) + nr_entries * sizeof(struct island_entry);

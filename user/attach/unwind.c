@@ -95,12 +95,13 @@ static int map_guide(struct guide_draft *draft, struct backend *backend, struct 
 	return err ?: backend->ops->map(backend, &mapping, 1);
 }
 
-/* A static program's table lies among its code, which is left alone unless there is need. */
-static bool is_worth_linking(const struct route *route, const struct plan *plan)
+/*
+ * With no return diverted, a signal handler may still unwind out of a hook. But a static
+ * program's table lies among its code, which is left alone unless there is need.
+ */
+static bool is_worth_linking(const struct route *route)
 {
-	if (route->kind == ROUTE_EXIDX)
-		return plan__uses_pads(plan) && may_unwind(route->object->image);
-	return route->kind != ROUTE_NONE && plan__has_exits(plan);
+	return route->kind == ROUTE_EXIDX ? may_unwind(route->object->image) : route->kind != ROUTE_NONE;
 }
 
 int unwind__install(struct unwind *unwind, struct backend *backend, const struct instance *instance,
@@ -114,13 +115,13 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 	bool link, leads_to_newest;
 	int err = 0;
 
-	*unwind = (struct unwind){ .uses_pads = plan__uses_pads(patches->plan) };
+	*unwind = (struct unwind){};
 	route__find(route, patches->plan->process);
 	/* The plan has allowed for any lasting problem. libgcc unlists a record while it sorts it. */
 	if (route->problem && plan__needs_route(patches->plan))
 		return log_error(EAGAIN, "process %d changed its unwind tables during the attach\n"
 				 "try again", backend->pid);
-	link = is_worth_linking(route, patches->plan);
+	link = is_worth_linking(route);
 	guide_draft__survey(&draft, remnants, islands);
 	leads_to_newest = ALIGN_DOWN(route->leads_to, STUB_PAGE) == draft.previous.landmark.address;
 
@@ -147,5 +148,5 @@ int unwind__settle(const struct unwind *unwind, struct backend *backend)
 		return 0;
 	if (unwind->route.kind == ROUTE_EXPORTS)
 		return exports__rebind(&unwind->route, backend, &unwind->guide);
-	return unwind->uses_pads ? static__filter_backtraces(&unwind->route, backend, &unwind->guide) : 0;
+	return static__filter_backtraces(&unwind->route, backend, &unwind->guide);
 }

@@ -9,7 +9,6 @@
 struct unwind {
 	struct route route;
 	struct guide guide;	/* that the unwinder has been led to, or zeros */
-	bool uses_pads;
 };
 
 /*

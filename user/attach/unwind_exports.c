@@ -145,24 +145,6 @@ int exports__copy_symbols(const struct route *route, const struct guide *guide, 
 			       route->process->pid) : 0;
 }
 
-int exports__link(const struct route *route, struct backend *backend, const struct guide *guide,
-		  u64 symbols)
-{
-	u64 bias = route->object->bias;
-	int err = 0;
-
-	if (route->needs_symbols)
-		return replace_word(backend, symtab_pointer(route->object), route->address, symbols);
-
-	for (enum guide_entry entry = 0; entry < NR_WRAPPED && !err; entry++) {
-		if (is_redirected(route, entry))
-			err = replace_word(backend, value_address(route, entry),
-					   definition(route, entry) - bias,
-					   guide__thunk(guide, entry) - bias);
-	}
-	return err;
-}
-
 /*
  * A slot that is not bound yet will find the new symbol, if there is one. One that
  * is bound to an interposer stays so.
@@ -194,6 +176,46 @@ static bool is_rebound(const struct route *route, const struct image *image, enu
 	return is_redirected(route, entry) ||
 	       (entry == GUIDE_ITERATE_PHDR && route->wrapped[entry] && !native.unwind->ehabi &&
 		image__imports(image, names[entry]) && unwinds_by_iterating(image));
+}
+
+/* backtrace() comes last: its wrapper cannot be unwound before every lookup knows the guide. */
+static int rebind_objects(const struct route *route, struct backend *backend,
+			  const struct guide *guide, const struct process *process)
+{
+	int err = 0;
+
+	for (enum guide_entry entry = 0; entry < NR_WRAPPED && !err; entry++) {
+		for (size_t i = 0; i < process->nr_objects && !err; i++) {
+			if (is_rebound(route, process->objects[i].image, entry))
+				err = rebind_slots(route, backend, guide, &process->objects[i], entry);
+		}
+	}
+	return err;
+}
+
+static int replace_symbols(const struct route *route, struct backend *backend,
+			   const struct guide *guide, u64 symbols)
+{
+	u64 bias = route->object->bias;
+	int err = 0;
+
+	if (route->needs_symbols)
+		return replace_word(backend, symtab_pointer(route->object), route->address, symbols);
+
+	for (enum guide_entry entry = 0; entry < NR_WRAPPED && !err; entry++) {
+		if (is_redirected(route, entry))
+			err = replace_word(backend, value_address(route, entry),
+					   definition(route, entry) - bias,
+					   guide__thunk(guide, entry) - bias);
+	}
+	return err;
+}
+
+int exports__link(const struct route *route, struct backend *backend, const struct guide *guide,
+		  u64 symbols)
+{
+	return replace_symbols(route, backend, guide, symbols) ?:
+	       rebind_objects(route, backend, guide, route->process);
 }
 
 static bool is_in_known_object(const struct process *process, const struct mapping *mapping)
@@ -228,14 +250,7 @@ int exports__rebind(const struct route *route, struct backend *backend, const st
 	if (!err && has_new_objects(process))
 		err = process__open(process->pid, &process);
 
-	for (size_t i = 0; i < process->nr_objects && !err; i++) {
-		const struct object *object = &process->objects[i];
-
-		for (enum guide_entry entry = 0; entry < NR_WRAPPED && !err; entry++) {
-			if (is_rebound(route, object->image, entry))
-				err = rebind_slots(route, backend, guide, object, entry);
-		}
-	}
+	err = err ?: rebind_objects(route, backend, guide, process);
 	if (process != route->process)
 		process__close(process);
 	return err;

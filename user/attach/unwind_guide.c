@@ -236,7 +236,7 @@ static int append_frames(struct guide_draft *draft)
 	guide->frames_end = guide->frames + cfi.bytes.size;
 	bytes__number(&draft->bytes, 0, sizeof(long));
 	if (draft->route->kind == ROUTE_REGISTRY)
-		registry__index(guide, cfi.bytes.data, &draft->bytes);
+		registry__index(draft->route, guide, cfi.bytes.data, &draft->bytes);
 	bytes__free(&cfi.bytes);
 	return err;
 }

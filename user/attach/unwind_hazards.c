@@ -127,7 +127,7 @@ static bool any_hook(const struct plan *plan, bool (*matches)(const struct hook 
 	return false;
 }
 
-bool plan__uses_pads(const struct plan *plan)
+static bool plan__uses_pads(const struct plan *plan)
 {
 	return any_hook(plan, hook__uses_pads);
 }

@@ -11,11 +11,10 @@ void plan__spare_returns(struct plan *plan, bool entry_only);
 /* unwind_readers.c: its part for the functions that read their own. */
 void plan__spare_readers(struct plan *plan);
 
-/* Whether @hook, or any sled hook of @plan, replaces return addresses by pads. */
+/* Whether @hook replaces return addresses by pads. */
 bool hook__uses_pads(const struct hook *hook);
-bool plan__uses_pads(const struct plan *plan);
 
-/* Whether its pads would harm the process unless the unwinder were told about them. */
+/* Whether the pads of @plan would harm the process unless the unwinder were told about them. */
 bool plan__needs_route(const struct plan *plan);
 
 /* Whether any sled hook of @plan may record exits, in whichever way. */

@@ -3,7 +3,8 @@
  * A static program that has no .eh_frame_hdr, or an old C library, registers its frames
  * with libgcc as it starts. Up to GCC 12 the records are in two lists: those that have yet
  * to be sorted, and the others by falling address. A record of ours, sorted from the start
- * and for higher addresses than the program's, is at home at the head of either.
+ * and for higher addresses than the program's, is at home at the head of either. A second,
+ * for the stubs that lie below the program, is at home right after the program's own.
  */
 #include "arch/stubs.h"
 #include "attach/unwind_route.h"
@@ -23,6 +24,8 @@ struct record {
 	unsigned long flags;
 	unsigned long next;
 };
+
+enum { HIGH_RECORD, LOW_RECORD, NR_RECORDS };
 
 /* Its struct fde_vector. The addresses of the FDEs follow. */
 struct index {
@@ -123,11 +126,14 @@ static int compare_fdes(const void *a, const void *b)
 	return compare(((const struct fde *)a)->start, ((const struct fde *)b)->start);
 }
 
-/* Stubs are left out, since they may lie below the program. */
-void registry__index(const struct guide *guide, const u8 *frames, struct bytes *index)
+struct fdes {
+	struct fde *all;
+	size_t count;
+};
+
+/* @frames is a copy of the @size bytes at @address. */
+static void add_fdes(struct fdes *fdes, const u8 *frames, size_t size, unsigned long address)
 {
-	size_t size = guide->stub_frames - guide->frames, count = 0;
-	struct fde *fdes = NULL;
 	struct entry entry;
 
 	for (size_t at = 0; at + sizeof(entry) <= size; at += sizeof(u32) + entry.length) {
@@ -135,53 +141,88 @@ void registry__index(const struct guide *guide, const u8 *frames, struct bytes *
 		if (entry.length > size - at)
 			break;
 		if (entry.cie)
-			*array_append(fdes, count) = (struct fde){
-				entry.start, (unsigned long)guide->frames + at
-			};
+			*array_append(fdes->all, fdes->count) = (struct fde){ entry.start, address + at };
 	}
-	if (count)
-		qsort(fdes, count, sizeof(*fdes), compare_fdes);
+}
 
-	bytes__add(index, &(struct index){ guide->landmark.address, count }, sizeof(struct index));
-	for (size_t i = 0; i < count; i++)
-		bytes__number(index, fdes[i].address, sizeof(long));
-	free(fdes);
+static void add_earlier_stubs(struct fdes *fdes, const struct process *process, struct guide guide)
+{
+	for (unsigned long left = guide.generation;
+	     left && guide.previous && guide__read(&guide, process, (unsigned long)guide.previous); left--) {
+		size_t size = min((size_t)(guide.frames_end - guide.stub_frames), (size_t)SLEDTRACE_MAX_DATA);
+		u8 *frames = zalloc(1, size + 1);
+
+		if (!process__read(process, (unsigned long)guide.stub_frames, frames, size))
+			add_fdes(fdes, frames, size, (unsigned long)guide.stub_frames);
+		free(frames);
+	}
+}
+
+void registry__index(const struct route *route, const struct guide *guide, const u8 *frames,
+		     struct bytes *index)
+{
+	struct fdes fdes = {};
+
+	add_fdes(&fdes, frames, guide->frames_end - guide->frames, (unsigned long)guide->frames);
+	add_earlier_stubs(&fdes, route->process, *guide);
+	if (fdes.count)
+		qsort(fdes.all, fdes.count, sizeof(*fdes.all), compare_fdes);
+
+	bytes__add(index, &(struct index){ guide->landmark.address, fdes.count }, sizeof(struct index));
+	for (size_t i = 0; i < fdes.count; i++)
+		bytes__number(index, fdes.all[i].address, sizeof(long));
+	free(fdes.all);
 }
 
 /* libgcc writes to a record as it moves it from one list to the other. */
-static int add_record(const struct route *route, struct backend *backend, unsigned long index,
-		      struct space *space)
+static int add_records(const struct route *route, struct backend *backend, unsigned long index,
+		       struct space *space)
 {
-	struct extent program = program_extent(route);
-	struct record record = {
-		.lowest = program.address + program.size,
-		.frames = index,
-		.flags = RECORD_SORTED,
-		.next = route->record,
+	struct record records[NR_RECORDS] = {
+		[HIGH_RECORD] = {
+			.lowest = image__code_end(route->object->image) + route->object->bias,
+			.frames = index,
+			.flags = RECORD_SORTED,
+			.next = route->record,
+		},
+		[LOW_RECORD] = { .frames = index, .flags = RECORD_SORTED },
 	};
 	struct sledtrace_mapping page = {
 		.address = space__find_far(space, space->page_size, space->page_size),
 		.size = space->page_size,
-		.data = (unsigned long)&record,
-		.data_size = sizeof(record),
+		.data = (unsigned long)records,
+		.data_size = sizeof(records),
 		.kind = SLEDTRACE_MAP_DATA,
 	};
+	u64 link = route->record + offsetof(struct record, next);
+	unsigned long next = 0;
+	int err;
 
 	if (!page.address)
 		return log_error(ENOMEM, "process %d has no room for a page of unwind tables",
 				 backend->pid);
-	return backend->ops->map(backend, &page, 1) ?:
-	       replace_word(backend, route->address, route->record, page.address);
+	err = backend->ops->map(backend, &page, 1) ?:
+	      replace_word(backend, route->address, route->record, page.address);
+	/* Further records are the program's own doing, and may belong anywhere. */
+	if (err || process__read(route->process, link, &next, sizeof(next)) || next)
+		return err;
+	return replace_word(backend, link, 0, page.address + LOW_RECORD * sizeof(struct record));
 }
 
 int registry__link(const struct route *route, struct backend *backend, const struct guide *guide,
 		   struct space *space)
 {
-	unsigned long index = (unsigned long)guide->frames_end + sizeof(long), old = 0;
-	u64 field = route->record + offsetof(struct record, frames);
+	unsigned long index = (unsigned long)guide->frames_end + sizeof(long);
+	int err = 0;
 
 	if (!route->leads_to)
-		return add_record(route, backend, index, space);
-	process__read(route->process, field, &old, sizeof(old));
-	return replace_word(backend, field, old, index);
+		return add_records(route, backend, index, space);
+	for (size_t i = 0; i < NR_RECORDS && !err; i++) {
+		u64 field = route->record + i * sizeof(struct record) + offsetof(struct record, frames);
+		unsigned long old = 0;
+
+		process__read(route->process, field, &old, sizeof(old));
+		err = replace_word(backend, field, old, index);
+	}
+	return err;
 }

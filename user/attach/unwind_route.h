@@ -61,7 +61,8 @@ int exports__rebind(const struct route *route, struct backend *backend, const st
 
 /* unwind_registry.c. @frames is a copy of the guide's, and @index goes right after their end. */
 void registry__find(struct route *route);
-void registry__index(const struct guide *guide, const u8 *frames, struct bytes *index);
+void registry__index(const struct route *route, const struct guide *guide, const u8 *frames,
+		     struct bytes *index);
 int registry__link(const struct route *route, struct backend *backend, const struct guide *guide,
 		   struct space *space);
 

@@ -40,6 +40,18 @@ struct extent image__loaded_extent(const struct image *image)
 	return extent;
 }
 
+u64 image__code_end(const struct image *image)
+{
+	GElf_Phdr header;
+	u64 end = 0;
+
+	for (int i = 0; gelf_getphdr(image->file->elf, i, &header); i++) {
+		if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
+			end = header.p_vaddr + header.p_memsz;
+	}
+	return end;
+}
+
 static Elf_Scn *section_of_type(const struct image *image, u32 type, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;

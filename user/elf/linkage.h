@@ -25,6 +25,9 @@ struct extent image__segment(const struct image *image, u32 type);
 /* From the start of the first PT_LOAD to the end of the last. */
 struct extent image__loaded_extent(const struct image *image);
 
+/* Where its last executable segment ends. */
+u64 image__code_end(const struct image *image);
+
 /* What follows the last byte that is loaded from the file, from a whole word on. */
 struct extent image__zeroed_extent(const struct image *image);
 

@@ -3,7 +3,7 @@
  * What the runtime keeps in the target. The tracer, the runtime's C code and the
  * trampolines all include this. Documentation/design.rst has the whole picture.
  *
- *   data    struct runtime_state, lanes, return addresses	survives fork and detach
+ *   data    struct runtime_state, lanes, returns, scratch	survives fork and detach
  *   code    struct runtime, hook table, trampolines, pads	survives fork and detach
  *   gate    struct gate					zeroed by fork and detach
  *   rings   struct sledtrace_area				shared with the reader
@@ -105,11 +105,29 @@
 #define NO_KEY			(~0UL)
 #define LANE_FRAMES		240
 #define MAX_FRAMES		0x20000
+/* After the return addresses: room for a long backtrace. */
+#define SCRATCH_WORDS		4112
 
 /* Starts each piece of code that is left in a target, so that the next tracer can find it. */
 struct landmark {
 	u64 magic;
 	u64 address;		/* its own, which a stray copy would not match */
+};
+
+#define ISLAND_MAGIC		0x73646e616c736953ULL	/* "Sislands" */
+
+struct island_entry {
+	u64 site;
+	u32 offset;		/* of its stub, from the start of the island */
+	u32 id;
+};
+
+/* The start of an island: a mapping of stubs, near their sites. */
+struct island_header {
+	struct landmark landmark;
+	u32 size;
+	u32 nr_entries;
+	struct island_entry entries[];
 };
 
 /* An open call, or a barrier: see frames.c. */
@@ -195,6 +213,7 @@ struct runtime_state {
 	u32 next_victim;	/* the lane to check next for a dead owner */
 	long tid_offset;	/* the last that was found */
 	u32 early_filters;	/* see sandbox.h */
+	u32 scratch_taken;
 	bool has_suspended;	/* some lane has been, or still is */
 	struct lane lanes[];
 };

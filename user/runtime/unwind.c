@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stands in for the C library's functions that find unwind tables, and for backtrace(). */
-#include <linux/mman.h>
-
+/* Stands in for the C library's functions that find unwind tables. */
 #include "runtime/unwind.h"
 #include "util/search.h"
 
 #define UA_CLEANUP_PHASE	2
-
-/* Each caller may come with a pad, and our own frames and a signal's with a few more. */
-#define RAW_FRAMES(callers)	(2UL * (callers) + 16)
-#define CALLERS_ON_STACK	56
 
 /* The start of glibc's struct dl_find_object. */
 struct found_object {
@@ -36,11 +30,8 @@ typedef int (*find_object_fn)(unsigned long address, struct found_object *found)
 typedef const void *(*find_exidx_fn)(unsigned long address, int *count);
 typedef int (*object_visitor)(struct object_info *info, size_t size, void *data);
 typedef int (*iterate_phdr_fn)(object_visitor visit, void *data);
-typedef int (*backtrace_fn)(unsigned long *buffer, int size);
-typedef int (*frame_visitor)(const unsigned long *context, void *data);
-typedef int (*walk_stack_fn)(frame_visitor visit, void *data);
 
-static const struct guide_region *region_at(const struct guide *guide, unsigned long address)
+const struct guide_region *region_at(const struct guide *guide, unsigned long address)
 {
 	size_t count = count_up_to(guide->regions, guide->nr_regions, start, address);
 
@@ -101,67 +92,6 @@ int runtime_iterate_phdr(object_visitor visit, void *data, const struct guide *g
 			       data);
 	}
 	return result;
-}
-
-static int keep_callers(unsigned long *to, int size, const unsigned long *from, int count,
-			const struct guide *guide)
-{
-	int kept = 0;
-
-	for (int i = 0; i < count && kept < size; i++) {
-		if (!guide_for(guide, from[i]))
-			to[kept++] = from[i];
-	}
-	return kept;
-}
-
-int runtime_backtrace(unsigned long *buffer, int size, const struct guide *guide)
-{
-	backtrace_fn real = (backtrace_fn)guide->wrapped[GUIDE_BACKTRACE];
-	unsigned long on_stack[RAW_FRAMES(CALLERS_ON_STACK)], *raw = NULL;
-	int count;
-
-	if (size <= 0)
-		return real(buffer, size);
-	if (size <= CALLERS_ON_STACK) {
-		count = real(on_stack, RAW_FRAMES(size));
-		return keep_callers(buffer, size, on_stack, count, guide);
-	}
-
-	count = real(buffer, size);
-	if (count == size)
-		raw = machine_mmap(0, RAW_FRAMES(size) * sizeof(*raw), PROT_READ | PROT_WRITE,
-				   MAP_PRIVATE | MAP_ANONYMOUS);
-	if (!raw || syscall_failed(raw))
-		return keep_callers(buffer, size, buffer, count, guide);
-
-	count = keep_callers(buffer, size, raw, real(raw, RAW_FRAMES(size)), guide);
-	machine_syscall(__NR_munmap, (long)raw, RAW_FRAMES(size) * sizeof(*raw), 0);
-	return count;
-}
-
-struct walk {
-	const struct guide *guide;
-	frame_visitor visit;
-	void *data;
-};
-
-int runtime_visit_if_caller(const unsigned long *context, void *data)
-{
-	const struct walk *walk = data;
-
-	if (guide_for(walk->guide, context[walk->guide->context_cfa + 1]))
-		return URC_NO_REASON;
-	return walk->visit(context, walk->data);
-}
-
-/* Stands in for the _Unwind_Backtrace() that a static program's backtrace() calls. */
-int runtime_walk_stack(frame_visitor visit, void *data, const struct guide *guide)
-{
-	struct walk walk = { guide, visit, data };
-
-	return ((walk_stack_fn)guide->wrapped[GUIDE_BACKTRACE])((frame_visitor)guide->frame_filter,
-							       &walk);
 }
 
 /*

@@ -10,6 +10,9 @@
 #define URC_NO_REASON		0
 #define URC_CONTINUE_UNWIND	8
 
+/* The region of this one guide that holds @address, or NULL. */
+const struct guide_region *region_at(const struct guide *guide, unsigned long address);
+
 /* The guide, from @guide back, that describes @address; or NULL. */
 const struct guide *guide_for(const struct guide *guide, unsigned long address);
 

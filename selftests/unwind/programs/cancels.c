@@ -3,12 +3,27 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "scenario.h"
 
 #define MAX_FRAMES	300
+/* More than the runtime has room for without a mapping. */
+#define HUGE_FRAMES	2100
+#define LOAD_BYTES	48
+
+#ifdef __NR_mmap2
+#define MMAP		__NR_mmap2
+#else
+#define MMAP		__NR_mmap
+#endif
 
 /* Sizes of a backtrace that also say how it is taken. */
 #define BY_TAIL_CALL	5
@@ -122,6 +137,91 @@ static void callers(void)
 		t_descend(99, sizes[i]);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
+WHOLE void t_plunge(int depth)
+{
+	static void *callers[HUGE_FRAMES];
+	int count;
+
+	if (depth) {
+		t_plunge(depth - 1);
+		NOT_A_TAIL_CALL();
+		return;
+	}
+	count = backtrace(callers, HUGE_FRAMES);
+	printf("%d callers, the last %s\n", count, callers[HUGE_FRAMES - 1] == callers[1] ? "true" : "not");
+}
+
+static void huge(void)
+{
+	t_plunge(HUGE_FRAMES);
+}
+
+static void forbid_mmap(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, MMAP, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(code) / sizeof(*code), code };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		exit(1);
+}
+
+static pthread_t tracer;
+static int had_enough;
+
+static void *keep_tracing(void *unused __attribute__((__unused__)))
+{
+	void *callers[8];
+	int usual = backtrace(callers, 8), odd = 0;
+
+	while (!__atomic_load_n(&had_enough, __ATOMIC_RELAXED))
+		odd += backtrace(callers, 8) != usual;
+	printf("%d odd backtraces\n", odd);
+	return NULL;
+}
+
+static void busy(void)
+{
+	pthread_create(&tracer, NULL, keep_tracing, NULL);
+}
+
+static void enough(void)
+{
+	__atomic_store_n(&had_enough, 1, __ATOMIC_RELAXED);
+	pthread_join(tracer, NULL);
+}
+
+/* With no sled, the instruction that faults is one that moves. */
+WHOLE int t_load(const int *numbers)
+{
+	return numbers[0] * numbers[1] + numbers[2] * numbers[3];
+}
+
+static void print_crash(int signal)
+{
+	void *callers[16];
+	int count = backtrace(callers, 16);
+
+	for (int i = 0; i < count; i++) {
+		if ((uintptr_t)callers[i] - ((uintptr_t)t_load & ~1UL) < LOAD_BYTES)
+			puts("crashed in t_load");
+		else
+			printf("from %03x\n", (unsigned int)((uintptr_t)callers[i] % 4096));
+	}
+	_exit(signal != SIGSEGV);
+}
+
+static void crash(void)
+{
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = print_crash }, NULL);
+	printf("%d\n", t_load(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
+}
+
 WHOLE void t_owed(void)
 {
 	pause_at("@inside");
@@ -164,6 +264,11 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{ "cancel", cancel },
 		{ "callers", callers },
+		{ "huge", huge },
+		{ "forbid-mmap", forbid_mmap },
+		{ "busy", busy },
+		{ "enough", enough },
+		{ "crash", crash },
 		{ "owed", t_owed },
 		{ "plugin", plugin },
 		{ "objects", objects },
