@@ -54,6 +54,8 @@ void prologue__store(struct prologue *prologue, struct value address, struct val
 {
 	s64 slot = wrap(prologue, address).number;
 
+	if (value.kind == VALUE_RETURN && (prologue->saved || address.kind != VALUE_STACK))
+		prologue->stored_again = true;
 	if (prologue->saved) {
 		prologue->lost |= address.kind == VALUE_STACK && slot == prologue->slot;
 	} else if (value.kind == VALUE_RETURN) {

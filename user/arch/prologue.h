@@ -47,6 +47,7 @@ struct prologue {
 
 	bool saved;		/* the return address is in @slot, from the entry SP */
 	bool lost;		/* it is not known to be only there */
+	bool stored_again;	/* a copy has gone to memory as data */
 	u64 saved_at;		/* the instruction that put it there, if any did */
 	s64 slot;
 	enum site_signing signing;

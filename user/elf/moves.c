@@ -94,9 +94,11 @@ static void keep_clear(const struct proof *proof, struct function *function, u64
 	if (!function->moved)
 		return;
 	offset = without_thumb_bit(function, address) - function->sites->address;
-	/* A Thumb branch that seems to go into the middle of an instruction is data. */
-	if (!offset || offset >= function->sites->size ||
-	    (function->thumb && !(function->sites->inner & BIT(offset))))
+	if (!offset || offset >= function->sites->size)
+		return;
+	/* What seems to lead into the middle of an instruction is data, except on x86. */
+	if (function->thumb ? !(function->sites->inner & BIT(offset)) :
+			      proof->image->machine != EM_X86_64 && offset % 4)
 		return;
 
 	site = image__site_at(proof->image, function->address, function->thumb);

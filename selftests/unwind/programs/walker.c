@@ -51,7 +51,8 @@ WHOLE void t_reads_realigned(int argc)
 
 	aligned[0] = 0;
 	sized[0] = aligned[0];
-	puts(place_of((char *)__builtin_return_address(0) + sized[0]));
+	if (!sized[0])
+		puts(place_of(__builtin_return_address(0)));
 }
 
 static WHOLE __attribute__((__cold__)) void rarely(void)

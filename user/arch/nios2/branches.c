@@ -15,9 +15,8 @@ static bool decode(u32 insn, struct branch *branch)
 		branch->to = ALIGN_DOWN(branch->from, NIOS2_SEGMENT) + nios2_j_target(insn);
 		return true;
 	}
-	/* br, bge, blt, bne, beq, bgeu and bltu are every eighth opcode from 6 to 0x36. */
 	branch->to = branch->from + 4 + insn_signed(insn >> 6, 16);
-	return opcode % 8 == 6 && opcode <= 0x36;
+	return nios2_is_branch(opcode);
 }
 
 /* A program's PLT entry: movhi r15, high; ldw r15, low(r15); jmp r15 */

@@ -4,7 +4,6 @@
 #include "arch/nios2/move.h"
 
 #define OP(n)		(1ULL << (n))
-#define R_TYPE		0x3a
 #define BR		0x06
 
 /* Sets of opcodes. The first has arithmetic, comparisons and loads, which all write register B. */
@@ -16,8 +15,8 @@
 #define FLUSHES		(OP(0x1b) | OP(0x3b))
 #define BRANCHES	(OP(BR) | OP(0x0e) | OP(0x16) | OP(0x1e) | OP(0x26) | OP(0x2e) | OP(0x36))
 
-/* Extended opcodes, of R_TYPE. The set has logic, shifts, comparisons and arithmetic. */
-enum { RET = 0x05, JMP = 0x0d, NEXTPC = 0x1c, CALLR = 0x1d, TRAP = 0x2d, BREAK = 0x34, SYNC = 0x36 };
+/* Extended opcodes, of NIOS2_R_TYPE. The set has logic, shifts, comparisons and arithmetic. */
+enum { RET = 0x05, JMP = 0x0d, NEXTPC = 0x1c, TRAP = 0x2d, BREAK = 0x34, SYNC = 0x36 };
 
 #define WRITES_C	(OP(0x06) | OP(0x0e) | OP(0x16) | OP(0x1e) | OP(0x02) | OP(0x03) | OP(0x0b) | \
 			 OP(0x12) | OP(0x13) | OP(0x1a) | OP(0x1b) | OP(0x3a) | OP(0x3b) | OP(0x08) | \
@@ -30,10 +29,10 @@ static void decode_r_type(struct move *move)
 	u32 c = insn_field(move->insn, 21, 17);
 
 	move->jumps = opx == RET || opx == JMP;
-	move->reg = opx == CALLR ? a : c;
+	move->reg = opx == NIOS2_OPX_CALLR ? a : c;
 	if (opx == TRAP || opx == BREAK)
 		move->kind = MOVE_TRAP;
-	else if (opx == CALLR && a != NIOS2_RA)
+	else if (opx == NIOS2_OPX_CALLR && a != NIOS2_RA)
 		move->kind = MOVE_CALL_INDIRECT;
 	else if (opx == NEXTPC && c != NIOS2_SP && c != NIOS2_RA)
 		move__aim(move, MOVE_ADDRESS, move->code.address + 4);
@@ -50,7 +49,7 @@ size_t nios2_decode_move(struct move *move, const struct move *block __maybe_unu
 	if (address % 4)
 		return 4;
 	move->insn = insn;
-	if (op == R_TYPE) {
+	if (op == NIOS2_R_TYPE) {
 		decode_r_type(move);
 	} else if (op == NIOS2_CALL || op == NIOS2_JMPI) {
 		move__aim(move, op == NIOS2_CALL ? MOVE_CALL : MOVE_BRANCH,

@@ -9,9 +9,6 @@
 #define MCOUNT_RA	8	/* where -pg keeps the return address while it calls _mcount */
 #define DWARF_PC	32
 
-#define MOV_FROM_RA		0xf801883aU
-#define DESTINATION_MASK	(31U << 17)
-
 static void nios2_thunk(unsigned int argument, u64 value, u64 function, u8 *code)
 {
 	struct emitter out = { code, 0 };
@@ -79,14 +76,40 @@ static size_t nios2_redirect(struct code code, u64 target, u8 *bytes)
 	return out.next - bytes;
 }
 
-/* Compilers put nothing else in ra, so any "mov rN, ra" will do. */
+enum link_use { LINK_KEPT, LINK_READ, LINK_REPLACED };
+
+/* @save is the instruction that has put ra in the frame, or 0. Calls and epilogues keep it. */
+static enum link_use use_of_link(u32 insn, u32 *save)
+{
+	u32 opcode = insn & NIOS2_OPCODE_MASK, a = insn_field(insn, 31, 27), b = insn_field(insn, 26, 22);
+
+	if (opcode == NIOS2_CALL || opcode == NIOS2_JMPI || insn == NIOS2_RET)
+		return LINK_KEPT;
+	if (a == NIOS2_RA)
+		return LINK_READ;
+	if (opcode == NIOS2_R_TYPE && b != NIOS2_RA)
+		return insn_field(insn, 21, 17) == NIOS2_RA && insn_field(insn, 16, 11) != NIOS2_OPX_CALLR ?
+		       LINK_REPLACED : LINK_KEPT;
+	if (b != NIOS2_RA)
+		return LINK_KEPT;
+	if (opcode == NIOS2_STW && a == NIOS2_SP && (!*save || *save == insn)) {
+		*save = insn;
+		return LINK_KEPT;
+	}
+	if (opcode == NIOS2_LDW && a == NIOS2_SP)
+		return LINK_KEPT;
+	return opcode == NIOS2_R_TYPE || opcode == NIOS2_STW || nios2_is_branch(opcode) ? LINK_READ : LINK_REPLACED;
+}
+
+/* A compiler that runs out of registers uses ra too, once it has saved that. */
 static bool nios2_reads_link(const struct image *image __maybe_unused, struct code code)
 {
-	for (; code.size; code = code__skip(code, 4)) {
-		if ((code__u32(code, 0) & ~DESTINATION_MASK) == MOV_FROM_RA)
-			return true;
-	}
-	return false;
+	enum link_use use = LINK_KEPT;
+	u32 save = 0;
+
+	for (; code.size && use == LINK_KEPT; code = code__skip(code, 4))
+		use = use_of_link(code__u32(code, 0), &save);
+	return use == LINK_READ;
 }
 
 const struct unwind_ops nios2_unwind_ops = {
