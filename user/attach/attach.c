@@ -197,6 +197,7 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	if (err)
 		return err;
 	space__init(&space, plan->process);
+	space.shun_below = unwind__lowest_reached(plan->process);
 	remnants__find(&remnants, plan->process);
 
 	err = patches__init(&patches, plan, &remnants);

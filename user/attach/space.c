@@ -85,6 +85,8 @@ u64 space__find_near(const struct space *space, u64 lowest, u64 end, u64 size, b
 		if (gap->heap_room && !crowd_heap && address < gap->start / 2 + gap->end / 2)
 			continue;
 		distance = address < middle ? middle - address : address - middle;
+		if (address < space->shun_below)
+			distance += end - lowest;
 		if (distance < best_distance) {
 			best = address;
 			best_distance = distance;

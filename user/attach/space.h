@@ -15,6 +15,7 @@ struct space {
 	struct gap *gaps;
 	size_t nr_gaps;
 	u64 page_size;
+	u64 shun_below;		/* what is near, but lower than this, is a last resort */
 };
 
 void space__init(struct space *space, const struct process *process);

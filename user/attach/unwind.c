@@ -46,6 +46,15 @@ int unwind__prepare_command(const struct process *process)
 	return launch__run_to(process->pid, start) ?: must_return ? launch__finish_call(process->pid) : 0;
 }
 
+u64 unwind__lowest_reached(const struct process *process)
+{
+	const struct object *program = &process->objects[0];
+
+	if (!native.unwind->ehabi || !is_static(process))
+		return 0;
+	return image__loaded_extent(program->image).address + program->bias;
+}
+
 static u64 place_near(const struct space *space, u64 centre, u64 reach, u64 size)
 {
 	u64 lowest = centre - min(centre, reach);

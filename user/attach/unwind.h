@@ -17,6 +17,9 @@ struct unwind {
  */
 int unwind__prepare_command(const struct process *process);
 
+/* Stubs below this cannot be unwound: a static ARM program's table can only be extended upwards. */
+u64 unwind__lowest_reached(const struct process *process);
+
 /* The function that it has to reach for that, and perhaps to return from; or 0. */
 unsigned long unwind__earliest_start(const struct process *process, bool *must_return);
 
