@@ -104,9 +104,11 @@ if grep -q '^Seccomp:.0' /proc/self/status; then
 else
 	skip "it enters strict seccomp" "this kernel has none, or there is a filter already"
 fi
-if [ "$(uname -m)" = x86_64 ]; then
-	check "it gives up the counter" leaves_sandbox "$BIN/sandboxes" counter PR_SET_TSC --clock counter
+if "$SLEDTRACE" doctor | grep -q '^clock *yes TSC'; then
+	check "it gives up the counter" leaves_sandbox "$BIN/sandboxes" counter PR_SET_TSC
 	check "which the other clock does not need" unharmed "$BIN/sandboxes counter" --clock syscall
+else
+	skip "it gives up the counter" "hooks do not read the TSC here"
 fi
 
 tap_done

@@ -55,11 +55,14 @@ else
 	check "its own functions" launched goroutines -f 'main.*' --method patch
 	check "every function, stripped" launched goroutines-stripped -f '*'
 	check "attached twice, by ptrace" attached -f 'main.*' --method patch --attach ptrace
-	check "an instruction that may fault is not moved" faults_stay_home
 	check "a hook fits in what Go keeps spare" headroom
 	diag "$(cat "$OUTPUT")"
 fi
-if has_uprobes; then
+# Elsewhere a function starts by loading its arguments from the stack, and only that moves.
+[ "$(uname -m)" != x86_64 ] || check "an instruction that may fault is not moved" faults_stay_home
+if [ "$(uname -m)" = armv7l ]; then
+	skip "stripped, by uprobes" "ARM's kernel logs a warning when a signal comes during a uprobe"
+elif has_uprobes; then
 	check "stripped, by uprobes" launched goroutines-stripped -f 'main.*' --method uprobe
 else
 	skip "stripped, by uprobes" "this kernel has none for us"

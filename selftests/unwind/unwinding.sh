@@ -55,7 +55,7 @@ check_crashes() {
 	if "$1" crash | grep -q t_load; then
 		check "a crash handler sees who crashed: $*" crashes "$@"
 	else
-		skip "a crash handler sees who crashed: $*" "this toolchain cannot unwind out of a handler"
+		skip "a crash handler sees who crashed: $*" "backtrace() does not show that here even untraced"
 	fi
 }
 

@@ -9,8 +9,8 @@ flavour-thumb	:= -mthumb -pg -fexceptions
 flavour-arm	:= -marm -pg -fexceptions -fno-pie -no-pie -Wl,-z,now
 flavour-static	:= -mthumb -pg -fexceptions -static
 flavour-stripped := -mthumb $(NOPS) -funwind-tables -static -s
-flavour-bare	:= -fexceptions
-flavour-bare-static := -fexceptions -static
+flavour-bare	:= -fexceptions -funwind-tables
+flavour-bare-static := -fexceptions -funwind-tables -static
 flavour-xray	:= -marm -march=armv7-a $(XRAY) -fexceptions -fPIE
 LIBRARY_SLED	:= -pg
 

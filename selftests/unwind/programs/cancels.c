@@ -69,9 +69,12 @@ WHOLE void t_middle(int cancelled)
 
 static void linger(void *name)
 {
+	struct timespec left = { .tv_sec = !!getenv("LINGER") };
+
 	report(name);
-	if (getenv("LINGER"))
-		sleep(1);
+	/* -pg's signals would cut it short. */
+	while (left.tv_sec + left.tv_nsec && nanosleep(&left, &left))
+		;
 }
 
 WHOLE void *t_thread(void *cancelled)
@@ -199,6 +202,10 @@ static void enough(void)
 /* With no sled, the instruction that faults is one that moves. */
 WHOLE int t_load(const int *numbers)
 {
+#ifdef __thumb__
+	/* ARM's unwinder would take a fault in the very first for one in the function before. */
+	__asm__ volatile("mov r1, r0" : : : "r1", "memory");
+#endif
 	return numbers[0] * numbers[1] + numbers[2] * numbers[3];
 }
 
@@ -218,6 +225,10 @@ static void print_crash(int signal)
 
 static void crash(void)
 {
+#ifdef backtrace
+	/* Only the C library's is given a function in place of its stub. */
+	exit(0);
+#endif
 	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = print_crash }, NULL);
 	printf("%d\n", t_load(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
 }
