@@ -37,6 +37,16 @@ check "they add up with the direct transport" stopped_reader --transport direct
 check "they add up with --no-wait" stopped_reader --transport direct --no-wait
 check "and then nothing waits" waits_are -eq 0
 
+# Whole rings of events are still on their way when the file is full.
+backlog_at_the_limit() {
+	start_target "$BIN/counts" "$ROUNDS" && start_recording -f outer -f inner --max-size 20K || return
+	kill -STOP "$recorder"
+	go && finish_target
+	kill -CONT "$recorder"
+	finish_recording && expect ending max_size "$(field end)" && ! grep overwrote "$MESSAGES"
+}
+check "--max-size takes no backlog for damage" backlog_at_the_limit
+
 real_time() {
 	start_target "$BIN/realtime" && start_recording -f outer -f inner --transport direct || return
 	kill -STOP "$recorder"

@@ -144,6 +144,7 @@ int target__drain_all(struct target *target)
 		err = rings__drain(&target->rings, &target->sink);
 	if (!err && target->sink.sieve)
 		err = sieve__release(target->sink.sieve, ALL_TIME);
+	target->rings.drained = !err;
 	return err;
 }
 

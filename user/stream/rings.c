@@ -108,7 +108,7 @@ static bool is_overwritten(const struct rings *rings, u32 index)
 		return true;
 	if (!is_active(rings, index))
 		return rings->positions[index] || (head && index >= rings->backend->nr_inherited);
-	return unread(rings, index) < 0 || (head && index >= rings_used(rings));
+	return (rings->drained && unread(rings, index) < 0) || (head && index >= rings_used(rings));
 }
 
 bool rings__has_lost_exits(const struct rings *rings, u32 index)

@@ -10,6 +10,7 @@ struct rings {
 	u32 *positions;		/* how much of each ring's stream is in the file */
 	u32 ringless_seen;
 	u64 ringless;		/* calls by threads that got no ring */
+	bool drained;		/* else events may be under way, and @positions far behind */
 };
 
 void rings__init(struct rings *rings, const struct backend *backend);
