@@ -4,7 +4,7 @@
  * the kernel delivers the signal that a thread was stopped with, and no other.
  */
 #include <errno.h>
-#include <linux/kcmp.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -204,6 +204,23 @@ static void claim(struct member *child, const struct member *parent, int event)
 		welcome(child);
 }
 
+/* CLONE_VFORK alone makes a child with memory of its own. Few boards' kernels have kcmp(). */
+static bool copies_memory(pid_t tid)
+{
+	struct blocked_call blocked;
+	long flags = CLONE_VM;
+
+	blocked_call__read(&blocked, tid);
+	if (blocked.call.number == __NR_clone)
+		flags = (long)blocked.call.args[0];
+#ifdef __NR_clone3
+	/* If this fails it gives -1, which has the flag. */
+	if (blocked.call.number == __NR_clone3)
+		flags = ptrace(PTRACE_PEEKDATA, tid, (void *)(unsigned long)blocked.call.args[0], NULL);
+#endif
+	return !(flags & CLONE_VM);
+}
+
 void family__claim_child(pid_t tid, int event)
 {
 	const struct member *parent;
@@ -217,8 +234,7 @@ void family__claim_child(pid_t tid, int event)
 	/* It may be a thread, or have been killed already. */
 	if (!is_thread_of(pid, pid) || peek(P_PID, pid, &(siginfo_t){}))
 		return;
-	/* CLONE_VFORK alone makes a child with memory of its own. */
-	if (event == PTRACE_EVENT_VFORK && syscall(__NR_kcmp, tid, pid, KCMP_VM, 0, 0) > 0)
+	if (event == PTRACE_EVENT_VFORK && copies_memory(tid))
 		event = PTRACE_EVENT_FORK;
 	parent = member_of(tid);
 	child = find(pid) ?: add(pid, NEWBORN);
