@@ -8,7 +8,7 @@ include ../../scripts/make/config.mk
 KINDS		:= $(if $(SLEDS),$(SLEDS) moved static)
 USUAL_KIND	:= $(firstword $(KINDS))
 sled-static	:= $(NOPS)
-link-static	:= $(CC) -static -Wl,--build-id
+link-static	:= $(CC) -static
 
 TEST_GEN_FILES += await bin/json-field $(if $(KINDS),bin/usual) \
 	$(foreach kind,$(KINDS),$(PROGRAMS:%=bin/$(kind)/%))
@@ -16,12 +16,12 @@ TEST_GEN_FILES += await bin/json-field $(if $(KINDS),bin/usual) \
 include ../lib.mk
 include ../record/shared.mk
 
-HEADERS	:= $(wildcard programs/*.h) ../record/programs/program.h Makefile
+HEADERS	:= $(wildcard programs/*.h) ../record/programs/program.h Makefile ../record/kinds.mk
 COMMON	:= -D_GNU_SOURCE -O2 -Wall -Wextra -pthread $(PROGRAM_FLAGS)
 
 define kind-rules
 $(OUTPUT)/bin/$(1)/%: programs/%.c $(HEADERS)
 	$$(call say,CC) $(or $(cc-$(1)),$(CC)) $(COMMON) $(sled-$(1)) -c $$< -o $$@.o
-	$(Q)$(or $(link-$(1)),$(CC)) -pthread $$@.o -lm -o $$@
+	$(Q)$(or $(link-$(1)),$(CC)) -pthread -Wl,--build-id $$@.o -lm -o $$@
 endef
 $(foreach kind,$(KINDS),$(eval $(call kind-rules,$(kind))))
