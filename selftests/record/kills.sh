@@ -39,7 +39,12 @@ is_patched() {
 	start_recording && [ "$(code_checksum "$target")" != "$code" ] && sleep 0.5 && kill_recorder
 }
 check "a recording changes the code" is_patched
-size=$(memory "$target" VmSize) resident=$(memory "$target" RssAnon)
+
+# RssAnon is no use here: on Linux 6.1 each thread may keep 64 faults to itself.
+resident_kib() {
+	awk '$1 == "Anonymous:" { print $2 }' "/proc/$target/smaps_rollup"
+}
+size=$(memory "$target" VmSize) resident=$(resident_kib)
 
 # Without the module, nobody is there to restore the code at once.
 detach_after_kill() {
@@ -63,7 +68,7 @@ fi
 check "its address space has not grown" expect VmSize "$size" "$(memory "$target" VmSize)"
 
 # A hook that a kill overtakes touches a page or two of the memory that replaces its ring.
-check "nor has its memory" test "$(memory "$target" RssAnon)" -le $((resident + 64))
+check "nor has its memory" at_most KiB $((resident + 64)) "$(resident_kib)"
 
 if has_module; then
 	check "rmmod works while it lives on" reload_module

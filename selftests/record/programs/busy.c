@@ -62,8 +62,18 @@ static void mask_timer(int how)
 	pthread_sigmask(how, &set, NULL);
 }
 
+/* The module brings in 32 KiB of a running thread's stack, at whichever attach first finds it so. */
+static UNTRACED void __attribute__((__noinline__)) use_stack(void)
+{
+	volatile char room[0x10000];
+
+	for (size_t i = 0; i < sizeof(room); i += 1024)
+		room[i] = 0;
+}
+
 static void *worker(void *total)
 {
+	use_stack();
 	mask_timer(SIG_UNBLOCK);
 	for (unsigned int i = 0; !done; i++) {
 		require(outer(i) == OUTER_RESULT(i));
@@ -87,6 +97,7 @@ int main(int argc, char **argv)
 
 	gentle = is_mode(argc, argv, "gentle");
 	hunting = parked;
+	use_stack();
 	sem_init(&caught, 0, 0);
 	sem_init(&release, 0, 0);
 	sigaction(SIGALRM, &timer, NULL);
