@@ -195,8 +195,10 @@ int tracee__mend_call(struct tracee *tracee)
 
 	if (err)
 		return err;
-	if (rewind_failed_call(tracee, &regs))
+	if (rewind_failed_call(tracee, &regs)) {
+		tracee->rewound = true;
 		return tracee__set_regs(tracee, &regs) ?: tracee__settle(tracee);
+	}
 	return remote.restart_is_broken ? tracee__settle(tracee) : 0;
 }
 

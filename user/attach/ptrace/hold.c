@@ -15,6 +15,7 @@
 #include "util/now.h"
 
 #define SWEEP_US 50000
+#define ASLEEP_TIMEOUT_NS (200 * NSEC_PER_MSEC)
 
 static const struct hold *seizing;
 
@@ -227,6 +228,20 @@ static int let_go(struct tracee *thread)
 	return tracee__resume(thread, PTRACE_DETACH, thread->stop < STOP_TRAP ? thread->stop : 0);
 }
 
+/*
+ * Where the kernel forgets a call, it must be seen before the stop. So the next hold must
+ * not come just as a thread is entering the call that this one has made it repeat.
+ */
+static void await_sleepers(const struct hold *hold)
+{
+	u64 deadline = now_ns() + ASLEEP_TIMEOUT_NS;
+
+	for_each_thread(thread, hold) {
+		while (thread->rewound && procfs_state(thread->tid) == 'R' && now_ns() < deadline)
+			usleep(100);
+	}
+}
+
 u64 hold__release(struct hold *hold)
 {
 	u64 held;
@@ -240,6 +255,8 @@ u64 hold__release(struct hold *hold)
 			let_go(thread);
 	}
 	held = hold->since && !(launched && hold->count == 1) ? now_ns() - hold->since : 0;
+	if (remote.forgets_call)
+		await_sleepers(hold);
 	free(hold->threads);
 	sigprocmask(SIG_SETMASK, &hold->own_mask, NULL);
 	return held;

@@ -29,6 +29,7 @@ struct blocked_call {
  * @stepping: it was last resumed to its next system call stop
  * @met_job_control: it has been in a STOP_JOB
  * @gone: it has ended
+ * @rewound: the stop has failed its call, which it is to make again
  * @seen: what it was blocked in just before the stop, where the kernel may forget that
  * @restart: if not 0, the ERESTART* code of @call, at whose exit it is stopped
  * @call: the call that it is to go on with
@@ -43,6 +44,7 @@ struct tracee {
 	bool stepping;
 	bool met_job_control;
 	bool gone;
+	bool rewound;
 	struct blocked_call seen;
 	long restart;
 	struct remote_call call;
