@@ -37,7 +37,8 @@ parked() {
 }
 
 case ${SLEDTRACE_TARGET-} in
-arm | arm64 | nios2) skip_all "it needs a board with --singlestep" ;;
+host | '' | *--singlestep*) ;;
+*) skip_all "it needs a board with --singlestep" ;;
 esac
 
 for flavour in $(flavours); do
