@@ -63,6 +63,8 @@ fi
 if [ "$(uname -m)" = armv7l ]; then
 	skip "stripped, by uprobes" "ARM's kernel logs a warning when a signal comes during a uprobe"
 elif has_uprobes; then
+	# See Documentation/arm64.rst.
+	[ "$(uname -m)" != aarch64 ] || export GOMAXPROCS=1
 	check "stripped, by uprobes" launched goroutines-stripped -f 'main.*' --method uprobe
 else
 	skip "stripped, by uprobes" "this kernel has none for us"
