@@ -6,6 +6,7 @@
  * nanoseconds that those took. With THREADS, that many do so after a SIGUSR1, and
  * the program then stays until it is killed.
  */
+#include <error.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -49,8 +50,13 @@ static void run_threads(long count)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	for (;;) {
 		sigwait(&set, &signal);
-		for (long i = 0; i < count; i++)
-			pthread_create(&thread, NULL, run, NULL);
+		for (long i = 0; i < count; i++) {
+			int err = pthread_create(&thread, NULL, run, NULL);
+
+			if (err)
+				error(1, err, "cannot start a thread");
+			pthread_detach(thread);
+		}
 	}
 }
 

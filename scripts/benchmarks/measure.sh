@@ -65,10 +65,13 @@ flight_memory() {
 	sleep 1
 	sledtrace record -p $target -f callee --flight 1M --off-cpu -o trace 2>messages &
 	until grep -q tracing messages; do sleep 0.1; done
-	for round in $(seq 10); do
+	for round in $(seq 100); do
 		kill -USR1 $target
-		until [ "$(wc -l <finished)" -eq $((4 * round)) ]; do sleep 0.1; done
-		case $round in 2 | 10)
+		until [ "$(wc -l <finished)" -eq $((4 * round)) ]; do
+			kill -0 $target || exit
+			sleep 0.1
+		done
+		case $round in 2 | 10 | 100)
 			row "--flight 1M after $((round / 2)) million calls" \
 				"$(awk '$1 == "RssAnon:" { print $2 }' /proc/$!/status)" "KiB of the tool's own"
 			;;
