@@ -50,7 +50,7 @@ static bool decode_thumb(u32 first, u32 second, struct branch *branch)
 	} else if (first >= 0xd000 && first < 0xde00) {			/* b<cond> */
 		branch->to = pc + insn_signed(first << 1, 9) + 1;
 	} else if ((first & 0xf500) == 0xb100) {			/* cbz, cbnz */
-		branch->to = pc + ((first >> 9 & 1) << 6 | insn_field(first, 7, 3) << 1) + 1;
+		branch->to = pc + thumb_cbz_offset(first) + 1;
 	} else if ((first & 0xff87) == 0x4700 || (first & 0xff87) == 0x4687) {	/* bx, mov pc */
 		branch->kind = BRANCH_COMPUTED;
 		return insn_field(first, 6, 3) != ARM_LR;

@@ -56,6 +56,12 @@ static inline u32 thumb_long_target(u32 from, u32 first, u32 second)
 	return (second & 0x1000 ? pc + 1 : ALIGN_DOWN(pc, 4)) + insn_signed(offset, 25);
 }
 
+/* How far past the PC a cbz or cbnz goes. */
+static inline u32 thumb_cbz_offset(u32 insn)
+{
+	return insn_field(insn, 9, 9) << 6 | insn_field(insn, 7, 3) << 1;
+}
+
 static inline bool thumb_is_call(u32 first, u32 second)
 {
 	return (first & 0xf800) == 0xf000 && (second & 0xc000) == 0xc000;

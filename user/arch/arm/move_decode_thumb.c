@@ -69,7 +69,7 @@ static void refine_pop(struct move *move)
 
 static void refine_cbz(struct move *move)
 {
-	branch_if(move, ARM_ALWAYS, insn_field(move->insn, 9, 9) << 6 | insn_field(move->insn, 7, 3) << 1);
+	branch_if(move, ARM_ALWAYS, thumb_cbz_offset(move->insn));
 }
 
 static void refine_if_then(struct move *move)

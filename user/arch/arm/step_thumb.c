@@ -94,8 +94,7 @@ static bool step_short_miscellaneous(struct prologue *prologue, u16 insn)
 		arm_write(prologue, insn_field(insn, 2, 0), value_unknown());
 	else if ((insn & 0xf500) == 0xb100)	/* cbz or cbnz */
 		prologue__go(prologue, FLOW_BRANCH,
-			     value_offset(prologue->registers[ARM_PC],
-					  insn_field(insn, 9, 9) << 6 | insn_field(insn, 7, 3) << 1));
+			     value_offset(prologue->registers[ARM_PC], thumb_cbz_offset(insn)));
 	else
 		return insn == 0xbf00;	/* nop */
 	return true;

@@ -13,7 +13,6 @@
 			 OP(0x2b) | OP(0x2f) | OP(0x37))
 #define STORES		(OP(0x05) | OP(0x0d) | OP(0x15) | OP(0x25) | OP(0x2d) | OP(0x35))
 #define FLUSHES		(OP(0x1b) | OP(0x3b))
-#define BRANCHES	(OP(BR) | OP(0x0e) | OP(0x16) | OP(0x1e) | OP(0x26) | OP(0x2e) | OP(0x36))
 
 /* Extended opcodes, of NIOS2_R_TYPE. The set has logic, shifts, comparisons and arithmetic. */
 enum { RET = 0x05, JMP = 0x0d, NEXTPC = 0x1c, TRAP = 0x2d, BREAK = 0x34, SYNC = 0x36 };
@@ -54,7 +53,7 @@ size_t nios2_decode_move(struct move *move, const struct move *block __maybe_unu
 	} else if (op == NIOS2_CALL || op == NIOS2_JMPI) {
 		move__aim(move, op == NIOS2_CALL ? MOVE_CALL : MOVE_BRANCH,
 			  ALIGN_DOWN(address, NIOS2_SEGMENT) + nios2_j_target(insn));
-	} else if (BRANCHES & OP(op) && immediate % 4 == 0) {
+	} else if (nios2_is_branch(op) && immediate % 4 == 0) {
 		move__aim(move, MOVE_BRANCH, address + 4 + immediate);
 		move->conditional = op != BR;
 	} else if (op == NIOS2_ADDI && a == NIOS2_SP && b == NIOS2_SP) {
