@@ -16,14 +16,18 @@ adds_up() {
 	[ "$lost" -gt 0 ] && [ "$recorded" -gt 0 ] && expect calls "$1" $((recorded + lost))
 }
 
-stopped_reader() {
+# The target makes all its calls while the recorder is stopped.
+record_unread() {
 	start_target "$BIN/counts" "$ROUNDS" && start_recording -f outer -f inner "$@" || return
 	kill -STOP "$recorder"
 	go && finish_target
 	status=$?
 	kill -CONT "$recorder"
-	finish_recording && [ "$status" -eq 0 ] && adds_up "$MADE" &&
-		expect_same_output "$BIN/counts" "$ROUNDS"
+	finish_recording && [ "$status" -eq 0 ]
+}
+
+stopped_reader() {
+	record_unread "$@" && adds_up "$MADE" && expect_same_output "$BIN/counts" "$ROUNDS"
 }
 
 waits_are() {
@@ -39,11 +43,7 @@ check "and then nothing waits" waits_are -eq 0
 
 # Whole rings of events are still on their way when the file is full.
 backlog_at_the_limit() {
-	start_target "$BIN/counts" "$ROUNDS" && start_recording -f outer -f inner --max-size 20K || return
-	kill -STOP "$recorder"
-	go && finish_target
-	kill -CONT "$recorder"
-	finish_recording && expect ending max_size "$(field end)" && ! grep overwrote "$MESSAGES"
+	record_unread --max-size 20K && expect ending max_size "$(field end)" && ! grep overwrote "$MESSAGES"
 }
 check "--max-size takes no backlog for damage" backlog_at_the_limit
 
