@@ -145,7 +145,10 @@ class Figures(Case):
 
     def test_comparison_mistakes(self):
         self.save(lasting(1))
-        self.assertIn("cannot open 'x'", self.tool("report", "--compare", "x", status=1).stderr)
+        for old, cause in (("x", "cannot open 'x'"), (os.path.abspath(__file__), "is not a trace")):
+            message = self.tool("report", "--compare", old, status=1).stderr
+            self.assertIn(cause, message)
+            self.assertNotIn(" -i", message)
         for options in (["--threads"], ["-s", "p99"], ["-i", "-"]):
             self.tool("report", "--compare", "-", *options, status=2)
 

@@ -68,7 +68,7 @@ static int read_file_header(struct chunks *chunks)
 				 chunks->name);
 	memcpy(&header, chunks->buffer, min(chunks->end, sizeof(header)));
 	if (memcmp(header.magic, TRACE_MAGIC, sizeof(header.magic)) != 0)
-		return log_error(EINVAL, "'%s' is not a trace\nname a file from 'sledtrace record' with -i",
+		return log_error(EINVAL, "'%s' is not a trace\nname a file from 'sledtrace record'",
 				 chunks->name);
 	if (status != CHUNK_WHOLE || header.not_version != ~header.version || !header.version)
 		return log_error(EINVAL, "the header of '%s' is damaged\ncopy or record it again",
@@ -106,19 +106,20 @@ int chunks__open_fd(int fd, const char *name, struct chunks **chunks)
 	return start_reading(fd, name, chunks);
 }
 
+/* The advice names no option: @path may come from -i or from --compare. */
 int chunks__open(const char *path, struct chunks **chunks)
 {
 	int fd;
 
 	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
 		return log_error(EINVAL, "standard input is a terminal, not a trace\n"
-				 "pipe 'sledtrace record -o -' into it, or name a file with -i");
+				 "pipe 'sledtrace record -o -' into it, or name a file");
 	if (!strcmp(path, "-"))
 		return chunks__open_fd(STDIN_FILENO, "standard input", chunks);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return log_error(errno, "cannot open '%s': %s\n"
-				 "name a trace with -i, or make one with 'sledtrace record'",
+				 "name another trace, or make one with 'sledtrace record'",
 				 path, strerror(errno));
 	return start_reading(fd, path, chunks);
 }
