@@ -56,19 +56,13 @@ struct probe_settings {
 
 #define ABSENCE_PREEMPTED	1	/* in the kernel, perhaps on its way to sleep */
 #define ABSENCE_WOKEN		2
-#define ABSENCE_AFTER_LOSS	4
 
 /* A time for which a thread had no CPU. */
 struct absence {
-	__u64 out_ns;			/* 0 if there is none, and perhaps only a loss to tell of */
+	__u64 out_ns;			/* 0 while the thread runs */
 	__u64 in_ns;
 	__u32 tid;
 	__u32 flags;
-};
-
-struct switch_losses {
-	__u64 unsent;			/* a ring was full */
-	__u64 unplaced;			/* there were too many threads */
 };
 
 #endif

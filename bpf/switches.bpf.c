@@ -17,62 +17,48 @@ struct {
 	__type(value, struct absence);
 } absences SEC(".maps");
 
+/* Counts the absences that met a full ring, or a full table. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct switch_losses);
+	__type(value, __u64);
 } losses SEC(".maps");
 
-static __always_inline struct switch_losses *get_losses(void)
+static __always_inline void count_loss(void)
 {
 	__u32 key = 0;
+	__u64 *lost = bpf_map_lookup_elem(&losses, &key);
 
-	return bpf_map_lookup_elem(&losses, &key);
+	if (lost)
+		__sync_fetch_and_add(lost, 1);
 }
 
-static __always_inline void leave(__u64 task, __u32 tid, __u32 flags, struct switch_losses *lost)
+static __always_inline void leave(__u64 task, __u32 tid, __u32 flags)
 {
 	struct absence *known = bpf_map_lookup_elem(&absences, &task);
 	struct absence absence = { .out_ns = bpf_ktime_get_ns(), .tid = tid, .flags = flags };
 
-	if (known) {
-		absence.flags |= known->flags & ABSENCE_AFTER_LOSS;
+	if (known)
 		*known = absence;
-		return;
-	}
-	if (lost->unplaced)
-		absence.flags |= ABSENCE_AFTER_LOSS;
-	if (bpf_map_update_elem(&absences, &task, &absence, BPF_NOEXIST))
-		__sync_fetch_and_add(&lost->unplaced, 1);
+	else if (bpf_map_update_elem(&absences, &task, &absence, BPF_NOEXIST))
+		count_loss();
 }
 
-static __always_inline void report(void *context, struct absence *absence, struct switch_losses *lost)
+static __always_inline void report(void *context, struct absence *absence)
 {
 	absence->in_ns = bpf_ktime_get_ns();
-	if (bpf_perf_event_output(context, &output, BPF_F_CURRENT_CPU, absence, sizeof(*absence))) {
-		__sync_fetch_and_add(&lost->unsent, 1);
-		absence->flags = ABSENCE_AFTER_LOSS;
-	} else {
-		absence->flags = 0;
-	}
+	if (bpf_perf_event_output(context, &output, BPF_F_CURRENT_CPU, absence, sizeof(*absence)))
+		count_loss();
 	absence->out_ns = 0;
 }
 
+/* The next task at this address may be anybody's. */
 SEC("raw_tp/sched_process_free")
 int on_free(struct bpf_raw_tracepoint_args *context)
 {
 	__u64 task = context->args[0];
-	struct absence *absence = bpf_map_lookup_elem(&absences, &task);
-	struct switch_losses *lost = get_losses();
 
-	if (!absence || !lost)
-		return 0;
-	if (absence->flags & ABSENCE_AFTER_LOSS) {
-		absence->out_ns = 0;
-		report(context, absence, lost);
-	}
-	/* The next task at this address may be anybody's. */
 	bpf_map_delete_elem(&absences, &task);
 	return 0;
 }
@@ -92,16 +78,13 @@ SEC("raw_tp/sched_switch")
 int on_switch(struct bpf_raw_tracepoint_args *context)
 {
 	__u64 preempt = context->args[0], previous = context->args[1], next = context->args[2];
-	struct switch_losses *lost = get_losses();
 	__u32 tid = target_tid(&target);
 	struct absence *absence;
 
-	if (!lost)
-		return 0;
 	if (tid)
-		leave(previous, tid, preempt ? ABSENCE_PREEMPTED : 0, lost);
+		leave(previous, tid, preempt ? ABSENCE_PREEMPTED : 0);
 	absence = bpf_map_lookup_elem(&absences, &next);
 	if (absence && absence->out_ns)
-		report(context, absence, lost);
+		report(context, absence);
 	return 0;
 }

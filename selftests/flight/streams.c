@@ -188,8 +188,8 @@ static void feed(struct window *window, u32 stream, struct text text)
 	}
 }
 
-/* Stream 0 as it is in the file. */
-static struct text read_back(struct window *window, u64 *forgotten)
+/* The payloads of one type of chunk in the file, for stream 0. */
+static struct text read_chunks(struct window *window, u32 type, u64 *forgotten)
 {
 	char folder[] = "/tmp/streams.XXXXXX", *path = str_format("%s/trace", mkdtemp(folder));
 	struct trace_writer *writer;
@@ -204,7 +204,7 @@ static struct text read_back(struct window *window, u64 *forgotten)
 	while (chunks__next(chunks, &chunk) == CHUNK_WHOLE) {
 		if (chunk.type == CHUNK_FLIGHT)
 			*forgotten = u64_at((const u32 *)chunk.payload + 10);
-		if (chunk.type == CHUNK_EVENTS && !chunk.stream)
+		if (chunk.type == type && !chunk.stream)
 			put(&text, chunk.payload, chunk.size / sizeof(u32));
 	}
 	chunks__close(chunks);
@@ -212,6 +212,11 @@ static struct text read_back(struct window *window, u64 *forgotten)
 	rmdir(folder);
 	free(path);
 	return text;
+}
+
+static struct text read_back(struct window *window, u64 *forgotten)
+{
+	return read_chunks(window, CHUNK_EVENTS, forgotten);
 }
 
 TEST(the_window_keeps_the_latest_calls_exactly)
@@ -303,6 +308,28 @@ TEST(switches_after_the_slow_call_do_not_push_it_out)
 		window__switch(window, &(struct trace_switch){ time, time + 1, 7, 0 });
 	ASSERT_EQ(1, decode(read_back(window, &forgotten)).entries);
 	ASSERT_EQ(0, forgotten);
+}
+
+TEST(lost_switches_are_told_of_while_earlier_events_are_kept)
+{
+	struct text early = {}, late = {}, switches;
+	struct window *window;
+	struct alarm alarm;
+
+	alarm__init(&alarm, &counter);
+	window = window__new(MIN_WINDOW_SIZE, &alarm);
+	PUT(&early, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 0,
+	    1 << 2 | EVENT_ENTRY, 1, 9 << 2);
+	feed(window, 0, early);
+	window__lose_switches(window, 10);
+	switches = read_chunks(window, CHUNK_SWITCHES, &(u64){ 0 });
+	ASSERT_EQ(1 + SWITCH_SIZE / sizeof(u32), switches.count);
+	ASSERT_EQ(SWITCH_AFTER_LOSS, switches.words[switches.count - 1]);
+
+	for (u32 time = 11; time < 80000; time += 2)
+		PUT(&late, time << 2 | EVENT_ENTRY, 1, (time + 1) << 2);
+	feed(window, 0, late);
+	ASSERT_EQ(0, read_chunks(window, CHUNK_SWITCHES, &(u64){ 0 }).count);
 }
 
 TEST(scribbled_words_end_one_stream)

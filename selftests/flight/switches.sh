@@ -27,14 +27,37 @@ splits_in_a_namespace() {
 		start_recording "$@" && go && wait "$parent" && finish_recording && check_contention
 }
 
-tells_of_losses() {
-	start_target "$SCENES" thrash 15000 && start_recording "$@" || return
+# while_stopped COMMAND...: lets the target go with nobody to read the rings. The pause is for the
+# kernel to free the threads that have ended.
+while_stopped() {
 	kill -STOP "$recorder"
-	go && finish_target
+	go && "$@" && sleep 0.3
+	set -- $?
 	kill -CONT "$recorder"
-	finish_recording && said 'switches were lost' &&
-		expect "complete rows" 0 "$(grep -c 'take_turns.*"switches_complete": true' "$REPORT")" &&
-		grep 'take_turns.*"switches_complete": false' "$REPORT"
+	return "$1"
+}
+
+# lacks_switches TRACE: in each thread.
+lacks_switches() {
+	"$SLEDTRACE" report --json --threads -i "$1" >"$REPORT" || return
+	for name in take_turns nap; do
+		expect "complete rows of $name" 0 \
+			"$(grep -c "\"$name\".*\"switches_complete\": true" "$REPORT")" &&
+			grep "\"$name\".*\"switches_complete\": false" "$REPORT" || return
+	done
+}
+
+tells_of_losses() {
+	start_target "$SCENES" thrash 15000 && start_recording "$@" && while_stopped finish_target &&
+		finish_recording && said 'switches were lost' && lacks_switches "$TRACE"
+}
+
+# No thread has run since the loss.
+snapshot_tells_of_losses() {
+	start_target "$SCENES" thrash-rounds 15000 && start_recording --flight 8M "$@" &&
+		while_stopped wait_for '^round 1' "$OUTPUT" "$target" && kill -USR1 "$recorder" &&
+		wait_for 'wrote .*\.1, ' "$MESSAGES" "$recorder" && stop_recording &&
+		lacks_switches "$TRACE.1"
 }
 
 goes_on_without() {
@@ -65,5 +88,6 @@ for source in bpf perf; do
 		skip "$source: in a PID namespace" "this user cannot make one"
 	fi
 	check "$source: lost switches are told of" tells_of_losses --off-cpu=$source
+	check "$source: in a snapshot too" ending_target snapshot_tells_of_losses --off-cpu=$source
 done
 tap_done

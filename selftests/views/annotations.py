@@ -141,9 +141,8 @@ class Annotations(Case):
 
     def test_lost_switches_make_bounds(self):
         trace = Annotated("a").switches().events(0, thread(1), call(0, 100, 0)).mark(150)
-        trace.events(1, thread(2), call(0, 100, 0)).switches((200, 300, 1, AFTER_LOSS))
-        self.assertEqual(self.split_tree(trace),
-                         ["0.100 us <0.100 us|a();", "0.100 us 0.100 us 0.000 us|a();"])
+        trace.events(1, thread(2), call(0, 100, 0)).switches((200, 200, 0, AFTER_LOSS))
+        self.assertEqual(self.split_tree(trace), ["0.100 us <0.100 us|a();"] * 2)
         self.expect(self.rows(trace)["a"], switches_complete=False)
         self.assertIn("switches were lost", self.tool("report").stdout)
         self.assertTrue(self.json("info")["switches_lost"])

@@ -79,6 +79,14 @@ int sink__switch(struct sink *sink, const struct trace_switch *record)
 	return 0;
 }
 
+int sink__lose_switches(struct sink *sink, u64 time)
+{
+	if (!sink->window)
+		return trace_writer__lose_switches(sink->writer, time);
+	window__lose_switches(sink->window, time);
+	return 0;
+}
+
 void sink__announce(struct sink *sink, bool at_once)
 {
 	u64 room = sink->bytes - sink->announced_bytes;

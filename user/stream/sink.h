@@ -29,6 +29,7 @@ void sink__free(struct sink *sink);
 int sink__events(struct sink *sink, u32 stream, const u32 *words, size_t size);
 int sink__probe(struct sink *sink, const struct trace_probe *probe);
 int sink__switch(struct sink *sink, const struct trace_switch *record);
+int sink__lose_switches(struct sink *sink, u64 time);
 
 /* Tells waiting threads of the room that has been made: at once, or when it is worth it. */
 void sink__announce(struct sink *sink, bool at_once);

@@ -109,32 +109,27 @@ static struct watched_thread *get_thread(struct perf_switches *perf, u32 tid)
 	*thread = (struct watched_thread){
 		.tid = tid,
 		.own_tid = perf->has_namespace ? procfs_status((pid_t)tid, "NSpid", 0) : tid,
-		.flags = perf->blind_until ? SWITCH_AFTER_LOSS : 0,
 	};
 	return thread;
 }
 
 static void end_absence(struct perf_switches *perf, struct watched_thread *thread, u64 time)
 {
-	if (!thread->out_ns && !(thread->flags & SWITCH_AFTER_LOSS))
+	if (!thread->out_ns)
 		return;
 	if (thread->own_tid)
-		switches__add(&perf->switches, thread->own_tid, thread->out_ns ?: time, time,
-			      thread->flags);
+		switches__add(&perf->switches, thread->own_tid, thread->out_ns, time, thread->flags);
 	else
 		perf->switches.lost++;
 	thread->out_ns = 0;
-	thread->flags = 0;
 }
 
 static void go_blind(struct perf_switches *perf)
 {
 	perf->switches.lost++;
 	perf->blind_until = now_ns();
-	for (size_t i = 0; i < perf->nr_threads; i++) {
+	for (size_t i = 0; i < perf->nr_threads; i++)
 		perf->threads[i].out_ns = 0;
-		perf->threads[i].flags = SWITCH_AFTER_LOSS;
-	}
 }
 
 static void take(struct perf_switches *perf, const struct sighting *seen)
@@ -150,15 +145,12 @@ static void take(struct perf_switches *perf, const struct sighting *seen)
 		end_absence(perf, thread, seen->id.time);
 		perf->nr_threads--;
 		memmove(thread, thread + 1, (perf->threads + perf->nr_threads - thread) * sizeof(*thread));
-	} else if (seen->header.type != PERF_RECORD_SWITCH) {
+	} else if (seen->header.type != PERF_RECORD_SWITCH || seen->id.time <= perf->blind_until) {
 		return;
-	} else if (seen->id.time <= perf->blind_until) {
-		thread->flags = SWITCH_AFTER_LOSS;
 	} else if (seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		thread->out_ns = seen->id.time;
-		thread->flags &= SWITCH_AFTER_LOSS;
-		if (seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-			thread->flags |= SWITCH_PREEMPTED;
+		thread->flags = seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ?
+				SWITCH_PREEMPTED : 0;
 	} else {
 		end_absence(perf, thread, seen->id.time);
 	}

@@ -27,15 +27,28 @@ void switches__add(struct switches *switches, u32 tid, u64 out_ns, u64 in_ns, u3
 	switches->err = switches->err ?: sink__switch(switches->sink, &record);
 }
 
+/*
+ * A loss is told at once, and for all threads. Its own thread may never be heard of again, or may
+ * have begun and ended unseen.
+ */
+static int tell_of_losses(struct switches *switches)
+{
+	if (!switches->err && switches->lost != switches->lost_told)
+		switches->err = sink__lose_switches(switches->sink,
+						    clock__read(switches->clock_map.clock));
+	switches->lost_told = switches->lost;
+	return switches->err;
+}
+
 int switches__drain(struct switches *switches)
 {
 	clock_map__sample(&switches->clock_map);
 	switches->ops->drain(switches);
-	return switches->err;
+	return tell_of_losses(switches);
 }
 
 int switches__finish(struct switches *switches)
 {
 	switches->ops->finish(switches);
-	return switches->err;
+	return tell_of_losses(switches);
 }

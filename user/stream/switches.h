@@ -11,9 +11,9 @@
 struct switches;
 
 struct switches_ops {
-	/* Passes on every absence that has ended. */
+	/* Passes on every absence that has ended, and brings @lost up to date. */
 	void (*drain)(struct switches *switches);
-	/* Passes on those that have not, as if they did now, and the losses that are untold. */
+	/* Drains, and passes on those that have not, as if they did now. */
 	void (*finish)(struct switches *switches);
 	void (*close)(struct switches *switches);
 };
@@ -23,6 +23,7 @@ struct switches {
 	struct sink *sink;
 	struct clock_map clock_map;
 	u64 lost;		/* at least */
+	u64 lost_told;		/* to the sink */
 	int err;		/* the sink's first */
 };
 

@@ -54,6 +54,7 @@ struct window {
 	size_t nr_queues;
 	size_t nr_filled;		/* those that have one now */
 	struct queue *switches[NR_SWITCH_QUEUES];
+	u64 switches_lost_until;
 };
 
 #endif

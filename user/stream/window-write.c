@@ -48,6 +48,12 @@ static bool has_forgotten_switches(const struct window *window)
 	return false;
 }
 
+/* A loss of switches stops mattering once all the events from before it are forgotten. */
+static bool reaches_back_to(const struct kept_stream *stream, u64 time)
+{
+	return stream->base.at.time < min(time, stream->head.at.time);
+}
+
 static int write_words(struct trace_writer *writer, const struct kept_stream *stream,
 		       const u32 *words, const u32 *end)
 {
@@ -125,7 +131,7 @@ static int write_blocks(const struct window *window, struct trace_writer *writer
 
 int window__write(struct window *window, struct trace_flight flight, struct trace_writer *writer)
 {
-	bool lacks_switches = has_forgotten_switches(window);
+	bool lacks_switches = has_forgotten_switches(window), spans_loss = false;
 	int err;
 
 	map__for_each(&window->streams, entry) {
@@ -133,10 +139,13 @@ int window__write(struct window *window, struct trace_flight flight, struct trac
 
 		if (lacks_switches)
 			forget_unexplained(window, stream);
+		spans_loss |= reaches_back_to(stream, window->switches_lost_until);
 		flight.forgotten += stream->base.at.calls - stream->base.depth;
 		flight.complete_from = max(flight.complete_from, stream->base.at.time + 1);
 	}
 	err = trace_writer__flight(writer, &flight);
+	if (!err && spans_loss)
+		err = trace_writer__lose_switches(writer, window->switches_lost_until);
 	map__for_each(&window->streams, entry)
 		err = err ?: write_opening(writer, entry->pointer);
 	err = err ?: write_blocks(window, writer);

@@ -213,6 +213,11 @@ void window__switch(struct window *window, const struct trace_switch *record)
 	block->used += SWITCH_WORDS;
 }
 
+void window__lose_switches(struct window *window, u64 time)
+{
+	window->switches_lost_until = time;
+}
+
 void window__mark(struct window *window, u64 time)
 {
 	window->mark = time;

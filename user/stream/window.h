@@ -17,6 +17,9 @@ void window__free(struct window *window);
 void window__events(struct window *window, u32 stream, const u32 *words, size_t size);
 void window__switch(struct window *window, const struct trace_switch *record);
 
+/* Switches from before the reading @time were lost. */
+void window__lose_switches(struct window *window, u64 time);
+
 /* Every event from before the reading @time has come. */
 void window__mark(struct window *window, u64 time);
 

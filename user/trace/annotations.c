@@ -42,7 +42,7 @@ static void parse_switch(struct trace *trace, struct merge *merge, struct fields
 	flags = fields__u32(&fields);
 	away.preempted = flags & SWITCH_PREEMPTED;
 	if ((flags & SWITCH_AFTER_LOSS) || away.end < away.start)
-		map__get(&trace->switches.losers, away.tid);
+		trace->switches.lost = true;
 	if (away.end > away.start) {
 		trace->switches.count++;
 		merge__add_switch(merge, away);

@@ -61,7 +61,6 @@ void trace__free(struct trace *trace)
 		free(trace->selection[i]);
 	free(trace->selection);
 	thread_table__free(&trace->memberless);
-	map__clear(&trace->switches.losers);
 	map__clear(&trace->threads_by_id);
 	map__clear(&trace->members_by_pid);
 	map__clear(&trace->functions_by_id);

@@ -124,8 +124,8 @@ struct trace_visitor {
 struct switch_record {
 	bool recorded;
 	bool stopped;		/* the last ones may be missing, from the calls that end now */
+	bool lost;		/* some, of any thread */
 	u64 count;
-	struct map losers;	/* the IDs of threads that have lost some */
 };
 
 /* All zeros, unless the trace is a flight recorder's. */
@@ -219,7 +219,7 @@ static inline bool thread__has_foreign_id(const struct thread *thread)
 /* Once the trace is read: whether all its waiting times are lower bounds. */
 static inline bool thread__lost_switches(const struct thread *thread)
 {
-	return map__find(&thread->trace->switches.losers, thread->tid) || thread__has_foreign_id(thread);
+	return thread->trace->switches.lost || thread__has_foreign_id(thread);
 }
 
 /* Whether it has passed the limit that made a flight recorder write this trace. */

@@ -400,6 +400,13 @@ int trace_writer__switch(struct trace_writer *writer, const struct trace_switch 
 	return flush_if_full(writer);
 }
 
+int trace_writer__lose_switches(struct trace_writer *writer, u64 time)
+{
+	struct trace_switch record = { .out = time, .in = time, .flags = SWITCH_AFTER_LOSS };
+
+	return trace_writer__switch(writer, &record);
+}
+
 int trace_writer__flight(struct trace_writer *writer, const struct trace_flight *flight)
 {
 	open_chunk(writer, CHUNK_FLIGHT);

@@ -59,6 +59,7 @@ int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *p
 /* The first, and the flight chunk, come before any events. A switch counts as of when it ended. */
 int trace_writer__announce_switches(struct trace_writer *writer);
 int trace_writer__switch(struct trace_writer *writer, const struct trace_switch *record);
+int trace_writer__lose_switches(struct trace_writer *writer, u64 time);
 int trace_writer__flight(struct trace_writer *writer, const struct trace_flight *flight);
 
 /* Promises that every event before the clock reading @time is written, and flushes. */

@@ -112,8 +112,7 @@ static void finish_row(const struct trace *trace, struct report_row *row)
 	row->p50 = percentiles__get(&row->durations, 50, row->stats.min, row->stats.max);
 	row->p99 = percentiles__get(&row->durations, 99, row->stats.min, row->stats.max);
 	percentiles__clear(&row->durations);
-	row->lacks_switches |= row->thread ? thread__lost_switches(row->thread) :
-					     trace->switches.losers.count > 0;
+	row->lacks_switches |= trace->switches.lost;
 }
 
 void report_rows__read(struct report_rows *rows, struct trace_reader *reader, struct trace *trace,

@@ -178,7 +178,7 @@ void summary_remarks(const struct trace *trace,
 		free(part);
 		free(text);
 	}
-	if (trace->switches.losers.count)
+	if (trace->switches.lost)
 		print(context, "off-cpu", "context switches were lost, so some waiting counts as running");
 }
 
@@ -234,7 +234,7 @@ static void print_json_remarks(FILE *out, const struct trace *trace)
 		print_json_flight(out, trace);
 	if (trace->switches.recorded)
 		fprintf(out, "  \"switches\": %llu,\n  \"switches_lost\": %s,\n", trace->switches.count,
-			json_bool(trace->switches.losers.count));
+			json_bool(trace->switches.lost));
 }
 
 void summary_print_json(FILE *out, const struct trace *trace)

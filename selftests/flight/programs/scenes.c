@@ -171,7 +171,7 @@ TRACED void take_turns(void)
 		pthread_barrier_wait(&turn);
 }
 
-/* Each turn takes a switch. */
+/* Each turn takes a switch. The last thread lives wholly in the time after them. */
 static UNTRACED void thrash(void)
 {
 	pthread_t rival;
@@ -181,6 +181,7 @@ static UNTRACED void thrash(void)
 	rival = start(take_turns);
 	take_turns();
 	pthread_join(rival, NULL);
+	pthread_join(start(nap), NULL);
 }
 
 static UNTRACED void family(void)
@@ -218,6 +219,8 @@ UNTRACED int main(int argc, char **argv)
 		contend();
 	} else if (is_mode(argc, argv, "thrash")) {
 		thrash();
+	} else if (is_mode(argc, argv, "thrash-rounds")) {
+		rounds(thrash);
 	} else if (is_mode(argc, argv, "family")) {
 		family();
 	}

@@ -23,11 +23,10 @@ static struct bpf_switches *bpf_of(struct switches *switches)
 
 static void add(struct switches *switches, const struct absence *absence)
 {
-	u32 flags = absence->flags & ABSENCE_AFTER_LOSS ? SWITCH_AFTER_LOSS : 0;
+	bool preempted = (absence->flags & ABSENCE_PREEMPTED) || !(absence->flags & ABSENCE_WOKEN);
 
-	if ((absence->flags & ABSENCE_PREEMPTED) || !(absence->flags & ABSENCE_WOKEN))
-		flags |= SWITCH_PREEMPTED;
-	switches__add(switches, absence->tid, absence->out_ns ?: absence->in_ns, absence->in_ns, flags);
+	switches__add(switches, absence->tid, absence->out_ns, absence->in_ns,
+		      preempted ? SWITCH_PREEMPTED : 0);
 }
 
 static enum bpf_perf_event_ret on_record(void *switches, int cpu __maybe_unused,
@@ -44,7 +43,10 @@ static enum bpf_perf_event_ret on_record(void *switches, int cpu __maybe_unused,
 
 static void drain(struct switches *switches)
 {
-	perf_buffer__consume(bpf_of(switches)->buffer);
+	struct bpf_switches *bpf = bpf_of(switches);
+
+	perf_buffer__consume(bpf->buffer);
+	bpf_map_lookup_elem(bpf_map__fd(bpf->programs->maps.losses), &(u32){ 0 }, &switches->lost);
 }
 
 /* A thread that is still away has not been woken yet, so that says nothing of it. */
@@ -52,22 +54,18 @@ static void finish(struct switches *switches)
 {
 	struct switches_bpf *programs = bpf_of(switches)->programs;
 	int fd = bpf_map__fd(programs->maps.absences);
-	struct switch_losses losses = {};
 	u64 task, now = now_ns();
 	struct absence absence;
 
 	switches_bpf__detach(programs);
 	drain(switches);
 	for (u64 *last = NULL; !bpf_map_get_next_key(fd, last, &task); last = &task) {
-		if (bpf_map_lookup_elem(fd, &task, &absence) ||
-		    (!absence.out_ns && !(absence.flags & ABSENCE_AFTER_LOSS)))
+		if (bpf_map_lookup_elem(fd, &task, &absence) || !absence.out_ns)
 			continue;
 		absence.in_ns = max(now, absence.out_ns);
 		absence.flags |= ABSENCE_WOKEN;
 		add(switches, &absence);
 	}
-	bpf_map_lookup_elem(bpf_map__fd(programs->maps.losses), &(u32){ 0 }, &losses);
-	switches->lost = losses.unsent + losses.unplaced;
 }
 
 static void close_all(struct switches *switches)
