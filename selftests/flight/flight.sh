@@ -92,11 +92,11 @@ outlives_the_signal() {
 stays_the_same_size() {
 	attach "churn $1" --flight 64K --buffer 64K --transport direct &&
 		wait_for '^round 1' "$OUTPUT" "$target" || return
-	before=$(memory "$recorder" RssAnon)
+	before=$(resident_kib "$recorder")
 	for round in 2 3 4; do
 		go && wait_for "^round $round" "$OUTPUT" "$target" || return
 	done
-	at_most "KiB gained" 48 $(($(memory "$recorder" RssAnon) - before)) && stop_recording &&
+	at_most KiB $((before + 48)) "$(resident_kib "$recorder")" && stop_recording &&
 		accounts_for $((4 * 202 * $1))
 }
 

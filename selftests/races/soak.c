@@ -15,6 +15,7 @@
 #include "attach/unwind_hazards.h"
 #include "rig.h"
 #include "stream/rings.h"
+#include "util/alloc.h"
 #include "util/log.h"
 #include "util/now.h"
 
@@ -152,9 +153,27 @@ static bool is_counted_exactly(void)
 	return !recording__end(&recording) && reported_calls("counted") == 1000;
 }
 
-static u64 memory_kib(const char *key)
+static u64 mapped_kib(void)
 {
-	return procfs_status(subject.pid, key, 0);
+	return procfs_status(subject.pid, "VmSize", 0);
+}
+
+/* RssAnon lags, since on Linux 6.1 each thread may keep 64 faults to itself. */
+static u64 resident_kib(void)
+{
+	char *path = str_format("/proc/%d/smaps_rollup", subject.pid), line[256];
+	FILE *file = fopen(path, "re");
+	u64 kib = 0;
+
+	must(file);
+	while (fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, "Anonymous:", strlen("Anonymous:")))
+			kib = strtoull(line + strlen("Anonymous:"), NULL, 10);
+	}
+	fclose(file);
+	free(path);
+	must(kib);
+	return kib;
 }
 
 int main(void)
@@ -173,8 +192,8 @@ int main(void)
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
 		run_round(&ways[i], STOPPED);
 	must(is_counted_exactly());
-	size = memory_kib("VmSize");
-	resident = memory_kib("RssAnon");
+	size = mapped_kib();
+	resident = resident_kib();
 
 	rounds_live = 0;
 	for (unsigned long round = 1; round <= rounds; round++) {
@@ -183,13 +202,13 @@ int main(void)
 			continue;
 		check_subject();
 		ksft_print_msg("%lu rounds, %lu with live hooks, %lu killed; KiB mapped %+lld, resident %+lld\n",
-			       round, rounds_live, rounds_killed, memory_kib("VmSize") - size,
-			       memory_kib("RssAnon") - resident);
+			       round, rounds_live, rounds_killed, mapped_kib() - size,
+			       resident_kib() - resident);
 	}
 	ksft_test_result_pass("its results and its code are right after %lu rounds by %s\n", rounds,
 			      access(DEVICE, W_OK) ? "ptrace" : "the module");
-	ksft_test_result(memory_kib("VmSize") == size, "its address space has not grown\n");
-	ksft_test_result(memory_kib("RssAnon") <= resident + RESIDENT_MARGIN_KIB, "nor has its memory\n");
+	ksft_test_result(mapped_kib() == size, "its address space has not grown\n");
+	ksft_test_result(resident_kib() <= resident + RESIDENT_MARGIN_KIB, "nor has its memory\n");
 	ksft_test_result(is_counted_exactly(), "it is still traced exactly\n");
 	subject__finish(&subject);
 	ksft_finished();

@@ -40,11 +40,7 @@ is_patched() {
 }
 check "a recording changes the code" is_patched
 
-# RssAnon is no use here: on Linux 6.1 each thread may keep 64 faults to itself.
-resident_kib() {
-	awk '$1 == "Anonymous:" { print $2 }' "/proc/$target/smaps_rollup"
-}
-size=$(memory "$target" VmSize) resident=$(resident_kib)
+size=$(memory "$target" VmSize) resident=$(resident_kib "$target")
 
 # Without the module, nobody is there to restore the code at once.
 detach_after_kill() {
@@ -68,7 +64,7 @@ fi
 check "its address space has not grown" expect VmSize "$size" "$(memory "$target" VmSize)"
 
 # A hook that a kill overtakes touches a page or two of the memory that replaces its ring.
-check "nor has its memory" at_most KiB $((resident + 64)) "$(resident_kib)"
+check "nor has its memory" at_most KiB $((resident + 64)) "$(resident_kib "$target")"
 
 if has_module; then
 	check "rmmod works while it lives on" reload_module

@@ -160,6 +160,11 @@ memory() {
 	awk -v key="$2:" '$1 == key { print $2 }' "/proc/$1/status"
 }
 
+# resident_kib PID: RssAnon lags, since on Linux 6.1 each thread may keep 64 faults to itself.
+resident_kib() {
+	awk '$1 == "Anonymous:" { print $2 }' "/proc/$1/smaps_rollup"
+}
+
 # kill_recorder: the worst way to end a recording.
 kill_recorder() {
 	kill -KILL "$recorder"
