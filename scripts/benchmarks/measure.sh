@@ -58,6 +58,11 @@ flight_cost() {
 		"instructions a call; streaming $(((streamed - alone + timed / 2) / timed))"
 }
 
+# resident_kib PID: the count in /proc/PID/status lags by up to 64 pages a thread.
+resident_kib() {
+	awk '$1 == "Anonymous:" { print $2 }' "/proc/$1/smaps_rollup"
+}
+
 # Each round starts four more threads, which make 500,000 calls and end.
 flight_memory() {
 	./nops 100000 4 >finished &
@@ -73,7 +78,7 @@ flight_memory() {
 		done
 		case $round in 2 | 10 | 100)
 			row "--flight 1M after $((round / 2)) million calls" \
-				"$(awk '$1 == "RssAnon:" { print $2 }' /proc/$!/status)" "KiB of the tool's own"
+				"$(resident_kib $!)" "KiB of the tool's own"
 			;;
 		esac
 	done
