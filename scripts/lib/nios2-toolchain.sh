@@ -119,6 +119,14 @@ nios2_libiberty() {
 	install -m 644 libiberty.a "$NIOS2_SYSROOT/usr/lib"
 }
 
+nios2_zstd() {
+	debian_source libzstd
+	make -j"$JOBS" -C libzstd/lib libzstd.a CC=$NIOS2_TARGET-gcc AR=$NIOS2_TARGET-ar \
+		ZSTD_LEGACY_SUPPORT=0 ZSTD_LIB_DICTBUILDER=0 CFLAGS='-Os -ffunction-sections'
+	install -m 644 libzstd/lib/{zstd,zstd_errors}.h "$NIOS2_SYSROOT/usr/include"
+	install -m 644 libzstd/lib/libzstd.a "$NIOS2_SYSROOT/usr/lib"
+}
+
 # Of libdw only the reader, and the two objects outside it that reading DIEs and lines needs.
 nios2_elfutils() {
 	local link=dwelf_dwarf_gnu_debugaltlink.o close=eblclosebackend.o
@@ -146,7 +154,7 @@ nios2_toolchain() {
 	step nios2-binutils nios2_binutils
 	step nios2-gcc nios2_gcc
 	provide_linux_source
-	for part in kernel_headers glibc limits libgcc zlib libiberty elfutils; do
+	for part in kernel_headers glibc limits libgcc zlib libiberty elfutils zstd; do
 		step "nios2-${part/_/-}" "nios2_$part"
 	done
 }

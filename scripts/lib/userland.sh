@@ -9,8 +9,9 @@ unpack_libraries() {
 	publish libs "$CACHE/$ARCH/libs/$2"
 }
 
-add_libdw() {
-	debian_unpack "$RELEASE/$1" libs libdw-dev
+# add_library DEBIAN-ARCHITECTURE TRIPLET PACKAGE
+add_library() {
+	debian_unpack "$RELEASE/$1" libs "$3"
 	find libs -name '*.so' -delete
 	cp -a libs/. "$CACHE/$ARCH/libs/$2"
 }
@@ -19,7 +20,8 @@ add_libdw() {
 provide_libraries() {
 	need_packages clang llvm bpftool libbpf-dev
 	step "$ARCH-libs-$1" unpack_libraries "$@"
-	step "$ARCH-libs-$1-libdw" add_libdw "$@"
+	step "$ARCH-libs-$1-libdw" add_library "$@" libdw-dev
+	step "$ARCH-libs-$1-libzstd" add_library "$@" libzstd-dev
 }
 
 # debian_rootfs FOLDER DEBIAN-ARCHITECTURE...: busybox for the first, shared libraries for all.

@@ -88,12 +88,12 @@ ALL_CFLAGS	 = -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-section
 ALL_LDFLAGS	 = -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
 		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
 ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) $(if $(filter 1,$(DWARF)),-ldw) -lelf -lz \
-		   -liberty $(libs-$(ARCH)) $(LDLIBS)
+		   -lzstd -liberty $(libs-$(ARCH)) $(LDLIBS)
 
 # Only a link can tell: an SDK may have the header alone, or no archive for a static build.
 libdw-links = $(shell echo 'int main(void) { return dwarf_end(dwarf_begin_elf(0, 0, 0)); }' | \
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -include elfutils/libdw.h -x c - -x none \
-	-ldw -lelf -lz $(LDLIBS) -o /dev/null 2>/dev/null && echo 1 || echo 0)
+	-ldw -lelf -lz -lzstd $(LDLIBS) -o /dev/null 2>/dev/null && echo 1 || echo 0)
 
 ifndef DWARF
 DWARF	:= $(libdw-links)

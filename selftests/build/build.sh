@@ -40,7 +40,7 @@ sources() {
 }
 
 small_and_static() {
-	[ "$(wc -c <"$1")" -lt 2000000 ] && ! readelf -l "$1" | grep INTERP
+	[ "$(wc -c <"$1")" -lt 2500000 ] && ! readelf -l "$1" | grep INTERP
 }
 
 version=$("$SLEDTRACE" --version)
@@ -66,7 +66,7 @@ locked() {
 
 check "make ARCH=arm needs nothing but the cache" locked build ARCH=arm
 check_equal "the cache has libdw" 1 "$(build ARCH=arm print-DWARF)"
-check "the ARM tool is static and under 2 MB" small_and_static "$arm/sledtrace"
+check "the ARM tool is static and under 2.5 MB" small_and_static "$arm/sledtrace"
 check_equal "the ARM tool runs without NEON" "$version" \
 	"$(qemu-arm -cpu cortex-a15,neon=off "$arm/sledtrace" --version)"
 check_equal "building leaves nothing among the sources" "$before" "$(sources)"

@@ -19,7 +19,7 @@ yocto=$TAP_TMP/git
 selected() {
 	{
 		printf 'config %s\n\tdef_bool y\n' "$@"
-		printf 'config BR2_PACKAGE_%s\n\tbool\n' BINUTILS ELFUTILS LIBBPF ZLIB
+		printf 'config BR2_PACKAGE_%s\n\tbool\n' BINUTILS ELFUTILS LIBBPF ZLIB ZSTD
 		echo "source \"$buildroot/packaging/buildroot/Config.in\""
 	} >"$TAP_TMP/Kconfig"
 	BR2_EXTERNAL_SLEDTRACE_PATH=$buildroot/packaging/buildroot /usr/bin/python3 -c '
@@ -92,7 +92,7 @@ toolchain="BR2_TOOLCHAIN_USES_GLIBC BR2_TOOLCHAIN_HAS_THREADS BR2_USE_WCHAR"
 # shellcheck disable=SC2086 # lists of symbols
 {
 	check_equal "Config.in selects the libraries and the module" \
-		"BINUTILS ELFUTILS SLEDTRACE SLEDTRACE_MODULE ZLIB" \
+		"BINUTILS ELFUTILS SLEDTRACE SLEDTRACE_MODULE ZLIB ZSTD" \
 		"$(selected BR2_arm BR2_LINUX_KERNEL $toolchain)"
 	check_equal "it offers nothing on another architecture" "" "$(selected BR2_mips $toolchain)"
 }

@@ -4,7 +4,7 @@ SUMMARY = "Function tracer for embedded Linux"
 require sledtrace.inc
 
 # binutils is there for libiberty.
-DEPENDS = "binutils elfutils zlib"
+DEPENDS = "binutils elfutils zlib zstd"
 
 inherit bash-completion
 
