@@ -5,6 +5,7 @@
 # Each RELEASE/ARCHITECTURE has a private apt state, so the host's own is never changed.
 
 RELEASE=bookworm
+NEWEST=sid
 
 # debian_sources RELEASE TYPE: the host's Debian sources, rewritten for RELEASE. Security updates
 # are asked for only as binaries of the current release: not every mirror keeps the others.
@@ -87,4 +88,69 @@ debian_tarball() {
 	tar -xf "$(find "$package.deb" -type f -name "$pattern")" -C "$folder" -I 'xz -T0' \
 		--strip-components=1 "$@"
 	rm -r "$package.deb"
+}
+
+# debian_closure RELEASE/ARCHITECTURE PACKAGE...: those packages and all that they depend on.
+debian_closure() {
+	debian_update "$1"
+	private_apt "$1" apt-get install --simulate --no-install-recommends "${@:2}" |
+		sed -En 's/^Inst (\S+) .*/\1/p'
+}
+
+# relocate_programs FOLDER HOME: lets the host run the programs of a newer release that were
+# unpacked in FOLDER, once that is moved to HOME, on the C library that was unpacked with them.
+relocate_programs() {
+	local libraries file loader
+
+	libraries=$2/usr/lib/$(gcc -print-multiarch)
+	while read -r file; do
+		if [[ $file = *.so || $file = *.so.* ]]; then
+			# A library with a search path of its own would ignore the program's.
+			[ -z "$(patchelf --print-rpath "$file" 2>/dev/null)" ] ||
+				patchelf --remove-rpath "$file"
+		elif loader=$(patchelf --print-interpreter "$file" 2>/dev/null); then
+			patchelf --set-interpreter "$libraries/${loader##*/}" "$file"
+			patchelf --force-rpath --set-rpath "$libraries" "$file"
+		fi
+	done < <(find "$1" -type f \( -perm -u+x -o -name '*.so.*' \) ! -path '*/gconv/*')
+}
+
+# unpack_newest NAME PACKAGE...
+unpack_newest() {
+	local home=$CACHE/$NEWEST/$1 from packages program sysroot
+
+	from=$NEWEST/$(dpkg --print-architecture)
+	packages=$(debian_closure "$from" "${@:2}")
+	# shellcheck disable=SC2086 # a list of packages
+	debian_unpack "$from" root $packages
+	rm -rf root/usr/share/{doc,locale,man}
+	ln -s usr/lib usr/lib64 root
+	relocate_programs root "$home"
+	mkdir root/bin
+	for program in root/usr/bin/*; do
+		sysroot=
+		[[ ! ${program##*/} =~ (^|-)(gcc|g\+\+|cpp)(-[0-9]+)?$ ]] || sysroot="--sysroot='$home'"
+		cat >"root/bin/${program##*/}" <<-EOF
+			#!/bin/sh
+			PATH='$home/usr/bin':\$PATH exec '$home/${program#root/}' $sysroot "\$@"
+		EOF
+	done
+	chmod +x root/bin/*
+	publish root "$home"
+}
+
+# provide_newest NAME PACKAGE...: programs from Debian's unstable release, ready to be run as
+# $CACHE/$NEWEST/NAME/bin/PROGRAM. GCC there takes its headers and libraries from that release too.
+provide_newest() {
+	need_packages gcc patchelf
+	step "$NEWEST-$1" unpack_newest "$@"
+}
+
+# provide_newest_gcc: that release's gcc and g++ for $ARCH, in $CACHE/$NEWEST/gcc-$ARCH/bin.
+# shellcheck disable=SC2153 # load_arch sets ARCH
+provide_newest_gcc() {
+	local package=g++-${CROSS_PREFIX%-}
+
+	[ "$DEBIAN_ARCH" != "$(dpkg --print-architecture)" ] || package=g++
+	provide_newest "gcc-$ARCH" "$package"
 }
