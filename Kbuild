@@ -6,3 +6,15 @@ sledtrace-$(CONFIG_BPF_EVENTS) += module/forward.o
 
 # define_trace.h includes tracepoint.h again, by name.
 ccflags-y := -I$(src)/module
+
+# What this kernel has, for compat.h. It is made again when one of the kernel's headers changes.
+ccflags-y += -I$(obj)/module
+targets += module/kernel-has.h
+
+quiet_cmd_features = GEN     $@
+      cmd_features = $(CONFIG_SHELL) $(src)/module/features.sh $(CC) $(c_flags) -x c $< >$@
+
+$(obj)/module/kernel-has.h: $(src)/module/headers.h $(src)/module/features.sh FORCE
+	$(call if_changed_dep,features)
+
+$(addprefix $(obj)/,$(sledtrace-y)): $(obj)/module/kernel-has.h

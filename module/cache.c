@@ -14,6 +14,7 @@
 
 #if defined(CONFIG_ARM)
 #include <asm/cachetype.h>
+#include <asm/cputype.h>
 
 /* ARM11 data caches alias. Later ones do not, and there is nothing to forget. */
 static void forget_alias(unsigned long address, size_t size)
@@ -27,11 +28,27 @@ static void publish(void *text, unsigned long address, size_t size)
 	__cpuc_flush_dcache_area(text, size);
 }
 
-/* Instruction caches are often indexed by the user's address, so all of it must go. */
+/* On these cores, invalidating the whole instruction cache can fail. */
+static bool has_erratum_411920(void)
+{
+	unsigned int part = read_cpuid_part();
+
+	return IS_ENABLED(CONFIG_ARM_ERRATA_411920) &&
+	       (part == ARM_CPU_PART_ARM1136 || part == ARM_CPU_PART_ARM1156 ||
+		part == ARM_CPU_PART_ARM1176);
+}
+
+/*
+ * Instruction caches are often indexed by the user's address, so all of it must go. The kernel's
+ * workaround for the erratum is not exported by itself, but the flush of all caches ends in it.
+ */
 void cache_sync_cpu(void *unused)
 {
-	asm volatile("mcr p15, 0, %0, c7, c5, 0	@ ICIALLU\n"
-		     "mcr p15, 0, %0, c7, c5, 6	@ BPIALL\n" : : "r" (0) : "memory");
+	if (has_erratum_411920())
+		__cpuc_flush_kern_all();
+	else
+		asm volatile("mcr p15, 0, %0, c7, c5, 0	@ ICIALLU" : : "r" (0) : "memory");
+	asm volatile("mcr p15, 0, %0, c7, c5, 6	@ BPIALL" : : "r" (0) : "memory");
 	dsb();
 	isb();
 }

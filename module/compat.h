@@ -1,35 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every test of the kernel's version. The oldest that is supported is 4.19. */
+/* Every difference between kernels. features.sh finds out what this one has. */
 #ifndef SLEDTRACE_COMPAT_H
 #define SLEDTRACE_COMPAT_H
 
-#include <linux/highmem.h>
-#include <linux/kthread.h>
-#include <linux/mm.h>
-#include <linux/mmu_context.h>
-#include <linux/ptrace.h>
-#include <linux/sched.h>
-#include <linux/signal.h>
-#include <linux/uaccess.h>
-#include <linux/version.h>
-#include <linux/vmalloc.h>
+#include "headers.h"
+#include "kernel-has.h"
 
-#define KERNEL_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
-
-#if KERNEL_BEFORE(4, 19)
+#if KERNEL_VERSION(4, 19, 0) > LINUX_VERSION_CODE
 #error "sledtrace needs Linux 4.19 or later"
 #endif
 
-#if KERNEL_BEFORE(5, 0)
+#if KERNEL_HAS_ACCESS_OK_TYPE
 #define user_range_ok(address, size)	access_ok(VERIFY_WRITE, address, size)
-#define ram_pages()			totalram_pages
 #else
-#define ram_pages()			totalram_pages()
 #define user_range_ok(address, size)	access_ok(address, size)
 #endif
 
+#if KERNEL_HAS_TOTALRAM_FUNCTION
+#define ram_pages()			totalram_pages()
+#else
+#define ram_pages()			totalram_pages
+#endif
+
 /* Back-pressure needs a tracepoint that BPF can write to. */
-#if defined(CONFIG_BPF_EVENTS) && !KERNEL_BEFORE(5, 2)
+#if defined(CONFIG_BPF_EVENTS) && KERNEL_HAS_WRITABLE_TRACEPOINTS
 #define HAVE_FORWARDING			1
 #else
 #define HAVE_FORWARDING			0
@@ -37,29 +31,49 @@
 
 #define KERNEL_PREEMPTS			(IS_ENABLED(CONFIG_PREEMPT) || IS_ENABLED(CONFIG_PREEMPTION))
 
-#if KERNEL_BEFORE(5, 8)
-#define kthread_use_mm			use_mm
-#define kthread_unuse_mm		unuse_mm
+#if !KERNEL_HAS_KTHREAD_USE_MM
+/* Under a kernel thread's own limit, an arm64 core with UAO and PAN cannot reach user memory. */
+static inline void kthread_use_mm(struct mm_struct *mm)
+{
+	use_mm(mm);
+	set_fs(USER_DS);
+}
+
+static inline void kthread_unuse_mm(struct mm_struct *mm)
+{
+	set_fs(KERNEL_DS);
+	unuse_mm(mm);
+}
+#endif
+
+/* These two go together, even where the second exists without the first. */
+#if !KERNEL_HAS_PIN_USER_PAGES
 #define pin_user_pages_unlocked		get_user_pages_unlocked
 #define unpin_user_page			put_page
+#endif
+
+#if !KERNEL_HAS_MMAP_LOCK
 #define mmap_read_lock(mm)		down_read(&(mm)->mmap_sem)
 #define mmap_read_unlock(mm)		up_read(&(mm)->mmap_sem)
 #define mmap_write_lock(mm)		down_write(&(mm)->mmap_sem)
 #define mmap_write_unlock(mm)		up_write(&(mm)->mmap_sem)
+#endif
+
+#if KERNEL_HAS_VMALLOC_PROT
 #define vmalloc_with(size, gfp)		__vmalloc(size, gfp, PAGE_KERNEL)
 #else
 #define vmalloc_with(size, gfp)		__vmalloc(size, gfp)
 #endif
 
-#if KERNEL_BEFORE(5, 11)
+#if !KERNEL_HAS_KMAP_LOCAL
 #define kmap_local_page			kmap_atomic
 #define kunmap_local			kunmap_atomic
 #endif
 
-/* Before 5.11, a page that is charged to a control group cannot be mapped to user space. */
-#define GFP_MAPPABLE			(KERNEL_BEFORE(5, 11) ? GFP_KERNEL : GFP_KERNEL_ACCOUNT)
+/* Where a charge to a control group is kept in the page's map count, it cannot be mapped. */
+#define GFP_MAPPABLE			(KERNEL_HAS_KMEMCG_PAGE_TYPE ? GFP_KERNEL : GFP_KERNEL_ACCOUNT)
 
-#if !KERNEL_BEFORE(5, 11) && KERNEL_BEFORE(5, 13)
+#if KERNEL_HAS_MREMAP_FLAGS
 #define MREMAP_PARAMETERS		struct vm_area_struct *vma, unsigned long flags
 #else
 #define MREMAP_PARAMETERS		struct vm_area_struct *vma
@@ -70,21 +84,25 @@
 #define VM_DENYWRITE			0
 #endif
 
-#if KERNEL_BEFORE(5, 14)
+#if !KERNEL_HAS_CACHES_CLEAN_INVAL_POU
 #define caches_clean_inval_pou		__flush_icache_range
 #endif
 
-/* A macro since 5.14, and in the stable kernels that took it. */
-#ifndef task_is_running
+#if !KERNEL_HAS_TASK_IS_RUNNING
 #define task_is_running(task)		(READ_ONCE((task)->state) == TASK_RUNNING)
 #endif
 
-#if KERNEL_BEFORE(6, 3)
+#if !KERNEL_HAS_VM_FLAGS_SET
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
 #endif
 
-#if KERNEL_BEFORE(6, 12)
+#if !KERNEL_HAS_RT_OR_DL_TASK
 #define rt_or_dl_task			rt_task
+#endif
+
+/* The old queue is deprecated where the new one exists. */
+#if !KERNEL_HAS_SYSTEM_DFL_WQ
+#define system_dfl_wq			system_unbound_wq
 #endif
 
 /* Only arm64 has this, and no other kernel runs 32-bit code that the tool hooks. */

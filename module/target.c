@@ -86,7 +86,6 @@ bool target_is_gone(const struct recording *rec)
 	return !atomic_read(&rec->mm->mm_users);
 }
 
-/* Call this from the ioctl: before 5.8, a worker's limit covers the kernel too. */
 bool target_range_ok(u64 address, u64 size)
 {
 	return size && address < TASK_SIZE && size <= TASK_SIZE - address &&
@@ -126,7 +125,7 @@ int target_call(struct recording *rec, int (*fn)(struct recording *rec, void *ar
 	struct target_work call = { .rec = rec, .fn = fn, .arg = arg };
 
 	INIT_WORK_ONSTACK(&call.work, run_in_target);
-	queue_work(system_unbound_wq, &call.work);
+	queue_work(system_dfl_wq, &call.work);
 	flush_work(&call.work);
 	destroy_work_on_stack(&call.work);
 	return call.result;

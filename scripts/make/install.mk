@@ -71,7 +71,7 @@ modules_install: module
 	$(call kbuild,$(MODULE_DIR),Kbuild module,INSTALL_MOD_PATH=$(DESTDIR) modules_install)
 
 dkms_install:
-	for file in dkms.conf Kbuild $$(find module -name '*.[ch]'); do \
+	for file in dkms.conf Kbuild module/features.sh $$(find module -name '*.[ch]'); do \
 		install -D -m 644 $$file "$(DESTDIR)$(DKMSDIR)/$$file" || exit; \
 	done
 
