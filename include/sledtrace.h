@@ -95,6 +95,8 @@ enum sledtrace_outcome {
  * @nr_args: 0 unless they were recorded
  * @args: its first @nr_args arguments
  * @result: NULL unless it was recorded
+ * @corrected_duration_ns: an estimate of @duration_ns without the hooks and the waits for the tracer
+ * @corrected_self_ns: the same for @self_ns
  *
  * Names come from the traced program, and may hold any bytes: see sledtrace_print_text().
  */
@@ -118,6 +120,8 @@ struct sledtrace_call {
 	uint32_t nr_args;
 	const struct sledtrace_value *args;
 	const struct sledtrace_value *result;
+	uint64_t corrected_duration_ns;
+	uint64_t corrected_self_ns;
 };
 
 /**
@@ -145,6 +149,7 @@ struct sledtrace_loss {
  * @cut_off: the trace has no end
  * @damaged: the trace has been read only as far as it is sound
  * @lost_switches: every call's @blocked_ns and @preempted_ns is a lower bound
+ * @dropped: how many functions were unhooked to meet an overhead budget; any make it @uncounted
  */
 struct sledtrace_summary {
 	uint64_t calls;
@@ -156,6 +161,7 @@ struct sledtrace_summary {
 	bool cut_off;
 	bool damaged;
 	bool lost_switches;
+	uint32_t dropped;
 };
 
 /**
@@ -396,6 +402,7 @@ struct sledtrace_view_opts {
 	const char *sysroot;
 	enum sledtrace_format format;
 	bool json;			/* report, info */
+	bool raw;			/* report, replay, export */
 
 	/* report */
 	bool threads;
@@ -424,6 +431,7 @@ struct sledtrace_top_opts {
 	const char *const *argv;	/* such as "sledtrace record -p 1234 -o -" */
 	uint64_t interval_ns;		/* 0 for a second */
 	enum sledtrace_sort sort;	/* total, self, calls or max */
+	bool raw;
 };
 
 /* Shows a live table until the recorder ends, or "q" is typed at &sledtrace_io.in_fd. */

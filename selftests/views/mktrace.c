@@ -153,6 +153,24 @@ static int put_mark(struct trace_writer *writer)
 	return trace_writer__mark(writer, number());
 }
 
+static int put_costs(struct trace_writer *writer)
+{
+	u32 id = number();
+	struct call_cost cost;
+
+	cost.inside_ps = number();
+	cost.outside_ps = number();
+	return trace_writer__costs(writer, cost, &id, 1);
+}
+
+static int put_drop(struct trace_writer *writer)
+{
+	u32 id = number();
+	struct trace_drop drop = { .time = number(), .budget_ppm = 100000, .ids = &id, .count = 1 };
+
+	return trace_writer__drop(writer, &drop);
+}
+
 static int finish(struct trace_writer *writer, bool full)
 {
 	struct trace_stream_loss *losses = NULL;
@@ -189,7 +207,8 @@ static int run_line(struct trace_writer *writer, const char *verb)
 		{ "info", put_info }, { "object", put_object }, { "function", put_function },
 		{ "thread", put_thread }, { "events", put_events }, { "probe", put_probe },
 		{ "mark", put_mark }, { "process", put_process }, { "stream", put_stream },
-		{ "thread_of", put_thread_of }, { "exit", put_exit },
+		{ "thread_of", put_thread_of }, { "exit", put_exit }, { "costs", put_costs },
+		{ "drop", put_drop },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {

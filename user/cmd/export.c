@@ -18,6 +18,7 @@ static const struct option_spec options[] = {
 	{ 'o', "output", "OUT", "the file to write (default: standard output)",
 	  INTO(output, text) },
 	{ 0, "object", "NAME", "for gmon and jsonl: only this library", INTO(object, text) },
+	OPTION_RAW(raw),
 	{ 0, "sysroot", "DIR", "for hardware trace: look for the board's files there",
 	  INTO(sysroot, folder) },
 	{}

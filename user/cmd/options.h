@@ -78,6 +78,8 @@ struct option_spec {	/* NOLINT(*.Padding): a row begins as a line of the help do
 	  "the trace (default " SLEDTRACE_DEFAULT_TRACE "; - for standard input)",	\
 	  INTO(input, text),								\
 	  .if_twice = "read one trace at a time, or two with 'sledtrace report --compare'" }
+#define OPTION_RAW(member) \
+	{ 0, "raw", NULL, "give times as measured, with the tracer's overhead", INTO(member, flag) }
 #define OPTION_METHOD \
 	{ 0, "method", "NAME", "where there is no sled: {}", INTO_CHOICE(method, method_choices) }
 

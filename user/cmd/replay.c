@@ -11,6 +11,7 @@ static const struct option_spec options[] = {
 	  .most = UINT32_MAX, .valid = "a count of calls, such as 20" },
 	{ 0, "thread", "TID", "only this thread", INTO(thread, count),
 	  .most = UINT32_MAX, .valid = "a thread ID, such as 1234" },
+	OPTION_RAW(raw),
 	{ 0, "sysroot", "DIR", "for hardware trace: look for the board's files there",
 	  INTO(sysroot, folder) },
 	{}

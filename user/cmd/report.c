@@ -29,6 +29,7 @@ static const struct option_spec options[] = {
 	{ 0, "sysroot", "DIR", "look there for the files that have those", INTO(sysroot, folder) },
 	{ 0, "compare", "OLD", "the changes from the trace OLD, greatest first",
 	  INTO(compare, text) },
+	OPTION_RAW(raw),
 	{ 0, "json", NULL, "print JSON", INTO(json, flag) },
 	{}
 };

@@ -48,6 +48,7 @@ static const struct option_spec options[] = {
 	{ 's', "sort", "KEY", "{} (default: self)", INTO_CHOICE(opts.sort, orders) },
 	{ 'd', "duration", "TIME", "stop after 5, 0.5 or 200ms", INTO(opts.argv, limit) },
 	{ 0, "interval", "TIME", "between frames (default 1)", INTO(opts.interval_ns, duration) },
+	OPTION_RAW(opts.raw),
 	{}
 };
 

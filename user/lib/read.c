@@ -97,6 +97,8 @@ static void send_call(void *context, const struct thread *thread, const struct c
 	const struct trace *trace = thread->trace;
 	struct call_sender *sender = context;
 	struct call_frame frame;
+	u64 corrected = less_overhead(call->duration, call->overhead);
+	u64 corrected_self = min(less_overhead(call->self, call->self_overhead), corrected);
 	u32 nr_values;
 
 	frame.call = (struct sledtrace_call){
@@ -110,6 +112,8 @@ static void send_call(void *context, const struct thread *thread, const struct c
 		.start_ns = trace__elapsed(trace, call->start),
 		.duration_ns = trace__scale(trace, call->duration),
 		.self_ns = trace__scale(trace, call->self),
+		.corrected_duration_ns = trace__scale(trace, corrected),
+		.corrected_self_ns = trace__scale(trace, corrected_self),
 		.self_is_bound = call->self_partial,
 		.waiting_is_bound = !trace->switches.recorded || thread__lost_switches(thread) ||
 				    call__lacks_switches(thread, call),
@@ -148,11 +152,13 @@ static void send_summary(struct call_sender *sender, const struct trace *trace)
 		.forgotten = trace->flight.forgotten,
 		.exit_status = end->reason == TRACE_END_TARGET_EXITED ? (int)end->status : -1,
 		.signal = end->reason == TRACE_END_TARGET_KILLED ? (int)end->status : 0,
-		.uncounted = end->uncounted || summary_has_uncounted_gaps(trace) ||
+		.uncounted = end->uncounted || trace->nr_dropped ||
+		summary_has_uncounted_gaps(trace) ||
 			     !summary_is_complete(trace),
 		.cut_off = !trace->has_end,
 		.damaged = trace->damaged,
 		.lost_switches = trace->switches.lost,
+		.dropped = trace->nr_dropped,
 	};
 	u64 elsewhere = trace->lost;
 
@@ -184,7 +190,7 @@ static int send_trace(struct trace_reader *reader, struct trace *trace,
 	send_summary(&sender, trace);
 	frame_batch__send(&sender.batch);
 	map__clear(&sender.names);
-	*(bool *)options->context = summary_misses_calls(trace);
+	*(bool *)options->context = summary_misses_calls(trace) || trace->nr_dropped;
 	return 0;
 }
 

@@ -90,6 +90,7 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 	const char *input = opts->input ?: SLEDTRACE_DEFAULT_TRACE;
 	struct view_options options = {
 		.json = opts->json,
+		.raw = opts->raw,
 		.per_thread = opts->threads,
 		.callers_of = opts->callers,
 		.histogram_of = opts->histogram,
@@ -133,6 +134,7 @@ static int show_live(const void *given, const struct sledtrace_io *io __maybe_un
 		.record = (char *const *)opts->argv,
 		.order = orders[opts->sort],
 		.interval_ns = opts->interval_ns ?: NSEC_PER_SEC,
+		.raw = opts->raw,
 	});
 }
 

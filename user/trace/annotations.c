@@ -59,6 +59,44 @@ bool annotations__caveat(struct trace *trace, struct fields *fields)
 	return true;
 }
 
+bool annotations__costs(struct trace *trace, struct fields *fields)
+{
+	u64 inside = overhead_from_ps(trace->info.clock_hz, fields__u32(fields));
+	u64 outside = overhead_from_ps(trace->info.clock_hz, fields__u32(fields));
+
+	for (u32 count = fields__u32(fields); count && !fields->overrun; count--) {
+		struct traced_function *function = trace__function(trace, fields__u32(fields));
+
+		if (!function)
+			return false;
+		function->inside = inside;
+		function->outside = outside;
+	}
+	trace->has_costs = true;
+	return true;
+}
+
+bool annotations__dropped(struct trace *trace, struct fields *fields)
+{
+	u64 time = trace__time(trace, fields__u64(fields));
+
+	trace->budget_ppm = fields__u32(fields);
+	for (u32 count = fields__u32(fields); count && !fields->overrun; count--) {
+		struct traced_function *function = trace__function(trace, fields__u32(fields));
+
+		if (!function)
+			return false;
+		function->principal->loses_exits |= !strcmp(function->record.method, "xray");
+		function = function->principal;
+		if (function->dropped)
+			continue;
+		function->dropped = true;
+		function->dropped_at = time;
+		*array_append(trace->dropped, trace->nr_dropped) = function;
+	}
+	return true;
+}
+
 static void parse_switch(struct trace *trace, struct merge *merge, struct fields fields)
 {
 	struct context_switch away;

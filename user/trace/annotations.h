@@ -9,6 +9,8 @@
 bool annotations__signature(struct trace *trace, struct fields *fields);
 bool annotations__source(struct trace *trace, struct fields *fields);
 bool annotations__caveat(struct trace *trace, struct fields *fields);
+bool annotations__costs(struct trace *trace, struct fields *fields);
+bool annotations__dropped(struct trace *trace, struct fields *fields);
 bool annotations__selection(struct trace *trace, struct fields *fields);
 bool annotations__switches(struct trace *trace, struct merge *merge, struct fields *fields);
 bool annotations__flight(struct trace *trace, struct fields *fields);

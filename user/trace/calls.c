@@ -4,7 +4,7 @@
  * call, but only if that call is known to have been running all along. Where it
  * is not (a gap, a jump, a lost return) the time goes to nobody, and the calls
  * that might have had it are marked. So every figure is exact or a marked lower
- * bound, never an estimate.
+ * bound, never an estimate. What the tracer has added to them is summed beside them.
  */
 #include "abi/events.h"
 #include "trace/calls.h"
@@ -65,11 +65,17 @@ static inline void run_to(struct thread *thread, u64 time)
 	struct call *call = innermost(thread);
 	u64 passed = move_to(thread, time);
 
-	if (unlikely(thread->details) && !details__run(thread))
+	if (unlikely(thread->details) && !details__run(thread, passed))
 		passed = 0;
 	if (likely(!call->blind))
 		call->self += passed;
 	thread->seen = thread->now;
+}
+
+static inline void charge(struct call *call, u64 overhead)
+{
+	call->overhead += overhead;
+	call->self_overhead += overhead;
 }
 
 static inline u32 *open_count(struct thread *thread, struct traced_function *function)
@@ -97,9 +103,12 @@ static inline struct call *push(struct thread *thread, u64 time,
 	run_to(thread, time);
 	thread->calls++;
 	call = &thread->stack[++thread->depth];
+	charge(call - 1, piece->outside);
 	*call = (struct call){
 		.function = function,
 		.start = thread->now,
+		.overhead = piece->inside,
+		.self_overhead = piece->inside,
 		.tail = tail,
 		.recursive = (*nr_open)++,
 		.self_partial = thread->blind,
@@ -132,6 +141,7 @@ static inline void pop_at(struct thread *thread, enum call_outcome outcome, u64 
 	if (unlikely(thread->details))
 		details__pop(thread);
 	--*call->nr_open;
+	call[-1].overhead += call->overhead;
 	call[-1].owed_exits += call->owed_exits;
 	thread->depth--;
 }
@@ -141,17 +151,8 @@ static inline void pop(struct thread *thread, enum call_outcome outcome)
 	pop_at(thread, outcome, thread->seen);
 }
 
-static void pop_unfinished(struct thread *thread, enum call_outcome outcome)
-{
-	struct call *call = innermost(thread);
-
-	call->self_partial = true;
-	call[-1].self_partial = true;
-	pop(thread, outcome);
-}
-
 /* Nothing shows when it returned: even the calls seen beneath it may have come later. */
-static void pop_lost_probe(struct thread *thread)
+static void pop_lost_end(struct thread *thread)
 {
 	struct call *call = innermost(thread);
 
@@ -161,6 +162,19 @@ static void pop_lost_probe(struct thread *thread)
 	if (thread->details)
 		details__disown(thread);
 	pop_at(thread, CALL_END_LOST, call->start);
+}
+
+static void pop_unfinished(struct thread *thread, enum call_outcome outcome)
+{
+	struct call *call = innermost(thread);
+
+	if (call->function->loses_exits) {
+		pop_lost_end(thread);
+		return;
+	}
+	call->self_partial = true;
+	call[-1].self_partial = true;
+	pop(thread, outcome);
 }
 
 static void pop_entry_only(struct thread *thread)
@@ -184,6 +198,7 @@ static bool goes_on_in(struct thread *thread, const struct traced_function *part
 	if (call->function != part->principal || !(call->source_flags & ways))
 		return false;
 	call->source_flags = 0;
+	charge(call, part->inside + part->outside);
 	return true;
 }
 
@@ -227,7 +242,7 @@ static bool uncover_sled_call(struct thread *thread)
 		return false;
 	}
 	while (innermost(thread) != call)
-		pop_lost_probe(thread);
+		pop_lost_end(thread);
 	return true;
 }
 
@@ -263,6 +278,16 @@ void calls__unwound(struct thread *thread, u64 time, bool just_now)
 	pop_unfinished(thread, CALL_UNWOUND);
 }
 
+void calls__overhead(struct thread *thread, u64 overhead)
+{
+	if (!thread->depth || !thread->trace->has_costs)
+		return;
+	if (thread->details)
+		details__expect_overhead(thread, overhead);
+	else
+		charge(innermost(thread), overhead);
+}
+
 void calls__gap(struct thread *thread, u64 lost, u32 exits)
 {
 	const struct trace_visitor *visitor = &thread->trace->visitor;
@@ -286,6 +311,7 @@ void calls__forget(struct thread *thread)
 {
 	for (u32 i = 1; i <= thread->depth; i++) {
 		thread->stack[i].self = 0;
+		thread->stack[i].self_overhead = 0;
 		thread->stack[i].self_partial = true;
 	}
 	details__forget(thread);
@@ -330,7 +356,7 @@ void calls__probe_enter(struct thread *thread, u64 time, struct traced_function 
 	struct call *call;
 
 	while (thread->depth > depth) {
-		pop_lost_probe(thread);
+		pop_lost_end(thread);
 		skip_to(thread, time);
 	}
 	if (goes_on_in(thread, function, true))
@@ -361,7 +387,7 @@ void calls__probe_return(struct thread *thread, u64 time, u64 stack)
 	while (thread->depth > depth) {
 		skip_to(thread, time);
 		if (calls__in_probe(thread)) {
-			pop_lost_probe(thread);
+			pop_lost_end(thread);
 		} else {
 			innermost(thread)->owed_exits++;
 			pop_unfinished(thread, CALL_UNWOUND);
@@ -400,7 +426,7 @@ void calls__outlast(struct thread *thread)
 		return;
 	/* The kernel may drop a uprobe's return without a word. */
 	for (u32 i = 1; i <= thread->depth; i++) {
-		if (thread->stack[i].probe)
+		if (thread->stack[i].probe || thread->stack[i].function->loses_exits)
 			return;
 	}
 	run_to(thread, thread->alive_at);

@@ -16,6 +16,12 @@ void calls__exit(struct thread *thread, u64 time);
 /* A jump has left the innermost call: @just_now, or at some time since the last event. */
 void calls__unwound(struct thread *thread, u64 time, bool just_now);
 
+/*
+ * Since its last event the thread has had this much @overhead, besides that of its recorded
+ * calls.
+ */
+void calls__overhead(struct thread *thread, u64 overhead);
+
 /* Events are missing here: @lost calls began, and @exits open ones ended. */
 void calls__gap(struct thread *thread, u64 lost, u32 exits);
 

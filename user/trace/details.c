@@ -25,6 +25,7 @@ struct thread_details {
 	u32 next_stall;			/* in trace->stalls */
 	u64 recent[NR_ABSENCES];	/* since thread->now */
 	u64 skipped[NR_ABSENCES];	/* from thread->seen to thread->now */
+	u64 overhead;			/* since thread->now */
 };
 
 static void make_room(struct thread_details *details, u32 depth)
@@ -228,7 +229,37 @@ void details__skip(struct thread *thread)
 	}
 }
 
-bool details__run(struct thread *thread)
+void details__expect_overhead(struct thread *thread, u64 overhead)
+{
+	thread->details->overhead += overhead;
+}
+
+/*
+ * A thread that wakes the reader may lose its CPU to it, or be stopped by it. Its overhead then
+ * has that time too. So what is more than the time that it ran can only be of those two kinds.
+ */
+static void charge_overhead(struct thread *thread, u64 passed, bool is_self)
+{
+	struct thread_details *details = thread->details;
+	struct call *call = &thread->stack[thread->depth];
+	const u64 *recent = details->recent;
+	u64 waited = overhead_from_ticks(recent[ABSENT_FOR_TRACER]), overhead = details->overhead;
+	u64 away = recent[ABSENT_BLOCKED] + recent[ABSENT_PREEMPTED] + recent[ABSENT_FOR_TRACER];
+	u64 ran = overhead_from_ticks(passed - min(passed, away));
+
+	if (away && overhead > ran) {
+		u64 excess = overhead - ran - min(overhead - ran, waited);
+		u64 displaced = min(excess >> OVERHEAD_SHIFT, recent[ABSENT_PREEMPTED]);
+
+		innermost(thread)->displaced += displaced;
+		overhead = ran + overhead_from_ticks(displaced);
+	}
+	call->overhead += overhead + waited + overhead_from_ticks(details->skipped[ABSENT_FOR_TRACER]);
+	call->self_overhead += is_self ? overhead + waited : 0;
+	details->overhead = 0;
+}
+
+bool details__run(struct thread *thread, u64 passed)
 {
 	struct thread_details *details = thread->details;
 	const u64 *recent = details->recent, *skipped = details->skipped;
@@ -243,6 +274,9 @@ bool details__run(struct thread *thread)
 		frame->self_waiting += recent[ABSENT_BLOCKED] + recent[ABSENT_PREEMPTED];
 		frame->self_tracer += recent[ABSENT_FOR_TRACER];
 	}
+	if (thread->trace->has_costs &&
+	    (details->overhead || recent[ABSENT_FOR_TRACER] || skipped[ABSENT_FOR_TRACER]))
+		charge_overhead(thread, passed, known && !thread->stack[thread->depth].blind);
 	memset(details->recent, 0, sizeof(details->recent));
 	memset(details->skipped, 0, sizeof(details->skipped));
 	details->forgetting = false;
@@ -270,9 +304,11 @@ void details__disown(struct thread *thread)
 
 	frame[-1].blocked += frame->blocked;
 	frame[-1].preempted += frame->preempted;
+	frame[-1].displaced += frame->displaced;
 	frame[-1].tracer += frame->tracer;
 	frame->blocked = 0;
 	frame->preempted = 0;
+	frame->displaced = 0;
 	frame->tracer = 0;
 	frame->self_waiting = 0;
 	frame->self_tracer = 0;

@@ -18,6 +18,7 @@ struct values {
 
 struct call_details {
 	u64 blocked, preempted, tracer;	/* separate parts of its duration */
+	u64 displaced;			/* the part of @preempted that is among its overhead */
 	u64 self_waiting;		/* the first two, within its self time */
 	u64 self_tracer;
 	struct values *arguments;	/* NULL unless recorded */
@@ -51,8 +52,9 @@ void details__begin(struct thread *thread);
 void details__forget(struct thread *thread);
 void details__free(struct thread *thread);
 
-/* These need thread->details. The first returns whether the time up to now can be self time. */
-bool details__run(struct thread *thread);
+/* These need thread->details. The first returns whether what has @passed can be self time. */
+bool details__run(struct thread *thread, u64 passed);
+void details__expect_overhead(struct thread *thread, u64 overhead);
 void details__skip(struct thread *thread);
 void details__push(struct thread *thread, bool from_stream);
 void details__return(struct thread *thread);

@@ -43,6 +43,8 @@ enum chunk_type {
 	CHUNK_SOURCE	= 37,
 	CHUNK_STALL	= 40,
 	CHUNK_ALIVE	= 41,
+	CHUNK_COSTS	= 48,
+	CHUNK_DROPPED	= 49,
 };
 
 /* In the flags that may end an info chunk. */

@@ -265,6 +265,10 @@ static bool parse_annotation(struct trace_reader *reader, const struct chunk *ch
 		return annotations__source(reader->trace, fields);
 	case CHUNK_CAVEAT:
 		return annotations__caveat(reader->trace, fields);
+	case CHUNK_COSTS:
+		return reader->has_info && annotations__costs(reader->trace, fields);
+	case CHUNK_DROPPED:
+		return reader->has_info && annotations__dropped(reader->trace, fields);
 	case CHUNK_STALL:
 		return reader->has_info && annotations__stall(reader->trace, fields);
 	case CHUNK_ALIVE:
@@ -317,6 +321,8 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_SOURCE] = parse_annotation,
 		[CHUNK_STALL] = parse_annotation,
 		[CHUNK_ALIVE] = parse_annotation,
+		[CHUNK_COSTS] = parse_annotation,
+		[CHUNK_DROPPED] = parse_annotation,
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 

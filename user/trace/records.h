@@ -63,6 +63,20 @@ struct trace_source {
 	u32 nr_names;
 };
 
+/* What the hooks add to a call: between its two events, and before and after those. */
+struct call_cost {
+	u32 inside_ps;
+	u32 outside_ps;
+};
+
+/* Functions were unhooked, to keep the overhead within a budget. */
+struct trace_drop {
+	u64 time;		/* a clock reading, up to which all their calls are recorded */
+	u32 budget_ppm;
+	const u32 *ids;
+	u32 count;
+};
+
 enum trace_caveat_kind {
 	CAVEAT_LEFT_OUT,
 	CAVEAT_ENTRY_ONLY,

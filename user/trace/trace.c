@@ -76,6 +76,7 @@ void trace__free(struct trace *trace)
 	for (u32 i = 0; i < trace->nr_caveats; i++)
 		caveat__free(&trace->caveats[i]);
 	free(trace->caveats);
+	free(trace->dropped);
 	free(trace->stalls);
 	thread_table__free(&trace->memberless);
 	map__clear(&trace->threads_by_id);

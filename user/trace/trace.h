@@ -8,6 +8,7 @@
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
+#include "abi/overhead.h"
 #include "trace/records.h"
 #include "util/map.h"
 
@@ -25,7 +26,11 @@ struct traced_parameter {
 struct traced_function {
 	struct trace_function record;
 	u32 index;		/* in trace->functions */
+	u64 inside, outside;	/* its struct call_cost, as overheads; 0 if that is unknown */
 	bool called;
+	bool dropped;		/* it was unhooked at @dropped_at, so its figures are lower bounds */
+	bool loses_exits;	/* and the calls that were open then may have no exit */
+	u64 dropped_at;
 	struct traced_function *principal;	/* itself, or the one that its calls count for */
 	u32 source_flags;		/* these two as in struct trace_source */
 	char **source_names;
@@ -59,6 +64,7 @@ struct call {
 	u64 start;
 	u64 duration;		/* a lower bound, unless it returned */
 	u64 self;		/* time known to be spent in no other recorded call */
+	u64 overhead, self_overhead;	/* our part of those two, waits included, if it is known */
 	u32 cookie;		/* the visitor's own; 0 in the root */
 	u8 outcome;
 	bool tail;		/* its caller jumped to it */
@@ -184,6 +190,11 @@ struct trace {
 	u32 nr_selection;
 	struct trace_caveat *caveats;
 	u32 nr_caveats;
+	struct traced_function **dropped;	/* in order of time */
+	u32 nr_dropped;
+	u32 budget_ppm;		/* that they were dropped for */
+	bool has_costs;		/* else all overheads are 0 */
+	bool raw;		/* set by a view that shows the times as they were measured */
 
 	/* Private to user/trace/. */
 	struct trace_visitor visitor;
@@ -248,6 +259,17 @@ static inline bool thread__is_unwatched(const struct thread *thread)
 static inline bool thread__lost_switches(const struct thread *thread)
 {
 	return thread->trace->switches.lost || thread__is_unwatched(thread);
+}
+
+static inline bool trace__is_corrected(const struct trace *trace)
+{
+	return trace->has_costs && !trace->raw;
+}
+
+/* What a view shows for a measured time that has this @overhead in it. */
+static inline u64 trace__correct(const struct trace *trace, u64 ticks, u64 overhead)
+{
+	return trace->raw ? ticks : less_overhead(ticks, overhead);
 }
 
 /* Whether it has passed the limit that made a flight recorder write this trace. */

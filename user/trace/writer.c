@@ -311,6 +311,38 @@ int trace_writer__caveat(struct trace_writer *writer, const struct trace_caveat 
 	return err;
 }
 
+/* As many chunks as it takes, each with the same @head and then some of the @ids. */
+static int write_id_lists(struct trace_writer *writer, enum chunk_type type, const void *head,
+			  size_t head_size, const u32 *ids, size_t count)
+{
+	int err = 0;
+
+	for (size_t done = 0, part; done < count && !err; done += part) {
+		part = min(count - done, CHUNK_MAX_SIZE / 2 / sizeof(*ids));
+		open_chunk(writer, type);
+		put(writer, head, head_size);
+		put_u32(writer, part);
+		put(writer, ids + done, part * sizeof(*ids));
+		err = close_chunk(writer);
+	}
+	return err;
+}
+
+int trace_writer__costs(struct trace_writer *writer, struct call_cost cost, const u32 *ids,
+			size_t count)
+{
+	u32 head[] = { cost.inside_ps, cost.outside_ps };
+
+	return write_id_lists(writer, CHUNK_COSTS, head, sizeof(head), ids, count);
+}
+
+int trace_writer__drop(struct trace_writer *writer, const struct trace_drop *drop)
+{
+	u32 head[] = { drop->time, drop->time >> 32, drop->budget_ppm };
+
+	return write_id_lists(writer, CHUNK_DROPPED, head, sizeof(head), drop->ids, drop->count);
+}
+
 int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name)
 {
 	open_chunk(writer, CHUNK_THREAD);

@@ -47,6 +47,11 @@ int trace_writer__signature(struct trace_writer *writer, u32 id,
 int trace_writer__source(struct trace_writer *writer, const struct trace_source *source);
 int trace_writer__caveat(struct trace_writer *writer, const struct trace_caveat *caveat);
 
+/* After the functions with these @ids, and before their events. */
+int trace_writer__costs(struct trace_writer *writer, struct call_cost cost, const u32 *ids,
+			size_t count);
+int trace_writer__drop(struct trace_writer *writer, const struct trace_drop *drop);
+
 /* The options by which calls are left out. */
 int trace_writer__selection(struct trace_writer *writer, char *const *options, size_t count);
 

@@ -28,6 +28,7 @@ struct chrome_timeline {
 	struct json json;
 	struct chrome_track *tracks;	/* by thread */
 	u32 nr_tracks;
+	bool raw;
 };
 
 /* Leaves the event's object open. */
@@ -111,6 +112,7 @@ static void print_leave(void *context, const struct thread *thread, const struct
 	const struct call_details *details = call__details(thread, call);
 	struct chrome_timeline *timeline = context;
 	struct json *json = &timeline->json;
+	u64 corrected = less_overhead(call->duration, call->overhead);
 
 	start_span_event(timeline, thread, "E", function__name(call->function), thread->seen);
 	if (call->outcome != CALL_RETURNED)
@@ -121,6 +123,8 @@ static void print_leave(void *context, const struct thread *thread, const struct
 		print_waiting(json, thread, call);
 	if (details->tracer)
 		json__u64(in_args(json), "tracer ns", trace__scale(thread->trace, details->tracer));
+	if (!timeline->raw && is_estimate(call->duration, call->duration - corrected))
+		json__u64(in_args(json), "corrected ns", trace__scale(thread->trace, corrected));
 	if (call__is_too_slow(thread, call))
 		json__bool(in_args(json), "too slow", true);
 	end_event(json);
@@ -256,7 +260,7 @@ static void print_names(struct json *json, const struct trace *trace)
 int view_chrome(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options)
 {
-	struct chrome_timeline timeline = {};
+	struct chrome_timeline timeline = { .raw = options->raw };
 	struct trace_visitor visitor = {
 		.enter = print_enter, .leave = print_leave, .gap = print_gap, .wait = print_wait,
 		.absent = print_absence, .forgotten = print_forgotten, .context = &timeline,
@@ -268,6 +272,8 @@ int view_chrome(struct trace_reader *reader, struct trace *trace,
 		trace_reader__close(reader);
 		return err;
 	}
+	/* Only measured times keep the threads in line with each other. */
+	trace->raw = true;
 	json__object(json, NULL, JSON_COMPACT);
 	json__string(json, "displayTimeUnit", "ns");
 	json__array(json, "traceEvents", JSON_LINES);

@@ -15,7 +15,8 @@ enum side { OLD, NEW, NR_SIDES };
 enum figure { CALLS, TOTAL, SELF, NR_FIGURES };
 
 struct amount {
-	u64 value;		/* times are in the unit, since the clocks may differ */
+	u64 measured, corrected;	/* times are in the unit, since the clocks may differ */
+	u64 value;			/* the one of those that is shown */
 	bool partial;
 };
 
@@ -32,6 +33,7 @@ struct comparison {
 	const struct trace *traces[NR_SIDES];
 	struct change *changes;
 	u32 count;
+	bool corrects;		/* only if both traces allow it */
 };
 
 /* libfoo.so.1.2 is libfoo.so.1.3. */
@@ -64,6 +66,19 @@ static const char *file_of(const struct comparison *comparison, enum side side, 
 	return name;
 }
 
+static struct amount amount_of(const struct comparison *comparison, u64 measured, u64 corrected,
+			       bool partial)
+{
+	return (struct amount){
+		measured, corrected, comparison->corrects ? corrected : measured, partial
+	};
+}
+
+static bool amount__is_estimate(const struct amount *amount)
+{
+	return is_estimate(amount->measured, amount->measured - amount->value);
+}
+
 static void add_side(struct comparison *comparison, enum side side, const struct report_rows *rows)
 {
 	for (const struct report_row *row = rows->all; row < rows->all + rows->count; row++) {
@@ -75,13 +90,17 @@ static void add_side(struct comparison *comparison, enum side side, const struct
 		change->trace = rows->trace;
 		change->functions[side] = 1;
 		change->tracer[side] = trace__scale(rows->trace, stats->tracer);
-		change->amounts[CALLS][side].value = stats__calls(stats);
-		change->amounts[TOTAL][side] = (struct amount){
-			trace__scale(rows->trace, stats->total), stats->total_partial
-		};
-		change->amounts[SELF][side] = (struct amount){
-			trace__scale(rows->trace, stats->self), stats->self_partial
-		};
+		change->amounts[CALLS][side] = amount_of(comparison, stats__calls(stats),
+							 stats__calls(stats),
+							 row->function->dropped);
+		change->amounts[TOTAL][side] =
+			amount_of(comparison, trace__scale(rows->trace, stats->total),
+				  trace__scale(rows->trace, stats__corrected_total(stats)),
+				  stats->total_partial);
+		change->amounts[SELF][side] =
+			amount_of(comparison, trace__scale(rows->trace, stats->self),
+				  trace__scale(rows->trace, stats__corrected_self(stats)),
+				  stats->self_partial);
 	}
 }
 
@@ -103,6 +122,8 @@ static void absorb(struct change *change, const struct change *other)
 		change->functions[side] += other->functions[side];
 		change->tracer[side] += other->tracer[side];
 		for (int i = 0; i < NR_FIGURES; i++) {
+			change->amounts[i][side].measured += other->amounts[i][side].measured;
+			change->amounts[i][side].corrected += other->amounts[i][side].corrected;
 			change->amounts[i][side].value += other->amounts[i][side].value;
 			change->amounts[i][side].partial |= other->amounts[i][side].partial;
 		}
@@ -125,14 +146,29 @@ static void pair_up(struct comparison *comparison)
 	comparison->count = used;
 }
 
+/* A flight recording may have kept none of its calls. */
+static bool was_dropped(const struct trace *trace, const struct change *change)
+{
+	for (u32 i = 0; i < trace->nr_dropped; i++) {
+		if (!strcmp(function__symbol(trace->dropped[i]),
+			    function__symbol(change->function)))
+			return true;
+	}
+	return false;
+}
+
 /* A call that is missing may have been of any function. */
 static void mark_losses(struct comparison *comparison, enum side side)
 {
-	if (!summary_misses_calls(comparison->traces[side]))
-		return;
+	const struct trace *trace = comparison->traces[side];
+
 	for (u32 i = 0; i < comparison->count; i++) {
+		struct change *change = &comparison->changes[i];
+		bool partial = summary_misses_calls(trace) ||
+			       (!change->functions[side] && was_dropped(trace, change));
+
 		for (int figure = 0; figure < NR_FIGURES; figure++)
-			comparison->changes[i].amounts[figure][side].partial = true;
+			change->amounts[figure][side].partial |= partial;
 	}
 }
 
@@ -168,13 +204,16 @@ static void add_figure(struct cells *cells, enum trace_unit unit, enum figure fi
 {
 	static const char *const bounds[2][2] = { { "", ">" }, { "<", "?" } };
 	const struct amount *old = &amounts[OLD], *new = &amounts[NEW];
+	const char *mark = estimate_mark(new->partial ? ">" : "", amount__is_estimate(new));
 	bool fell = new->value < old->value;
 	/* Rounding must keep a bound true, and a greater size is a lesser change if that is a fall. */
 	bool round_up = old->partial != new->partial && new->partial == fell;
 	struct brief size = format_amount(unit, figure, distance(amounts), round_up ? "<" : "");
 
-	cells__add(cells, "%s", format_amount(unit, figure, new->value, new->partial ? ">" : "").text);
-	cells__add(cells, "%s%s%s", bounds[old->partial][new->partial],
+	cells__add(cells, "%s", format_amount(unit, figure, new->value, mark).text);
+	cells__add(cells, "%s%s%s",
+		   estimate_mark(bounds[old->partial][new->partial],
+				 amount__is_estimate(old) || amount__is_estimate(new)),
 		   fell ? "-" : distance(amounts) ? "+" : "", size.text + round_up);
 }
 
@@ -206,7 +245,7 @@ static void print_table(const struct comparison *comparison)
 {
 	static const char *const titles[] = { "calls", "change", "total", "change", "self", "change" };
 	struct columns columns;
-	bool partial = false;
+	bool partial = false, estimate = false;
 	struct cells cells;
 
 	columns__init(&columns, titles, ARRAY_SIZE(titles));
@@ -219,17 +258,27 @@ static void print_table(const struct comparison *comparison)
 		const struct change *change = &comparison->changes[i];
 
 		print_change(&columns, change);
-		for (int figure = 0; figure < NR_FIGURES; figure++)
-			partial |= change->amounts[figure][OLD].partial || change->amounts[figure][NEW].partial;
+		for (int figure = 0; figure < NR_FIGURES; figure++) {
+			const struct amount *amounts = change->amounts[figure];
+
+			partial |= amounts[OLD].partial || amounts[NEW].partial;
+			estimate |= amount__is_estimate(&amounts[OLD]) ||
+				    amount__is_estimate(&amounts[NEW]);
+		}
 	}
 	putchar('\n');
 	if (partial)
 		puts("# '>' means at least, '<' at most, and '?' the change between two lower bounds");
+	if (estimate)
+		puts("# " ESTIMATE_LEGEND);
+	if (comparison->traces[OLD]->has_costs != comparison->traces[NEW]->has_costs)
+		puts("# only one trace has a calibration, so the times of both include the overhead");
 	summary_print_as(comparison->traces[OLD], "old: ");
 	summary_print_as(comparison->traces[NEW], "new: ");
 }
 
 static const char *const figure_keys[] = { "calls", "total_ns", "self_ns" };
+static const char *const corrected_keys[] = { NULL, "corrected_total_ns", "corrected_self_ns" };
 static const char *const side_keys[] = { "old", "new" };
 
 static void print_json_side(struct json *json, const struct change *change, enum side side)
@@ -239,14 +288,16 @@ static void print_json_side(struct json *json, const struct change *change, enum
 	json__object(json, side_keys[side], JSON_SPACED);
 	json__u64(json, "functions", change->functions[side]);
 	for (int i = 0; i < NR_FIGURES; i++) {
-		json__u64(json, figure_keys[i], change->amounts[i][side].value);
+		json__u64(json, figure_keys[i], change->amounts[i][side].measured);
+		if (corrected_keys[i])
+			json__u64(json, corrected_keys[i], change->amounts[i][side].corrected);
 		json__bool(json, exact_keys[i], !change->amounts[i][side].partial);
 	}
 	json__u64(json, "tracer_ns", change->tracer[side]);
 	json__end(json);
 }
 
-static void print_json_change(struct json *json, const struct change *change)
+static void print_json_change(struct json *json, const struct change *change, bool corrected)
 {
 	json__object(json, NULL, JSON_SPACED);
 	json__string(json, "name", function__name(change->function));
@@ -255,9 +306,14 @@ static void print_json_change(struct json *json, const struct change *change)
 	print_json_side(json, change, OLD);
 	print_json_side(json, change, NEW);
 	json__object(json, "change", JSON_SPACED);
-	for (int i = 0; i < NR_FIGURES; i++)
-		json__s64(json, figure_keys[i],
-			  (s64)(change->amounts[i][NEW].value - change->amounts[i][OLD].value));
+	for (int i = 0; i < NR_FIGURES; i++) {
+		const struct amount *old = &change->amounts[i][OLD],
+					   *new = &change->amounts[i][NEW];
+
+		json__s64(json, figure_keys[i], (s64)(new->measured - old->measured));
+		if (corrected_keys[i] && corrected)
+			json__s64(json, corrected_keys[i], (s64)(new->corrected - old->corrected));
+	}
 	json__end(json);
 	json__end(json);
 }
@@ -275,7 +331,9 @@ static void print_json(const struct comparison *comparison)
 	}
 	json__array(&json, "functions", JSON_LINES);
 	for (u32 i = 0; i < comparison->count; i++)
-		print_json_change(&json, &comparison->changes[i]);
+		print_json_change(&json, &comparison->changes[i],
+				  comparison->traces[OLD]->has_costs &&
+				  comparison->traces[NEW]->has_costs);
 	json__end(&json);
 	json__end(&json);
 }
@@ -285,6 +343,9 @@ static void show(const struct report_rows *old, const struct report_rows *new)
 	struct comparison comparison = { .traces = { old->trace, new->trace } };
 	enum report_order order = new->options->order;
 
+	comparison.corrects = trace__is_corrected(old->trace) && trace__is_corrected(new->trace);
+	old->trace->raw = !comparison.corrects;
+	new->trace->raw = !comparison.corrects;
 	add_side(&comparison, OLD, old);
 	add_side(&comparison, NEW, new);
 	pair_up(&comparison);

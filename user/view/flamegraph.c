@@ -49,6 +49,7 @@ struct graph {
 	u32 count;
 	u32 rows;
 	u32 remarks;
+	bool has_estimates;
 };
 
 static double share(const struct graph *graph, u64 time)
@@ -75,19 +76,26 @@ static void print_fill(FILE *out, const char *name)
 	fprintf(out, "hsl(%u,85%%,%u%%)", 8 + (hash >> 24) % 44, 62 + (hash >> 16) % 14);
 }
 
+static bool path__is_estimate(const struct path *path)
+{
+	return is_estimate(path->total + path->correction, path->correction);
+}
+
 static void print_frame(const struct graph *graph, const struct path *path, u64 left)
 {
 	const char *name = path->name ?: "all";
+	const char *mark = estimate_mark(path->dropped ? ">" : "", path__is_estimate(path));
 	FILE *out = graph->out;
 
 	fprintf(out, "<svg x=\"%.6f%%\" y=\"%u\" width=\"%.6f%%\" height=\"%u\"><title>",
 		100 * share(graph, left), (graph->rows - 1 - path->depth) * ROW_HEIGHT,
 		100 * share(graph, path->total), ROW_HEIGHT);
 	print_xml_text(out, name);
-	fprintf(out, ": %s (%.2f%%)", format_duration(graph->trace->unit, path->total, "").text,
+	fprintf(out, ": %s (%.2f%%)", format_duration(graph->trace->unit, path->total, mark).text,
 		100 * share(graph, path->total));
 	if (path->calls)
-		fprintf(out, ", %llu call%s", path->calls, plural(path->calls));
+		fprintf(out, ", %s%llu call%s", path->dropped ? "at least " : "", path->calls,
+			plural(path->calls));
 	fputs("</title><rect width=\"100%\" height=\"17\" fill=\"", out);
 	print_fill(out, path->name);
 	fputs("\"/><text x=\"4\" y=\"13\">", out);
@@ -137,6 +145,8 @@ static void print_heading(struct graph *graph)
 	fprintf(graph->out, "</text>\n<text class=\"%s\" x=\"%u\" y=\"44\">%s; %s</text>\n",
 		summary_needs_attention(graph->trace) ? "alert" : "", MARGIN, counts, ending);
 	summary_remarks(graph->trace, print_remark, graph);
+	if (graph->has_estimates)
+		print_remark(graph, NULL, ESTIMATE_LEGEND);
 	free(counts);
 	free(ending);
 }
@@ -147,9 +157,12 @@ static void print_graph(struct graph *graph)
 
 	summary_remarks(graph->trace, count_remark, &remarks);
 	for (u32 i = 0; i < graph->count; i++) {
-		if (is_drawn(graph, &graph->paths[i]))
-			graph->rows = max(graph->rows, graph->paths[i].depth + 1);
+		if (!is_drawn(graph, &graph->paths[i]))
+			continue;
+		graph->rows = max(graph->rows, graph->paths[i].depth + 1);
+		graph->has_estimates |= path__is_estimate(&graph->paths[i]);
 	}
+	remarks += graph->has_estimates;
 	height = HEADER_HEIGHT + remarks * REMARK_HEIGHT + graph->rows * ROW_HEIGHT + MARGIN;
 	fprintf(graph->out, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" ",
 		WIDTH, height);

@@ -30,6 +30,7 @@ struct gmon {
 	bool *chosen;		/* for each object met so far */
 	u32 nr_chosen;
 	struct map self;	/* ticks, by function */
+	struct map overheads;	/* in those */
 	struct map arcs;	/* calls, by caller + 1 (0 for none) and function */
 	bool entry_only;	/* some function's callees cannot be told from its caller's */
 	FILE *out;
@@ -80,11 +81,15 @@ static void count_arc(void *context, const struct thread *thread __maybe_unused,
 static void count_time(void *context, const struct thread *thread, const struct call *call)
 {
 	struct gmon *gmon = context;
+	u64 self = call->self;
 
 	if (!is_ours(gmon, call->function))
 		return;
-	map__get(&gmon->self, call->function->index)->number +=
-		call->self - min(call__details(thread, call)->self_tracer, call->self);
+	if (trace__is_corrected(thread->trace))
+		map__get(&gmon->overheads, call->function->index)->number += call->self_overhead;
+	else
+		self -= min(call__details(thread, call)->self_tracer, self);
+	map__get(&gmon->self, call->function->index)->number += self;
 	gmon->entry_only |= call->outcome == CALL_ENTRY_ONLY;
 }
 
@@ -226,7 +231,11 @@ int view_gmon(struct trace_reader *reader, struct trace *trace, const struct vie
 	int err;
 
 	trace_reader__run(reader, trace, &visitor);
+	map__for_each(&gmon.self, self)
+		self->number = less_overhead(self->number,
+					     map__get(&gmon.overheads, self->key)->number);
 	err = write_profile(&gmon, options->output);
+	map__clear(&gmon.overheads);
 	map__clear(&gmon.self);
 	map__clear(&gmon.arcs);
 	free(gmon.chosen);

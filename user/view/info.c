@@ -71,7 +71,9 @@ static void print_method(const struct trace *trace)
 	if (info->clock_hz)
 		printf(KEY "%llu Hz\n", "frequency", info->clock_hz);
 	print_picoseconds("resolution", info->resolution_ps, "");
-	print_picoseconds("overhead", info->overhead_ps, " per call, included in the times");
+	print_picoseconds("overhead", info->overhead_ps,
+			  trace->has_costs ? " per call, which the views take out of the times" :
+					     " per call, included in the times");
 	printf(KEY "%llu.%03llu us, %s\n", "stall", info->stall_ns / 1000, info->stall_ns % 1000,
 	       strcmp(info->attach, "ptrace") ? "the longest pause while patching" :
 						"all the pauses while attaching");

@@ -6,6 +6,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "view/caveats.h"
+#include "view/dropped.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/output.h"
@@ -31,7 +32,7 @@ struct jsonl {
 	struct json json;
 	const struct trace *trace;
 	const char *object;		/* whose calls to print, or NULL for all */
-	u32 nr_caveats, nr_members;	/* that have been printed */
+	u32 nr_caveats, nr_dropped, nr_members;	/* that have been printed */
 	const struct member **running;	/* those whose end has not */
 	u32 nr_running;
 };
@@ -61,6 +62,16 @@ static void print_unknown_duration(struct json *json, const struct thread *threa
 		json__u64(json, keys->at_most, trace__scale(trace, thread->now - call->start));
 }
 
+static void print_corrected(struct json *json, const struct trace *trace, const struct call *call)
+{
+	u64 duration = less_overhead(call->duration, call->overhead);
+	u64 self = min(less_overhead(call->self, call->self_overhead), duration);
+
+	json__u64(json, "corrected_duration_ns", trace__scale(trace, duration));
+	if (!call->self_partial)
+		json__u64(json, "corrected_self_ns", trace__scale(trace, self));
+}
+
 static void print_duration(struct json *json, const struct thread *thread, const struct call *call)
 {
 	const struct call_details *details = call__details(thread, call);
@@ -70,6 +81,8 @@ static void print_duration(struct json *json, const struct thread *thread, const
 	json__u64(json, keys->duration, trace__scale(trace, call->duration));
 	if (!call->self_partial)
 		json__u64(json, keys->self, trace__scale(trace, call->self));
+	if (trace->has_costs)
+		print_corrected(json, trace, call);
 	if (details->tracer)
 		json__u64(json, "tracer_ns", trace__scale(trace, details->tracer));
 	if (trace->switches.recorded && !call__lacks_switches(thread, call) &&
@@ -191,6 +204,11 @@ static void catch_up(void *context)
 				  &jsonl->trace->caveats[jsonl->nr_caveats++]);
 		json__end(&jsonl->json);
 	}
+	while (jsonl->nr_dropped < jsonl->trace->nr_dropped) {
+		print_json_dropped_function(start_event(jsonl, "dropped"), jsonl->trace,
+					    jsonl->trace->dropped[jsonl->nr_dropped++]);
+		json__end(&jsonl->json);
+	}
 	print_processes(jsonl);
 	fflush(jsonl->json.out);
 }
@@ -234,6 +252,8 @@ int view_jsonl(struct trace_reader *reader, struct trace *trace, const struct vi
 		trace_reader__close(reader);
 		return err;
 	}
+	/* Its lines have both times, and the usual members are the measured ones. */
+	trace->raw = true;
 	trace_reader__run(reader, trace, &visitor);
 	catch_up(&jsonl);
 	print_ending(&jsonl);

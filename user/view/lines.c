@@ -7,11 +7,12 @@
 #include "trace/details.h"
 #include "util/alloc.h"
 #include "view/lines.h"
+#include "view/print.h"
 #include "view/weave.h"
 
 struct sum {
 	const struct traced_function *function;
-	u64 calls, duration, blocked, preempted, tracer;
+	u64 calls, duration, overhead, blocked, preempted, tracer;
 	bool partial, lacks_switches;
 };
 
@@ -74,23 +75,41 @@ static u32 piece_of(const struct call *call, const struct values *values)
 	return values ? values->function->index : call->function->index;
 }
 
+/* Makes the measured value of @line the one to show. */
+static void correct(struct line *line, const struct thread *thread, u64 overhead, u64 waiting)
+{
+	u64 measured = line->value;
+
+	line->value = trace__correct(thread->trace, measured, overhead);
+	line->estimate = is_estimate(measured, measured - line->value);
+	line->running_estimate = is_estimate(measured - min(measured, waiting),
+					     measured - line->value);
+}
+
+static u64 time_preempted(const struct thread *thread, const struct call_details *details)
+{
+	return details->preempted - (thread->trace->raw ? 0 : details->displaced);
+}
+
 /* Sums that are still short go on growing. */
 static void add_sums(struct lines *lines, const struct thread *thread, u32 first, u32 end)
 {
 	for (u32 i = first; i < end; i++) {
 		struct sum *sum = &lane_of(lines, thread)->sums[i];
+		struct line line = {
+			.kind = LINE_SUM, .function = sum->function->index, .value = sum->duration,
+			.outcome = sum->partial ? CALL_END_LOST : CALL_RETURNED,
+			.lacks_switches = sum->lacks_switches,
+		};
 
-		if (!is_long(lines, thread, sum->duration))
+		correct(&line, thread, sum->overhead, sum->blocked + sum->preempted);
+		if (!is_long(lines, thread, line.value))
 			continue;
 		add_figure(lines, thread, LINE_COUNT, sum->calls);
 		add_figure(lines, thread, LINE_BLOCKED, sum->blocked);
 		add_figure(lines, thread, LINE_PREEMPTED, sum->preempted);
 		add_figure(lines, thread, LINE_TRACER, sum->tracer);
-		add(lines, thread, (struct line){
-			.kind = LINE_SUM, .function = sum->function->index, .value = sum->duration,
-			.outcome = sum->partial ? CALL_END_LOST : CALL_RETURNED,
-			.lacks_switches = sum->lacks_switches,
-		});
+		add(lines, thread, line);
 		*sum = (struct sum){ .function = sum->function };
 	}
 }
@@ -133,8 +152,9 @@ static void sum_up(struct line_queue *lane, const struct thread *thread, const s
 		lane->sums[lane->nr_sums++] = (struct sum){ .function = call->function };
 	lane->sums[i].calls++;
 	lane->sums[i].duration += call->duration;
+	lane->sums[i].overhead += call->overhead;
 	lane->sums[i].blocked += details->blocked;
-	lane->sums[i].preempted += details->preempted;
+	lane->sums[i].preempted += time_preempted(thread, details);
 	lane->sums[i].tracer += details->tracer;
 	lane->sums[i].partial |= call->outcome != CALL_RETURNED;
 	lane->sums[i].lacks_switches |= call__lacks_switches(thread, call);
@@ -155,6 +175,7 @@ static void leave(void *context, const struct thread *thread, const struct call 
 
 	if (!is_wanted(lines, thread))
 		return;
+	correct(&line, thread, call->overhead, details->blocked + details->preempted);
 	if (lane->shown < thread->depth && !may_be_long && !line.too_slow &&
 	    !is_long(lines, thread, line.value)) {
 		lane->nr_sums = call->cookie;
@@ -163,7 +184,7 @@ static void leave(void *context, const struct thread *thread, const struct call 
 	}
 	catch_up(lines, thread);
 	add_figure(lines, thread, LINE_BLOCKED, details->blocked);
-	add_figure(lines, thread, LINE_PREEMPTED, details->preempted);
+	add_figure(lines, thread, LINE_PREEMPTED, time_preempted(thread, details));
 	add_figure(lines, thread, LINE_TRACER, details->tracer);
 	line.has_values = add_values(lines, thread, details->result);
 	add(lines, thread, line);

@@ -33,6 +33,8 @@ struct line {
 	bool has_values : 1;
 	bool lacks_switches : 1;
 	bool too_slow : 1;
+	bool estimate : 1;
+	bool running_estimate : 1;	/* so is what is left of @value without the waiting */
 	bool untimed : 1;	/* @value is a count of instructions */
 	bool began_earlier : 1;
 	bool ends_later : 1;

@@ -15,6 +15,7 @@ struct path_node {
 	u32 function;		/* its index, DEEPER, UNKNOWN or TRACER */
 	u32 first_child;	/* in tree->by_parent */
 	u64 self, tracer, duration, children;	/* in ticks */
+	u64 self_overhead;
 };
 
 struct tree {
@@ -52,8 +53,11 @@ static void leave(void *context, const struct thread *thread, const struct call 
 {
 	struct tree *tree = context;
 	struct path_node *node = &tree->nodes[call->cookie];
-	u64 tracer = thread->waits ? min(call__details(thread, call)->self_tracer, call->self) : 0;
+	u64 tracer = 0;
 
+	if (thread->waits && !trace__is_corrected(thread->trace))
+		tracer = min(call__details(thread, call)->self_tracer, call->self);
+	node->self_overhead += call->self_overhead;
 	node->path.calls++;
 	node->self += call->self - tracer;
 	node->tracer += tracer;
@@ -96,8 +100,14 @@ static void name_and_sum(struct tree *tree, const struct trace *trace)
 			node->path.name = "[tracer]";
 		else
 			node->path.name = trace->functions[node->function]->label;
-		node->path.self = trace__scale(trace, node->self);
+		node->path.dropped = node->function < TRACER &&
+				     trace->functions[node->function]->dropped;
+		node->path.self = trace__scale(trace,
+					       trace__correct(trace, node->self,
+							      node->self_overhead));
 		node->path.total += node->path.self;
+		node->path.correction += trace__scale(trace, node->self) - node->path.self;
+		tree->nodes[node->parent].path.correction += node->path.correction;
 		tree->nodes[node->parent].path.total += node->path.total;
 	}
 }

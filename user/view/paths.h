@@ -11,7 +11,9 @@
 struct path {
 	const char *name;	/* a function's label, "[deeper]" or "[unknown]"; NULL in the root */
 	u64 self, total;	/* in the trace's unit; @total is @self and the children's totals */
+	u64 correction;		/* what has been taken out of @total */
 	u64 calls;
+	bool dropped;		/* its function was, so all these are lower bounds */
 	u32 depth;		/* 0 in the root */
 };
 

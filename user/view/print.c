@@ -37,6 +37,13 @@ void print_time_cell(FILE *out, const struct trace *trace, u64 ticks, const char
 		mark ? format_duration(trace->unit, trace__scale(trace, ticks), mark).text : "-   ");
 }
 
+const char *estimate_mark(const char *mark, bool estimate)
+{
+	if (!mark || !estimate)
+		return mark;
+	return *mark == '>' ? ">~" : *mark == '<' ? "<~" : *mark ? mark : "~";
+}
+
 const char *running_mark(bool time_partial, bool lacks_switches)
 {
 	if (time_partial)

@@ -39,6 +39,18 @@ static inline const char *bound_mark(u64 ticks, bool partial, bool returned)
 	return partial ? ">" : "";
 }
 
+/* Whether taking this many @ticks out of what was @measured changes that by over 1%. */
+static inline bool is_estimate(u64 measured, u64 ticks)
+{
+	return ticks > measured / 100;
+}
+
+/* @mark with the sign of an estimate, if it is for one. NULL stays NULL. */
+const char *estimate_mark(const char *mark, bool estimate);
+
+#define ESTIMATE_LEGEND \
+	"'~' marks an estimate, with the tracer's overhead taken out; --raw gives the measured times"
+
 /* The mark of a time less the waiting in it, or NULL if that is no bound either way. */
 const char *running_mark(bool time_partial, bool lacks_switches);
 

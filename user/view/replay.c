@@ -28,6 +28,7 @@ struct replay {
 	struct trace *trace;
 	const struct colours *colours;
 	struct item next;
+	bool has_estimates;
 
 	/* Of the thread being printed. */
 	bool lost_switches;
@@ -39,10 +40,11 @@ struct replay {
 	bool skipping;
 };
 
-static void print_cell(const struct trace *trace, u64 ticks, const char *mark)
+static void print_cell(const struct trace *trace, u64 ticks, const char *mark, bool estimate)
 {
 	bool unknown = !mark || (*mark == '>' && !ticks);
 
+	mark = estimate_mark(mark, estimate);
 	printf("%*s ", DURATION_WIDTH,
 	       unknown ? "" : format_duration(trace->unit, trace__scale(trace, ticks), mark).text);
 }
@@ -52,20 +54,25 @@ static void print_times(const struct replay *replay, const struct item *end)
 {
 	const struct trace *trace = replay->trace;
 	bool returned, lacking;
-	u64 waiting;
+	u64 waiting, absent;
 
 	if (!end || end->line.untimed) {
 		printf("%*s| ", (trace->switches.recorded ? 3 : 1) * (DURATION_WIDTH + 1), "");
 		return;
 	}
 	returned = end->line.outcome == CALL_RETURNED;
-	print_cell(trace, end->line.value, returned ? "" : end->line.outcome == CALL_UNWOUND ? "<" : ">");
+	print_cell(trace, end->line.value,
+		   returned ? "" : end->line.outcome == CALL_UNWOUND ? "<" : ">",
+		   end->line.estimate);
 	if (trace->switches.recorded) {
 		lacking = end->line.lacks_switches || replay->lost_switches;
 		waiting = end->blocked + end->preempted;
-		print_cell(trace, end->line.value - waiting - end->tracer,
-			   end->line.outcome == CALL_UNWOUND ? "<" : running_mark(!returned, lacking));
-		print_cell(trace, waiting, returned && !lacking ? "" : ">");
+		absent = waiting + (trace__is_corrected(trace) ? 0 : end->tracer);
+		print_cell(trace, end->line.value - min(end->line.value, absent),
+			   end->line.outcome == CALL_UNWOUND ? "<" :
+			   running_mark(!returned, lacking),
+			   end->line.running_estimate);
+		print_cell(trace, waiting, returned && !lacking ? "" : ">", false);
 	}
 	fputs("| ", stdout);
 }
@@ -255,6 +262,7 @@ static void print_item(struct replay *replay, const struct item *item)
 	enum line_kind kind = item->line.kind;
 	bool open = kind == LINE_LEAVE && item->line.outcome == CALL_OPEN;
 
+	replay->has_estimates |= item->line.estimate || item->line.running_estimate;
 	if (kind != LINE_LEAVE || open)
 		release_held(replay);
 	if (open) {
@@ -346,6 +354,8 @@ int view_replay(struct trace_reader *reader, struct trace *trace,
 	if (!err && options->min_duration)
 		printf("# calls under %s are not shown, unless they add up to that\n",
 		       format_in_words(trace->unit, options->min_duration).text);
+	if (!err && replay.has_estimates)
+		puts("# " ESTIMATE_LEGEND);
 	if (!err)
 		summary_print(trace);
 	free(replay.entries);

@@ -4,6 +4,7 @@
 #include "util/log.h"
 #include "util/text.h"
 #include "view/columns.h"
+#include "view/dropped.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -13,22 +14,22 @@
 
 /* Which marks a table has used, and must explain. */
 struct legend {
-	bool at_least, at_most, approximate, incomplete, open_max;
+	bool at_least, at_most, approximate, incomplete, open_max, estimate;
 };
 
-static u64 sort_key(const struct report_row *row, enum report_order order)
+static u64 sort_key(const struct report_row *row, const struct report_rows *rows)
 {
-	switch (order) {
+	switch (rows->options->order) {
 	case REPORT_BY_P50:
 		return row->p50.value;
 	case REPORT_BY_P99:
 		return row->p99.value;
 	case REPORT_BY_RUNNING:
-		return report_row__running(row);
+		return report_row__shown_running(row, rows->trace).ticks;
 	case REPORT_BY_WAITING:
-		return report_row__waiting(row);
+		return report_row__shown_waiting(row, rows->trace).ticks;
 	default:
-		return stats__key(&row->stats, order);
+		return stats__key(&row->stats, rows->trace, rows->options->order);
 	}
 }
 
@@ -37,14 +38,13 @@ static const char *caller_label(const struct report_row *row)
 	return row->caller ? row->caller->label : "(no traced caller)";
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+static int compare_rows(const void *left, const void *right, void *rows)
 {
-	const enum report_order *order = context;
 	const struct report_row *a = left, *b = right;
 
 	if (a->thread != b->thread)
 		return thread__compare(a->thread, b->thread);
-	return compare(sort_key(b, *order), sort_key(a, *order)) ?:
+	return compare(sort_key(b, rows), sort_key(a, rows)) ?:
 	       strcmp(a->function->label, b->function->label) ?:
 	       compare(a->function->index, b->function->index) ?:
 	       strcmp(caller_label(a), caller_label(b));
@@ -54,7 +54,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 static bool has_every_duration(const struct trace *trace, const struct report_row *row)
 {
 	return row->stats.outcomes[CALL_RETURNED] == stats__calls(&row->stats) &&
-	       !summary_misses_calls(trace);
+	       !summary_misses_calls(trace) && !row->function->dropped;
+}
+
+static void add_time(struct cells *cells, const struct trace *trace, struct shown_time time,
+		     const char *mark, struct legend *legend)
+{
+	cells__add_time(cells, trace, time.ticks, estimate_mark(mark, time.estimate));
+	legend->estimate |= mark && time.estimate;
 }
 
 static void add_percentile(struct cells *cells, const struct trace *trace, const struct report_row *row,
@@ -66,7 +73,8 @@ static void add_percentile(struct cells *cells, const struct trace *trace, const
 		cells__add_time(cells, trace, 0, NULL);
 		return;
 	}
-	cells__add_time(cells, trace, percentile.value, !complete ? "?" : percentile.exact ? "" : "~");
+	add_time(cells, trace, stats__duration(&row->stats, percentile.value),
+		 !complete ? "?" : percentile.exact ? "" : "~", legend);
 	legend->incomplete |= !complete;
 	legend->approximate |= complete && !percentile.exact;
 }
@@ -79,21 +87,25 @@ static void fill_cells(struct cells *cells, const struct trace *trace, const str
 	u64 waiting = report_row__waiting(row);
 
 	cells->count = 0;
-	cells__add(cells, "%llu", stats__calls(stats));
-	cells__add_time(cells, trace, stats->total, bound_mark(stats->total, stats->total_partial, returned));
-	cells__add_time(cells, trace, stats->self, bound_mark(stats->self, stats->self_partial, returned));
-	cells__add_time(cells, trace, stats->min, returned ? "" : NULL);
-	cells__add_time(cells, trace, stats__longest(stats), stats__longest_mark(stats));
+	cells__add(cells, "%s%llu", row->function->dropped ? ">" : "", stats__calls(stats));
+	add_time(cells, trace, stats__total(stats, trace),
+		 bound_mark(stats->total, stats->total_partial, returned), legend);
+	add_time(cells, trace, stats__self(stats, trace),
+		 bound_mark(stats->self, stats->self_partial, returned), legend);
+	add_time(cells, trace, stats__duration(stats, stats->min), returned ? "" : NULL, legend);
+	add_time(cells, trace, stats__duration(stats, stats__longest(stats)),
+		 stats__longest_mark(stats), legend);
 	add_percentile(cells, trace, row, row->p50, legend);
 	add_percentile(cells, trace, row, row->p99, legend);
 	legend->at_least |= stats->total_partial || stats->self_partial;
 	legend->open_max |= stats->max_open > stats->max;
 	if (!trace->switches.recorded)
 		return;
-	cells__add_time(cells, trace, report_row__running(row),
-			timed ? running_mark(stats->total_partial, row->lacks_switches) : NULL);
-	cells__add_time(cells, trace, waiting,
-			bound_mark(waiting, stats->total_partial || row->lacks_switches, returned));
+	add_time(cells, trace, report_row__shown_running(row, trace),
+		 timed ? running_mark(stats->total_partial, row->lacks_switches) : NULL, legend);
+	add_time(cells, trace, report_row__shown_waiting(row, trace),
+		 bound_mark(waiting, stats->total_partial || row->lacks_switches, returned),
+		 legend);
 	legend->at_most |= row->lacks_switches;
 }
 
@@ -123,7 +135,10 @@ static void print_name(const struct report_rows *rows, const struct report_row *
 	if (stats->tracer)
 		printf("%s%s waiting for the tracer", untimed ? ", " : "  (",
 		       format_ticks(rows->trace, stats->tracer).text);
-	puts(untimed || stats->tracer ? ")" : "");
+	if (untimed || stats->tracer)
+		putchar(')');
+	print_when_dropped(stdout, rows->trace, row->function);
+	putchar('\n');
 }
 
 static void print_legend(const struct legend *legend)
@@ -134,8 +149,11 @@ static void print_legend(const struct legend *legend)
 		puts("# '>' means at least; min and max cover only the calls seen to return");
 	if (legend->at_most)
 		puts("# running and waiting are only bounds for calls whose switches are missing");
+	if (legend->estimate)
+		puts("# " ESTIMATE_LEGEND);
 	if (legend->approximate)
-		puts("# '~' means within 0.8%");
+		puts(legend->estimate ? "# a percentile with that mark may also be off by 0.8%" :
+					"# '~' means within 0.8%");
 	if (legend->incomplete)
 		puts("# '?' means within 0.8%, leaving out calls that were lost or not seen to return");
 }
@@ -201,6 +219,8 @@ static void print_json_figures(struct json *json, const struct trace *trace,
 	json__u64(json, "calls", stats__calls(stats));
 	json__u64(json, "total_ns", trace__scale(trace, stats->total));
 	json__u64(json, "self_ns", trace__scale(trace, stats->self));
+	json__u64(json, "corrected_total_ns", trace__scale(trace, stats__corrected_total(stats)));
+	json__u64(json, "corrected_self_ns", trace__scale(trace, stats__corrected_self(stats)));
 	json__u64(json, "min_ns", trace__scale(trace, stats->min));
 	json__u64(json, "max_ns", trace__scale(trace, stats->max));
 	json__u64(json, "max_open_ns", trace__scale(trace, stats->max_open));
@@ -214,6 +234,9 @@ static void print_json_figures(struct json *json, const struct trace *trace,
 	json__u64(json, "p99_ns", trace__scale(trace, row->p99.value));
 	json__bool(json, "percentiles_exact", row->p50.exact && row->p99.exact);
 	json__bool(json, "percentiles_complete", has_every_duration(trace, row));
+	json__bool(json, "calls_exact", !row->function->dropped && !summary_misses_calls(trace));
+	if (row->function->dropped)
+		json__u64(json, "dropped_at_ns", trace__elapsed(trace, row->function->dropped_at));
 }
 
 static void print_json_waiting(struct json *json, const struct trace *trace,
@@ -288,13 +311,12 @@ static int check_request(const struct report_rows *rows)
 int view_report(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options)
 {
-	enum report_order order = options->order;
 	struct report_rows rows;
 	int err;
 
 	report_rows__read(&rows, reader, trace, options);
 	if (rows.count)
-		qsort_r(rows.all, rows.count, sizeof(*rows.all), compare_rows, &order);
+		qsort_r(rows.all, rows.count, sizeof(*rows.all), compare_rows, &rows);
 	err = check_request(&rows);
 	if (!err && options->source_lines)
 		err = trace__find_sources(trace, options->sysroot);

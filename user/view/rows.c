@@ -11,16 +11,23 @@ static void add_switches(struct report_row *row, const struct thread *thread,
 
 	row->blocked += covered ? 0 : details->blocked;
 	row->preempted += covered ? 0 : details->preempted;
+	row->displaced += covered ? 0 : details->displaced;
 	row->self_waiting += details->self_waiting;
 	row->lacks_switches |= call__lacks_switches(thread, call) || thread__is_unwatched(thread);
 }
 
-static inline void add_call(struct report_row *row, const struct thread *thread,
-			    const struct call *call, bool covered)
+static inline u64 duration_of(const struct report_rows *rows, const struct call *call)
 {
-	stats__add(&row->stats, thread, call, covered);
+	return rows->corrects_calls ? less_overhead(call->duration, call->overhead) :
+	       call->duration;
+}
+
+static inline void add_call(struct report_row *row, const struct thread *thread,
+			    const struct call *call, bool covered, u64 duration)
+{
+	stats__add(&row->stats, thread, call, covered, duration);
 	if (likely(call->outcome == CALL_RETURNED))
-		percentiles__add(&row->durations, call->duration);
+		percentiles__add(&row->durations, duration);
 	if (unlikely(thread->trace->switches.recorded))
 		add_switches(row, thread, call, covered);
 }
@@ -34,7 +41,7 @@ static void count_call(void *context, const struct thread *thread, const struct 
 	while (unlikely(index >= rows->count))
 		array_append(rows->all, rows->count);
 	rows->all[index].function = call->function;
-	add_call(&rows->all[index], thread, call, call->recursive);
+	add_call(&rows->all[index], thread, call, call->recursive, duration_of(rows, call));
 }
 
 /* Sets the cookie to a number for the function and its caller, if those are asked for. */
@@ -94,9 +101,9 @@ static void count_split_call(void *context, const struct thread *thread, const s
 	if (!entry->number)
 		return;
 	row = &rows->all[entry->number - 1];
-	add_call(row, thread, call, covered);
+	add_call(row, thread, call, covered, duration_of(rows, call));
 	if (row->histogram && call->outcome == CALL_RETURNED)
-		histogram__add(row->histogram, trace__scale(rows->trace, call->duration));
+		histogram__add(row->histogram, trace__scale(rows->trace, duration_of(rows, call)));
 }
 
 static void finish_row(const struct trace *trace, struct report_row *row)
@@ -105,6 +112,8 @@ static void finish_row(const struct trace *trace, struct report_row *row)
 	row->p99 = percentiles__get(&row->durations, 99, row->stats.min, row->stats.max);
 	percentiles__clear(&row->durations);
 	row->lacks_switches |= trace->switches.lost;
+	row->stats.total_partial |= row->function->dropped;
+	row->stats.self_partial |= row->function->dropped;
 }
 
 void report_rows__read(struct report_rows *rows, struct trace_reader *reader, struct trace *trace,
@@ -118,7 +127,10 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 	};
 	u32 used = 0;
 
-	*rows = (struct report_rows){ .options = options, .trace = trace };
+	*rows = (struct report_rows){
+		.options = options, .trace = trace, .corrects_calls = !options->raw &&
+			   !options->json,
+	};
 	trace_reader__run(reader, trace, &visitor);
 	trace__label_functions(trace);
 	for (u32 i = 0; i < rows->count; i++) {

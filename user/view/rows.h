@@ -18,7 +18,7 @@ struct report_row {
 	struct percentile p50, p99;
 
 	/* If the trace has switches. */
-	u64 blocked, preempted, self_waiting;
+	u64 blocked, preempted, displaced, self_waiting;
 	bool lacks_switches;
 };
 
@@ -27,6 +27,7 @@ struct report_rows {
 	struct trace *trace;
 	struct report_row *all;
 	u32 count;
+	bool corrects_calls;	/* for min, max, the percentiles and the histogram; JSON does not */
 
 	/* Private. */
 	struct map by_key;		/* index + 1, or 0 if unwanted */
@@ -47,6 +48,22 @@ static inline u64 report_row__waiting(const struct report_row *row)
 static inline u64 report_row__running(const struct report_row *row)
 {
 	return row->stats.total - report_row__waiting(row) - row->stats.tracer;
+}
+
+static inline struct shown_time report_row__shown_waiting(const struct report_row *row,
+							  const struct trace *trace)
+{
+	return show_time(trace, report_row__waiting(row),
+			 report_row__waiting(row) - row->displaced);
+}
+
+static inline struct shown_time report_row__shown_running(const struct report_row *row,
+							  const struct trace *trace)
+{
+	u64 running = report_row__running(row), total = stats__corrected_total(&row->stats);
+
+	total -= min(total, report_row__waiting(row) - row->displaced);
+	return show_time(trace, running, min(running, total));
 }
 
 #endif

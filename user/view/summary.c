@@ -2,6 +2,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+#include "view/dropped.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -44,8 +45,9 @@ char *summary_counts(const struct trace *trace)
 		return str_format("%llu call%s recorded, %llu lost, and an unknown number missed in code that ran unhooked",
 				  calls, plural(calls), trace->lost);
 	if (trace->waits)
-		snprintf(waited, sizeof(waited), " (%s, included in the times)",
-			 format_ticks(trace, trace->wait_time).text);
+		snprintf(waited, sizeof(waited), " (%s, %s the times)",
+			 format_ticks(trace, trace->wait_time).text,
+			 trace__is_corrected(trace) ? "taken out of" : "included in");
 	return str_format("%llu call%s recorded, %s%llu lost, %llu wait%s for the %s%s",
 			  calls, plural(calls), summary_is_complete(trace) ? "" : "at least ", trace->lost,
 			  trace->waits, plural(trace->waits), trace->waits_for_more ? "tracer" : "reader",
@@ -209,6 +211,7 @@ void summary_remarks(const struct trace *trace,
 		print(context, "left out", text);
 		free(text);
 	}
+	dropped_remarks(trace, print, context);
 	if (trace->hardware)
 		print(context, "hardware", trace->hardware);
 	if (trace->switches.lost)
@@ -272,6 +275,7 @@ static void print_json_remarks(struct json *json, const struct trace *trace)
 		json__strings(json, "selection", trace->selection, trace->nr_selection);
 	if (count_left_out(trace))
 		json__u64(json, "left_out", count_left_out(trace));
+	print_json_dropped(json, trace);
 	if (trace->flight.recorded)
 		print_json_flight(json, trace);
 	if (trace->hardware)
@@ -296,6 +300,7 @@ void summary_print_json(struct json *json, const struct trace *trace)
 	json__u64(json, "gaps", trace->gaps);
 	json__u64(json, "waits", trace->waits);
 	json__u64(json, "wait_ns", trace__scale(trace, trace->wait_time));
+	json__bool(json, "calibrated", trace->has_costs);
 	json__bool(json, "complete", summary_is_complete(trace));
 	json__string(json, "end", find_ending(trace).key);
 	json__u64(json, "end_status", trace->end.status);

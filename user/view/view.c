@@ -54,6 +54,7 @@ int view__show(view_fn *view, const char *path, const struct view_options *optio
 		hooks.before_read = show_progress;
 	trace_reader__set_hooks(reader, &hooks);
 	trace = trace__new();
+	trace->raw = options->raw;
 	err = view(reader, trace, options);
 	if (!err && (trace->damaged || trace->has_sequel))
 		err = -EBADMSG;

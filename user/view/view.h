@@ -25,6 +25,7 @@ struct report_rows;
 
 struct view_options {
 	bool json;			/* report, info */
+	bool raw;			/* leave the overhead in the times */
 	enum report_order order;	/* report */
 	bool per_thread;		/* report */
 	const char *callers_of;		/* report: a glob, or NULL */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/alloc.h"
+#include "view/dropped.h"
 #include "view/names.h"
 #include "view/print.h"
 #include "view/stats.h"
@@ -20,11 +21,13 @@ void table__count(void *context, const struct thread *thread, const struct call 
 {
 	struct table *table = context;
 	u32 index = call->function->index;
+	u64 duration = trace__correct(thread->trace, call->duration, call->overhead);
 
 	while (unlikely(index >= table->nr_rows))
 		array_append(table->rows, table->nr_rows);
-	stats__add(&table->rows[index].spans[SPAN_RUNNING], thread, call, call->recursive);
-	stats__add(&table->rows[index].spans[SPAN_ALL], thread, call, call->recursive);
+	stats__add(&table->rows[index].spans[SPAN_RUNNING], thread, call, call->recursive,
+		   duration);
+	stats__add(&table->rows[index].spans[SPAN_ALL], thread, call, call->recursive, duration);
 }
 
 u64 table__running_ns(const struct table *table)
@@ -49,6 +52,22 @@ static int compare_entries(const void *left, const void *right)
 	return compare(b->key, a->key) ?: strcmp(a->function->label, b->function->label);
 }
 
+/* The latest first, since a terminal shows only the start of the line. */
+static void print_dropped(const struct trace *trace, FILE *out)
+{
+	if (trace->nr_dropped)
+		fprintf(out, "%u dropped for the overhead", trace->nr_dropped);
+	for (u32 i = trace->nr_dropped; i--;) {
+		struct traced_function *function = trace->dropped[i];
+
+		fputs(i + 1 < trace->nr_dropped ? ", " : ": ", out);
+		text_print(out, function__name(function));
+		fprintf(out, " at %s",
+			format_in_words(trace->unit,
+					trace__elapsed(trace, function->dropped_at)).text);
+	}
+}
+
 static void print_heading(const struct table *table, FILE *out, enum table_span span,
 			  enum report_order order, const char *remark)
 {
@@ -62,27 +81,41 @@ static void print_heading(const struct table *table, FILE *out, enum table_span 
 	text_print(out, trace->info.command);
 	fprintf(out, "\n%s\n", counts);
 	text_print(out, remark);
-	fprintf(out, "\n\n%10s %*s %*s %*s  function\n", order == REPORT_BY_CALLS ? "[calls]" : "calls",
+	putc('\n', out);
+	print_dropped(trace, out);
+	fprintf(out, "\n%10s %*s %*s %*s  function\n", order == REPORT_BY_CALLS ? "[calls]" :
+		"calls",
 		DURATION_WIDTH, order == REPORT_BY_SELF ? "[self]" : "self",
 		DURATION_WIDTH, order == REPORT_BY_TOTAL ? "[total]" : "total",
 		DURATION_WIDTH, order == REPORT_BY_MAX ? "[max]" : "max");
 	free(counts);
 }
 
+static void print_time(FILE *out, const struct trace *trace, struct shown_time time,
+		       const char *mark)
+{
+	print_time_cell(out, trace, time.ticks, estimate_mark(mark, time.estimate));
+}
+
 static void print_entry(const struct trace *trace, FILE *out, const struct top_entry *entry)
 {
 	const struct stats *stats = entry->stats;
-	bool returned = stats->outcomes[CALL_RETURNED];
+	bool returned = stats->outcomes[CALL_RETURNED], dropped = entry->function->dropped;
+	struct brief calls;
 
-	fprintf(out, "%10llu", stats__calls(stats));
-	print_time_cell(out, trace, stats->self, bound_mark(stats->self, stats->self_partial, returned));
-	print_time_cell(out, trace, stats->total,
-			bound_mark(stats->total, stats->total_partial, returned));
-	print_time_cell(out, trace, stats__longest(stats), stats__longest_mark(stats));
+	snprintf(calls.text, sizeof(calls.text), "%s%llu", dropped ? ">" : "", stats__calls(stats));
+	fprintf(out, "%10s", calls.text);
+	print_time(out, trace, stats__self(stats, trace),
+		   bound_mark(stats->self, stats->self_partial || dropped, returned));
+	print_time(out, trace, stats__total(stats, trace),
+		   bound_mark(stats->total, stats->total_partial || dropped, returned));
+	print_time(out, trace, stats__duration(stats, stats__longest(stats)),
+		   stats__longest_mark(stats));
 	fputs("  ", out);
 	text_print(out, entry->function->label);
 	if (stats->tracer)
 		fprintf(out, "  (%s waiting for the tracer)", format_ticks(trace, stats->tracer).text);
+	print_when_dropped(out, trace, entry->function);
 	putc('\n', out);
 }
 
@@ -98,7 +131,8 @@ void table__print(struct table *table, FILE *out, enum table_span span, enum rep
 
 		if (stats__calls(stats))
 			entries[count++] = (struct top_entry){
-				stats, table->trace->functions[i], stats__key(stats, order)
+				stats, table->trace->functions[i],
+				stats__key(stats, table->trace, order)
 			};
 	}
 	qsort(entries, count, sizeof(*entries), compare_entries);

@@ -169,6 +169,7 @@ static int watch(struct top_screen *session)
 	if (err)
 		return err;
 	trace = trace__new();
+	trace->raw = session->options->raw;
 	session->table.trace = trace;
 	trace_reader__set_hooks(reader, &hooks);
 	trace_reader__run(reader, trace, &visitor);

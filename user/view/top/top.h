@@ -10,6 +10,7 @@ struct top_options {
 	char *const *record;	/* and its command line */
 	enum report_order order;
 	u64 interval_ns;
+	bool raw;
 };
 
 /* Returns 0, or an error that has been reported. */
