@@ -284,6 +284,7 @@ struct sledtrace_record_opts {
 	bool no_wait;
 	bool ignore_seccomp;
 	bool dry_run;			/* prints the plan to @out_fd */
+	bool compress;
 };
 
 struct sledtrace_session;

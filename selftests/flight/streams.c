@@ -199,7 +199,7 @@ static struct text read_chunks(struct window *window, u32 type, u64 *forgotten)
 	struct chunks *chunks;
 	struct chunk chunk;
 
-	if (trace_writer__create(path, 0, &writer) ||
+	if (trace_writer__create(path, (struct trace_storage){}, &writer) ||
 	    window__write(window, (struct trace_flight){}, NULL, writer) ||
 	    trace_writer__finish(writer, &(struct trace_end){}) || chunks__open(path, &chunks))
 		abort();

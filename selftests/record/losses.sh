@@ -47,6 +47,20 @@ backlog_at_the_limit() {
 }
 check "--max-size takes no backlog for damage" backlog_at_the_limit
 
+# Nothing reads the pipe until the target has made all its calls, which the rings cannot hold.
+stalled_output() {
+	mkfifo "$TAP_TMP/pipe" "$TAP_TMP/cue" || return
+	{ read -r _ <"$TAP_TMP/cue" && cat >"$TRACE"; } <"$TAP_TMP/pipe" &
+	reader=$! file=$TRACE TRACE=$TAP_TMP/pipe
+	start_target "$BIN/counts" 6000 &&
+		start_recording -f outer -f inner --transport direct --buffer 64K &&
+		go && finish_target
+	TRACE=$file
+	echo >"$TAP_TMP/cue"
+	wait "$reader" && finish_recording && expect calls "72000 0" "$(field calls) $(field lost)"
+}
+check "an output that stalls loses nothing" stalled_output
+
 real_time() {
 	start_target "$BIN/realtime" && start_recording -f outer -f inner --transport direct || return
 	kill -STOP "$recorder"

@@ -44,7 +44,7 @@ static struct trace *read_back(const struct roster *roster, struct window *windo
 	struct trace_reader *reader;
 	struct map numbers = {};
 
-	if (trace_writer__create(path, 0, &writer) ||
+	if (trace_writer__create(path, (struct trace_storage){}, &writer) ||
 	    trace_writer__info(writer, &info) ||
 	    trace_writer__object(writer, &(struct trace_object){}) ||
 	    trace_writer__function(writer, &(struct trace_function){}) ||

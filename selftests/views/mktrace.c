@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: mktrace FILE [MAX_SIZE] < SCRIPT
+ * usage: mktrace FILE [MAX_SIZE [compress]] < SCRIPT
  *
  * Makes one call of the trace writer for each line of SCRIPT, which tracegen.py
  * writes. Numbers are decimal; strings and events are an 'x' and hexadecimal
@@ -8,6 +8,7 @@
  */
 #include <stdio.h>
 
+#include "proc/procfs.h"
 #include "trace/writer.h"
 #include "util/alloc.h"
 
@@ -171,6 +172,18 @@ static int put_drop(struct trace_writer *writer)
 	return trace_writer__drop(writer, &drop);
 }
 
+static int commit(struct trace_writer *writer)
+{
+	trace_writer__commit(writer, (struct backlog_options){ number(), procfs_state });
+	return 0;
+}
+
+static int say(struct trace_writer *writer __maybe_unused)
+{
+	fputs(string(), stderr);
+	return 0;
+}
+
 static int finish(struct trace_writer *writer, bool full)
 {
 	struct trace_stream_loss *losses = NULL;
@@ -207,7 +220,8 @@ static int run_line(struct trace_writer *writer, const char *verb)
 		{ "info", put_info }, { "object", put_object }, { "function", put_function },
 		{ "thread", put_thread }, { "events", put_events }, { "probe", put_probe },
 		{ "mark", put_mark }, { "process", put_process }, { "stream", put_stream },
-		{ "thread_of", put_thread_of }, { "exit", put_exit }, { "costs", put_costs },
+		{ "thread_of", put_thread_of }, { "exit", put_exit },
+		{ "commit", commit }, { "say", say }, { "costs", put_costs },
 		{ "drop", put_drop },
 	};
 
@@ -220,13 +234,13 @@ static int run_line(struct trace_writer *writer, const char *verb)
 
 int main(int argc, char **argv)
 {
+	struct trace_storage storage = { argc > 2 ? strtoull(argv[2], NULL, 10) : 0, argc > 3 };
 	struct trace_writer *writer;
 	char *line = NULL;
 	size_t capacity;
 	int status = -1, err = 0;
 
-	if (argc < 2 ||
-	    trace_writer__create(argv[1], argc > 2 ? strtoull(argv[2], NULL, 10) : 0, &writer))
+	if (argc < 2 || trace_writer__create(argv[1], storage, &writer))
 		return 1;
 	while (status < 0 && getline(&line, &capacity, stdin) > 0) {
 		const char *verb;

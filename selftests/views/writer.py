@@ -6,6 +6,7 @@ import pathlib
 import resource
 import signal
 import subprocess
+import time
 
 from tracegen import MKTRACE, Case, Trace, busy_trace, call, main, thread
 
@@ -13,6 +14,16 @@ from tracegen import MKTRACE, Case, Trace, busy_trace, call, main, thread
 def long_trace():
     trace = Trace("a").events(0, thread(1))
     return trace.events(0, *[call(1, 1, 0)] * 1000, repeats=20)
+
+
+def committed_trace(limit: int) -> Trace:
+    """Some megabytes, which a thread writes. It says so when the last has been handed over."""
+    trace = Trace("a").add("commit", limit).events(0, thread(1))
+    return trace.events(0, *[call(1, 1, 0)] * 1000, repeats=500).add("say", "taken").end()
+
+
+def all_threads_sleep(pid: int) -> bool:
+    return all(") S " in path.read_text() for path in pathlib.Path(f"/proc/{pid}").glob("task/*/stat"))
 
 
 def small_disk():
@@ -68,6 +79,30 @@ class Writer(Case):
         done = long_trace().mark(5).write(self.path, preexec_fn=small_disk)
         self.assertEqual((done.returncode, done.stderr.count(b"cannot write the trace")), (1, 1))
         self.expect(self.json("report"), calls=8000, end="cut_off")
+
+    def test_a_full_disk_tells_how_much_the_backlog_had(self):
+        done = committed_trace(8 << 20).write(self.path, preexec_fn=small_disk)
+        self.assertEqual((done.returncode, done.stderr.count(b"cannot write the trace")), (1, 1))
+        self.assertRegex(done.stderr, rb"about [1-9]\d* KiB of events were recorded but not written")
+        self.expect(self.json("report"), end="cut_off")
+
+    def said_before_any_read(self, limit: int) -> str:
+        script, said = pathlib.Path(self.folder, "script"), pathlib.Path(self.folder, "said")
+        script.write_text("".join(committed_trace(limit).lines))
+        with script.open() as source, said.open("w") as errors, subprocess.Popen(
+                [MKTRACE, "-"], stdin=source, stdout=subprocess.PIPE, stderr=errors) as writer:
+            while not all(all_threads_sleep(writer.pid) for _ in range(10)):
+                time.sleep(0.01)
+            early = said.read_text()
+            self.save(writer.communicate()[0])
+        self.expect(self.json("report"), calls=500000, complete=True)
+        return early
+
+    def test_a_stalled_pipe_holds_nobody_up(self):
+        self.assertEqual(self.said_before_any_read(8 << 20), "taken")
+
+    def test_the_backlog_keeps_to_its_limit(self):
+        self.assertEqual(self.said_before_any_read(1 << 20), "")
 
     def test_no_such_folder(self):
         done = busy_trace().write(os.path.join(self.folder, "none", "x"))

@@ -85,6 +85,7 @@ static const struct option_spec options[] = {
 	{ 'o', "output", "FILE", "default: " SLEDTRACE_DEFAULT_TRACE "; - is standard output",
 	  INTO(output, text) },
 	{ 0, "max-size", "SIZE", "stop before the file passes 512K or 10M", INTO(max_size, size) },
+	{ 0, "compress", NULL, "compress the trace with zstd", INTO(compress, flag) },
 	{ 0, "min-duration", "TIME", "leave out the calls that are shorter",
 	  INTO(min_duration_ns, duration) },
 	{ 0, "flight", "SIZE",

@@ -276,7 +276,7 @@ int hwtrace__convert(struct hwtrace *hwtrace, const char *path)
 	struct trace_end end = {};
 	int err, write_err;
 
-	err = trace_writer__create(path, 0, &writer);
+	err = trace_writer__create(path, (struct trace_storage){}, &writer);
 	if (err)
 		return err;
 	trace_writer__info(writer, &info);

@@ -150,7 +150,8 @@ static int run_guarded(struct capture *capture)
 	err = saved_settings__take(capture, &settings);
 	if (err)
 		return err;
-	err = trace_writer__create(capture->options->output, 0, &capture->writer) ?: run(capture);
+	err = trace_writer__create(capture->options->output, (struct trace_storage){},
+				   &capture->writer) ?: run(capture);
 	return saved_settings__restore(settings) ?: err;
 }
 

@@ -55,6 +55,7 @@ struct record_options {
 	const char *output;
 	u64 duration_ns;	/* 0 for no limit */
 	u64 max_size;		/* 0 for no limit */
+	bool compress;
 	u64 min_duration_ns;
 	u64 flight_size;	/* 0 for none, unless a trigger or @etm_size needs one */
 	size_t etm_size;	/* of each CPU's hardware trace; 0 for none */

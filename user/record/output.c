@@ -4,12 +4,17 @@
 #include "arch/native.h"
 #include "plan/caveats.h"
 #include "plan/clone-groups.h"
+#include "proc/allowance.h"
+#include "proc/procfs.h"
 #include "record/output.h"
 #include "trace/format.h"
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/now.h"
 #include "util/text.h"
+
+/* Enough for a quarter of a second of the most that the reader can take in. */
+#define MAX_BACKLOG	(512ULL << 20)
 
 int output__write_info(struct output *output)
 {
@@ -32,7 +37,9 @@ int output__write_info(struct output *output)
 void output__commit(struct output *output)
 {
 	output->begun = true;
-	trace_writer__commit(output->writer);
+	trace_writer__commit(output->writer, (struct backlog_options){
+		min(memory_allowance(), MAX_BACKLOG), procfs_state
+	});
 	/* The next write repeats any error. */
 	if (output->options->nr_selection)
 		trace_writer__selection(output->writer, output->options->selection,

@@ -246,7 +246,9 @@ static int create_output(struct start *start)
 								  arrival->event.command);
 	}
 	err = options->flight_size ? flight__prepare(recorder) :
-	      trace_writer__create(options->output, options->max_size, &output->writer);
+	      trace_writer__create(options->output,
+				   (struct trace_storage){ options->max_size, options->compress },
+				   &output->writer);
 	return err ?: output__write_info(output);
 }
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "trace/chunks.h"
-#include "trace/format.h"
+#include "trace/compress.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -26,6 +26,9 @@ struct chunks {
 	u32 index;
 	u64 file_size;
 	struct read_hooks hooks;
+	struct compressor *compressor;
+	struct fields bundle;	/* the rest of the one that is being read */
+	u64 bundle_offset;
 };
 
 /* Makes the next @size bytes available at @start. */
@@ -131,6 +134,7 @@ int chunks__open(const char *path, struct chunks **chunks)
 void chunks__close(struct chunks *chunks)
 {
 	close(chunks->fd);
+	compressor__free(chunks->compressor);
 	free(chunks->buffer);
 	free(chunks->name);
 	free(chunks);
@@ -159,7 +163,7 @@ void chunks__done(struct chunks *chunks)
 	errno = saved;
 }
 
-enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk)
+static enum chunk_status read_chunk(struct chunks *chunks, struct chunk *chunk)
 {
 	struct chunk_header header;
 	enum chunk_status status = fill(chunks, sizeof(header));
@@ -191,14 +195,76 @@ enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk)
 	return CHUNK_WHOLE;
 }
 
-int chunks__expect_no_more(struct chunks *chunks)
+static enum chunk_status take_bundled(struct chunks *chunks, struct chunk *chunk)
+{
+	struct fields *bundle = &chunks->bundle;
+
+	chunk->offset = chunks->bundle_offset;
+	chunk->type = fields__u32(bundle);
+	chunk->size = fields__u32(bundle);
+	chunk->stream = fields__u32(bundle);
+	chunk->payload = fields__take(bundle, chunk->size).next;
+	fields__take(bundle, -chunk->size % 4);
+	return bundle->overrun ? CHUNK_DAMAGED : CHUNK_WHOLE;
+}
+
+static enum chunk_status unpack(struct chunks *chunks, struct chunk *chunk)
+{
+	size_t size;
+
+	chunks->compressor = chunks->compressor ?: compressor__new();
+	chunk->payload = compressor__unpack(chunks->compressor, chunk->type, chunk->payload,
+					    chunk->size, &size);
+	if (!chunk->payload)
+		return CHUNK_DAMAGED;
+	if (chunk->type == CHUNK_PACKED_EVENTS) {
+		chunk->type = CHUNK_EVENTS;
+		chunk->size = size;
+		return CHUNK_WHOLE;
+	}
+	chunks->bundle = (struct fields){ .next = chunk->payload, .left = size };
+	chunks->bundle_offset = chunk->offset;
+	return take_bundled(chunks, chunk);
+}
+
+enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk)
+{
+	enum chunk_status status;
+
+	if (chunks->bundle.left)
+		return take_bundled(chunks, chunk);
+	status = read_chunk(chunks, chunk);
+	if (status == CHUNK_WHOLE &&
+	    (chunk->type == CHUNK_BUNDLE || chunk->type == CHUNK_PACKED_EVENTS))
+		return unpack(chunks, chunk);
+	return status;
+}
+
+/* The end chunk of a file with an index has one more after it. */
+static bool pass_locator(struct chunks *chunks)
+{
+	struct chunk chunk;
+
+	return chunks->start != chunks->end && chunks->buffer[chunks->start] == CHUNK_LOCATOR &&
+	       read_chunk(chunks, &chunk) == CHUNK_WHOLE;
+}
+
+static void await_more(struct chunks *chunks)
 {
 	struct pollfd in = { .fd = chunks->fd, .events = POLLIN };
+
+	if (chunks->start == chunks->end && poll(&in, 1, SEQUEL_PATIENCE_MS) > 0)
+		fill(chunks, 1);
+}
+
+int chunks__expect_no_more(struct chunks *chunks)
+{
 	size_t size;
 
 	chunks->hooks.before_read = NULL;
-	if (chunks->start == chunks->end && poll(&in, 1, SEQUEL_PATIENCE_MS) > 0)
-		fill(chunks, 1);
+	await_more(chunks);
+	if (pass_locator(chunks))
+		await_more(chunks);
 	size = min(strlen(TRACE_MAGIC), chunks->end - chunks->start);
 	if (!size)
 		return 0;

@@ -42,7 +42,7 @@ struct read_hooks {
 void chunks__set_hooks(struct chunks *chunks, const struct read_hooks *hooks);
 void chunks__done(struct chunks *chunks);
 
-/* Reports nothing, and always sets @chunk->offset. */
+/* Undoes any compression. Reports nothing, and always sets @chunk->offset. */
 enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk);
 
 /* After the end chunk: reports whatever follows it. Another trace is an error. */

@@ -29,12 +29,16 @@ enum chunk_type {
 	CHUNK_STREAM	= 10,
 	CHUNK_EXIT	= 11,
 	CHUNK_GONE	= 12,
+	CHUNK_BUNDLE	= 13,
+	CHUNK_PACKED_EVENTS = 14,
 	CHUNK_ETM_UNIT	= 16,
 	CHUNK_ETM_MAPPING = 17,
 	CHUNK_ETM_CODE	= 18,
 	CHUNK_ETM_TRACE	= 19,
 	CHUNK_ETM_RUNS	= 20,
 	CHUNK_ETM_FROZEN_UNIT = 21,
+	CHUNK_INDEX	= 22,
+	CHUNK_LOCATOR	= 23,
 	CHUNK_SIGNATURE	= 32,
 	CHUNK_SELECTION	= 33,
 	CHUNK_SWITCHES	= 34,
@@ -45,6 +49,10 @@ enum chunk_type {
 	CHUNK_ALIVE	= 41,
 	CHUNK_COSTS	= 48,
 	CHUNK_DROPPED	= 49,
+
+	/* These are arrays of elements that start with a struct timed_element, as switches are. */
+	CHUNK_FIRST_TIMED = 64,
+	CHUNK_LAST_TIMED = 127,
 };
 
 /* In the flags that may end an info chunk. */
@@ -85,6 +93,71 @@ static inline u32 chunk_header__check(const struct chunk_header *header, u32 ind
 	return ~(header->type + 0x9e3779b1 * header->size + 0x85ebca6b * header->stream +
 		 0xc2b2ae35 * index);
 }
+
+/* In a bundle, in place of a struct chunk_header. */
+struct bundled_header {
+	u32 type;
+	u32 size;
+	u32 stream;
+};
+
+/* Both ends are part of it. */
+struct reading_span {
+	u64 from, until;
+} __packed __aligned(4);
+
+struct timed_element {
+	struct reading_span span;
+	u32 tid;		/* 0 if it is about every thread */
+};
+
+static inline bool is_timed_chunk(u32 type)
+{
+	return type == CHUNK_SWITCHES || (type >= CHUNK_FIRST_TIMED && type <= CHUNK_LAST_TIMED);
+}
+
+/* The u32 that the payload of a timed chunk starts with, or 0 if that makes no sense. */
+static inline u32 timed_chunk__element_size(u32 type, const u32 *payload, size_t size)
+{
+	u32 least = type == CHUNK_SWITCHES ? SWITCH_SIZE : sizeof(struct timed_element);
+
+	return size >= 4 && *payload >= least && !((size - 4) % *payload) ? *payload : 0;
+}
+
+struct chunk_place {
+	u64 offset;		/* of its header; 0 for none */
+	u32 number;		/* the index that its header is checked by */
+} __packed __aligned(4);
+
+#define LOCATOR_SIZE	(sizeof(struct chunk_header) + sizeof(struct chunk_place))
+
+/* Followed by the entries for the chunks between the @previous index chunk and this one. */
+struct index_head {
+	struct chunk_place previous;
+	u32 entry_size;
+};
+
+enum index_kind {
+	INDEX_TIMED,		/* chunks other than events */
+	INDEX_EVENTS,
+	INDEX_SYNC,		/* events that start with a sync note */
+};
+
+/**
+ * struct index_entry - one thing that a section of the file has
+ * @place: where the section starts. It ends where the next does.
+ * @kind: an enum index_kind
+ * @stream: for events
+ * @span: for INDEX_TIMED, all the readings to which the chunks matter. For INDEX_SYNC it ends at
+ *	the note's reading. It starts at the entry of the outermost call that the note lists if
+ *	there are more, and otherwise at 0.
+ */
+struct index_entry {
+	struct chunk_place place;
+	u32 kind;
+	u32 stream;
+	struct reading_span span;
+};
 
 /* @data must be aligned to a word, and need not be padded. */
 struct checksum checksum(const void *data, size_t size);

@@ -33,6 +33,7 @@ struct outfile {
 	char *old_path;		/* if a file was moved there */
 	char *older_path;	/* where the file that was there has been moved */
 	bool is_stdout;
+	bool is_pipe;
 	bool created;
 	bool failed;
 };
@@ -200,6 +201,7 @@ int outfile__create(const char *path, struct outfile **result)
 {
 	struct outfile *file = zalloc(1, sizeof(*file));
 	bool is_stdout = !strcmp(path, "-");
+	struct stat st;
 	int err;
 
 	file->fd = -1;
@@ -210,8 +212,14 @@ int outfile__create(const char *path, struct outfile **result)
 		outfile__discard(file);
 		return err;
 	}
+	file->is_pipe = !fstat(file->fd, &st) && !S_ISREG(st.st_mode) && !S_ISBLK(st.st_mode);
 	*result = file;
 	return 0;
+}
+
+bool outfile__is_pipe(const struct outfile *file)
+{
+	return file->is_pipe;
 }
 
 int outfile__check(const char *path)

@@ -11,7 +11,10 @@ struct outfile;
 /* "-" is standard output. An existing regular file is kept as @path.old. The mode is 0600. */
 int outfile__create(const char *path, struct outfile **file);
 
-/* Whether that would work now. It changes nothing. */
+/* Or a socket, or a serial line: anything but storage. */
+bool outfile__is_pipe(const struct outfile *file);
+
+/* Whether creating it would work now. It changes nothing. */
 int outfile__check(const char *path);
 
 /* Whether @path is standard output, and its other end is closed. It writes nothing to find out. */

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Chunks are built in a buffer, which goes out when it is full, at a mark, or
- * in the same system call as a large piece of events. Only the last chunk in
- * the buffer can be open, and only a chunk of an array stays open between calls.
+ * A chunk's payload is built in a buffer, and then goes to the container. Only a chunk of an
+ * array stays open between calls.
  */
-#include "trace/format.h"
+#include "trace/container.h"
 #include "trace/outfile.h"
 #include "trace/writer.h"
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/map.h"
 
-#define FLUSH_SIZE	(64U << 10)
-#define COPY_LIMIT	(8U << 10)	/* below this, a copy costs less than a system call */
+#define ARRAY_LIMIT	(64U << 10)
 #define STRING_LIMIT	(64U << 10)	/* so that every record fits in a chunk */
 #define NAME_LIMIT	1024U		/* the same, for the many names of a signature */
 
@@ -21,12 +19,11 @@
 #define MAX_LOSSES	((CHUNK_MAX_SIZE - END_SIZE) / LOSS_SIZE)
 
 struct trace_writer {
-	struct outfile *file;	/* NULL in a draft, whose chunks all stay in the buffer */
-	bool is_gauge;		/* it has no file either */
+	struct container *container;	/* NULL in a draft, whose chunks all stay in the buffer */
+	struct outfile *file;	/* these two are NULL in a gauge as well */
+	struct backlog *backlog;
 	int err;
 	u64 max_size;
-	u64 flushed;
-	u32 nr_chunks;
 	struct map streams;	/* under a size limit: each has room held back for its loss */
 
 	u8 *buffer;
@@ -34,6 +31,7 @@ struct trace_writer {
 	size_t chunk;		/* where the open chunk begins */
 	u32 open_type;		/* or 0 */
 	u32 open_stream;
+	u32 element_size;	/* if it is an array */
 };
 
 static void put(struct trace_writer *writer, const void *data, size_t size)
@@ -70,37 +68,51 @@ static void put_string(struct trace_writer *writer, const char *s)
 	put_bytes(writer, s, s ? strlen(s) : 0);
 }
 
-/* How many more bytes may be put, leaving room for the end. Negative if too many were. */
-static s64 room(const struct trace_writer *writer)
+u64 trace_writer__size(const struct trace_writer *writer)
+{
+	return (writer->container ? container__size(writer->container) :
+		sizeof(struct file_header)) +
+	       writer->used + END_SIZE + (u64)writer->streams.count * LOSS_SIZE;
+}
+
+/*
+ * How many more bytes may be put, leaving room for the end. Negative if too many were. If that
+ * is less than is @wanted, it is made exact: what waits to be compressed may then take less.
+ */
+static s64 room(struct trace_writer *writer, s64 wanted)
 {
 	if (!writer->max_size)
 		return CHUNK_MAX_SIZE * 2LL;
-	return (s64)(writer->max_size - writer->flushed - writer->used - END_SIZE -
-		     (u64)writer->streams.count * LOSS_SIZE);
+	if ((s64)(writer->max_size - trace_writer__size(writer)) < wanted)
+		container__settle(writer->container);
+	return (s64)(writer->max_size - trace_writer__size(writer));
 }
 
-static struct chunk_header make_header(struct trace_writer *writer, u32 type, u32 stream,
-				       const void *payload, size_t size)
+static int file_error(struct trace_writer *writer)
 {
-	struct chunk_header header = {
-		.type = type, .size = size, .stream = stream, .payload = checksum(payload, size),
-	};
-
-	header.check = chunk_header__check(&header, writer->nr_chunks++);
-	return header;
+	if (!writer->err && writer->backlog)
+		writer->err = backlog__error(writer->backlog);
+	return writer->err;
 }
 
 static void seal_chunk(struct trace_writer *writer)
 {
 	size_t payload = writer->chunk + sizeof(struct chunk_header);
-	struct chunk_header header;
+	struct chunk_header header = {
+		.type = writer->open_type, .size = writer->used - payload,
+			.stream = writer->open_stream,
+	};
 
 	if (!writer->open_type)
 		return;
-	header = make_header(writer, writer->open_type, writer->open_stream,
-			     writer->buffer + payload, writer->used - payload);
-	memcpy(writer->buffer + writer->chunk, &header, sizeof(header));
 	writer->open_type = 0;
+	if (!writer->container) {
+		memcpy(writer->buffer + writer->chunk, &header, sizeof(header));
+		return;
+	}
+	container__chunk(writer->container, header.type, header.stream, writer->buffer + payload,
+			 header.size);
+	writer->used = 0;
 }
 
 static void open_chunk(struct trace_writer *writer, enum chunk_type type)
@@ -114,30 +126,19 @@ static void open_chunk(struct trace_writer *writer, enum chunk_type type)
 	put(writer, &blank, sizeof(blank));
 }
 
-/* Writes the buffer, then @size bytes at @more. */
-static int flush(struct trace_writer *writer, const void *more, size_t size)
+static int flush(struct trace_writer *writer)
 {
-	struct iovec parts[] = { { writer->buffer, writer->used }, { (void *)more, size } };
-
-	seal_chunk(writer);
-	if (!writer->file && !writer->is_gauge)
-		return 0;
-	writer->flushed += writer->used + size;
-	writer->used = 0;
-	if (writer->file)
-		writer->err = outfile__write(writer->file, parts, size ? 2 : 1);
-	return writer->err;
-}
-
-static int flush_if_full(struct trace_writer *writer)
-{
-	return writer->used >= FLUSH_SIZE ? flush(writer, NULL, 0) : 0;
+	if (writer->backlog) {
+		container__settle(writer->container);
+		backlog__flush(writer->backlog);
+	}
+	return file_error(writer);
 }
 
 /* Takes the open chunk back if it must not be written. */
 static int close_chunk(struct trace_writer *writer)
 {
-	if (!writer->err && room(writer) < 0)
+	if (!writer->err && room(writer, 0) < 0)
 		writer->err = -EFBIG;
 	if (writer->err) {
 		writer->used = writer->chunk;
@@ -145,30 +146,31 @@ static int close_chunk(struct trace_writer *writer)
 		return writer->err;
 	}
 	seal_chunk(writer);
-	return flush_if_full(writer);
+	return file_error(writer);
 }
 
-int trace_writer__create(const char *path, u64 max_size, struct trace_writer **result)
+int trace_writer__create(const char *path, struct trace_storage storage,
+			 struct trace_writer **result)
 {
-	struct file_header header = { .version = TRACE_VERSION, .not_version = ~TRACE_VERSION };
 	struct trace_writer *writer;
 	struct outfile *file;
 	int err;
 
-	if (max_size && max_size < sizeof(header) + END_SIZE)
-		return log_error(EINVAL, "no trace fits in %llu bytes\nraise --max-size", max_size);
+	if (storage.max_size && storage.max_size < sizeof(struct file_header) + END_SIZE)
+		return log_error(EINVAL, "no trace fits in %llu bytes\nraise --max-size",
+				 storage.max_size);
 	err = outfile__create(path, &file);
 	if (err)
 		return err;
 
 	writer = zalloc(1, sizeof(*writer));
 	writer->file = file;
-	writer->max_size = max_size;
-	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
-	put(writer, &header, sizeof(header));
+	writer->backlog = backlog__new(file);
+	writer->container = container__new(writer->backlog, storage.compress);
+	writer->max_size = storage.max_size;
 
 	/* A disk that is already full shows now, before the target is touched. */
-	err = flush(writer, NULL, 0);
+	err = flush(writer);
 	if (err) {
 		trace_writer__discard(writer);
 		return err;
@@ -186,15 +188,9 @@ struct trace_writer *trace_writer__gauge(void)
 {
 	struct trace_writer *writer = zalloc(1, sizeof(*writer));
 
-	writer->is_gauge = true;
+	writer->container = container__new(NULL, false);
 	writer->max_size = 1ULL << 62;
 	return writer;
-}
-
-u64 trace_writer__size(const struct trace_writer *writer)
-{
-	return sizeof(struct file_header) + writer->flushed + writer->used + END_SIZE +
-	       (u64)writer->streams.count * LOSS_SIZE;
 }
 
 int trace_writer__copy(struct trace_writer *writer, struct trace_writer *draft)
@@ -400,24 +396,14 @@ int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head,
 	return close_chunk(writer);
 }
 
-static int put_events(struct trace_writer *writer, u32 stream, const void *words, size_t size)
-{
-	struct chunk_header header = make_header(writer, CHUNK_EVENTS, stream, words, size);
-
-	put(writer, &header, sizeof(header));
-	if (size >= COPY_LIMIT)
-		return flush(writer, words, size);
-	put(writer, words, size);
-	return flush_if_full(writer);
-}
-
 int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size)
 {
 	seal_chunk(writer);
 	while (size && !writer->err) {
 		bool first = writer->max_size && !map__find(&writer->streams, stream);
-		s64 fits = room(writer) - (s64)sizeof(struct chunk_header) - (first ? LOSS_SIZE : 0);
+		s64 besides = (s64)sizeof(struct chunk_header) + (first ? LOSS_SIZE : 0);
 		size_t piece = min(size, CHUNK_MAX_SIZE);
+		s64 fits = ALIGN_DOWN(room(writer, besides + (s64)ALIGN(piece, 4)) - besides, 4);
 
 		if (fits < 4) {
 			writer->err = -EFBIG;
@@ -425,26 +411,32 @@ int trace_writer__events(struct trace_writer *writer, u32 stream, const void *wo
 		}
 		if (first)
 			map__insert(&writer->streams, stream);
-		if (fits < (s64)piece)
-			piece = ALIGN_DOWN(fits, 4);
-		put_events(writer, stream, words, piece);
+		if (fits < (s64)piece) {
+			piece = fits;
+			writer->err = -EFBIG;
+		}
+		container__events(writer->container, stream, words, piece, NULL);
 		words = (const u8 *)words + piece;
 		size -= piece;
 	}
-	return writer->err;
+	return file_error(writer);
 }
 
 /* Sees to it that a chunk of @type is open, and has room for one more element. */
 static int open_array(struct trace_writer *writer, enum chunk_type type, u32 stream,
 		      u32 element_size)
 {
-	bool is_open = writer->open_type == type && writer->open_stream == stream;
+	bool is_open = writer->open_type == type && writer->open_stream == stream &&
+		       writer->element_size == element_size &&
+		       writer->used - writer->chunk < ARRAY_LIMIT;
+	s64 wanted = element_size + (is_open ? 0 : ARRAY_HEADER_SIZE);
 
-	if (!writer->err && room(writer) < element_size + (is_open ? 0 : ARRAY_HEADER_SIZE))
+	if (!writer->err && room(writer, wanted) < wanted)
 		writer->err = -EFBIG;
 	if (!writer->err && !is_open) {
 		open_chunk(writer, type);
 		writer->open_stream = stream;
+		writer->element_size = element_size;
 		put_u32(writer, element_size);
 	}
 	return writer->err;
@@ -459,7 +451,7 @@ int trace_writer__probe_of(struct trace_writer *writer, u32 process,
 	put_u64(writer, probe->stack);
 	put_u32(writer, probe->tid);
 	put_u32(writer, probe->function);
-	return flush_if_full(writer);
+	return file_error(writer);
 }
 
 int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *probe)
@@ -482,7 +474,7 @@ int trace_writer__switch(struct trace_writer *writer, const struct trace_switch 
 	put_u64(writer, record->in);
 	put_u32(writer, record->tid);
 	put_u32(writer, record->flags);
-	return flush_if_full(writer);
+	return file_error(writer);
 }
 
 int trace_writer__lose_switches(struct trace_writer *writer, u64 time)
@@ -533,7 +525,7 @@ int trace_writer__mark(struct trace_writer *writer, u64 time)
 {
 	open_chunk(writer, CHUNK_MARK);
 	put_u64(writer, time);
-	return close_chunk(writer) ?: flush(writer, NULL, 0);
+	return close_chunk(writer) ?: flush(writer);
 }
 
 /*
@@ -579,6 +571,8 @@ static void put_end(struct trace_writer *writer, const struct trace_end *end)
 
 static void trace_writer__free(struct trace_writer *writer)
 {
+	if (writer->container)
+		container__free(writer->container);
 	map__clear(&writer->streams);
 	free(writer->buffer);
 	free(writer);
@@ -586,26 +580,32 @@ static void trace_writer__free(struct trace_writer *writer)
 
 int trace_writer__finish(struct trace_writer *writer, const struct trace_end *end)
 {
-	int err = writer->err, close_err;
+	size_t payload = sizeof(struct chunk_header);
+	int err, close_err;
 
-	if (!err || err == -EFBIG) {
-		put_end(writer, end);
-		err = flush(writer, NULL, 0);
-	}
+	put_end(writer, end);
+	container__end(writer->container, writer->buffer + payload, writer->used - payload,
+		       writer->max_size);
+	backlog__flush(writer->backlog);
+	err = backlog__finish(writer->backlog);
 	close_err = outfile__close(writer->file);
 	trace_writer__free(writer);
 	return err ?: close_err;
 }
 
-void trace_writer__commit(struct trace_writer *writer)
+void trace_writer__commit(struct trace_writer *writer, struct backlog_options backlog)
 {
-	if (writer->file)
-		outfile__commit(writer->file);
+	if (!writer->file)
+		return;
+	outfile__commit(writer->file);
+	backlog__start(writer->backlog, backlog);
 }
 
 void trace_writer__discard(struct trace_writer *writer)
 {
-	if (writer->file)
+	if (writer->file) {
+		backlog__finish(writer->backlog);
 		outfile__discard(writer->file);
+	}
 	trace_writer__free(writer);
 }

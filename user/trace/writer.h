@@ -3,22 +3,29 @@
 #ifndef TRACE_WRITER_H
 #define TRACE_WRITER_H
 
+#include "trace/backlog.h"
 #include "trace/records.h"
 
 struct trace_writer;
+
+struct trace_storage {
+	u64 max_size;		/* or 0 */
+	bool compress;
+};
 
 /*
  * Creates @path. An existing regular file is kept as @path.old; a device or a
  * pipe is written as it is, and "-" is standard output. The file never grows past
  * @max_size, if that is not 0: room for trace_writer__finish() is held back.
  */
-int trace_writer__create(const char *path, u64 max_size, struct trace_writer **writer);
+int trace_writer__create(const char *path, struct trace_storage storage,
+			 struct trace_writer **writer);
 
 /* One that takes no events, and keeps the rest to be copied into files. It ends by being discarded. */
 struct trace_writer *trace_writer__draft(void);
 int trace_writer__copy(struct trace_writer *writer, struct trace_writer *draft);
 
-/* One that keeps nothing, and serves to find how large a file would be. It is discarded too. */
+/* One that keeps nothing, and finds how large a file would be uncompressed. It is discarded too. */
 struct trace_writer *trace_writer__gauge(void);
 
 /* The least size limit that all that was written, and an end, would fit under. */
@@ -60,9 +67,8 @@ int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head,
 			const void *bytes, size_t size);
 
 /*
- * The next @size bytes of @stream, in the format of abi/events.h. This is the
- * hot path: large pieces go to the file without a copy. If they do not all fit
- * under @max_size, as many as fit are written.
+ * The next @size bytes of @stream, in the format of abi/events.h. If they do not all fit under
+ * @max_size, as many as fit are written.
  */
 int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size);
 
@@ -90,8 +96,11 @@ int trace_writer__mark(struct trace_writer *writer, u64 time);
 /* Writes @end if it can, closes the file and frees @writer. */
 int trace_writer__finish(struct trace_writer *writer, const struct trace_end *end);
 
-/* The recording has begun, and will not be discarded. */
-void trace_writer__commit(struct trace_writer *writer);
+/*
+ * The recording has begun, and will not be discarded. From now on a thread writes the file, so
+ * an error of the file is returned by a later call than the one that caused it.
+ */
+void trace_writer__commit(struct trace_writer *writer, struct backlog_options backlog);
 
 /* For a recording that never began: removes the file, puts the old ones back, frees @writer. */
 void trace_writer__discard(struct trace_writer *writer);

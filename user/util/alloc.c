@@ -6,14 +6,18 @@
 
 void (*on_out_of_memory)(void);
 
+void out_of_memory(void)
+{
+	if (on_out_of_memory)
+		on_out_of_memory();
+	fputs("sledtrace: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
 static void *checked(void *memory)
 {
-	if (!memory) {
-		if (on_out_of_memory)
-			on_out_of_memory();
-		fputs("sledtrace: out of memory\n", stderr);
-		exit(EXIT_FAILURE);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

@@ -13,6 +13,7 @@
 
 /* May be set to another way to end. It must not return, nor need memory. */
 extern void (*on_out_of_memory)(void);
+_Noreturn void out_of_memory(void);
 
 void *zalloc(size_t count, size_t size) __attribute__((__returns_nonnull__));
 void *resize(void *old, size_t count, size_t size) __attribute__((__returns_nonnull__));

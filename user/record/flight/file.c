@@ -69,8 +69,9 @@ int flight__write(struct recorder *recorder, const char *path, struct trace_flig
 		  struct trace_end end)
 {
 	u64 max_size = recorder->options->max_size;
+	struct trace_storage storage = { max_size, recorder->options->compress };
 	struct trace_writer *writer;
-	int err = trace_writer__create(path, max_size, &writer);
+	int err = trace_writer__create(path, storage, &writer);
 
 	if (err)
 		return err;
