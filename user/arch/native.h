@@ -40,6 +40,7 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  *	@tid against copies of its own; optional
  * @counter_name: of a clock that one instruction reads, or NULL if there is none
  * @counter_problem: why this machine's cannot be trusted, or NULL; optional
+ * @counter_clocksource: the kernel's name for it, unless the kernel compares the CPUs' itself
  * @read_counter: reads it; may raise SIGILL
  * @counter_hz: the rate that the hardware claims, which may be wrong; optional
  * @breakpoint: writes an instruction that raises SIGTRAP at @entry, which is a
@@ -65,6 +66,7 @@ struct native {
 
 	const char *counter_name;
 	const char *(*counter_problem)(void);
+	const char *counter_clocksource;
 	u64 (*read_counter)(void);
 	u64 (*counter_hz)(void);
 

@@ -13,6 +13,7 @@
 #include "backend/switches.h"
 #include "proc/procfs.h"
 #include "util/alloc.h"
+#include "util/cpus.h"
 #include "util/limit.h"
 #include "util/log.h"
 #include "util/map.h"
@@ -357,7 +358,7 @@ const char *switches__open_perf(struct switches **result)
 
 	perf->switches.ops = &ops;
 	perf->ring_size = switch_ring_pages() * getpagesize();
-	perf->nr_rings = sysconf(_SC_NPROCESSORS_CONF);
+	perf->nr_rings = nr_cpu_ids();
 	perf->rings = zalloc(perf->nr_rings, sizeof(*perf->rings));
 	raise_file_limit();
 	for (size_t cpu = 0; cpu < perf->nr_rings && !err; cpu++)

@@ -3,13 +3,14 @@
 
 #include "backend/switches.h"
 #include "util/alloc.h"
+#include "util/cpus.h"
 #include "util/log.h"
 
 #define FEW_CPUS 4
 
 size_t switch_ring_pages(void)
 {
-	size_t bytes = sysconf(_SC_NPROCESSORS_ONLN) <= FEW_CPUS ? 512 << 10 : 256 << 10;
+	size_t bytes = nr_online_cpus() <= FEW_CPUS ? 512 << 10 : 256 << 10;
 
 	return bytes / sysconf(_SC_PAGESIZE);
 }

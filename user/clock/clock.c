@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,12 +10,12 @@
 #include "abi/codec.h"
 #include "arch/native.h"
 #include "clock/clock.h"
+#include "clock/skew.h"
 #include "util/log.h"
 #include "util/now.h"
 
 #define CALIBRATION_US		10000
 #define SAMPLE_TRIES		16
-#define MAX_SKEW_NS		2000
 
 static sigjmp_buf probe_failed;
 
@@ -54,35 +53,6 @@ struct clock_sample sample_counter(clockid_t id)
 	return best;
 }
 
-/* Firmware that forgets to set the counters' offsets leaves each CPU with its own time. */
-static bool cpus_agree(double hz)
-{
-	struct clock_sample last = sample_counter(CLOCK_MONOTONIC_RAW);
-	cpu_set_t allowed, one;
-	bool agree = true;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return true;
-	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF) && cpu < CPU_SETSIZE && agree; cpu++) {
-		struct clock_sample here;
-		u64 elapsed, counted;
-
-		CPU_ZERO(&one);
-		CPU_SET(cpu, &one);
-		if (!CPU_ISSET(cpu, &allowed) || sched_setaffinity(0, sizeof(one), &one))
-			continue;
-		here = sample_counter(CLOCK_MONOTONIC_RAW);
-		elapsed = here.ns - last.ns;
-		counted = (u64)((double)(here.ticks - last.ticks) * NSEC_PER_SEC / hz);
-		agree = here.ticks >= last.ticks &&
-			max(counted, elapsed) - min(counted, elapsed) <=
-			here.error_ns + last.error_ns + elapsed / 100 + MAX_SKEW_NS;
-		last = here;
-	}
-	sched_setaffinity(0, sizeof(allowed), &allowed);
-	return agree;
-}
-
 const char *clock__init_counter(struct clock *clock)
 {
 	const char *problem = native.counter_problem ? native.counter_problem() : NULL;
@@ -103,8 +73,9 @@ const char *clock__init_counter(struct clock *clock)
 		return "it does not run, or differs between CPUs";
 	measured = (u64)((double)(second.ticks - first.ticks) * NSEC_PER_SEC /
 			 (double)(second.ns - first.ns));
-	if (!cpus_agree((double)measured))
-		return "it differs between CPUs";
+	problem = counter_skew_problem((double)measured);
+	if (problem)
+		return problem;
 
 	/* The claim is exact if it is right at all, but firmware often leaves it unset. */
 	claimed = native.counter_hz ? native.counter_hz() : 0;

@@ -86,6 +86,7 @@ const struct native native = {
 	.problem = arm_problem,
 	.adapt_runtime = arm_adapt_runtime,
 	.counter_name = "generic timer",
+	.counter_clocksource = "arch_sys_counter",
 	.read_counter = arm_read_counter,
 	.counter_hz = arm_counter_hz,
 	.breakpoint = arm_breakpoint,

@@ -66,6 +66,7 @@ const struct native native = {
 	.sled_flag = "-fpatchable-function-entry=1",
 	.adapt_runtime = arm64_adapt_runtime,
 	.counter_name = "generic timer",
+	.counter_clocksource = "arch_sys_counter",
 	.read_counter = arm64_read_counter,
 	.counter_hz = arm64_counter_hz,
 	.breakpoint = arm64_breakpoint,

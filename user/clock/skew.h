@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CLOCK_SKEW_H
+#define CLOCK_SKEW_H
+
+/* Returns NULL if all CPUs agree on the counter, which ticks at about @hz; or else the problem. */
+const char *counter_skew_problem(double hz);
+
+#endif
