@@ -9,8 +9,9 @@ GENERATED += $(BPF_SOURCES:bpf/%.bpf.c=$(OUT)/%.skel.h)
 BPF_INCLUDES = $(addprefix -idirafter ,$(shell $(CC) $(ALL_CPPFLAGS) $(CFLAGS) -E -v - \
 	</dev/null 2>&1 | sed -n '/<\.\.\.> search starts/,/^End of search/s/^ //p'))
 
+# A newer clang's default instruction set has more than old kernels and the 32-bit ARM JIT take.
 $(OUT)/bpf/%.o: bpf/%.bpf.c $(wildcard bpf/*.h) module/uapi/sledtrace.h $(SETTINGS)
-	$(call say,BPF) $(CLANG) -target bpfel -O2 -g -fdebug-prefix-map=$(TOP)=. \
+	$(call say,BPF) $(CLANG) -target bpfel -mcpu=v2 -O2 -g -fdebug-prefix-map=$(TOP)=. \
 		$(filter-out -Wstrict-prototypes,$(WARNINGS)) -nostdinc -Imodule $(BPF_INCLUDES) \
 		-c $< -o $@
 

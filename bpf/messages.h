@@ -50,13 +50,17 @@ struct probe_settings {
 
 /* Keys of the uprobe programs' state. */
 #define PROBES_ENABLED		0
-#define PROBES_LOST		1
-#define PROBES_OUTLIVED		2	/* the process has called exec */
-#define PROBES_ORPHANED		3	/* their owner has ended */
-#define PROBES_LATER_EXITS	4	/* how many threads have ended since */
-#define PROBES_KILLS		5	/* how many have got SIGKILL */
-#define NR_PROBE_STATES		6
+#define PROBES_OUTLIVED		1	/* the process has called exec */
+#define PROBES_ORPHANED		2	/* their owner has ended */
+#define NR_PROBE_STATES		3
 
+/* Keys of counters.h. */
+#define COUNT_LOST		0	/* messages that met a full ring, or a full table */
+#define COUNT_LATER_EXITS	1	/* threads that have ended since the uprobes' owner */
+#define COUNT_KILLS		2	/* threads that have got SIGKILL */
+#define NR_COUNTERS		3
+
+#define MAX_LOSING_THREADS	1024
 #define MAX_SWITCHING_THREADS	4096
 #define MAX_WATCHED_PROCESSES	4096
 #define MAX_WATCHED_NAMESPACES	16

@@ -6,6 +6,7 @@
  * The tracepoint's "preempt" is false for a thread that is preempted on its way back to user space.
  * What tells a thread that blocked is that it had to be woken.
  */
+#include "counters.h"
 #include "target.h"
 
 /* A thread's IDs can be asked for only in a given namespace, so each that matters is tried. */
@@ -31,23 +32,6 @@ struct {
 	__type(value, struct absence);
 } absences SEC(".maps");
 
-/* Counts the absences that met a full ring, or a full table. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, __u64);
-} losses SEC(".maps");
-
-static __always_inline void count_loss(void)
-{
-	__u32 key = 0;
-	__u64 *lost = bpf_map_lookup_elem(&losses, &key);
-
-	if (lost)
-		__sync_fetch_and_add(lost, 1);
-}
-
 static __always_inline void leave(__u64 task, __u32 tid, __u32 flags)
 {
 	struct absence *known = bpf_map_lookup_elem(&absences, &task);
@@ -56,14 +40,14 @@ static __always_inline void leave(__u64 task, __u32 tid, __u32 flags)
 	if (known)
 		*known = absence;
 	else if (bpf_map_update_elem(&absences, &task, &absence, BPF_NOEXIST))
-		count_loss();
+		count(COUNT_LOST);
 }
 
 static __always_inline void report(void *context, struct absence *absence)
 {
 	absence->in_ns = bpf_ktime_get_ns();
 	if (bpf_perf_event_output(context, &output, BPF_F_CURRENT_CPU, absence, sizeof(*absence)))
-		count_loss();
+		count(COUNT_LOST);
 	absence->out_ns = 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reports entries and returns of functions that have no sled. */
+#include "counters.h"
 #include "target.h"
 
 #define SIGNAL_KILL 9
@@ -12,6 +13,25 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } state SEC(".maps");
+
+/* The entries that each thread has lost. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_LOSING_THREADS);
+	__type(key, __u32);
+	__type(value, __u64);
+} losses SEC(".maps");
+
+/* A uprobe's program can be preempted, so the CPU's counter serves only when the table is full. */
+static __always_inline void count_loss(__u32 tid)
+{
+	__u64 *lost = bpf_map_lookup_elem(&losses, &tid), one = 1;
+
+	if (lost)
+		++*lost;
+	else if (bpf_map_update_elem(&losses, &tid, &one, BPF_NOEXIST))
+		count(COUNT_LOST);
+}
 
 static __always_inline __u64 read_register(void *registers, __u32 offset)
 {
@@ -28,13 +48,12 @@ static __always_inline __u64 *state_of(__u32 key)
 
 static __always_inline int report(void *registers, __u32 kind)
 {
-	__u64 *enabled = state_of(PROBES_ENABLED), *lost = state_of(PROBES_LOST);
-	__u64 *outlived = state_of(PROBES_OUTLIVED);
+	__u64 *enabled = state_of(PROBES_ENABLED), *outlived = state_of(PROBES_OUTLIVED);
 	struct probe_message message = {
 		.kind = kind, .id = settings.id, .tid = target_tid(&settings.target),
 	};
 
-	if (!message.tid || !enabled || !*enabled || !lost || !outlived || *outlived)
+	if (!message.tid || !enabled || !*enabled || !outlived || *outlived)
 		return 0;
 
 	message.pc = read_register(registers, settings.pc_offset);
@@ -42,7 +61,7 @@ static __always_inline int report(void *registers, __u32 kind)
 	message.time_ns = bpf_ktime_get_ns();
 	if (bpf_perf_event_output(registers, &output, BPF_F_CURRENT_CPU, &message,
 				  sizeof(message)) && kind == MESSAGE_ENTRY)
-		__sync_fetch_and_add(lost, 1);
+		count_loss(message.tid);
 	return 0;
 }
 
@@ -82,24 +101,22 @@ int on_exec(void)
 SEC("raw_tp/sched_process_exit")
 int on_thread_exit(void)
 {
-	__u64 *orphaned = state_of(PROBES_ORPHANED), *exits = state_of(PROBES_LATER_EXITS);
+	__u64 *orphaned = state_of(PROBES_ORPHANED);
 	__u32 tid = target_tid(&settings.target);
 
-	if (!tid || !orphaned || !exits)
+	if (!tid || !orphaned)
 		return 0;
 	if (tid == settings.owner)
 		*orphaned = 1;
 	else if (*orphaned)
-		__sync_fetch_and_add(exits, 1);
+		count(COUNT_LATER_EXITS);
 	return 0;
 }
 
 SEC("raw_tp/signal_deliver")
 int on_signal(__u64 *arguments)
 {
-	__u64 *kills = state_of(PROBES_KILLS);
-
-	if ((int)arguments[0] == SIGNAL_KILL && kills && target_tid(&settings.target))
-		__sync_fetch_and_add(kills, 1);
+	if ((int)arguments[0] == SIGNAL_KILL && target_tid(&settings.target))
+		count(COUNT_KILLS);
 	return 0;
 }

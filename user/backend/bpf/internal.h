@@ -30,6 +30,10 @@ struct perf {
 };
 
 struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, perf_buffer_event_fn take, void *context);
+
+/* The total of one counter of bpf/counters.h. */
+u64 read_bpf_counter(const struct bpf_map *counters, u32 key);
+
 struct target_identity identity_of_target(const struct process *process);
 
 int uprobes__deliver(const struct perf *perf, const struct probe_message *message);

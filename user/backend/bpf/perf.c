@@ -7,6 +7,7 @@
 #include "backend/bpf/internal.h"
 #include "forward.skel.h"
 #include "util/alloc.h"
+#include "util/cpus.h"
 
 #define ALL_RINGS_BYTES		(4U << 20)
 #define MIN_RING_BYTES		(512U << 10)
@@ -22,7 +23,7 @@ static enum bpf_perf_event_ret never_called(void *context __maybe_unused, int cp
 
 static size_t ring_bytes(void)
 {
-	size_t size = MAX_RING_BYTES, cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	size_t size = MAX_RING_BYTES, cpus = nr_online_cpus();
 
 	while (size > MIN_RING_BYTES && size * cpus > ALL_RINGS_BYTES)
 		size /= 2;
@@ -42,6 +43,18 @@ struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, perf_buffer_event_f
 	};
 
 	return perf_buffer__new_raw(map_fd, pages, &attr, take, context, NULL);
+}
+
+u64 read_bpf_counter(const struct bpf_map *counters, u32 key)
+{
+	int cpus = max(libbpf_num_possible_cpus(), 1);
+	u64 *values = zalloc(cpus, sizeof(*values)), sum = 0;
+
+	bpf_map_lookup_elem(bpf_map__fd(counters), &key, values);
+	while (cpus--)
+		sum += values[cpus];
+	free(values);
+	return sum;
 }
 
 static const char *open_rings(struct perf *perf)

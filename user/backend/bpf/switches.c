@@ -95,7 +95,7 @@ static void drain(struct switches *switches)
 	struct bpf_switches *bpf = bpf_of(switches);
 
 	perf_buffer__consume(bpf->buffer);
-	bpf_map_lookup_elem(bpf_map__fd(bpf->programs->maps.losses), &(u32){ 0 }, &switches->lost);
+	switches->lost = read_bpf_counter(bpf->programs->maps.counters, COUNT_LOST);
 }
 
 /* A thread that is still away has not been woken yet, so that says nothing of it. */

@@ -215,13 +215,23 @@ static u64 state_of(const struct uprobes *uprobes, u32 key)
 
 u64 uprobes__lost(const struct uprobes *uprobes)
 {
-	return state_of(uprobes, PROBES_LOST);
+	u64 sum = read_bpf_counter(uprobes->programs->maps.counters, COUNT_LOST), lost;
+	int fd = bpf_map__fd(uprobes->programs->maps.losses);
+	u32 tid;
+
+	for (u32 *last = NULL; !bpf_map_get_next_key(fd, last, &tid); last = &tid) {
+		if (!bpf_map_lookup_elem(fd, &tid, &lost))
+			sum += lost;
+	}
+	return sum;
 }
 
 bool uprobes__ended_early(const struct uprobes *uprobes)
 {
-	return !state_of(uprobes, PROBES_OUTLIVED) &&
-	       state_of(uprobes, PROBES_LATER_EXITS) > state_of(uprobes, PROBES_KILLS);
+	const struct bpf_map *counters = uprobes->programs->maps.counters;
+
+	return uprobes->count && !state_of(uprobes, PROBES_OUTLIVED) &&
+	       read_bpf_counter(counters, COUNT_LATER_EXITS) > read_bpf_counter(counters, COUNT_KILLS);
 }
 
 int uprobes__deliver(const struct perf *perf, const struct probe_message *message)
