@@ -154,3 +154,15 @@ provide_newest_gcc() {
 	[ "$DEBIAN_ARCH" != "$(dpkg --print-architecture)" ] || package=g++
 	provide_newest "gcc-$ARCH" "$package"
 }
+
+# provide_newest_clang: prints the path of the highest version of Clang in that release.
+provide_newest_clang() {
+	local from name
+
+	from=$NEWEST/$(dpkg --print-architecture)
+	debian_update "$from"
+	name=$(private_apt "$from" apt-cache pkgnames clang- | grep -Ex 'clang-[0-9]+' | sort -V |
+		tail -n 1)
+	provide_newest "$name" "$name"
+	echo "$CACHE/$NEWEST/$name/bin/$name"
+}

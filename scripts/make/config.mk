@@ -32,7 +32,7 @@ ifeq ($(origin CXX),default)
 CXX	:= $(CROSS_COMPILE)g++
 endif
 
-TRIPLET := $(shell $(CC) $(CFLAGS) -dumpmachine 2>/dev/null)
+TRIPLET := $(subst -unknown-,-,$(shell $(CC) $(CFLAGS) -dumpmachine 2>/dev/null))
 ifeq ($(TRIPLET),)
 $(error cannot run '$(CC)': run 'scripts/toolchain $(or $(ARCH),$(HOST_ARCH))', or set CC)
 endif
@@ -81,7 +81,12 @@ CFLAGS	?= -O2 $(if $(CROSS),,-g)
 
 WARNINGS := -Wall -Wextra -Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror)
 
+# A triplet need not name the C library, but only glibc has this header.
+OTHER_LIBC := $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -E -include gnu/lib-names.h -x c /dev/null \
+	>/dev/null 2>&1 || echo 1)
+
 ALL_CPPFLAGS	 = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+		   $(if $(OTHER_LIBC),$(addprefix -include $(TOP)/user/,util/libc.h arch/elf-names.h)) \
 		   -I$(TOP)/include -I$(TOP)/user -I$(TOP)/module -I$(TOP)/bpf -I$(OUT) \
 		   $(if $(SYSROOT),-isystem $(SYSROOT)/usr/include) $(CPPFLAGS)
 ALL_CFLAGS	 = -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-sections $(CFLAGS)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <elf.h>
-#include <fts.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
@@ -134,21 +136,40 @@ static bool try_path(struct binary *binary, char *path, char **other)
 	return found;
 }
 
+/* Follows no link, and stays on @device. Only glibc has fts_open(). */
+static void scan_folder(struct binaries *binaries, const char *path, dev_t device)
+{
+	DIR *folder = opendir(path);
+	struct dirent *entry;
+
+	if (!folder)
+		return;
+	while ((entry = readdir(folder))) {
+		struct elf_file file;
+		struct stat status;
+		char *inside;
+
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ||
+		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
+			continue;
+		inside = str_format("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
+				    entry->d_name);
+		if (S_ISDIR(status.st_mode) && status.st_dev == device)
+			scan_folder(binaries, inside, device);
+		else if (S_ISREG(status.st_mode) && elf_file__peek(&file, inside))
+			*array_append(binaries->found, binaries->nr_found) = file;
+		free(inside);
+	}
+	closedir(folder);
+}
+
 static void scan_sysroot(struct binaries *binaries)
 {
-	char *const roots[] = { (char *)binaries->sysroot, NULL };
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
-	struct elf_file file;
-	FTSENT *entry;
+	struct stat status;
 
 	binaries->scanned = true;
-	if (!tree)
-		return;
-	while ((entry = fts_read(tree))) {
-		if (entry->fts_info == FTS_F && elf_file__peek(&file, entry->fts_path))
-			*array_append(binaries->found, binaries->nr_found) = file;
-	}
-	fts_close(tree);
+	if (!stat(binaries->sysroot, &status))
+		scan_folder(binaries, binaries->sysroot, status.st_dev);
 }
 
 static bool try_build_id(struct binaries *binaries, struct binary *binary, char **other)

@@ -9,6 +9,12 @@ OBJS += $(RUNTIME_OUT)/blob.o
 ifneq ($(wildcard user/arch/$(ARCH)/trampoline.S),)
 include user/arch/$(ARCH)/runtime.mk
 
+# It needs GCC: Clang cannot be kept from ARM's r10, and its assembler refuses the trampolines.
+ifneq ($(shell $(CC) -dM -E -x c /dev/null | grep -w __clang__),)
+RUNTIME_CC ?= $(if $(CROSS),$(TRIPLET)-)gcc $(filter --sysroot=%,$(CC))
+endif
+RUNTIME_CC ?= $(CC)
+
 # The options by which an SDK finds the kernel's headers, each joined to its value.
 SDK_FLAGS := $(subst -isystem ,-isystem,$(subst --sysroot ,--sysroot=,$(CPPFLAGS) $(ALL_CFLAGS)))
 
@@ -24,13 +30,13 @@ RUNTIME_OBJS := $(RUNTIME_OUT)/trampoline.o \
 	$(patsubst user/runtime/%.c,$(RUNTIME_OUT)/%.o,$(RUNTIME_SOURCES))
 
 $(RUNTIME_OUT)/%.o: user/runtime/%.c $(SETTINGS)
-	$(call say,CC) $(CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
+	$(call say,CC) $(RUNTIME_CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
 
 $(RUNTIME_OUT)/trampoline.o: user/arch/$(ARCH)/trampoline.S $(SETTINGS)
-	$(call say,AS) $(CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
+	$(call say,AS) $(RUNTIME_CC) $(RUNTIME_CFLAGS) -MMD -MP -c $< -o $@
 
 $(RUNTIME_OUT)/runtime.elf: $(RUNTIME_OBJS) user/runtime/runtime.lds
-	$(call say,LD) $(CC) $(RUNTIME_CFLAGS) -nostdlib -static -no-pie \
+	$(call say,LD) $(RUNTIME_CC) $(RUNTIME_CFLAGS) -nostdlib -static -no-pie \
 		-Wl,-T,user/runtime/runtime.lds,-e,0,--build-id=none $(RUNTIME_OBJS) -o $@
 
 $(RUNTIME_OUT)/runtime.bin: $(RUNTIME_OUT)/runtime.elf

@@ -5,7 +5,7 @@
 
 #include "arch/remote.h"
 
-enum { R0, R3 = 3, R7 = 7, IP = 12, SP, LR, PC, CPSR, ORIG_R0 };
+enum { ARM_R0, ARM_R3 = 3, ARM_R7 = 7, IP = 12, SP, LR, PC, CPSR, ORIG_R0 };
 
 #define CPSR_THUMB	0x00000020UL
 #define CPSR_IT		0x0600fc00UL
@@ -73,7 +73,7 @@ static bool in_thumb(const struct regs *regs)
 
 static long arm_result(const struct regs *regs)
 {
-	return (long)regs->words[R0];
+	return (long)regs->words[ARM_R0];
 }
 
 /* The kernel has put an interrupted call's program counter back already. */
@@ -84,13 +84,13 @@ static bool arm_before_call(const struct regs *regs, u32 code)
 
 static void arm_rewind(struct regs *regs, const struct remote_call *call)
 {
-	regs->words[R0] = call->args[0];
+	regs->words[ARM_R0] = call->args[0];
 	regs->words[PC] -= in_thumb(regs) ? 2 : 4;
 }
 
 static void arm_restart(struct regs *regs, const struct remote_call *call __maybe_unused, long code)
 {
-	regs->words[R0] = code;
+	regs->words[ARM_R0] = code;
 }
 
 static void arm_name_call(pid_t tid, int number)
@@ -100,12 +100,12 @@ static void arm_name_call(pid_t tid, int number)
 
 static void arm_set_result(struct regs *regs, long result)
 {
-	regs->words[R0] = result;
+	regs->words[ARM_R0] = result;
 }
 
 static void arm_enter(struct regs *regs)
 {
-	regs->words[R0] = 0;
+	regs->words[ARM_R0] = 0;
 	regs->words[CPSR] &= ~(CPSR_THUMB | CPSR_IT);
 }
 
@@ -115,7 +115,7 @@ static bool arm_frame(pid_t tid __maybe_unused, const struct regs *regs, u64 mas
 {
 	unsigned long words[10] = { regs->words[CPSR] };
 
-	memcpy(&words[1], &regs->words[R0], 8 * sizeof(long));
+	memcpy(&words[1], &regs->words[ARM_R0], 8 * sizeof(long));
 	words[9] = regs->words[PC] | in_thumb(regs);
 	memcpy(frame->bytes, words, sizeof(words));
 	frame->size = sizeof(words);
@@ -125,7 +125,7 @@ static bool arm_frame(pid_t tid __maybe_unused, const struct regs *regs, u64 mas
 
 static void arm_finish_detour(struct regs *regs, unsigned long destination)
 {
-	regs->words[R0] = regs->words[R3];
+	regs->words[ARM_R0] = regs->words[ARM_R3];
 	regs->words[PC] = destination & ~1UL;
 	regs->words[CPSR] |= destination & 1 ? CPSR_THUMB : 0;
 }
@@ -139,7 +139,7 @@ const struct remote remote = {
 	.pc = PC,
 	.sp = SP,
 	.link = 14,
-	.number = R7,
+	.number = ARM_R7,
 	.args = { 0, 1, 2, 3, 4, 5 },
 	.hidden = IP,
 	.restarts_last_call = true,
