@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/sem.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -16,7 +17,9 @@
 #include <sys/wait.h>
 #include <termios.h>
 
+#include "ptrace/hold.h"
 #include "ptrace/tracee.h"
+#include "sites/sources.h"
 #include "target.h"
 #include "util/now.h"
 
@@ -630,25 +633,89 @@ static bool open_epoll(void)
 	return ends[0] >= 0;
 }
 
-/*
- * A stop that lands just as the thread enters its next call gives that the deadline of the last,
- * as Documentation/attach.rst says. Under emulation that is no rarity, so there are three tries.
- */
 TEST_F_TIMEOUT(call, a_short_timeout_is_seen_to_begin, TIME_LIMIT)
 {
-	bool never_early = false;
+	pid_t target = start_blocked(open_epoll, in_epoll_for_ever);
 
-	for (unsigned int tries = 0; tries < 3 && !never_early; tries++) {
-		pid_t target = start_blocked(open_epoll, in_epoll_for_ever);
+	if (!target || prctl(PR_GET_SECCOMP) < 0)
+		SKIP(return, "the kernel has no epoll or no seccomp");
+	before_tool = hide_task_clock;
+	EXPECT_EQ(0, record_briefly(target, "--attach ptrace")) TH_LOG("%s", messages);
+	EXPECT_TRUE(is_blocked_in(target));
+	end_target(target);
+}
 
-		if (!target || prctl(PR_GET_SECCOMP) < 0)
-			SKIP(return, "the kernel has no epoll or no seccomp");
-		before_tool = hide_task_clock;
-		EXPECT_EQ(0, record_briefly(target, "--attach ptrace")) TH_LOG("%s", messages);
-		never_early = is_blocked_in(target);
-		end_target(target);
+/* It takes a byte, stays busy until it is told to go, and waits again with the same timeout. */
+static long in_epoll_twice(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int fd = epoll_create1(0);
+
+	epoll_ctl(fd, EPOLL_CTL_ADD, ends[0], &event);
+	while (epoll_wait(fd, &event, 1, LONG_TIMEOUT_MS) == 1 && in_empty_read() == 1) {
+		WRITE_ONCE(shared->signals, 1);
+		while (!READ_ONCE(shared->go))
+			;
 	}
-	EXPECT_TRUE(never_early);
+	return -1;
+}
+
+static int send_byte(struct hold *hold __maybe_unused, void *argument __maybe_unused)
+{
+	return write(ends[1], "", 1) != 1;
+}
+
+static int do_nothing(struct hold *hold __maybe_unused, void *argument __maybe_unused)
+{
+	return 0;
+}
+
+/* The first call is repeated, and returns without sleeping. */
+TEST_F_TIMEOUT(call, the_next_call_does_not_get_the_deadline_of_a_repeated_one, TIME_LIMIT)
+{
+	pid_t target = start_blocked(open_stream, in_epoll_twice);
+	struct blocked_call blocked;
+	struct process *process;
+	u64 start;
+
+	if (epoll_create1(0) < 0)
+		SKIP(return, "the kernel has no epoll");
+	ASSERT_TRUE(is_blocked_in(target) && !process__open(target, &process));
+	usleep(TIMEOUT_MS * 100);
+	ASSERT_EQ(0, hold__run(process, HOLD_ALL, send_byte, NULL, NULL));
+	ASSERT_TRUE(wait_until(&shared->signals, 1));
+	start = now_ns();
+	WRITE_ONCE(shared->go, 1);
+	ASSERT_TRUE(is_blocked_in(target));
+	ASSERT_EQ(0, hold__run(process, HOLD_ALL, do_nothing, NULL, NULL));
+	ASSERT_TRUE(is_blocked_in(target));
+	blocked_call__read(&blocked, target);
+	EXPECT_LE(LONG_TIMEOUT_MS - (long)blocked.call.args[3],
+		  (long)((now_ns() - start) / NSEC_PER_MSEC));
+	process__close(process);
+	end_target(target);
+}
+
+/* It has not slept again, so its count of sleeps is the same. */
+TEST_F_TIMEOUT(call, nor_that_of_one_which_has_returned_since_the_look, TIME_LIMIT)
+{
+	struct tracee thread = { .tid = start_blocked(open_stream, in_epoll_twice) };
+	struct process *process;
+
+	if (epoll_create1(0) < 0)
+		SKIP(return, "the kernel has no epoll");
+	ASSERT_TRUE(is_blocked_in(thread.tid) && !process__open(thread.tid, &process));
+	thread.process = process;
+	ASSERT_EQ(CALL_MENDABLE, tracee__look(&thread));
+	ASSERT_TRUE(!send_byte(NULL, NULL) && wait_until(&shared->signals, 1));
+	ASSERT_EQ(0, tracee__request(&thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD));
+	ASSERT_EQ(0, tracee__interrupt(&thread));
+	ASSERT_EQ(STOP_TRAP, tracee__wait(&thread, STOP_TIMEOUT_NS));
+	EXPECT_EQ(0, tracee__mend_call(&thread));
+	EXPECT_FALSE(thread.slept_on);
+	tracee__resume(&thread, PTRACE_DETACH, 0);
+	process__close(process);
+	end_target(thread.tid);
 }
 
 TEST_F_TIMEOUT(call, before_linux_5_6_the_thread_is_asked_for_its_socket_timeout, TIME_LIMIT)

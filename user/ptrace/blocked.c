@@ -11,6 +11,7 @@
  * The calls of waits.c do not restart like that. One that has only failed is made
  * again. One that has done a part of its work, or used a part of its time, is resumed.
  */
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -287,6 +288,25 @@ static int repeat(struct tracee *tracee, struct cut *cut)
 	return tracee__set_regs(tracee, &cut->regs);
 }
 
+/* The program's next call is likely to have its own timeout again, and must not pass for this. */
+static void shorten_timeout(struct tracee *tracee, struct cut *cut)
+{
+	struct repetition *ours = &tracee->seen.repetition;
+	unsigned int index = cut->wait.type->timeout - 1;
+	int given_ms = (int)cut->call.args[index];
+	int own_ms = ours->own_ms && given_ms == ours->timeout_ms ? ours->own_ms : given_ms;
+	int left_ms = (int)milliseconds_until(tracee->deadline);
+
+	if (left_ms == own_ms && left_ms < INT_MAX)
+		left_ms++;
+	*ours = (struct repetition){ .timeout_ms = left_ms, .own_ms = own_ms, .awaited = true };
+	cut->call.args[index] = left_ms;
+	cut->regs.words[remote.args[index]] = left_ms;
+	tracee->seen.call = cut->call;
+	tracee->seen.sp = cut->regs.words[remote.sp];
+	tracee->seen.pc = cut->regs.words[remote.pc];
+}
+
 /* Sets the thread on its way back into the call, if the stop has harmed that. */
 static int mend(struct tracee *tracee)
 {
@@ -299,7 +319,10 @@ static int mend(struct tracee *tracee)
 	if (!find_cut(tracee, &cut))
 		return 0;
 	type = cut.wait.type;
+	if (!blocked_call__is_expected(&tracee->seen, &cut.call, cut.regs.words[remote.sp]))
+		tracee->slept_on = false;
 	tracee->deadline = find_deadline(tracee, &cut.wait);
+	tracee->seen.repetition.awaited = false;
 	tracee->slept_on = false;
 
 	/* What has only been peeked at is still there. */
@@ -309,8 +332,7 @@ static int mend(struct tracee *tracee)
 		return repeat(tracee, &cut);
 	if (!cut.restarting &&
 	    tracee__may_change_timeout(tracee, &cut.wait, cut.regs.words[remote.pc])) {
-		cut.call.args[type->timeout - 1] = milliseconds_until(tracee->deadline);
-		cut.regs.words[remote.args[type->timeout - 1]] = call_arg(&cut.call, type->timeout);
+		shorten_timeout(tracee, &cut);
 		return repeat(tracee, &cut);
 	}
 	if (tracee__resume_call(tracee, &cut) || cut.result != -EINTR || cut.restarting)
@@ -351,6 +373,7 @@ int tracee__settle(struct tracee *tracee)
 int tracee__mend_call(struct tracee *tracee)
 {
 	int err = tracee->stop;
+	u64 sleeps;
 
 	/*
 	 * One that process-tree.c is stepping may have stopped at the entry or the exit of the
@@ -362,7 +385,11 @@ int tracee__mend_call(struct tracee *tracee)
 	}
 	if (err < 0)
 		return err;
-	tracee->slept_on = tracee->seen.sleeps && count_sleeps(tracee->tid) == tracee->seen.sleeps + 1;
+	/* The stop counts as a sleep. A call that we have repeated may not have had its own yet. */
+	sleeps = tracee->seen.sleeps ? count_sleeps(tracee->tid) : 0;
+	tracee->slept_on = sleeps && (sleeps == tracee->seen.sleeps + 1 ||
+				      (sleeps == tracee->seen.sleeps &&
+				       tracee->seen.repetition.awaited));
 	/* What job control does to a call, it would do without us. */
 	err = tracee->stop == STOP_TRAP ? mend(tracee) : 0;
 	return err ?: tracee->rewound || remote.restart_is_broken ? tracee__settle(tracee) : 0;

@@ -26,11 +26,9 @@
 #include "util/log.h"
 #include "util/now.h"
 
-#define MAX_ENTRIES 6
-
 /* On the thread's stack, beneath the frame. */
 struct resumption {
-	struct remote_call list[MAX_ENTRIES];
+	struct remote_call list[MAX_RESUMED_ENTRIES];
 	struct remote_call original;
 	unsigned long goal;
 	unsigned long frame;
@@ -383,6 +381,7 @@ static bool redirect(struct tracee *tracee, const struct cut *cut, int mem_fd)
 	regs.words[remote.pc] = routine;
 	regs.words[remote.sp] = builder.address;
 	tracee->resumed_at = builder.address;
+	tracee->seen.repetition = (struct repetition){ .list = builder.address, .awaited = true };
 	tracee->cut = cut->regs;
 	remote.set_result(&tracee->cut, cut->result);
 	return !tracee__set_regs(tracee, &regs);

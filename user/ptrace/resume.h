@@ -6,6 +6,9 @@
 #include "ptrace/code-cave.h"
 #include "ptrace/waits.h"
 
+/* In the list with which a thread goes on. Its stack pointer is at the one that it is making. */
+#define MAX_RESUMED_ENTRIES 6
+
 /**
  * struct cut - a call that a stop has harmed
  * @call: as it was made

@@ -54,23 +54,38 @@ struct blocked_call sleep_log__recall(pid_t tid)
 	return note ? note->seen : (struct blocked_call){ .call.number = -1 };
 }
 
+/* A signal that has woken the thread is about to stop it, and its note is needed then. */
+static bool has_left_call(pid_t tid)
+{
+	return !procfs_mask(tid, "SigPnd") && !procfs_mask(tid, "ShdPnd") &&
+	       procfs_state(tid) == 'R';
+}
+
 void sleep_log__look(const struct process *process, pid_t tid)
 {
 	struct tracee thread = { .process = process, .tid = tid, .seen = sleep_log__recall(tid) };
+	struct blocked_call *seen = &thread.seen;
+	bool is_known = seen->sleeps && seen->since && !seen->repetition.awaited;
+	char state = procfs_state(tid);
 
-	/* Even with no help from the kernel, a sleep that is new to us has begun since the last look. */
-	thread.seen.looked_at = thread.seen.looked_at ?: 1;
-	if (thread.seen.sleeps && thread.seen.since && thread.seen.sleeps == count_sleeps(tid))
+	if (state == 'R' && is_known && has_left_call(tid))
+		find(tid)->seen.sleeps = 0;
+	if (state != 'S' || (is_known && seen->sleeps == count_sleeps(tid)))
 		return;
+	/*
+	 * Even with no help from the kernel, a sleep that is new to us has begun since the last
+	 * look.
+	 */
+	seen->looked_at = seen->looked_at ?: 1;
 	if (tracee__look(&thread))
-		remember(tid, &thread.seen, 1);
+		remember(tid, seen, 1);
 }
 
 void sleep_log__keep_deadline(const struct tracee *thread)
 {
 	struct blocked_call seen = thread->seen;
 
-	if (!thread->deadline)
+	if (!thread->deadline || !seen.repetition.awaited)
 		return;
 	seen.sleeps = count_sleeps(thread->tid) + 1;
 	seen.since = thread->deadline;

@@ -6,9 +6,11 @@
  * But the scheduler notes when each thread last ran, which was inside that call. Every
  * error in this estimate makes it later, so no timeout ends early.
  */
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,6 +24,9 @@
 /* The scheduler's clock is not steered by NTP, which may change a rate by 1 in 2,000. */
 #define DRIFT_SHARE		1024
 #define OFFSET_LASTS_NS		(5 * NSEC_PER_MSEC)
+/* A look that takes longer may have been preempted, and be out of date. */
+#define BRIEF_LOOK_NS		(50 * NSEC_PER_USEC)
+#define MAX_LAST_LOOKS		3
 
 /* NUMBER ARGUMENT... SP PC, or "running", or -1 SP PC */
 void blocked_call__read(struct blocked_call *blocked, pid_t tid)
@@ -89,12 +94,30 @@ static u64 asleep_since(pid_t tid)
 	return now ? now_ns() - slept + slept / DRIFT_SHARE : 0;
 }
 
+/* A repeated call may return without sleeping. The next sleep is then that of another call. */
+bool blocked_call__is_expected(const struct blocked_call *seen, const struct remote_call *call,
+			       unsigned long sp)
+{
+	const struct repetition *ours = &seen->repetition;
+	const struct call_type *type = call_type__find(call->number);
+
+	if (!ours->awaited)
+		return true;
+	if (ours->list)
+		return sp - ours->list < MAX_RESUMED_ENTRIES * sizeof(*call) &&
+		       !((sp - ours->list) % sizeof(*call));
+	return call->number == seen->call.number && sp == seen->sp && type && type->timeout &&
+	       (int)call_arg(call, type->timeout) == ours->timeout_ms;
+}
+
 static void find_start(struct blocked_call *seen, const struct blocked_call *earlier, pid_t tid)
 {
-	bool same_sleep = seen->sleeps == earlier->sleeps;
+	bool same_sleep = seen->sleeps == earlier->sleeps &&
+			  blocked_call__is_expected(earlier, &seen->call, seen->sp);
 
 	if (same_sleep && earlier->since) {
 		*seen = *earlier;
+		seen->repetition.awaited = false;
 		return;
 	}
 	seen->since = asleep_since(tid);
@@ -186,4 +209,37 @@ enum fragility tracee__look(struct tracee *thread)
 	if (!fragility && remote.restart_is_broken)
 		return CALL_MENDABLE;
 	return fragility;
+}
+
+/* The kernel says "running" unless the thread is off its CPU's queue. */
+static bool is_still_asleep(int fd)
+{
+	char first = 0;
+
+	for (unsigned int looks = 0; looks < MAX_LAST_LOOKS; looks++) {
+		u64 start = now_ns();
+
+		if (pread(fd, &first, 1, 0) != 1 || first == 'r')
+			return false;
+		if (now_ns() - start < BRIEF_LOOK_NS)
+			break;
+	}
+	return true;
+}
+
+/*
+ * The count of sleeps shows any that came after the one that was seen. It does not show that the
+ * thread has woken, and is stopped before its next call can sleep. So nothing may come between
+ * a last look and the request.
+ */
+int tracee__interrupt(struct tracee *thread)
+{
+	int fd = thread->seen.since ? procfs_open(thread->tid, O_RDONLY, "syscall") : -1, err;
+
+	if (thread->seen.since && !is_still_asleep(fd))
+		thread->seen.sleeps = 0;
+	err = tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+	if (fd >= 0)
+		close(fd);
+	return err;
 }

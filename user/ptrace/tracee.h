@@ -15,6 +15,20 @@
 #define SYSCALL_TRAP	(SIGTRAP | 0x80)
 
 /**
+ * struct repetition - how to know a call that we have had a thread go on with
+ * @list: where the routine has its calls, or 0
+ * @timeout_ms: otherwise, the timeout that we gave it
+ * @own_ms: and the one that the program gave it, which is never the same
+ * @awaited: the thread has yet to be seen in it
+ */
+struct repetition {
+	unsigned long list;
+	int timeout_ms;
+	int own_ms;
+	bool awaited;
+};
+
+/**
  * struct blocked_call - a system call that a thread is in
  * @call: its number is -1 if there is none
  * @sp: the thread's stack pointer
@@ -24,6 +38,7 @@
  * @since: when that began, at the latest; 0 if that is not known
  * @timeout_ns: from then
  * @problem: why it is a CALL_FRAGILE
+ * @repetition: zero if the call is the program's own
  */
 struct blocked_call {
 	struct remote_call call;
@@ -34,6 +49,7 @@ struct blocked_call {
 	u64 since;
 	u64 timeout_ns;
 	const char *problem;
+	struct repetition repetition;
 };
 
 /* What a stop would do to the call that a thread is in. */
@@ -113,6 +129,13 @@ u64 count_sleeps(pid_t tid);
 
 /* Updates &tracee.seen, for a thread that is not stopped. Looking again may tell more. */
 enum fragility tracee__look(struct tracee *thread);
+
+/* PTRACE_INTERRUPT, for a thread that has been looked at. */
+int tracee__interrupt(struct tracee *thread);
+
+/* Whether the thread of @seen is in the call that it was expected in, if it makes @call at @sp. */
+bool blocked_call__is_expected(const struct blocked_call *seen, const struct remote_call *call,
+			       unsigned long sp);
 
 /* blocked.c */
 bool tracee__may_need_mending(const struct tracee *tracee, const struct regs *regs);
