@@ -14,6 +14,7 @@ endif
 include ../../scripts/make/config.mk
 
 TEST_GEN_FILES += $(addprefix bin/,clones-plain clones-sled clones-calls clones-stripped namesakes \
+	vanished vanished-lto \
 	conventions-gcc-O0 conventions-gcc-O2)
 ifneq ($(ARCH),nios2)
 TEST_GEN_FILES += $(if $(shell $(CC) -fuse-ld=gold -Wl,--version 2>/dev/null),bin/folded bin/folded-stripped)
@@ -51,6 +52,9 @@ $(OUTPUT)/bin/clones-%: programs/clones.c Makefile
 $(OUTPUT)/bin/namesakes: programs/namesakes.c Makefile
 	$(call say,CC) $(CC) -O2 -DCALLS=5 -c $< -o $@.o
 	$(Q)$(CC) -O2 $< $@.o -o $@
+
+$(OUTPUT)/bin/vanished $(OUTPUT)/bin/vanished-lto: programs/vanished.c Makefile
+	$(call say,CC) $(CC) $(NAMED) -O2 $(if $(filter %-lto,$@),-flto) $< -o $@
 
 $(OUTPUT)/bin/folded: programs/folded.c Makefile
 	$(call say,CC) $(CC) $(NAMED) -O2 -ffunction-sections -fuse-ld=gold -Wl,--icf=all $< -o $@

@@ -79,6 +79,13 @@ folded_values() {
 		! "$SLEDTRACE" replay -i "$TRACE" | grep 'size=\|code='
 }
 
+vanished() {
+	has "$1" on_seek 'on_seek\.' && record "$1" -f 'on_*' && expect "all calls" 3 "$(field calls)" &&
+		expect remarks 1 "$(grep -c 'may have folded' "$MESSAGES")" &&
+		grep "'on_open.*GCC may have folded on_close into it" "$MESSAGES" &&
+		"$SLEDTRACE" report -i "$TRACE" | grep '^# 1 function may have the calls of others'
+}
+
 for build in plain sled calls; do
 	check "$build: each call of a function counts once, whichever clone it enters" \
 		counted_once "bin/clones-$build"
@@ -98,6 +105,8 @@ else
 	skip "folded functions" "there is no gold for this architecture"
 fi
 if record bin/clones-plain -f scaled --args scaled || ! grep -q 'without libdw' "$MESSAGES"; then
+	check "a function that GCC has folded away is found by its DWARF" vanished bin/vanished
+	check "also under -flto" vanished bin/vanished-lto
 	check "a clone's arguments are read from where its DWARF has them" values
 else
 	skip "a clone's arguments" "this build has no libdw"

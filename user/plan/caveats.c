@@ -27,6 +27,8 @@ static const char *reason_of(const struct hook *hook, enum trace_caveat_kind kin
 		return hook__exit_problem(hook);
 	if (kind == CAVEAT_FOLDED && hook->nr_folded)
 		return "they share their code, as folded functions do, so a call may be of any";
+	if (kind == CAVEAT_FOLDED)
+		return hook->fold_problem;
 	return kind == (hook->signature ? CAVEAT_SOME_VALUES : CAVEAT_NO_VALUES) ? hook->value_problem : NULL;
 }
 
@@ -75,7 +77,8 @@ void caveats__gather(struct caveats *caveats, const struct plan *plan, struct ma
 				continue;
 			caveat = caveat_for(caveats, kind, reason, basename(hook->object->image->path));
 			*array_append(caveat->names, caveat->nr_names) =
-				kind == CAVEAT_FOLDED ? hook->folded_label : hook->name;
+				kind == CAVEAT_FOLDED && hook->nr_folded ? hook->folded_label :
+				hook->name;
 		}
 	}
 	if (caveats->count)

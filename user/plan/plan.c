@@ -11,6 +11,7 @@
 #include "plan/loader.h"
 #include "sites/sources.h"
 #include "source/signature.h"
+#include "source/vanished.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
 #include "util/log.h"
@@ -169,15 +170,41 @@ static bool has_listed(const struct image *image)
 	return false;
 }
 
+/* For the hooks from @first on, which are all in @object. A quiet plan's were noted before. */
+static void note_vanished(struct plan *plan, const struct object *object, size_t first)
+{
+	struct vanished *vanished = NULL;
+	bool opened = false;
+
+	for (struct hook *hook = plan->hooks + first; hook < plan->hooks + plan->nr_hooks; hook++) {
+		enum piece piece = symbol__piece(hook->function->name, NULL);
+		char *names;
+
+		if (plan->quiet || hook->skipped || (piece != PIECE_CLONE && piece != PIECE_PART))
+			continue;
+		vanished = opened ? vanished : vanished__open(object->image);
+		opened = true;
+		names = vanished__into(vanished, hook->function);
+		if (names)
+			hook->fold_problem = str_format("GCC may have folded %s into it, and left no symbol\n"
+							"to keep them apart, build with -fno-ipa-icf", names);
+		free(names);
+	}
+	vanished__close(vanished);
+}
+
 static void add_chosen(struct plan *plan, const struct object *object, struct filter *filter,
 		       enum plan_method method)
 {
+	size_t first = plan->nr_hooks;
+
 	for (size_t i = 0; i < object->image->nr_functions; i++) {
 		const struct function *function = &object->image->functions[i];
 
 		if (is_chosen(plan->process, filter, function))
 			add_hook(plan, object, function, filter, method);
 	}
+	note_vanished(plan, object, first);
 }
 
 static int add_object(struct plan *plan, const struct object *object, struct filter *filter,
@@ -208,6 +235,7 @@ static void add_own_functions(struct plan *plan, struct filter *filter)
 		    filter__selects(filter, function))
 			add_hook(plan, program, function, filter, METHOD_PATCH);
 	}
+	note_vanished(plan, program, 0);
 }
 
 void plan__add_late(struct plan *plan, size_t first, struct filter *filter)
@@ -276,6 +304,7 @@ void plan__free(struct plan *plan)
 		free(plan->hooks[i].probing.exits);
 		free(plan->hooks[i].folded);
 		free(plan->hooks[i].folded_label);
+		free(plan->hooks[i].fold_problem);
 		free(plan->hooks[i].label);
 		free(plan->hooks[i].reason);
 		free(plan->hooks[i].exit_problem);

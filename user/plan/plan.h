@@ -14,6 +14,7 @@ struct hook {
 	const char **folded;	/* see function__folded_names() */
 	size_t nr_folded;
 	char *folded_label;
+	char *fold_problem;	/* why it may have the calls of functions that have no symbol */
 	struct hook *principal;	/* its calls count as that one's, if any; see clone-groups.h */
 	u32 handover;		/* HANDS_OVER_* */
 	char *label;		/* see hook__label() */

@@ -2,6 +2,7 @@
 /* What a build without libdw has in place of user/source/dwarf/. */
 #include "source/lines.h"
 #include "source/signature.h"
+#include "source/vanished.h"
 #include "util/log.h"
 
 int source_lines__find(const struct trace_object *object __maybe_unused,
@@ -25,5 +26,20 @@ struct signature *signatures__find(struct signatures *signatures __maybe_unused,
 				   const struct function *function __maybe_unused, const char **problem)
 {
 	*problem = "this sledtrace was built without libdw";
+	return NULL;
+}
+
+struct vanished *vanished__open(const struct image *image __maybe_unused)
+{
+	return NULL;
+}
+
+void vanished__close(struct vanished *vanished __maybe_unused)
+{
+}
+
+char *vanished__into(struct vanished *vanished __maybe_unused,
+		     const struct function *clone __maybe_unused)
+{
 	return NULL;
 }

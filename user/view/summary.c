@@ -171,19 +171,20 @@ static char *describe_cause(const struct trace *trace)
 					      ", while the tracer hooked a library");
 }
 
-static u64 count_left_out(const struct trace *trace)
+static u64 count_caveats(const struct trace *trace, enum trace_caveat_kind kind)
 {
 	u64 count = 0;
 
 	for (u32 i = 0; i < trace->nr_caveats; i++)
-		count += trace->caveats[i].kind == CAVEAT_LEFT_OUT ? trace->caveats[i].nr_names : 0;
+		count += trace->caveats[i].kind == kind ? trace->caveats[i].nr_names : 0;
 	return count;
 }
 
 void summary_remarks(const struct trace *trace,
 		     void (*print)(void *context, const char *key, const char *text), void *context)
 {
-	u64 left_out = count_left_out(trace);
+	u64 left_out = count_caveats(trace, CAVEAT_LEFT_OUT),
+		       folded = count_caveats(trace, CAVEAT_FOLDED);
 	char *part, *text;
 
 	if (trace->nr_selection) {
@@ -209,6 +210,12 @@ void summary_remarks(const struct trace *trace,
 		text = str_format("%llu chosen function%s could not be hooked, so %s calls are uncounted; 'sledtrace info' says why",
 				  left_out, plural(left_out), left_out == 1 ? "its" : "their");
 		print(context, "left out", text);
+		free(text);
+	}
+	if (folded) {
+		text = str_format("%llu function%s may have the calls of others with the same code; 'sledtrace info' says which",
+				  folded, plural(folded));
+		print(context, "folded", text);
 		free(text);
 	}
 	dropped_remarks(trace, print, context);
@@ -273,8 +280,8 @@ static void print_json_remarks(struct json *json, const struct trace *trace)
 {
 	if (trace->nr_selection)
 		json__strings(json, "selection", trace->selection, trace->nr_selection);
-	if (count_left_out(trace))
-		json__u64(json, "left_out", count_left_out(trace));
+	if (count_caveats(trace, CAVEAT_LEFT_OUT))
+		json__u64(json, "left_out", count_caveats(trace, CAVEAT_LEFT_OUT));
 	print_json_dropped(json, trace);
 	if (trace->flight.recorded)
 		print_json_flight(json, trace);
