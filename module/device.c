@@ -13,6 +13,7 @@ union request {
 	struct sledtrace_map map;
 	struct sledtrace_rings rings;
 	struct sledtrace_patches patches;
+	struct sledtrace_pauses pauses;
 	struct sledtrace_range range;
 	struct sledtrace_releases releases;
 	struct sledtrace_start start;
@@ -74,6 +75,12 @@ static int dispatch(struct recording *rec, unsigned int cmd, union request *requ
 			return -EBADFD;
 		request->status.stall_ns = rec->stall_ns;
 		request->status.flags = target_is_gone(rec) ? SLEDTRACE_STATUS_GONE : 0;
+		return 0;
+	case SLEDTRACE_IOC_PAUSES:
+		if (!rec->mm)
+			return -EBADFD;
+		request->pauses = rec->pauses;
+		rec->pauses.count = 0;
 		return 0;
 	case SLEDTRACE_IOC_FLUSH:
 		return rec->area ? drain_flush(rec->area) : -EBADFD;

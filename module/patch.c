@@ -177,6 +177,18 @@ static int pin_page(struct mm_struct *mm, struct stop *stop, unsigned long addre
 	return 0;
 }
 
+static void note_pause(struct recording *rec, u64 start, u64 end)
+{
+	struct sledtrace_pauses *pauses = &rec->pauses;
+	struct sledtrace_pause *last = &pauses->all[SLEDTRACE_MAX_PAUSES - 1];
+
+	rec->stall_ns = max(rec->stall_ns, end - start);
+	if (pauses->count < SLEDTRACE_MAX_PAUSES)
+		pauses->all[pauses->count++] = (struct sledtrace_pause){ start, end };
+	else
+		*last = (struct sledtrace_pause){ start - (last->end_ns - last->start_ns), end };
+}
+
 static void run_stop(struct recording *rec, struct stop *stop, struct pass *pass)
 {
 	if (rec->area && !pass->restoring)
@@ -192,7 +204,7 @@ static void run_stop(struct recording *rec, struct stop *stop, struct pass *pass
 		stop->written = false;
 		start = ktime_get_ns();
 		stop_machine(stopped_cpu, stop, cpu_online_mask);
-		rec->stall_ns = max(rec->stall_ns, ktime_get_ns() - start);
+		note_pause(rec, start, ktime_get_ns());
 	} while (stop->put_off);
 	pass->mismatch |= stop->mismatch;
 }

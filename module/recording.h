@@ -93,6 +93,7 @@ struct area {
  * @gate_word: what was written to its first word
  * @stopped: nothing more may be changed in the target
  * @stall_ns: the longest stop_machine() so far
+ * @pauses: each one since the tracer last asked
  */
 struct recording {
 	struct mutex lock;	/* see above */
@@ -106,6 +107,7 @@ struct recording {
 	u32 gate_word;
 	bool stopped;
 	u64 stall_ns;
+	struct sledtrace_pauses pauses;
 };
 
 /* target.c */

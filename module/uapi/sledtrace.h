@@ -215,6 +215,21 @@ struct sledtrace_status {
 	__u32 reserved;
 };
 
+#define SLEDTRACE_MAX_PAUSES		15
+
+/* By CLOCK_MONOTONIC. */
+struct sledtrace_pause {
+	__u64 start_ns;
+	__u64 end_ns;
+};
+
+/* If there were more, the last has the length of them all, and ends with the latest. */
+struct sledtrace_pauses {
+	__u32 count;
+	__u32 reserved;
+	struct sledtrace_pause all[SLEDTRACE_MAX_PAUSES];
+};
+
 /* The argument of the writable tracepoint sledtrace_batch. */
 struct sledtrace_batch {
 	__u64 data;		/* a kernel address */
@@ -241,5 +256,6 @@ struct sledtrace_batch {
 #define SLEDTRACE_IOC_PROGRESS		_IO(SLEDTRACE_IOC_MAGIC, 0x89)
 #define SLEDTRACE_IOC_FORGET		_IOW(SLEDTRACE_IOC_MAGIC, 0x8a, struct sledtrace_range)
 #define SLEDTRACE_IOC_RELEASE		_IOW(SLEDTRACE_IOC_MAGIC, 0x8b, struct sledtrace_releases)
+#define SLEDTRACE_IOC_PAUSES		_IOR(SLEDTRACE_IOC_MAGIC, 0x8d, struct sledtrace_pauses)
 
 #endif

@@ -27,8 +27,8 @@ loads() {
 }
 
 stalls_the_others() {
-	loads --attach ptrace "$@" && at_least "our time in stall" 1 "$(field stall tracer_ns)" &&
-		in_view 'waited .* for the tracer to hook a library' replay
+	loads --attach "$@" && at_least "our time in stall" 1 "$(field stall tracer_ns)" &&
+		in_view 'waited .* for the tracer to let it run' replay
 }
 
 tells_a_trigger() {
@@ -96,9 +96,14 @@ dead_threads_do_not_hang() {
 
 check "the wait in dlopen is ours" loads
 check "also under --min-duration" loads --min-duration 1ns
-check "so is the time for which ptrace stops the other threads" stalls_the_others
-check "in a flight recording too" stalls_the_others --flight 1M
-check "and under --follow" stalls_the_others --follow
+check "so is the time for which ptrace stops the other threads" stalls_the_others ptrace
+check "in a flight recording too" stalls_the_others ptrace --flight 1M
+check "and under --follow" stalls_the_others ptrace --follow
+if [ -c /dev/sledtrace ]; then
+	check "so are the module's pauses of all CPUs" stalls_the_others module
+else
+	skip "so are the module's pauses of all CPUs" "the module is not loaded"
+fi
 check "a slow call's message says how much of it is ours" tells_a_trigger
 if record idle --off-cpu && ! grep -q 'going on without' "$MESSAGES"; then
 	check "a wait for the reader is not called blocked" ending_target reader_is_not_blocking

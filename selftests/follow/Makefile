@@ -5,7 +5,7 @@ TEST_PROGS := children.sh harm.sh limits.sh privileges.sh loading.sh
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := await bin/usual bin/json-field bin/dynamic/family \
 	bin/static/family bin/no-sleds bin/loader bin/plugin.so \
-	bin/debugger bin/entry-user bin/libentry.so \
+	bin/debugger bin/debugger-user bin/libdebugger.so bin/entry-user bin/libentry.so \
 	$(if $(filter x86_64,$(ARCH)),bin/static-pie/family bin/foreign)
 
 include ../lib.mk
@@ -32,6 +32,13 @@ $(OUTPUT)/bin/plugin.so: ../libraries/programs/plugin.c Makefile
 
 $(OUTPUT)/bin/debugger: programs/debugger.c Makefile
 	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+$(OUTPUT)/bin/libdebugger.so: programs/debugger.c Makefile
+	$(call say,CC) $(CC) $(COMMON) -shared -fPIC $< -o $@
+
+# Even its main() is in the library.
+$(OUTPUT)/bin/debugger-user: $(OUTPUT)/bin/libdebugger.so
+	$(call say,LD) $(CC) -L$(@D) -ldebugger '-Wl,-rpath,$$ORIGIN' -o $@
 
 $(OUTPUT)/bin/libentry.so: programs/entry.c Makefile
 	$(call say,CC) $(CC) $(COMMON) -shared -fPIC -DLIBRARY $< -o $@

@@ -12,6 +12,21 @@ check "nor one with a timeout" works 10 ignores 1000
 check "ignored signals neither cut a write short nor put off a deadline" works 10 nagged
 check "children that are killed at birth" works 10 stillborn
 
+bereaved() {
+	"$SLEDTRACE" record --follow -o "$TRACE" -- "$FAMILY" bereaved | grep 'counted yyyyy'
+}
+if [ "$(uname -m)" = nios2 ] || ! grep -q se.exec_start /proc/self/sched; then
+	skip "the time before a child's end counts towards a timeout" "this kernel does not show it"
+else
+	check "the time before a child's end counts towards a timeout" bereaved
+fi
+
+stopped() {
+	follow "$FAMILY" stopped && [ "$(field stopped tracer_ns)" -gt 0 ] &&
+		[ "$(field stopped tracer_ns)" -le "$(field stopped total_ns)" ]
+}
+check "the stop for a signal is shown as the tracer's time" stopped
+
 lingering() {
 	sed -n 's/^lingering //p' "$OUTPUT"
 }
@@ -67,10 +82,11 @@ killed_among_writes() {
 check "a killed tracer cuts no write short" killed_among_writes
 
 tracer_inside() {
-	follow "$FAMILY" run bin/debugger && grep 'traced a child' "$OUTPUT" && expect_calls work 10 &&
+	follow "$FAMILY" run "$@" && grep 'traced a child' "$OUTPUT" && expect_calls work 10 &&
 		expect_untraced 'uses ptrace'
 }
-check "a program that uses ptrace is let go" tracer_inside
+check "a program that uses ptrace is let go" tracer_inside bin/debugger
+check "also if a library makes the call" tracer_inside bin/debugger-user
 
 entry_point() {
 	follow "$FAMILY" run bin/entry-user && grep 'the same entry' "$OUTPUT" &&

@@ -79,14 +79,19 @@ check "from a process that is no longer new" followed hello \
 check "or from its second thread" followed hello \
 	"$PUBLIC/family" late thread "$PUBLIC/unreadable" identity hello
 
-# With no hooks, nothing tells of the exec beforehand.
+unhooked() {
+	record_as_nobody --follow -f nothing -- "$PUBLIC/family" late "$1" "$PUBLIC/unreadable" \
+		identity hello && mv "$PUBLIC/trace" "$TRACE" && kept hello
+}
+check "from one that has no hooks" unhooked path
+check "or from its second thread" unhooked thread
+
 repeated() {
 	word=$1
 	shift
-	record_as_nobody --follow -f nothing -- "$PUBLIC/family" late "$@" &&
-		mv "$PUBLIC/trace" "$TRACE" && kept "$word"
+	followed "$word" "$PUBLIC/family" late unheard "$@"
 }
-check "one that has no hooks repeats the exec" repeated hello path "$PUBLIC/setuid" identity hello
+check "an exec that comes unannounced is repeated" repeated hello path "$PUBLIC/setuid" identity hello
 check "also of an interpreter" repeated "$PUBLIC/script" path "$PUBLIC/script"
 check "or by a descriptor" repeated hello fd "$PUBLIC/setuid" identity hello
 
@@ -97,5 +102,12 @@ ordinary() {
 }
 check "the look-out for such programs does not disturb signals" ordinary signals 50
 check "nor blocked calls" ordinary nagged 10
+
+nagged_unhooked() {
+	run_alone "$FAMILY" nagged
+	record_as_nobody --follow -f nothing -- "$PUBLIC/family" nagged && mv "$PUBLIC/trace" "$TRACE" &&
+		make_report && same_as_alone
+}
+check "even where it never ends" nagged_unhooked
 
 tap_done

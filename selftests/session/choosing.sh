@@ -114,6 +114,16 @@ newcomer() {
 }
 check "a process of that name that another starts is found, and marked" pool newcomer
 
+fleeting() {
+	begin -p "$NAME" && "$1" && stop_recording && grep '"uncounted": true' "$REPORT" &&
+		said 'ran too briefly\|is not seen\|found by its name only after'
+}
+mkdir "$TAP_TMP/other-place" && cp /bin/true "$TAP_TMP/other-place/$NAME" &&
+	ln -s "$NAME" "$TAP_TMP/other-place/link"
+check "one that ends before it is found is not passed over in silence" \
+	pool fleeting "$TAP_TMP/other-place/$NAME"
+check "nor one that only its program's name matches" pool fleeting "$TAP_TMP/other-place/link"
+
 unfollowed() {
 	: >"$MESSAGES"
 	$WRAPPER "$SLEDTRACE" record -o "$TRACE" -p "$NAME" 2>>"$MESSAGES" &

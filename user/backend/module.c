@@ -12,6 +12,7 @@
 #include "inside.h"
 #include "ptrace/memory.h"
 #include "ptrace/seccomp.h"
+#include "ptrace/stalls.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -54,6 +55,16 @@ static int module_share_rings(struct backend *backend, const struct sledtrace_ri
 	return failed(backend, err, "see the rings of");
 }
 
+/* They hold every process. */
+static void note_pauses(const struct backend *backend)
+{
+	struct sledtrace_pauses pauses = {};
+
+	request(backend, SLEDTRACE_IOC_PAUSES, &pauses);
+	for (u32 i = 0; i < pauses.count; i++)
+		stalls__add((struct stall){ pauses.all[i].start_ns, pauses.all[i].end_ns, 0, 0 });
+}
+
 static int module_patch(struct backend *backend, struct sledtrace_patch *patches, u32 count)
 {
 	struct sledtrace_patches set = { .patches = (unsigned long)patches, .count = count };
@@ -62,6 +73,7 @@ static int module_patch(struct backend *backend, struct sledtrace_patch *patches
 	if (has_inner(patches, count))
 		signal_frames__mark_busy(backend->process, patches, count);
 	err = request(backend, SLEDTRACE_IOC_PATCH, &set);
+	note_pauses(backend);
 	if (err == -ESTALE || err == -EFAULT)
 		return log_error(ESTALE, "the code of process %d changed during the attach\n"
 				 "it is as it was; try again", backend->pid);
@@ -121,6 +133,7 @@ static void module_stop(struct backend *backend)
 {
 	recall_before_stop(backend);
 	request(backend, SLEDTRACE_IOC_STOP, NULL);
+	note_pauses(backend);
 	if (backend->stop_steps)
 		backend->stop_steps->release_unneeded(backend);
 }

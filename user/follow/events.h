@@ -23,6 +23,13 @@ enum process_event_kind {
 	PROCESS_FAILURE,	/* the same, for another reason than seccomp */
 };
 
+/* What the recorder has made of a process. */
+enum hooking {
+	HOOKED,
+	UNHOOKED,
+	BARREN,		/* it has nothing to hook, so its forks have nothing either */
+};
+
 /**
  * struct process_event - something that has happened to a process
  * @kind: what

@@ -24,6 +24,7 @@
 #include "ptrace/privilege.h"
 #include "ptrace/resume.h"
 #include "ptrace/sleep-log.h"
+#include "ptrace/stalls.h"
 #include "util/alloc.h"
 #include "util/now.h"
 
@@ -32,10 +33,10 @@
 /* The recorder's thread has children of its own. */
 #define PEEK		(WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD)
 #define ORPHAN_TICKS	20
+#define FEW_MEMBERS	8
 #define SLEEP_LOG_NS	(2 * NSEC_PER_MSEC)
 /* System call stops in which an exec is looked for. They would add to the times of traced calls. */
-#define EXEC_WATCH_STOPS	1024
-#define EXEC_WATCH_STOPS_TRACED	128
+#define EXEC_WATCH_STOPS 128
 #define PRIVILEGED_PROBLEM "its program is set-user-ID or otherwise privileged"
 #define STUCK_PROBLEM	"the recorder was blocked on its output"
 
@@ -56,9 +57,11 @@ struct followed_process {
 	struct detour detour;
 	unsigned int watched_stops;	/* that are still to come; see watch_for_exec() */
 	pid_t watched_thread;	/* whose those are; 0 for the main one */
+	bool always_watched;	/* or all stops of all its threads are */
 	unsigned int ticks;	/* as a newborn */
 	bool stopped;		/* likewise */
 	bool barren;		/* its program is not traced, so its forks are not */
+	bool hooked;		/* it runs hooks, perhaps those of its parent */
 	bool foreign;		/* of another architecture, whose registers we cannot read */
 	bool cannot_restart;	/* its seccomp filter forbids restart_syscall() */
 	bool known;		/* the recorder has been told of it */
@@ -69,6 +72,9 @@ static struct followed_process **members;
 static size_t nr_members;
 static bool recorder_is_stuck;
 static bool some_cannot_restart;
+static bool has_many_stalls;
+/* The stop that is being served, and when it was found. */
+static struct served_stop { pid_t tid; u64 since; } served;
 
 static struct followed_process *find(pid_t pid)
 {
@@ -79,20 +85,27 @@ static struct followed_process *find(pid_t pid)
 	return NULL;
 }
 
-static struct followed_process *member_of(pid_t tid)
+static bool is_thread_of(pid_t pid, pid_t tid)
 {
-	return find(tid) ?: find((pid_t)procfs_status(tid, "Tgid", 0));
+	return !syscall(__NR_tgkill, pid, tid, 0) || errno != ESRCH;
 }
 
-/* The member whose exec is looked for in the system calls of @tid, if any. */
-static struct followed_process *watcher_of(pid_t tid)
+static struct followed_process *member_of(pid_t tid)
 {
-	for (size_t i = 0; i < nr_members; i++) {
-		if (members[i]->watched_stops &&
-		    (members[i]->watched_thread ?: members[i]->pid) == tid)
-			return members[i];
-	}
-	return NULL;
+	struct followed_process *member = find(tid);
+
+	/* With few members, that is quicker than /proc. */
+	for (size_t i = 0; !member && i < min(nr_members, (size_t)FEW_MEMBERS); i++)
+		member = is_thread_of(members[i]->pid, tid) ? members[i] : NULL;
+	return member ?: find((pid_t)procfs_status(tid, "Tgid", 0));
+}
+
+/* Whether an exec is looked for in the system calls of thread @tid. @member may be NULL. */
+static bool is_watched(const struct followed_process *member, pid_t tid)
+{
+	return member && (member->always_watched ||
+			  (member->watched_stops &&
+			   (member->watched_thread ?: member->pid) == tid));
 }
 
 static struct followed_process *add(pid_t pid, enum follow_state state)
@@ -115,11 +128,6 @@ static void drop(struct followed_process *member)
 	free(member);
 }
 
-static bool is_thread_of(pid_t pid, pid_t tid)
-{
-	return !syscall(__NR_tgkill, pid, tid, 0) || errno != ESRCH;
-}
-
 /* 0 with no &siginfo_t.si_pid if it is ours, and has nothing to report. */
 static int peek(idtype_t type, pid_t tid, siginfo_t *info)
 {
@@ -133,11 +141,29 @@ static void silence(pid_t tid)
 	waitid(P_PID, tid, &(siginfo_t){}, PEEK & ~(WNOWAIT | WEXITED));
 }
 
+/* Before the thread goes on, so that the recorder hears of this before its next event. */
+static void note_stall(const struct followed_process *member, pid_t tid)
+{
+	if (member && member->hooked && served.tid == tid)
+		has_many_stalls |= stalls__post((struct stall){ served.since, now_ns(), member->pid,
+								tid });
+}
+
+bool process_tree__has_many_stalls(void)
+{
+	bool many = has_many_stalls;
+
+	has_many_stalls = false;
+	return many;
+}
+
 static void resume(pid_t tid, int signal)
 {
-	const struct followed_process *member = find(tid);
-	bool stepping = (member && member->state == STARTING) || watcher_of(tid);
+	const struct followed_process *member = member_of(tid);
+	bool stepping = (member && member->pid == tid && member->state == STARTING) ||
+			is_watched(member, tid);
 
+	note_stall(member, tid);
 	tracee__resume(&(struct tracee){ .tid = tid }, stepping ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }
 
@@ -183,17 +209,17 @@ static void report(struct followed_process *member, const char *problem)
 }
 
 /*
- * If the kernel would withhold privileges from our tracees, a process is best let go before
- * it asks for them. Most that exec do so soon after their birth or their last exec.
+ * If the kernel would withhold privileges from our tracees, a process must be let go before it
+ * asks for them. Hooks tell of an exec, except in a vfork child, but only to a reader that runs.
  */
 static void watch_for_exec(struct followed_process *member)
 {
-	if (has_ptrace_capability() || member->foreign)
+	if (has_ptrace_capability() || member->foreign ||
+	    procfs_status(member->pid, "NoNewPrivs", 0))
 		return;
-	if (member->barren || member->origin == PROCESS_VFORK)
+	member->always_watched = !member->hooked || member->origin == PROCESS_VFORK;
+	if (member->origin == PROCESS_FORK)
 		member->watched_stops = EXEC_WATCH_STOPS;
-	else if (member->origin == PROCESS_FORK)
-		member->watched_stops = EXEC_WATCH_STOPS_TRACED;
 }
 
 static void let_run(struct followed_process *member)
@@ -233,6 +259,7 @@ static void claim(struct followed_process *child, const struct followed_process 
 	child->parent = parent->pid;
 	child->origin = event == PTRACE_EVENT_VFORK ? PROCESS_VFORK : PROCESS_FORK;
 	child->barren = parent->barren || parent->state == STARTING;
+	child->hooked = parent->hooked && child->origin == PROCESS_VFORK;
 	child->foreign = parent->foreign;
 	child->cannot_restart = parent->cannot_restart;
 	if (parent->state == STARTING && child->origin == PROCESS_FORK) {
@@ -352,7 +379,7 @@ static void on_watched_call(struct followed_process *member, pid_t tid)
 	char *path = NULL;
 	struct process_event event;
 
-	member->watched_stops--;
+	member->watched_stops -= !!member->watched_stops;
 	tracee__get_regs(&thread, &regs);
 	if (regs.words[remote.number] == __NR_execve || regs.words[remote.number] == __NR_execveat) {
 		if (!open_thread(&thread, member->pid, tid))
@@ -376,10 +403,10 @@ static void on_watched_call(struct followed_process *member, pid_t tid)
 
 static void on_call(pid_t tid)
 {
-	struct followed_process *member = find(tid), *watcher = watcher_of(tid);
+	struct followed_process *member = find(tid), *watcher = member_of(tid);
 	struct tracee thread;
 
-	if (watcher && watcher->state == RUNNING) {
+	if (is_watched(watcher, tid) && watcher->state == RUNNING) {
 		on_watched_call(watcher, tid);
 		return;
 	}
@@ -467,6 +494,27 @@ static void on_trap(pid_t tid, bool job_control)
 	}
 }
 
+/* Its SIGCHLD is about to erase what the kernel knows of when the parent's calls began. */
+static void look_at_parent(pid_t child)
+{
+	const struct followed_process *parent = find(procfs_parent(child));
+	u64 deadline = now_ns() + SLEEP_LOG_NS;
+	struct tracee thread;
+	size_t count;
+	pid_t *tids;
+
+	if (!parent || parent->state != RUNNING || parent->foreign ||
+	    !is_ignored(parent->pid, SIGCHLD))
+		return;
+	tids = procfs_threads(parent->pid, &count);
+	if (!open_thread(&thread, parent->pid, count ? tids[count - 1] : parent->pid)) {
+		for (size_t i = 0; i < count && (!i || now_ns() < deadline); i++)
+			sleep_log__look(thread.process, tids[i]);
+	}
+	close_thread(&thread);
+	free(tids);
+}
+
 /* Only now does its real parent hear of it. */
 static void on_end(pid_t tid)
 {
@@ -474,6 +522,8 @@ static void on_end(pid_t tid)
 	int status;
 
 	untraced_children__exclude(tid);
+	if (member)
+		look_at_parent(tid);
 	if (waitpid(tid, &status, WNOHANG | __WALL | __WNOTHREAD) != tid || !member)
 		return;
 	if (member->known)
@@ -486,9 +536,11 @@ static int serve(idtype_t type, pid_t id)
 {
 	siginfo_t info;
 	int err = peek(type, id, &info), event, signal;
+	struct served_stop outer = served;
 
 	if (err || !info.si_pid)
 		return err ?: -EAGAIN;
+	served = (struct served_stop){ info.si_pid, now_ns() };
 	event = info.si_status >> 8;
 	signal = info.si_status & 0xff;
 
@@ -508,6 +560,7 @@ static int serve(idtype_t type, pid_t id)
 			untraced_children__check_signal(info.si_pid);
 		pass_on(info.si_pid, signal);
 	}
+	served = outer;
 	return 0;
 }
 
@@ -532,23 +585,23 @@ static void serve_each_other(pid_t pid)
 bool process_tree__serve_others(pid_t pid, bool thorough)
 {
 	static bool serving;
-	bool served = false;
+	bool found = false;
 	siginfo_t info;
 
 	if (serving || !find(pid) || peek(P_ALL, 0, &info) || !info.si_pid)
 		return false;
 	serving = true;
 	if (!is_thread_of(pid, info.si_pid))
-		served = !serve(P_PID, info.si_pid);
+		found = !serve(P_PID, info.si_pid);
 	else if (thorough)
 		serve_each_other(pid);
 	serving = false;
-	return served;
+	return found;
 }
 
 static void unpark(pid_t pid)
 {
-	process_tree__release(pid, false);
+	process_tree__release(pid, UNHOOKED);
 }
 
 /* Takes turns, if there are more threads than one tick has time for. */
@@ -596,15 +649,34 @@ void process_tree__tick(bool stuck)
 	look_at_threads();
 }
 
-void process_tree__release(pid_t pid, bool barren)
+/* Each thread is stepped from its next stop on, and a hold gives it one that does no harm. */
+static void watch_running(struct followed_process *member)
+{
+	struct tracee leader;
+	struct hold hold;
+
+	watch_for_exec(member);
+	if (!member->always_watched)
+		return;
+	if (!open_thread(&leader, member->pid, member->pid)) {
+		hold__take(&hold, leader.process, HOLD_ALL);
+		hold__release(&hold);
+	}
+	close_thread(&leader);
+}
+
+void process_tree__release(pid_t pid, enum hooking hooking)
 {
 	struct followed_process *member = find(pid);
 
 	if (!member || (member->state != PARKED && member->state != RUNNING))
 		return;
-	member->barren = barren;
+	member->barren = hooking == BARREN;
+	member->hooked = hooking == HOOKED;
 	if (member->state == PARKED)
 		let_run(member);
+	else if (!member->hooked && !member->always_watched)
+		watch_running(member);
 }
 
 /* A library's constructor may have started threads. */
@@ -673,10 +745,10 @@ void process_tree__expect_exec(pid_t pid, pid_t own_tid)
 	if (!member || member->state != RUNNING || has_ptrace_capability())
 		return;
 	tid = thread_known_as(pid, own_tid);
-	if (!watcher_of(tid))
+	if (!is_watched(member, tid))
 		tracee__request(&(struct tracee){ .tid = tid }, PTRACE_INTERRUPT, 0, 0);
 	member->watched_thread = tid;
-	member->watched_stops = EXEC_WATCH_STOPS_TRACED;
+	member->watched_stops = EXEC_WATCH_STOPS;
 }
 
 void process_tree__forbid_restarts(pid_t pid)
@@ -719,7 +791,11 @@ int process_tree__adopt(const struct process *process)
 	if (!err && process__is_gone(process))
 		err = -ESRCH;
 	if (!err) {
-		add(process->pid, RUNNING)->known = true;
+		struct followed_process *member = add(process->pid, RUNNING);
+
+		member->known = true;
+		member->hooked = true;
+		member->origin = PROCESS_ATTACH;
 		for_each_thread(thread, &hold)
 			tracee__request(thread, PTRACE_SETOPTIONS, 0, OPTIONS);
 	}
@@ -740,7 +816,7 @@ int process_tree__adopt_command(pid_t pid)
 
 		member->known = true;
 		if (!has_ptrace_capability()) {
-			member->watched_stops = EXEC_WATCH_STOPS;
+			member->always_watched = true;
 			tracee__request(&(struct tracee){ .tid = pid }, PTRACE_INTERRUPT, 0, 0);
 		}
 	}

@@ -6,6 +6,7 @@
 #ifndef FOLLOW_PROCESS_TREE_H
 #define FOLLOW_PROCESS_TREE_H
 
+#include "follow/events.h"
 #include "ptrace/lasting.h"
 #include "ptrace/tracee.h"
 
@@ -19,11 +20,14 @@ int process_tree__adopt_command(pid_t pid);
  */
 int process_tree__serve(void);
 
+/* Whether the recorder should come and take the stalls. It is said once. */
+bool process_tree__has_many_stalls(void);
+
 /* Call this ten times a second. While the recorder is @stuck, no process waits for it. */
 void process_tree__tick(bool stuck);
 
 /* See ptrace-thread.h. */
-void process_tree__release(pid_t pid, bool barren);
+void process_tree__release(pid_t pid, enum hooking hooking);
 void process_tree__expect_exec(pid_t pid, pid_t own_tid);
 int process_tree__let_go(pid_t pid);
 int process_tree__run_to(pid_t pid, unsigned long slot, unsigned long function);

@@ -75,7 +75,8 @@ static bool serve_round(void)
 	for (unsigned int i = 0; i < STOPS_PER_ROUND && !err; i++)
 		err = process_tree__serve();
 	__atomic_store_n(&ptrace_thread.alone, err == -ECHILD, __ATOMIC_RELEASE);
-	if (process_events__is_waiting() || ptrace_thread.alone != was_alone)
+	if (process_tree__has_many_stalls() || process_events__is_waiting() ||
+	    ptrace_thread.alone != was_alone)
 		wake(ptrace_thread.wake_fd);
 	return err;
 }
@@ -190,7 +191,7 @@ struct follow_request {
 	const struct process *process;
 	pid_t pid;
 	pid_t own_tid;
-	bool barren;
+	enum hooking hooking;
 	unsigned long slot;
 	unsigned long function;
 };
@@ -224,13 +225,13 @@ static int release(void *argument)
 {
 	const struct follow_request *request = argument;
 
-	process_tree__release(request->pid, request->barren);
+	process_tree__release(request->pid, request->hooking);
 	return 0;
 }
 
-void ptrace_thread__release(pid_t pid, bool barren)
+void ptrace_thread__release(pid_t pid, enum hooking hooking)
 {
-	ptrace_thread__call(release, &(struct follow_request){ .pid = pid, .barren = barren });
+	ptrace_thread__call(release, &(struct follow_request){ .pid = pid, .hooking = hooking });
 }
 
 static int expect_exec(void *argument)

@@ -17,8 +17,8 @@ int ptrace_thread__adopt(const struct process *process);
 /* For a child of ours that is yet to exec. It is parked like any other once it has. */
 int ptrace_thread__adopt_command(pid_t pid);
 
-/* Lets a process run. If it is @barren, no event tells of its children until they exec. */
-void ptrace_thread__release(pid_t pid, bool barren);
+/* Lets a process run. If it is BARREN, no event tells of its children until they exec. */
+void ptrace_thread__release(pid_t pid, enum hooking hooking);
 
 /*
  * The thread that @pid knows as @own_tid is about to call exec. It is let go first, if privileges

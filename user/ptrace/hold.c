@@ -128,7 +128,7 @@ static void stop_followed(struct tracee *thread, enum kinship kinship)
 		thread->launched = true;
 		thread->gone = tracee__wait(thread, STOP_TIMEOUT_NS) < 0;
 	} else {
-		thread->gone = tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+		thread->gone = tracee__interrupt(thread);
 	}
 }
 
@@ -145,7 +145,7 @@ static int seize(struct tracee *thread)
 	}
 	err = tracee__request(thread, PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
 	/* This also finds a thread that an earlier hold could not let go: it is not our command. */
-	if (!tracee__request(thread, PTRACE_INTERRUPT, 0, 0) || !err)
+	if (!tracee__interrupt(thread) || !err)
 		return 0;
 	if (!tracee__request(thread, PTRACE_SETOPTIONS, 0,
 			     PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)) {
@@ -292,7 +292,7 @@ int hold__retake(struct hold *hold)
 		if (thread->gone || thread->stop)
 			continue;
 		tracee__look(thread);
-		tracee__request(thread, PTRACE_INTERRUPT, 0, 0);
+		tracee__interrupt(thread);
 	}
 	for_each_thread(thread, hold) {
 		if (!thread->gone && !thread->stop)
@@ -368,7 +368,10 @@ static int finish_job(void *argument)
 	if (!err && !ptrace_helper__is_orphan())
 		err = job->work(&job->hold, job->argument);
 	if (hold__any(&job->hold))
-		stalls__add(job->scope == HOLD_ALL ? 0 : hold__any(&job->hold)->tid, job->hold.since);
+		stalls__add((struct stall){
+			job->hold.since, now_ns(), job->process->pid,
+			job->scope == HOLD_ALL ? 0 : hold__any(&job->hold)->tid
+		});
 	job->stall_ns += hold__release(&job->hold);
 	return err;
 }

@@ -22,6 +22,7 @@ void arrival__init(struct arrival *arrival, struct recorder *recorder,
 {
 	*arrival = (struct arrival){ .recorder = recorder, .event = *event,
 				     .adopted = event->parked };
+	lookout__expect(recorder->lookout, event);
 }
 
 void arrival__init_running(struct arrival *arrival, struct recorder *recorder,
@@ -30,6 +31,7 @@ void arrival__init_running(struct arrival *arrival, struct recorder *recorder,
 	*arrival = (struct arrival){ .recorder = recorder, .selector = candidate->selector };
 	process_event__describe(&arrival->event, kind, candidate->pid);
 	arrival->event.parent = candidate->parent;
+	lookout__expect(recorder->lookout, &arrival->event);
 }
 
 void arrival__free(struct arrival *arrival)
@@ -218,6 +220,11 @@ static bool has_vanished(const struct arrival *arrival, int err)
 	return process ? process__is_gone(process) : err == -ESRCH;
 }
 
+static enum hooking hooking_after(int outcome)
+{
+	return outcome == NOTHING_TO_HOOK ? BARREN : outcome == GOES_ON ? HOOKED : UNHOOKED;
+}
+
 void arrival__settle(struct arrival *arrival, int outcome, const char *message)
 {
 	if (outcome == GOES_ON)
@@ -226,8 +233,8 @@ void arrival__settle(struct arrival *arrival, int outcome, const char *message)
 	arrival->outcome = outcome < 0 && has_vanished(arrival, outcome) ? VANISHED : outcome;
 	target__free(arrival->target);
 	arrival->target = NULL;
-	if (arrival->adopted && !arrival->event.parked && outcome == NOTHING_TO_HOOK)
-		ptrace_thread__release(arrival->event.pid, true);
+	if (arrival->adopted && !arrival->event.parked)
+		ptrace_thread__release(arrival->event.pid, hooking_after(outcome));
 }
 
 static void note_late_hooks(const struct arrival *arrival)
@@ -272,7 +279,7 @@ static void release_parked(const struct arrival *arrival)
 	if (arrival->outcome == -EALREADY)
 		ptrace_thread__let_go(pid);
 	if (arrival->outcome != COMES_AGAIN)
-		ptrace_thread__release(pid, arrival->outcome == NOTHING_TO_HOOK);
+		ptrace_thread__release(pid, hooking_after(arrival->outcome));
 }
 
 /* Returns why its switches are not recorded, or NULL. */
@@ -311,7 +318,7 @@ int arrival__admit(struct arrival *arrival)
 	flight__note_look(recorder, start, true);
 	if (arrival->outcome == COMES_AGAIN)
 		return 0;
-	err = arrival__describe(arrival);
+	err = recorder__write_stalls(recorder) ?: arrival__describe(arrival);
 	if (err || !target)
 		return err;
 	if (unwatched && !target->plan.quiet)

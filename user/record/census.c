@@ -103,13 +103,25 @@ static bool was_started_as(pid_t pid, const char *name)
 	return found;
 }
 
+/* With a @pid of 0, a name that the kernel has cut short gets the benefit of the doubt. */
 static bool has_name(pid_t pid, const char *thread_name, const char *program, const char *name)
 {
 	if (!strcmp(thread_name, name) || !strcmp(program, name) ||
 	    !strcmp(basename(program), name))
 		return true;
 	return strlen(thread_name) == MAX_NAME_LENGTH &&
-	       !strncmp(thread_name, name, MAX_NAME_LENGTH) && was_started_as(pid, name);
+	       !strncmp(thread_name, name, MAX_NAME_LENGTH) && (!pid || was_started_as(pid, name));
+}
+
+bool census__may_match(const struct census *census, const char *thread_name, const char *program)
+{
+	for (size_t i = 0; i < census->nr_selectors; i++) {
+		const char *name = census->selectors[i].name;
+
+		if (name && has_name(0, thread_name, program, name))
+			return true;
+	}
+	return false;
 }
 
 const struct selector *census__match(const struct census *census, pid_t pid,

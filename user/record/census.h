@@ -55,6 +55,9 @@ struct candidates census__look(struct census *census, pid_t tracer);
 /* The process that had @pid has ended or called exec, so it may be handed out again. */
 void census__forget(struct census *census, pid_t pid);
 
+/* Whether some name may stand for a process with that @thread_name or @program. One is empty. */
+bool census__may_match(const struct census *census, const char *thread_name, const char *program);
+
 /* The selector that names @pid, whose first thread is called @thread_name; or NULL. */
 const struct selector *census__match(const struct census *census, pid_t pid,
 				     const char *thread_name);

@@ -71,7 +71,7 @@ static int retire(struct target *target)
 	recorder__set_busy(recorder, target, true);
 	target__stop(target);
 	recorder__set_busy(recorder, target, false);
-	err = target__drain_all(target) ?: note_problem(target);
+	err = recorder__write_stalls(recorder) ?: target__drain_all(target) ?: note_problem(target);
 	if (err || recorder->flight.alarm.has_rung)
 		return err;
 	target__account(target);

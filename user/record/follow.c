@@ -31,20 +31,39 @@ static int check_ptrace(const struct process *process)
 	return err;
 }
 
+static bool is_imported(const struct process *process, const char *name)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (image__imports(process->objects[i].image, name))
+			return true;
+	}
+	return false;
+}
+
+/* systemd's tools and many others link libdw, whose only ways to ptrace() are these two. */
+static bool may_trace(const struct process *process, const struct image *image)
+{
+	if (image__function_named(image, "dwfl_linux_proc_attach") &&
+	    image != process->objects[0].image)
+		return is_imported(process, "dwfl_linux_proc_attach") ||
+		       is_imported(process, "dwfl_standard_argp");
+	return image__uses(image, "ptrace") || image__function_named(image, "__lsan_do_leak_check");
+}
+
 /*
  * A process has one tracer, so a debugger would fail on children that we follow, and
- * LeakSanitizer on the program itself. Many libraries merely have a use for ptrace().
+ * LeakSanitizer on the program itself.
  */
 int follow__check_program(const struct process *process)
 {
-	bool traces = image__uses(process->objects[0].image, "ptrace");
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		const struct image *image = process->objects[i].image;
 
-	for (size_t i = 0; i < process->nr_objects && !traces; i++)
-		traces = image__function_named(process->objects[i].image, "__lsan_do_leak_check");
-	if (!traces)
-		return 0;
-	return log_error(EALREADY, "%s uses ptrace, which fails in a process that is followed\n"
-			 "record it without --follow", basename(process->objects[0].image->path));
+		if (may_trace(process, image))
+			return log_error(EALREADY, "%s uses ptrace, which fails in a process that is followed\n"
+					 "record it without --follow", basename(image->path));
+	}
+	return 0;
 }
 
 int follow__check(struct recorder *recorder, const struct process *process)
@@ -67,11 +86,9 @@ bool process__may_fork(const struct process *process)
 		"fexecve",
 	};
 
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(ways); j++) {
-			if (image__imports(process->objects[i].image, ways[j]))
-				return true;
-		}
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		if (is_imported(process, ways[i]))
+			return true;
 	}
 	return process->nr_objects == 1;
 }
@@ -165,7 +182,7 @@ static int note(struct recorder *recorder, const struct process_event *event)
 		recorder__set_busy(recorder, NULL, true);
 		if (unwanted)
 			ptrace_thread__let_go(event->pid);
-		ptrace_thread__release(event->pid, true);
+		ptrace_thread__release(event->pid, BARREN);
 		recorder__set_busy(recorder, NULL, false);
 	}
 	return lineage__add(&recorder->lineage, event, unwanted ? PROCESS_NOT_CHOSEN :

@@ -218,11 +218,9 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	struct process *process = target->process;
 	u64 start = clock__read(&target->recorder->clock);
 	int err = target__check_sandbox(target);
-	struct stalls stalls = {};
 
 	if (err || target->problem)
 		return err;
-	stalls__collect(&stalls);
 	WRITE_ONCE(notices->taken, posted);
 	recorder__set_busy(target->recorder, target, true);
 	target__audit(target);
@@ -243,11 +241,10 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		answer(target, notices, posted);
 	recorder__set_busy(target->recorder, target, false);
 
-	stalls__collect(NULL);
 	flight__note_look(target->recorder, start, plan.nr_sleds);
 	flight__arm(target->recorder, &plan);
 	/* The file may block, and the loader need not wait for that. */
-	err = target__write_stalls(target, &stalls) ?:
+	err = recorder__write_stalls(target->recorder) ?:
 	      output__describe_plan(&target->recorder->output, &plan) ?: err;
 	plan__free(&plan);
 	return err;

@@ -6,6 +6,7 @@
 
 #include "backend/ptrace/listener.h"
 #include "follow/events.h"
+#include "ptrace/stalls.h"
 #include "record/arrival.h"
 #include "record/unwatched.h"
 #include "util/alloc.h"
@@ -41,7 +42,7 @@ void recorder__catch_signals(void)
 
 static int drain(struct recorder *recorder)
 {
-	int err = transport__drain(&recorder->transport);
+	int err = recorder__write_stalls(recorder) ?: transport__drain(&recorder->transport);
 
 	for_each_target(target, recorder)
 		err = err ?: intake__drain(&target->intake);
@@ -149,7 +150,7 @@ static int tick(struct recorder *recorder)
 {
 	bool backlog = false, snapshot = wants_snapshot(recorder);
 	struct totals totals;
-	int err = 0;
+	int err;
 	u64 time;
 
 	if (snapshot) {
@@ -157,6 +158,7 @@ static int tick(struct recorder *recorder)
 		hardware__freeze(recorder);
 	}
 	time = clock__read(&recorder->clock);
+	err = recorder__write_stalls(recorder);
 	for_each_target(target, recorder)
 		err = err ?: intake__flush(&target->intake, &backlog);
 	err = err ?: drain(recorder);
@@ -200,7 +202,10 @@ static int serve_processes(struct recorder *recorder, bool has_ticked, bool idle
 		err = recorder__admit(recorder,
 				      census__look(census, follow__tracer(&recorder->follower)),
 				      PROCESS_DISCOVERY);
-	return err ?: follow__serve(recorder);
+	err = err ?: follow__serve(recorder);
+	if (!err && has_ticked)
+		lookout__report(recorder->lookout, false);
+	return err;
 }
 
 static bool have_all_gone(const struct recorder *recorder, bool idle)
@@ -301,6 +306,7 @@ int recorder__run(struct recorder *recorder)
 	bool idle;
 	int err;
 
+	stalls__collect(true);
 	do {
 		u64 now = now_ns(), until, bytes = bytes_drained(recorder);
 		bool ticks = now >= next_tick || wants_snapshot(recorder);

@@ -5,6 +5,7 @@
 
 #include "arch/native.h"
 #include "ptrace/launch.h"
+#include "ptrace/stalls.h"
 #include "record/handover.h"
 #include "record/recorder.h"
 #include "record/unwatched.h"
@@ -75,6 +76,10 @@ static int stop_targets(struct recorder *recorder, int err)
 	struct trace_end *end = &recorder->output.end;
 
 	recorder__set_busy(recorder, NULL, true);
+	lookout__report(recorder->lookout, true);
+	stalls__collect(false);
+	if (can_write(err))
+		err = recorder__write_stalls(recorder) ?: err;
 	for_each_target(target, recorder) {
 		/* The process may have entered a sandbox, and ended, since the last look. */
 		err = err ?: target__check_sandbox(target);
@@ -131,6 +136,7 @@ static void release(struct recorder *recorder)
 		target__free(recorder->targets);
 	follow__free(&recorder->follower);
 	departures__free(&recorder->departures);
+	lookout__close(recorder->lookout);
 	census__free(&recorder->census);
 	if (recorder->switches)
 		switches__close(recorder->switches);
@@ -207,6 +213,8 @@ static int run(struct recorder *recorder)
 		raise_file_limit();
 		options->sources.cache = &recorder->cache;
 	}
+	if (!err && !options->show_plan && recorder->census.has_names)
+		recorder->lookout = lookout__open(recorder);
 	if (!err && options->show_plan)
 		err = recorder__dry_run(recorder, &candidates);
 	else if (!err)

@@ -12,6 +12,7 @@
 #include "record/departures.h"
 #include "record/flight/flight.h"
 #include "record/follow.h"
+#include "record/lookout.h"
 #include "record/target.h"
 
 struct totals {
@@ -32,6 +33,7 @@ struct recorder {
 	/* Which processes there are. */
 	pid_t child;			/* the command that we started, until it is reaped */
 	struct census census;
+	struct lookout *lookout;	/* NULL unless processes are chosen by name */
 	struct follower follower;
 	struct target *targets;
 	struct departures departures;
@@ -63,6 +65,9 @@ void recorder__announce(struct recorder *recorder);
 
 /* dry-run.c: shows the plan for each program that the @candidates run. */
 int recorder__dry_run(struct recorder *recorder, const struct candidates *candidates);
+
+/* pauses.c: those that have ended. A stall must be written before the events that follow it. */
+int recorder__write_stalls(struct recorder *recorder);
 
 /* loop.c */
 void recorder__catch_signals(void);

@@ -193,30 +193,6 @@ int target__start(struct target *target)
 	return err;
 }
 
-int target__write_stalls(struct target *target, struct stalls *stalls)
-{
-	struct recorder *recorder = target->recorder;
-	u64 reading = clock__read(&recorder->clock), now = now_ns();
-	int err = 0;
-
-	for (size_t i = 0; i < stalls->count && !err; i++) {
-		const struct stall *stall = &stalls->all[i];
-		struct trace_stall record = {
-			.start = clock__before(&recorder->clock, reading, now - stall->start_ns),
-			.end = clock__before(&recorder->clock, reading, now - stall->end_ns),
-			.tid = stall->tid ? procfs_status(stall->tid, "NSpid", stall->tid) : 0,
-			.process = target->intake.number,
-		};
-
-		if (recorder->output.window)
-			alarm__note_stall(&recorder->flight.alarm, &record);
-		else
-			err = trace_writer__stall(recorder->output.writer, &record);
-	}
-	free(stalls->all);
-	return err;
-}
-
 static u64 lost_uprobes(const struct target *target)
 {
 	return target->uprobes ? uprobes__lost(target->uprobes) : 0;

@@ -5,7 +5,6 @@
 
 #include "backend/uprobes.h"
 #include "inject/audit.h"
-#include "ptrace/stalls.h"
 #include "record/fate.h"
 #include "record/intake.h"
 
@@ -63,8 +62,6 @@ int target__describe(struct target *target, const struct process_event *event);
 const char *target__watch_switches(struct target *target);
 int target__start(struct target *target);
 
-/* Writes and frees what was collected while a library was hooked. No draining may come between. */
-int target__write_stalls(struct target *target, struct stalls *stalls);
 u64 target__count_lost(struct target *target);
 
 /*

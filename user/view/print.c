@@ -77,7 +77,7 @@ const char *wait_words(u32 cause)
 		[WAIT_FOR_ROOM] = "for the reader",
 		[WAIT_FOR_LIBRARIES] = "for the tracer to look at libraries",
 		[WAIT_FOR_FILTER] = "for the tracer to check a sandbox",
-		[WAIT_STALLED] = "for the tracer to hook a library",
+		[WAIT_STALLED] = "for the tracer to let it run",
 		[WAIT_FOR_AUDIT] = "for the tracer to check its hooks",
 	};
 

@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/auxv.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -26,6 +27,7 @@
 
 static char *self, **arguments;
 static sig_atomic_t handled;
+static pid_t recorder;
 
 /* Long enough to be hooked without a sled. */
 TRACED int work(int x)
@@ -313,6 +315,62 @@ static void ignores(void)
 	do_work(10);
 }
 
+#define LONG_TIMEOUT_MS 1000000
+
+static int timeout_of(pid_t pid)
+{
+	char text[256], *next = text;
+	unsigned long word = 0;
+	int fd;
+
+	snprintf(text, sizeof(text), "/proc/%d/syscall", pid);
+	fd = open(text, O_RDONLY);
+	memset(text, 0, sizeof(text));
+	require(read(fd, text, sizeof(text) - 1) > 0);
+	close(fd);
+	for (int i = 0; i < 5; i++)
+		word = strtoul(next, &next, 0);
+	return (int)word;
+}
+
+/* It ends 20 ms into its parent's wait. Its own child then sees what is left of the timeout. */
+static void end_in_wait(void)
+{
+	pid_t waiter = getppid();
+	int left;
+
+	if (fork()) {
+		await_sleep(waiter);
+		usleep(20000);
+		return;
+	}
+	while (!(left = timeout_of(waiter)) || left == LONG_TIMEOUT_MS)
+		usleep(1000);
+	require(write(pair[1], left < LONG_TIMEOUT_MS - 3 ? "y" : "n", 1) == 1);
+}
+
+/* Only for a followed process, whose timeout is shortened after a SIGCHLD. */
+static void bereaved(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int fd = epoll_create1(0);
+	char counted[8] = "";
+
+	require(!pipe(pair) && !epoll_ctl(fd, EPOLL_CTL_ADD, pair[0], &event));
+	for (int i = 0; i < 5; i++) {
+		start(end_in_wait);
+		require(epoll_wait(fd, &event, 1, LONG_TIMEOUT_MS) == 1);
+		require(read(pair[0], counted + i, 1) == 1);
+	}
+	printf("counted %s\n", counted);
+}
+
+static TRACED void stopped(void)
+{
+	raise(SIGWINCH);
+	keep(0);
+}
+
 static void brief(void)
 {
 	do_work(10);
@@ -449,6 +507,8 @@ static void late(void)
 
 	for (int i = 0; i < 2000; i++)
 		syscall(SYS_getppid);
+	while (recorder && !kill(recorder, SIGSTOP) && state_of(recorder) != 'T')
+		usleep(1000);
 	if (!strcmp(how, "thread"))
 		require(!pthread_create(&thread, NULL, exec_given_in_thread, NULL) &&
 			!pthread_join(thread, NULL));
@@ -459,7 +519,14 @@ static void late(void)
 
 static void run_late(void)
 {
+	bool unheard = !strcmp(arguments[0], "unheard");
+
+	/* With the recorder stopped, the hooks cannot tell it of the exec. */
+	arguments += unheard;
+	recorder = unheard ? getppid() : 0;
 	report(start(late), 0);
+	if (unheard)
+		kill(recorder, SIGCONT);
 	do_work(10);
 }
 
@@ -519,7 +586,8 @@ int main(int argc, char **argv)
 		{ "stillborn", stillborn }, { "idle", idle }, { "linger", linger },
 		{ "sandbox", sandbox }, { "run", run }, { "nobody", as_nobody },
 		{ "identity", identity }, { "late", run_late }, { "nagged", nagged },
-		{ "stray", stray }, { "writer", writer },
+		{ "stray", stray }, { "writer", writer }, { "bereaved", bereaved },
+		{ "stopped", stopped },
 	};
 
 	self = argv[0];
