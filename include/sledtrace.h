@@ -285,6 +285,7 @@ struct sledtrace_record_opts {
 	bool ignore_seccomp;
 	bool dry_run;			/* prints the plan to @out_fd */
 	bool compress;
+	const char *const *objects;	/* --object */
 };
 
 struct sledtrace_session;
@@ -448,6 +449,7 @@ struct sledtrace_list_opts {
 	const char *sysroot;
 	bool json;
 	bool hooks;
+	const char *const *objects;
 };
 
 /* Shows the functions of a file or process, and how each can be hooked. */

@@ -102,7 +102,8 @@ def counts_agree_with_the_emulator(arch, name):
 
 
 def armhf_exports_can_be_hooked(file):
-    summary = json.loads(run(SLEDTRACE, "list", "--json", f"{fetched('arm')}/{file}"))["summary"]
+    summary = json.loads(run(SLEDTRACE, "list", "--json", "-f", "*", "-x", "*+0x*",
+                             f"{fetched('arm')}/{file}"))["summary"]
     print(f"# {summary}")
     assert summary["functions"] > 1000 and summary["moved"] >= 0.97 * summary["functions"]
 

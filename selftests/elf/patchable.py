@@ -54,7 +54,8 @@ def stripped_prefix_nops_are_passed_over(arch, count, flags):
 
 
 def stripped_short_sleds_are_refused(arch, count):
-    functions = listed(stripped(arch, compile_with(arch, "gcc", count))).values()
+    functions = [f for f in listed(stripped(arch, compile_with(arch, "gcc", count))).values()
+                 if f["sled"]]
     same(len(functions), len(shape_names()))
     same({f["method"] for f in functions}, {"none"})
 

@@ -30,7 +30,7 @@ def put(source, root, place, program):
 
 def debug_file_is_found(place, flags="-O2 -Wl,--build-id"):
     root, program, debug = split(flags)
-    same(listed(program, "--sysroot", root), {})
+    same({f["symbol"] for f in listed(program, "--sysroot", root).values()}, {None})
     put(debug, root, place, program)
     same(listed(program, "--sysroot", root), listed(build("arm", "gcc", flags)))
 

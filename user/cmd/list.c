@@ -7,6 +7,7 @@ static const struct option_spec options[] = {
 	{ 'p', "pid", "PID", "a running program and all its libraries", INTO_PID(pid) },
 	{ 'f', "function", "GLOB", "only the functions that match", INTO_LIST(functions) },
 	{ 'x', "exclude", "GLOB", "leave out the functions that match", INTO_LIST(exclude) },
+	{ 0, "object", "GLOB", "only the files with such a name", INTO_LIST(objects) },
 	{ 0, "sysroot", "DIR", "look for the symbols of stripped files there",
 	  INTO(sysroot, folder) },
 	OPTION_METHOD,

@@ -68,6 +68,7 @@ static const struct option_spec options[] = {
 	  "trace these functions (default: all with a sled, or else the program's own)",
 	  INTO_LIST(functions) },
 	{ 'x', "exclude", "GLOB", "leave these out; both may be repeated", INTO_LIST(exclude) },
+	{ 0, "object", "GLOB", "only functions of the files with such a name", INTO_LIST(objects) },
 	{ 0, "allow-later", NULL, "let -f name functions of a library yet to be loaded",
 	  INTO(allow_later, flag) },
 	{ 0, "follow", NULL, "trace its children too, and go on after an exec",

@@ -114,6 +114,8 @@ void image__visit_labels(const struct image *image, void (*visit)(u64 address, v
 			 void *context);
 /* Adds a function at each of @addresses (with the Thumb bit); none may be there already. */
 void image__add_unnamed(struct image *image, const u64 *addresses, size_t count);
+/* The same for functions that lack only their names. */
+void image__add_functions(struct image *image, const struct function *functions, size_t count);
 
 /* Calls it FILE+0xADDRESS. */
 void image__name_unnamed(struct image *image, struct function *function);

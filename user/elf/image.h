@@ -23,7 +23,8 @@ struct function {
 	u64 size;		/* 0 if unknown */
 	bool thumb;
 	bool ifunc;		/* an IFUNC resolver: it returns the function of that name */
-	bool unnamed;		/* known only from a sled table; @name is FILE+0xADDRESS */
+	bool unnamed;		/* it has no symbol, and @name is FILE+0xADDRESS */
+	bool discovered;	/* and is known from its code, not from a sled table */
 	bool listed;		/* a hook list names it */
 	bool listed_entry_only;	/* and says that its return address must be left alone */
 	u8 listed_doubts;	/* and these DOUBT_* of its values */

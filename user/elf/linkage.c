@@ -114,6 +114,37 @@ u64 image__dynamic_value_address(const struct image *image, s64 tag)
 	return 0;
 }
 
+u64 image__word(const struct image *image, u64 address)
+{
+	struct code data = {};
+
+	data.bytes = image__bytes(image, address, &data.size);
+	return image->is_64bit ? code__u64(data, 0) : code__u32(data, 0);
+}
+
+u64 image__dynamic_value(const struct image *image, u64 tag)
+{
+	struct extent dynamic = image__segment(image, PT_DYNAMIC);
+	u64 word = image->is_64bit ? 8 : 4, found;
+
+	for (u64 at = 0; at < dynamic.size && (found = image__word(image, dynamic.address + at));
+	     at += 2 * word) {
+		if (found == tag)
+			return image__word(image, dynamic.address + at + word);
+	}
+	return 0;
+}
+
+const char *image__soname(const struct image *image)
+{
+	u64 offset = image__dynamic_value(image, DT_SONAME);
+	size_t size;
+	const u8 *name = image__bytes(image, image__dynamic_value(image, DT_STRTAB) + offset,
+				      &size);
+
+	return offset && name && memchr(name, 0, size) ? (const char *)name : NULL;
+}
+
 /* An attach looks up dozens of names. The file's own hash table leaves out its imports. */
 static void hash_dynamic_symbols(struct image_file *file, Elf_Data *data, size_t names)
 {

@@ -54,6 +54,15 @@ struct extent image__named_extent(const struct image *image, const char *name);
 /* The function that has @name, if only as an alias; or NULL. */
 const struct function *image__function_named(const struct image *image, const char *name);
 
+/* The pointer-sized word of the file at @address; zero if it has none there. */
+u64 image__word(const struct image *image, u64 address);
+
+/* The value of @tag in the dynamic section, or 0. */
+u64 image__dynamic_value(const struct image *image, u64 tag);
+
+/* The name by which programs ask for it, or NULL. */
+const char *image__soname(const struct image *image);
+
 /* Where the dynamic section has the value of @tag, or 0. */
 u64 image__dynamic_value_address(const struct image *image, s64 tag);
 

@@ -41,22 +41,6 @@ static u64 number_at(const struct rebuild *rebuild, u64 address, size_t width)
 	return width == sizeof(u64) ? code__u64(data, 0) : code__u32(data, 0);
 }
 
-static u64 dynamic_value(const struct rebuild *rebuild, u64 tag)
-{
-	struct extent dynamic = image__segment(rebuild->image, PT_DYNAMIC);
-	size_t word = rebuild->word;
-
-	for (u64 at = 0; at < dynamic.size; at += 2 * word) {
-		u64 found = number_at(rebuild, dynamic.address + at, word);
-
-		if (found == tag)
-			return number_at(rebuild, dynamic.address + at + word, word);
-		if (found == DT_NULL)
-			break;
-	}
-	return 0;
-}
-
 /* What does not lie wholly in the file is left out. */
 static bool set_section(struct rebuild *rebuild, size_t index, const char *name, u32 type,
 			struct extent extent)
@@ -90,13 +74,15 @@ static void add_section(struct rebuild *rebuild, const char *name, u32 type, u64
 
 static struct extent table_of(const struct rebuild *rebuild, u64 address_tag, u64 size_tag)
 {
-	return (struct extent){ dynamic_value(rebuild, address_tag), dynamic_value(rebuild, size_tag) };
+	return (struct extent){ image__dynamic_value(rebuild->image, address_tag),
+				image__dynamic_value(rebuild->image, size_tag) };
 }
 
 /* Some linkers count the PLT's relocations among the others too. */
 static void add_relocations(struct rebuild *rebuild)
 {
-	bool addends = dynamic_value(rebuild, DT_RELA) || dynamic_value(rebuild, DT_PLTREL) == DT_RELA;
+	bool addends = image__dynamic_value(rebuild->image, DT_RELA) ||
+		       image__dynamic_value(rebuild->image, DT_PLTREL) == DT_RELA;
 	struct extent plt = table_of(rebuild, DT_JMPREL, DT_PLTRELSZ);
 	struct extent others = addends ? table_of(rebuild, DT_RELA, DT_RELASZ) :
 					 table_of(rebuild, DT_REL, DT_RELSZ);
@@ -126,7 +112,8 @@ static u64 count_gnu_hashed(const struct rebuild *rebuild, u64 table)
 /* If a file exports nothing, only its relocations tell how many symbols it imports. */
 static u64 count_symbols(const struct rebuild *rebuild)
 {
-	u64 hash = dynamic_value(rebuild, DT_HASH), gnu_hash = dynamic_value(rebuild, DT_GNU_HASH);
+	u64 hash = image__dynamic_value(rebuild->image, DT_HASH),
+		   gnu_hash = image__dynamic_value(rebuild->image, DT_GNU_HASH);
 	u64 count = hash ? number_at(rebuild, hash + 4, 4) :
 		    gnu_hash ? count_gnu_hashed(rebuild, gnu_hash) : 0;
 	size_t word = rebuild->word;
@@ -145,7 +132,7 @@ static u64 count_symbols(const struct rebuild *rebuild)
 static void add_dynamic(struct rebuild *rebuild)
 {
 	size_t size = rebuild->image->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-	u64 symbols = dynamic_value(rebuild, DT_SYMTAB);
+	u64 symbols = image__dynamic_value(rebuild->image, DT_SYMTAB);
 
 	add_section(rebuild, ".dynamic", SHT_DYNAMIC, SHF_WRITE, image__segment(rebuild->image, PT_DYNAMIC));
 	add_section(rebuild, ".preinit_array", SHT_PREINIT_ARRAY, SHF_WRITE,

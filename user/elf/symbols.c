@@ -270,7 +270,7 @@ void image__name_unnamed(struct image *image, struct function *function)
 							      function->address));
 }
 
-void image__add_unnamed(struct image *image, const u64 *addresses, size_t count)
+void image__add_functions(struct image *image, const struct function *functions, size_t count)
 {
 	size_t kept = 0;
 
@@ -279,8 +279,7 @@ void image__add_unnamed(struct image *image, const u64 *addresses, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		struct function *function = array_append(image->functions, image->nr_functions);
 
-		function->thumb = image__thumb_bit(image, addresses[i]);
-		function->address = addresses[i] - function->thumb;
+		*function = functions[i];
 		function->unnamed = true;
 		image__name_unnamed(image, function);
 	}
@@ -292,4 +291,16 @@ void image__add_unnamed(struct image *image, const u64 *addresses, size_t count)
 			image->functions[kept++] = image->functions[i];
 	}
 	image->nr_functions = kept;
+}
+
+void image__add_unnamed(struct image *image, const u64 *addresses, size_t count)
+{
+	struct function *functions = zalloc(count, sizeof(*functions));
+
+	for (size_t i = 0; i < count; i++) {
+		functions[i].thumb = image__thumb_bit(image, addresses[i]);
+		functions[i].address = addresses[i] - functions[i].thumb;
+	}
+	image__add_functions(image, functions, count);
+	free(functions);
 }

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "elf/clones.h"
+#include "elf/linkage.h"
 #include "filter/filter.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
@@ -23,8 +24,14 @@ void filter__exclude(struct filter *filter, const char *glob)
 	array_append(filter->exclude, filter->nr_exclude)->glob = glob;
 }
 
+void filter__keep_to_object(struct filter *filter, const char *glob)
+{
+	array_append(filter->objects, filter->nr_objects)->glob = glob;
+}
+
 void filter__free(struct filter *filter)
 {
+	free(filter->objects);
 	free(filter->include);
 	free(filter->exclude);
 	*filter = (struct filter){};
@@ -82,12 +89,85 @@ static void match_symbol(struct filter *filter, const char *symbol, struct verdi
 	free(name);
 }
 
+bool filter__selects_image(struct filter *filter, const struct image *image)
+{
+	const char *names[] = { basename(image->path), image->path, image__soname(image) };
+	bool any = !filter->nr_objects;
+
+	for (size_t i = 0; i < filter->nr_objects; i++) {
+		struct pattern *pattern = &filter->objects[i];
+		bool is_path = strchr(pattern->glob, '/');
+
+		any |= match_patterns(pattern, 1, names[is_path], NULL) ||
+		       (names[2] && match_patterns(pattern, 1, names[2], NULL));
+	}
+	return any;
+}
+
+/* The plus of FILE+0xADDRESS in @glob, or NULL. Without one, 's*' would be all of "server". */
+static const char *address_mark(const char *glob)
+{
+	const char *plus = strrchr(glob, '+');
+
+	return plus && (plus[1] == '0' || plus[1] == '*') ? plus : NULL;
+}
+
+static bool matches_everything(const char *glob)
+{
+	return *glob && !glob[strspn(glob, "*")];
+}
+
+static bool excludes_every_address(const struct filter *filter, const struct image *image)
+{
+	char *start = str_format("%s+0x", basename(image->path));
+	bool found = false;
+
+	for (size_t i = 0; i < filter->nr_exclude; i++) {
+		const char *glob = filter->exclude[i].glob;
+
+		found |= address_mark(glob) && glob[strlen(glob) - 1] == '*' &&
+			 !fnmatch(glob, start, 0);
+	}
+	free(start);
+	return found;
+}
+
+bool filter__wants_discovered(const struct filter *filter, const struct image *image)
+{
+	bool wants = false;
+
+	for (size_t i = 0; i < filter->nr_include && !wants; i++) {
+		const char *glob = filter->include[i].glob, *plus = address_mark(glob);
+		char *file = plus ? str_format("%.*s", (int)(plus - glob), glob) : NULL;
+
+		wants = file ? !fnmatch(file, basename(image->path), 0) ||
+			       !strcmp(file, basename(image->path)) : matches_everything(glob);
+		free(file);
+	}
+	return wants && !excludes_every_address(filter, image);
+}
+
+static bool match_address(struct pattern *patterns, size_t count, const char *name)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (matches_everything(patterns[i].glob) || address_mark(patterns[i].glob))
+			any |= match_patterns(&patterns[i], 1, name, NULL);
+	}
+	return any;
+}
+
 bool filter__selects(struct filter *filter, const struct function *function)
 {
 	struct verdict verdict = { .included = !filter->nr_include };
 
 	if (!filter->nr_include && !filter->nr_exclude)
 		return true;
+	if (function->discovered)
+		return (verdict.included ||
+			match_address(filter->include, filter->nr_include, function->name)) &&
+		       !match_address(filter->exclude, filter->nr_exclude, function->name);
 	match_symbol(filter, function->name, &verdict);
 	for (size_t i = 0; i < function->nr_aliases; i++)
 		match_symbol(filter, function->aliases[i], &verdict);
@@ -137,6 +217,12 @@ int filter__check_matched(const struct filter *filter, const char *where)
 {
 	int err = 0;
 
+	for (size_t i = 0; i < filter->nr_objects; i++) {
+		if (!filter->objects[i].matched)
+			return log_error(ENOENT, "--object: no file of %s matches '%s'\n"
+					 "give the name of the program or of a library, as 'sledtrace list' shows it",
+					 where, filter->objects[i].glob);
+	}
 	for (size_t i = 0; i < filter->nr_include; i++) {
 		if (!filter->include[i].matched)
 			err = log_error(ENOENT, "no function in %s matches '%s'", where,

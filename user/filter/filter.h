@@ -18,11 +18,23 @@ struct filter {
 	size_t nr_include;
 	struct pattern *exclude;
 	size_t nr_exclude;
+	struct pattern *objects;	/* of --object */
+	size_t nr_objects;
 };
 
 void filter__include(struct filter *filter, const char *glob);
 void filter__exclude(struct filter *filter, const char *glob);
+void filter__keep_to_object(struct filter *filter, const char *glob);
 void filter__free(struct filter *filter);
+
+/*
+ * True if @image matches some --object, by its base name, its path or its soname, or there is
+ * none.
+ */
+bool filter__selects_image(struct filter *filter, const struct image *image);
+
+/* Whether some -f may select functions of @image that only a search of its code would find. */
+bool filter__wants_discovered(const struct filter *filter, const struct image *image);
 
 /* True if @function matches no -x, and matches some -f or there is no -f. */
 bool filter__selects(struct filter *filter, const struct function *function);
@@ -36,7 +48,10 @@ bool filter__selects_source_name(struct filter *filter, const char *symbol);
 /* Whether some -f stands for more than one name. */
 bool filter__has_wildcard(const struct filter *filter);
 
-/* Reports each -f that has matched nothing in @where, and returns -ENOENT if there is one. */
+/*
+ * Reports each -f and --object that has matched nothing in @where, and returns -ENOENT if there
+ * is one.
+ */
 int filter__check_matched(const struct filter *filter, const char *where);
 
 #endif

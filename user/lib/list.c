@@ -40,6 +40,8 @@ static int write_hooks(struct list_request *request, const struct image *image,
 	int err = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		if (rows[i].function->discovered)
+			continue;
 		if (rows[i].kind == HOOK_REFUSED && !rows[i].function->ifunc) {
 			request->nr_left_out++;
 			continue;
@@ -88,6 +90,16 @@ static int finish(struct list_request *request, const char *where)
 	return err;
 }
 
+/* A hook list has only what has a name. */
+static bool is_listed(struct list_request *request, struct image *image)
+{
+	if (!filter__selects_image(&request->filter, image))
+		return false;
+	if (!request->filter.nr_include && !request->hooks)
+		image__discover(image);
+	return true;
+}
+
 static int list_file(struct list_request *request, const char *path)
 {
 	struct image *image;
@@ -98,8 +110,11 @@ static int list_file(struct list_request *request, const char *path)
 	err = image__add_sources(image, &request->sources);
 	if (!err) {
 		image__find_sleds(image);
-		image__prepare(image, &request->filter, request->method);
-		err = list_image(request, image) ?: finish(request, path);
+		if (is_listed(request, image)) {
+			image__prepare(image, &request->filter, request->method);
+			err = list_image(request, image);
+		}
+		err = err ?: finish(request, path);
 	}
 	image__close(image);
 	return err;
@@ -116,6 +131,8 @@ static int list_process(struct list_request *request)
 	for (size_t i = 0; i < process->nr_objects && !err; i++) {
 		const struct object *object = &process->objects[i];
 
+		if (!is_listed(request, object->image))
+			continue;
 		/* The process that takes a hook list may choose other implementations. */
 		if (request->hooks)
 			image__prepare(object->image, &request->filter, request->method);
@@ -148,6 +165,8 @@ static int list(const void *given, const struct sledtrace_io *io __maybe_unused)
 		return option_error("give --json or --hooks, not both");
 
 	filter__add_lists(&request.filter, opts->functions, opts->exclude);
+	for_each_string(glob, opts->objects)
+		filter__keep_to_object(&request.filter, *glob);
 	err = request.pid ? list_process(&request) : list_file(&request, opts->path);
 	filter__free(&request.filter);
 	return err;

@@ -152,6 +152,8 @@ static int add_lists(struct record_options *options, const struct sledtrace_reco
 
 	add_processes(options, opts);
 	filter__add_lists(&options->filter, opts->functions, opts->exclude);
+	for_each_string(glob, opts->objects)
+		filter__keep_to_object(&options->filter, *glob);
 	select_calls(options, opts);
 	for (size_t i = 0; i < opts->nr_triggers; i++)
 		*array_append(options->triggers, options->nr_triggers) = (struct trigger){

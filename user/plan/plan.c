@@ -133,7 +133,7 @@ static bool names_functions(const struct process *process, const struct filter *
 
 static bool has_choice(const struct process *process, const struct filter *filter)
 {
-	bool chosen = names_functions(process, filter);
+	bool chosen = names_functions(process, filter) || filter->nr_objects;
 
 	for (size_t i = 0; i < process->nr_objects; i++)
 		chosen |= has_sleds(process->objects[i].image);
@@ -144,11 +144,14 @@ static int explain_no_hooks(const struct plan *plan, const struct filter *filter
 {
 	const struct image *program = plan->process->objects[0].image;
 
+	if (filter->nr_objects && !filter->nr_exclude)
+		return log_error(ENOENT, "nothing to trace: the files of --object have none of the chosen functions");
 	if (has_choice(plan->process, filter) || (plan->chose_own && filter->nr_exclude))
 		return log_error(ENOENT, "nothing to trace: -x excludes every chosen function");
 	return log_error(ENOENT, "%s and its libraries have no sleds%s\n"
 			 "name the functions with -f, or rebuild with %s", program->path,
-			 plan->chose_own ? ", and it has no symbols" : "", native.sled_flag);
+			 plan->chose_own ? ", and no function can be found in it" : "",
+			 native.sled_flag);
 }
 
 static bool is_chosen(const struct process *process, struct filter *filter,
@@ -207,50 +210,57 @@ static void add_chosen(struct plan *plan, const struct object *object, struct fi
 	note_vanished(plan, object, first);
 }
 
-static int add_object(struct plan *plan, const struct object *object, struct filter *filter,
-		      enum plan_method method)
+/* Nobody has named these, so none gets a uprobe, and an IFUNC's resolver is not run. */
+static void add_own_functions(struct plan *plan, const struct object *object, struct filter *filter)
 {
-	const struct image *image = object->image;
-	int err = 0;
+	size_t first = plan->nr_hooks;
 
-	if (image->machine != native.machine)
-		return 0;
-	if (filter->nr_include || has_listed(image))
-		err = object__prepare(plan->process, object, filter, method);
-	add_chosen(plan, object, filter, method);
-	return err;
-}
-
-/* Nobody has asked for these, so none gets a uprobe, and an IFUNC's resolver is not run. */
-static void add_own_functions(struct plan *plan, struct filter *filter)
-{
-	const struct object *program = &plan->process->objects[0];
-
-	plan->chose_own = true;
-	image__prepare(program->image, filter, METHOD_PATCH);
-	for (size_t i = 0; i < program->image->nr_functions; i++) {
-		const struct function *function = &program->image->functions[i];
+	image__discover(object->image);
+	image__prepare(object->image, filter, METHOD_PATCH);
+	for (size_t i = 0; i < object->image->nr_functions; i++) {
+		const struct function *function = &object->image->functions[i];
 
 		if (!function->ifunc && symbol__piece(function->name, NULL) != PIECE_COLD &&
 		    filter__selects(filter, function))
-			add_hook(plan, program, function, filter, METHOD_PATCH);
+			add_hook(plan, object, function, filter, METHOD_PATCH);
 	}
-	note_vanished(plan, program, 0);
+	note_vanished(plan, object, first);
+}
+
+/* --object alone chooses among a file's functions as no option does among the program's. */
+static bool is_wanted_whole(const struct plan *plan, const struct filter *filter,
+			    const struct image *image)
+{
+	return filter->nr_objects && !names_functions(plan->process, filter) && !has_sleds(image);
+}
+
+static int add_object(struct plan *plan, const struct object *object, struct filter *filter,
+		      enum plan_method method)
+{
+	struct image *image = object->image;
+	bool is_named = filter->nr_include || has_listed(image);
+	int err = 0;
+
+	if (image->machine != native.machine || !filter__selects_image(filter, image))
+		return 0;
+	if (is_wanted_whole(plan, filter, image)) {
+		add_own_functions(plan, object, filter);
+		return 0;
+	}
+	if (is_named && plan->late)
+		image__prepare(image, filter, method);
+	else if (is_named)
+		err = object__prepare(plan->process, object, filter, method);
+	add_chosen(plan, object, filter, method);
+	return err;
 }
 
 void plan__add_late(struct plan *plan, size_t first, struct filter *filter)
 {
 	plan->late = true;
 	plan->first_new = first;
-	for (size_t i = first; i < plan->process->nr_objects; i++) {
-		const struct object *object = &plan->process->objects[i];
-
-		if (object->image->machine != native.machine)
-			continue;
-		if (filter->nr_include || has_listed(object->image))
-			image__prepare(object->image, filter, METHOD_PATCH);
-		add_chosen(plan, object, filter, METHOD_PATCH);
-	}
+	for (size_t i = first; i < plan->process->nr_objects; i++)
+		add_object(plan, &plan->process->objects[i], filter, METHOD_PATCH);
 }
 
 /* One place takes one branch. */
@@ -290,8 +300,9 @@ int plan__init(struct plan *plan, struct process *process, struct filter *filter
 		err = add_object(plan, &process->objects[i], filter, method);
 	if (err)
 		return err;
-	if (plan->may_choose_own && !has_choice(process, filter))
-		add_own_functions(plan, filter);
+	plan->chose_own = plan->may_choose_own && !has_choice(process, filter);
+	if (plan->chose_own)
+		add_own_functions(plan, &process->objects[0], filter);
 	plan->loader = loader__find(process);
 	if (loader__is_watched(plan->loader))
 		make_way_for_loader(plan);

@@ -35,6 +35,7 @@ static void forget_functions(struct image *image)
 	findings->nr_mcounts = 0;
 	findings->mcounts_sought = false;
 	findings->sleds_found = false;
+	findings->surveyed = false;
 	findings->moves_planned = false;
 }
 

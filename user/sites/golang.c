@@ -29,7 +29,7 @@ struct retry {
 	bool restarts;
 };
 
-struct survey {
+struct go_survey {
 	const struct image *image;
 	bool *cramped;		/* for each function: one that has no check leads to it */
 };
@@ -84,7 +84,7 @@ static bool is_low_level(const char *name)
 
 static void note_caller(const struct branch *branch, void *context)
 {
-	const struct survey *survey = context;
+	const struct go_survey *survey = context;
 	const struct function *callee, *caller;
 
 	if (branch->from_thumb || (branch->kind != BRANCH_CALL && branch->kind != BRANCH_JUMP))
@@ -113,7 +113,7 @@ static const char *place_after_check(const struct image *image, struct function 
 	return NULL;
 }
 
-static const char *hook_problem(const struct survey *survey, struct function *function)
+static const char *hook_problem(const struct go_survey *survey, struct function *function)
 {
 	struct site_info *info = edit_site_info(function);
 	const struct image *image = survey->image;
@@ -133,7 +133,7 @@ static const char *hook_problem(const struct survey *survey, struct function *fu
 	return go->may_fault(info->sites) ? MAY_FAULT : NULL;
 }
 
-static void plan_function(const struct survey *survey, struct function *function)
+static void plan_function(const struct go_survey *survey, struct function *function)
 {
 	struct site_info *info = edit_site_info(function);
 
@@ -157,7 +157,7 @@ static void find_go_text(const struct image *image, u64 *start, u64 *end)
 
 void image__plan_go_moves(struct image *image, const struct outline *outline)
 {
-	struct survey survey = { .image = image };
+	struct go_survey survey = { .image = image };
 	u64 start, end;
 
 	if (!image__arch(image)->go || !image__is_go(image))

@@ -117,7 +117,7 @@ static const char *problem_by_symbol(const struct image *image, const struct fun
 		return image__arch(image)->no_uprobes_problem;
 	if (function->thumb)
 		return "it is Thumb code, which a uprobe would crash; rebuild with -fpatchable-function-entry=2 (C), -pg (C++) or -marm";
-	if (function->unnamed && !site_info(function)->nr_sites)
+	if (function->unnamed && !function->discovered && !site_info(function)->nr_sites)
 		return NO_SYMBOL_PROBLEM;
 	if (function->ifunc)
 		return IFUNC_PROBLEM;

@@ -19,6 +19,8 @@ static bool selects_any_without_site(const struct image *image, struct filter *f
 
 void image__prepare(struct image *image, struct filter *filter, enum plan_method method)
 {
+	if (filter__wants_discovered(filter, image))
+		image__discover(image);
 	if (method != METHOD_UPROBE && selects_any_without_site(image, filter))
 		image__plan_moves(image);
 }

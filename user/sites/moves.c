@@ -276,7 +276,7 @@ static void check_label(u64 address, void *context)
 
 static const char *problem_by_symbol(const struct image *image, const struct function *function)
 {
-	if (function->unnamed)
+	if (function->unnamed && !function->discovered)
 		return NO_SYMBOL_PROBLEM;
 	if (function->ifunc)
 		return IFUNC_PROBLEM;

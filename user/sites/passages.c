@@ -141,14 +141,22 @@ static bool pass_call(struct walk *walk, struct walk_path *path, struct tracked 
 		walk->thrown = *tracker;
 	walk->has_called = true;
 	path->after_call = path->address;
+	if (walk->body && !body__passes_call(walk, path, is_known(walk, target) ? target.number : 0,
+					     target.kind == TRACKED_SLOT))
+		return false;
 	return !map__find(walk->dead_ends, path->address);
 }
 
 void walk__jump(struct walk *walk, const struct walk_path *path, u64 target)
 {
+	bool is_tail;
+
 	if (walk__holds(walk, target)) {
 		walk__fork(walk, path, target);
-	} else if (is_as_on_entry(walk, &path->tracker)) {
+		return;
+	}
+	is_tail = is_as_on_entry(walk, &path->tracker);
+	if (walk->body ? body__leaves(walk, target, is_tail) : is_tail) {
 		check_exit(walk, &path->tracker, 0);
 		note_transfer(walk, &path->tracker, (struct tracked){ target, TRACKED_ADDRESS, 0 }, true);
 	} else {
@@ -223,6 +231,7 @@ bool walk__pass(struct walk *walk, struct walk_path *path, const struct effects 
 
 	walk->has_forked |= effects->passage == PASS_BRANCH;
 	tracking->routine->has_exit |= returns;
+	walk->has_returned |= returns;
 	if (returns)
 		check_exit(walk, &path->tracker, REGISTER_BIT(effects->actions[0].base));
 	else if (effects->passage == PASS_TABLE)

@@ -42,6 +42,7 @@ struct findings {
 	bool mcounts_sought;
 	bool imports_mcount;
 	bool sleds_found;
+	bool surveyed;			/* see discovery/ */
 	bool moves_planned;
 	bool fingerprints_sought;
 	bool syscalls_sought;

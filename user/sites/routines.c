@@ -25,17 +25,10 @@ static struct extent find_text(const struct image *image)
 	return (struct extent){ start, end ? end - start : 0 };
 }
 
-static u64 word_at(const struct image *image, u64 address)
-{
-	struct code data = {};
-
-	data.bytes = image__bytes(image, address, &data.size);
-	return image->is_64bit ? code__u64(data, 0) : code__u32(data, 0);
-}
-
 static u64 relocated_word(const struct image *image, const struct relocation *relocation)
 {
-	return relocation->has_addend ? relocation->addend : word_at(image, relocation->address);
+	return relocation->has_addend ? relocation->addend :
+	       image__word(image, relocation->address);
 }
 
 /* A variable may start as a pointer to a function, and be changed. */
@@ -74,14 +67,14 @@ static void note_fixed_slots(struct routines *routines)
 
 	image__bytes(image, routines->got.address, &size);
 	for (u64 at = 0; at < min(routines->got.size, (u64)size); at += image->is_64bit ? 8 : 4) {
-		u64 slot = routines->got.address + at, target = word_at(image, slot);
+		u64 slot = routines->got.address + at, target = image__word(image, slot);
 
 		if (!map__find(&routines->bindings, slot) && extent__holds(routines->text, target))
 			map__get(&routines->locals, slot)->number = target;
 	}
 }
 
-static struct routines *routines_of(const struct image *image)
+struct routines *image__routines(const struct image *image)
 {
 	struct routines *routines = image__findings(image)->routines;
 	struct frames *frames;
@@ -172,7 +165,7 @@ static bool is_nameless_swapcontext(const struct image *image, u64 address)
 
 const struct routine *image__routine(const struct image *image, u64 address, u8 lent)
 {
-	struct routines *routines = routines_of(image);
+	struct routines *routines = image__routines(image);
 	struct map_entry *entry = map__get(&routines->found, routine_key(address, lent));
 	const struct function *function;
 	struct routine *routine;
@@ -196,7 +189,7 @@ const struct routine *image__routine(const struct image *image, u64 address, u8 
 
 struct function *image__function_of(struct image *image, const struct routine *routine, const char *name)
 {
-	struct routines *routines = routines_of(image);
+	struct routines *routines = image__routines(image);
 	struct function *function = function_from(image, routine->address);
 	u64 thumb = image__thumb_bit(image, routine->address), start = routine->address - thumb;
 	struct map_entry *entry;
@@ -221,14 +214,14 @@ struct function *image__function_of(struct image *image, const struct routine *r
 
 const struct binding *image__binding(const struct image *image, u64 slot)
 {
-	const struct map_entry *entry = map__find(&routines_of(image)->bindings, slot);
+	const struct map_entry *entry = map__find(&image__routines(image)->bindings, slot);
 
 	return entry ? entry->pointer : NULL;
 }
 
 bool image__may_start_routine(const struct image *image, u64 address)
 {
-	const struct routines *routines = routines_of(image);
+	const struct routines *routines = image__routines(image);
 	const struct arch *arch = image__arch(image);
 	u64 start = address - image__thumb_bit(image, address);
 	const struct function *function;
@@ -279,14 +272,14 @@ static void offer_words(const struct reference_search *search, bool is_fixed)
 		    header.sh_flags & SHF_EXECINSTR || !(is_fixed || header.sh_flags & SHF_WRITE))
 			continue;
 		for (u64 at = -header.sh_addr % word; at + word <= header.sh_size; at += word)
-			offer(search, word_at(image, header.sh_addr + at), true);
+			offer(search, image__word(image, header.sh_addr + at), true);
 	}
 }
 
 void image__visit_routines(const struct image *image,
 			   void (*visit)(u64 address, bool is_exposed, void *context), void *context)
 {
-	const struct routines *routines = routines_of(image);
+	const struct routines *routines = image__routines(image);
 	const struct frames *frames = &routines->outline.frames;
 	struct reference_search search = { image, visit, context };
 
@@ -321,7 +314,7 @@ static void match_pointer(u64 address, bool is_exposed, void *context)
 
 bool image__refers_to(const struct image *image, const struct function *function)
 {
-	const struct routines *routines = routines_of(image);
+	const struct routines *routines = image__routines(image);
 	struct referent referent = { .address = function->address | function->thumb };
 	struct code text = image__code(image, image__named_extent(image, ".text").address, false);
 	u32 literal = referent.address;
@@ -335,7 +328,7 @@ bool image__refers_to(const struct image *image, const struct function *function
 void image__visit_pointer_imports(const struct image *image,
 				  void (*visit)(const char *name, void *context), void *context)
 {
-	map__for_each(&routines_of(image)->bindings, entry) {
+	map__for_each(&image__routines(image)->bindings, entry) {
 		const struct binding *binding = entry->pointer;
 
 		if (binding->name && binding->is_pointer)

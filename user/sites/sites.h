@@ -37,6 +37,9 @@ static inline const struct site_info *site_info(const struct function *function)
 /* Fills in each function's sled, sites and problem. It may add functions, and move them all. */
 void image__find_sleds(struct image *image);
 
+/* Adds the functions that have no symbol, but are certain. It may move all the others. */
+void image__discover(struct image *image);
+
 /* Gives a site to each function that has none, where that can be proved safe. */
 void image__plan_moves(struct image *image);
 

@@ -10,6 +10,9 @@
 
 #define MAX_CASES 4096
 
+/* A body's cases lie together. After this many bytes of other code, another function has begun. */
+#define MAX_BYTES_BETWEEN_CASES 512
+
 void walk__add_switch(struct walk *walk, const struct walk_path *path, bool may_be_tail)
 {
 	*array_append(walk->switches, walk->nr_switches) = *path;
@@ -94,6 +97,8 @@ static bool take_in_cold_part(struct walk *walk, u64 address)
 	const struct unwind_entry *frame = outline__frame_at(&walk->routines->outline, address);
 	const struct function *function = image__function_at(walk->tracking.image, address);
 
+	if (walk->body)
+		body__may_have_case(walk, address);
 	if (!(frame && frame->starts_inside && frame->address == address) &&
 	    !(function && strstr(function->name, ".cold")))
 		return false;
@@ -132,6 +137,8 @@ bool walk__follow_switch(struct walk *walk, const struct walk_path *path, u64 ba
 		    follow_inline_table(walk, path, table, false))
 			return true;
 		follow_branches(walk, path, table);
+		if (walk->body && table.address == path->address + 4)
+			return true;
 	} else if (!is_label(walk, base) && !read_distant_table(walk, table, true) &&
 		   !read_distant_table(walk, table, false)) {
 		return false;
@@ -163,6 +170,7 @@ void walk__follow_cases(struct walk *walk, struct extent part, bool only_listed)
 {
 	u64 thumb = image__thumb_bit(walk->tracking.image, walk->tracking.routine->address);
 	u64 step = arch__alignment(image__arch(walk->tracking.image), thumb);
+	u64 last_met = part.address;
 
 	for (u64 at = part.address; extent__holds(part, at) && !walk->is_spoilt;) {
 		const struct map_entry *listed = map__find(&walk->cases, at | thumb);
@@ -174,6 +182,10 @@ void walk__follow_cases(struct walk *walk, struct extent part, bool only_listed)
 			return;
 		}
 		walk->routines->steps_left--;
+		if (size)
+			last_met = at;
+		else if (!walk->has_bounds && at - last_met > MAX_BYTES_BETWEEN_CASES)
+			return;
 		if (!size) {
 			size = walk__decode(walk, at | thumb, 0, &effects);
 			if (listed)

@@ -11,7 +11,6 @@
 #include "util/alloc.h"
 #include "util/search.h"
 
-#define MAX_SIGNATURES	14
 #define MAX_PASSES	64
 
 /* A routine that takes more has been mistaken for something else. */
@@ -19,15 +18,6 @@
 
 /* Fewer will do for one that has no known end and already makes no sense. */
 #define MAX_STRAY_STEPS	(1 << 12)
-
-struct walk_place {
-	u64 after_call;		/* as in the first path that came here */
-	s32 depth;		/* likewise */
-	u32 size;
-	u32 signatures[MAX_SIGNATURES];
-	u8 nr_signatures;
-	bool is_data;
-};
 
 static u64 plain(const struct walk *walk, u64 address)
 {
@@ -171,6 +161,8 @@ static bool apply(struct walk *walk, struct walk_path *path, const struct effect
 	struct tracking *tracking = &walk->tracking;
 
 	tracker__apply(&path->tracker, tracking, effects);
+	if (walk->body)
+		body__step(walk, path, effects);
 	if (tracking->literal_size && walk__holds(walk, tracking->literal))
 		walk__mark_data(walk, tracking->literal, tracking->literal_size);
 	if (!effects->keeps_flags || effects->passage == PASS_CALL)
@@ -259,6 +251,8 @@ static bool step(struct walk *walk, struct walk_path *path)
 	}
 	if (!apply_if(walk, path, &effects))
 		return false;
+	if (walk->body && !path->after_call && !path->is_guess)
+		place_at(walk, here)->runs_on = true;
 	if (!is_part_end(walk, here + size))
 		return true;
 	/* Assembly may run on into the next function. */
@@ -311,6 +305,8 @@ static void start(struct walk *walk, u8 lent)
 		walk->parts[walk->nr_parts++] =
 			(struct extent){ address, outline__start_after(outline, address) - address };
 	tracker__start(&first.tracker, &walk->tracking, lent);
+	if (walk->body)
+		body__begin(walk, &first.tracker);
 	walk__fork(walk, &first, walk->tracking.routine->address);
 }
 
@@ -329,18 +325,32 @@ static void drop_own_addresses(const struct walk *walk)
 	routine->nr_taken = count;
 }
 
+/* What lies in a part with no known end may be another function's, unless that is a body. */
+static void follow_all(struct walk *walk)
+{
+	size_t first = !walk->has_bounds && !walk->body;
+
+	follow_pending(walk);
+	for (size_t i = first; i < walk->nr_parts && walk->has_called; i++)
+		follow_landing_pads(walk, walk->parts[i]);
+	if (walk->body)
+		body__meet_cases(walk);
+	for (size_t i = first; i < walk->nr_parts && walk->cases.count; i++)
+		walk__follow_cases(walk, walk->parts[i], true);
+	if (walk->body && !walk->has_bounds && !body__settle(walk))
+		return;
+	for (size_t i = first; i < walk->nr_parts && walk->nr_switches; i++)
+		walk__follow_cases(walk, walk->parts[i], false);
+	if (walk->body && walk->has_bounds)
+		body__settle(walk);
+}
+
 static void make_pass(struct walk *walk, u8 lent)
 {
 	struct routine *routine = walk->tracking.routine;
 
 	start(walk, lent);
-	follow_pending(walk);
-	for (size_t i = !walk->has_bounds; i < walk->nr_parts && walk->has_called; i++)
-		follow_landing_pads(walk, walk->parts[i]);
-	for (size_t i = !walk->has_bounds; i < walk->nr_parts && walk->cases.count; i++)
-		walk__follow_cases(walk, walk->parts[i], true);
-	for (size_t i = !walk->has_bounds; i < walk->nr_parts && walk->nr_switches; i++)
-		walk__follow_cases(walk, walk->parts[i], false);
+	follow_all(walk);
 
 	/* Only the first of the paths that meet is followed, and another may bring another target. */
 	routine->jumps_anywhere |= walk->has_guessed_tail && walk->has_forked;
@@ -355,7 +365,8 @@ static void make_pass(struct walk *walk, u8 lent)
 	map__clear(&walk->cases);
 }
 
-void routine__walk(struct routine *routine, struct routines *routines, u8 lent)
+static void make_passes(struct routine *routine, struct routines *routines, u8 lent,
+			struct body *body)
 {
 	const struct image *image = routines->outline.image;
 	struct map dead_ends = {};
@@ -375,6 +386,7 @@ void routine__walk(struct routine *routine, struct routines *routines, u8 lent)
 			},
 			.routines = routines,
 			.dead_ends = &dead_ends,
+			.body = body,
 		};
 
 		free(routine->transfers);
@@ -385,9 +397,21 @@ void routine__walk(struct routine *routine, struct routines *routines, u8 lent)
 	}
 	if (is_spoilt)
 		routine__note(routine, RETURN_UNKNOWN);
+	map__clear(&dead_ends);
+}
+
+void routine__walk_body(struct routine *routine, struct routines *routines, struct body *body)
+{
+	make_passes(routine, routines, NOTHING_LENT, body);
+}
+
+void routine__walk(struct routine *routine, struct routines *routines, u8 lent)
+{
+	const struct image *image = routines->outline.image;
+
+	make_passes(routine, routines, lent, NULL);
 	/* It may be data, or a label: then what it seems to call and to look at means nothing. */
 	if (routine->use >= RETURN_UNKNOWN && !image__function_at(image, routine->address))
 		*routine = (struct routine){ routine->address, routine->transfers, 0, routine->taken, 0,
 					     .use = routine->use };
-	map__clear(&dead_ends);
 }

@@ -25,6 +25,18 @@ struct routines {
 /* A function's own code, and the parts that the compiler has moved away. */
 #define MAX_PARTS 8
 
+#define MAX_SIGNATURES 14
+
+struct walk_place {
+	u64 after_call;		/* as in the first path that came here */
+	s32 depth;		/* likewise */
+	u32 size;
+	u32 signatures[MAX_SIGNATURES];
+	u8 nr_signatures;
+	bool is_data;
+	bool runs_on;		/* into the next instruction, and not as a call may */
+};
+
 /**
  * struct walk_path - a place that is still to be followed
  * @tracker: what is known there
@@ -61,9 +73,11 @@ struct walk_path {
  * @places: see @visits
  * @nr_places: how many
  * @dead_ends: the return addresses of calls that were found not to return; they outlast a pass
+ * @body: what the search for functions has the walk for, or NULL
  * @steps: the instructions that have been followed
  * @has_bounds: a symbol or a table says where the first part ends
  * @has_called: @thrown is set
+ * @has_returned: some path has
  * @has_forked: there is more than one path
  * @has_guessed_tail: the target of a tail call was taken from a register
  * @is_spoilt: it has gone past a new dead end, and must start again
@@ -83,16 +97,22 @@ struct walk {
 	struct walk_place *places;
 	size_t nr_places;
 	struct map *dead_ends;
+	struct body *body;
 	size_t steps;
 	bool has_bounds;
 	bool has_called;
+	bool has_returned;
 	bool has_forked;
 	bool has_guessed_tail;
 	bool is_spoilt;
 };
 
+/* routines.c */
+struct routines *image__routines(const struct image *image);
+
 /* walk.c: fills in @routine, which has only its address. */
 void routine__walk(struct routine *routine, struct routines *routines, u8 lent);
+void routine__walk_body(struct routine *routine, struct routines *routines, struct body *body);
 void walk__fork(struct walk *walk, const struct walk_path *path, u64 address);
 void walk__mark_data(struct walk *walk, u64 address, u32 size);
 bool walk__holds(const struct walk *walk, u64 address);
@@ -123,5 +143,22 @@ void walk__add_switch(struct walk *walk, const struct walk_path *path, bool may_
 
 /* switches.c: follows the code in @part that nothing else has led to. */
 void walk__follow_cases(struct walk *walk, struct extent part, bool only_listed);
+
+/*
+ * discovery/body.c: a walk that has a body calls these as it goes. A @target may be 0 if
+ * unknown.
+ */
+void body__begin(struct walk *walk, struct tracker *tracker);
+void body__step(struct walk *walk, const struct walk_path *path, const struct effects *effects);
+bool body__passes_call(struct walk *walk, const struct walk_path *path, u64 target,
+		       bool through_slot);
+void body__may_have_case(struct walk *walk, u64 target);
+void body__meet_cases(struct walk *walk);
+
+/* discovery/body.c: for a jump out of bounds. Whether it is a tail call, and no way round. */
+bool body__leaves(struct walk *walk, u64 target, bool may_be_tail);
+
+/* discovery/body.c: takes what has been met for the body. Whether the rest is worth a guess. */
+bool body__settle(struct walk *walk);
 
 #endif
