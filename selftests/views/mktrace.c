@@ -43,11 +43,19 @@ static char *string(void)
 	return bytes(&size);
 }
 
+static u64 resolution_ps = 16000;
+
+static int set_resolution(struct trace_writer *writer __maybe_unused)
+{
+	resolution_ps = number();
+	return 0;
+}
+
 static int put_info(struct trace_writer *writer)
 {
 	struct trace_info info = {
 		.pid = 100, .kernel = "6.1.0", .attach = "module", .transport = "perf",
-		.clock = "test", .resolution_ps = 16000, .overhead_ps = 95500,
+		.clock = "test", .resolution_ps = resolution_ps, .overhead_ps = 95500,
 		.start_unix_ns = 1700000000 * NSEC_PER_SEC, .stall_ns = 250000,
 	};
 
@@ -222,7 +230,7 @@ static int run_line(struct trace_writer *writer, const char *verb)
 		{ "mark", put_mark }, { "process", put_process }, { "stream", put_stream },
 		{ "thread_of", put_thread_of }, { "exit", put_exit },
 		{ "commit", commit }, { "say", say }, { "costs", put_costs },
-		{ "drop", put_drop },
+		{ "drop", put_drop }, { "resolution", set_resolution },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {

@@ -5,6 +5,7 @@
  */
 #include "util/alloc.h"
 #include "util/log.h"
+#include "view/coarse.h"
 #include "view/columns.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -18,6 +19,7 @@ struct amount {
 	u64 measured, corrected;	/* times are in the unit, since the clocks may differ */
 	u64 value;			/* the one of those that is shown */
 	bool partial;
+	bool coarse;			/* too short for the clock */
 };
 
 struct change {
@@ -70,7 +72,7 @@ static struct amount amount_of(const struct comparison *comparison, u64 measured
 			       bool partial)
 {
 	return (struct amount){
-		measured, corrected, comparison->corrects ? corrected : measured, partial
+		measured, corrected, comparison->corrects ? corrected : measured, partial, false
 	};
 }
 
@@ -101,6 +103,11 @@ static void add_side(struct comparison *comparison, enum side side, const struct
 			amount_of(comparison, trace__scale(rows->trace, stats->self),
 				  trace__scale(rows->trace, stats__corrected_self(stats)),
 				  stats->self_partial);
+		for (int figure = TOTAL; figure <= SELF; figure++) {
+			struct amount *amount = &change->amounts[figure][side];
+
+			amount->coarse = is_too_short(rows->trace, amount->value, stats__calls(stats));
+		}
 	}
 }
 
@@ -126,6 +133,7 @@ static void absorb(struct change *change, const struct change *other)
 			change->amounts[i][side].corrected += other->amounts[i][side].corrected;
 			change->amounts[i][side].value += other->amounts[i][side].value;
 			change->amounts[i][side].partial |= other->amounts[i][side].partial;
+			change->amounts[i][side].coarse |= other->amounts[i][side].coarse;
 		}
 	}
 }
@@ -204,7 +212,8 @@ static void add_figure(struct cells *cells, enum trace_unit unit, enum figure fi
 {
 	static const char *const bounds[2][2] = { { "", ">" }, { "<", "?" } };
 	const struct amount *old = &amounts[OLD], *new = &amounts[NEW];
-	const char *mark = estimate_mark(new->partial ? ">" : "", amount__is_estimate(new));
+	bool is_rough = amount__is_estimate(new) || new->coarse;
+	const char *mark = estimate_mark(new->partial ? ">" : "", is_rough);
 	bool fell = new->value < old->value;
 	/* Rounding must keep a bound true, and a greater size is a lesser change if that is a fall. */
 	bool round_up = old->partial != new->partial && new->partial == fell;
@@ -213,7 +222,7 @@ static void add_figure(struct cells *cells, enum trace_unit unit, enum figure fi
 	cells__add(cells, "%s", format_amount(unit, figure, new->value, mark).text);
 	cells__add(cells, "%s%s%s",
 		   estimate_mark(bounds[old->partial][new->partial],
-				 amount__is_estimate(old) || amount__is_estimate(new)),
+				 is_rough || amount__is_estimate(old) || old->coarse),
 		   fell ? "-" : distance(amounts) ? "+" : "", size.text + round_up);
 }
 

@@ -4,6 +4,7 @@
  * own label, so the picture is right with no script. The script adds zooming.
  */
 #include "util/alloc.h"
+#include "view/coarse.h"
 #include "view/output.h"
 #include "view/paths.h"
 #include "view/print.h"
@@ -84,7 +85,8 @@ static bool path__is_estimate(const struct path *path)
 static void print_frame(const struct graph *graph, const struct path *path, u64 left)
 {
 	const char *name = path->name ?: "all";
-	const char *mark = estimate_mark(path->dropped ? ">" : "", path__is_estimate(path));
+	bool coarse = is_too_short(graph->trace, path->total, path->calls);
+	const char *mark = estimate_mark(path->dropped ? ">" : "", path__is_estimate(path) || coarse);
 	FILE *out = graph->out;
 
 	fprintf(out, "<svg x=\"%.6f%%\" y=\"%u\" width=\"%.6f%%\" height=\"%u\"><title>",

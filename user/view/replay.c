@@ -7,6 +7,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+#include "view/coarse.h"
 #include "view/lines.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -53,7 +54,7 @@ static void print_cell(const struct trace *trace, u64 ticks, const char *mark, b
 static void print_times(const struct replay *replay, const struct item *end)
 {
 	const struct trace *trace = replay->trace;
-	bool returned, lacking;
+	bool returned, lacking, coarse;
 	u64 waiting, absent;
 
 	if (!end || end->line.untimed) {
@@ -61,9 +62,11 @@ static void print_times(const struct replay *replay, const struct item *end)
 		return;
 	}
 	returned = end->line.outcome == CALL_RETURNED;
+	coarse = is_too_short(trace, trace__scale(trace, end->line.value),
+			      end->line.kind == LINE_SUM ? end->count : 1);
 	print_cell(trace, end->line.value,
 		   returned ? "" : end->line.outcome == CALL_UNWOUND ? "<" : ">",
-		   end->line.estimate);
+		   end->line.estimate || coarse);
 	if (trace->switches.recorded) {
 		lacking = end->line.lacks_switches || replay->lost_switches;
 		waiting = end->blocked + end->preempted;
@@ -71,7 +74,7 @@ static void print_times(const struct replay *replay, const struct item *end)
 		print_cell(trace, end->line.value - min(end->line.value, absent),
 			   end->line.outcome == CALL_UNWOUND ? "<" :
 			   running_mark(!returned, lacking),
-			   end->line.running_estimate);
+			   end->line.running_estimate || coarse);
 		print_cell(trace, waiting, returned && !lacking ? "" : ">", false);
 	}
 	fputs("| ", stdout);

@@ -3,6 +3,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+#include "view/coarse.h"
 #include "view/columns.h"
 #include "view/dropped.h"
 #include "view/members.h"
@@ -58,9 +59,11 @@ static bool has_every_duration(const struct trace *trace, const struct report_ro
 }
 
 static void add_time(struct cells *cells, const struct trace *trace, struct shown_time time,
-		     const char *mark, struct legend *legend)
+		     u64 calls, const char *mark, struct legend *legend)
 {
-	cells__add_time(cells, trace, time.ticks, estimate_mark(mark, time.estimate));
+	bool coarse = is_too_short(trace, trace__scale(trace, time.ticks), calls);
+
+	cells__add_time(cells, trace, time.ticks, estimate_mark(mark, time.estimate || coarse));
 	legend->estimate |= mark && time.estimate;
 }
 
@@ -73,7 +76,7 @@ static void add_percentile(struct cells *cells, const struct trace *trace, const
 		cells__add_time(cells, trace, 0, NULL);
 		return;
 	}
-	add_time(cells, trace, stats__duration(&row->stats, percentile.value),
+	add_time(cells, trace, stats__duration(&row->stats, percentile.value), 1,
 		 !complete ? "?" : percentile.exact ? "" : "~", legend);
 	legend->incomplete |= !complete;
 	legend->approximate |= complete && !percentile.exact;
@@ -84,16 +87,17 @@ static void fill_cells(struct cells *cells, const struct trace *trace, const str
 {
 	const struct stats *stats = &row->stats;
 	bool returned = stats->outcomes[CALL_RETURNED], timed = returned || stats->total;
-	u64 waiting = report_row__waiting(row);
+	u64 waiting = report_row__waiting(row), calls = stats__calls(stats);
 
 	cells->count = 0;
-	cells__add(cells, "%s%llu", row->function->dropped ? ">" : "", stats__calls(stats));
-	add_time(cells, trace, stats__total(stats, trace),
+	cells__add(cells, "%s%llu", row->function->dropped ? ">" : "", calls);
+	add_time(cells, trace, stats__total(stats, trace), calls,
 		 bound_mark(stats->total, stats->total_partial, returned), legend);
-	add_time(cells, trace, stats__self(stats, trace),
+	add_time(cells, trace, stats__self(stats, trace), calls,
 		 bound_mark(stats->self, stats->self_partial, returned), legend);
-	add_time(cells, trace, stats__duration(stats, stats->min), returned ? "" : NULL, legend);
-	add_time(cells, trace, stats__duration(stats, stats__longest(stats)),
+	add_time(cells, trace, stats__duration(stats, stats->min), 1, returned ? "" : NULL,
+		 legend);
+	add_time(cells, trace, stats__duration(stats, stats__longest(stats)), 1,
 		 stats__longest_mark(stats), legend);
 	add_percentile(cells, trace, row, row->p50, legend);
 	add_percentile(cells, trace, row, row->p99, legend);
@@ -101,9 +105,9 @@ static void fill_cells(struct cells *cells, const struct trace *trace, const str
 	legend->open_max |= stats->max_open > stats->max;
 	if (!trace->switches.recorded)
 		return;
-	add_time(cells, trace, report_row__shown_running(row, trace),
+	add_time(cells, trace, report_row__shown_running(row, trace), calls,
 		 timed ? running_mark(stats->total_partial, row->lacks_switches) : NULL, legend);
-	add_time(cells, trace, report_row__shown_waiting(row, trace),
+	add_time(cells, trace, report_row__shown_waiting(row, trace), !!waiting,
 		 bound_mark(waiting, stats->total_partial || row->lacks_switches, returned),
 		 legend);
 	legend->at_most |= row->lacks_switches;

@@ -2,6 +2,7 @@
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+#include "view/coarse.h"
 #include "view/dropped.h"
 #include "view/members.h"
 #include "view/names.h"
@@ -219,6 +220,10 @@ void summary_remarks(const struct trace *trace,
 		free(text);
 	}
 	dropped_remarks(trace, print, context);
+	text = describe_coarse_clock(trace);
+	if (text)
+		print(context, "precision", text);
+	free(text);
 	if (trace->hardware)
 		print(context, "hardware", trace->hardware);
 	if (trace->switches.lost)
@@ -283,6 +288,7 @@ static void print_json_remarks(struct json *json, const struct trace *trace)
 	if (count_caveats(trace, CAVEAT_LEFT_OUT))
 		json__u64(json, "left_out", count_caveats(trace, CAVEAT_LEFT_OUT));
 	print_json_dropped(json, trace);
+	print_json_coarse_clock(json, trace);
 	if (trace->flight.recorded)
 		print_json_flight(json, trace);
 	if (trace->hardware)

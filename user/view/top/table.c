@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/alloc.h"
+#include "view/coarse.h"
 #include "view/dropped.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -73,13 +74,15 @@ static void print_heading(const struct table *table, FILE *out, enum table_span 
 {
 	const struct trace *trace = table->trace;
 	u64 length = span == SPAN_ALL ? trace__elapsed(trace, trace->last_time) : table->latest_length;
-	char *counts = summary_counts(trace);
+	char *counts = summary_counts(trace), *clock = describe_coarse_clock(trace);
 
 	fprintf(out, "%s %s of process %u%s: ", span == SPAN_ALL ? "all" : "latest",
 		format_in_words(trace->unit, length).text, trace->info.pid,
 		trace->nr_members > 1 ? " and others" : "");
 	text_print(out, trace->info.command);
-	fprintf(out, "\n%s\n", counts);
+	fprintf(out, "\n%s%s", counts, clock ? "; " : "");
+	text_print(out, clock ?: "");
+	putc('\n', out);
 	text_print(out, remark);
 	putc('\n', out);
 	print_dropped(trace, out);
@@ -89,12 +92,15 @@ static void print_heading(const struct table *table, FILE *out, enum table_span 
 		DURATION_WIDTH, order == REPORT_BY_TOTAL ? "[total]" : "total",
 		DURATION_WIDTH, order == REPORT_BY_MAX ? "[max]" : "max");
 	free(counts);
+	free(clock);
 }
 
 static void print_time(FILE *out, const struct trace *trace, struct shown_time time,
-		       const char *mark)
+		       u64 calls, const char *mark)
 {
-	print_time_cell(out, trace, time.ticks, estimate_mark(mark, time.estimate));
+	bool coarse = is_too_short(trace, trace__scale(trace, time.ticks), calls);
+
+	print_time_cell(out, trace, time.ticks, estimate_mark(mark, time.estimate || coarse));
 }
 
 static void print_entry(const struct trace *trace, FILE *out, const struct top_entry *entry)
@@ -105,11 +111,11 @@ static void print_entry(const struct trace *trace, FILE *out, const struct top_e
 
 	snprintf(calls.text, sizeof(calls.text), "%s%llu", dropped ? ">" : "", stats__calls(stats));
 	fprintf(out, "%10s", calls.text);
-	print_time(out, trace, stats__self(stats, trace),
+	print_time(out, trace, stats__self(stats, trace), stats__calls(stats),
 		   bound_mark(stats->self, stats->self_partial || dropped, returned));
-	print_time(out, trace, stats__total(stats, trace),
+	print_time(out, trace, stats__total(stats, trace), stats__calls(stats),
 		   bound_mark(stats->total, stats->total_partial || dropped, returned));
-	print_time(out, trace, stats__duration(stats, stats__longest(stats)),
+	print_time(out, trace, stats__duration(stats, stats__longest(stats)), 1,
 		   stats__longest_mark(stats));
 	fputs("  ", out);
 	text_print(out, entry->function->label);
