@@ -22,11 +22,11 @@ struct batch_message {
 	__u32 size;
 };
 
+/* Its time is that of its perf sample, since BPF cannot read the raw clock. */
 struct probe_message {
 	__u16 kind;
 	__u16 id;		/* of &probe_settings */
 	__u32 tid;
-	__u64 time_ns;
 	__u64 pc;
 	__u64 sp;
 };

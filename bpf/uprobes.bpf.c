@@ -58,7 +58,6 @@ static __always_inline int report(void *registers, __u32 kind)
 
 	message.pc = read_register(registers, settings.pc_offset);
 	message.sp = read_register(registers, settings.sp_offset);
-	message.time_ns = bpf_ktime_get_ns();
 	if (bpf_perf_event_output(registers, &output, BPF_F_CURRENT_CPU, &message,
 				  sizeof(message)) && kind == MESSAGE_ENTRY)
 		count_loss(message.tid);

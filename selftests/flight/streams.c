@@ -392,7 +392,7 @@ TEST(an_old_moment_converts_as_it_did_when_it_was_new)
 
 	if (clock__init_counter(&clock))
 		SKIP(return, "there is no counter");
-	clock_map__init(&map, &clock);
+	clock_map__init(&map, &clock, CLOCK_MONOTONIC);
 	usleep(1000);
 	before = clock__read(&clock);
 	usleep(1000);
@@ -404,6 +404,31 @@ TEST(an_old_moment_converts_as_it_did_when_it_was_new)
 	reading = clock_map__reading(&map, ns);
 	ASSERT_LT(before, reading);
 	ASSERT_LT(reading, after);
+}
+
+static u64 converted(struct clock_sample first, struct clock_sample second, u64 hz, u64 ns)
+{
+	struct clock_map map = { &(struct clock){ .hz = hz }, .samples = { first, second }, .count = 2 };
+
+	return clock_map__reading(&map, ns);
+}
+
+/* The kernel's clock rounds the same ticks down to nanoseconds. */
+TEST(a_moment_converts_to_the_very_tick_of_a_coarse_counter)
+{
+	struct clock_sample first = { 1, NSEC_PER_SEC / 32768, 0 };
+	struct clock_sample second = { 32768, NSEC_PER_SEC, 0 };
+
+	for (u64 tick = 1; tick < 32768; tick++)
+		ASSERT_EQ(tick, converted(first, second, 32768, tick * NSEC_PER_SEC / 32768));
+}
+
+TEST(the_ticks_of_a_suspend_are_not_spread_over_its_neighbours)
+{
+	struct clock_sample first = {}, second = { 60 * NSEC_PER_SEC, 900 * NSEC_PER_MSEC, 0 };
+
+	EXPECT_EQ(1000, converted(first, second, NSEC_PER_SEC, 1000));
+	EXPECT_EQ(second.ticks - 1000, converted(first, second, NSEC_PER_SEC, second.ns - 1000));
 }
 
 TEST_HARNESS_MAIN

@@ -13,9 +13,9 @@
 static int skewed_cpu = -1;
 static cpu_set_t sampled;
 
-struct clock_sample __wrap_sample_counter(clockid_t id);
+struct clock_sample __wrap_sample_counter(const struct clock *clock, clockid_t id);
 
-struct clock_sample __wrap_sample_counter(clockid_t id)
+struct clock_sample __wrap_sample_counter(const struct clock *clock __maybe_unused, clockid_t id)
 {
 	int cpu = sched_getcpu();
 	u64 ns = clock_ns(id);
@@ -69,7 +69,7 @@ TEST_F(cpus, equal_counters_pass)
 {
 	cpu_set_t after;
 
-	EXPECT_EQ(NULL, counter_skew_problem(NSEC_PER_SEC));
+	EXPECT_EQ(NULL, counter_skew_problem(NULL, NSEC_PER_SEC));
 	ASSERT_EQ(0, sched_getaffinity(0, sizeof(after), &after));
 	EXPECT_EQ(1, CPU_COUNT(&after));
 }
@@ -83,7 +83,7 @@ TEST_F(cpus, skew_on_an_isolated_cpu_is_found)
 	skewed_cpu = self->isolated;
 	/* On a loaded machine, the check may give up on that CPU. */
 	do {
-		problem = counter_skew_problem(NSEC_PER_SEC);
+		problem = counter_skew_problem(NULL, NSEC_PER_SEC);
 	} while (!problem || strstr(problem, "too busy"));
 	EXPECT_STREQ("it differs between CPUs", problem);
 }
@@ -114,7 +114,7 @@ TEST_F(cpus, a_real_time_loop_is_neither_preempted_nor_awaited)
 		sched_yield();
 
 	/* The board's kernel keeps its own time by this counter. */
-	EXPECT_EQ(NULL, counter_skew_problem(NSEC_PER_SEC));
+	EXPECT_EQ(NULL, counter_skew_problem(NULL, NSEC_PER_SEC));
 	EXPECT_FALSE(CPU_ISSET(self->isolated, &sampled));
 	WRITE_ONCE(hog_state, HOG_DONE);
 	pthread_join(thread, NULL);

@@ -34,8 +34,16 @@ nested() {
 
 check "uprobe and sled calls count exactly" exact
 check "they nest in one tree" nested
+
+has_best_clock() {
+	best=$("$SLEDTRACE" doctor | sed -n 's/^record will use: .*, clock //p')
+	expect "the clock" "$best" "$("$SLEDTRACE" info -i "$TRACE" | sed -n 's/^clock  *//p')"
+}
+check "and the sleds keep their clock" has_best_clock
 check "they count with the direct transport too" exact --transport direct
 check "and nest" nested
+check "and with the system call's clock" exact --clock syscall
+check "where they nest too" nested
 
 alone() {
 	trace_running bin/uprobes --method uprobe -f probed_leaf && expect_calls probed_leaf 2000 &&

@@ -11,7 +11,7 @@ const char *perf__probe_bpf(void)
 	return reason;
 }
 
-const char *perf__open(struct perf **perf __maybe_unused)
+const char *perf__open(const struct clock *clock __maybe_unused, struct perf **perf __maybe_unused)
 {
 	return reason;
 }

@@ -12,11 +12,12 @@
 #include <poll.h>
 
 #include "backend/rings.h"
+#include "clock/clock.h"
 
 struct perf;
 
 const char *perf__probe_bpf(void);
-const char *perf__open(struct perf **perf);
+const char *perf__open(const struct clock *clock, struct perf **perf);
 const char *perf__forward_batches(struct perf *perf);
 
 /* Has the batches of a back end's session drained to these, until it is removed. Unreported. */

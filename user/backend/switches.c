@@ -20,7 +20,7 @@ void switches__start(struct switches *switches, const struct clock *clock, switc
 {
 	switches->sink = sink;
 	switches->context = context;
-	clock_map__init(&switches->clock_map, clock);
+	clock_map__init(&switches->clock_map, clock, CLOCK_MONOTONIC);
 }
 
 void switches__close(struct switches *switches)

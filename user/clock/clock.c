@@ -24,6 +24,11 @@ static void on_probe_signal(int signal __maybe_unused)
 	siglongjmp(probe_failed, 1);
 }
 
+static u64 read_counter(const struct clock *clock __maybe_unused)
+{
+	return native.read_counter();
+}
+
 /* Whether a processor has a counter, and whether its kernel allows it, shows only by trying. */
 static bool counter_readable(void)
 {
@@ -39,12 +44,12 @@ static bool counter_readable(void)
 	return readable;
 }
 
-struct clock_sample sample_counter(clockid_t id)
+struct clock_sample sample_counter(const struct clock *clock, clockid_t id)
 {
 	struct clock_sample best = { .error_ns = ~0ULL };
 
 	for (unsigned int i = 0; i < SAMPLE_TRIES; i++) {
-		u64 before = clock_ns(id), ticks = native.read_counter();
+		u64 before = clock_ns(id), ticks = read_counter(clock);
 		u64 error = (clock_ns(id) - before) / 2;
 
 		if (error < best.error_ns)
@@ -66,14 +71,15 @@ const char *clock__init_counter(struct clock *clock)
 	if (!counter_readable())
 		return "this processor has none, or its kernel does not let user space read it";
 
-	first = sample_counter(CLOCK_MONOTONIC_RAW);
+	*clock = (struct clock){};
+	first = sample_counter(clock, CLOCK_MONOTONIC_RAW);
 	usleep(CALIBRATION_US);
-	second = sample_counter(CLOCK_MONOTONIC_RAW);
+	second = sample_counter(clock, CLOCK_MONOTONIC_RAW);
 	if (second.ticks <= first.ticks || second.ns <= first.ns)
 		return "it does not run, or differs between CPUs";
 	measured = (u64)((double)(second.ticks - first.ticks) * NSEC_PER_SEC /
 			 (double)(second.ns - first.ns));
-	problem = counter_skew_problem((double)measured);
+	problem = counter_skew_problem(clock, (double)measured);
 	if (problem)
 		return problem;
 
@@ -129,7 +135,7 @@ u64 reading_from_ns(u64 ns)
 
 u64 clock__read(const struct clock *clock)
 {
-	return clock->hz ? native.read_counter() : reading_from_ns(now_ns());
+	return clock->hz ? read_counter(clock) : reading_from_ns(now_ns());
 }
 
 static u64 ticks_in(const struct clock *clock, u64 reading)
@@ -159,7 +165,8 @@ u64 clock__ticks_for(const struct clock *clock, u64 ns)
 
 struct counter_scale clock__scale(const struct clock *clock)
 {
-	struct clock_sample now = clock->hz ? sample_counter(CLOCK_MONOTONIC) : (struct clock_sample){};
+	struct clock_sample now = clock->hz ? sample_counter(clock, CLOCK_MONOTONIC) :
+					      (struct clock_sample){};
 
 	return (struct counter_scale){
 		.origin = now.ticks - clock__ticks_for(clock, now.ns),

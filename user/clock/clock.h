@@ -30,7 +30,7 @@ u64 clock__read(const struct clock *clock);
 /* CLOCK_MONOTONIC nanoseconds, as a reading of the system call's clock. */
 u64 reading_from_ns(u64 ns);
 
-struct clock_sample sample_counter(clockid_t id);
+struct clock_sample sample_counter(const struct clock *clock, clockid_t id);
 
 /* For threads that have forbidden themselves to read the counter. */
 struct counter_scale clock__scale(const struct clock *clock);

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "clock/map.h"
+#include "util/now.h"
 
-void clock_map__init(struct clock_map *map, const struct clock *clock)
+#define RECENT_NS	(50 * NSEC_PER_MSEC)
+/* NTP may change a rate by a tenth. */
+#define LARGEST_DRIFT	1.25
+
+void clock_map__init(struct clock_map *map, const struct clock *clock, clockid_t id)
 {
 	map->clock = clock;
+	map->id = clock->hz ? id : CLOCK_MONOTONIC;
 	map->count = 0;
 	clock_map__sample(map);
 }
@@ -33,12 +39,34 @@ void clock_map__sample(struct clock_map *map)
 		return;
 	if (map->count == CLOCK_MAP_SIZE)
 		thin_out(map);
-	map->samples[map->count++] = sample_counter(CLOCK_MONOTONIC);
+	map->samples[map->count++] = sample_counter(map->clock, map->id);
+}
+
+void clock_map__keep_up(struct clock_map *map)
+{
+	if (map->count && clock_ns(map->id) - map->samples[map->count - 1].ns > RECENT_NS)
+		clock_map__sample(map);
+}
+
+/*
+ * A counter may run on through a suspend, in which the kernel's clocks stand. Tasks are frozen well
+ * before that and thawed well after, so a moment is on the same side of it as the nearer sample.
+ */
+static u64 interpolate(const struct clock *clock, const struct clock_sample *before,
+		       const struct clock_sample *after, u64 ns)
+{
+	u64 span = after->ns - before->ns, since = ns - before->ns;
+	double ticks = (double)(s64)(after->ticks - before->ticks);
+
+	if (span > RECENT_NS && ticks > LARGEST_DRIFT * (double)clock__ticks_for(clock, span))
+		return since < span / 2 ? before->ticks + clock__ticks_for(clock, since) :
+					  after->ticks - clock__ticks_for(clock, span - since);
+	return before->ticks + (s64)(ticks * (double)since / (double)span + 0.5);
 }
 
 u64 clock_map__reading(struct clock_map *map, u64 ns)
 {
-	const struct clock_sample *before, *after;
+	const struct clock_sample *after;
 
 	if (!map->clock->hz)
 		return reading_from_ns(ns);
@@ -49,7 +77,5 @@ u64 clock_map__reading(struct clock_map *map, u64 ns)
 		after--;
 	if (after == map->samples || ns >= after->ns)
 		return after->ticks;
-	before = after - 1;
-	return before->ticks + (s64)((double)(s64)(after->ticks - before->ticks) *
-				     (double)(ns - before->ns) / (double)(after->ns - before->ns));
+	return interpolate(map->clock, after - 1, after, ns);
 }

@@ -12,7 +12,6 @@
 #include <string.h>
 
 #include "arch/native.h"
-#include "clock/clock.h"
 #include "clock/skew.h"
 #include "util/cpus.h"
 #include "util/thread.h"
@@ -23,6 +22,7 @@
 #define CURRENT_CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 struct tour {
+	const struct clock *clock;
 	double hz;
 	cpu_set_t cpus;
 	cpu_set_t home;		/* the caller's affinity */
@@ -59,7 +59,7 @@ static void *visit_cpus(void *argument)
 		if (!CPU_ISSET(cpu, &tour->cpus))
 			continue;
 		if (!pin_thread(pthread_self(), cpu)) {
-			struct clock_sample here = sample_counter(CLOCK_MONOTONIC_RAW);
+			struct clock_sample here = sample_counter(tour->clock, CLOCK_MONOTONIC_RAW);
 
 			/* If it has been recalled, the sample may be another CPU's. */
 			if (sched_getcpu() == cpu) {
@@ -107,9 +107,9 @@ static bool kernel_relies_on_counter(void)
 	return !strcmp(name, native.counter_clocksource);
 }
 
-const char *counter_skew_problem(double hz)
+const char *counter_skew_problem(const struct clock *clock, double hz)
 {
-	struct tour tour = { .hz = hz };
+	struct tour tour = { .clock = clock, .hz = hz };
 	pthread_t visitor;
 
 	get_online_cpus(&tour.cpus);

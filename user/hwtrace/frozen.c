@@ -35,7 +35,7 @@ int etm_recorder__open(pid_t pid, size_t size, const struct clock *clock,
 
 	recorder->events = (struct etm_events){ .capture = capture, .aux_size = size, .circular = true };
 	capture->options = &recorder->options;
-	clock_map__init(&recorder->clock_map, clock);
+	clock_map__init(&recorder->clock_map, clock, CLOCK_MONOTONIC);
 	err = capture__find_devices(capture) ?: process__open(pid, &capture->process) ?:
 	      saved_settings__take(capture, &recorder->settings) ?:
 	      etm_events__open(&recorder->events);

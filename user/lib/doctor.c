@@ -182,6 +182,7 @@ static bool show_path(int module, bool ptrace, struct perf *perf, const char *cl
 
 static int examine(const void *opts __maybe_unused, const struct sledtrace_io *io __maybe_unused)
 {
+	const struct clock unused = {};
 	struct perf *perf = NULL;
 	bool bpf, ptrace, works;
 	const char *clock;
@@ -190,7 +191,7 @@ static int examine(const void *opts __maybe_unused, const struct sledtrace_io *i
 	module = check_module();
 	bpf = check_bpf();
 	if (check_perf() && bpf)
-		perf__open(&perf);
+		perf__open(&unused, &perf);
 	check_uprobes(perf);
 	ptrace = check_ptrace();
 	clock = check_clock();

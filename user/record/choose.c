@@ -40,9 +40,7 @@ static int limit_uprobes(struct target *target)
 	if (options->method == METHOD_UPROBE || !count)
 		return 0;
 
-	if (options->clock == CLOCK_CHOICE_COUNTER || target->recorder->clock.hz)
-		problem = "uprobes cannot read the counter";
-	else if (selection__drops_calls(&options->wanted))
+	if (selection__drops_calls(&options->wanted))
 		problem = "--depth, --beneath and --thread cannot apply to one";
 	else if (count > MAX_UNASKED_UPROBES)
 		problem = "too many functions need one; choose fewer with -f";
@@ -181,6 +179,4 @@ void target__sum_up_plan(const struct target *target)
 		log_info("hooked %zu by a sled, %zu by moving instructions and %zu by uprobe; %zu %s entry-only",
 			 plan->nr_sleds - moved, moved, plan->nr_uprobes, entry_only,
 			 entry_only == 1 ? "is" : "are");
-	if (unasked && plan->nr_sleds)
-		log_info("uprobes put every hook on a slower clock; --method patch leaves them out");
 }

@@ -176,14 +176,15 @@ static int check_work(struct start *start)
 	return explain_no_work(recorder, idle);
 }
 
-/* BPF can read only CLOCK_MONOTONIC, and sled calls must nest with uprobe calls. */
-static int choose_clock(struct recorder *recorder, bool has_uprobes)
+static int choose_clock(struct recorder *recorder)
 {
 	enum clock_choice choice = recorder->options->clock;
-	const char *problem = "uprobes cannot read it";
+	const char *problem;
 
-	if (choice != CLOCK_CHOICE_SYSCALL && !has_uprobes)
-		problem = clock__init_counter(&recorder->clock);
+	recorder->transport.clock = &recorder->clock;
+	if (choice == CLOCK_CHOICE_SYSCALL)
+		return clock__init_syscall(&recorder->clock);
+	problem = clock__init_counter(&recorder->clock);
 	if (problem && choice == CLOCK_CHOICE_COUNTER)
 		return log_error(EOPNOTSUPP, "cannot use a counter as the clock: %s\n"
 				 "leave out --clock", problem);
@@ -415,7 +416,7 @@ static int start_recording(struct start *start)
 	struct output *output = &recorder->output;
 	int err = prepare_for_several(recorder) ?:
 		  take_steps(start, arrival__plan) ?: check_work(start) ?:
-		  choose_clock(recorder, wants_uprobes(recorder)) ?:
+		  choose_clock(recorder) ?:
 		  take_steps(start, arrival__connect) ?:
 		  choose_transport(recorder) ?:
 		  create_output(start) ?:

@@ -16,7 +16,7 @@ int transport__open_pipe(struct transport *transport)
 
 const char *transport__need_perf(struct transport *transport)
 {
-	return transport->perf ? NULL : perf__open(&transport->perf);
+	return transport->perf ? NULL : perf__open(transport->clock, &transport->perf);
 }
 
 void transport__spare_perf(struct transport *transport)

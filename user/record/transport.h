@@ -7,6 +7,7 @@
 #include "record/options.h"
 
 struct transport {
+	const struct clock *clock;
 	struct perf *perf;	/* NULL if nothing goes through perf rings */
 	bool forwarding;	/* sled events may */
 	int wake_fds[2];	/* a pipe that says when to look again; -1 for only one process */

@@ -35,14 +35,22 @@ static int deliver_batch(const struct perf_ring *ring, u32 position,
 	return err;
 }
 
-static int deliver(const struct perf *perf, const struct perf_cursor *cursor)
+static u64 reading_of_sample(struct perf *perf, const struct perf_cursor *cursor)
 {
-	u32 words_at = cursor->position + MESSAGE_OFFSET + sizeof(struct batch_message);
+	u64 ns;
+
+	perf_cursor__copy(cursor, &ns, TIME_OFFSET, sizeof(ns));
+	return clock_map__reading(&perf->clock_map, ns);
+}
+
+static int deliver(struct perf *perf, const struct perf_cursor *cursor)
+{
+	u32 words_at = cursor->position + TIMED_MESSAGE_OFFSET + sizeof(struct batch_message);
 	union message message;
 
-	perf_cursor__copy(cursor, &message, MESSAGE_OFFSET, sizeof(message));
+	perf_cursor__copy(cursor, &message, TIMED_MESSAGE_OFFSET, sizeof(message));
 	if (message.kind != MESSAGE_BATCH)
-		return uprobes__deliver(perf, &message.probe);
+		return uprobes__deliver(perf, &message.probe, reading_of_sample(perf, cursor));
 	for (size_t i = 0; i < perf->nr_sessions; i++) {
 		const struct perf_session *session = &perf->sessions[i];
 
@@ -81,6 +89,8 @@ int perf__drain(struct perf *perf)
 	bool blocked;
 	u32 before;
 
+	if (perf->uprobes)
+		clock_map__keep_up(&perf->clock_map);
 	do {
 		before = perf->nr_delivered;
 		blocked = false;

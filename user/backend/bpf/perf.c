@@ -30,16 +30,19 @@ static size_t ring_bytes(void)
 	return size;
 }
 
-struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, perf_buffer_event_fn take, void *context)
+struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, const struct clock_map *clock_map,
+				   perf_buffer_event_fn take, void *context)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_BPF_OUTPUT,
-		.sample_type = PERF_SAMPLE_RAW,
+		.sample_type = PERF_SAMPLE_RAW | (clock_map ? PERF_SAMPLE_TIME : 0),
 		.sample_period = 1,
 		.watermark = 1,
 		.wakeup_watermark = WAKEUP_BYTES,
+		.use_clockid = !!clock_map,
+		.clockid = clock_map ? clock_map->id : 0,
 	};
 
 	return perf_buffer__new_raw(map_fd, pages, &attr, take, context, NULL);
@@ -63,7 +66,8 @@ static const char *open_rings(struct perf *perf)
 					 sizeof(u32), libbpf_num_possible_cpus(), NULL);
 	if (perf->output_fd < 0)
 		return failure_reason("cannot use BPF", errno);
-	perf->buffer = open_cpu_rings(perf->output_fd, ring_bytes() / perf->page_size, never_called, NULL);
+	perf->buffer = open_cpu_rings(perf->output_fd, ring_bytes() / perf->page_size,
+				      &perf->clock_map, never_called, NULL);
 	return perf->buffer ? NULL : failure_reason("cannot open perf rings", errno);
 }
 
@@ -77,13 +81,15 @@ const char *perf__probe_bpf(void)
 	return NULL;
 }
 
-const char *perf__open(struct perf **result)
+const char *perf__open(const struct clock *clock, struct perf **result)
 {
 	struct perf *perf = zalloc(1, sizeof(*perf));
 	const char *problem;
 
 	libbpf_set_print(NULL);
 	perf->page_size = sysconf(_SC_PAGESIZE);
+	/* Uprobe calls must nest with the others, so NTP must not come between the two clocks. */
+	clock_map__init(&perf->clock_map, clock, CLOCK_MONOTONIC_RAW);
 	problem = open_rings(perf);
 	if (problem)
 		perf__close(perf);

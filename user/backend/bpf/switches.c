@@ -139,7 +139,7 @@ static const char *set_up(struct bpf_switches *bpf)
 	if (err)
 		return failure_reason("the kernel refuses a BPF tracing program", err);
 	bpf->buffer = open_cpu_rings(bpf_map__fd(bpf->programs->maps.output), switch_ring_pages(),
-				     on_record, &bpf->switches);
+				     NULL, on_record, &bpf->switches);
 	if (!bpf->buffer)
 		return failure_reason("cannot open perf rings", errno);
 	err = switches_bpf__attach(bpf->programs);

@@ -8,7 +8,6 @@
 #include "arch/native.h"
 #include "backend/bpf/internal.h"
 #include "backend/uprobes.h"
-#include "clock/clock.h"
 #include "proc/procfs.h"
 #include "util/alloc.h"
 #include "util/limit.h"
@@ -234,11 +233,11 @@ bool uprobes__ended_early(const struct uprobes *uprobes)
 	       read_bpf_counter(counters, COUNT_LATER_EXITS) > read_bpf_counter(counters, COUNT_KILLS);
 }
 
-int uprobes__deliver(const struct perf *perf, const struct probe_message *message)
+int uprobes__deliver(const struct perf *perf, const struct probe_message *message, u64 reading)
 {
 	const struct uprobes *uprobes = find_uprobes(perf, message->id);
 	struct trace_probe probe = {
-		.time = reading_from_ns(message->time_ns),
+		.time = reading,
 		.stack = message->sp,
 		.tid = message->tid,
 		.function = TRACE_PROBE_RETURN,
