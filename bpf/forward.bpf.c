@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moves the module's batches into this CPU's perf ring, and tells it whether they fitted. */
 #include "output.h"
+#include "uapi/blocks.h"
 #include "uapi/sledtrace.h"
 
 /* Every recording's program sees every batch, and takes those of these sessions. */
@@ -13,7 +14,7 @@ struct {
 
 struct staged_batch {
 	struct batch_message message;
-	__u8 data[SLEDTRACE_MAX_BATCH];
+	__u8 data[SLEDTRACE_BLOCK_SIZE];
 };
 
 /* bpf_perf_event_output() reads only memory that the verifier knows. */
@@ -32,10 +33,14 @@ int forward(struct bpf_raw_tracepoint_args *context)
 	__u64 size = batch->size;
 	__u32 key = 0, session = batch->session;
 
-	if (!bpf_map_lookup_elem(&sessions, &session) || size > SLEDTRACE_MAX_BATCH)
+	if (!bpf_map_lookup_elem(&sessions, &session) || size > SLEDTRACE_BLOCK_SIZE)
 		return 0;
 	staged = bpf_map_lookup_elem(&staging, &key);
-	if (!staged || bpf_probe_read_kernel(staged->data, size, (void *)batch->data))
+	if (!staged)
+		return 0;
+	/* The kernel has a fast copy from user memory, but reads its own a word at a time. */
+	if ((!batch->user_data || bpf_probe_read_user(staged->data, size, (void *)batch->user_data)) &&
+	    bpf_probe_read_kernel(staged->data, size, (void *)batch->data))
 		return 0;
 
 	staged->message = (struct batch_message){

@@ -4,6 +4,7 @@
 #include <linux/sched/rt.h>
 
 #include "recording.h"
+#include "uapi/blocks.h"
 
 /* How long a writer waits for a reader that is stopped, or blocked on its output. */
 #define PATIENCE_NS		(10 * NSEC_PER_MSEC)
@@ -26,11 +27,14 @@ static long ring_fill(const struct area *area, u32 index, u32 tail)
 		return -ENOENT;
 	/* Barrier (B) of the ring protocol. */
 	fill = smp_load_acquire(&shared->head) - tail;
-	return fill <= area->ring_size && IS_ALIGNED(fill, sizeof(u32)) ? (long)fill : -EINVAL;
+	return fill <= area->ring_size && IS_ALIGNED(fill, sizeof(u16)) ? (long)fill : -EINVAL;
 }
 
-/* Hands BPF what the ring holds. A batch that finds the perf ring full stays where it is. */
-static int forward_locked(struct area *area, u32 index)
+/*
+ * Hands BPF what the ring holds. A batch that finds the perf ring full stays where it is.
+ * @address is where the current task has the ring, or 0.
+ */
+static int forward_locked(struct area *area, u32 index, unsigned long address)
 {
 	struct ring *ring = &area->rings[index];
 	/* Pairs with the release in ring_memory(). */
@@ -42,13 +46,14 @@ static int forward_locked(struct area *area, u32 index)
 		WRITE_ONCE(area->shared->rings[index].damaged, 1);
 	while (left > 0) {
 		u32 offset = ring->tail & (area->ring_size - 1);
-		u32 size = min3((u32)left, area->ring_size - offset, SLEDTRACE_MAX_BATCH);
+		u32 size = min((u32)left, SLEDTRACE_BLOCK_SIZE - offset % SLEDTRACE_BLOCK_SIZE);
 		struct sledtrace_batch batch = {
 			.data = (unsigned long)data + offset,
 			.session = area->session,
 			.ring = index,
 			.position = ring->tail,
 			.size = size,
+			.user_data = address ? address + offset : 0,
 		};
 
 		if (!HAVE_FORWARDING || !forward_batch(&batch)) {
@@ -64,7 +69,7 @@ static int forward_locked(struct area *area, u32 index)
 	return 0;
 }
 
-/* Never blocks: whoever holds the lock is forwarding this ring already. */
+/* For the target's threads. Never blocks: whoever holds the lock is forwarding this ring already. */
 static void kick(struct area *area, u32 index)
 {
 	struct ring *ring = &area->rings[index];
@@ -72,7 +77,7 @@ static void kick(struct area *area, u32 index)
 	if (!forwards(area)) {
 		drain_wake_reader(area);
 	} else if (mutex_trylock(&ring->lock)) {
-		forward_locked(area, index);
+		forward_locked(area, index, READ_ONCE(ring->address));
 		mutex_unlock(&ring->lock);
 	}
 }
@@ -110,11 +115,13 @@ static int wait_for_room(struct area *area, u32 index)
 	for (;;) {
 		int seen = atomic_read_acquire(&area->progress);
 		long fill;
+		u32 tail;
 		int err;
 
 		kick(area, index);
-		fill = ring_fill(area, index, READ_ONCE(area->shared->rings[index].tail));
-		if (fill >= 0 && fill <= area->ring_size - area->ring_size / 8)
+		tail = READ_ONCE(area->shared->rings[index].tail);
+		fill = ring_fill(area, index, tail);
+		if (fill >= 0 && sledtrace_ring_has_room(tail + fill, tail, area->ring_size))
 			return SLEDTRACE_BELL_OK | waited;
 		if (fill < 0 || !may_wait(area) ||
 		    idle >= patience(area, task_is_running(area->reader) ? RUNNABLE_PATIENCE : 1))
@@ -174,7 +181,7 @@ int drain_flush(struct area *area)
 	atomic_set(&area->backlog, 0);
 	for (i = 0; i < READ_ONCE(area->nr_reachable) && !err; i++) {
 		mutex_lock(&area->rings[i].lock);
-		err = forward_locked(area, i);
+		err = forward_locked(area, i, 0);
 		mutex_unlock(&area->rings[i].lock);
 	}
 	return err;

@@ -23,12 +23,14 @@
  * @lock: held while forwarding
  * @allocation: holds @data
  * @data: set once, when the ring is first claimed, or touched by the reader
+ * @address: where the target has it
  * @tail: how much has been forwarded
  */
 struct ring {
 	struct mutex lock;	/* see above */
 	void *allocation;
 	void *data;
+	unsigned long address;
 	u32 tail;
 };
 

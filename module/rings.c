@@ -159,6 +159,8 @@ static int map_ring(struct area *area, u32 index, u64 address)
 		err = -ENOMEM;
 	else
 		err = map_part(area, address, ring_offset(area, index), area->ring_size);
+	if (!err)
+		WRITE_ONCE(area->rings[index].address, address);
 	mutex_unlock(&area->map_lock);
 	return err;
 }

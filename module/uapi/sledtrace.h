@@ -12,7 +12,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define SLEDTRACE_ABI_VERSION		2
+#define SLEDTRACE_ABI_VERSION		3
 
 /*
  * The ring protocol
@@ -230,7 +230,7 @@ struct sledtrace_pauses {
 	struct sledtrace_pause all[SLEDTRACE_MAX_PAUSES];
 };
 
-/* The argument of the writable tracepoint sledtrace_batch. */
+/* The argument of the writable tracepoint sledtrace_batch: whole records of one block; see blocks.h. */
 struct sledtrace_batch {
 	__u64 data;		/* a kernel address */
 	__u32 session;
@@ -239,9 +239,8 @@ struct sledtrace_batch {
 	__u32 size;
 	__u32 taken;		/* BPF sets this once the batch is in a perf ring */
 	__u32 reserved;
+	__u64 user_data;	/* where the current task has @data too, or 0 */
 };
-
-#define SLEDTRACE_MAX_BATCH		16384U
 
 #define SLEDTRACE_IOC_MAGIC		0xb8
 #define SLEDTRACE_IOC_VERSION		_IOR(SLEDTRACE_IOC_MAGIC, 0x80, __u32)

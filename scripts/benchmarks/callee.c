@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Nothing calls it, so nothing is beneath it. */
+int idle_root(int x)
+{
+	return x * 5 + 2;
+}
+
 #ifdef NESTED
 __attribute__((__noipa__)) int callee_leaf(int x)
 {

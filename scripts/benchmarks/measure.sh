@@ -37,6 +37,40 @@ cost() {
 	rm trace
 }
 
+# left_out LABEL RECORDED NS CALLS: the trace must have just RECORDED calls.
+left_out() {
+	if [ "$(info calls) $(info lost)" != "$2 0" ]; then
+		echo "$1: $(info calls) calls were recorded instead of $2, and $(info lost) lost" >&2
+		exit 1
+	fi
+	row "left out by $1" $((($3 + $4 / 2) / $4)) "instructions a call"
+	rm trace
+}
+
+# selection_costs CALLS: each call of "nested" makes two more, which --depth 1 leaves out.
+selection_costs() {
+	calls=$1
+	outer=$(record -f callee -- ./nested "$calls")
+	all=$(record -f 'callee*' --depth 1 -- ./nested "$calls")
+	left_out --depth $((calls + calls / 4)) $((all - outer)) $((2 * calls))
+
+	alone=$(./nops "$calls")
+	traced=$(record -f callee -f idle_root --beneath idle_root -- ./nops "$calls")
+	left_out --beneath 0 $((traced - alone)) "$calls"
+
+	rm messages
+	./nops "$calls" 1 >finished &
+	target=$!
+	sleep 1
+	sledtrace record -p $target -f callee --thread $target -o trace 2>messages &
+	until grep -qs tracing messages; do sleep 0.1; done
+	kill -USR1 $target
+	until [ -s finished ]; do sleep 0.1; done
+	kill $target
+	wait $!
+	left_out --thread 0 $(($(cat finished) - alone)) "$calls"
+}
+
 # flight_cost LABEL PROGRAM CALLS [OPTION]...: against streaming, which is measured again beside it.
 flight_cost() {
 	label=$1 program=./$2 calls=$3

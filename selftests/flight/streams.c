@@ -19,8 +19,9 @@
 static const struct clock counter = { .hz = NSEC_PER_SEC };
 
 struct text {
-	u32 *words;
+	u16 *halves;
 	size_t count;
+	u64 epoch;
 };
 
 struct call {
@@ -31,16 +32,53 @@ struct call {
 struct story {
 	struct call *calls;	/* in the order of their ends */
 	size_t count;
-	u64 entries, waits, lost;
+	u64 entries, waits, lost, syncs;
 };
 
-static void put(struct text *text, const u32 *words, size_t count)
+static void put(struct text *text, const u16 *halves, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		*array_append(text->words, text->count) = words[i];
+		*array_append(text->halves, text->count) = halves[i];
 }
 
-#define PUT(text, ...) put(text, (u32[]){ __VA_ARGS__ }, sizeof((u32[]){ __VA_ARGS__ }) / sizeof(u32))
+/* @encode is one of abi/codec.h's put_*(). */
+#define PUT(text, encode, ...) ({					\
+	u16 record_[NOTE_HEADER_SIZE + SYNC_HEAD_SIZE];			\
+									\
+	put(text, record_, encode(record_, __VA_ARGS__) - record_);	\
+})
+
+static struct text begin_text(u32 tid)
+{
+	struct text text = { .epoch = NO_EPOCH };
+
+	PUT(&text, put_thread_note, tid, 0);
+	return text;
+}
+
+static void enter(struct text *text, u64 time, u32 call)
+{
+	PUT(text, put_epoch, time, &text->epoch);
+	PUT(text, put_entry, time, call);
+}
+
+static void end_call(struct text *text, u64 time, u32 how)
+{
+	PUT(text, put_epoch, time, &text->epoch);
+	PUT(text, put_call_end, time, how);
+}
+
+static void make_call(struct text *text, u64 start, u64 end, u32 function)
+{
+	enter(text, start, function);
+	end_call(text, end, EVENT_EXIT);
+}
+
+static void put_value(struct text *text, u32 type, u32 function, u64 value)
+{
+	PUT(text, put_values_note, type, function, 1);
+	PUT(text, put_quarters, value);
+}
 
 static bool one_in(unsigned int n)
 {
@@ -50,78 +88,91 @@ static bool one_in(unsigned int n)
 static struct text make_text(unsigned int seed)
 {
 	u32 stack[MAX_DEPTH], depth = 0, tid = 100, lost = 0, rare = seed % 2 ? 20 : 5000;
-	u64 now = 1ULL << 40, epoch = 0;
-	struct text text = {};
+	struct text text = begin_text(tid);
+	u64 now = 1ULL << 40;
 
 	srandom(seed);
-	PUT(&text, NOTE(NOTE_THREAD, 2), tid, 0);
 	for (int step = 0; step < NR_STEPS; step++) {
-		u32 time, function = random() % NR_FUNCTIONS;
+		u32 function = random() % (one_in(100) ? ENTRY_ID_MASK : NR_FUNCTIONS);
 
 		now += one_in(3000) ? (u64)random() << 14 : (u64)random() % (one_in(50) ? 3000 : 20);
-		time = (u32)now << EVENT_TAG_BITS;
-		if (now >> EVENT_TIME_BITS != epoch)
-			PUT(&text, NOTE(NOTE_EPOCH, 2), now, now >> 32);
-		epoch = now >> EVENT_TIME_BITS;
 		if (one_in(100 * rare)) {
-			tid++;
-			PUT(&text, NOTE(NOTE_THREAD, 2), tid, 0);
+			PUT(&text, put_thread_note, ++tid, 0);
 			depth = 0;
 		} else if (one_in(20 * rare)) {
-			lost++;
-			PUT(&text, NOTE(NOTE_GAP, 3), lost, 0, depth / 4);
+			PUT(&text, put_gap_note, ++lost, depth / 4);
 			depth -= depth / 4;
 		} else if (one_in(10 * rare)) {
-			PUT(&text, NOTE(NOTE_WAIT, 4), now, now >> 32, now, now >> 32);
+			PUT(&text, put_wait_note, now, now, WAIT_FOR_ROOM);
 		} else if (one_in(15)) {
-			PUT(&text, time | EVENT_ENTRY, function | ENTRY_NO_EXIT);
+			enter(&text, now, function | ENTRY_NO_EXIT);
 		} else if (depth < MAX_DEPTH && random() % 100 < (step / 10000 % 2 ? 48 : 53)) {
 			if (one_in(rare))
-				PUT(&text, NOTE(NOTE_ARGUMENTS, 3), function, step + 1, 0);
-			PUT(&text, time | EVENT_ENTRY, function);
+				put_value(&text, NOTE_ARGUMENTS, function, step + 1);
+			enter(&text, now, function | (one_in(10) ? ENTRY_TAIL_CALL : 0));
 			stack[depth++] = function;
 		} else {
 			if (depth && one_in(rare))
-				PUT(&text, NOTE(NOTE_RESULT, 3), stack[depth - 1], step + 1, 0);
-			PUT(&text, time | (one_in(100) ? EVENT_UNWOUND : EVENT_EXIT));
+				put_value(&text, NOTE_RESULT, stack[depth - 1], step + 1);
+			end_call(&text, now, one_in(100) ? EVENT_UNWOUND : EVENT_EXIT);
 			depth -= !!depth;
 		}
 	}
 	return text;
 }
 
+static void check_sync(const u16 *note, const struct call *stack, u32 depth, u32 tid, u64 lost)
+{
+	struct sync_note sync = sync_note_at(note);
+
+	if (sync.tid != tid || sync.all_lost != lost || sync.depth != depth ||
+	    sync.nr_calls != min(depth, (u32)SYNC_MAX_CALLS))
+		abort();
+	for (u32 i = 0; i < sync.nr_calls; i++) {
+		const struct call *call = &stack[depth - sync.nr_calls + i];
+
+		if (sync_call_at(note, i).call != call->word || sync_call_at(note, i).time != call->start)
+			abort();
+	}
+}
+
 static struct story decode(struct text text)
 {
+	const u16 *record = text.halves, *last = record + text.count;
 	u32 depth = 0, tid = 0, argument = 0, result = 0;
 	struct call stack[MAX_DEPTH];
 	struct story story = {};
 	u64 epoch = 0;
 
-	for (const u32 *word = text.words; word < text.words + text.count; word += record_words(word)) {
-		u64 time = epoch + (*word >> EVENT_TAG_BITS), end = LEFT_OPEN;
+	for (; record < last; record += record_size(record)) {
+		u64 time = epoch + event_ticks(record), end = LEFT_OPEN;
 		u32 ended = 0;
 
-		if (is_note(word, NOTE_THREAD)) {
-			tid = word[1];
+		epoch = epoch_after(record, epoch);
+		if (is_note(record, NOTE_THREAD)) {
+			tid = thread_note_at(record).tid;
 			ended = depth;
-		} else if (is_note(word, NOTE_GAP)) {
-			story.lost = word[1];
-			ended = word[3];
+		} else if (is_note(record, NOTE_GAP)) {
+			story.lost = gap_note_at(record).all_lost;
+			ended = gap_note_at(record).exits;
 			for (u32 i = 0; i < depth; i++)
 				stack[i].gaps++;
-		} else if (is_note(word, NOTE_EPOCH)) {
-			epoch = u64_at(word + 1) >> EVENT_TIME_BITS << EVENT_TIME_BITS;
-		} else if (is_note(word, NOTE_ARGUMENTS)) {
-			argument = word[2];
-		} else if (is_note(word, NOTE_RESULT)) {
-			result = word[2];
-		} else if (record_tag(word) == EVENT_NOTE) {
-			story.waits += is_note(word, NOTE_WAIT);
-		} else if (record_tag(word) == EVENT_ENTRY) {
+		} else if (is_note(record, NOTE_SYNC)) {
+			check_sync(record, stack, depth, tid, story.lost);
+			story.syncs++;
+		} else if (is_note(record, NOTE_ARGUMENTS)) {
+			argument = note_value(record, 0);
+		} else if (is_note(record, NOTE_RESULT)) {
+			result = note_value(record, 0);
+		} else if (record_is_entry(record)) {
+			u32 word = entry_call(record);
+
 			story.entries++;
-			if (!(word[1] & ENTRY_NO_EXIT))
-				stack[depth++] = (struct call){ time, 0, 0, tid, word[1], argument, 0 };
+			if (!(word & ENTRY_NO_EXIT))
+				stack[depth++] = (struct call){ time, 0, 0, tid, word, argument, 0 };
 			argument = 0;
+		} else if (!record_is_end(record)) {
+			story.waits += is_note(record, NOTE_WAIT);
 		} else {
 			ended = !!depth;
 			end = time;
@@ -141,12 +192,16 @@ static struct story decode(struct text text)
 
 static size_t next_piece(struct text text, size_t done)
 {
-	return min(text.count - done, (size_t)(1 + random() % (one_in(2) ? 5 : 5000)));
+	size_t wanted = 1 + random() % (one_in(2) ? 5 : 10000), piece = 0;
+
+	while (piece < wanted && done + piece + 1 < text.count)
+		piece += record_size(text.halves + done + piece);
+	return min(text.count - done, piece ?: 1);
 }
 
-static int collect(void *text, u32 stream __maybe_unused, const u32 *words, size_t size)
+static int collect(void *text, u32 stream __maybe_unused, const u16 *records, size_t size)
 {
-	put(text, words, size / sizeof(u32));
+	put(text, records, size / sizeof(u16));
 	return 0;
 }
 
@@ -162,8 +217,8 @@ TEST(the_duration_filter_passes_just_the_long_calls)
 
 		for (size_t done = 0, piece; done < text.count; done += piece) {
 			piece = next_piece(text, done);
-			ASSERT_EQ(0, duration_filter__events(duration_filter, 0, text.words + done,
-							     piece * sizeof(u32)));
+			ASSERT_EQ(0, duration_filter__events(duration_filter, 0, text.halves + done,
+							     piece * sizeof(u16)));
 		}
 		ASSERT_EQ(0, duration_filter__release(duration_filter, ALL_TIME));
 		got = decode(sifted);
@@ -186,7 +241,7 @@ static void feed(struct window *window, u32 stream, struct text text)
 {
 	for (size_t done = 0, piece; done < text.count; done += piece) {
 		piece = next_piece(text, done);
-		window__events(window, stream, text.words + done, piece * sizeof(u32));
+		window__events(window, stream, text.halves + done, piece * sizeof(u16));
 	}
 }
 
@@ -205,9 +260,9 @@ static struct text read_chunks(struct window *window, u32 type, u64 *forgotten)
 		abort();
 	while (chunks__next(chunks, &chunk) == CHUNK_WHOLE) {
 		if (chunk.type == CHUNK_FLIGHT)
-			*forgotten = u64_at((const u32 *)chunk.payload + 10);
+			*forgotten = u64_at((const u16 *)chunk.payload + 20);
 		if (chunk.type == type && !chunk.stream)
-			put(&text, chunk.payload, chunk.size / sizeof(u32));
+			put(&text, chunk.payload, chunk.size / sizeof(u16));
 	}
 	chunks__close(chunks);
 	unlink(path);
@@ -235,7 +290,8 @@ TEST(the_window_keeps_the_latest_calls_exactly)
 		feed(window, 0, text);
 		got = decode(read_back(window, &forgotten));
 		ASSERT_GT(forgotten, 0);
-		ASSERT_GT(got.count, MIN_WINDOW_SIZE / 24);
+		ASSERT_GT(got.count, MIN_WINDOW_SIZE / 16);
+		ASSERT_GT(got.syncs, 10);
 		ASSERT_EQ(all.entries, got.entries + forgotten);
 		ASSERT_EQ(all.lost, got.lost);
 		for (size_t i = 0; i < got.count; i++) {
@@ -252,17 +308,18 @@ TEST(the_window_keeps_the_latest_calls_exactly)
 
 TEST(a_call_must_pass_its_own_limit)
 {
-	struct text text = {};
+	struct text text = begin_text(7);
 	struct window *window;
 	struct alarm alarm;
 
 	alarm__init(&alarm, &counter);
 	alarm__set_limit(&alarm, 1, 100);
 	window = window__new(MIN_WINDOW_SIZE, &alarm);
-	PUT(&text, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 1,
-	    0 << 2 | EVENT_ENTRY, 1, 100 << 2, 100 << 2 | EVENT_ENTRY, 2, 900 << 2,
-	    900 << 2 | EVENT_ENTRY, 1, 1001 << 2, 1001 << 2 | EVENT_ENTRY, 1, 2000 << 2);
-	window__events(window, 0, text.words, text.count * sizeof(u32));
+	make_call(&text, 0, 100, 1);
+	make_call(&text, 100, 900, 2);
+	make_call(&text, 900, 1001, 1);
+	make_call(&text, 1001, 2000, 1);
+	window__events(window, 0, text.halves, text.count * sizeof(u16));
 	ASSERT_TRUE(alarm.has_rung);
 	ASSERT_EQ(101, alarm.call.duration_ns);
 	ASSERT_EQ(7, alarm.call.tid);
@@ -275,7 +332,7 @@ TEST(our_own_time_does_not_count_towards_a_limit)
 	static const struct trace_stall stalls[] = {
 		{ 200, 300, 0, 0 }, { 1050, 1450, 7, 0 }, { 2010, 2030, 0, 0 }, { 2040, 2100, 8, 0 },
 	};
-	struct text text = {};
+	struct text text = begin_text(7);
 	struct window *window;
 	struct alarm alarm;
 
@@ -284,11 +341,14 @@ TEST(our_own_time_does_not_count_towards_a_limit)
 	window = window__new(MIN_WINDOW_SIZE, &alarm);
 	for (size_t i = 0; i < ARRAY_SIZE(stalls); i++)
 		alarm__note_stall(&alarm, &stalls[i]);
-	PUT(&text, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 0,
-	    0 << 2 | EVENT_ENTRY, 1, NOTE(NOTE_WAIT, 5), 50, 0, 850, 0, WAIT_FOR_LIBRARIES, 900 << 2,
-	    1000 << 2 | EVENT_ENTRY, 1, 1500 << 2,
-	    2000 << 2 | EVENT_ENTRY, 1, NOTE(NOTE_WAIT, 4), 2005, 0, 2035, 0, 2131 << 2);
-	window__events(window, 0, text.words, text.count * sizeof(u32));
+	enter(&text, 0, 1);
+	PUT(&text, put_wait_note, 50, 850, WAIT_FOR_LIBRARIES);
+	end_call(&text, 900, EVENT_EXIT);
+	make_call(&text, 1000, 1500, 1);
+	enter(&text, 2000, 1);
+	PUT(&text, put_wait_note, 2005, 2035, WAIT_FOR_ROOM);
+	end_call(&text, 2131, EVENT_EXIT);
+	window__events(window, 0, text.halves, text.count * sizeof(u16));
 	ASSERT_EQ(2, alarm.nr_excused);
 	ASSERT_TRUE(alarm.has_rung);
 	ASSERT_EQ(131, alarm.call.duration_ns);
@@ -297,7 +357,7 @@ TEST(our_own_time_does_not_count_towards_a_limit)
 
 TEST(calls_whose_switches_are_forgotten_go_too)
 {
-	struct text text = {};
+	struct text text = begin_text(7);
 	struct window *window;
 	struct alarm alarm;
 	struct story got;
@@ -305,10 +365,11 @@ TEST(calls_whose_switches_are_forgotten_go_too)
 
 	alarm__init(&alarm, &counter);
 	window = window__new(MIN_WINDOW_SIZE, &alarm);
-	PUT(&text, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 0,
-	    1 << 2 | EVENT_ENTRY, 1, 2 << 2 | EVENT_ENTRY, 2, 9 << 2,
-	    90000 << 2 | EVENT_ENTRY, 3, 90001 << 2, 90002 << 2);
-	window__events(window, 0, text.words, text.count * sizeof(u32));
+	enter(&text, 1, 1);
+	make_call(&text, 2, 9, 2);
+	make_call(&text, 90000, 90001, 3);
+	end_call(&text, 90002, EVENT_EXIT);
+	window__events(window, 0, text.halves, text.count * sizeof(u16));
 	for (u64 time = 3; time < 80000; time += 2)
 		window__switch(window, &(struct trace_switch){ time, time + 1, 7, 0 });
 	got = decode(read_back(window, &forgotten));
@@ -320,7 +381,7 @@ TEST(calls_whose_switches_are_forgotten_go_too)
 
 TEST(switches_after_the_slow_call_do_not_push_it_out)
 {
-	struct text text = {};
+	struct text text = begin_text(7);
 	struct window *window;
 	struct alarm alarm;
 	u64 forgotten = 0;
@@ -328,9 +389,8 @@ TEST(switches_after_the_slow_call_do_not_push_it_out)
 	alarm__init(&alarm, &counter);
 	alarm__set_limit(&alarm, 1, 100);
 	window = window__new(MIN_WINDOW_SIZE, &alarm);
-	PUT(&text, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 0,
-	    1 << 2 | EVENT_ENTRY, 1, 500 << 2);
-	window__events(window, 0, text.words, text.count * sizeof(u32));
+	make_call(&text, 1, 500, 1);
+	window__events(window, 0, text.halves, text.count * sizeof(u16));
 	ASSERT_TRUE(alarm.has_rung);
 	for (u64 time = 501; time < 80000; time += 2)
 		window__switch(window, &(struct trace_switch){ time, time + 1, 7, 0 });
@@ -340,27 +400,26 @@ TEST(switches_after_the_slow_call_do_not_push_it_out)
 
 TEST(lost_switches_are_told_of_while_earlier_events_are_kept)
 {
-	struct text early = {}, late = {}, switches;
+	struct text early = begin_text(7), late = { .epoch = NO_EPOCH }, switches;
 	struct window *window;
 	struct alarm alarm;
 
 	alarm__init(&alarm, &counter);
 	window = window__new(MIN_WINDOW_SIZE, &alarm);
-	PUT(&early, NOTE(NOTE_THREAD, 2), 7, 0, NOTE(NOTE_EPOCH, 2), 0, 0,
-	    1 << 2 | EVENT_ENTRY, 1, 9 << 2);
+	make_call(&early, 1, 9, 1);
 	feed(window, 0, early);
 	window__lose_switches(window, 10);
 	switches = read_chunks(window, CHUNK_SWITCHES, &(u64){ 0 });
-	ASSERT_EQ(1 + SWITCH_SIZE / sizeof(u32), switches.count);
-	ASSERT_EQ(SWITCH_AFTER_LOSS, switches.words[switches.count - 1]);
+	ASSERT_EQ(2 + SWITCH_SIZE / sizeof(u16), switches.count);
+	ASSERT_EQ(SWITCH_AFTER_LOSS, u32_at(switches.halves + switches.count - 2));
 
 	for (u32 time = 11; time < 80000; time += 2)
-		PUT(&late, time << 2 | EVENT_ENTRY, 1, (time + 1) << 2);
+		make_call(&late, time, time + 1, 1);
 	feed(window, 0, late);
 	ASSERT_EQ(0, read_chunks(window, CHUNK_SWITCHES, &(u64){ 0 }).count);
 }
 
-TEST(scribbled_words_end_one_stream)
+TEST(scribbled_records_end_one_stream)
 {
 	for (unsigned int seed = 0; seed < NR_SEEDS; seed++) {
 		struct text text = make_text(seed), sifted = {}, kept;
@@ -370,15 +429,15 @@ TEST(scribbled_words_end_one_stream)
 		struct alarm alarm;
 
 		for (size_t i = text.count / 2; i < text.count; i += 1 + random() % 50)
-			text.words[i] = random() >> random() % 31;
+			text.halves[i] = random();
 		alarm__init(&alarm, &counter);
 		window = window__new(MIN_WINDOW_SIZE, &alarm);
 		feed(window, 0, text);
 		kept = read_back(window, &(u64){ 0 });
-		ASSERT_EQ(DAMAGE_NOTE, kept.words[kept.count - 1]);
-		ASSERT_EQ(0, duration_filter__events(duration_filter, 0, text.words,
-						     text.count * sizeof(u32)));
-		ASSERT_EQ(DAMAGE_NOTE, sifted.words[sifted.count - 1]);
+		ASSERT_EQ(u32_at(DAMAGE_NOTE), u32_at(kept.halves + kept.count - 2));
+		ASSERT_EQ(0, duration_filter__events(duration_filter, 0, text.halves,
+						     text.count * sizeof(u16)));
+		ASSERT_EQ(u32_at(DAMAGE_NOTE), u32_at(sifted.halves + sifted.count - 2));
 		window__free(window);
 		duration_filter__free(duration_filter);
 	}

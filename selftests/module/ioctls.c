@@ -95,7 +95,7 @@ TEST(numbers_never_change)
 	EXPECT_EQ(64, sizeof(struct sledtrace_patch));
 	EXPECT_EQ(128, sizeof(struct sledtrace_ring));
 	EXPECT_EQ(128, sizeof(struct sledtrace_area));
-	EXPECT_EQ(32, sizeof(struct sledtrace_batch));
+	EXPECT_EQ(40, sizeof(struct sledtrace_batch));
 }
 
 TEST_F(device, requests_out_of_order_are_refused)

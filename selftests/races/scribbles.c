@@ -103,7 +103,7 @@ TEST_F_TIMEOUT(scribble, over_each_part, TIME_LIMIT)
 		record_scribble(variant->options, scribbles[i]);
 }
 
-/* A head that is wrong only for a while may have let stale words into the trace. */
+/* A head that is wrong only for a while may have let stale events into the trace. */
 TEST_F_TIMEOUT(scribble, a_head_that_heals, TIME_LIMIT)
 {
 	struct recording recording;
@@ -133,7 +133,7 @@ TEST_F_TIMEOUT(scribble, anywhere, TIME_LIMIT)
 		SKIP(return, "%s", obstacle(variant->options));
 	srand48((long)setting("RACE_SEED", 1));
 	for (unsigned long i = setting("RACE_ROUNDS", 1); i; i--) {
-		size_t offset = i % 2 ? lrand48() % headers : RING_DATA + lrand48() % (12 * CALLS - 256);
+		size_t offset = i % 2 ? lrand48() % headers : RING_DATA + lrand48() % (6 * CALLS - 256);
 
 		record_scribble(variant->options,
 				(struct scribble){ offset, 64 + lrand48() % 192, RANDOM, false });

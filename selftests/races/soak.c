@@ -56,7 +56,7 @@ static void make_plan(void)
 }
 
 static int drop_events(struct sink *sink __maybe_unused, u32 ring __maybe_unused,
-		       const u32 *words __maybe_unused, size_t size __maybe_unused)
+		       const u16 *records __maybe_unused, size_t size __maybe_unused)
 {
 	return 0;
 }

@@ -21,7 +21,7 @@ static void run_process(struct roster *roster, struct window *window, u32 number
 	struct trace_process record = {
 		.pid = number, .own_pid = number, .origin = PROCESS_FORKED, .command = "child",
 	};
-	u32 words[4 * MAX_OPENING_WORDS], *next = put_thread_note(words, number, 0);
+	u16 records[4 * MAX_OPENING_SIZE], *next = put_thread_note(records, number, 0);
 	u64 epoch = NO_EPOCH;
 
 	next = put_gap_note(next, LOST_BY_EACH, 0);
@@ -29,7 +29,7 @@ static void run_process(struct roster *roster, struct window *window, u32 number
 	roster__trim(roster, window);
 	roster__add(roster, number, &record, "child", true);
 	window__add_stream(window, number, number);
-	window__events(window, number, words, (next - words) * sizeof(u32));
+	window__events(window, number, records, (next - records) * sizeof(u16));
 	roster__end(roster, number, &(struct trace_end){ .reason = TRACE_END_TARGET_EXITED });
 	window__end_stream(window, number, roster__retire(roster, number, &(struct thread_log){}));
 }

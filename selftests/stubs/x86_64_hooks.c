@@ -7,11 +7,12 @@
 #include <time.h>
 
 #undef ARRAY_SIZE
+#include "abi/codec.h"
 #include "arch/native.h"
 #include "clock/clock.h"
 #include "plan/instance.h"
 
-#define CALLS		3000	/* past a quarter of the ring, where the C code runs again */
+#define CALLS		3000	/* past a block, where the C code runs again */
 #define ID		7
 #define ALL_ACCESS	(PROT_READ | PROT_WRITE | PROT_EXEC)
 
@@ -61,22 +62,16 @@ static void hook(u8 role, u8 resume, u32 clock_source)
 static struct tally count_events(void)
 {
 	const struct sledtrace_area *area = instance.runtime.area;
-	const u32 *word = instance.runtime.state->lanes[0]->data;
-	const u32 *end = word + area->rings[0].head / sizeof(u32);
+	const u16 *record = instance.runtime.state->lanes[0]->data;
+	const u16 *end = record + area->rings[0].head / sizeof(u16);
 	struct tally tally = {};
 
-	for (; word < end; word++) {
-		u32 tag = *word & EVENT_TAG_MASK;
-
-		if (tag == EVENT_NOTE) {
-			word += *word >> NOTE_WORDS_SHIFT;
-		} else if (tag == EVENT_ENTRY) {
-			word++;
-			tally.entries += *word == ID;
-			tally.lone_entries += *word == (ID | ENTRY_NO_EXIT);
-		} else {
-			tally.exits += tag == EVENT_EXIT;
-		}
+	for (; record < end; record += record_size(record)) {
+		tally.exits += record_tag(record) == EVENT_EXIT;
+		if (!record_is_entry(record))
+			continue;
+		tally.entries += entry_call(record) == ID;
+		tally.lone_entries += entry_call(record) == (ID | ENTRY_NO_EXIT);
 	}
 	return tally;
 }

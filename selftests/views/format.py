@@ -134,11 +134,11 @@ class Format(Case):
         self.refused("is not a trace")
 
     def test_a_newer_version(self):
-        self.save(join_chunks([], version=2))
+        self.save(join_chunks([], version=3))
         self.refused("use a newer sledtrace")
 
     def test_a_damaged_version(self):
-        self.save(join_chunks([]).replace(b"\x01", b"\x03"))
+        self.save(join_chunks([]).replace(b"\x02", b"\x03"))
         self.refused("is damaged")
 
 

@@ -190,8 +190,8 @@ class Live(Case):
 
         os.kill(recorder, signal.SIGSTOP)
         try:
-            # Each round sleeps once, and writes 144 bytes.
-            enough = switches() + 600
+            # Each round sleeps once, and writes at least 72 bytes.
+            enough = switches() + 1200
             eventually(lambda: switches() > enough)
         finally:
             os.kill(recorder, signal.SIGCONT)
@@ -304,7 +304,7 @@ class Live(Case):
             self.assertEqual((done.returncode, self.is_untraced()), (status, True), done.stderr)
 
     def test_progress_only_on_a_terminal(self):
-        self.save(Trace("a").events(0, thread(1)).events(0, call(1, 1, 0) * 1000, repeats=400))
+        self.save(Trace("a").events(0, thread(1)).events(0, call(1, 1, 0) * 1000, repeats=800))
         console = Console(self, "info", "-i", self.path)
         self.assertEqual(console.status(), 0)
         self.assertRegex(console.text, rb"\A(sledtrace: read \d+%\x1b\[K\r)+\x1b\[Kcommand")

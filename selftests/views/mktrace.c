@@ -4,15 +4,22 @@
  *
  * Makes one call of the trace writer for each line of SCRIPT, which tracegen.py
  * writes. Numbers are decimal; strings and events are an 'x' and hexadecimal
- * bytes. Exits with 0, 3 if the size limit was met, or 1 on an error.
+ * bytes. Events are in the words of version 1, which a script can compose with no
+ * regard to the time of the last. Exits with 0, 3 if the size limit was met, or 1 on an error.
  */
 #include <stdio.h>
 
 #include "proc/procfs.h"
-#include "trace/writer.h"
+#include "trace/format1.h"
+#include "trace/framer.h"
 #include "util/alloc.h"
 
+#define PIECE_SIZE 0x8000
+
 static char *rest;
+static u64 start;
+static struct map converters;
+static struct framer framer;
 
 static u64 number(void)
 {
@@ -62,7 +69,8 @@ static int put_info(struct trace_writer *writer)
 	info.machine = number();
 	info.address_bits = number();
 	info.clock_hz = number();
-	info.start = number();
+	start = number();
+	info.start = start;
 	info.command = string();
 	return trace_writer__info(writer, &info);
 }
@@ -138,10 +146,25 @@ static int put_events(struct trace_writer *writer)
 	u32 stream = number(), repeats = number(), size;
 	char *data = bytes(&size);
 	void *aligned = memcpy(zalloc(size, 1), data, size);
+	struct map_entry *converter = map__get(&converters, stream);
 	int err = 0;
 
-	while (repeats-- && !err)
-		err = trace_writer__events(writer, stream, aligned, size);
+	if (!converter->pointer) {
+		converter->pointer = zalloc(1, sizeof(struct format1_stream));
+		format1_stream__init(converter->pointer, start);
+	}
+	while (repeats-- && !err) {
+		size_t count = size / sizeof(u32);
+		u16 *records = format1_stream__convert(converter->pointer, aligned, &count);
+
+		for (size_t done = 0, piece; done < count && !err; done += piece) {
+			piece = 0;
+			while (done + piece < count && piece < PIECE_SIZE)
+				piece = min(piece + record_size(records + done + piece), count - done);
+			err = framer__records(&framer, writer, stream, records + done, piece * sizeof(u16));
+		}
+		free(records);
+	}
 	free(aligned);
 	return err;
 }
@@ -261,6 +284,10 @@ int main(int argc, char **argv)
 			err = run_line(writer, verb);
 	}
 	free(line);
+	map__for_each(&converters, entry)
+		free(entry->pointer);
+	map__clear(&converters);
+	framer__free(&framer);
 	if (status < 0)
 		trace_writer__discard(writer);
 	return status < 0 ? 0 : status;

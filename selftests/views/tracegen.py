@@ -117,7 +117,7 @@ def split_chunks(data):
     return chunks
 
 
-def join_chunks(chunks, version=1):
+def join_chunks(chunks, version=2):
     """A file made from the manual's description alone."""
     parts = [b"SLEDTRC\n", struct.pack("<2I", version, ~version & 0xffffffff)]
     for index, (kind, stream, payload) in enumerate(chunks):

@@ -13,13 +13,13 @@ from tracegen import MKTRACE, Case, Trace, busy_trace, call, main, thread
 
 def long_trace():
     trace = Trace("a").events(0, thread(1))
-    return trace.events(0, *[call(1, 1, 0)] * 1000, repeats=20)
+    return trace.events(0, *[call(1, 1, 0)] * 2000, repeats=20)
 
 
 def committed_trace(limit: int) -> Trace:
     """Some megabytes, which a thread writes. It says so when the last has been handed over."""
     trace = Trace("a").add("commit", limit).events(0, thread(1))
-    return trace.events(0, *[call(1, 1, 0)] * 1000, repeats=500).add("say", "taken").end()
+    return trace.events(0, *[call(1, 1, 0)] * 2000, repeats=500).add("say", "taken").end()
 
 
 def all_threads_sleep(pid: int) -> bool:
@@ -78,7 +78,7 @@ class Writer(Case):
     def test_a_full_disk_is_one_error_and_the_rest_reads(self):
         done = long_trace().mark(5).write(self.path, preexec_fn=small_disk)
         self.assertEqual((done.returncode, done.stderr.count(b"cannot write the trace")), (1, 1))
-        self.expect(self.json("report"), calls=8000, end="cut_off")
+        self.expect(self.json("report"), calls=16000, end="cut_off")
 
     def test_a_full_disk_tells_how_much_the_backlog_had(self):
         done = committed_trace(8 << 20).write(self.path, preexec_fn=small_disk)
@@ -95,7 +95,7 @@ class Writer(Case):
                 time.sleep(0.01)
             early = said.read_text()
             self.save(writer.communicate()[0])
-        self.expect(self.json("report"), calls=500000, complete=True)
+        self.expect(self.json("report"), calls=1000000, complete=True)
         return early
 
     def test_a_stalled_pipe_holds_nobody_up(self):

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Composes the records of abi/events.h, and takes them apart. Only the trampolines' assembly has
- * its own code for that. The runtime uses this too, so it calls nothing.
+ * its own code for that. The runtime uses this too, so it calls nothing. Sizes are in halfwords.
  */
 #ifndef ABI_CODEC_H
 #define ABI_CODEC_H
@@ -9,8 +9,14 @@
 #include "abi/events.h"
 #include "util/base.h"
 
-/* The most that any put_*() here writes. */
-#define MAX_PUT_WORDS		6
+#define NOTE_HEADER_SIZE	2
+#define SYNC_HEAD_SIZE		16
+#define SYNC_CALL_SIZE		6
+#define MAX_SYNC_SIZE		(NOTE_HEADER_SIZE + SYNC_HEAD_SIZE + SYNC_MAX_CALLS * SYNC_CALL_SIZE)
+#define MAX_RECORD_SIZE		(NOTE_HEADER_SIZE + NOTE_MAX_SIZE)
+
+/* The most that any put_*() here writes, but for those of a sync note. */
+#define MAX_PUT_SIZE		12
 
 /* For put_epoch(), before it has put any. */
 #define NO_EPOCH		(~0ULL)
@@ -29,182 +35,286 @@ struct wait_note {
 	u32 cause;
 };
 
+struct sync_note {
+	u32 tid, level;
+	u64 time;		/* a reading */
+	u64 all_lost;
+	u32 depth;
+	u32 nr_calls;
+};
+
+struct sync_call {
+	u32 call;
+	u64 time;
+};
+
 /* These two are for a clock whose readings are seconds and nanoseconds. */
 static inline u64 reading_of(u64 seconds, u32 nanoseconds)
 {
-	return seconds << EVENT_TIME_BITS | nanoseconds;
+	return seconds << READING_NS_BITS | nanoseconds;
 }
 
 static inline u64 reading_to_ns(u64 reading)
 {
-	return (reading >> EVENT_TIME_BITS) * NSEC_PER_SEC + reading % BIT(EVENT_TIME_BITS);
+	return (reading >> READING_NS_BITS) * NSEC_PER_SEC + reading % BIT(READING_NS_BITS);
 }
 
 /* The part of a reading that an event leaves out. */
 static inline u64 epoch_of(u64 reading)
 {
-	return ALIGN_DOWN(reading, BIT(EVENT_TIME_BITS));
+	return reading & ~(u64)EVENT_TIME_MASK;
 }
 
-/* Decoding. Each function takes the address of a record's first word. */
+/* Decoding. Each function takes the address of a record's first halfword. */
 
-static inline u32 record_tag(const u32 *record)
+static inline u32 u32_at(const u16 *halves)
 {
-	return *record & EVENT_TAG_MASK;
+	return (u32)halves[1] << 16 | halves[0];
 }
 
-/* Of an entry or exit: how long after its epoch it was. */
-static inline u32 event_ticks(const u32 *event)
+static inline u64 u64_at(const u16 *halves)
 {
-	return *event >> EVENT_TAG_BITS;
+	return (u64)u32_at(halves + 2) << 32 | u32_at(halves);
 }
 
-static inline u32 note_type(const u32 *note)
+/* One of EVENT_*. */
+static inline u32 record_tag(const u16 *record)
 {
-	return *note >> EVENT_TAG_BITS & NOTE_TYPE_MASK;
+	return *record & (*record < EVENT_EPOCH ? ~EVENT_TIME_MASK : ~NOTE_TYPE_MASK);
 }
 
-/* How many words follow its first. */
-static inline u32 note_size(const u32 *note)
+static inline bool record_is_entry(const u16 *record)
 {
-	return *note >> NOTE_WORDS_SHIFT;
+	return (*record >= EVENT_ENTRY && *record < EVENT_EPOCH) || record_tag(record) == EVENT_LONG;
 }
 
-static inline bool is_note(const u32 *record, u32 type)
+/* Whether it ends a call, in either way. */
+static inline bool record_is_end(const u16 *record)
 {
-	return (u8)*record == NOTE(type, 0);
+	return record_tag(record) == EVENT_EXIT || record_tag(record) == EVENT_UNWOUND;
 }
 
-static inline size_t record_words(const u32 *record)
+static inline bool is_note(const u16 *record, u32 type)
 {
-	if (record_tag(record) == EVENT_NOTE)
-		return 1 + note_size(record);
-	return record_tag(record) == EVENT_ENTRY ? 2 : 1;
+	return *record == (EVENT_NOTE | type);
 }
 
-/* The target can write over its ring, so ask this before any of the functions below. */
-static inline bool note_is_too_short(const u32 *note)
+static inline u32 note_type(const u16 *note)
 {
-	static const u8 sizes[] = {
-		[NOTE_THREAD] = 2, [NOTE_EPOCH] = 2, [NOTE_GAP] = 3, [NOTE_WAIT] = 4,
-		[NOTE_ARGUMENTS] = 1, [NOTE_RESULT] = 3,
-	};
-
-	return note_type(note) < ARRAY_SIZE(sizes) && note_size(note) < sizes[note_type(note)];
+	return *note & NOTE_TYPE_MASK;
 }
 
-static inline u64 u64_at(const u32 *words)
-{
-	return (u64)words[1] << 32 | words[0];
-}
-
-static inline struct thread_note thread_note_at(const u32 *note)
-{
-	return (struct thread_note){ note[1], note[2] };
-}
-
-static inline u64 epoch_note_at(const u32 *note)
-{
-	return epoch_of(u64_at(note + 1));
-}
-
-static inline struct gap_note gap_note_at(const u32 *note)
-{
-	return (struct gap_note){ u64_at(note + 1), note[3] };
-}
-
-static inline struct wait_note wait_note_at(const u32 *note)
-{
-	return (struct wait_note){
-		u64_at(note + 1), u64_at(note + 3), note_size(note) > 4 ? note[5] : WAIT_FOR_ROOM
-	};
-}
-
-/* These three are of a NOTE_ARGUMENTS or a NOTE_RESULT. */
-static inline u32 note_function(const u32 *note)
+/* Without its header. */
+static inline u32 note_size(const u16 *note)
 {
 	return note[1];
 }
 
-static inline u32 note_nr_values(const u32 *note)
+static inline size_t record_size(const u16 *record)
 {
-	return min((note_size(note) - 1) / 2, (u32)NOTE_MAX_ARGUMENTS);
+	if (*record < EVENT_ENTRY)
+		return 1;
+	if (*record >= EVENT_NOTE)
+		return NOTE_HEADER_SIZE + note_size(record);
+	return record_tag(record) == EVENT_LONG ? 3 : 2;
 }
 
-static inline u64 note_value(const u32 *note, size_t index)
+/* For a @record that starts before @end. */
+static inline bool record_is_cut(const u16 *record, const u16 *end)
 {
-	return u64_at(note + 2 + 2 * index);
+	return (*record >= EVENT_NOTE && end - record < NOTE_HEADER_SIZE) ||
+	       record_size(record) > (size_t)(end - record);
 }
 
-/* Encoding. Each put_*() writes at @words, and returns the end of what it wrote. */
-
-static inline u32 event_word(u32 tag, u64 reading)
+/* Of an entry or an end: how long after its epoch it was. */
+static inline u32 event_ticks(const u16 *event)
 {
-	return (u32)reading << EVENT_TAG_BITS | tag;
+	return event[*event >= EVENT_EPOCH] & EVENT_TIME_MASK;
 }
 
-/* @call is for an EVENT_ENTRY. */
-static inline u32 *put_event(u32 *words, u32 tag, u64 reading, u32 call)
+/* The call's word. */
+static inline u32 entry_call(const u16 *entry)
 {
-	*words++ = event_word(tag, reading);
-	if (tag == EVENT_ENTRY)
-		*words++ = call;
-	return words;
+	u32 call = 0;
+
+	if (*entry >= EVENT_LONG) {
+		call = (u32)(u8)*entry << SHORT_ID_BITS | (*entry & LONG_NO_EXIT ? ENTRY_NO_EXIT : 0);
+		entry++;
+	}
+	return call | entry[1] | (*entry & EVENT_TAIL_CALL ? ENTRY_TAIL_CALL : 0);
 }
 
-static inline u32 *put_u64(u32 *words, u64 value)
+/* The target can write over its ring, so ask this of a whole note before any function below. */
+static inline bool note_is_too_short(const u16 *note)
 {
-	words[0] = value;
-	words[1] = value >> 32;
-	return words + 2;
+	static const u8 sizes[] = {
+		[NOTE_THREAD] = 4, [NOTE_EPOCH] = 4, [NOTE_GAP] = 6, [NOTE_WAIT] = 8,
+		[NOTE_SYNC] = SYNC_HEAD_SIZE, [NOTE_ARGUMENTS] = 2, [NOTE_RESULT] = 6,
+	};
+
+	if (note_type(note) < ARRAY_SIZE(sizes) && note_size(note) < sizes[note_type(note)])
+		return true;
+	return is_note(note, NOTE_SYNC) &&
+	       u32_at(note + 16) > (note_size(note) - SYNC_HEAD_SIZE) / SYNC_CALL_SIZE;
 }
 
-static inline u32 *put_thread_note(u32 *words, u32 tid, u32 level)
+/* For a @record that starts before @end. */
+static inline bool record_makes_sense(const u16 *record, const u16 *end)
 {
-	*words++ = NOTE(NOTE_THREAD, 2);
-	*words++ = tid;
-	*words++ = level;
-	return words;
+	return !record_is_cut(record, end) &&
+	       (*record < EVENT_NOTE ||
+		(note_size(record) <= NOTE_MAX_SIZE && !note_is_too_short(record)));
 }
 
-static inline u32 *put_epoch_note(u32 *words, u64 reading)
+static inline struct thread_note thread_note_at(const u16 *note)
 {
-	*words++ = NOTE(NOTE_EPOCH, 2);
-	return put_u64(words, reading);
+	return (struct thread_note){ u32_at(note + 2), u32_at(note + 4) };
 }
 
-/* The same, but only if @reading is not of @epoch, which it keeps up to date. */
-static inline u32 *put_epoch(u32 *words, u64 reading, u64 *epoch)
+static inline struct gap_note gap_note_at(const u16 *note)
 {
-	if (epoch_of(reading) == *epoch)
-		return words;
+	return (struct gap_note){ u64_at(note + 2), u32_at(note + 6) };
+}
+
+static inline struct wait_note wait_note_at(const u16 *note)
+{
+	u32 cause = note_size(note) >= 10 ? u32_at(note + 10) : WAIT_FOR_ROOM;
+
+	return (struct wait_note){ u64_at(note + 2), u64_at(note + 6), cause };
+}
+
+static inline struct sync_note sync_note_at(const u16 *note)
+{
+	return (struct sync_note){
+		u32_at(note + 2), u32_at(note + 4), u64_at(note + 6), u64_at(note + 10),
+		u32_at(note + 14), u32_at(note + 16),
+	};
+}
+
+static inline struct sync_call sync_call_at(const u16 *note, size_t index)
+{
+	const u16 *call = note + NOTE_HEADER_SIZE + SYNC_HEAD_SIZE + index * SYNC_CALL_SIZE;
+
+	return (struct sync_call){ u32_at(call), u64_at(call + 2) };
+}
+
+/* The epoch after any @record, if it was @epoch before. */
+static inline u64 epoch_after(const u16 *record, u64 epoch)
+{
+	if (record_tag(record) == EVENT_EPOCH)
+		return epoch >> 32 << 32 | (u32)record[1] << 16 | (u16)(*record << EVENT_TIME_BITS);
+	if (is_note(record, NOTE_EPOCH))
+		return epoch_of(u64_at(record + 2));
+	return is_note(record, NOTE_SYNC) ? epoch_of(sync_note_at(record).time) : epoch;
+}
+
+/* These three are of a NOTE_ARGUMENTS or a NOTE_RESULT. */
+static inline u32 note_function(const u16 *note)
+{
+	return u32_at(note + 2);
+}
+
+static inline u32 note_nr_values(const u16 *note)
+{
+	return min((note_size(note) - 2) / 4, (u32)NOTE_MAX_ARGUMENTS);
+}
+
+static inline u64 note_value(const u16 *note, size_t index)
+{
+	return u64_at(note + 4 + 4 * index);
+}
+
+/* Encoding. Each put_*() writes at @next, and returns the end of what it wrote. */
+
+static inline u16 *put_halves(u16 *next, u32 value)
+{
+	next[0] = value;
+	next[1] = value >> 16;
+	return next + 2;
+}
+
+static inline u16 *put_quarters(u16 *next, u64 value)
+{
+	return put_halves(put_halves(next, value), value >> 32);
+}
+
+static inline u16 *put_entry(u16 *next, u64 reading, u32 call)
+{
+	if (call & (ENTRY_NO_EXIT | ENTRY_ID_MASK >> SHORT_ID_BITS << SHORT_ID_BITS))
+		*next++ = EVENT_LONG | (call & ENTRY_NO_EXIT ? LONG_NO_EXIT : 0) |
+			  (u8)(call >> SHORT_ID_BITS);
+	*next++ = (call & ENTRY_TAIL_CALL ? EVENT_TAIL_CALL : EVENT_ENTRY) | (reading & EVENT_TIME_MASK);
+	*next++ = call;
+	return next;
+}
+
+/* @how is EVENT_EXIT, or EVENT_UNWOUND with its flags. */
+static inline u16 *put_call_end(u16 *next, u64 reading, u32 how)
+{
+	if (how != EVENT_EXIT)
+		*next++ = how;
+	*next++ = reading & EVENT_TIME_MASK;
+	return next;
+}
+
+/* @size halfwords must follow. */
+static inline u16 *put_note_header(u16 *next, u32 type, u32 size)
+{
+	*next++ = EVENT_NOTE | type;
+	*next++ = size;
+	return next;
+}
+
+static inline u16 *put_thread_note(u16 *next, u32 tid, u32 level)
+{
+	return put_halves(put_halves(put_note_header(next, NOTE_THREAD, 4), tid), level);
+}
+
+/* Whatever gets from @epoch, which it keeps up to date, to that of @reading. */
+static inline u16 *put_epoch(u16 *next, u64 reading, u64 *epoch)
+{
+	u64 old = *epoch;
+
 	*epoch = epoch_of(reading);
-	return put_epoch_note(words, reading);
+	if (*epoch == old)
+		return next;
+	if ((reading ^ old) >> 32 || old == NO_EPOCH)
+		return put_quarters(put_note_header(next, NOTE_EPOCH, 4), reading);
+	*next++ = EVENT_EPOCH | (u16)reading >> EVENT_TIME_BITS;
+	*next++ = reading >> 16;
+	return next;
 }
 
-static inline u32 *put_gap_note(u32 *words, u64 all_lost, u32 exits)
+static inline u16 *put_gap_note(u16 *next, u64 all_lost, u32 exits)
 {
-	*words++ = NOTE(NOTE_GAP, 3);
-	words = put_u64(words, all_lost);
-	*words++ = exits;
-	return words;
+	return put_halves(put_quarters(put_note_header(next, NOTE_GAP, 6), all_lost), exits);
 }
 
-static inline u32 *put_wait_note(u32 *words, u64 begin, u64 end, u32 cause)
+static inline u16 *put_wait_note(u16 *next, u64 begin, u64 end, u32 cause)
 {
-	*words++ = NOTE(NOTE_WAIT, cause == WAIT_FOR_ROOM ? 4 : 5);
-	words = put_u64(put_u64(words, begin), end);
-	if (cause != WAIT_FOR_ROOM)
-		*words++ = cause;
-	return words;
+	next = put_note_header(next, NOTE_WAIT, cause == WAIT_FOR_ROOM ? 8 : 10);
+	next = put_quarters(put_quarters(next, begin), end);
+	return cause == WAIT_FOR_ROOM ? next : put_halves(next, cause);
 }
 
-/* Starts a NOTE_ARGUMENTS or a NOTE_RESULT. A put_u64() must follow for each of @count values. */
-static inline u32 *put_values_note(u32 *words, u32 type, u32 function, u32 count)
+/* A put_sync_call() must follow for each of its calls. */
+static inline u16 *put_sync_note(u16 *next, const struct sync_note *sync)
 {
-	*words++ = NOTE(type, 1 + 2 * count);
-	*words++ = function;
-	return words;
+	next = put_note_header(next, NOTE_SYNC, SYNC_HEAD_SIZE + sync->nr_calls * SYNC_CALL_SIZE);
+	next = put_halves(put_halves(next, sync->tid), sync->level);
+	next = put_quarters(put_quarters(next, sync->time), sync->all_lost);
+	return put_halves(put_halves(next, sync->depth), sync->nr_calls);
+}
+
+static inline u16 *put_sync_call(u16 *next, u32 call, u64 time)
+{
+	return put_quarters(put_halves(next, call), time);
+}
+
+/* Starts a NOTE_ARGUMENTS or a NOTE_RESULT. A put_quarters() must follow for each of @count values. */
+static inline u16 *put_values_note(u16 *next, u32 type, u32 function, u32 count)
+{
+	return put_halves(put_note_header(next, type, 2 + 4 * count), function);
 }
 
 #endif

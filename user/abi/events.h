@@ -3,65 +3,75 @@
  * The events that hooks write into a ring. They reach the trace file as they
  * are, so this is part of the file format. Assembly includes this header too.
  *
- * A ring carries one stream of little-endian 32-bit words. The stream may be
- * cut into chunks at any word. The low two bits of a record's first word are
- * its tag:
+ * A ring carries one stream of little-endian halfwords. The top bits of a record's first
+ * halfword are its tag:
  *
- *   EXIT     time << 2 | 0		the innermost open call returned
- *   ENTRY    time << 2 | 1, function	a call began
- *   UNWOUND  time << 2 | 2		the innermost open call was found to have
+ *   EXIT | time			the innermost open call returned
+ *   ENTRY | time, ID			a call began
+ *   TAIL_CALL | time, ID		the innermost open call jumped to this one
+ *   EPOCH | bits 14-15, bits 16-31	those bits of the epoch change
+ *   LONG | flags | ID >> 16, an entry	an ENTRY or a TAIL_CALL that needs more bits
+ *   UNWOUND | flags, time		the innermost open call was found to have
  *					been left by a jump, at this time or before
- *   NOTE     words << 8 | type << 2 | 3, then that many words
+ *   NOTE | type, count, that many halfwords
  *
- * "time" is the low 30 bits of a clock reading; the latest NOTE_EPOCH has the
- * rest. A reading is either a count of ticks, or seconds << 30 | nanoseconds.
+ * "time" is the low 14 bits of a clock reading, and the epoch has the rest. A reading is
+ * either a count of ticks, or seconds << 30 | nanoseconds.
  *
  * An EXIT or UNWOUND with no call open is ignored. Unknown notes are skipped.
  */
 #ifndef ABI_EVENTS_H
 #define ABI_EVENTS_H
 
-#define EVENT_TAG_BITS		2
-#define EVENT_TAG_MASK		3
-#define EVENT_TIME_BITS		30
+#define EVENT_TIME_BITS		14
+#define EVENT_TIME_MASK		0x3fff
+#define READING_NS_BITS		30
 
-#define EVENT_EXIT		0
-#define EVENT_ENTRY		1
-#define EVENT_UNWOUND		2
-#define EVENT_NOTE		3
+#define EVENT_EXIT		0x0000
+#define EVENT_ENTRY		0x4000
+#define EVENT_TAIL_CALL		0x8000
+#define EVENT_EPOCH		0xc000
+#define EVENT_LONG		0xd000
+#define EVENT_UNWOUND		0xe000
+#define EVENT_NOTE		0xf000
 
-/* The second word of an ENTRY. The other bits are zero. */
+#define SHORT_ID_BITS		16
+#define LONG_NO_EXIT		0x100
+
+/* The call was running until that very time. */
+#define UNWOUND_JUST_NOW	1
+
+/* A call's word, which is all that an entry says but its time. The other bits are zero. */
 #define ENTRY_ID_MASK		0x00ffffff
 #define ENTRY_NO_EXIT		0x80000000	/* no exit will follow: it opens no call */
 #define ENTRY_TAIL_CALL		0x40000000	/* the innermost open call jumped here */
 
-#define NOTE_TYPE_MASK		0x3f
-#define NOTE_WORDS_SHIFT	8
-#define NOTE(type, words)	((words) << NOTE_WORDS_SHIFT | (type) << EVENT_TAG_BITS | EVENT_NOTE)
+/* A note's u32 and u64 fields are in halfwords too, the lowest first. */
+#define NOTE_TYPE_MASK		0x0fff
+#define NOTE_MAX_SIZE		2048
 
 /*
- * Two words: thread ID, nesting level. What follows belongs to this thread.
- * Every stream starts with one. A later one means that the previous thread has
- * ended, and its open calls never returned.
+ * u32 thread ID, nesting level. What follows belongs to this thread. A stream starts with
+ * one, or with a NOTE_SYNC. A later one means that the previous thread has ended, and its
+ * open calls never returned.
  *
  * A signal handler that interrupts a hook cannot use the ring that the hook is
  * writing, so the thread takes a second ring, whose nesting level is 1, and so on.
  */
 #define NOTE_THREAD		0
 
-/* Two words: a whole clock reading, low word first. Bits 30 and up are the new epoch. */
+/* A whole reading, whose bits from 14 up are the new epoch. */
 #define NOTE_EPOCH		1
 
 /*
- * Three words: the ring was full and events were dropped here. The first two
- * are all the calls that this stream has lost so far, low word first. The third
- * is how many open calls, innermost first, ended during the gap.
+ * The ring was full and events were dropped here. A u64 has all the calls that this stream
+ * has lost so far, and a u32 how many open calls, innermost first, ended during the gap.
  */
 #define NOTE_GAP		2
 
 /*
- * Four words: two clock readings, between which the thread waited for the reader.
- * A fifth may say what for; without it, that was room in the ring.
+ * Two readings, between which the thread waited for the reader. A u32 may say what for;
+ * without it, that was room in the ring.
  */
 #define NOTE_WAIT		3
 #define WAIT_FOR_ROOM		0
@@ -71,19 +81,25 @@
 #define WAIT_FOR_AUDIT		4	/* before an exec, which may fail */
 
 /*
- * A function's ID, then two words for each argument, low word first. They
- * belong to the next ENTRY, if that is of this function.
+ * Repeats what the records before it have said, so that decoding can start here: u32 thread
+ * ID, level; a reading, which sets the epoch; u64 calls lost so far; u32 open calls, and how
+ * many of the innermost follow. Each of those is a u32 call's word and the reading of its
+ * entry, and the outermost comes first.
  */
+#define NOTE_SYNC		4
+#define SYNC_MAX_CALLS		128
+
+/* Fills the end of a ring's block. */
+#define NOTE_PADDING		5
+
+/* A function's u32 ID, then a u64 for each argument. They belong to the next entry, if it is of that. */
 #define NOTE_ARGUMENTS		8
 #define NOTE_MAX_ARGUMENTS	16
 
-/* A function's ID and two words. They belong to the next record of a call, if that is its EXIT. */
+/* A function's u32 ID and a u64. They belong to the next record of a call, if that is its EXIT. */
 #define NOTE_RESULT		9
 
-/* No words: a flight recorder has left out what came between the open calls' entries and here. */
+/* Empty: a flight recorder has left out what came between the open calls' entries and here. */
 #define NOTE_FORGOTTEN		10
-
-/* No words: the UNWOUND that comes next is of a call that was running until its very time. */
-#define NOTE_LEFT_NOW		11
 
 #endif

@@ -32,7 +32,7 @@
 /* Flags of the runtime's own, in a stub's or a frame's ENTRY word. They never reach a ring. */
 #define CALL_PAIRED		0x20000000	/* an exit sled closes it, not a pad */
 #define CALL_LOST		0x10000000	/* its entry was dropped, so its exit must be */
-#define CALL_NOTED		0x04000000	/* the C code must see its exit; see selection.h */
+#define CALL_NOTED		0x04000000	/* the C code must see it; see selection.h */
 #define CALL_UNUSUAL		0x7c000000	/* any of those, or ENTRY_TAIL_CALL */
 #define CALL_SILENT		CALL_LOST	/* in a watch's word: the function is not traced */
 
@@ -74,38 +74,44 @@
 /* The last pads, for the returns of setjmp() and swapcontext(): what comes there ends no call. */
 #define NR_LANDINGS		256
 
-/* A thread pointer's bucket is the top bits of its low half times this. */
-#define BUCKET_FACTOR		0x9e3779b1
+/* A thread pointer's bucket is the top bits of its low half plus the same shifted up by as many. */
 #define BUCKET_BITS		10
 
 #define RUNTIME_RETURNS		(16 + 0 * WORD)
 #define RUNTIME_RETURN_MASK	(16 + 1 * WORD)
 #define RUNTIME_PADS		(16 + 2 * WORD)
-#define RUNTIME_TABLE		(16 + 3 * WORD)
-#define RUNTIME_BUCKET_FACTOR	(16 + 4 * WORD)
+#define RUNTIME_RETURN_BIAS	(16 + 3 * WORD)
+#define RUNTIME_TABLE		(16 + 4 * WORD)
 #define RUNTIME_STATE		(16 + 5 * WORD)
 #define RUNTIME_NR_PADS		(16 + 8 * WORD)
 #define RUNTIME_SIZE		(16 + 12 * WORD)
 
+/* The trampolines load and store neighbours together. */
 #define LANE_KEY		(0 * WORD)
-#define LANE_HEAD		(1 * WORD)
-#define LANE_TOP		(2 * WORD)
+#define LANE_BUSY		(1 * WORD)
+#define LANE_UNDO_TOP		(2 * WORD)
 #define LANE_HEAD_LIMIT		(3 * WORD)
-#define LANE_TOP_LIMIT		(4 * WORD)
-#define LANE_BUSY		(5 * WORD)
-#define LANE_TID_OFFSET		(6 * WORD)
-#define LANE_TID		(7 * WORD)
-#define LANE_ORIGIN		(8 * WORD)
-#define LANE_RING		(9 * WORD)
-#define LANE_EPOCH		(10 * WORD)
-#define LANE_UNDO_TOP		(10 * WORD + 8)
-#define LANE_CLOCK		(11 * WORD + 8)
+#define LANE_HEAD		(4 * WORD)
+#define LANE_TOP		(5 * WORD)
+#define LANE_TOP_LIMIT		(6 * WORD)
+#define LANE_COUNTER_HIGH	(7 * WORD)
+#define LANE_EPOCH		(8 * WORD)
+#define LANE_ORIGIN		(8 * WORD + 8)
+#define LANE_RING		(9 * WORD + 8)
+#define LANE_TID_OFFSET		(10 * WORD + 8)
+#define LANE_TID		(11 * WORD + 8)
+#define LANE_SKIP_TOP		(12 * WORD + 8)
+#define LANE_SKIPS_LEFT		(13 * WORD + 8)
+#define LANE_CLOCK		(14 * WORD + 8)
+#define LANE_OVERFLOW		(14 * WORD + 12)
+#define LANE_OVERFLOW_STEP	(14 * WORD + 16)
 
 #define STATE_TID_OFFSET	(2 * WORD + 8)
 
 #define FRAME_CALL		(0 * WORD)
 #define FRAME_SP		(1 * WORD)
-#define FRAME_SIZE		(2 * WORD)
+#define FRAME_TIME		(2 * WORD)
+#define FRAME_SIZE		(2 * WORD + 8)
 
 #define CLOCK_SOURCE_COUNTER	0	/* the architecture's, read by one instruction */
 #define CLOCK_SOURCE_SYSCALL	1	/* clock_gettime(CLOCK_MONOTONIC) */
@@ -113,16 +119,17 @@
 
 #ifndef __ASSEMBLER__
 
+#include "uapi/blocks.h"
 #include "uapi/sledtrace.h"
 #include "util/base.h"
 
 #define NO_KEY			(~0UL)
 /* As many as leave a lane one page. */
-#define LANE_FRAMES		232
+#define LANE_FRAMES		(WORD == 4 ? 232 : 152)
 #define MAX_FRAMES		0x20000
-/* A thread that runs out of frames maps eight times as many, up to that. */
-#define NR_FRAME_STEPS		3
-#define FRAMES_AT_STEP(step)	(MAX_FRAMES >> 3 * (NR_FRAME_STEPS - 1 - (step)))
+/* A thread that runs out of frames maps more, four times as many each time, up to that. */
+#define NR_FRAME_STEPS		5
+#define FRAMES_AT_STEP(step)	(MAX_FRAMES >> 2 * (NR_FRAME_STEPS - 1 - (step)))
 #define FRAMES_BYTES(step)	(FRAMES_AT_STEP(step) * sizeof(struct frame))
 /* After the return addresses: room for a long backtrace. */
 #define SCRATCH_WORDS		4112
@@ -162,27 +169,32 @@ struct stub_area_header {
 struct frame {
 	unsigned long call;	/* its ENTRY word */
 	unsigned long sp;	/* as it was on entry */
+	u64 time;		/* the reading of its entry, for NOTE_SYNC */
 };
 
 /**
  * struct lane - one thread's writing state
  * @key: the thread pointer, or NO_KEY if the trampolines must not use this lane
+ * @busy: the stack pointer of the hook that is using the lane, or 0
+ * @undo_top: @top before the event that is being committed; in an idle lane, @top
+ * @head_limit: the trampolines may write one event while @head is below this
  * @head: where the next event goes, in bytes since the ring was reset
  * @top: the innermost open call; the first frame is a sentinel
- * @head_limit: the trampolines may write one record while @head is not past this
  * @top_limit: the last frame that the trampolines may open
- * @busy: the stack pointer of the hook that is using the lane, or 0
+ * @counter_high: the high word of @epoch if the clock is the counter, else one that it never has
+ * @epoch: that of the ring's latest event, or NO_EPOCH. The trampolines change only its low word.
+ * @origin: added to @head, gives an address in the ring until it wraps
+ * @ring: the header that is shared with the consumer
  * @tid_offset: where the C library keeps the thread's ID, from the thread pointer.
  *	It reuses thread pointers, and this is how a new thread is told from the old.
  * @tid: the owner
- * @origin: added to @head, gives an address in the ring until it wraps
- * @ring: the header that is shared with the consumer
- * @epoch: the reading in the last NOTE_EPOCH
- * @undo_top: @top before the event that is being committed
+ * @skip_top: while @top is this, the calls beneath it are left out; see selection.h
+ * @skips_left: how many of those the trampolines may leave out before the C code sees one
  * @clock: CLOCK_SOURCE_*
+ * @overflow: open paired calls for which there is no frame. @head_limit is 0 meanwhile.
+ * @overflow_step: what a paired call that is left out adds to that
  * @counter_skew: added to readings of CLOCK_SOURCE_DERIVED
  * @thread_pointer: for which @key was chosen
- * @bell_head: the doorbell is due when @head gets here
  * @data: of the ring. These addresses stay writable, unless the tracer unmaps them and clears
  *	this; see inject/release.c.
  * @frames: @first_frames, or the last of @more_frames
@@ -193,39 +205,44 @@ struct frame {
  * @level: how many such interruptions deep this lane is
  * @session: the recording that the ring was reset for
  * @bucket: where the gate's table has this lane
- * @overflow: open paired calls for which there was no frame
  * @barriers: how many of @frames are
  * @outer_depth: the open calls of the lanes that this one is nested in
  * @wary: for this many more events, the trampolines must not find it, so @key is NO_KEY
  * @trusted_key: @key after that
  * @suspended_sp: @busy of a hook that was suspended, until it is known to have ended; or 0
  * @suspended_head: @head at that time
+ * @reported_lost: the count in the ring's last NOTE_GAP
  * @signal_mask: to be put back with the lane, if @defers_signals
  * @defers_signals: the hook that is using the lane has blocked them
  * @suspended: the hook that is using the lane may resume, wherever the thread goes first
- * @announced: the ring has a NOTE_THREAD for this owner
+ * @announced: the ring names this owner
+ * @has_lost_frames: some of @frames may be of calls that were lost
  * @dropping: the ring was full, and has not drained yet
  * @first_frames: enough for most threads
  */
 struct lane {
 	unsigned long key;
+	unsigned long busy;
+	struct frame *undo_top;
+	unsigned long head_limit;
 	unsigned long head;
 	struct frame *top;
-	unsigned long head_limit;
 	struct frame *top_limit;
-	unsigned long busy;
-	long tid_offset;
-	u32 tid;
+	unsigned long counter_high;
+	u64 epoch;
 	unsigned long origin;
 	struct sledtrace_ring *ring;
-	u64 epoch;
-	struct frame *undo_top;
+	long tid_offset;
+	u32 tid;
+	struct frame *skip_top;
+	long skips_left;
 	u32 clock;
+	u32 overflow;
+	u32 overflow_step;
 
 	unsigned long counter_skew;
 	unsigned long thread_pointer;
-	unsigned long bell_head;
-	u32 *data;
+	u16 *data;
 	struct frame *frames;
 	struct frame *more_frames[NR_FRAME_STEPS];
 	unsigned long nr_frames;
@@ -234,17 +251,18 @@ struct lane {
 	u32 level;
 	u32 session;
 	u32 bucket;
-	u32 overflow;
 	u32 barriers;
 	u32 outer_depth;
 	u32 wary;
 	unsigned long trusted_key;
 	unsigned long suspended_sp;
 	unsigned long suspended_head;
+	u64 reported_lost;
 	u64 signal_mask;
 	bool defers_signals;
 	bool suspended;
 	bool announced;
+	bool has_lost_frames;
 	bool dropping;
 	struct frame first_frames[LANE_FRAMES];
 } __aligned(128);
@@ -342,8 +360,8 @@ struct runtime {
 	unsigned long *returns;		/* pad N's return address; probed like the gate's table */
 	unsigned long return_mask;
 	unsigned long pads;
+	unsigned long return_bias;	/* plus a pad's end / PAD_SIZE * WORD: its place in @returns */
 	unsigned long *table;
-	unsigned long bucket_factor;
 	struct runtime_state *state;
 	struct gate *gate;
 	struct sledtrace_area *area;
@@ -360,7 +378,7 @@ CHECK_OFFSET(runtime, returns, RUNTIME_RETURNS);
 CHECK_OFFSET(runtime, return_mask, RUNTIME_RETURN_MASK);
 CHECK_OFFSET(runtime, pads, RUNTIME_PADS);
 CHECK_OFFSET(runtime, table, RUNTIME_TABLE);
-CHECK_OFFSET(runtime, bucket_factor, RUNTIME_BUCKET_FACTOR);
+CHECK_OFFSET(runtime, return_bias, RUNTIME_RETURN_BIAS);
 CHECK_OFFSET(runtime, state, RUNTIME_STATE);
 CHECK_OFFSET(runtime, nr_pads, RUNTIME_NR_PADS);
 CHECK_OFFSET(runtime, rings_mapped, RUNTIME_SIZE - WORD);
@@ -376,9 +394,15 @@ CHECK_OFFSET(lane, origin, LANE_ORIGIN);
 CHECK_OFFSET(lane, ring, LANE_RING);
 CHECK_OFFSET(lane, epoch, LANE_EPOCH);
 CHECK_OFFSET(lane, undo_top, LANE_UNDO_TOP);
+CHECK_OFFSET(lane, counter_high, LANE_COUNTER_HIGH);
+CHECK_OFFSET(lane, skip_top, LANE_SKIP_TOP);
+CHECK_OFFSET(lane, skips_left, LANE_SKIPS_LEFT);
 CHECK_OFFSET(lane, clock, LANE_CLOCK);
+CHECK_OFFSET(lane, overflow, LANE_OVERFLOW);
+CHECK_OFFSET(lane, overflow_step, LANE_OVERFLOW_STEP);
 CHECK_OFFSET(runtime_state, tid_offset, STATE_TID_OFFSET);
 CHECK_OFFSET(frame, sp, FRAME_SP);
+CHECK_OFFSET(frame, time, FRAME_TIME);
 _Static_assert(sizeof(struct lane) <= 4096, "LANE_FRAMES is too high");
 
 #endif /* __ASSEMBLER__ */

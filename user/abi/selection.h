@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Which calls a recording wants, and with which values. Only the C code reads this, so
- * the trampolines do no more work for it: a lane's limits, a watch's stub and CALL_NOTED
- * send them there whenever it matters.
+ * the trampolines do no more work for a recorded call: a lane's limits, a watch's stub and
+ * CALL_NOTED send them there whenever it matters.
+ *
+ * A call that is left out gets no frame and no pad. The trampolines decide that by themselves
+ * while the innermost frame is &lane.skip_top, unless the stub has CALL_NOTED, as a root's does.
  */
 #ifndef ABI_SELECTION_H
 #define ABI_SELECTION_H

@@ -36,6 +36,7 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @stop_problem: why this kernel cannot stop a thread without harm, or NULL; optional
  * @adapt_runtime: fits the runtime's instructions to this processor and to the
  *	address that the runtime starts at; optional
+ * @adapt_to_counter: the same, on a machine whose counter can be read; optional
  * @has_shadow_stack: whether the processor checks the return addresses of thread
  *	@tid against copies of its own; optional
  * @counter_name: of a clock that one instruction reads, or NULL if there is none
@@ -62,6 +63,7 @@ struct native {
 	const char *(*problem)(void);
 	const char *(*stop_problem)(void);
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
+	void (*adapt_to_counter)(u32 *words);
 	bool (*has_shadow_stack)(pid_t tid);
 
 	const char *counter_name;

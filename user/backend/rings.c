@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The consumer's side of the ring protocol in uapi/sledtrace.h. */
 #include "backend/rings.h"
+#include "uapi/blocks.h"
 #include "util/alloc.h"
 
 void rings__init(struct rings *rings, const struct backend *backend)
@@ -44,7 +45,7 @@ static long unread(const struct rings *rings, u32 index)
 	u32 fill = __atomic_load_n(&header(rings, index)->head, __ATOMIC_ACQUIRE) -
 		   rings->positions[index];
 
-	return fill <= rings->backend->ring_size && !(fill % sizeof(u32)) ? (long)fill : -1;
+	return fill <= rings->backend->ring_size && !(fill % sizeof(u16)) ? (long)fill : -1;
 }
 
 static int drain_ring(struct rings *rings, u32 index, struct sink *sink)
@@ -58,10 +59,13 @@ static int drain_ring(struct rings *rings, u32 index, struct sink *sink)
 	/* The head may look right again by the end. */
 	if (left < 0)
 		WRITE_ONCE(header(rings, index)->damaged, 1);
+	/* Whole blocks cost less, and a writer that has filled one will soon fill the next. */
+	if (!rings->flushing && left >= (long)(SLEDTRACE_BLOCK_SIZE - *position % SLEDTRACE_BLOCK_SIZE))
+		left -= (long)((*position + left) % SLEDTRACE_BLOCK_SIZE);
 	while (left > 0) {
 		u32 offset = *position & (backend->ring_size - 1);
 		u32 size = min((u32)left, backend->ring_size - offset);
-		int err = sink__events(sink, index, (const u32 *)(data + offset), size);
+		int err = sink__events(sink, index, (const u16 *)(data + offset), size);
 
 		if (err)
 			return err;
@@ -81,6 +85,7 @@ int rings__drain(struct rings *rings, struct sink *sink)
 		if (err)
 			return err;
 	}
+	rings->flushing = false;
 	return 0;
 }
 

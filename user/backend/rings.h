@@ -10,13 +10,14 @@ struct rings {
 	u32 *positions;		/* how much of each ring's stream is in the file */
 	u32 ringless_seen;
 	u64 ringless;		/* calls by threads that got no ring */
+	bool flushing;		/* the next rings__drain() must leave nothing */
 	bool drained;		/* else events may be under way, and @positions far behind */
 };
 
 void rings__init(struct rings *rings, const struct backend *backend);
 void rings__free(struct rings *rings);
 
-/* The direct transport: writes out what the rings hold. */
+/* The direct transport: writes out what the rings hold, but perhaps for the start of a block. */
 int rings__drain(struct rings *rings, struct sink *sink);
 
 /* All that has been lost so far. Call it often enough for a 32-bit count not to wrap. */

@@ -1,46 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "abi/codec.h"
 #include "backend/sink.h"
-#include "util/alloc.h"
 
 #define ANNOUNCE_BYTES 0x10000
 
 void sink__count_calls(struct sink *sink)
 {
-	if (sink->backend)
-		sink->words_to_skip = zalloc(sink->backend->nr_rings, sizeof(u32));
+	sink->counts_calls = true;
 }
 
-void sink__free(struct sink *sink)
+static u32 count_calls(const u16 *next, const u16 *end)
 {
-	free(sink->words_to_skip);
-}
-
-static void count_calls(struct sink *sink, u32 ring, const u32 *words, size_t count)
-{
-	size_t i = sink->words_to_skip[ring];
 	u32 calls = 0;
 
-	while (i < count) {
-		const u32 *record = &words[i++];
-
-		if (record_tag(record) == EVENT_ENTRY) {
+	while (next < end) {
+		if (*next < EVENT_ENTRY) {
+			next++;
+		} else if (likely(*next < EVENT_EPOCH)) {
 			calls++;
-			i++;
-		} else if (record_tag(record) == EVENT_NOTE) {
-			i += note_size(record);
+			next += 2;
+		} else if (end - next >= NOTE_HEADER_SIZE) {
+			calls += record_is_entry(next);
+			next += record_size(next);
+		} else {
+			break;
 		}
 	}
-	sink->words_to_skip[ring] = i - count;
-	sink->calls += calls;
+	return calls;
 }
 
-int sink__events(struct sink *sink, u32 ring, const u32 *words, size_t size)
+int sink__events(struct sink *sink, u32 ring, const u16 *records, size_t size)
 {
-	if (sink->words_to_skip)
-		count_calls(sink, ring, words, size / sizeof(*words));
+	if (sink->counts_calls)
+		sink->calls += count_calls(records, records + size / sizeof(*records));
 	sink->bytes += size;
-	return sink->ops->events(sink, ring, words, size);
+	return sink->ops->events(sink, ring, records, size);
 }
 
 int sink__probe(struct sink *sink, const struct trace_probe *probe)

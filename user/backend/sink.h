@@ -8,9 +8,9 @@
 
 struct sink;
 
-/* An error ends the drain, and is its result. @words may begin or end within a record. */
+/* An error ends the drain, and is its result. @records are whole, unless the target has spoilt them. */
 struct sink_ops {
-	int (*events)(struct sink *sink, u32 ring, const u32 *words, size_t size);
+	int (*events)(struct sink *sink, u32 ring, const u16 *records, size_t size);
 	int (*probe)(struct sink *sink, const struct trace_probe *probe);
 };
 
@@ -21,14 +21,13 @@ struct sink {
 	u64 announced_bytes;
 	bool waits_for_room;		/* perhaps, though none of its own bytes have been drained */
 	u64 calls;			/* sled calls only after sink__count_calls() */
-	u32 *words_to_skip;		/* per ring: the rest of a record that was cut */
+	bool counts_calls;
 };
 
 /* Looking into the events costs time, so it is done only for a live display. */
 void sink__count_calls(struct sink *sink);
-void sink__free(struct sink *sink);
 
-int sink__events(struct sink *sink, u32 ring, const u32 *words, size_t size);
+int sink__events(struct sink *sink, u32 ring, const u16 *records, size_t size);
 int sink__probe(struct sink *sink, const struct trace_probe *probe);
 
 /* Tells waiting threads of the room that has been made: at once, or when it is worth it. */

@@ -30,17 +30,25 @@ static u64 read_counter(const struct clock *clock __maybe_unused)
 }
 
 /* Whether a processor has a counter, and whether its kernel allows it, shows only by trying. */
-static bool counter_readable(void)
+bool counter_readable(void)
 {
+	static bool is_known, readable;
 	struct sigaction probe = { .sa_handler = on_probe_signal }, old;
-	bool readable = true;
+	sigset_t illegal, mask;
 
+	if (is_known)
+		return readable;
+	sigemptyset(&illegal);
+	sigaddset(&illegal, SIGILL);
 	sigaction(SIGILL, &probe, &old);
-	if (sigsetjmp(probe_failed, 1))
-		readable = false;
-	else
+	sigprocmask(SIG_UNBLOCK, &illegal, &mask);
+	if (!sigsetjmp(probe_failed, 1)) {
 		native.read_counter();
+		readable = true;
+	}
+	sigprocmask(SIG_SETMASK, &mask, NULL);
 	sigaction(SIGILL, &old, NULL);
+	is_known = true;
 	return readable;
 }
 

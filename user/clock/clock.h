@@ -21,6 +21,9 @@ struct clock_sample {
 	u64 error_ns;
 };
 
+/* Only if the architecture has one. It may yet be of no use as a clock. */
+bool counter_readable(void);
+
 /* Returns NULL, or why the counter cannot be used; then @clock is not set. */
 const char *clock__init_counter(struct clock *clock);
 int clock__init_syscall(struct clock *clock);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "abi/codec.h"
 #include "hwtrace/timeline.h"
+#include "trace/framer.h"
 #include "util/alloc.h"
 
-#define TRACK_WORDS	1024
+#define TRACK_SIZE	2048	/* halfwords */
 #define MAX_WAITING	(1U << 16)
 
 struct track {
@@ -13,15 +14,15 @@ struct track {
 	u64 instructions;
 	u64 time;
 	u64 epoch;
-	u32 words[TRACK_WORDS];
-	u32 *next;
+	u16 records[TRACK_SIZE];
+	u16 *next;
 };
 
 struct timeline_step {
 	struct track *track;
 	u64 position;		/* the unit's count of instructions */
 	u32 tag;		/* EVENT_NOTE for a gap */
-	u32 value;		/* an entry's second word, or a gap's count of exits */
+	u32 value;		/* a call's word, or a gap's count of exits */
 };
 
 struct unit_clock {
@@ -36,6 +37,7 @@ struct unit_clock {
 
 struct timeline {
 	struct trace_writer *writer;
+	struct framer framer;
 	bool timed;
 	int err;
 	struct track **tracks;
@@ -55,20 +57,21 @@ static void note_error(struct timeline *timeline, int err)
 	timeline->err = timeline->err ?: err;
 }
 
-static void flush_words(struct track *track)
+static void flush_records(struct track *track)
 {
-	size_t size = (track->next - track->words) * sizeof(u32);
+	size_t size = (track->next - track->records) * sizeof(u16);
+	struct timeline *timeline = track->timeline;
 
-	note_error(track->timeline, trace_writer__events(track->timeline->writer, track->stream,
-							 track->words, size));
-	track->next = track->words;
+	note_error(timeline, framer__records(&timeline->framer, timeline->writer, track->stream,
+					     track->records, size));
+	track->next = track->records;
 }
 
 /* Where any one note may be put, or an event with its epoch. */
-static u32 *room(struct track *track)
+static u16 *room(struct track *track)
 {
-	if (track->next > track->words + TRACK_WORDS - MAX_PUT_WORDS)
-		flush_words(track);
+	if (track->next > track->records + TRACK_SIZE - MAX_PUT_SIZE)
+		flush_records(track);
 	return track->next;
 }
 
@@ -81,8 +84,9 @@ static void write_step(const struct timeline_step *step, u64 time)
 		return;
 	}
 	track->time = max(track->time, time);
-	track->next = put_event(put_epoch(room(track), track->time, &track->epoch), step->tag,
-				track->time, step->value);
+	track->next = put_epoch(room(track), track->time, &track->epoch);
+	track->next = step->tag == EVENT_ENTRY ? put_entry(track->next, track->time, step->value) :
+						 put_call_end(track->next, track->time, step->tag);
 }
 
 /* Times the waiting steps by the line through the last timestamp. */
@@ -244,7 +248,7 @@ struct track *timeline__add_track(struct timeline *timeline, u32 tid, const char
 	*array_append(timeline->tracks, timeline->nr_tracks) = track;
 	if (name)
 		note_error(timeline, trace_writer__thread(timeline->writer, tid, name));
-	track->next = put_thread_note(track->words, tid, 0);
+	track->next = put_thread_note(track->records, tid, 0);
 	return track;
 }
 
@@ -272,7 +276,7 @@ int timeline__finish(struct timeline *timeline, u64 *end)
 	for (u32 i = 0; i < timeline->nr_tracks; i++) {
 		struct track *track = timeline->tracks[i];
 
-		flush_words(track);
+		flush_records(track);
 		*end = max(*end, timeline->timed ? track->time : track->instructions);
 		free(track);
 	}
@@ -283,6 +287,7 @@ int timeline__finish(struct timeline *timeline, u64 *end)
 	err = timeline->err;
 	map__clear(&timeline->objects);
 	map__clear(&timeline->clocks);
+	framer__free(&timeline->framer);
 	free(timeline->tracks);
 	free(timeline);
 	return err;

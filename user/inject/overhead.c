@@ -18,7 +18,7 @@ static const struct geometry geometry = {
 	.nr_buckets = 16,
 };
 
-_Static_assert(ROUNDS * CALLS * 12 < SLEDTRACE_AREA_ALIGN / 2, "nobody drains this ring");
+_Static_assert(ROUNDS * CALLS * 10 < SLEDTRACE_AREA_ALIGN / 2, "nobody drains this ring");
 
 static bool protect_code(void *code, size_t size)
 {

@@ -152,9 +152,10 @@ static bool may_have_id(const struct hook *hook, const struct function_ids *ids,
 static u32 call_word(const struct patch *patch, u32 id)
 {
 	const struct hook *hook = patch->hook;
+	bool enters_root = hook->rule && hook->rule->is_root && patch->stub.site.role != SITE_EXIT;
 
 	if (!hook->watch)
-		return site_call_word(&patch->stub.site, id);
+		return site_call_word(&patch->stub.site, id) | (enters_root ? CALL_NOTED : 0);
 	return id | hook->watch | (hook__is_entry_only(hook) ? ENTRY_NO_EXIT : 0);
 }
 

@@ -70,7 +70,7 @@ static bool read_idle_lane(struct release_list *list, u64 address, struct lane *
 
 static void add_lane(struct release_list *list, const struct runtime *runtime, u32 index)
 {
-	unsigned long address, limit;
+	unsigned long address, limit = 0;
 	struct sledtrace_release *release;
 	struct lane lane;
 
@@ -78,7 +78,6 @@ static void add_lane(struct release_list *list, const struct runtime *runtime, u
 			  sizeof(address)) ||
 	    !read_idle_lane(list, address, &lane) || lane.index != index || !lane.data)
 		return;
-	limit = lane.head - 1;
 	if (memory__write(list->mem_fd, address + LANE_HEAD_LIMIT, &limit, sizeof(limit)))
 		return;
 

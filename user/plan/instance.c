@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "arch/native.h"
+#include "clock/clock.h"
 #include "plan/instance.h"
 #include "util/alloc.h"
 
@@ -49,7 +50,8 @@ static void lay_out(struct instance *instance, const struct geometry *geometry, 
 		.returns = (void *)(unsigned long)(base + lanes_end),
 		.return_mask = geometry->nr_buckets - 1,
 		.pads = parts[PART_CODE].address + pads,
-		.bucket_factor = BUCKET_FACTOR,
+		.return_bias = base + lanes_end - sizeof(long) -
+			       (parts[PART_CODE].address + pads) / native.stubs->pad_size * sizeof(long),
 		.state = (void *)(unsigned long)base,
 		.rings_mapped = (void *)(unsigned long)parts[PART_GATE].address,
 		.gate = (void *)(unsigned long)(parts[PART_GATE].address + sizeof(struct gate)),
@@ -91,6 +93,8 @@ static u8 *make_code(const struct runtime *runtime, size_t size)
 	if (native.adapt_runtime)
 		native.adapt_runtime((u32 *)(code + CODE_START), (blob_size() - CODE_START) / 4,
 				     runtime->landmark.address);
+	if (native.adapt_to_counter && counter_readable())
+		native.adapt_to_counter((u32 *)(code + CODE_START));
 	return code;
 }
 

@@ -240,23 +240,6 @@ static int choose_threads(struct selection *selection, pid_t pid, const char *pa
 	return 0;
 }
 
-/* Their trampoline opens no frame, so it would not notice the limit. Go has no stack to spare. */
-static void watch_entries(struct plan *plan, const struct selection_options *options)
-{
-	const struct object *object = NULL;
-	bool is_go = false;
-
-	for_each_hook(hook, plan) {
-		if (!options->depth || !hook__is_entry_only(hook))
-			continue;
-		if (hook->object != object)
-			is_go = image__is_go(hook->object->image);
-		object = hook->object;
-		if (!is_go)
-			hook->watch = WATCH_NOTHING;
-	}
-}
-
 int selection__choose_calls(struct plan *plan, struct selection_options *options, bool must_match)
 {
 	int err = choose_roots(plan, &options->beneath, must_match) ?: check_rule_count(plan);
@@ -266,7 +249,6 @@ int selection__choose_calls(struct plan *plan, struct selection_options *options
 	plan->selection = zalloc(1, sizeof(*plan->selection));
 	plan->selection->depth = options->depth;
 	plan->selection->only_beneath = !!options->beneath.nr_include;
-	watch_entries(plan, options);
 	for (size_t i = 0; i < options->nr_threads && !err; i++)
 		err = choose_threads(plan->selection, plan->process->pid, options->threads[i]);
 	return err;
@@ -275,7 +257,6 @@ int selection__choose_calls(struct plan *plan, struct selection_options *options
 void selection__choose_late_calls(struct plan *plan, struct selection_options *options)
 {
 	choose_roots(plan, &options->beneath, false);
-	watch_entries(plan, options);
 }
 
 static int compare_rules(const void *a, const void *b)

@@ -4,7 +4,7 @@
 #include "record/scanner.h"
 #include "util/alloc.h"
 
-#define BUFFER_WORDS	2048
+#define BUFFER_SIZE	4096	/* halfwords */
 
 struct sifted_stream {
 	struct scanner scanner;
@@ -24,15 +24,15 @@ struct duration_filter {
 	int err;
 	struct sifted_stream **streams;
 	u32 nr_streams;
-	u32 current;			/* whose words are in @out */
-	u32 *next;
-	u32 out[BUFFER_WORDS];
-	u32 in[BUFFER_WORDS];
+	u32 current;			/* whose records are in @out */
+	u16 *next;
+	u16 out[BUFFER_SIZE];
+	u16 in[BUFFER_SIZE];
 };
 
 static int flush(struct duration_filter *filter)
 {
-	size_t size = (filter->next - filter->out) * sizeof(u32);
+	size_t size = (filter->next - filter->out) * sizeof(u16);
 
 	if (size && !filter->err)
 		filter->err = filter->output(filter->context, filter->current, filter->out, size);
@@ -41,16 +41,16 @@ static int flush(struct duration_filter *filter)
 }
 
 /* Where any one record may be put, with the notes that go before it. */
-static u32 *room(struct duration_filter *filter)
+static u16 *room(struct duration_filter *filter)
 {
-	if (filter->next > filter->out + BUFFER_WORDS - MAX_OPENING_WORDS)
+	if (filter->next > filter->out + BUFFER_SIZE - MAX_OPENING_SIZE)
 		flush(filter);
 	return filter->next;
 }
 
-static void pass_record(struct duration_filter *filter, const u32 *record)
+static void pass_record(struct duration_filter *filter, const u16 *record)
 {
-	filter->next = mempcpy(room(filter), record, record_words(record) * sizeof(u32));
+	filter->next = mempcpy(room(filter), record, record_size(record) * sizeof(u16));
 }
 
 static void pass_waits(struct duration_filter *filter, struct sifted_stream *stream,
@@ -92,7 +92,7 @@ static bool is_short(const struct duration_filter *filter, const struct open_cal
 }
 
 static void sift_exit(struct duration_filter *filter, struct sifted_stream *stream,
-		      const u32 *record)
+		      const u16 *record)
 {
 	const struct scanner *scanner = &stream->scanner;
 	u64 time = scanner__time_of(scanner, record);
@@ -109,10 +109,9 @@ static void sift_exit(struct duration_filter *filter, struct sifted_stream *stre
 }
 
 static void sift_note(struct duration_filter *filter, struct sifted_stream *stream,
-		      const u32 *note)
+		      const u16 *note)
 {
-	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) ||
-	    is_note(note, NOTE_RESULT) || is_note(note, NOTE_LEFT_NOW))
+	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) || is_note(note, NOTE_RESULT))
 		return;
 	if (is_note(note, NOTE_WAIT)) {
 		*array_append(stream->waits, stream->nr_waits) = wait_note_at(note);
@@ -126,14 +125,14 @@ static void sift_note(struct duration_filter *filter, struct sifted_stream *stre
 		stream->passed -= min(gap_note_at(note).exits, stream->passed);
 }
 
-static bool sift(struct scan_visitor *visitor, struct scanner *scanner, const u32 *record)
+static bool sift(struct scan_visitor *visitor, struct scanner *scanner, const u16 *record)
 {
 	struct duration_filter *filter = container_of(visitor, struct duration_filter, visitor);
 	struct sifted_stream *stream = container_of(scanner, struct sifted_stream, scanner);
 
 	if (record_tag(record) == EVENT_NOTE)
 		sift_note(filter, stream, record);
-	else if (record_tag(record) != EVENT_ENTRY && scanner->depth)
+	else if (record_is_end(record) && scanner->depth)
 		sift_exit(filter, stream, record);
 	return true;
 }
@@ -174,10 +173,10 @@ void duration_filter__free(struct duration_filter *filter)
 	free(filter);
 }
 
-int duration_filter__events(struct duration_filter *filter, u32 index, const u32 *words,
+int duration_filter__events(struct duration_filter *filter, u32 index, const u16 *records,
 			    size_t size)
 {
-	struct words input = { words, size / sizeof(*words) };
+	struct halfwords input = { records, size / sizeof(*records) };
 	struct sifted_stream *stream = filter->streams[index];
 
 	if (!stream) {
@@ -189,11 +188,11 @@ int duration_filter__events(struct duration_filter *filter, u32 index, const u32
 	if (filter->alarm)
 		filter->visitor.long_ticks = min(filter->min_ticks, filter->alarm->least_ticks);
 	while (input.count && !stream->scanner.damaged) {
-		scanner__scan(&stream->scanner, &input, filter->in, BUFFER_WORDS,
+		scanner__scan(&stream->scanner, &input, filter->in, BUFFER_SIZE,
 			      &filter->visitor);
 		if (stream->scanner.damaged) {
 			pass_held(filter, stream, ALL_TIME);
-			pass_record(filter, &(u32){ DAMAGE_NOTE });
+			pass_record(filter, DAMAGE_NOTE);
 		}
 	}
 	return flush(filter);

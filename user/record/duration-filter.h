@@ -12,7 +12,7 @@ struct alarm;
 struct duration_filter;
 
 /* Gets whole records. Once it has returned an error, so do the functions below. */
-typedef int (*duration_filter_output)(void *context, u32 stream, const u32 *words, size_t size);
+typedef int (*duration_filter_output)(void *context, u32 stream, const u16 *records, size_t size);
 
 struct duration_filter *duration_filter__new(const struct clock *clock, u64 min_ns, u32 nr_streams,
 					     duration_filter_output output, void *context);
@@ -21,7 +21,7 @@ void duration_filter__free(struct duration_filter *duration_filter);
 /* Has it also keep the calls that pass their limits in @alarm, however short those are. */
 void duration_filter__keep_late(struct duration_filter *duration_filter, const struct alarm *alarm);
 
-int duration_filter__events(struct duration_filter *duration_filter, u32 stream, const u32 *words,
+int duration_filter__events(struct duration_filter *duration_filter, u32 stream, const u16 *records,
 			    size_t size);
 
 #define ALL_TIME (~0ULL)

@@ -14,22 +14,23 @@ static int find_stream(struct intake *intake, u32 ring, u32 *stream)
 	return err;
 }
 
-static int keep_events(void *context, u32 ring, const u32 *words, size_t size)
+static int keep_events(void *context, u32 ring, const u16 *records, size_t size)
 {
 	struct intake *intake = context;
 	u32 stream = ring;
 	int err = intake->streams ? find_stream(intake, ring, &stream) : 0;
 
-	return err ?: output__events(intake->lineage->output, stream, words, size);
+	return err ?: output__events(intake->lineage->output, stream, records, size,
+				     !intake->duration_filter);
 }
 
-static int take_events(struct sink *sink, u32 ring, const u32 *words, size_t size)
+static int take_events(struct sink *sink, u32 ring, const u16 *records, size_t size)
 {
 	struct intake *intake = container_of(sink, struct intake, sink);
 
 	if (intake->duration_filter)
-		return duration_filter__events(intake->duration_filter, ring, words, size);
-	return keep_events(intake, ring, words, size);
+		return duration_filter__events(intake->duration_filter, ring, records, size);
+	return keep_events(intake, ring, records, size);
 }
 
 static int take_probe(struct sink *sink, const struct trace_probe *probe)
@@ -95,6 +96,7 @@ int intake__flush(struct intake *intake, bool *backlog)
 	struct backend *backend = intake->sink.backend;
 	int err = intake->forwarding ? backend->ops->flush(backend) : 0;
 
+	intake->rings.flushing = true;
 	*backlog |= err == -ENOSPC;
 	return err == -ENOSPC ? 0 : err;
 }
@@ -180,7 +182,10 @@ void intake__free(struct intake *intake, const struct backend *backend)
 	if (intake->forwarding)
 		perf__remove_session(intake->transport->perf, backend->session);
 	duration_filter__free(intake->duration_filter);
-	sink__free(&intake->sink);
+	for (u32 ring = 0; intake->streams && ring < intake->sink.backend->nr_rings; ring++) {
+		if (intake->streams[ring])
+			framer__forget(&intake->lineage->output->framer, intake->streams[ring] - 1);
+	}
 	rings__free(&intake->rings);
 	free(intake->streams);
 }

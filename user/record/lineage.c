@@ -95,9 +95,9 @@ int lineage__close_streams(struct lineage *lineage, u32 first)
 
 	while (output->end.nr_losses > first) {
 		const struct trace_stream_loss *loss = &output->losses[output->end.nr_losses - 1];
-		u32 note[MAX_PUT_WORDS];
+		u16 note[MAX_PUT_SIZE];
 		size_t size = put_gap_note(note, loss->calls, loss->unreported_exits) - note;
-		int err = output__events(output, loss->stream, note, size * sizeof(u32));
+		int err = output__events(output, loss->stream, note, size * sizeof(u16), false);
 
 		if (err)
 			return err;

@@ -111,6 +111,7 @@ void output__free(struct output *output)
 {
 	if (output->window)
 		window__free(output->window);
+	framer__free(&output->framer);
 	catalogue__free(&output->catalogue);
 	map__clear(&output->ids.taken);
 	free(output->losses);

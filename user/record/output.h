@@ -9,12 +9,14 @@
 #include "record/flight/window.h"
 #include "record/libraries.h"
 #include "record/options.h"
+#include "trace/framer.h"
 
 struct output {
 	const struct record_options *options;
 	const struct clock *clock;
 	struct trace_writer *writer;	/* in a flight recorder a draft, with the descriptions */
 	struct window *window;		/* a flight recorder's events; otherwise NULL */
+	struct framer framer;
 	struct catalogue catalogue;
 	struct function_ids ids;
 	struct utsname system;
@@ -39,11 +41,14 @@ int output__describe_plan(struct output *output, struct plan *plan);
 /* Warns that calls may be uncounted, because of @reason, once; and has the trace say so. */
 void output__note_uncounted(struct output *output, const char *reason);
 
-static inline int output__events(struct output *output, u32 stream, const u32 *words, size_t size)
+/* As framer__blocks() if they are straight @from_ring, and otherwise as framer__records(). */
+static inline int output__events(struct output *output, u32 stream, const u16 *records, size_t size,
+				 bool from_ring)
 {
 	if (!output->window)
-		return trace_writer__events(output->writer, stream, words, size);
-	window__events(output->window, stream, words, size);
+		return (from_ring ? framer__blocks : framer__records)(&output->framer, output->writer,
+								      stream, records, size);
+	window__events(output->window, stream, records, size);
 	return 0;
 }
 

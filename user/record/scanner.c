@@ -3,14 +3,14 @@
 #include "record/scanner.h"
 #include "util/alloc.h"
 
-#define RUN_WORDS	4096U
+#define RUN_SIZE	8192U
 
-/* Follows the words in a buffer. It passes for neither word of a call, so loops need no other bound. */
-#define END_MARK	(~0U)
+/* Follows the records in a buffer. It passes for no event, so loops need no other bound. */
+#define END_MARK	0xffff
 
-static u32 *copy_note(const u32 *note)
+static u16 *copy_note(const u16 *note)
 {
-	size_t count = record_words(note);
+	size_t count = record_size(note);
 
 	return memcpy(resize(NULL, count, sizeof(*note)), note, count * sizeof(*note));
 }
@@ -37,9 +37,9 @@ static void pop(struct scanner *scanner, u32 count)
 	scanner->untouched = min(scanner->untouched, scanner->depth);
 }
 
-static u32 *take_arguments(struct scanner *scanner, u32 function)
+static u16 *take_arguments(struct scanner *scanner, u32 function)
 {
-	u32 *note = scanner->arguments;
+	u16 *note = scanner->arguments;
 
 	scanner->arguments = NULL;
 	if (!note || note_function(note) == function)
@@ -48,26 +48,24 @@ static u32 *take_arguments(struct scanner *scanner, u32 function)
 	return NULL;
 }
 
-static void step_entry(struct scanner *scanner, const u32 *record)
+static void step_entry(struct scanner *scanner, u32 call)
 {
-	u32 *arguments = take_arguments(scanner, record[1] & ENTRY_ID_MASK);
+	u16 *arguments = take_arguments(scanner, call & ENTRY_ID_MASK);
 
 	scanner->at.calls++;
-	if (record[1] & ENTRY_NO_EXIT)
+	if (call & ENTRY_NO_EXIT)
 		free(arguments);
 	else
-		push(scanner, (struct open_call){ scanner->at.time, record[1], arguments, 0 });
+		push(scanner, (struct open_call){ scanner->at.time, call, arguments, 0 });
 }
 
-static void step_note(struct scanner *scanner, const u32 *note)
+static void step_note(struct scanner *scanner, const u16 *note)
 {
 	if (is_note(note, NOTE_THREAD)) {
 		pop(scanner, scanner->depth);
 		free(take_arguments(scanner, 0));
 		scanner->at.tid = thread_note_at(note).tid;
 		scanner->at.level = thread_note_at(note).level;
-	} else if (is_note(note, NOTE_EPOCH)) {
-		scanner->at.epoch = epoch_note_at(note);
 	} else if (is_note(note, NOTE_GAP)) {
 		scanner->at.lost = gap_note_at(note).all_lost;
 		pop(scanner, gap_note_at(note).exits);
@@ -75,172 +73,168 @@ static void step_note(struct scanner *scanner, const u32 *note)
 		free(scanner->arguments);
 		scanner->arguments = copy_note(note);
 	} else if (is_note(note, NOTE_RESULT)) {
-		memcpy(scanner->result, note, sizeof(scanner->result));
-		put_values_note(scanner->result, NOTE_RESULT, note_function(note), 1);
-	} else if (is_note(note, NOTE_LEFT_NOW)) {
-		scanner->result[0] = NOTE(NOTE_LEFT_NOW, 0);
+		put_quarters(put_values_note(scanner->result, NOTE_RESULT, note_function(note), 1),
+			     note_value(note, 0));
 	}
 }
 
-void scanner__step(struct scanner *scanner, const u32 *record)
+void scanner__step(struct scanner *scanner, const u16 *record)
 {
-	if (record_tag(record) == EVENT_NOTE) {
+	if (!record_is_entry(record) && !record_is_end(record)) {
+		scanner->at.epoch = epoch_after(record, scanner->at.epoch);
 		step_note(scanner, record);
 		return;
 	}
 	scanner->at.time = scanner__time_of(scanner, record);
 	scanner->result[0] = 0;
-	if (record_tag(record) == EVENT_ENTRY)
-		step_entry(scanner, record);
+	if (record_is_entry(record))
+		step_entry(scanner, entry_call(record));
 	else
 		pop(scanner, 1);
 }
 
-static bool makes_sense(const u32 *record)
-{
-	return record_tag(record) != EVENT_NOTE ||
-	       (!note_is_too_short(record) && record_words(record) <= MAX_RECORD_WORDS);
-}
-
-/* A stretch of entries, and of exits of calls that began in it. */
+/* A stretch of short entries, and of exits of calls that began in it. It lies within one epoch. */
 struct event_run {
-	const u32 *end;
-	const u32 *last_entry_only;	/* this and @opened point just past their entries */
-	long nr_entry_only;
+	const u16 *end;
 	long nr_opened;
-	const u32 *opened[RUN_WORDS / 2];
+	const u16 *opened[RUN_SIZE / 2 + 1];	/* these point just past their entries */
 };
-
-static inline u32 ticks_between(const u32 *first, const u32 *second)
-{
-	return event_ticks(second) - event_ticks(first);
-}
 
 /* This loop is most of what a flight recorder costs, so all that can be worked out afterwards is. */
 static inline __attribute__((__always_inline__))
-void find_run(struct event_run *run, const u32 *word, bool timed, u32 long_ticks)
+void find_run(struct event_run *run, const u16 *next, bool timed, u32 long_ticks)
 {
-	const u32 **opened = run->opened;
+	const u16 **opened = run->opened;
 	long depth = 0;
 
-	run->nr_entry_only = 0;
-	run->last_entry_only = NULL;
 	for (;;) {
-		u32 first = *word++, tag = record_tag(&first), call;
+		u32 first = *next++;
 
-		if (tag == EVENT_EXIT) {
+		if (first < EVENT_ENTRY) {
 			if (--depth >= 0 &&
-			    (!timed || ticks_between(opened[depth] - 2, &first) < long_ticks))
+			    (!timed || first - (opened[depth][-2] & EVENT_TIME_MASK) < long_ticks))
 				continue;
-			run->end = word - 1;
-			run->nr_opened = depth + 1;
-			return;
+			depth++;
+			break;
 		}
-		/* The sign is ENTRY_NO_EXIT. */
-		call = *word++;
-		if (likely((tag | (u32)((s32)call >> 31)) == EVENT_ENTRY)) {
-			opened[depth++] = word;
-		} else if (tag == EVENT_ENTRY && call != END_MARK) {
-			run->nr_entry_only++;
-			run->last_entry_only = word;
-		} else {
-			run->end = word - 2;
-			run->nr_opened = depth;
-			return;
-		}
+		if (unlikely(first >= EVENT_EPOCH))
+			break;
+		opened[depth++] = ++next;
 	}
+	run->end = next - 1;
+	run->nr_opened = depth;
 }
 
-static __attribute__((__noinline__)) void find_any_run(struct event_run *run, const u32 *start)
+static __attribute__((__noinline__)) void find_any_run(struct event_run *run, const u16 *start)
 {
 	find_run(run, start, false, 0);
 }
 
 static __attribute__((__noinline__))
-void find_run_of_short_calls(struct event_run *run, const u32 *start, u32 long_ticks)
+void find_run_of_short_calls(struct event_run *run, const u16 *start, u32 long_ticks)
 {
 	find_run(run, start, true, long_ticks);
 }
 
-static const u32 *last_record(const struct event_run *run)
+static bool ends_with_entry(const struct event_run *run)
 {
-	bool is_entry = run->end == run->last_entry_only ||
-			(run->nr_opened && run->end == run->opened[run->nr_opened - 1]);
-
-	return run->end - (is_entry ? 2 : 1);
+	return run->nr_opened && run->end == run->opened[run->nr_opened - 1];
 }
 
-static bool is_brief(const struct event_run *run, const u32 *start, u32 long_ticks)
-{
-	return run->end == start || ticks_between(start, last_record(run)) < long_ticks;
-}
-
-/* The runs of a busy thread are too brief to hold a long call, and then no call need be timed. */
-static const u32 *skip_short_calls(struct scanner *scanner, const u32 *start, u32 long_ticks,
-				   bool *timed)
+static const u16 *skip_short_calls(struct scanner *scanner, const u16 *start, const u16 *end,
+				   u64 long_ticks)
 {
 	struct event_run run;
 
-	if (!*timed) {
+	if (long_ticks > EVENT_TIME_MASK)
 		find_any_run(&run, start);
-		*timed = !is_brief(&run, start, long_ticks);
-	}
-	if (*timed)
+	else
 		find_run_of_short_calls(&run, start, long_ticks);
+	/* The last entry may have taken the first END_MARK for its ID. */
+	if (run.end > end) {
+		run.end -= 2;
+		run.nr_opened--;
+	}
 	if (run.end == start)
 		return start;
 
-	/* A call is three words, less one if it has had no exit. */
-	scanner->at.calls += (size_t)(run.end - start + run.nr_opened + run.nr_entry_only) / 3;
-	scanner->at.time = scanner__time_of(scanner, last_record(&run));
+	/* A call is three halfwords, less one if it has had no exit. */
+	scanner->at.calls += (size_t)(run.end - start + run.nr_opened) / 3;
+	scanner->at.time = scanner__time_of(scanner, run.end - (ends_with_entry(&run) ? 2 : 1));
 	for (long i = 0; i < run.nr_opened; i++) {
-		const u32 *entry = run.opened[i] - 2;
+		const u16 *entry = run.opened[i] - 2;
 
-		push(scanner, (struct open_call){ scanner__time_of(scanner, entry), entry[1], NULL, 0 });
+		push(scanner, (struct open_call){ scanner__time_of(scanner, entry), entry_call(entry),
+						  NULL, 0 });
 	}
 	return run.end;
 }
 
-static size_t fill(struct scanner *scanner, struct words *input, u32 *buffer, size_t room)
+static bool frames_block(const u16 *record)
 {
-	size_t cut = scanner->nr_cut, count = min(input->count, min(room - 2, RUN_WORDS) - cut);
-
-	memcpy(buffer, scanner->cut, cut * sizeof(u32));
-	memcpy(buffer + cut, input->next, count * sizeof(u32));
-	buffer[cut + count] = END_MARK;
-	buffer[cut + count + 1] = END_MARK;
-	scanner->nr_cut = 0;
-	input->next += count;
-	input->count -= count;
-	return cut + count;
+	return is_note(record, NOTE_SYNC) || is_note(record, NOTE_PADDING);
 }
 
-size_t scanner__scan(struct scanner *scanner, struct words *input, u32 *buffer, size_t room,
+static void consume(struct halfwords *input, size_t count)
+{
+	input->next += count;
+	input->count -= count;
+}
+
+/* Puts in @buffer what is worth keeping of such a note, which may be too long for it. */
+static size_t scan_framing(struct scanner *scanner, struct halfwords *input, u16 *buffer,
+			   struct scan_visitor *visitor)
+{
+	u16 note[NOTE_HEADER_SIZE + SYNC_HEAD_SIZE] = {}, *end = buffer;
+	u64 epoch = NO_EPOCH;
+
+	memcpy(note, input->next, min(sizeof(note), input->count * sizeof(u16)));
+	scanner->damaged = !frames_block(note) || record_size(note) > input->count ||
+			   note_is_too_short(note);
+	if (scanner->damaged)
+		return 0;
+	consume(input, record_size(note));
+	if (is_note(note, NOTE_SYNC)) {
+		struct sync_note sync = sync_note_at(note);
+
+		if (sync.tid != scanner->at.tid || sync.level != scanner->at.level)
+			end = put_thread_note(end, sync.tid, sync.level);
+		end = put_epoch(end, sync.time, &epoch);
+	}
+	for (const u16 *record = buffer; record < end; record += record_size(record)) {
+		visitor->record(visitor, scanner, record);
+		scanner__step(scanner, record);
+	}
+	return end - buffer;
+}
+
+size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buffer, size_t room,
 		     struct scan_visitor *visitor)
 {
-	const u32 *word = buffer, *end = buffer + fill(scanner, input, buffer, room);
-	u32 long_ticks = min(visitor->long_ticks, BIT(EVENT_TIME_BITS));
-	bool goes_on = true, timed = false;
+	size_t count = min(input->count, min(room - 2, (size_t)RUN_SIZE));
+	const u16 *next = buffer, *end = buffer + count;
+	bool goes_on = true;
 
-	while (goes_on && word < end && !scanner->damaged) {
+	if (frames_block(input->next))
+		return scan_framing(scanner, input, buffer, visitor);
+	memcpy(buffer, input->next, count * sizeof(u16));
+	buffer[count] = END_MARK;
+	buffer[count + 1] = END_MARK;
+	while (goes_on && next < end && !scanner->damaged) {
 		if (!scanner->arguments && !scanner->result[0])
-			word = skip_short_calls(scanner, word, long_ticks, &timed);
-		if (word == end)
+			next = skip_short_calls(scanner, next, end, visitor->long_ticks);
+		/* What the buffer has cut short comes first the next time. */
+		if (next == end || frames_block(next) || (next > buffer && record_is_cut(next, end)))
 			break;
-		if (!makes_sense(word)) {
-			scanner->damaged = true;
+		scanner->damaged = !record_makes_sense(next, end) || record_size(next) > MAX_SCANNED_SIZE;
+		if (scanner->damaged)
 			break;
-		}
-		if (record_words(word) > (size_t)(end - word)) {
-			scanner->nr_cut = end - word;
-			memcpy(scanner->cut, word, scanner->nr_cut * sizeof(u32));
-			break;
-		}
-		goes_on = visitor->record(visitor, scanner, word);
-		scanner__step(scanner, word);
-		word += record_words(word);
+		goes_on = visitor->record(visitor, scanner, next);
+		scanner__step(scanner, next);
+		next += record_size(next);
 	}
-	return word - buffer;
+	consume(input, next - buffer);
+	return next - buffer;
 }
 
 struct scan_change *scanner__take_change(struct scanner *scanner)
@@ -256,7 +250,7 @@ struct scan_change *scanner__take_change(struct scanner *scanner)
 		*call = scanner->stack[scanner->untouched + i];
 		if (call->arguments) {
 			call->arguments = copy_note(call->arguments);
-			change->bytes += record_words(call->arguments) * sizeof(u32);
+			change->bytes += record_size(call->arguments) * sizeof(u16);
 		}
 	}
 	scanner->untouched = scanner->depth;
@@ -280,10 +274,10 @@ void scanner__free(struct scanner *scanner)
 	free(scanner->arguments);
 }
 
-u32 *put_opening(u32 *words, const struct open_call *call, u64 *epoch)
+u16 *put_opening(u16 *next, const struct open_call *call, u64 *epoch)
 {
-	words = put_epoch(words, call->time, epoch);
+	next = put_epoch(next, call->time, epoch);
 	if (call->arguments)
-		words = mempcpy(words, call->arguments, record_words(call->arguments) * sizeof(u32));
-	return put_event(words, EVENT_ENTRY, call->time, call->word);
+		next = mempcpy(next, call->arguments, record_size(call->arguments) * sizeof(u16));
+	return put_entry(next, call->time, call->word);
 }

@@ -8,17 +8,17 @@
 
 #include "abi/codec.h"
 
-/* No hook writes a longer one. */
-#define MAX_RECORD_WORDS	40
-#define MIN_SCAN_ROOM		(MAX_RECORD_WORDS + 2)
+/* In halfwords. No hook writes a longer record, apart from the notes that frame a block. */
+#define MAX_SCANNED_SIZE	80
+#define MIN_SCAN_ROOM		(MAX_SCANNED_SIZE + 2)
 
 /* A note that is too short, so that the views too give the stream up as damaged. */
-#define DAMAGE_NOTE		NOTE(NOTE_THREAD, 0)
+#define DAMAGE_NOTE		((const u16[]){ EVENT_NOTE | NOTE_THREAD, 0 })
 
 struct open_call {
 	u64 time;		/* a reading */
-	u32 word;		/* the second of its ENTRY */
-	u32 *arguments;		/* the whole note, or NULL */
+	u32 word;		/* the call's */
+	u16 *arguments;		/* the whole note, or NULL */
 	u64 waited;		/* &scanner.waited at its entry */
 };
 
@@ -40,11 +40,9 @@ struct scanner {
 	u32 depth;
 	u32 capacity;
 	u32 untouched;		/* the least depth since the last scanner__take_change() */
-	u32 *arguments;		/* a note that waits for its entry */
-	u32 result[4];		/* a note that waits for its call's end, if the first word is not 0 */
-	bool damaged;		/* all further words are ignored */
-	u32 nr_cut;
-	u32 cut[MAX_RECORD_WORDS];	/* the start of a record whose end is yet to come */
+	u16 *arguments;		/* a note that waits for its entry */
+	u16 result[8];		/* a note that waits for its call's end, if it does not start with 0 */
+	bool damaged;		/* all further records are ignored */
 };
 
 /* What a stretch of events has done to a scanner. */
@@ -56,8 +54,9 @@ struct scan_change {
 	struct open_call opened[];
 };
 
-struct words {
-	const u32 *next;
+/* Of whole records. */
+struct halfwords {
+	const u16 *next;
 	size_t count;
 };
 
@@ -69,31 +68,32 @@ struct words {
  */
 struct scan_visitor {
 	u64 long_ticks;
-	bool (*record)(struct scan_visitor *visitor, struct scanner *scanner, const u32 *record);
+	bool (*record)(struct scan_visitor *visitor, struct scanner *scanner, const u16 *record);
 };
 
 /*
- * Moves some words from @input to @buffer, which has @room for MIN_SCAN_ROOM at least, and scans
- * them there, where the target cannot change them. Returns how many make up whole records.
+ * Moves some records from @input to @buffer, which has @room for MIN_SCAN_ROOM at least, and scans
+ * them there, where the target cannot change them. Returns their size. Padding is left out, and
+ * of a NOTE_SYNC all but what is new.
  */
-size_t scanner__scan(struct scanner *scanner, struct words *input, u32 *buffer, size_t room,
+size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buffer, size_t room,
 		     struct scan_visitor *visitor);
 
 /* Applies one record that has been through scanner__scan(). */
-void scanner__step(struct scanner *scanner, const u32 *record);
+void scanner__step(struct scanner *scanner, const u16 *record);
 
 /* Since the last call. Applying it frees it, and brings a scanner that was there up to here. */
 struct scan_change *scanner__take_change(struct scanner *scanner);
 void scanner__apply_change(struct scanner *scanner, struct scan_change *change);
 void scanner__free(struct scanner *scanner);
 
-#define MAX_OPENING_WORDS	(MAX_RECORD_WORDS + 5)
+#define MAX_OPENING_SIZE	(MAX_SCANNED_SIZE + MAX_PUT_SIZE)
 
-/* Puts the records that open @call at @words, and returns their end. Keeps @epoch up to date. */
-u32 *put_opening(u32 *words, const struct open_call *call, u64 *epoch);
+/* Puts the records that open @call at @next, and returns their end. Keeps @epoch up to date. */
+u16 *put_opening(u16 *next, const struct open_call *call, u64 *epoch);
 
 /* Of an entry or exit that @scanner has got to. */
-static inline u64 scanner__time_of(const struct scanner *scanner, const u32 *record)
+static inline u64 scanner__time_of(const struct scanner *scanner, const u16 *record)
 {
 	return scanner->at.epoch | event_ticks(record);
 }

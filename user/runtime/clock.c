@@ -91,7 +91,7 @@ static void derive(const struct runtime *rt, struct lane *lane)
 		return;
 	if (lane->announced && ask_time(time))
 		lane->counter_skew = machine_counter() - ticks_at(rt, time);
-	lane->head_limit = lane->head - 1;
+	lane->head_limit = 0;
 	signal_fence();
 	lane->clock = CLOCK_SOURCE_DERIVED;
 }

@@ -40,7 +40,7 @@ static bool is_real_time(void)
 static bool has_room(const struct runtime *rt, const struct lane *lane)
 {
 	machine_barrier();
-	return (u32)lane->head - READ_ONCE(lane->ring->tail) <= rt->ring_size - rt->ring_size / 8;
+	return sledtrace_ring_has_room(lane->head, READ_ONCE(lane->ring->tail), rt->ring_size);
 }
 
 static bool watchdog_is_silent(struct doorbell *bell, u32 seen)

@@ -23,7 +23,10 @@ void frames_reset(struct lane *lane)
 	lane->frames[0].call = 0;
 	lane->frames[0].sp = ~0UL;
 	lane->top = lane->frames;
+	lane->undo_top = lane->top;
 	lane->top_limit = lane->top + frames_left(lane);
+	lane->skip_top = NULL;
+	lane->has_lost_frames = false;
 	lane->overflow = 0;
 	lane->barriers = 0;
 }
@@ -58,6 +61,7 @@ bool frames_have_room(struct lane *lane)
 	for (unsigned int i = 0; i < lane->nr_frames; i++) {
 		frames[i].call = lane->frames[i].call;
 		frames[i].sp = lane->frames[i].sp;
+		frames[i].time = lane->frames[i].time;
 	}
 
 	/* A handler that jumped out between these stores would leave them at odds. */
@@ -96,4 +100,19 @@ struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp)
 			return frame;
 	}
 	return NULL;
+}
+
+/* How many of the open calls the ring has been told of. Usually that needs no walk. */
+u32 frames_count_recorded(struct lane *lane)
+{
+	u32 count = lane->top - lane->frames, lost = 0;
+
+	if (!lane->barriers && !lane->has_lost_frames)
+		return count;
+	for (const struct frame *frame = lane->top; frame > lane->frames; frame--) {
+		count -= !is_recorded(frame);
+		lost += !is_barrier(frame) && !is_recorded(frame);
+	}
+	lane->has_lost_frames = lost;
+	return count;
 }

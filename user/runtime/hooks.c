@@ -83,6 +83,7 @@ static void lose_call(const struct runtime *rt, struct lane *lane, const struct 
 	if (!frames_left(lane)) {
 		lane->overflow += !!(call & CALL_PAIRED);
 	} else if (divert_return(rt, entry)) {
+		lane->has_lost_frames = true;
 		lane->top[1].call = call | CALL_LOST;
 		lane->top[1].sp = entry->sp;
 		signal_fence();
@@ -109,6 +110,7 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 	const struct selection *selection = selection_of(rt);
 	const struct rule *rule = selection ? selection_rule(selection, entry->call) : NULL;
 	unsigned long call = entry->call | (rule ? CALL_NOTED : 0);
+	bool has_values = rule && rule->has_values && arguments;
 
 	if (call & ENTRY_NO_EXIT)
 		close_calls_below(rt, lane, entry->sp);
@@ -117,11 +119,12 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 	if (selection && !selection_admits(selection, lane, call, rule))
 		return;
 
-	if ((!(call & ENTRY_NO_EXIT) && !frames_have_room(lane)) || !ring_make_room(rt, lane)) {
+	if ((!(call & ENTRY_NO_EXIT) && !frames_have_room(lane)) ||
+	    !ring_make_room_for(rt, lane, has_values ? MAX_ARGUMENTS_BYTES : 0)) {
 		lose_call(rt, lane, entry, call);
 		return;
 	}
-	if (rule && rule->has_values && arguments)
+	if (has_values)
 		values_put_arguments(rt, lane, rule, arguments, entry->sp);
 	open_call(rt, lane, entry, call);
 }

@@ -21,7 +21,7 @@
 
 static u32 bucket_of(unsigned long thread_pointer)
 {
-	return (u32)thread_pointer * BUCKET_FACTOR >> (32 - BUCKET_BITS);
+	return (u32)(thread_pointer + (thread_pointer << BUCKET_BITS)) >> (32 - BUCKET_BITS);
 }
 
 static struct lane *lane_at(const struct runtime *rt, unsigned long offset)
@@ -151,7 +151,7 @@ static struct lane *take_lane(const struct runtime *rt, u32 tid, u32 level)
 	frames_free(lane);
 	frames_reset(lane);
 	/* Sends the trampolines to the C code, which announces the new owner. */
-	lane->head_limit = lane->head - 1;
+	lane->head_limit = 0;
 	return lane;
 }
 
@@ -351,12 +351,15 @@ static struct lane *acquire(const struct runtime *rt, unsigned long sp, enum occ
 		}
 	} else if (was_busy) {
 		ring_roll_back(lane);
+		/* The hook may have used up the room for the next event, and made no more. */
+		if (lane->announced)
+			ring_make_room(rt, lane);
 	} else if (lane->suspended_sp) {
 		check_for_theft(rt, lane, sp);
 	}
 	lane->suspended_sp = 0;
 	if (!lane->announced && !clock_choose(rt, lane)) {
-		/* A trampoline reads the clock before it finds that it must not write. */
+		/* Its limits are not set, so no trampoline may find it. */
 		WRITE_ONCE(lane->key, NO_KEY);
 		lane->wary = 0;
 		if (session == READ_ONCE(rt->gate->session))
@@ -406,6 +409,7 @@ void lane_release(const struct runtime *rt, struct lane *lane)
 	/* The trampolines do not look at the seal; see stop_diverting_returns(). */
 	if (READ_ONCE(rt->state->pads_sealed))
 		lane->top_limit = NULL;
+	lane->undo_top = lane->top;
 	signal_fence();
 	lane->busy = 0;
 	signal_fence();
@@ -427,7 +431,7 @@ static void be_wary(struct lane *lane, u32 events)
 		lane->trusted_key = lane->key;
 	lane->wary = max(lane->wary, events);
 	WRITE_ONCE(lane->key, NO_KEY);
-	lane->head_limit = lane->head - 1;
+	lane->head_limit = 0;
 	restore_signals(&blocked);
 }
 

@@ -39,7 +39,7 @@ struct lane *map_lane(const struct runtime *rt, u32 index)
 }
 
 /* Aligned, so that an aliasing data cache shows the reader what the thread has written. */
-static u32 *take_addresses(const struct runtime *rt, u32 index)
+static u16 *take_addresses(const struct runtime *rt, u32 index)
 {
 	unsigned long top = ALIGN_DOWN(lane_hint(rt, rt->nr_lanes), BLOCK) - index * rt->ring_size;
 	unsigned long size = BLOCK + rt->ring_size, start = map_private(top - size, size);
@@ -49,7 +49,7 @@ static u32 *take_addresses(const struct runtime *rt, u32 index)
 		return NULL;
 	unmap(start, data);
 	unmap(data + rt->ring_size, start + size);
-	return (u32 *)data;
+	return (u16 *)data;
 }
 
 static bool ask_module(const struct runtime *rt, const struct lane *lane)

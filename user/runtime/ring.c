@@ -2,7 +2,7 @@
 /*
  * The writer's side of the ring protocol in uapi/sledtrace.h.
  *
- * Unless the lane is dropping, its ring has room for the next event and the notes
+ * Unless the lane is dropping, its block has room for the next event and the notes
  * around it. So an exit takes its time and is written before any wait, an entry
  * after, and no wait is charged to the call that happened to fill the ring.
  */
@@ -11,8 +11,10 @@
 #include "abi/codec.h"
 #include "runtime/runtime.h"
 
-#define RESERVE_BYTES		256
-#define LARGEST_EVENT		(2 * sizeof(u32))
+/* In bytes: an end with its result and its epoch, or a wait note. */
+#define LARGEST_EVENT		32
+/* A block is left only once the next is free. Until then it takes a wait, a gap and a thread. */
+#define BLOCK_RESERVE		72
 
 static long ring_doorbell(const struct runtime *rt, const struct lane *lane, bool wait)
 {
@@ -27,26 +29,33 @@ static long ring_doorbell(const struct runtime *rt, const struct lane *lane, boo
 	return machine_syscall(__NR_msync, (long)lane->data, wait ? rt->ring_size : 1, MS_SYNC);
 }
 
-static u32 ring_fill(const struct lane *lane)
+static u32 ring_tail(const struct lane *lane)
 {
 	u32 tail = READ_ONCE(lane->ring->tail);
 
 	/* Barrier (A) of the ring protocol. */
 	machine_barrier();
-	return (u32)lane->head - tail;
+	return tail;
+}
+
+static u16 *place_of(const struct runtime *rt, const struct lane *lane, unsigned long position)
+{
+	return lane->data + (position & (rt->ring_size - 1)) / sizeof(u16);
+}
+
+/* In bytes; 0 between two blocks. */
+static u32 left_in_block(const struct lane *lane)
+{
+	return -lane->head % SLEDTRACE_BLOCK_SIZE;
 }
 
 /*
- * Appends @words and makes @top the innermost call, as one step. If a signal
- * handler jumps out before the last store, ring_roll_back() undoes the others.
+ * Appends the @bytes that are at the head and makes @top the innermost call, as one step. If a
+ * signal handler jumps out before the last store, ring_roll_back() undoes the others.
  */
-static void commit(const struct runtime *rt, struct lane *lane, const u32 *words,
-		   unsigned int count, struct frame *top)
+static void publish(struct lane *lane, unsigned long bytes, struct frame *top)
 {
-	unsigned long head = lane->head;
-
-	for (unsigned int i = 0; i < count; i++, head += sizeof(u32))
-		lane->data[(head & (rt->ring_size - 1)) / sizeof(u32)] = words[i];
+	unsigned long head = lane->head + bytes;
 
 	lane->undo_top = lane->top;
 	signal_fence();
@@ -58,24 +67,34 @@ static void commit(const struct runtime *rt, struct lane *lane, const u32 *words
 	WRITE_ONCE(lane->ring->head, (u32)head);
 }
 
-void ring_put_note(const struct runtime *rt, struct lane *lane, const u32 *words)
+static void commit(const struct runtime *rt, struct lane *lane, const u16 *records, size_t count,
+		   struct frame *top)
 {
-	commit(rt, lane, words, 1 + note_size(words), lane->top);
+	for (size_t i = 0; i < count; i++)
+		*place_of(rt, lane, lane->head + i * sizeof(u16)) = records[i];
+	publish(lane, count * sizeof(u16), top);
+}
+
+void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note)
+{
+	commit(rt, lane, note, record_size(note), lane->top);
 }
 
 /* @put is one of abi/codec.h's put_*_note(). */
 #define put_note(rt, lane, put, ...) ({		\
-	u32 note_[MAX_PUT_WORDS];		\
+	u16 note_[MAX_PUT_SIZE];		\
 						\
 	put(note_, __VA_ARGS__);		\
 	ring_put_note(rt, lane, note_);		\
 })
 
+/* The record that announced the lane's epoch may be among what is undone. */
 void ring_roll_back(struct lane *lane)
 {
 	u32 unpublished = (u32)lane->head - READ_ONCE(lane->ring->head);
 
-	if (unpublished && unpublished < RESERVE_BYTES) {
+	lane->epoch = NO_EPOCH;
+	if (unpublished && unpublished < SLEDTRACE_BLOCK_SIZE) {
 		lane->top = lane->undo_top;
 		signal_fence();
 		lane->head -= unpublished;
@@ -92,8 +111,8 @@ static bool claim_ring(const struct runtime *rt, struct lane *lane, u32 session)
 
 	lane->ring = &area->rings[index];
 	lane->head = 0;
-	lane->bell_head = rt->ring_size / 4;
 	lane->epoch = NO_EPOCH;
+	lane->reported_lost = 0;
 	lane->announced = false;
 	lane->dropping = false;
 	frames_reset(lane);
@@ -136,15 +155,14 @@ static bool wait_for_room(const struct runtime *rt, struct lane *lane)
 	u64 begin = clock_read(rt, lane), end;
 	long answer = ring_doorbell(rt, lane, true);
 
-	if (answer <= 0)
-		return false;
-	if (answer & SLEDTRACE_BELL_WAITED) {
+	lane->dropping = answer <= 0 || !(answer & SLEDTRACE_BELL_OK);
+	if (answer > 0 && (answer & SLEDTRACE_BELL_WAITED)) {
 		end = clock_read(rt, lane);
 		put_note(rt, lane, put_wait_note, begin, end, WAIT_FOR_ROOM);
 	}
 	/* The consumer's loads are done before we overwrite what they read. */
 	machine_barrier();
-	return answer & SLEDTRACE_BELL_OK;
+	return !lane->dropping;
 }
 
 static void stop_dropping(const struct runtime *rt, struct lane *lane)
@@ -154,6 +172,7 @@ static void stop_dropping(const struct runtime *rt, struct lane *lane)
 
 	if (lost || ring->lost_exits)
 		put_note(rt, lane, put_gap_note, lost, ring->lost_exits);
+	lane->reported_lost = lost;
 	ring->lost_exits = 0;
 	lane->dropping = false;
 }
@@ -169,58 +188,95 @@ void ring_put_wait(const struct runtime *rt, struct lane *lane, u64 begin, u32 c
 	ring_make_room(rt, lane);
 }
 
-/* False if events must be dropped. */
-bool ring_make_room(const struct runtime *rt, struct lane *lane)
+/* False if the next block is not free, even after a wait. */
+static bool end_block(const struct runtime *rt, struct lane *lane)
+{
+	u32 size;
+	u16 *next;
+
+	if ((u32)lane->head + left_in_block(lane) - ring_tail(lane) >
+	    rt->ring_size - SLEDTRACE_BLOCK_SIZE && !wait_for_room(rt, lane))
+		return false;
+
+	size = left_in_block(lane) / sizeof(u16);
+	next = place_of(rt, lane, lane->head);
+	for (u32 i = 0; i < size; i++)
+		next[i] = 0;
+	if (size >= NOTE_HEADER_SIZE)
+		put_note_header(next, NOTE_PADDING, size - NOTE_HEADER_SIZE);
+	publish(lane, size * sizeof(u16), lane->top);
+	if (!(lane->head & (rt->ring_size / 4 - 1)))
+		ring_doorbell(rt, lane, false);
+	return true;
+}
+
+static __attribute__((__noinline__)) void begin_block(const struct runtime *rt, struct lane *lane)
+{
+	struct sync_note sync;
+	const struct frame *frame = lane->top;
+	u16 *note = place_of(rt, lane, lane->head), *calls;
+
+	sync.tid = lane->tid;
+	sync.level = lane->level;
+	sync.time = clock_read(rt, lane);
+	sync.all_lost = lane->reported_lost;
+	sync.depth = frames_count_recorded(lane);
+	sync.nr_calls = min(sync.depth, (u32)SYNC_MAX_CALLS);
+	calls = put_sync_note(note, &sync);
+	for (size_t left = sync.nr_calls; left; frame--) {
+		if (is_recorded(frame))
+			put_sync_call(calls + --left * SYNC_CALL_SIZE,
+				      frame->call & (ENTRY_ID_MASK | ENTRY_TAIL_CALL), frame->time);
+	}
+	lane->epoch = epoch_of(sync.time);
+	publish(lane, record_size(note) * sizeof(u16), lane->top);
+	lane->announced = true;
+}
+
+/* For an event, and @note_bytes before it. False if events must be dropped. */
+bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_bytes)
 {
 	if (lane->dropping) {
-		if (ring_fill(lane) > rt->ring_size / 2)
+		if ((u32)lane->head - ring_tail(lane) > rt->ring_size / 2)
 			return false;
 		stop_dropping(rt, lane);
 	}
-	if (!lane->announced) {
-		put_note(rt, lane, put_thread_note, lane->tid, lane->level);
-		lane->announced = true;
+	if (left_in_block(lane)) {
+		if (!lane->announced) {
+			put_note(rt, lane, put_thread_note, lane->tid, lane->level);
+			lane->announced = true;
+		}
+		if (left_in_block(lane) > BLOCK_RESERVE + LARGEST_EVENT + note_bytes)
+			return true;
+		if (!end_block(rt, lane))
+			return false;
 	}
-	if ((long)(lane->head - lane->bell_head) >= 0) {
-		lane->bell_head = lane->head + rt->ring_size / 4 - RESERVE_BYTES;
-		ring_doorbell(rt, lane, false);
-	}
-	if (ring_fill(lane) > rt->ring_size - RESERVE_BYTES && !wait_for_room(rt, lane))
-		lane->dropping = true;
-	return !lane->dropping;
+	begin_block(rt, lane);
+	return true;
 }
 
-/* Writes an event with the present time; @call is for EVENT_ENTRY. */
+/* Writes an event with the present time. @tag is EVENT_ENTRY, with @call, or how a call ends. */
 void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 call,
 		    struct frame *top)
 {
 	u64 now = clock_read(rt, lane);
-	u32 words[] = { event_word(tag & EVENT_TAG_MASK, now), call };
+	u16 records[MAX_PUT_SIZE], *next = put_epoch(records, now, &lane->epoch);
 
-	if (epoch_of(now ^ lane->epoch)) {
-		put_note(rt, lane, put_epoch_note, now);
-		signal_fence();
-		lane->epoch = now;
-	}
-	if (tag == EVENT_LEFT_NOW) {
-		words[1] = words[0];
-		words[0] = NOTE(NOTE_LEFT_NOW, 0);
-	}
-	commit(rt, lane, words, tag == EVENT_ENTRY || tag == EVENT_LEFT_NOW ? 2 : 1, top);
+	if (top > lane->top)
+		top->time = now;
+	next = tag == EVENT_ENTRY ? put_entry(next, now, call) : put_call_end(next, now, tag);
+	commit(rt, lane, records, next - records, top);
 }
 
-/* Lets the trampolines write until the doorbell is due, the ring wraps or it is nearly full. */
+/* Lets the trampolines write until the block is nearly full. */
 void ring_set_limit(const struct runtime *rt, struct lane *lane)
 {
-	unsigned long offset = lane->head & (rt->ring_size - 1);
-	long room = -1;
+	u32 left = left_in_block(lane);
 
-	if (lane->announced && !lane->dropping && !lane->overflow && !lane->wary &&
-	    lane->clock != CLOCK_SOURCE_DERIVED) {
-		room = (s32)(rt->ring_size - RESERVE_BYTES - ring_fill(lane));
-		room = min(room, (long)(rt->ring_size - offset - LARGEST_EVENT));
-		room = min(room, (long)(lane->bell_head - lane->head) - 1);
-	}
-	lane->origin = (unsigned long)lane->data + offset - lane->head;
-	lane->head_limit = lane->head + room;
+	lane->origin = (unsigned long)place_of(rt, lane, lane->head) - lane->head;
+	lane->counter_high = lane->clock == CLOCK_SOURCE_COUNTER ? lane->epoch >> 32 : ~0U;
+	lane->head_limit = 0;
+	if (left && lane->announced && !lane->dropping && !lane->overflow && !lane->wary &&
+	    trampolines_read_clock(lane->clock))
+		lane->head_limit = lane->head + left - BLOCK_RESERVE - LARGEST_EVENT;
 }

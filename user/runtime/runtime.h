@@ -112,11 +112,17 @@ unsigned long frames_left(const struct lane *lane);
 bool frames_have_room(struct lane *lane);
 void frames_push_barrier(struct lane *lane, unsigned long sp);
 struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp);
+u32 frames_count_recorded(struct lane *lane);
 
 /* The first frame is one too. */
 static inline bool is_barrier(const struct frame *frame)
 {
 	return frame->sp == ~0UL;
+}
+
+static inline bool is_recorded(const struct frame *frame)
+{
+	return !is_barrier(frame) && !(frame->call & CALL_LOST);
 }
 
 /* How many calls the thread has open. */
@@ -133,6 +139,8 @@ bool selection_admits(const struct selection *selection, struct lane *lane, unsi
 void selection_set_limits(const struct selection *selection, struct lane *lane);
 
 /* values.c */
+#define MAX_ARGUMENTS_BYTES	(8 + MAX_ARGUMENTS * sizeof(u64))
+
 void values_put_arguments(const struct runtime *rt, struct lane *lane, const struct rule *rule,
 			  const unsigned long *registers, unsigned long sp);
 void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers);
@@ -146,17 +154,19 @@ void restore_signals(const u64 *old);
 bool on_signal_stack(struct signal_stack *found);
 long find_tid_offset(unsigned long thread_pointer, u32 tid, long guess);
 
-/* ring.c. This is not a tag, but asks for NOTE_LEFT_NOW and an EVENT_UNWOUND. */
-#define EVENT_LEFT_NOW		(EVENT_UNWOUND | 1 << EVENT_TAG_BITS)
+/* ring.c */
+#define EVENT_LEFT_NOW		(EVENT_UNWOUND | UNWOUND_JUST_NOW)
 
 bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session);
 void ring_roll_back(struct lane *lane);
-bool ring_make_room(const struct runtime *rt, struct lane *lane);
+bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_bytes);
 void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 call,
 		    struct frame *top);
-void ring_put_note(const struct runtime *rt, struct lane *lane, const u32 *words);
+void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note);
 void ring_put_wait(const struct runtime *rt, struct lane *lane, u64 begin, u32 cause);
 void ring_set_limit(const struct runtime *rt, struct lane *lane);
+
+#define ring_make_room(rt, lane) ring_make_room_for(rt, lane, 0)
 
 /* doorbell.c */
 long doorbell_ring(const struct runtime *rt, const struct lane *lane, bool wait);

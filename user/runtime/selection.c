@@ -58,9 +58,16 @@ bool selection_admits(const struct selection *selection, struct lane *lane, unsi
 void selection_set_limits(const struct selection *selection, struct lane *lane)
 {
 	u32 depth = READ_ONCE(selection->depth), left = depth - min(depth, lane_depth(lane));
+	bool admits_none = !has_thread(selection, lane->tid) || is_outside(selection, lane);
 
-	if (is_outside(selection, lane))
-		lane->head_limit = lane->head - 1;
-	if (depth)
-		lane->top_limit = lane->top + min((unsigned long)left, frames_left(lane));
+	lane->skip_top = NULL;
+	lane->skips_left = ~0UL >> 1;
+	lane->overflow_step = !admits_none;
+	if (admits_none)
+		left = 0;
+	else if (!depth)
+		return;
+	lane->top_limit = lane->top + min((unsigned long)left, frames_left(lane));
+	if (left <= frames_left(lane))
+		lane->skip_top = lane->top_limit;
 }

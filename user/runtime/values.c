@@ -41,37 +41,37 @@ static unsigned long read_word(u8 source, const unsigned long *registers, unsign
 	return source ? registers[source - SOURCE_REGISTER] : 0;
 }
 
-static u32 *put_value(u32 *words, const struct place *place, const unsigned long *registers,
+static u16 *put_value(u16 *next, const struct place *place, const unsigned long *registers,
 		      unsigned long sp)
 {
 	u64 value = read_word(READ_ONCE(place->low), registers, sp);
 
 	if (WORD == 4)
 		value |= (u64)read_word(READ_ONCE(place->high), registers, sp) << 32;
-	return put_u64(words, value);
+	return put_quarters(next, value);
 }
 
 void values_put_arguments(const struct runtime *rt, struct lane *lane, const struct rule *rule,
 			  const unsigned long *registers, unsigned long sp)
 {
 	size_t count = min((size_t)READ_ONCE(rule->nr_arguments), (size_t)MAX_ARGUMENTS);
-	u32 words[2 + 2 * MAX_ARGUMENTS];
-	u32 *next = put_values_note(words, NOTE_ARGUMENTS, rule->id, count);
+	u16 note[MAX_ARGUMENTS_BYTES / sizeof(u16)];
+	u16 *next = put_values_note(note, NOTE_ARGUMENTS, rule->id, count);
 
 	for (size_t i = 0; i < count; i++)
 		next = put_value(next, &rule->arguments[i], registers, sp);
-	ring_put_note(rt, lane, words);
+	ring_put_note(rt, lane, note);
 }
 
 void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers)
 {
 	const struct selection *selection = selection_of(rt);
 	const struct rule *rule = selection ? selection_rule(selection, lane->top->call) : NULL;
-	u32 words[4];
+	u16 note[MAX_PUT_SIZE];
 
 	if (!rule || !rule->result.low || lane->dropping)
 		return;
-	put_value(put_values_note(words, NOTE_RESULT, rule->id, 1), &rule->result, registers,
+	put_value(put_values_note(note, NOTE_RESULT, rule->id, 1), &rule->result, registers,
 		  lane->top->sp);
-	ring_put_note(rt, lane, words);
+	ring_put_note(rt, lane, note);
 }

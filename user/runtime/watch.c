@@ -134,9 +134,11 @@ static void watch_syscall(const struct runtime *rt, const struct entry *entry, u
 		bequeath_rings(rt);
 }
 
+#define HASH_FACTOR 0x9e3779b1
+
 static bool *jump_buffer_mark(const struct runtime *rt, const struct entry *entry)
 {
-	return &rt->gate->jump_buffers[(u32)entry->arguments[0] * BUCKET_FACTOR >> (32 - JUMP_BUFFER_BITS)];
+	return &rt->gate->jump_buffers[(u32)entry->arguments[0] * HASH_FACTOR >> (32 - JUMP_BUFFER_BITS)];
 }
 
 void runtime_watch(const struct runtime *rt, struct entry *entry)

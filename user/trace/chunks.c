@@ -19,6 +19,7 @@
 
 struct chunks {
 	int fd;
+	u32 version;
 	char *name;
 	u8 *buffer;
 	size_t start, end;	/* of the bytes not yet consumed */
@@ -84,7 +85,13 @@ static int read_file_header(struct chunks *chunks)
 		return log_error(EINVAL, "'%s' has format version %u, and this sledtrace reads up to %u\n"
 				 "use a newer sledtrace", chunks->name, header.version, TRACE_VERSION);
 	consume(chunks, sizeof(header));
+	chunks->version = header.version;
 	return 0;
+}
+
+u32 chunks__version(const struct chunks *chunks)
+{
+	return chunks->version;
 }
 
 /* Takes over @fd. */
@@ -186,7 +193,7 @@ static enum chunk_status read_chunk(struct chunks *chunks, struct chunk *chunk)
 	chunk->stream = header.stream;
 	chunk->size = header.size;
 	chunk->payload = chunks->buffer + chunks->start + sizeof(header);
-	sums = checksum(chunk->payload, header.size);
+	sums = checksum(chunk->payload, ALIGN(header.size, 4));
 	if (sums.sum != header.payload.sum || sums.sum_of_sums != header.payload.sum_of_sums)
 		return CHUNK_DAMAGED;
 

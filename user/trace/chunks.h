@@ -29,6 +29,7 @@ void chunks__close(struct chunks *chunks);
 
 /* The file's name, for messages. */
 const char *chunks__name(const struct chunks *chunks);
+u32 chunks__version(const struct chunks *chunks);
 
 /* Either function may be NULL. */
 struct read_hooks {

@@ -8,7 +8,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are stored in host order");
 
 #define TRACE_MAGIC		"SLEDTRC\n"
-#define TRACE_VERSION		1
+#define TRACE_VERSION		2
 
 struct file_header {
 	char magic[8];

@@ -109,7 +109,8 @@ static struct stream_decoder *get_stream(struct trace_reader *reader, u32 id)
 	struct map_entry *entry = map__get(&reader->streams, id);
 
 	if (!entry->pointer)
-		entry->pointer = stream__new(reader->trace, &reader->merge);
+		entry->pointer = stream__new(reader->trace, &reader->merge,
+					     chunks__version(reader->chunks));
 	return entry->pointer;
 }
 
@@ -154,10 +155,8 @@ static bool parse_exit(struct trace_reader *reader, const struct chunk *chunk __
 static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
 			 struct fields *fields __maybe_unused)
 {
-	if (!reader->has_info || chunk->size % 4)
-		return false;
-	stream__decode(get_stream(reader, chunk->stream), chunk->payload, chunk->size / 4);
-	return true;
+	return reader->has_info &&
+	       stream__decode(get_stream(reader, chunk->stream), chunk->payload, chunk->size);
 }
 
 static bool parse_probe(struct trace_reader *reader, struct member *member, struct fields fields)
@@ -242,6 +241,10 @@ static bool parse_end(struct trace_reader *reader, const struct chunk *chunk __m
 	trace->lost += end.lost_elsewhere;
 	if (reader->has_info)
 		trace->last_time = max(trace->last_time, trace__time(trace, end.time));
+	map__for_each(&reader->streams, entry) {
+		if (end.reason != TRACE_END_MAX_SIZE)
+			stream__expect_whole(entry->pointer);
+	}
 	while (count--)
 		parse_loss(reader, fields__take(fields, size));
 	flags = fields->left >= sizeof(u32) ? fields__u32(fields) : 0;

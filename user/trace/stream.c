@@ -1,43 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "abi/codec.h"
+#include "trace/format1.h"
 #include "trace/stream.h"
 #include "util/alloc.h"
 #include "util/log.h"
-
-/* Of any note, no more than this is understood. The rest is skipped. */
-#define NOTE_MAX_WORDS	(1 + 2U * NOTE_MAX_ARGUMENTS)
-
-/* A note is written whole, so it fits the smallest ring. */
-#define NOTE_WORDS_LIMIT 0x4000U
 
 struct stream_decoder {
 	struct trace *trace;
 	struct merge *merge;
 	struct member *owner;
 	struct thread *thread;
-	u64 epoch;		/* the time at which an event's own bits are zero */
+	struct format1_stream *format1;	/* NULL in a later version */
+	u64 epoch;
+	u64 epoch_time;		/* the same, as trace__time() has it */
 	u64 lost;
 	bool broken;
-	bool left_now;		/* a NOTE_LEFT_NOW waits for its event */
-
-	/* A record that the end of a piece cut short. */
-	u32 partial[1 + NOTE_MAX_WORDS];
-	u32 nr_partial;
-	u32 to_skip;
+	bool is_cut;		/* its last piece has ended within a record */
 };
 
 static void set_epoch(struct stream_decoder *stream, u64 epoch)
 {
-	stream->epoch = trace__time(stream->trace, epoch);
+	stream->epoch = epoch;
+	stream->epoch_time = trace__time(stream->trace, epoch);
 }
 
-struct stream_decoder *stream__new(struct trace *trace, struct merge *merge)
+struct stream_decoder *stream__new(struct trace *trace, struct merge *merge, u32 version)
 {
 	struct stream_decoder *stream = zalloc(1, sizeof(*stream));
 
 	stream->trace = trace;
 	stream->merge = merge;
 	set_epoch(stream, epoch_of(trace->info.start));
+	if (version == 1) {
+		stream->format1 = zalloc(1, sizeof(*stream->format1));
+		format1_stream__init(stream->format1, trace->info.start);
+	}
 	return stream;
 }
 
@@ -48,6 +44,7 @@ void stream__set_owner(struct stream_decoder *stream, struct member *owner)
 
 void stream__free(struct stream_decoder *stream)
 {
+	free(stream->format1);
 	free(stream);
 }
 
@@ -110,7 +107,7 @@ static void add_wait(struct stream_decoder *stream, struct wait_note wait)
 }
 
 /* With no signature they cannot be shown, but they still displace any that came before. */
-static void add_values(struct stream_decoder *stream, enum merge_step_kind kind, const u32 *note)
+static void add_values(struct stream_decoder *stream, enum merge_step_kind kind, const u16 *note)
 {
 	const struct traced_function *function = trace__function(stream->trace,
 								 note_function(note));
@@ -127,7 +124,7 @@ static void add_values(struct stream_decoder *stream, enum merge_step_kind kind,
 	emit(stream, (struct merge_step){ .kind = kind, .values = values });
 }
 
-static void add_threads_note(struct stream_decoder *stream, const u32 *note)
+static void add_threads_note(struct stream_decoder *stream, const u16 *note)
 {
 	if (!stream->thread)
 		give_up(stream, "they name no thread");
@@ -141,96 +138,138 @@ static void add_threads_note(struct stream_decoder *stream, const u32 *note)
 		emit(stream, (struct merge_step){ .kind = STEP_FORGOTTEN });
 }
 
-static void decode_note(struct stream_decoder *stream, const u32 *note)
+static inline __attribute__((__always_inline__)) bool add_entry(struct stream_decoder *stream,
+								u64 time, u32 call)
 {
-	u32 type = note_type(note), size = note_size(note);
+	struct traced_function *function = trace__function(stream->trace, call & ENTRY_ID_MASK);
 
-	stream->to_skip = size - min(size, NOTE_MAX_WORDS);
-	if (note_is_too_short(note))
+	if (unlikely(!function)) {
+		give_up(stream, "a call names no known function");
+		return false;
+	}
+	emit(stream, (struct merge_step){ .kind = STEP_ENTER, .time = time, .function = function,
+					  .small = call & ~ENTRY_ID_MASK });
+	return true;
+}
+
+/* It says nothing new, unless decoding starts here or the ring has gone to another thread. */
+static void add_sync(struct stream_decoder *stream, const u16 *note)
+{
+	struct sync_note sync = sync_note_at(note);
+
+	if (stream->thread && stream->thread->tid == sync.tid && stream->thread->level == sync.level)
+		return;
+	if (!stream->thread)
+		stream->lost = sync.all_lost;
+	switch_thread(stream, sync.tid, sync.level);
+	for (u32 i = 0; i < sync.nr_calls && !stream->broken; i++) {
+		struct sync_call open = sync_call_at(note, i);
+
+		add_entry(stream, trace__time(stream->trace, open.time),
+			  open.call & (ENTRY_ID_MASK | ENTRY_TAIL_CALL));
+	}
+}
+
+static void decode_note(struct stream_decoder *stream, const u16 *note)
+{
+	u32 type = note_type(note);
+
+	if (note_is_too_short(note)) {
 		give_up(stream, "a note is too short");
-	else if (size >= NOTE_WORDS_LIMIT)
-		give_up(stream, "a note is too long");
-	else if (type == NOTE_THREAD)
+		return;
+	}
+	set_epoch(stream, epoch_after(note, stream->epoch));
+	if (type == NOTE_THREAD)
 		switch_thread(stream, thread_note_at(note).tid, thread_note_at(note).level);
-	else if (type == NOTE_EPOCH)
-		set_epoch(stream, epoch_note_at(note));
+	else if (type == NOTE_SYNC)
+		add_sync(stream, note);
 	else if (type == NOTE_GAP && gap_note_at(note).all_lost < stream->lost)
 		give_up(stream, "the count of lost calls goes down");
 	else if (type == NOTE_GAP)
 		add_gap(stream, gap_note_at(note).all_lost, gap_note_at(note).exits);
-	else if (type == NOTE_LEFT_NOW)
-		stream->left_now = true;
 	else if (type == NOTE_WAIT || (type >= NOTE_ARGUMENTS && type <= NOTE_FORGOTTEN))
 		add_threads_note(stream, note);
 }
 
-/* Decodes entries and exits up to a note, a cut record or damage, and returns where that is. */
-static const u32 *decode_calls(struct stream_decoder *stream, const u32 *word, const u32 *end)
+/* Any whole record. */
+static void decode_record(struct stream_decoder *stream, const u16 *record)
 {
-	while (word < end) {
-		u32 tag = record_tag(word);
-		u64 time = stream->epoch + event_ticks(word);
+	u32 tag = record_tag(record);
+	u64 time = stream->epoch_time + event_ticks(record);
 
-		if (tag == EVENT_EXIT) {
-			emit(stream, (struct merge_step){ .kind = STEP_EXIT, .time = time });
-		} else if (likely(tag == EVENT_ENTRY && end - word >= 2)) {
-			u32 flags = *++word & (ENTRY_NO_EXIT | ENTRY_TAIL_CALL);
-			struct traced_function *function = trace__function(stream->trace,
-									   *word ^ flags);
-
-			if (unlikely(!function)) {
-				give_up(stream, "a call names no known function");
-				break;
-			}
-			emit(stream, (struct merge_step){ .kind = STEP_ENTER, .time = time,
-						    .function = function, .small = flags });
-		} else if (tag == EVENT_UNWOUND) {
-			emit(stream, (struct merge_step){ .kind = STEP_UNWOUND, .time = time,
-						    .small = stream->left_now });
-			stream->left_now = false;
-		} else {
-			break;
-		}
-		word++;
-	}
-	return word;
-}
-
-/* The slow path, a word at a time, for notes and for records that span pieces. */
-static void add_word(struct stream_decoder *stream, u32 word)
-{
-	u32 *record = stream->partial;
-	size_t size;
-
-	record[stream->nr_partial++] = word;
-	if (record_tag(record) != EVENT_NOTE && !stream->thread) {
-		give_up(stream, "they name no thread");
-		return;
-	}
-	size = min(record_words(record), ARRAY_SIZE(stream->partial));
-	if (stream->nr_partial < size)
-		return;
-	stream->nr_partial = 0;
-	if (record_tag(record) == EVENT_NOTE)
+	if (tag == EVENT_NOTE)
 		decode_note(stream, record);
+	else if (tag == EVENT_EPOCH)
+		set_epoch(stream, epoch_after(record, stream->epoch));
+	else if (!stream->thread)
+		give_up(stream, "they name no thread");
+	else if (tag == EVENT_UNWOUND)
+		emit(stream, (struct merge_step){ .kind = STEP_UNWOUND, .time = time,
+						  .small = *record & UNWOUND_JUST_NOW });
+	else if (tag == EVENT_EXIT)
+		emit(stream, (struct merge_step){ .kind = STEP_EXIT, .time = time });
 	else
-		decode_calls(stream, record, record + size);
+		add_entry(stream, time, entry_call(record));
 }
 
-void stream__decode(struct stream_decoder *stream, const u32 *word, size_t count)
+/* The usual records: exits and short entries. Returns where the first other one is, or damage. */
+static const u16 *decode_calls(struct stream_decoder *stream, const u16 *next, const u16 *end)
 {
-	const u32 *end = word + count;
+	u64 epoch = stream->epoch_time;
 
-	while (word < end && !stream->broken) {
-		size_t skipped = min((size_t)stream->to_skip, (size_t)(end - word));
-
-		stream->to_skip -= skipped;
-		word += skipped;
-		if (stream->thread && !stream->nr_partial)
-			word = decode_calls(stream, word, end);
-		if (word < end && !stream->broken)
-			add_word(stream, *word++);
+	while (next < end) {
+		if (*next < EVENT_ENTRY) {
+			emit(stream, (struct merge_step){ .kind = STEP_EXIT, .time = epoch + *next++ });
+			continue;
+		}
+		if (*next >= EVENT_EPOCH || end - next < 2 ||
+		    !add_entry(stream, epoch + event_ticks(next), entry_call(next)))
+			break;
+		next += 2;
 	}
+	return next;
+}
+
+static void decode_records(struct stream_decoder *stream, const u16 *next, const u16 *end)
+{
+	stream__expect_whole(stream);
+	for (; !stream->broken; next += record_size(next)) {
+		if (stream->thread)
+			next = decode_calls(stream, next, end);
+		if (next == end || stream->broken)
+			return;
+		if (end - next >= NOTE_HEADER_SIZE && record_size(next) > MAX_RECORD_SIZE) {
+			give_up(stream, "a note is too long");
+			return;
+		}
+		stream->is_cut = record_is_cut(next, end);
+		if (stream->is_cut)
+			return;
+		decode_record(stream, next);
+	}
+}
+
+bool stream__decode(struct stream_decoder *stream, const void *payload, size_t size)
+{
+	size_t count = size / sizeof(u32);
+	u16 *records;
+
+	if (size % (stream->format1 ? sizeof(u32) : sizeof(u16)))
+		return false;
+	if (!stream->format1) {
+		decode_records(stream, payload, (const u16 *)payload + size / sizeof(u16));
+		return true;
+	}
+	records = format1_stream__convert(stream->format1, payload, &count);
+	decode_records(stream, records, records + count);
+	free(records);
+	return true;
+}
+
+void stream__expect_whole(struct stream_decoder *stream)
+{
+	if (stream->is_cut && !stream->broken)
+		give_up(stream, "a record is cut short");
 }
 
 void stream__last_gap(struct stream_decoder *stream, u64 all_lost, u32 exits)

@@ -9,7 +9,7 @@
 
 #define TRAP_FLAG	0x100
 /* mov %rdx, LANE_BUSY(%rcx) */
-#define MARK_BUSY	"\x48\x89\x51\x28"
+#define MARK_BUSY	"\x48\x89\x51\x08"
 #define MARK_BYTES	4
 
 static ucontext_t first, second;

@@ -31,6 +31,12 @@
  */
 #define ARMV6_BARRIER		0xee070fba
 
+/* mrrc p15, 1, r2, r3, c14 */
+#define ARM_READ_COUNTER	0xec532f1e
+
+/* With any other CLOCK_SOURCE_*, every event goes to the C code. */
+#define trampolines_read_clock(clock) true
+
 #if !defined(__ASSEMBLER__) && defined(__arm__)
 
 #include <asm/unistd.h>

@@ -40,6 +40,15 @@ static void arm_adapt_runtime(u32 *words, size_t count, unsigned long base __may
 	}
 }
 
+/* The first word leads to the list of places; see "stamp" in trampoline.S. */
+static void arm_adapt_to_counter(u32 *words)
+{
+	u32 *list = words + words[0] / sizeof(u32);
+
+	for (const u32 *offset = list; *offset; offset++)
+		list[(s32)*offset / (s32)sizeof(u32)] = ARM_READ_COUNTER;
+}
+
 /* Called as ARM code, so that builds for Thumb-1 cores have these instructions too. */
 static u64 __attribute__((__target__("arm"))) arm_read_counter(void)
 {
@@ -85,6 +94,7 @@ const struct native native = {
 	.sled_flag = "-fpatchable-function-entry=2",
 	.problem = arm_problem,
 	.adapt_runtime = arm_adapt_runtime,
+	.adapt_to_counter = arm_adapt_to_counter,
 	.counter_name = "generic timer",
 	.counter_clocksource = "arch_sys_counter",
 	.read_counter = arm_read_counter,

@@ -7,6 +7,8 @@
  *
  *   r0  the ENTRY word		r4  the lane's head	ip  the program's flags
  *   r8  the lane		r5  the lane's top
+ *
+ * Once the lane is marked busy, r8 points at that mark.
  */
 #include <asm/unistd.h>
 
@@ -15,6 +17,7 @@
 
 #define CLOCK_MONOTONIC		1
 #define SAVED_LR		(SAVED_BYTES - 4)
+#define TAKEN(field)		(LANE_##field - LANE_BUSY)
 
 	.syntax	unified
 	.arm
@@ -26,6 +29,12 @@ runtime:
 		watch, landing
 	.word	hook_\hook - runtime
 	.endr
+
+/* The first word after the table. A list of offsets ends with 0; see arm_adapt_to_counter(). */
+	.word	counter_reads - .
+	.subsection 3
+counter_reads:
+	.subsection 0
 
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
@@ -45,7 +54,8 @@ hook_rarely:
 
 /*
  * For unwinders: the caller's sp is \depth above ours. With \registers, its r0-r8 are
- * at sp; with \lr, the return address is in the frame's last word.
+ * at sp; with \lr, the return address is in the frame's last word. While .Lin_pad is
+ * set, lr is the start of the pad that stands for it.
  */
 .macro	frame depth, registers=0, lr=0
 	.set	.Ldepth, \depth
@@ -65,10 +75,14 @@ hook_rarely:
 	.endr
 	.if	.Llr
 	.cfi_offset lr, -4
+	.elseif	.Lin_pad
+	returns_to_lr PAD_RETURN
 	.else
 	.cfi_restore lr
 	.endif
 .endm
+
+	.set	.Lin_pad, 0
 
 /* DW_CFA_val_expression: the return address is lr + \offset. */
 .macro	returns_to_lr offset
@@ -78,96 +92,133 @@ hook_rarely:
 	.cfi_sections .debug_frame
 	.cfi_startproc
 
-/* r2-r4 = returns, return_mask, pads; r5-r7 = table, bucket_factor, state. */
-.macro	load_config adr=adr
-	\adr	r2, runtime + RUNTIME_RETURNS
-	ldm	r2, {r2-r7}
+/* r6, r7 = table, state. */
+.macro	load_table
+	adrl	r6, runtime + RUNTIME_TABLE
+	ldm	r6, {r6, r7}
 .endm
 
-/* Replaces the return address in \reg by the start of its pad. Needs r2-r4 from load_config. */
-.macro	find_pad reg, slow
-	and	r3, r3, \reg, lsr #RETURN_SHIFT
-.Lprobe\@:
-	ldr	r8, [r2, r3, lsl #2]
-	cmp	r8, \reg
-	bne	.Lnext\@
-	add	\reg, r4, r3, lsl #PAD_SHIFT
-	rarely
-.Lnext\@:
-	add	r3, r3, #1
-	cmp	r8, #0
-	bne	.Lprobe\@
-	b	\slow
-	usually
-.endm
-
-/* r8 = the lane, r2 = the thread pointer. Needs r5-r7 from load_config. */
-.macro	find_lane slow
+/*
+ * r8 = the lane, if it is idle. Needs load_table. Only an entry can be a new thread's first
+ * event, so only those check the thread's ID; and that r0 has a short ID and just \flags.
+ */
+.macro	find_lane slow, entry=0, flags=0
 	mrc	p15, 0, r2, c13, c0, 3
-	mul	r3, r2, r6
+	add	r3, r2, r2, lsl #BUCKET_BITS
 	lsr	r3, r3, #32 - BUCKET_BITS
 .Lprobe\@:
-	ldr	r8, [r5, r3, lsl #2]
-	ldr	r4, [r8, r7]!
+	ldr	r8, [r6, r3, lsl #2]
+	ldrd	r4, r5, [r8, r7]!
 	cmp	r4, r2
-	bne	.Lnext\@
+	.if	\entry
+	ldrdeq	r6, r7, [r8, #LANE_TID_OFFSET]
+	ldreq	r6, [r2, r6]
+	cmpeq	r6, r7
+	.if	\flags
+	eoreq	r6, r0, #\flags
+	orrseq	r5, r5, r6, lsr #SHORT_ID_BITS
+	.else
+	orrseq	r5, r5, r0, lsr #SHORT_ID_BITS
+	.endif
+	.else
+	cmpeq	r5, #0
+	.endif
+	bne	.Lmissed\@
 	rarely
-.Lnext\@:
+.Lmissed\@:
+	cmp	r4, r2
+	beq	.Lours\@
 	add	r3, r3, #1
 	cmp	r8, r7
 	bne	.Lprobe\@
 	b	\slow
+.Lours\@:
+	.if	\entry
+	/* A root is like any function, unless it would be left out. */
+	ldr	r4, [r8, #LANE_TOP]
+	ldr	r5, [r8, #LANE_SKIP_TOP]
+	cmp	r4, r5
+	tstne	r0, #CALL_NOTED
+	beq	\slow
+	bic	r0, r0, #CALL_NOTED
+	load_table
+	b	.Lprobe\@
+	.else
+	b	\slow
+	.endif
 	usually
 .endm
 
-/*
- * Marks the lane busy with \sp, and loads r4, r5 and r7 = its top_limit. Only an
- * entry can be a new thread's first event, so only entries check the thread's ID.
- */
-.macro	take_lane sp, slow, release, check_tid=0
-	ldr	r6, [r8, #LANE_BUSY]
-	cmp	r6, #0
-	.if	\check_tid
-	ldrd	r4, r5, [r8, #LANE_TID_OFFSET]
-	ldr	r4, [r2, r4]
-	cmpeq	r4, r5
+/* Marks the lane busy with r1, and loads r3 = its head_limit, r4, r5 and, for an entry, r6 = top_limit. */
+.macro	take_lane entry=0
+	str	r1, [r8, #LANE_BUSY]!
+	.if	\entry
+	ldmib	r8, {r2-r6}
+	.else
+	ldmib	r8, {r2-r5}
 	.endif
-	bne	\slow
-	str	\sp, [r8, #LANE_BUSY]
-	ldmib	r8, {r4-r7}
-	subs	r6, r6, r4
-	bmi	\release
 .endm
 
-/* Opens a frame for r0 at stack pointer r3, if it is deeper than the innermost one. */
-.macro	push_frame release
-	ldr	r6, [r5, #FRAME_SP]
-	cmp	r7, r5
-	cmphi	r6, r3
+.macro	release_lane
+	mov	r2, #0
+	str	r2, [r8]
+.endm
+
+/* Opens a frame for r0 at stack pointer r1. If not, r2 = the innermost one's stack pointer. */
+.macro	push_frame refused
+	ldr	r2, [r5, #FRAME_SP]
+	cmp	r3, r4
+	cmphi	r6, r5
+	cmphi	r2, r1
+	bls	\refused
+	strd	r0, r1, [r5, #FRAME_SIZE]!
+.endm
+
+/* Releases the lane and goes on, if the call is one to leave out. Needs r1, r2 as from push_frame. */
+.macro	leave_out release, paired=0
+	ldrd	r6, r7, [r8, #TAKEN(SKIP_TOP)]
+	cmp	r5, r6
+	bne	\release
+	cmp	r2, r1
 	bls	\release
-	str	r5, [r8, #LANE_UNDO_TOP]
-	add	r5, r5, #FRAME_SIZE
-	stm	r5, {r0, r3}
+	subs	r7, r7, #1
+	bmi	\release
+	str	r7, [r8, #TAKEN(SKIPS_LEFT)]
+	mov	r2, #0
+	.if	\paired
+	ldr	r6, [r8, #TAKEN(OVERFLOW)]
+	ldr	r7, [r8, #TAKEN(OVERFLOW_STEP)]
+	add	r6, r6, r7
+	str	r2, [r8, #TAKEN(HEAD_LIMIT)]
+	str	r6, [r8, #TAKEN(OVERFLOW)]
+	.endif
+	str	r2, [r8]
 .endm
 
-.macro	pop_frame
-	str	r5, [r8, #LANE_UNDO_TOP]
-	sub	r5, r5, #FRAME_SIZE
+/* r3 = the index of lr's pad, r6 = the pads, and r1 = lr. Needs r2 = the runtime's "returns". */
+.macro	find_pad slow
+	ldm	r2, {r2, r3, r6}
+	and	r3, r3, lr, lsr #RETURN_SHIFT
+.Lprobe\@:
+	ldr	r1, [r2, r3, lsl #2]
+	cmp	r1, lr
+	bne	.Lnext\@
+	rarely
+.Lnext\@:
+	add	r3, r3, #1
+	cmp	r1, #0
+	bne	.Lprobe\@
+	b	\slow
+	usually
 .endm
 
-/* r2 = the low word of the clock, if it is still in the lane's epoch. */
-.macro	read_clock release
-	ldr	r2, [r8, #LANE_CLOCK]
+/* r2, r3 = a reading of the lane's clock, whichever it is. May change r6 and r7. */
+.macro	read_other_clock release
+	ldr	r2, [r8, #TAKEN(CLOCK)]
 	cmp	r2, #CLOCK_SOURCE_COUNTER
 	bne	.Lsyscall\@
-	mrrc	p15, 1, r2, r3, c14
-.Lread\@:
-	ldrd	r6, r7, [r8, #LANE_EPOCH]
-	eor	r6, r6, r2
-	eor	r7, r7, r3
-	orrs	r7, r7, r6, lsr #EVENT_TIME_BITS
-	bne	\release
-	rarely
+	.inst	ARM_READ_COUNTER
+	b	.Lread\@
 .Lsyscall\@:
 	push	{r0-r3}
 	.cfi_adjust_cfa_offset 16
@@ -177,34 +228,84 @@ hook_rarely:
 	svc	#0
 	pop	{r0-r1, r6-r7}
 	.cfi_adjust_cfa_offset -16
-	orr	r2, r7, r6, lsl #EVENT_TIME_BITS
-	lsr	r3, r6, #32 - EVENT_TIME_BITS
-	b	.Lread\@
+	orr	r2, r7, r6, lsl #READING_NS_BITS
+	lsr	r3, r6, #32 - READING_NS_BITS
+.Lread\@:
+.endm
+
+/* Leaves in r2 and \high how the reading differs from an epoch, and in r3 whether that matters. */
+.macro	compare_with_epoch high, low, framed
+	.if	\framed
+	strd	r2, r3, [r5, #FRAME_TIME]
+	.endif
+	eor	r2, r2, \low
+	eor	\high, \high, r3
+	orrs	r3, \high, r2, lsr #EVENT_TIME_BITS
+.endm
+
+/*
+ * r2 = the event's time, after any record that its epoch needs, and r3 = 0. With \framed, the
+ * whole reading goes into the frame. Where there is a counter, the tracer replaces the first
+ * instruction by a read of it. A lane with another clock then fails the comparison.
+ */
+.macro	stamp release, framed=0
+.Lread\@:
+	b	.Lother\@
+	.subsection 3
+	.word	.Lread\@ - counter_reads
+	.subsection 0
+	ldrd	r6, r7, [r8, #TAKEN(COUNTER_HIGH)]
+	compare_with_epoch r6, r7, \framed
+	bne	.Lother\@
+.Lstamped\@:
+	rarely
+.Lother\@:
+	read_other_clock \release
+	ldrd	r6, r7, [r8, #TAKEN(EPOCH)]
+	compare_with_epoch r7, r6, \framed
+	beq	.Lstamped\@
+	eor	r2, r2, r6
+	cmp	r7, #0
+	bne	\release
+	cmp	r2, r6
+	blo	\release
+	lsr	r3, r2, #EVENT_TIME_BITS
+	lsl	r6, r3, #EVENT_TIME_BITS
+	str	r6, [r8, #TAKEN(EPOCH)]
+	sub	r2, r2, r6
+	ldr	r7, [r8, #TAKEN(ORIGIN)]
+	and	r3, r3, #3
+	orr	r3, r3, #EVENT_EPOCH
+	strh	r3, [r7, r4]!
+	lsr	r6, r6, #16
+	strh	r6, [r7, #2]
+	add	r4, r4, #4
+	mov	r3, #0
+	b	.Lstamped\@
 	usually
 .endm
 
-.macro	release_lane
-	mov	r2, #0
-	str	r2, [r8, #LANE_BUSY]
-.endm
-
-/* Writes the event, commits r4 and r5 as ring.c does, and releases the lane. */
-.macro	put_event tag
-	ldrd	r6, r7, [r8, #LANE_ORIGIN]
-	lsl	r2, r2, #EVENT_TAG_BITS
+/* Writes the event after a stamp, commits r4 and r5 as ring.c does, and releases the lane. */
+.macro	put_event tag, long=0
+	ldrd	r6, r7, [r8, #TAKEN(ORIGIN)]
+	.if	\long
+	mov	r1, #\long
+	strh	r1, [r6, r4]
+	add	r4, r4, #2
+	.endif
 	.if	\tag == EVENT_ENTRY
 	orr	r2, r2, #EVENT_ENTRY
-	str	r2, [r6, r4]!
-	str	r0, [r6, #4]
-	add	r4, r4, #8
-	.else
-	str	r2, [r6, r4]
+	strh	r2, [r6, r4]!
+	strh	r0, [r6, #2]
 	add	r4, r4, #4
+	.else
+	strh	r2, [r6, r4]
+	add	r4, r4, #2
 	.endif
-	stmib	r8, {r4, r5}
+	strd	r4, r5, [r8, #TAKEN(HEAD)]
 	.inst	ARMV6_BARRIER
 	str	r4, [r7]
-	release_lane
+	stm	r8, {r3, r5}
 .endm
 
 /*
@@ -237,41 +338,60 @@ hook_rarely:
  * pops the registers and calls that, so that the processor predicts both returns.
  */
 hook_entry:
-	frame	SAVED_BYTES, registers=1, lr=1
+	frame	SAVED_BYTES, registers=1
 	mrs	ip, apsr
-	load_config
-	find_pad lr, 2f
-	find_lane 2f
-	add	r3, sp, #SAVED_BYTES
-	take_lane r3, 2f, 1f, check_tid=1
-	push_frame 1f
-	read_clock 1f
-	put_event EVENT_ENTRY
 	str	r1, [sp, #SAVED_LR]
+	ldrd	r6, r7, runtime + RUNTIME_TABLE
+	find_lane 2f, entry=1
+	add	r1, sp, #SAVED_BYTES
+	take_lane entry=1
+	push_frame 5f
+	adr	r2, runtime + RUNTIME_RETURNS
+	find_pad 1f
+	add	lr, r6, r3, lsl #PAD_SHIFT
 	returns_to_lr PAD_RETURN
+	.set	.Lin_pad, 1
+	stamp	4f, framed=1
+	put_event EVENT_ENTRY
 	msr	apsr_nzcvq, ip
 	bx	lr
 
+4:	mov	lr, r1
+	.set	.Lin_pad, 0
 	describe_frame
 1:	release_lane
-2:	mov	r4, r1
-	ldr	r5, [sp, #SAVED_LR]
+2:	ldr	r4, [sp, #SAVED_LR]
+	mov	r5, lr
+	str	lr, [sp, #SAVED_LR]
+	frame	SAVED_BYTES, registers=1, lr=1
 	mov	r1, #0
 	add	r2, sp, #SAVED_LR
 	add	r3, sp, #SAVED_BYTES
 	call_c	runtime_entry, entry=1
 	ldr	lr, [sp, #SAVED_LR]
 	str	r4, [sp, #SAVED_LR]
-	.cfi_restore lr
+	frame	SAVED_BYTES, registers=1
 	cmp	lr, r5
 	beq	3f
 	sub	lr, lr, #PAD_RETURN
 	returns_to_lr PAD_RETURN
 	msr	apsr_nzcvq, ip
 	bx	lr
+
 	.cfi_restore lr
+5:	cmp	r2, r1
+	beq	7f
+6:	leave_out 1b
 3:	msr	apsr_nzcvq, ip
 	pop	{r0-r8, ip, pc}
+
+/* The innermost call has jumped here if its pad is still the return address. */
+7:	adrl	r6, runtime + RUNTIME_RETURN_MASK
+	ldm	r6, {r6, r7}
+	sub	r7, lr, r7
+	cmp	r6, r7, lsr #PAD_SHIFT
+	addhs	r2, r2, #1
+	b	6b
 
 /* With lr = the end of a pad: saves the registers, and makes lr what the pad stands for. */
 .macro	leave_pad adr=adr
@@ -281,10 +401,9 @@ hook_entry:
 	frame	SAVED_LR, registers=1
 	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	mrs	ip, apsr
-	load_config \adr
-	sub	r3, lr, r4
-	add	r3, r2, r3, lsr #PAD_SHIFT - 2
-	ldr	lr, [r3, #-4]
+	\adr	r5, runtime + RUNTIME_RETURN_BIAS
+	ldm	r5, {r5-r7}
+	ldr	lr, [r5, lr, lsr #PAD_SHIFT - 2]
 	.cfi_restore lr
 .endm
 
@@ -293,13 +412,14 @@ hook_return:
 	leave_pad
 	find_lane 2f
 	add	r1, sp, #SAVED_LR
-	take_lane r1, 2f, 1f
-	ldm	r5, {r2, r3}
-	cmp	r3, r1
-	tsteq	r2, #CALL_UNUSUAL
+	take_lane
+	ldrd	r6, r7, [r5], #-FRAME_SIZE
+	cmp	r7, r1
+	tsteq	r6, #CALL_UNUSUAL
 	bne	1f
-	pop_frame
-	read_clock 1f
+	cmp	r3, r4
+	bls	1f
+	stamp	1f
 	put_event EVENT_EXIT
 .Lreturned:
 	msr	apsr_nzcvq, ip
@@ -323,19 +443,24 @@ hook_entry_framed:
 	frame	16, lr=1
 	mrs	ip, apsr
 	ldr	lr, [r2]
-	mov	r1, r2
-	load_config
-	find_pad lr, 2f
-	find_lane 2f
-	ldr	r3, [sp, #8]
-	take_lane r3, 2f, 1f, check_tid=1
-	push_frame 1f
-	read_clock 1f
+	mov	r1, r3
+	load_table
+	find_lane 2f, entry=1
+	take_lane entry=1
+	push_frame 4f
+	adrl	r2, runtime + RUNTIME_RETURNS
+	find_pad 1f
+	add	lr, r6, r3, lsl #PAD_SHIFT
+	stamp	1f, framed=1
 	put_event EVENT_ENTRY
+	ldr	r1, [sp, #4]
 	add	lr, lr, #PAD_RETURN
 	str	lr, [r1]
-	msr	apsr_nzcvq, ip
+3:	msr	apsr_nzcvq, ip
 	pop	{r1-r3, pc}
+
+4:	leave_out 1f
+	b	3b
 
 1:	release_lane
 2:	pop	{r1-r3, lr}
@@ -345,32 +470,41 @@ hook_entry_framed:
 /* SITE_ENTRY_PAIRED. */
 hook_entry_paired:
 	mrs	ip, apsr
-	load_config adrl
-	find_lane 2f
-	add	r3, sp, #SAVED_BYTES
-	take_lane r3, 2f, 1f, check_tid=1
-	push_frame 1f
-	read_clock 1f
-	bic	r0, r0, #CALL_PAIRED
+	load_table
+	find_lane 2f, entry=1, flags=CALL_PAIRED
+	add	r1, sp, #SAVED_BYTES
+	take_lane entry=1
+	push_frame 4f
+	stamp	1f, framed=1
 	put_event EVENT_ENTRY
+3:	msr	apsr_nzcvq, ip
+	bx	lr
+
+4:	leave_out 1f, paired=1
+	b	3b
+
+/* SITE_ENTRY_ONLY. It may have been jumped to, and so be at the innermost call's stack pointer. */
+hook_entry_only:
+	mrs	ip, apsr
+	load_table
+	find_lane 2f, entry=1, flags=ENTRY_NO_EXIT
+	add	r1, sp, #SAVED_BYTES
+	take_lane
+	ldr	r2, [r5, #FRAME_SP]
+	ldr	r6, [r8, #TAKEN(SKIP_TOP)]
+	sub	r1, r1, #1
+	cmp	r5, r6
+	beq	5f
+	cmp	r3, r4
+	cmphi	r2, r1
+	bls	1f
+	stamp	1f
+	put_event EVENT_ENTRY, long=(EVENT_LONG | LONG_NO_EXIT)
 	msr	apsr_nzcvq, ip
 	bx	lr
 
-/* SITE_ENTRY_ONLY. */
-hook_entry_only:
-	mrs	ip, apsr
-	load_config adrl
-	find_lane 2f
-	add	r3, sp, #SAVED_BYTES
-	take_lane r3, 2f, 1f, check_tid=1
-	ldr	r6, [r5, #FRAME_SP]
-	cmp	r6, r3
-	blo	1f
-	str	r5, [r8, #LANE_UNDO_TOP]
-	read_clock 1f
-	put_event EVENT_ENTRY
-	msr	apsr_nzcvq, ip
-	bx	lr
+5:	leave_out 1f
+	b	3b
 
 1:	release_lane
 2:	mov	r1, #0
@@ -384,20 +518,32 @@ slow_entry:
 /* SITE_EXIT. */
 hook_exit_paired:
 	mrs	ip, apsr
-	load_config adrl
+	load_table
 	find_lane 2f
 	add	r1, sp, #SAVED_BYTES
-	take_lane r1, 2f, 1f
-	ldm	r5, {r2, r3}
-	cmp	r3, r1
+	take_lane
+	ldrd	r6, r7, [r5], #-FRAME_SIZE
+	cmp	r7, r1
 	blo	1f
-	cmp	r2, r0
-	bne	1f
-	pop_frame
-	read_clock 1f
+	cmp	r3, r4
+	bls	4f
+	cmp	r6, r0
+	bne	4f
+	stamp	1f
 	put_event EVENT_EXIT
-	msr	apsr_nzcvq, ip
+3:	msr	apsr_nzcvq, ip
 	bx	lr
+
+/* The call had no frame if it was counted, or if there is only the sentinel. */
+4:	ldr	r2, [r8, #TAKEN(OVERFLOW)]
+	subs	r2, r2, #1
+	strhs	r2, [r8, #TAKEN(OVERFLOW)]
+	bhs	5f
+	mvn	r7, r7
+	orrs	r7, r7, r6
+	bne	1f
+5:	release_lane
+	b	3b
 
 1:	release_lane
 2:	add	r1, sp, #SAVED_BYTES
@@ -433,5 +579,7 @@ hook_loader:
 
 	.subsection 1
 	.ltorg
+	.subsection 3
+	.word	0
 
 	.section .note.GNU-stack, "", %progbits

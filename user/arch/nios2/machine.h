@@ -12,6 +12,9 @@
 /* Where hook_watch has a system call's number, in words from the arguments. */
 #define WATCHED_NUMBER		(-2)	/* r2 */
 
+/* With any other CLOCK_SOURCE_*, every event goes to the C code. */
+#define trampolines_read_clock(clock) true
+
 #if !defined(__ASSEMBLER__) && defined(__nios2__)
 
 #include <asm/unistd.h>

@@ -4,10 +4,9 @@
  * describes it. There is no red zone: a signal frame goes directly below sp.
  *
  * A stub has made the frame in linkage.h and loaded its ENTRY word into r3. The
- * clock's system call takes r2, r4, r5 and r7, so what must outlast it is in:
+ * clock takes r2 to r5 and r7, so what must outlast it is in:
  *
- *   r3  the ENTRY word		r6  the lane's top
- *   r8  the lane		r9  the pad
+ *   r6  the lane's top		r8  the lane		r9  the pad
  */
 #include <asm/unistd.h>
 
@@ -94,34 +93,34 @@ hook_rarely:
 	addi	\reg, \reg, runtime - .Lhere\@
 .endm
 
-/* r9 = the pad for the saved return address. A pad is as large as its entry. Needs r6 = runtime. */
+/* Makes r9, the runtime, the pad for the saved return address. A pad is as large as its entry. */
 .macro	find_pad slow
-	ldw	r2, RUNTIME_RETURN_MASK(r6)
+	ldw	r2, RUNTIME_RETURN_MASK(r9)
 	ldw	r4, SAVED_RA(sp)
-	ldw	r5, RUNTIME_RETURNS(r6)
+	ldw	r5, RUNTIME_RETURNS(r9)
 	slli	r2, r2, RETURN_SHIFT
-	ldw	r8, RUNTIME_PADS(r6)
-	and	r9, r4, r2
+	ldw	r9, RUNTIME_PADS(r9)
+	and	r7, r4, r2
 .Lprobe\@:
-	add	r2, r5, r9
+	add	r2, r5, r7
 	ldw	r2, 0(r2)
 	bne	r2, r4, .Lnext\@
-	add	r9, r9, r8
+	add	r9, r9, r7
 	rarely
 .Lnext\@:
-	addi	r9, r9, PAD_SIZE
+	addi	r7, r7, PAD_SIZE
 	bne	r2, zero, .Lprobe\@
 	br	\slow
 	usually
 .endm
 
-/* r8 = the lane of the thread pointer, r23. Needs r6 = runtime. */
-.macro	find_lane slow
-	ldw	r2, RUNTIME_BUCKET_FACTOR(r6)
-	ldw	r4, RUNTIME_TABLE(r6)
-	ldw	r5, RUNTIME_STATE(r6)
-	mul	r2, r2, r23
+/* r8 = the lane of the thread pointer, r23. */
+.macro	find_lane runtime, slow
+	ldw	r4, RUNTIME_TABLE(\runtime)
+	slli	r2, r23, BUCKET_BITS
+	add	r2, r2, r23
 	srli	r2, r2, 32 - BUCKET_BITS
+	ldw	r5, RUNTIME_STATE(\runtime)
 	slli	r2, r2, 2
 	add	r4, r4, r2
 .Lprobe\@:
@@ -154,24 +153,24 @@ hook_rarely:
 	stw	r7, LANE_BUSY(r8)
 .endm
 
-/* Loads r6, if the ring has room. */
-.macro	begin_event release
+/* Loads r6, and goes on if the ring has room. */
+.macro	begin_event full
 	ldw	r2, LANE_HEAD_LIMIT(r8)
 	ldw	r4, LANE_HEAD(r8)
 	ldw	r6, LANE_TOP(r8)
-	sub	r2, r2, r4
-	blt	r2, zero, \release
+	bgeu	r4, r2, \full
 	stw	r6, LANE_UNDO_TOP(r8)
 .endm
 
-/* Opens a frame for r3 at stack pointer r7, if it is deeper than the innermost one. */
-.macro	push_frame release
+/* Opens a frame for r3's ID at stack pointer r7, if it is deeper than the innermost one. */
+.macro	push_frame refused
 	ldw	r2, LANE_TOP_LIMIT(r8)
 	ldw	r4, FRAME_SP(r6)
-	bgeu	r6, r2, \release
-	bgeu	r7, r4, \release
+	bgeu	r6, r2, \refused
+	bgeu	r7, r4, \refused
 	addi	r6, r6, FRAME_SIZE
-	stw	r3, FRAME_CALL(r6)
+	andi	r2, r3, 0xffff
+	stw	r2, FRAME_CALL(r6)
 	stw	r7, FRAME_SP(r6)
 .endm
 
@@ -185,41 +184,73 @@ hook_rarely:
 	addi	r6, r6, -FRAME_SIZE
 .endm
 
-/* r2 = the nanoseconds, if the seconds are still the lane's epoch. */
-.macro	read_clock release
+/* r2, r3 = a reading of the lane's clock. May change r4, r5 and r7. */
+.macro	read_clock
 	movi	r2, __NR_clock_gettime
 	movi	r4, CLOCK_MONOTONIC
 	addi	r5, sp, SAVED_TIME
 	trap
-	ldw	r4, LANE_EPOCH(r8)
-	ldw	r5, LANE_EPOCH + 4(r8)
-	ldw	r7, SAVED_TIME(sp)
-	srli	r4, r4, EVENT_TIME_BITS
-	slli	r5, r5, 32 - EVENT_TIME_BITS
+	ldw	r3, SAVED_TIME(sp)
 	ldw	r2, SAVED_TIME + 4(sp)
-	or	r4, r4, r5
-	bne	r4, r7, \release
+	slli	r4, r3, READING_NS_BITS
+	srli	r3, r3, 32 - READING_NS_BITS
+	or	r2, r2, r4
 .endm
 
 .macro	release_lane
 	stw	zero, LANE_BUSY(r8)
 .endm
 
-/* Writes the event, commits the head and r6 as ring.c does, and releases the lane. */
-.macro	put_event tag
+/*
+ * r2 = the event's time, r4 = the head and r5 = its address, after any record that the epoch
+ * needs. With \framed, the whole reading goes into the frame.
+ */
+.macro	stamp release, framed=0
+	read_clock
+	ldw	r5, LANE_EPOCH + 4(r8)
+	ldw	r7, LANE_EPOCH(r8)
+	.if	\framed
+	stw	r2, FRAME_TIME(r6)
+	stw	r3, FRAME_TIME + 4(r6)
+	.endif
+	bne	r3, r5, \release
 	ldw	r4, LANE_HEAD(r8)
 	ldw	r5, LANE_ORIGIN(r8)
-	ldw	r7, LANE_RING(r8)
-	slli	r2, r2, EVENT_TAG_BITS
+	xor	r2, r2, r7
+	srli	r3, r2, EVENT_TIME_BITS
 	add	r5, r5, r4
-	.if	\tag == EVENT_ENTRY
-	ori	r2, r2, EVENT_ENTRY
-	stw	r3, 4(r5)
-	addi	r4, r4, 8
-	.else
+	bne	r3, zero, .Lepoch\@
+.Lstamped\@:
+	rarely
+.Lepoch\@:
+	xor	r7, r7, r2
+	andi	r2, r2, EVENT_TIME_MASK
+	sub	r7, r7, r2
+	stw	r7, LANE_EPOCH(r8)
+	andi	r3, r7, 0xffff
+	srli	r3, r3, EVENT_TIME_BITS
+	ori	r3, r3, EVENT_EPOCH
+	sth	r3, 0(r5)
+	srli	r7, r7, 16
+	sth	r7, 2(r5)
 	addi	r4, r4, 4
+	addi	r5, r5, 4
+	br	.Lstamped\@
+	usually
+.endm
+
+/* Writes the event after a stamp, commits the head and r6 as ring.c does, and releases the lane. */
+.macro	put_event tag
+	ldw	r7, LANE_RING(r8)
+	.if	\tag == EVENT_ENTRY
+	ldw	r3, FRAME_CALL(r6)
+	ori	r2, r2, EVENT_ENTRY
+	addi	r4, r4, 4
+	sth	r3, 2(r5)
+	.else
+	addi	r4, r4, 2
 	.endif
-	stw	r2, 0(r5)
+	sth	r2, 0(r5)
 	stw	r4, LANE_HEAD(r8)
 	stw	r6, LANE_TOP(r8)
 	stw	r4, 0(r7)
@@ -261,20 +292,47 @@ hook_rarely:
 hook_entry:
 	frame	0
 	enter	4, 5, 6, 7, 8, 9
-	find_runtime r6
-	find_pad slow_entry
-	find_lane slow_entry
+	/* The C code sees to long IDs. A root is like any function, unless it would be left out. */
+	andhi	r2, r3, %hi(~CALL_NOTED)
+	bne	r2, zero, slow_entry
+	find_runtime r9
+	find_lane r9, slow_entry
 	check_tid slow_entry
 	take_lane slow_entry
-	begin_event abandon_entry
-	push_frame abandon_entry
-	read_clock abandon_entry
+	begin_event leave_out
+	push_frame leave_out
+	find_pad abandon_entry
+	stamp	abandon_frame, framed=1
 	put_event EVENT_ENTRY
 	stw	r9, SAVED_RA(sp)
 leave_entry:
 	leave	2, 3, 4, 5, 6, 7, 8, 9
 	ret
 
+leave_out:
+	ldw	r2, LANE_SKIP_TOP(r8)
+	ldw	r4, FRAME_SP(r6)
+	bne	r2, r6, abandon_entry
+	bltu	r7, r4, 1f
+	/* The innermost call has jumped here if its pad is still the return address. */
+	bne	r7, r4, abandon_entry
+	ldw	r2, SAVED_RA(sp)
+	ldw	r4, RUNTIME_PADS(r9)
+	ldw	r5, RUNTIME_RETURN_MASK(r9)
+	sub	r2, r2, r4
+	srli	r2, r2, RETURN_SHIFT
+	bltu	r5, r2, abandon_entry
+1:	ldw	r4, LANE_SKIPS_LEFT(r8)
+	andhi	r2, r3, %hi(CALL_NOTED)
+	bne	r2, zero, abandon_entry
+	addi	r4, r4, -1
+	blt	r4, zero, abandon_entry
+	stw	r4, LANE_SKIPS_LEFT(r8)
+	release_lane
+	br	leave_entry
+
+abandon_frame:
+	ldw	r3, FRAME_CALL(r6)
 abandon_entry:
 	release_lane
 	br	slow_entry
@@ -298,27 +356,25 @@ hook_watch:
 	.cfi_escape 0x16, 31, 2, 0x8f, -PAD_SIZE & 0x7f	/* DW_CFA_val_expression: ra + that */
 	addi	sp, sp, -SAVED_BYTES
 	.cfi_def_cfa_offset SAVED_BYTES
-	enter	2, 4, 5, 6, 7, 8
+	enter	2, 3, 4, 5, 6, 7, 8
 	find_runtime r6
-	ldw	r2, RUNTIME_PADS(r6)
-	ldw	r4, RUNTIME_RETURNS(r6)
-	sub	r2, ra, r2
-	add	r2, r2, r4
-	ldw	ra, -PAD_SIZE(r2)
+	ldw	r2, RUNTIME_RETURN_BIAS(r6)
+	add	r2, r2, ra
+	ldw	ra, 0(r2)
 	frame	SAVED_BYTES
 .endm
 
 /* A pad calls this when its function has returned. */
 hook_return:
 	leave_pad
-	find_lane slow_return
+	find_lane r6, slow_return
 	take_lane slow_return
 	begin_event abandon_return
 	pop_frame abandon_return
-	read_clock abandon_return
+	stamp	abandon_return
 	put_event EVENT_EXIT
 leave_return:
-	leave	2, 4, 5, 6, 7, 8
+	leave	2, 3, 4, 5, 6, 7, 8
 	addi	sp, sp, SAVED_BYTES
 	frame	0
 	ret
@@ -327,17 +383,17 @@ leave_return:
 abandon_return:
 	release_lane
 slow_return:
-	save	3, 9
+	save	9
 	addi	r6, sp, SAVED_REGISTER(2)
 	call_c	runtime_return
-	restore	3, 9
+	restore	9
 	br	leave_return
 
 hook_landing:
 	leave_pad
-	save	3, 9
+	save	9
 	call_c	runtime_landing
-	restore	3, 9
+	restore	9
 	br	leave_return
 
 /* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */

@@ -24,6 +24,9 @@
 /* Where hook_watch has a system call's number, in words from the arguments. */
 #define WATCHED_NUMBER		9	/* %rax */
 
+/* With any other CLOCK_SOURCE_*, every event goes to the C code. */
+#define trampolines_read_clock(clock) ((clock) != CLOCK_SOURCE_DERIVED)
+
 #if !defined(__ASSEMBLER__) && defined(__x86_64__)
 
 #include <asm/prctl.h>

@@ -138,7 +138,7 @@ hook_\name:
 	cmpq	$0, STATE_TID_OFFSET(%rcx)
 	je	\slow
 	mov	%fs:0, %rdx
-	imul	$BUCKET_FACTOR, %edx, %eax
+	imul	$(1 << BUCKET_BITS) + 1, %edx, %eax
 	shr	$32 - BUCKET_BITS, %eax
 .Lprobe\@:
 	mov	CONFIG(TABLE), %rcx
@@ -178,29 +178,50 @@ hook_\name:
 	movq	$0, LANE_BUSY(%rcx)
 .endm
 
+/* The C code sees to long IDs. A root is like any function, unless it would be left out. */
+.macro	check_call call, release, flags=0
+	testl	$0xffff0000 & ~(CALL_NOTED | \flags), \call
+	jnz	\release
+.endm
+
 /* Prepares a frame at stack pointer %rdx, if that is deeper than the innermost one. */
-.macro	push_frame call, release
+.macro	push_frame call, refused, flags=0
 	cmp	LANE_TOP_LIMIT(%rcx), %rax
-	jae	\release
+	jae	\refused
 	cmp	FRAME_SP(%rax), %rdx
-	jae	\release
+	jae	\refused
 	mov	%rdx, FRAME_SIZE + FRAME_SP(%rax)
-	mov	\call, %edx
+	movzwl	\call, %edx
+	.if	\flags
+	or	$\flags, %edx
+	.endif
 	mov	%rdx, FRAME_SIZE + FRAME_CALL(%rax)
 .endm
 
-/* %eax = the low word of the clock, if it is still in the lane's epoch. */
-.macro	read_clock release
+/* Releases the lane and goes on, if the call is one to leave out. It must lie beneath the top, %rax. */
+.macro	leave_out call, release, paired=0
+	cmp	LANE_SKIP_TOP(%rcx), %rax
+	jne	\release
+	testl	$CALL_NOTED, \call
+	jnz	\release
+	subq	$1, LANE_SKIPS_LEFT(%rcx)
+	js	\release
+	.if	\paired
+	movq	$0, LANE_HEAD_LIMIT(%rcx)
+	mov	LANE_OVERFLOW_STEP(%rcx), %eax
+	add	%eax, LANE_OVERFLOW(%rcx)
+	.endif
+	release_lane
+.endm
+
+/* %rax = a reading of the lane's clock. */
+.macro	read_clock
 	cmpl	$CLOCK_SOURCE_COUNTER, LANE_CLOCK(%rcx)
 	jne	.Lsyscall\@
 	rdtsc
+	shl	$32, %rdx
+	or	%rdx, %rax
 .Lread\@:
-	cmp	LANE_EPOCH + 4(%rcx), %edx
-	jne	\release
-	mov	LANE_EPOCH(%rcx), %edx
-	xor	%eax, %edx
-	shr	$EVENT_TIME_BITS, %edx
-	jnz	\release
 	rarely
 .Lsyscall\@:
 	call	clock_syscall
@@ -208,31 +229,64 @@ hook_\name:
 	usually
 .endm
 
-/*
- * Writes an event with the present time, moves the top by \frames, commits both
- * as ring.c does, and releases the lane. \call is an entry's second word.
- */
-.macro	put_event frames, release, call
-	read_clock \release
+/* %eax = the event's time, after any record that its epoch needs. With \framed, the next frame gets it all. */
+.macro	stamp release, framed
+	read_clock
+	.if	\framed
+	mov	LANE_TOP(%rcx), %rdx
+	mov	%rax, FRAME_SIZE + FRAME_TIME(%rdx)
+	.endif
+	xor	LANE_EPOCH(%rcx), %rax
+	cmp	$EVENT_TIME_MASK, %rax
+	ja	.Lepoch\@
+.Lstamped\@:
+	rarely
+.Lepoch\@:
+	mov	%rax, %rdx
+	shr	$32, %rdx
+	jnz	\release
+	xor	LANE_EPOCH(%rcx), %rax
+	mov	%rax, %rdx
+	and	$~EVENT_TIME_MASK, %rdx
+	mov	%rdx, LANE_EPOCH(%rcx)
 	mov	LANE_HEAD(%rcx), %rdx
-	cmp	%rdx, LANE_HEAD_LIMIT(%rcx)
-	js	\release
 	add	LANE_ORIGIN(%rcx), %rdx
+	mov	%eax, (%rdx)
+	shrw	$EVENT_TIME_BITS, (%rdx)
+	orb	$EVENT_EPOCH >> 8, 1(%rdx)
+	addq	$4, LANE_HEAD(%rcx)
+	and	$EVENT_TIME_MASK, %eax
+	jmp	.Lstamped\@
+	usually
+.endm
+
+/*
+ * Writes an event with the present time, moves the top by \frames, commits both as ring.c
+ * does, and releases the lane. An entry has a \call, and one that opens no frame is a long one.
+ */
+.macro	put_event frames, release, call, tag=EVENT_ENTRY
+	mov	LANE_HEAD(%rcx), %rdx
+	cmp	LANE_HEAD_LIMIT(%rcx), %rdx
+	jae	\release
+	stamp	\release, (\frames == 1)
+	mov	LANE_HEAD(%rcx), %rdx
+	add	LANE_ORIGIN(%rcx), %rdx
+	.set	.Lbytes, 2
 	.ifnb	\call
 	/* The reader's CPU has had these lines, and a store that waits for one holds up all others. */
 	prefetchw PREFETCH_BYTES(%rdx)
-	lea	EVENT_ENTRY(, %rax, 1 << EVENT_TAG_BITS), %eax
-	mov	%eax, (%rdx)
-	mov	\call, %eax
-	mov	%eax, 4(%rdx)
-	mov	LANE_HEAD(%rcx), %rax
-	add	$8, %rax
-	.else
-	shl	$EVENT_TAG_BITS, %eax
-	mov	%eax, (%rdx)
-	mov	LANE_HEAD(%rcx), %rax
-	add	$4, %rax
+	.set	.Lbytes, 4
+	.if	!\frames
+	.set	.Lbytes, 6
+	movw	$EVENT_LONG | LONG_NO_EXIT, (%rdx)
 	.endif
+	or	$\tag, %eax
+	mov	%ax, .Lbytes - 4(%rdx)
+	movzwl	\call, %eax
+	.endif
+	mov	%ax, .Lbytes - 2(%rdx)
+	mov	LANE_HEAD(%rcx), %rax
+	add	$.Lbytes, %rax
 	mov	%rax, LANE_HEAD(%rcx)
 	.if	\frames
 	addq	$\frames * FRAME_SIZE, LANE_TOP(%rcx)
@@ -295,11 +349,12 @@ hook_\name:
 	save
 	save_word %rdi
 	if_shadow_stack 5f
-	mov	SLOT, %rdx
-	find_pad 8f
 	find_lane 2f
 	take_lane SLOT, 2f, check_tid=1
-	push_frame STUB_CALL(%rsi), 1f
+	check_call STUB_CALL(%rsi), 1f
+	push_frame STUB_CALL(%rsi), 8f
+	mov	SLOT, %rdx
+	find_pad 1f
 	put_event 1, 1f, STUB_CALL(%rsi)
 3:	movslq	STUB_END - 4(%rsi), %rax
 	lea	STUB_END(%rsi, %rax), %rax
@@ -338,26 +393,29 @@ hook_\name:
 	or	$ENTRY_NO_EXIT, %ecx
 	jmp	6b
 
+8:	cmp	FRAME_SP(%rax), %rdx
+	ja	1b
+	je	10f
+11:	leave_out STUB_CALL(%rsi), 1b
+	jmp	7b
+
 /* A tail call returns to its caller's pad. The C code sees to chains, which may be loops. */
-8:	sub	CONFIG(PADS), %rdx
-	shr	$PAD_SHIFT, %rdx
-	cmp	CONFIG(RETURN_MASK), %rdx
-	ja	2b
-	find_lane 2b
-	take_lane SLOT, 2b, check_tid=1
+10:	mov	SLOT, %rdi
+	sub	CONFIG(PADS), %rdi
+	shr	$PAD_SHIFT, %rdi
+	cmp	CONFIG(RETURN_MASK), %rdi
+	ja	1b
 	cmp	LANE_TOP_LIMIT(%rcx), %rax
-	jae	1b
-	cmp	FRAME_SP(%rax), %rdx
-	jne	1b
+	jae	11b
 	cmp	FRAME_SP - FRAME_SIZE(%rax), %rdx
 	jne	9f
 	cmp	FRAME_SP - 2 * FRAME_SIZE(%rax), %rdx
 	je	1b
-9:	mov	STUB_CALL(%rsi), %edi
+9:	movzwl	STUB_CALL(%rsi), %edi
 	or	$ENTRY_TAIL_CALL, %edi
 	mov	%rdi, FRAME_SIZE + FRAME_CALL(%rax)
 	mov	%rdx, FRAME_SIZE + FRAME_SP(%rax)
-	put_event 1, 1b, %edi
+	put_event 1, 1b, STUB_CALL(%rsi), EVENT_TAIL_CALL
 	jmp	7b
 #undef DEPTH
 #undef SLOT
@@ -420,20 +478,25 @@ hook_\name:
 	save
 	save_word %rdi
 	if_shadow_stack 3f
-	mov	(%rsi), %rdx
-	find_pad 2f
 	find_lane 2f
 	take_lane (%rsi), 2f, check_tid=1
-	push_frame CALL_FRAMED, 1f
+	check_call CALL_FRAMED, 1f
+	push_frame CALL_FRAMED, 4f
 	movl	$1, FRAME_SIZE + FRAME_UNPREDICTED(%rax)
+	mov	(%rsi), %rdx
+	find_pad 1f
 	put_event 1, 1f, CALL_FRAMED
 	add	$PAD_RETURN, %rdi
 	mov	%rdi, (%rsi)
-	take_word %rdi
+5:	take_word %rdi
 	restore
 	ret
 
 	frame	8 + SAVED + 8
+4:	cmp	FRAME_SP(%rax), %rdx
+	jae	1f
+	leave_out CALL_FRAMED, 1f
+	jmp	5b
 1:	release_lane
 2:	take_word %rdi
 	jmp	called_slow_entry
@@ -447,17 +510,17 @@ hook_\name:
 	save
 	find_lane called_slow_entry
 	take_lane (%rsi), called_slow_entry, check_tid=1
-	push_frame CALL, 1f
-	and	$~CALL_PAIRED, %edx
-	save_word %rdx
-	put_event 1, 2f, (%rsp)
-	take_word %rdx
-	restore
+	check_call CALL, 1f, CALL_PAIRED
+	push_frame CALL, 2f, CALL_PAIRED
+	put_event 1, 1f, CALL
+3:	restore
 	ret
 
-	frame	8 + SAVED + 8
-2:	take_word %rdx
-	jmp	1f
+	frame	SAVED + 8
+2:	cmp	FRAME_SP(%rax), %rdx
+	jae	1f
+	leave_out CALL, 1f, paired=1
+	jmp	3b
 
 /* SITE_ENTRY_ONLY. */
 	hook	entry_only
@@ -467,11 +530,16 @@ hook_\name:
 	take_lane (%rsi), called_slow_entry, check_tid=1
 	cmp	FRAME_SP(%rax), %rdx
 	ja	1f
+	check_call CALL, 1f, ENTRY_NO_EXIT
+	cmp	LANE_SKIP_TOP(%rcx), %rax
+	je	2f
 	put_event 0, 1f, CALL
-	restore
+3:	restore
 	ret
 
 	frame	SAVED + 8
+2:	leave_out CALL, 1f
+	jmp	3b
 1:	release_lane
 called_slow_entry:
 	mov	CALL, %ecx
@@ -488,14 +556,24 @@ called_slow_entry:
 	take_lane (%rsi), 2f
 	cmp	FRAME_SP(%rax), %rdx
 	ja	1f
+	cmpl	$0, LANE_OVERFLOW(%rcx)
+	jne	4f
 	mov	CALL, %edx
 	cmp	FRAME_CALL(%rax), %rdx
-	jne	1f
+	jne	5f
 	put_event -1, 1f
-	restore
+3:	restore
 	ret
 
+/* The call had no frame if it was counted, or if there is only the sentinel. */
 	frame	SAVED + 8
+4:	decl	LANE_OVERFLOW(%rcx)
+6:	release_lane
+	jmp	3b
+5:	mov	FRAME_SP(%rax), %rdx
+	not	%rdx
+	or	FRAME_CALL(%rax), %rdx
+	jz	6b
 1:	release_lane
 2:	mov	CALL, %ecx
 	mov	%rsi, %rdx
@@ -540,7 +618,7 @@ slow_entry:
 	call_c	runtime_entry, entry=1
 	ret
 
-/* Reads CLOCK_MONOTONIC into %edx:%eax, as rdtsc would. */
+/* Reads CLOCK_MONOTONIC into %rax. */
 clock_syscall:
 	.irp	reg, rcx, rsi, rdi, r11
 	save_word %\reg
@@ -553,10 +631,8 @@ clock_syscall:
 	syscall
 	take_word %rax
 	take_word %rdx
-	shl	$EVENT_TIME_BITS, %rax
+	shl	$READING_NS_BITS, %rax
 	or	%rdx, %rax
-	mov	%rax, %rdx
-	shr	$32, %rdx
 	.irp	reg, r11, rdi, rsi, rcx
 	take_word %\reg
 	.endr

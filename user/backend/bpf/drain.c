@@ -7,6 +7,7 @@
  * the earlier ones. Each ring is in order of time, so they cannot block each other.
  */
 #include "backend/bpf/internal.h"
+#include "util/alloc.h"
 #include "util/perf-ring.h"
 
 #define NOT_YET 1
@@ -23,15 +24,21 @@ static int deliver_batch(const struct perf_ring *ring, u32 position,
 {
 	size_t offset = position & (ring->size - 1);
 	size_t first = min((size_t)batch->size, ring->size - offset);
+	u16 *joined;
 	int err;
 
 	if (batch->position != rings->positions[batch->ring])
 		return NOT_YET;
 	rings->positions[batch->ring] += batch->size;
 
-	err = sink__events(sink, batch->ring, (const u32 *)(ring->data + offset), first);
-	if (!err && first < batch->size)
-		err = sink__events(sink, batch->ring, (const u32 *)ring->data, batch->size - first);
+	if (first == batch->size)
+		return sink__events(sink, batch->ring, (const u16 *)(ring->data + offset), first);
+
+	/* The end of the perf ring may have cut a record in two. */
+	joined = resize(NULL, 1, batch->size);
+	memcpy(mempcpy(joined, ring->data + offset, first), ring->data, batch->size - first);
+	err = sink__events(sink, batch->ring, joined, batch->size);
+	free(joined);
 	return err;
 }
 
@@ -45,7 +52,7 @@ static u64 reading_of_sample(struct perf *perf, const struct perf_cursor *cursor
 
 static int deliver(struct perf *perf, const struct perf_cursor *cursor)
 {
-	u32 words_at = cursor->position + TIMED_MESSAGE_OFFSET + sizeof(struct batch_message);
+	u32 records_at = cursor->position + TIMED_MESSAGE_OFFSET + sizeof(struct batch_message);
 	union message message;
 
 	perf_cursor__copy(cursor, &message, TIMED_MESSAGE_OFFSET, sizeof(message));
@@ -55,7 +62,7 @@ static int deliver(struct perf *perf, const struct perf_cursor *cursor)
 		const struct perf_session *session = &perf->sessions[i];
 
 		if (session->id == message.batch.session)
-			return deliver_batch(cursor->ring, words_at, &message.batch,
+			return deliver_batch(cursor->ring, records_at, &message.batch,
 					     session->rings, session->sink);
 	}
 	return 0;

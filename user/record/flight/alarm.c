@@ -49,7 +49,7 @@ static u64 ticks_stalled(const struct alarm *alarm, const struct timed_thread *t
 }
 
 /* The stalls within a wait are counted as stalls. */
-void alarm__note_wait(const struct alarm *alarm, struct timed_thread *thread, const u32 *note)
+void alarm__note_wait(const struct alarm *alarm, struct timed_thread *thread, const u16 *note)
 {
 	u64 start = wait_note_at(note).begin, end = wait_note_at(note).end;
 

@@ -47,7 +47,7 @@ void alarm__set_limit(struct alarm *alarm, u32 function, u64 limit_ns);
 
 /* A stall must be known before the events that follow it. @note is a NOTE_WAIT. */
 void alarm__note_stall(struct alarm *alarm, const struct trace_stall *stall);
-void alarm__note_wait(const struct alarm *alarm, struct timed_thread *thread, const u32 *note);
+void alarm__note_wait(const struct alarm *alarm, struct timed_thread *thread, const u16 *note);
 
 /* Whether @call has passed its limit in @ticks, were none of them our doing. */
 bool alarm__may_be_late(const struct alarm *alarm, const struct open_call *call, u64 ticks);

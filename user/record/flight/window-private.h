@@ -11,7 +11,7 @@
 
 /* Threads come and go without end, so their switches share this many queues. */
 #define NR_SWITCH_QUEUES	64
-#define SWITCH_WORDS		(sizeof(struct trace_switch) / sizeof(u32))
+#define SWITCH_HALVES		(sizeof(struct trace_switch) / sizeof(u16))
 
 struct window_block {
 	struct window_block *next;
@@ -20,10 +20,10 @@ struct window_block {
 	u64 born;			/* these two are of &window.age */
 	u64 touched;
 	u64 since;			/* the mark before its first event */
-	u32 first;			/* the words before this one are forgotten */
+	u32 first;			/* the halfwords before this one are forgotten */
 	u32 used;
 	u32 capacity;
-	u32 words[] __aligned(8);
+	u16 halves[] __aligned(8);
 };
 
 struct queue {

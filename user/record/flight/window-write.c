@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes a trace of what a flight recorder has kept. */
 #include "record/flight/window-private.h"
+#include "trace/framer.h"
 #include "util/alloc.h"
 
-#define OPENING_BATCH	1024
+#define OPENING_BATCH	2048
 
 /* How many of the kept records go up to the last event whose thread has later switches forgotten. */
 static size_t count_unexplained(const struct window *window, const struct kept_stream *stream)
@@ -12,13 +13,13 @@ static size_t count_unexplained(const struct window *window, const struct kept_s
 	size_t seen = 0, count = 0;
 
 	for (const struct window_block *block = stream->queue.oldest; block; block = block->next) {
-		for (u32 i = block->first; i < block->used; i += record_words(&block->words[i])) {
+		for (u32 i = block->first; i < block->used; i += record_size(&block->halves[i])) {
 			const struct queue *switches = window->switches[place.at.tid % NR_SWITCH_QUEUES];
 
-			scanner__step(&place, &block->words[i]);
+			scanner__step(&place, &block->halves[i]);
 			seen++;
-			if (record_tag(&block->words[i]) != EVENT_NOTE && switches &&
-			    place.at.time < switches->forgotten_until)
+			if ((record_is_entry(&block->halves[i]) || record_is_end(&block->halves[i])) &&
+			    switches && place.at.time < switches->forgotten_until)
 				count = seen;
 		}
 	}
@@ -33,8 +34,8 @@ static void forget_unexplained(const struct window *window, struct kept_stream *
 
 	for (struct window_block *block = stream->queue.oldest; block; block = block->next) {
 		for (; count && block->first < block->used; count--) {
-			scanner__step(&stream->base, &block->words[block->first]);
-			block->first += record_words(&block->words[block->first]);
+			scanner__step(&stream->base, &block->halves[block->first]);
+			block->first += record_size(&block->halves[block->first]);
 		}
 	}
 }
@@ -54,18 +55,19 @@ static bool reaches_back_to(const struct kept_stream *stream, u64 time)
 	return stream->base.at.time < min(time, stream->head.scanner.at.time);
 }
 
-static int write_words(struct trace_writer *writer, const struct kept_stream *stream,
-		       const u32 *words, const u32 *end)
+static int write_records(struct framer *framer, struct trace_writer *writer,
+			 const struct kept_stream *stream, const u16 *records, const u16 *end)
 {
-	return trace_writer__events(writer, stream->index, words, (end - words) * sizeof(u32));
+	return framer__records(framer, writer, stream->index, records, (end - records) * sizeof(u16));
 }
 
 /* Leaves the reader of the trace in the state that the forgotten events would have. */
-static int write_opening(struct trace_writer *writer, const struct kept_stream *stream)
+static int write_opening(struct framer *framer, struct trace_writer *writer,
+			 const struct kept_stream *stream)
 {
 	const struct scanner *base = &stream->base;
-	u32 words[OPENING_BATCH + 2 * MAX_OPENING_WORDS];
-	u32 *next = put_thread_note(words, base->at.tid, base->at.level);
+	u16 records[OPENING_BATCH + 2 * MAX_OPENING_SIZE];
+	u16 *next = put_thread_note(records, base->at.tid, base->at.level);
 	u64 epoch = NO_EPOCH;
 	int err = 0;
 
@@ -75,25 +77,26 @@ static int write_opening(struct trace_writer *writer, const struct kept_stream *
 		next = put_gap_note(next, base->at.lost, 0);
 	for (u32 i = 0; i < base->depth && !err; i++) {
 		next = put_opening(next, &base->stack[i], &epoch);
-		if (next > words + OPENING_BATCH) {
-			err = write_words(writer, stream, words, next);
-			next = words;
+		if (next > records + OPENING_BATCH) {
+			err = write_records(framer, writer, stream, records, next);
+			next = records;
 		}
 	}
-	*next++ = NOTE(NOTE_FORGOTTEN, 0);
+	next = put_note_header(next, NOTE_FORGOTTEN, 0);
 	next = put_epoch(next, base->at.epoch, &epoch);
-	return err ?: write_words(writer, stream, words, next);
+	return err ?: write_records(framer, writer, stream, records, next);
 }
 
-static int write_block(struct trace_writer *writer, const struct window_block *block)
+static int write_block(struct framer *framer, struct trace_writer *writer,
+		       const struct window_block *block)
 {
-	const struct trace_switch *records = (const void *)block->words;
+	const struct trace_switch *records = (const void *)block->halves;
 	int err = 0;
 
 	if (block->queue->stream)
-		return write_words(writer, block->queue->stream, block->words + block->first,
-				   block->words + block->used);
-	for (size_t i = 0; i < block->used / SWITCH_WORDS && !err; i++)
+		return write_records(framer, writer, block->queue->stream,
+				     block->halves + block->first, block->halves + block->used);
+	for (size_t i = 0; i < block->used / SWITCH_HALVES && !err; i++)
 		err = trace_writer__switch(writer, &records[i]);
 	return err;
 }
@@ -105,7 +108,8 @@ static int compare_births(const void *a, const void *b)
 }
 
 /* In the order of their births, the marks of that time are still true. */
-static int write_blocks(const struct window *window, struct trace_writer *writer)
+static int write_blocks(const struct window *window, struct framer *framer,
+			struct trace_writer *writer)
 {
 	const struct window_block **blocks = NULL;
 	size_t count = 0;
@@ -124,7 +128,7 @@ static int write_blocks(const struct window *window, struct trace_writer *writer
 			mark = blocks[i]->since;
 			err = trace_writer__mark(writer, mark);
 		}
-		err = err ?: write_block(writer, blocks[i]);
+		err = err ?: write_block(framer, writer, blocks[i]);
 	}
 	free(blocks);
 	return err;
@@ -165,6 +169,7 @@ int window__write(struct window *window, struct trace_flight flight, const struc
 		  struct trace_writer *writer)
 {
 	bool lacks_switches = has_forgotten_switches(window), spans_loss = false;
+	struct framer framer = {};
 	int err;
 
 	flight.forgotten += window->dropped.calls;
@@ -183,13 +188,14 @@ int window__write(struct window *window, struct trace_flight flight, const struc
 		err = trace_writer__lose_switches(writer, window->switches_lost_until);
 	map__for_each(&window->streams, entry)
 		err = err ?: write_owner(writer, entry->pointer, numbers) ?:
-		      write_opening(writer, entry->pointer);
-	err = err ?: write_blocks(window, writer);
+		      write_opening(&framer, writer, entry->pointer);
+	err = err ?: write_blocks(window, &framer, writer);
 	map__for_each(&window->streams, entry) {
 		struct kept_stream *stream = entry->pointer;
 
 		if (!err && stream->head.scanner.damaged)
-			err = trace_writer__events(writer, stream->index, &(u32){ DAMAGE_NOTE }, sizeof(u32));
+			err = framer__records(&framer, writer, stream->index, DAMAGE_NOTE, sizeof(DAMAGE_NOTE));
 	}
+	framer__free(&framer);
 	return err;
 }

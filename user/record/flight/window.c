@@ -18,7 +18,7 @@ static size_t next_block_size(const struct queue *queue)
 
 static size_t block_size(const struct window_block *block)
 {
-	return sizeof(*block) + block->capacity * sizeof(u32);
+	return sizeof(*block) + block->capacity * sizeof(u16);
 }
 
 static void charge(struct window *window, struct queue *queue, ssize_t bytes)
@@ -37,9 +37,9 @@ static void seal(struct window *window, struct window_block *block)
 
 static void forget_switches(struct queue *queue, const struct window_block *block)
 {
-	const struct trace_switch *records = (const void *)block->words;
+	const struct trace_switch *records = (const void *)block->halves;
 
-	for (size_t i = 0; i < block->used / SWITCH_WORDS; i++)
+	for (size_t i = 0; i < block->used / SWITCH_HALVES; i++)
 		queue->forgotten_until = max(queue->forgotten_until, records[i].in);
 }
 
@@ -162,7 +162,7 @@ static struct window_block *add_block(struct window *window, struct queue *queue
 	block = resize(NULL, 1, size);
 	*block = (struct window_block){
 		.queue = queue, .born = window->age, .since = window->mark,
-		.capacity = (size - sizeof(*block)) / sizeof(u32),
+		.capacity = (size - sizeof(*block)) / sizeof(u16),
 	};
 	charge(window, queue, (ssize_t)size);
 	if (queue->newest) {
@@ -176,11 +176,11 @@ static struct window_block *add_block(struct window *window, struct queue *queue
 }
 
 static struct window_block *block_with_room(struct window *window, struct queue *queue,
-					    size_t words)
+					    size_t count)
 {
 	struct window_block *block = queue->newest;
 
-	if (!block || block->capacity - block->used < words)
+	if (!block || block->capacity - block->used < count)
 		block = add_block(window, queue);
 	block->touched = window->age++;
 	return block;
@@ -237,7 +237,7 @@ u64 window__dropped_losses(const struct window *window)
 }
 
 /* A call that was left by a jump may have ended long before that was noticed. */
-static bool check_exit(struct scan_visitor *visitor, struct scanner *scanner, const u32 *record)
+static bool check_exit(struct scan_visitor *visitor, struct scanner *scanner, const u16 *record)
 {
 	struct window *window = container_of(visitor, struct window, visitor);
 	struct timed_thread *thread = container_of(scanner, struct timed_thread, scanner);
@@ -268,10 +268,10 @@ u64 window__whole_until(const struct window *window, bool all_came)
 	return all_came ? window->whole_until : min(window->whole_until, window->mark);
 }
 
-void window__events(struct window *window, u32 index, const u32 *words, size_t size)
+void window__events(struct window *window, u32 index, const u16 *records, size_t size)
 {
 	struct kept_stream *stream = get_stream(window, index);
-	struct words input = { words, size / sizeof(*words) };
+	struct halfwords input = { records, size / sizeof(*records) };
 
 	stream->is_stale = false;
 	window->visitor.long_ticks = window->alarm->least_ticks;
@@ -281,10 +281,10 @@ void window__events(struct window *window, u32 index, const u32 *words, size_t s
 		bool is_sequel = window->alarm->has_rung;
 
 		block->used += scanner__scan(&stream->head.scanner, &input,
-					     block->words + block->used,
+					     block->halves + block->used,
 					     block->capacity - block->used, &window->visitor);
 		if (is_sequel)
-			window->sequel_room -= min(window->sequel_room, (before - input.count) * sizeof(u32));
+			window->sequel_room -= min(window->sequel_room, (before - input.count) * sizeof(u16));
 	}
 	if (input.count)
 		window->whole_until = min(window->whole_until, stream->head.scanner.at.time);
@@ -321,9 +321,9 @@ void window__switch(struct window *window, const struct trace_switch *record)
 		*queue = zalloc(1, sizeof(**queue));
 		add_queue(window, *queue);
 	}
-	block = block_with_room(window, *queue, SWITCH_WORDS);
-	memcpy(block->words + block->used, record, sizeof(*record));
-	block->used += SWITCH_WORDS;
+	block = block_with_room(window, *queue, SWITCH_HALVES);
+	memcpy(block->halves + block->used, record, sizeof(*record));
+	block->used += SWITCH_HALVES;
 }
 
 void window__lose_switches(struct window *window, u64 time)

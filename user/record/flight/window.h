@@ -38,7 +38,7 @@ bool window__shrink(struct window *window, u64 bytes);
 /* The calls that were lost in streams which it has forgotten, and does not write. */
 u64 window__dropped_losses(const struct window *window);
 
-void window__events(struct window *window, u32 stream, const u32 *words, size_t size);
+void window__events(struct window *window, u32 stream, const u16 *records, size_t size);
 void window__switch(struct window *window, const struct trace_switch *record);
 
 /* Switches from before the reading @time were lost. */
