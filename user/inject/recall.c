@@ -17,6 +17,8 @@
 /* A thread may return between our look at its stack and the change. */
 #define MAX_ATTEMPTS		4
 #define MAX_FRAME_BYTES		0x4000
+/* With 32 bits, a variadic function first saves up to four registers that hold arguments. */
+#define MAX_SAVED_ARGUMENTS	4
 
 struct recall {
 	const struct process *process;
@@ -24,34 +26,41 @@ struct recall {
 	struct edits edits;
 };
 
-static void recall_word(struct recall *recall, u64 address, unsigned long word)
+static bool recall_word(struct recall *recall, u64 address, unsigned long word)
 {
 	const struct runtime *runtime = recall->runtime;
 	unsigned long index = (word - runtime->pads) / native.stubs->pad_size, destination;
 
 	if (index >= runtime->nr_pads - NR_LANDINGS)
-		return;
+		return false;
 	destination = read_word(recall->process, (unsigned long)&runtime->returns[index]);
-	if (destination && (word - runtime->pads) % native.stubs->pad_size == native.unwind->pad_return)
-		edits__add_word(&recall->edits, address, word, destination);
+	if (!destination || (word - runtime->pads) % native.stubs->pad_size != native.unwind->pad_return)
+		return false;
+	edits__add_word(&recall->edits, address, word, destination);
+	return true;
 }
 
 /*
  * The call began at @sp, and the next at @inner. Compilers for arm64 save the link register
- * anywhere between. With 32 bits, data could be taken for a pad, but there it is saved first.
+ * anywhere between. With 32 bits, data could be taken for a pad, but there it is the first thing
+ * to be saved after any such arguments, and the search ends with it.
  */
 static void recall_call(struct recall *recall, unsigned long sp, unsigned long inner)
 {
 	unsigned long words[MAX_FRAME_BYTES / sizeof(long)], size = sizeof(long);
 	const struct mapping *stack = process__mapping_at(recall->process, sp - 1);
+	bool is_wide = sizeof(long) == sizeof(u64);
+	u64 reach = is_wide ? sizeof(words) : (MAX_SAVED_ARGUMENTS + 1) * sizeof(long);
 
 	sp += native.return_pops;
-	if (stack && !native.return_pops && sizeof(long) == sizeof(u64))
-		size = min(min((u64)sizeof(words), sp - stack->start), (u64)(sp - inner));
+	if (stack && !native.return_pops)
+		size = min(min(reach, sp - stack->start), (u64)(sp - inner));
 	if (!stack || stack->shared || process__read(recall->process, sp - size, words, size))
 		return;
-	for (size_t i = 0; i < size / sizeof(long); i++)
-		recall_word(recall, sp - size + i * sizeof(long), words[i]);
+	for (size_t i = size / sizeof(long); i--;) {
+		if (recall_word(recall, sp - size + i * sizeof(long), words[i]) && !is_wide)
+			break;
+	}
 }
 
 static void recall_lane(struct recall *recall, u64 address)

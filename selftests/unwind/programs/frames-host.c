@@ -5,6 +5,7 @@
  */
 #include <dlfcn.h>
 #include <link.h>
+#include <stdarg.h>
 #include <stdint.h>
 
 #include "scenario.h"
@@ -47,9 +48,20 @@ static void frames(void)
 	t_descend(DEPTH - 1, NULL);
 }
 
+/* It saves its arguments above its return address. */
+WHOLE void t_variadic(int depth, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, depth);
+	t_descend(depth, va_arg(arguments, const char *));
+	va_end(arguments);
+	NOT_A_TAIL_CALL();
+}
+
 static void owed(void)
 {
-	t_descend(DEPTH - 1, "@inside");
+	t_variadic(DEPTH - 1, "@inside");
 }
 
 #ifndef LINKED
