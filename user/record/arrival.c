@@ -318,7 +318,7 @@ int arrival__admit(struct arrival *arrival)
 	flight__note_look(recorder, start, true);
 	if (arrival->outcome == COMES_AGAIN)
 		return 0;
-	err = recorder__write_stalls(recorder) ?: arrival__describe(arrival);
+	err = arrival__describe(arrival);
 	if (err || !target)
 		return err;
 	if (unwatched && !target->plan.quiet)

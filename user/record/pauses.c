@@ -19,11 +19,7 @@ static u32 own_id(pid_t tid)
 
 static bool is_held_by(const struct target *target, const struct stall *stall)
 {
-	const struct recorder *recorder = target->recorder;
-
-	/* One that has no number yet is still being hooked. */
-	return recorder->output.begun && (!recorder->several || target->intake.number) &&
-	       (!stall->pid || stall->pid == target->process->pid);
+	return stall->end_ns > target->live_ns && (!stall->pid || stall->pid == target->process->pid);
 }
 
 static int write_stall(struct target *target, const struct stall *stall, u64 reading, u64 now)
@@ -47,7 +43,7 @@ int recorder__write_stalls(struct recorder *recorder)
 	struct stall stall;
 	int err = 0;
 
-	while (stalls__take(&stall)) {
+	while (recorder->output.begun && stalls__take(&stall)) {
 		u64 reading = clock__read(&recorder->clock), now = now_ns();
 
 		for_each_target(target, recorder) {

@@ -190,6 +190,7 @@ int target__start(struct target *target)
 
 	if (!err && target->uprobes)
 		uprobes__enable(target->uprobes, true);
+	target->live_ns = now_ns();
 	return err;
 }
 

@@ -27,6 +27,7 @@ struct target {
 	struct uprobes *uprobes;	/* NULL if there are none */
 	struct instance instance;
 	struct audit audit;
+	u64 live_ns;			/* when its hooks went live */
 	bool stopped;
 
 	struct intake intake;
