@@ -5,7 +5,8 @@ TEST_PROGS := children.sh harm.sh limits.sh privileges.sh loading.sh
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := await bin/usual bin/json-field bin/dynamic/family \
 	bin/static/family bin/no-sleds bin/loader bin/plugin.so \
-	bin/debugger bin/debugger-user bin/libdebugger.so bin/entry-user bin/libentry.so \
+	bin/debugger bin/debugger-user bin/libdebugger.so bin/debugger-by-number bin/launcher \
+	bin/entry-user bin/libentry.so \
 	$(if $(filter x86_64,$(ARCH)),bin/static-pie/family bin/foreign)
 
 include ../lib.mk
@@ -32,6 +33,12 @@ $(OUTPUT)/bin/plugin.so: ../libraries/programs/plugin.c Makefile
 
 $(OUTPUT)/bin/debugger: programs/debugger.c Makefile
 	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+$(OUTPUT)/bin/debugger-by-number: programs/debugger.c Makefile
+	$(call say,CC) $(CC) $(COMMON) $(SLED) -DBY_NUMBER $< -o $@
+
+$(OUTPUT)/bin/launcher: programs/launcher.c Makefile
+	$(call say,CC) $(CC) $(COMMON) $(SLED) $< -ldl -o $@
 
 $(OUTPUT)/bin/libdebugger.so: programs/debugger.c Makefile
 	$(call say,CC) $(CC) $(COMMON) -shared -fPIC $< -o $@

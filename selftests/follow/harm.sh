@@ -88,6 +88,15 @@ tracer_inside() {
 check "a program that uses ptrace is let go" tracer_inside bin/debugger
 check "also if a library makes the call" tracer_inside bin/debugger-user
 
+tracer_later() {
+	follow "$FAMILY" run "$@" && grep 'traced a child' "$OUTPUT" && expect_calls work 10 &&
+		said 'uses ptrace, for which a process is no longer followed' &&
+		grep '"uncounted": true' "$REPORT"
+}
+check "or one that is loaded later" tracer_later bin/launcher bin/libdebugger.so
+check "one that makes the call by its number gets the children that it asks for" \
+	tracer_later bin/debugger-by-number
+
 entry_point() {
 	follow "$FAMILY" run bin/entry-user && grep 'the same entry' "$OUTPUT" &&
 		expect "files with work()" 2 "$(grep -c '"name": "work"' "$REPORT")"

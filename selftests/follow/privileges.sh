@@ -79,6 +79,12 @@ check "from a process that is no longer new" followed hello \
 check "or from its second thread" followed hello \
 	"$PUBLIC/family" late thread "$PUBLIC/unreadable" identity hello
 
+no_wait() {
+	record_as_nobody --follow --no-wait -- "$PUBLIC/family" late path "$PUBLIC/unreadable" \
+		identity hello && mv "$PUBLIC/trace" "$TRACE" && kept hello
+}
+check "or one that otherwise never waits" no_wait
+
 unhooked() {
 	record_as_nobody --follow -f nothing -- "$PUBLIC/family" late "$1" "$PUBLIC/unreadable" \
 		identity hello && mv "$PUBLIC/trace" "$TRACE" && kept hello

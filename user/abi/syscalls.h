@@ -24,6 +24,7 @@ enum syscall_kind {
 	SYSCALL_MADVISE,
 	SYSCALL_EXIT,
 	SYSCALL_EXEC,
+	SYSCALL_PTRACE,
 };
 
 /* Not a switch, which could become a table: the runtime has no data. */
@@ -41,6 +42,8 @@ static inline enum syscall_kind syscall_kind(u32 number)
 		return SYSCALL_MADVISE;
 	if (number == __NR_execve || number == __NR_execveat)
 		return SYSCALL_EXEC;
+	if (number == __NR_ptrace)
+		return SYSCALL_PTRACE;
 	return number == __NR_exit_group ? SYSCALL_EXIT : SYSCALL_OTHER;
 }
 
@@ -53,6 +56,7 @@ static inline enum syscall_kind syscall_kind(u32 number)
  * @clock_failed: likewise, if the clock's system call has failed
  * @lane_stolen: likewise, if two hooks may have used one lane at once; see runtime/lanes.c
  * @exec_coming: the ID of a thread that waits for a notice before an exec, or 0
+ * @wanted_by_ptrace: likewise, of the thread that one is about to become the tracer of
  * @unwatched: ALERT_RAISED from the reader: a new library may start children unseen
  * @denied: from the reader: the DENIED_* of the filter that it has just allowed
  */
@@ -61,6 +65,7 @@ struct alerts {
 	u32 clock_failed;
 	u32 lane_stolen;
 	u32 exec_coming;
+	u32 wanted_by_ptrace;
 	u32 unwatched;
 	u32 denied;
 };

@@ -722,11 +722,11 @@ int process_tree__run_to(pid_t pid, unsigned long slot, unsigned long function)
 	return 0;
 }
 
-/* The process may be in another PID namespace. */
+/* The process may be in another PID namespace. 0 if it has no such thread. */
 static pid_t thread_known_as(pid_t pid, pid_t own_tid)
 {
 	size_t count;
-	pid_t *tids = procfs_threads(pid, &count), found = pid;
+	pid_t *tids = procfs_threads(pid, &count), found = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if ((pid_t)procfs_status(tids[i], "NSpid", tids[i]) == own_tid)
@@ -734,6 +734,29 @@ static pid_t thread_known_as(pid_t pid, pid_t own_tid)
 	}
 	free(tids);
 	return found;
+}
+
+static bool share_namespace(pid_t a, pid_t b)
+{
+	struct stat first = {}, second = {};
+
+	procfs_file_status(a, &first, "ns/pid");
+	procfs_file_status(b, &second, "ns/pid");
+	return first.st_ino == second.st_ino;
+}
+
+int process_tree__yield(pid_t asker, pid_t own_tid)
+{
+	for (size_t i = 0; i < nr_members; i++) {
+		pid_t pid = members[i]->pid;
+
+		if (!share_namespace(asker, pid) || !thread_known_as(pid, own_tid))
+			continue;
+		if (members[i]->state != RUNNING)
+			return -EAGAIN;
+		return process_tree__let_go(pid) ? 0 : pid;
+	}
+	return 0;
 }
 
 /* The thread is stepped from its next stop on. */
@@ -744,7 +767,7 @@ void process_tree__expect_exec(pid_t pid, pid_t own_tid)
 
 	if (!member || member->state != RUNNING || has_ptrace_capability())
 		return;
-	tid = thread_known_as(pid, own_tid);
+	tid = thread_known_as(pid, own_tid) ?: pid;
 	if (!is_watched(member, tid))
 		tracee__request(&(struct tracee){ .tid = tid }, PTRACE_INTERRUPT, 0, 0);
 	member->watched_thread = tid;

@@ -30,6 +30,7 @@ void process_tree__tick(bool stuck);
 void process_tree__release(pid_t pid, enum hooking hooking);
 void process_tree__expect_exec(pid_t pid, pid_t own_tid);
 int process_tree__let_go(pid_t pid);
+int process_tree__yield(pid_t asker, pid_t own_tid);
 int process_tree__run_to(pid_t pid, unsigned long slot, unsigned long function);
 
 /* Whether some process is on its way through a detour, which only we can remove. */

@@ -258,6 +258,18 @@ void ptrace_thread__let_go(pid_t pid)
 	ptrace_thread__call(let_go, &pid);
 }
 
+static int yield(void *argument)
+{
+	const struct follow_request *request = argument;
+
+	return process_tree__yield(request->pid, request->own_tid);
+}
+
+int ptrace_thread__yield(pid_t asker, pid_t own_tid)
+{
+	return ptrace_thread__call(yield, &(struct follow_request){ .pid = asker, .own_tid = own_tid });
+}
+
 /* Between two holds it may be on its way to a stop, but one that is killed never gets there. */
 static int is_parked(void *argument)
 {

@@ -29,6 +29,12 @@ void ptrace_thread__expect_exec(pid_t pid, pid_t own_tid);
 /* Likewise, but neither it nor its descendants are followed any more. */
 void ptrace_thread__let_go(pid_t pid);
 
+/*
+ * Lets go of the process whose thread @asker knows as @own_tid. Returns its ID; 0 if there is none;
+ * or -EAGAIN if it is too new, and must first be served.
+ */
+int ptrace_thread__yield(pid_t asker, pid_t own_tid);
+
 /* What TracerPid says of the processes that it has adopted. */
 pid_t ptrace_thread__tracer(void);
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "abi/syscalls.h"
 #include "elf/linkage.h"
 #include "follow/ptrace-thread.h"
 #include "inject/recover.h"
@@ -50,20 +51,59 @@ static bool may_trace(const struct process *process, const struct image *image)
 	return image__uses(image, "ptrace") || image__function_named(image, "__lsan_do_leak_check");
 }
 
+static const struct image *find_tracer(const struct process *process)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (may_trace(process, process->objects[i].image))
+			return process->objects[i].image;
+	}
+	return NULL;
+}
+
 /*
  * A process has one tracer, so a debugger would fail on children that we follow, and
  * LeakSanitizer on the program itself.
  */
 int follow__check_program(const struct process *process)
 {
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		const struct image *image = process->objects[i].image;
+	const struct image *image = find_tracer(process);
 
-		if (may_trace(process, image))
-			return log_error(EALREADY, "%s uses ptrace, which fails in a process that is followed\n"
-					 "record it without --follow", basename(image->path));
+	if (!image)
+		return 0;
+	return log_error(EALREADY, "%s uses ptrace, which fails in a process that is followed\n"
+			 "record it without --follow", basename(image->path));
+}
+
+/* It keeps its hooks, like a process that was never followed. */
+static void note_let_go(struct recorder *recorder, pid_t pid)
+{
+	for_each_target(target, recorder) {
+		if (target->process->pid == pid && target->followed) {
+			target->followed = false;
+			fate_watch__open(&target->fate, pid);
+		}
 	}
-	return 0;
+	output__note_uncounted(&recorder->output,
+			       "the program uses ptrace, for which a process is no longer followed");
+}
+
+void follow__meet_libraries(struct target *target)
+{
+	if (!target->followed || !find_tracer(target->process))
+		return;
+	ptrace_thread__let_go(target->process->pid);
+	note_let_go(target->recorder, target->process->pid);
+}
+
+bool follow__yield(struct target *target)
+{
+	pid_t tid = (pid_t)READ_ONCE(alerts_of(target->backend->area)->wanted_by_ptrace);
+	int pid = tid && target->recorder->follower.running ?
+		  ptrace_thread__yield(target->process->pid, tid) : 0;
+
+	if (pid > 0)
+		note_let_go(target->recorder, pid);
+	return pid >= 0;
 }
 
 int follow__check(struct recorder *recorder, const struct process *process)

@@ -219,7 +219,7 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	u64 start = clock__read(&target->recorder->clock);
 	int err = target__check_sandbox(target);
 
-	if (err || target->problem)
+	if (err || target->problem || !follow__yield(target))
 		return err;
 	WRITE_ONCE(notices->taken, posted);
 	recorder__set_busy(target->recorder, target, true);
@@ -233,6 +233,8 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		libraries->failed |= !process__add_objects(process);
 		finished = first == process->nr_objects || hook_arrivals(target, &plan, first);
 		add_residents(libraries, &plan, !finished);
+		if (first != process->nr_objects)
+			follow__meet_libraries(target);
 	}
 	/* With no answer, the loader waits until the hooks are off. */
 	if (READ_ONCE(sandbox_of(target->backend->area)->filter) == SANDBOX_UNWATCHED)

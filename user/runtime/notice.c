@@ -67,9 +67,16 @@ static void end_wait(const struct runtime *rt, const struct notice_wait *wait, u
 	lane_release(rt, lane);
 }
 
+/* If the reader came too late for one of these, the program could be harmed. */
+static bool must_wait(const struct runtime *rt, u32 cause)
+{
+	return cause == WAIT_FOR_FILTER ||
+	       (cause == WAIT_FOR_AUDIT && (READ_ONCE(rt->gate->flags) & GATE_FOLLOWS));
+}
+
 /*
  * Tells the reader to look at the process, and waits for it. False if it has not.
- * For WAIT_FOR_FILTER, even a thread waits that otherwise never does. Needs enter_area().
+ * If it must_wait(), even a thread does that otherwise never would. Needs enter_area().
  */
 bool post_notice(const struct runtime *rt, u32 cause)
 {
@@ -83,7 +90,7 @@ bool post_notice(const struct runtime *rt, u32 cause)
 		begin_wait(rt, &wait);
 	number = atomic_increment(&notices->posted) + 1;
 	if (!READ_ONCE(notices->ignored))
-		answer = ring_for_notice(rt, number, cause == WAIT_FOR_FILTER);
+		answer = ring_for_notice(rt, number, must_wait(rt, cause));
 	if (answer == SLEDTRACE_BELL_OK || (answer > 0 && (answer & SLEDTRACE_BELL_WAITED)))
 		end_wait(rt, &wait, cause);
 	if (answer == (SLEDTRACE_BELL_FULL | SLEDTRACE_BELL_WAITED) && READ_ONCE(rt->gate->session))

@@ -16,6 +16,11 @@
 #define MADV_DONTNEED_LOCKED	24
 #endif
 
+/* <linux/ptrace.h> would bring each architecture's own names with it. */
+#define PTRACE_TRACEME		0
+#define PTRACE_ATTACH		16
+#define PTRACE_SEIZE		0x4206
+
 /* What a thread library asks for. Its threads have thread blocks of their own. */
 #define LIBRARY_THREAD		(CLONE_THREAD | CLONE_SETTLS | CLONE_CHILD_CLEARTID)
 
@@ -112,6 +117,23 @@ static void before_leaving(const struct runtime *rt, bool by_exec)
 	restore_signals(&blocked);
 }
 
+/* A thread has one tracer, so the reader must let go of one that it follows. */
+static void before_ptrace(const struct runtime *rt, unsigned long request, u32 tid)
+{
+	u64 blocked;
+
+	if ((request != PTRACE_TRACEME && request != PTRACE_ATTACH && request != PTRACE_SEIZE) ||
+	    !(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS) || !enter_area(rt, &blocked))
+		return;
+	if (request == PTRACE_TRACEME)
+		tid = machine_syscall(__NR_gettid, 0, 0, 0);
+	WRITE_ONCE(alerts_of(rt->area)->wanted_by_ptrace, tid);
+	post_notice(rt, WAIT_FOR_AUDIT);
+	if (has_reader(rt))
+		WRITE_ONCE(alerts_of(rt->area)->wanted_by_ptrace, 0);
+	restore_signals(&blocked);
+}
+
 bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *arguments,
 		    bool checks_seccomp)
 {
@@ -141,6 +163,9 @@ bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *a
 		break;
 	case SYSCALL_EXEC:
 		before_leaving(rt, true);
+		break;
+	case SYSCALL_PTRACE:
+		before_ptrace(rt, arguments[0], arguments[1]);
 		break;
 	case SYSCALL_OTHER:
 		break;
