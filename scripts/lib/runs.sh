@@ -61,9 +61,16 @@ conclude() {
 
 # install_suite RUN ARCH [KERNEL]: builds its suite into its folder.
 install_suite() {
+	local libc=() prefix
+
+	if [[ ${run_target[$1]} =~ --libc\ ([^ ]+) ]]; then
+		libc=("LIBC=${BASH_REMATCH[1]}")
+		prefix=$(scripts/toolchain "$2" --kernel none --libc "${BASH_REMATCH[1]}") || return
+		[[ ${run_target[$1]} != host* ]] || libc+=("LIBC_ROOT=${prefix%/bin/}/root")
+	fi
 	mkdir -p "build/$2"
 	flock "build/$2/lock" make -s -j"$JOBS" -C selftests ARCH="$2" KERNEL="${3:-6.1}" \
-		TARGETS="${run_suite[$1]}" INSTALL_PATH="$scratch/$1/tests" install
+		"${libc[@]}" TARGETS="${run_suite[$1]}" INSTALL_PATH="$scratch/$1/tests" install
 }
 
 # run_tests RUN TOOL

@@ -41,19 +41,24 @@ archive() {
 	(cd "$1" && find . -print0 | cpio --quiet -0 -o -H newc -R 0:0)
 }
 
+# build_rootfs C-LIBRARY
 build_rootfs() {
+	local name=root${1:+-$1}
+
 	mkdir -p root/{bin,sbin,usr/bin,usr/sbin,etc,dev,proc,sys,tmp,root}
-	arch_rootfs "$PWD/root"
+	if [ -n "$1" ]; then libc_rootfs "$1" "$PWD/root"; else arch_rootfs "$PWD/root"; fi
 	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >root/etc/passwd
 	printf '%s\n' root:x:0: nogroup:x:65534: >root/etc/group
 	archive root >root.cpio
-	publish root "$CACHE/$ARCH/root"
-	mv root.cpio "$CACHE/$ARCH"
+	publish root "$CACHE/$ARCH/$name"
+	mv root.cpio "$CACHE/$ARCH/$name.cpio"
 }
 
+# provide_rootfs C-LIBRARY: one of libcs.sh, or none for the usual glibc.
 provide_rootfs() {
 	need_packages cpio
-	step "$ARCH-rootfs${ROOTFS_VERSION:+-$ROOTFS_VERSION}" build_rootfs
+	[ -z "$1" ] || provide_libc "$1"
+	step "$ARCH-rootfs${ROOTFS_VERSION:+-$ROOTFS_VERSION}${1:+-$1}" build_rootfs "$1"
 }
 
 # The two libunwinds have the same file names, so the host could not install both.
