@@ -10,6 +10,9 @@
 /* The same on every architecture, and missing from older headers. */
 #define NR_CLONE3	435
 
+/* A watch in the place of a call of the loader's notifier. */
+#define WATCH_LOADER	(WATCH_FORKED | WATCH_MAY_DIVERT)
+
 /* PR_SET_TSC: on x86-64, and from Linux 6.12 on arm64. */
 #define COUNTER_CAN_BE_FORBIDDEN (WORD == 8)
 

@@ -77,6 +77,7 @@ struct bare_return {
  *	and is in no function that is known
  * @syscalls: finds system calls
  * @fingerprints: of the C library's functions that the runtime watches
+ * @start_marks: tell the C library of a static program that has no symbols
  * @go: optional; for the code of Go's compiler
  *
  * @nop_size: of the nop at @code, or 0 if something else is there
@@ -127,6 +128,7 @@ struct arch {
 	bool (*may_be_code)(const struct image *image, u64 address);
 	const struct syscall_decoder *syscalls;
 	const struct fingerprint *fingerprints;
+	const struct start_mark *start_marks;
 	const struct go_decoder *go;
 
 	size_t (*nop_size)(struct code code);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How to know a few of glibc's functions where no symbol names them. They are
- * assembly, so the compiler and its options matter little. System calls are found without these.
+ * How to know a few of a C library's functions where no symbol names them. They are assembly, so
+ * the version, the compiler and its options matter little. System calls are found without these.
  */
 #ifndef ARCH_FINGERPRINTS_H
 #define ARCH_FINGERPRINTS_H
@@ -28,6 +28,20 @@ struct fingerprint {
 	struct instructions mark;
 	struct instructions first;
 	bool thumb;
+};
+
+enum libc_kind {
+	LIBC_UNKNOWN,
+	LIBC_NONE,		/* Go needs none */
+	LIBC_GLIBC,
+	LIBC_MUSL,
+	LIBC_UCLIBC,
+};
+
+/* Instructions near the entry point of that library's programs. A table ends with LIBC_UNKNOWN. */
+struct start_mark {
+	enum libc_kind libc;
+	struct instructions mark;
 };
 
 #endif

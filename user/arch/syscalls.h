@@ -18,6 +18,8 @@ struct syscall_encoding {
  * @encodings: of the instruction; unused ones have size 0
  * @before_sigreturn: optional; what signal handlers return to. Its unwind table starts in the
  *	midst of the instruction before, so it cannot be decoded from there.
+ * @preamble: optional; what a C library has just before the instruction, in the same piece of
+ *	assembly. It is therefore code, and nothing leads into it.
  * @is_ambiguous: data, or parts of other instructions, often have the same bytes
  * @number: the register that has the call's number
  * @result: the one that has the result of a system call, or of a function
@@ -30,6 +32,7 @@ struct syscall_encoding {
 struct syscall_decoder {
 	struct syscall_encoding encodings[2];
 	struct instructions before_sigreturn;
+	struct instructions preamble;
 	bool is_ambiguous;
 	u8 number;
 	u8 result;

@@ -11,6 +11,7 @@
 #include "elf/frames.h"
 #include "elf/linkage.h"
 #include "elf/machine.h"
+#include "elf/startup.h"
 #include "util/alloc.h"
 
 #define MAX_SECTIONS		32
@@ -168,7 +169,8 @@ static void add_first_initialiser(struct rebuild *rebuild)
 		next = number_at(rebuild, slot + i * word, word);
 		if (!image__code(rebuild->image, next, false).size)
 			break;
-		if (next - first <= CRT_FINALISER_BYTES)
+		if (first - rebuild->image->entry <= MAX_BYTES_TO_CRT &&
+		    next - first <= CRT_FINALISER_BYTES)
 			return;
 	}
 	add_section(rebuild, ".init_array", SHT_INIT_ARRAY, SHF_WRITE, (struct extent){ slot, word });

@@ -13,6 +13,7 @@
 #include "inject/recover.h"
 #include "inject/release.h"
 #include "inject/unwind/unwind.h"
+#include "plan/libc.h"
 #include "plan/loader.h"
 #include "plan/selection.h"
 #include "plan/unwind/hazards.h"
@@ -358,6 +359,7 @@ int attach__start(const struct instance *instance, struct backend *backend, cons
 	gate->flags = backend->gate_flags | (plan->selection ? GATE_SELECTS : 0);
 	/* From now on, the watches see any that is started. */
 	if (plan->has_twins || process__shares_memory(plan->process) ||
+	    process__may_hide_twins(plan->process) ||
 	    (plan__may_clone(plan) && process__has_bare_thread(plan->process)))
 		gate->flags |= GATE_HAS_TWINS;
 	if (plan->has_twins)

@@ -161,7 +161,7 @@ static u32 call_word(const struct patch *patch, u32 id)
 
 static u64 trampoline_of(const struct patch *patch, const struct instance *instance)
 {
-	if (patch->hook->is_loader)
+	if (patch->hook->is_loader && !patch->hook->watch)
 		return instance__trampoline(instance, HOOK_LOADER);
 	if (patch->hook->watch)
 		return instance__trampoline(instance, HOOK_WATCH);

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <link.h>
+
+#include "abi/syscalls.h"
 #include "elf/linkage.h"
+#include "elf/machine.h"
+#include "plan/libc.h"
 #include "plan/loader.h"
 #include "plan/unwind/route.h"
+#include "sites/notifier.h"
 #include "util/alloc.h"
 
 #define NOTIFIER "_dl_debug_state"
@@ -15,6 +21,22 @@ void loader__give_up(struct loader *loader, const char *reason)
 					 (int)strcspn(reason, "\n"), reason);
 }
 
+/* musl's notifier may be shorter than a branch. Only dlopen() calls it, and nothing is unloaded. */
+static bool hook_calls(struct loader *loader, const struct function *notifier)
+{
+	const struct object *object = loader->hook.object;
+	const struct function *caller = image__function_named(object->image, "dlopen");
+
+	if (!caller || !object__is_c_library(object))
+		return false;
+	loader->calls = image__notifier_calls(object->image, notifier, caller,
+					      &loader->info.nr_sites);
+	loader->info.sites = loader->calls;
+	loader->site.address = notifier->address;
+	loader->hook.watch = WATCH_LOADER | CALL_SILENT;
+	return loader->info.nr_sites;
+}
+
 static struct loader *loader_in(const struct object *object, const struct function *notifier)
 {
 	struct loader *loader = zalloc(1, sizeof(*loader));
@@ -24,9 +46,34 @@ static struct loader *loader_in(const struct object *object, const struct functi
 	loader->hook = (struct hook){
 		.function = &loader->function, .object = object, .name = NOTIFIER, .is_loader = true,
 	};
-	if (!image__empty_function_site(object->image, notifier, &loader->site))
+	if (!notifier)
+		loader__give_up(loader, "it has no such function");
+	else if (!image__notifier_site(object->image, notifier, &loader->site) &&
+		 !hook_calls(loader, notifier))
 		loader__give_up(loader, "it is not a bare return with room for a branch");
 	return loader;
+}
+
+/* Whatever a loader calls its notifier, it gives debuggers the address through DT_DEBUG. */
+static struct loader *find_as_debugger(const struct process *process)
+{
+	const struct object *program = &process->objects[0];
+	u64 pointer = image__dynamic_value_address(program->image, DT_DEBUG);
+	u64 debug = pointer ? read_word(process, pointer + program->bias) : 0;
+	u64 address = debug ? read_word(process, debug + offsetof(struct r_debug, r_brk)) : 0;
+
+	for (size_t i = 0; address && i < process->nr_objects; i++) {
+		const struct object *object = &process->objects[i];
+		bool thumb = image__thumb_bit(object->image, address);
+		struct function unnamed = { .address = address - thumb - object->bias,
+					    .thumb = thumb };
+		const struct function *known = image__function_at(object->image, unnamed.address);
+
+		if (image__code(object->image, unnamed.address, thumb).size)
+			return loader_in(object, known && known->address == unnamed.address ?
+					 known : &unnamed);
+	}
+	return loader_in(program, NULL);
 }
 
 struct loader *loader__find(const struct process *process)
@@ -43,12 +90,14 @@ struct loader *loader__find(const struct process *process)
 		if (notifier)
 			return loader_in(object, notifier);
 	}
-	return NULL;
+	return is_static(process) ? NULL : find_as_debugger(process);
 }
 
 void loader__free(struct loader *loader)
 {
-	if (loader)
-		free(loader->hook.reason);
+	if (!loader)
+		return;
+	free(loader->hook.reason);
+	free(loader->calls);
 	free(loader);
 }

@@ -13,6 +13,7 @@ struct loader {
 	struct function function;
 	struct site_info info;
 	struct site site;
+	struct site *calls;	/* of the function, which are hooked instead if it is too short */
 };
 
 /* NULL if @process cannot load libraries. */

@@ -5,12 +5,15 @@
 
 #include "abi/syscalls.h"
 #include "arch/native.h"
+#include "elf/file.h"
 #include "elf/linkage.h"
+#include "plan/libc.h"
 #include "plan/watches.h"
 #include "sites/syscalls.h"
 #include "util/alloc.h"
 
 #define FORKS (BIT(SYSCALL_FORK) | BIT(SYSCALL_CLONE) | BIT(SYSCALL_CLONE3))
+#define MAX_UNSIZED_BYTES 64
 
 static u32 kind_of(u32 number)
 {
@@ -30,10 +33,20 @@ static bool has_own_syscalls(const struct process *process, const struct object 
 	       !(object__is_c_library(object) || image__function_named(image, "_dl_debug_state"));
 }
 
+/* musl's assembly gives its functions no size. */
+static const struct function *function_around(const struct image *image, u64 address)
+{
+	size_t count = image__functions_up_to(image, address);
+	const struct function *function = count ? &image->functions[count - 1] : NULL;
+
+	return function && address - function->address < (function->size ?: MAX_UNSIZED_BYTES) ?
+	       function : NULL;
+}
+
 /* glibc on ARM makes nearly all its calls in that helper, for functions that are watched too. */
 static bool is_watched_by_name(const struct plan *plan, const struct object *object, u64 address)
 {
-	const struct function *function = image__function_at(object->image, address);
+	const struct function *function = function_around(object->image, address);
 
 	return function && object__is_c_library(object) &&
 	       (function__has_name(function, "__libc_do_syscall") || plan__watches_syscall(plan, function));

@@ -2,6 +2,7 @@
 /* A watch costs a private page of the C library, and time at each call, so it must be of use. */
 #include "arch/native.h"
 #include "elf/linkage.h"
+#include "plan/libc.h"
 #include "plan/unwind/hazards.h"
 #include "plan/unwind/route.h"
 #include "plan/watches.h"
@@ -47,7 +48,7 @@ static const struct watched {
 	{ WATCH_PRCTL, BIT(SYSCALL_PRCTL), .names = { "prctl" }, .signs = { "prctl", "dlsym" } },
 	{ WATCH_SYSCALL, ANY_SYSCALL, .names = { "syscall" }, .signs = { "syscall", "dlsym" } },
 	{ WATCH_MADVISE, BIT(SYSCALL_MADVISE), .names = { "madvise" }, .signs = { "madvise" } },
-	{ WATCH_EXIT, BIT(SYSCALL_EXIT), .names = { "_exit" } },
+	{ WATCH_EXIT, BIT(SYSCALL_EXIT), .names = { "_exit", "_Exit" } },
 	{ WATCH_EXEC, BIT(SYSCALL_EXEC), .names = { "execve", "execveat", "fexecve" },
 	  .signs = { "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp",
 		     "execvpe",
@@ -152,22 +153,13 @@ static void watch_stripped(struct plan *plan, const struct object *program,
 	}
 }
 
-/* A program may have a clone() or a fork() of its own, which is nothing of the kind. */
-bool object__is_c_library(const struct object *object)
-{
-	const struct image *image = object->image;
-
-	return image->machine == native.machine && image__function_named(image, "_exit") &&
-	       (image__function_named(image, "__libc_start_main") ||
-		image__function_named(image, "__uClibc_main"));
-}
-
 /* Go calls the kernel by itself, and has no stack to spare for a watch. */
 static bool has_unnamed_library(const struct process *process)
 {
-	const struct image *program = process->objects[0].image;
+	const struct object *program = &process->objects[0];
 
-	return !program->has_symtab && is_static(process) && !image__is_go(program);
+	return is_static(process) && !image__is_go(program->image) &&
+	       !(program->image->has_symtab && object__is_c_library(program));
 }
 
 static void watch_functions(struct plan *plan, size_t first, struct object *library, bool unnamed,
@@ -182,6 +174,12 @@ static void watch_functions(struct plan *plan, size_t first, struct object *libr
 		bool may_divert = watched->syscalls ? watched->syscalls & BIT(SYSCALL_FORK) : has_exits;
 		u32 watch = watched->watch | flags | (may_divert ? WATCH_MAY_DIVERT : 0);
 
+		/*
+		 * A program may have a clone() or a fork() of its own, which is nothing of the
+		 * kind.
+		 */
+		if (unnamed && library->image->has_symtab && watched->syscalls)
+			continue;
 		if ((library->watched & BIT(i)) || (watched->for_exits && !has_exits) ||
 		    !(unnamed || is_needed(plan, first, watched, library)))
 			continue;

@@ -35,7 +35,6 @@ int plan__judge_watches(struct plan *plan, bool written);
 bool plan__may_clone(const struct plan *plan);
 
 /* Between watches.c and watch-syscalls.c. @flags go into each watch's word. */
-bool object__is_c_library(const struct object *object);
 bool plan__watches_syscall(const struct plan *plan, const struct function *function);
 void plan__watch_syscalls(struct plan *plan, const struct object *object, u32 flags);
 

@@ -13,6 +13,7 @@
 #include "elf/linkage.h"
 #include "follow/ptrace-thread.h"
 #include "plan/guards.h"
+#include "plan/libc.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
 #include "plan/unwind/route.h"
@@ -276,6 +277,10 @@ int libraries__begin(struct target *target)
 {
 	const struct loader *loader = target->plan.loader;
 
+	if (process__libc(target->process) == LIBC_UNKNOWN)
+		output__note_uncounted(&target->recorder->output,
+				       "the C library is not recognised and untested\n"
+				       "see \"Other C libraries\" in Documentation/systems.rst");
 	target->libraries.watching = target->backend && loader__is_watched(loader);
 	if (!target->libraries.watching) {
 		unwatched__begin(target);

@@ -9,6 +9,7 @@
 #include <linux/mman.h>
 
 #include "abi/sandbox.h"
+#include "abi/syscalls.h"
 #include "runtime/unwind.h"
 
 /* If the address is taken, the tracer has seen to this: see inject/shelter.h. */
@@ -155,6 +156,8 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		take_pad_back(rt, entry);
 	else if (watch == WATCH_PROFILER)
 		show_true_caller(rt, (unsigned long *)entry->arguments);
+	else if (watch == WATCH_LOADER)
+		runtime_loader(rt);
 	switch (watch & WATCH_KIND) {
 	case WATCH_SPAWN:
 		lanes_expect_child(rt);

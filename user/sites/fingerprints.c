@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the functions of arch/fingerprints.h in an image's code. */
+#include "sites/lookups.h"
 #include "sites/outline.h"
 #include "sites/private.h"
 #include "util/alloc.h"
@@ -84,7 +85,8 @@ static const struct unwind_entry *after_deleting(const struct unwind_entry *next
 }
 
 /* libgcc has four of those in a row, then _Unwind_DeleteException(), and then this function. */
-static void search_stack_walker(struct image *image, const struct frames *frames)
+static const struct unwind_entry *find_stack_walker(const struct image *image,
+						    const struct frames *frames)
 {
 	const struct unwind_entry *found = NULL;
 	size_t run = 0, matches = 0;
@@ -103,10 +105,23 @@ static void search_stack_walker(struct image *image, const struct frames *frames
 		}
 		run = 0;
 	}
-	if (matches == 1)
+	return matches == 1 ? found : NULL;
+}
+
+static void search_libgcc(struct image *image, const struct outline *outline)
+{
+	const struct unwind_entry *walker = find_stack_walker(image, &outline->frames);
+	u64 lookup = walker && !image__dynamic_value_address(image, DT_NEEDED) ?
+		     libgcc__iterate_phdr(outline, walker->address) : 0;
+
+	if (walker)
 		add_function(image, (struct function){
-			.name = "_Unwind_Backtrace", .address = found->address, .size = found->size,
+			.name = "_Unwind_Backtrace", .address = walker->address,
+				.size = walker->size,
 		});
+	if (lookup)
+		add_function(image,
+			     (struct function){ .name = "dl_iterate_phdr", .address = lookup });
 }
 
 static void search_all(struct image *image)
@@ -124,7 +139,7 @@ static void search_all(struct image *image)
 		     print->name; print++)
 			search(image, &outline, code, print);
 	}
-	search_stack_walker(image, &outline.frames);
+	search_libgcc(image, &outline);
 	outline__free(&outline);
 }
 

@@ -19,7 +19,7 @@ static const char *const return_address_users[] = {
 	"backtrace", "mcount", "gnu_mcount_nc", "fentry__", "dl_mcount_wrapper",
 	"dl_mcount_wrapper_check", "Unwind_RaiseException", "Unwind_Resume",
 	"Unwind_Resume_or_Rethrow", "Unwind_ForcedUnwind", "Unwind_Backtrace",
-	"uw_init_context_1", "unw_getcontext", "dl_tlsdesc_*",
+	"uw_init_context_1", "unw_getcontext", "dl_tlsdesc_*", "tlsdesc_*",
 	/* These find their table at their return address. */
 	"gnu_thumb1_case_*",
 };

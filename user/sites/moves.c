@@ -6,6 +6,7 @@
  */
 #include "sites/outline.h"
 #include "sites/private.h"
+#include "sites/syscalls.h"
 #include "util/alloc.h"
 
 #define FOR_A_SLED	"; rebuild it with a sled"
@@ -13,6 +14,8 @@
 #define PAD_INSIDE	"an exception lands among the instructions that would move" FOR_A_SLED
 #define SYMBOL_INSIDE	"another symbol lies among the instructions that would move" FOR_A_SLED
 #define LOOP		"it loops back to its entry, so each turn would count as a call" FOR_A_SLED
+#define CANCELS_BY_ADDRESS \
+	"pthread_cancel() would miss a thread in its moved instructions; trace its callers"
 #define NOT_CALLED	"it starts inside a frame, so it is jumped to, never called; trace its caller for durations"
 
 /* Nothing says where a table ends, so this bounds the work for each. */
@@ -297,6 +300,8 @@ static void propose(const struct proof *proof, struct function *function)
 	if (!info->move_problem && next < image->functions + image->nr_functions &&
 	    next->address < site.next)
 		info->move_problem = SYMBOL_INSIDE;
+	if (!info->move_problem && image__is_cancellation_routine(image, own_code(proof, function)))
+		info->move_problem = CANCELS_BY_ADDRESS;
 	if (info->move_problem)
 		return;
 

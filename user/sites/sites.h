@@ -47,7 +47,7 @@ void image__plan_moves(struct image *image);
 void image__plan_own_move(struct image *image, struct function *function);
 
 /*
- * The functions of glibc that a stripped program is seen to have, with their moves planned.
+ * The functions of the C library that a stripped program is seen to have, with their moves planned.
  * They are not among &image.functions, since their names are only a guess. Sets @count.
  */
 struct function *image__recognise(struct image *image, size_t *count);
@@ -60,10 +60,6 @@ const char *image__hook_at_entry(struct image *image, struct function *function)
 
 /* Describes a plain branch at @address, and the file's bytes there; false if that is no code. */
 bool image__bare_site(const struct image *image, u64 address, bool thumb, struct site *site);
-
-/* The same at the entry of @function, if that only returns and there is room for a branch. */
-bool image__empty_function_site(const struct image *image, const struct function *function,
-				struct site *site);
 
 /* Whether the unwind tables give a destructor, a cleanup or a catch to a function with a sled. */
 bool image__sleds_have_landing_pads(const struct image *image);

@@ -10,6 +10,8 @@
 #define BYTES_AFTER		256
 /* Beyond the reach of short branches, of which data seems to be full. */
 #define FAR_BYTES		4096
+#define MAX_SHUFFLING_STEPS	12
+#define MIN_SHUFFLED_REGISTERS	4
 
 struct number_source {
 	enum { SOURCE_KEPT, SOURCE_CONSTANT, SOURCE_COPY, SOURCE_UNKNOWN } kind;
@@ -211,9 +213,8 @@ static void trace_before(struct stretch_walk *walk, struct origins *origins, siz
 		origins->is_open = true;
 }
 
-/* One that cannot be decoded may write any register. */
-static void decode_effects(const struct code_stretch *stretch, const struct move *move,
-			   struct effects *effects)
+void stretch__effects(const struct code_stretch *stretch, const struct move *move,
+		      struct effects *effects)
 {
 	*effects = (struct effects){ .condition = EFFECT_ALWAYS };
 	if (!stretch->arch->effects->decode(effects, move->code))
@@ -250,7 +251,7 @@ static struct number_source source_of(const struct code_stretch *stretch, const 
 		return (struct number_source){ reg == stretch->arch->syscalls->result ?
 					       SOURCE_UNKNOWN :
 					       SOURCE_KEPT, 0 };
-	decode_effects(stretch, move, &effects);
+	stretch__effects(stretch, move, &effects);
 	read = effects.reads;
 	if (effects.writes & REGISTER_BIT(reg))
 		return effects.copies_low_half && read ?
@@ -262,6 +263,81 @@ static struct number_source source_of(const struct code_stretch *stretch, const 
 			return source_by_action(stretch, move, &effects.actions[i]);
 	}
 	return (struct number_source){ SOURCE_KEPT, 0 };
+}
+
+/*
+ * The instruction before @index, if nothing else leads on from there and it leaves the stack
+ * alone.
+ */
+static bool step_back(const struct code_stretch *stretch, size_t *index, struct effects *effects)
+{
+	const struct move *move = &stretch->moves[*index] - 1;
+	u8 sp = stretch->arch->effects->sp;
+
+	if (!*index || stretch->marks[*index] || !falls_into(stretch, *index) ||
+	    move__is_call(move) ||
+	    move->kind == MOVE_TRAP || move->in_block || (move->conditional && !move->jumps))
+		return false;
+	--*index;
+	stretch__effects(stretch, move, effects);
+	return source_of(stretch, move, sp).kind == SOURCE_KEPT;
+}
+
+/*
+ * Sets @offset to how far above the stack pointer @reg points before @index, and @since to from
+ * when.
+ */
+static bool points_into_stack(const struct code_stretch *stretch, size_t index, u8 reg, s64 *offset,
+			      size_t *since)
+{
+	const struct action *action;
+	struct effects effects;
+
+	do {
+		if (!step_back(stretch, &index, &effects))
+			return false;
+	} while (source_of(stretch, &stretch->moves[index], reg).kind == SOURCE_KEPT);
+	action = effects.actions;
+	*offset = action->number;
+	*since = index;
+	return effects.nr_actions == 1 && action->kind == ACTION_ADD && action->reg == reg &&
+	       action->base == stretch->arch->effects->sp && action->index == EFFECT_ZERO;
+}
+
+/*
+ * uClibc-ng's Thumb code passes a system call's number through the stack, by a pointer. If @place
+ * is such a load, moves it back to the store and the register that is stored.
+ */
+static bool find_store(const struct code_stretch *stretch, struct stretch_place *place)
+{
+	size_t index = place->index, since;
+	struct effects effects;
+	struct action load;
+	s64 base;
+
+	stretch__effects(stretch, &stretch->moves[index], &effects);
+	load = effects.actions[0];
+	if (effects.nr_actions != 1 || load.kind != ACTION_LOAD || load.index != EFFECT_ZERO ||
+	    load.base >= 32 || !points_into_stack(stretch, index, load.base, &base, &since))
+		return false;
+	while (step_back(stretch, &index, &effects)) {
+		for (size_t i = 0; i < effects.nr_actions; i++) {
+			const struct action *store = &effects.actions[i];
+			bool by_pointer = store->base == load.base && index > since;
+			s64 distance = store->number + (by_pointer ? 0 : -base) - load.number;
+
+			if (store->kind != ACTION_STORE)
+				continue;
+			if (store->index != EFFECT_ZERO ||
+			    !(by_pointer || store->base == stretch->arch->effects->sp))
+				return false;
+			if (distance >= load.size || -distance >= store->size)
+				continue;
+			*place = (struct stretch_place){ index, store->reg };
+			return !distance && store->size == load.size && store->reg < 32;
+		}
+	}
+	return false;
 }
 
 static void add_constant(struct origins *origins, u32 value)
@@ -293,6 +369,8 @@ struct origins stretch__trace(const struct code_stretch *stretch, size_t index, 
 		if (!writes)
 			continue;
 		origins.is_written = true;
+		if (source.kind == SOURCE_UNKNOWN && find_store(stretch, &place))
+			source = (struct number_source){ SOURCE_COPY, place.reg };
 		origins.is_plain |= source.kind == SOURCE_CONSTANT || source.kind == SOURCE_COPY;
 		if (source.kind == SOURCE_CONSTANT)
 			add_constant(&origins, source.value);
@@ -304,6 +382,28 @@ struct origins stretch__trace(const struct code_stretch *stretch, size_t index, 
 	walk__free(&walk);
 	origins.is_open |= !origins.nr_constants;
 	return origins;
+}
+
+bool stretch__shuffles_registers(const struct code_stretch *stretch, size_t index)
+{
+	u32 copied = 0;
+
+	for (size_t i = index; i && index - i < MAX_SHUFFLING_STEPS && falls_into(stretch, i);
+	     i--) {
+		const struct move *move = &stretch->moves[i - 1];
+		struct effects effects;
+		struct number_source source;
+
+		if (move->kind != MOVE_COPY || move->jumps)
+			break;
+		stretch__effects(stretch, move, &effects);
+		if (effects.nr_actions != 1 || effects.actions->reg >= 32)
+			continue;
+		source = source_by_action(stretch, move, effects.actions);
+		if (source.kind == SOURCE_COPY && source.value != effects.actions->reg)
+			copied |= BIT(effects.actions->reg);
+	}
+	return __builtin_popcount(copied) >= MIN_SHUFFLED_REGISTERS;
 }
 
 bool stretch__reaches(const struct code_stretch *stretch, size_t index)
@@ -334,7 +434,7 @@ static bool is_computed_jump(const struct code_stretch *stretch, const struct mo
 {
 	struct effects effects;
 
-	decode_effects(stretch, move, &effects);
+	stretch__effects(stretch, move, &effects);
 	return effects.passage == PASS_TABLE || (effects.passage == PASS_JUMP && !effects.direct && !move->has_target);
 }
 

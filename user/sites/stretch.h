@@ -4,6 +4,7 @@
 #define SITES_STRETCH_H
 
 #include "arch/arch.h"
+#include "arch/effects.h"
 #include "arch/syscalls.h"
 #include "sites/outline.h"
 
@@ -55,8 +56,15 @@ long stretch__index_of(const struct code_stretch *stretch, u64 address);
 /* Takes note of a branch anywhere in the image. */
 void stretch__meet(struct code_stretch *stretch, const struct branch *branch);
 
+/* One that cannot be decoded may write any register. */
+void stretch__effects(const struct code_stretch *stretch, const struct move *move,
+		      struct effects *effects);
+
 /* Of @reg, just before instruction @index. */
 struct origins stretch__trace(const struct code_stretch *stretch, size_t index, u8 reg);
+
+/* Whether several registers are copied just before @index, as for a call. Data does not do that. */
+bool stretch__shuffles_registers(const struct code_stretch *stretch, size_t index);
 
 /* Whether there is a way to instruction @index from the start of a function. */
 bool stretch__reaches(const struct code_stretch *stretch, size_t index);

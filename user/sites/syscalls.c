@@ -16,6 +16,7 @@
 /* As many as a stub has room for, however each has to be rewritten. */
 #define MAX_MOVES_BEFORE 5
 #define MAX_STEPS_AFTER	8
+#define MAX_CANCELLATION_BYTES 64
 
 #define NO_ROOM		"no branch fits just before it"
 #define NOT_CODE	"it cannot be told from data"
@@ -75,12 +76,22 @@ static bool may_be_instruction(const struct syscall_search *search, struct code 
 	return code.address == address;
 }
 
-static bool is_sigreturn(const struct syscall_search *search, struct code code, size_t at)
+static bool comes_after(const struct instructions *before, struct code code, size_t at)
 {
-	const struct instructions *before = &search->decoder->before_sigreturn;
-
 	return before->size && at >= before->size &&
 	       !memcmp(code.bytes + at - before->size, before->bytes, before->size);
+}
+
+static bool has_preamble(const struct code_stretch *stretch, size_t index)
+{
+	return comes_after(&stretch->arch->syscalls->preamble, stretch->code,
+			   stretch->moves[index].code.address - stretch->code.address);
+}
+
+/* For code that has no bounds, and whose number is not known. */
+static bool looks_like_call(const struct code_stretch *stretch, size_t index)
+{
+	return has_preamble(stretch, index) || stretch__shuffles_registers(stretch, index);
 }
 
 static u32 kinds_of(const struct syscall_search *search, const struct origins *origins)
@@ -129,8 +140,8 @@ static void consider(struct syscall_search *search, u64 address, bool thumb)
 		return;
 	origins = stretch__trace(stretch, index, search->decoder->number);
 	if (!kinds_of(search, &origins) ||
-	    (!stretch->is_function && !(search->decoder->is_ambiguous ? origins.is_plain :
-									 origins.is_written)))
+	    (!stretch->is_function && !looks_like_call(stretch, index) &&
+	     !(search->decoder->is_ambiguous ? origins.is_plain : origins.is_written)))
 		return;
 	*array_append(search->finds, search->nr_finds) = (struct find){
 		address, stretch - search->stretches
@@ -157,7 +168,8 @@ static void search_code(struct syscall_search *search, struct code code)
 			at = found - last - code.bytes;
 			if (code.bytes[at] == encoding->bytes[0] && !((code.address + at) % encoding->alignment) &&
 			    !memcmp(code.bytes + at, encoding->bytes, encoding->size) &&
-			    !is_sigreturn(search, code, at) && may_be_instruction(search, code, code.address + at))
+			    !comes_after(&search->decoder->before_sigreturn, code, at) &&
+			    may_be_instruction(search, code, code.address + at))
 				consider(search, code.address + at, encoding->thumb);
 		}
 	}
@@ -210,6 +222,45 @@ static bool is_cancellation_point(const struct code_stretch *stretch, size_t ind
 	return tests == 1;
 }
 
+static bool has_syscall_at(const struct syscall_decoder *decoder, struct code code)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(decoder->encodings); i++) {
+		const struct syscall_encoding *encoding = &decoder->encodings[i];
+
+		if (encoding->size && encoding->thumb == code.thumb &&
+		    code.size >= encoding->size &&
+		    code.bytes[0] == encoding->bytes[0] &&
+		    !memcmp(code.bytes, encoding->bytes, encoding->size))
+			return true;
+	}
+	return false;
+}
+
+bool image__is_cancellation_routine(const struct image *image, struct code code)
+{
+	struct code_stretch stretch = { .image = image, .arch = image__arch(image),
+					.is_function = true };
+	u8 alignment = arch__alignment(stretch.arch, code.thumb);
+	struct origins origins;
+	bool found = false;
+	long index;
+
+	code.size = min(code.size, (size_t)MAX_CANCELLATION_BYTES);
+	stretch.code = code;
+	while (code.size && !has_syscall_at(stretch.arch->syscalls, code))
+		code = code__skip(code, alignment);
+	if (!code.size)
+		return false;
+	stretch__decode(&stretch, NULL);
+	index = stretch__index_of(&stretch, code.address);
+	if (index >= 0) {
+		origins = stretch__trace(&stretch, index, stretch.arch->syscalls->number);
+		found = is_cancellation_point(&stretch, index, &origins);
+	}
+	stretch__free(&stretch);
+	return found;
+}
+
 /* Whether something may lead between the first instruction of @site and @end. */
 static bool is_entered_inside(const struct code_stretch *stretch, size_t first, size_t end)
 {
@@ -232,7 +283,8 @@ static bool site_before(const struct code_stretch *stretch, size_t index, struct
 {
 	const struct move *call = &stretch->moves[index], *first = call;
 	size_t branch_size = image__arch(stretch->image)->branch_size;
-	bool needs_single = branch_size > call->code.size && stretch__computes_jump(stretch, index);
+	bool needs_single = branch_size > call->code.size && !has_preamble(stretch, index) &&
+			    stretch__computes_jump(stretch, index);
 
 	do {
 		if (first == stretch->moves || !can_run_first(--first) || call - first > MAX_MOVES_BEFORE ||
@@ -314,7 +366,7 @@ static void set_site(struct function *function, const struct site *site)
 static bool is_code(const struct code_stretch *stretch, size_t index, const struct origins *origins)
 {
 	return !stretch->arch->syscalls->is_ambiguous || !origins->is_open ||
-	       stretch__reaches(stretch, index);
+	       looks_like_call(stretch, index) || stretch__reaches(stretch, index);
 }
 
 static void conclude(const struct syscall_search *search, const struct find *find)

@@ -31,4 +31,7 @@ struct syscall {
  */
 const struct syscall *image__syscalls(struct image *image, u32 (*kind_of)(u32 number), size_t *count);
 
+/* Whether the function in @code makes the calls at which a C library lets threads be cancelled. */
+bool image__is_cancellation_routine(const struct image *image, struct code code);
+
 #endif

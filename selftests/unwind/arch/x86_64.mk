@@ -13,8 +13,10 @@ flavour-xray	:= $(XRAY) -fexceptions -fPIE
 flavour-registered := $(NOPS) -fexceptions -static -Wl,--no-eh-frame-hdr
 LIBRARY_SLED	:= $(NOPS)
 
-# Its frames are registered too late for a command that is held at its first initialiser.
-UNREACHABLE	:= $(flavour-registered) -s -DEARLY_CONSTRUCTOR
+# Its frames are registered too late for a command that is held at its first initialiser,
+# and its libgcc finds nothing by itself.
+UNREACHABLE	:= $(flavour-registered) -s -DEARLY_CONSTRUCTOR \
+	-Wl,--wrap=_dl_find_object,--defsym=__wrap__dl_find_object=getpid
 
 THROWERS	:= llvm llvm-static nongnu nongnu-static
 WALKERS		:= gcc gcc-gold gcc-static gcc-stripped llvm llvm-inside llvm-static llvm-stripped \

@@ -61,6 +61,7 @@ const struct arch arm_arch = {
 	.may_be_code = may_be_code,
 	.syscalls = &arm_syscall_decoder,
 	.fingerprints = arm_fingerprints,
+	.start_marks = arm_start_marks,
 	.go = &arm_go_decoder,
 
 	.nop_size = arm_nop_size,

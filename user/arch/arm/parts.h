@@ -26,6 +26,7 @@ size_t arm_step(struct prologue *prologue, struct code code);
 /* Each of these has a file of its name. */
 extern const struct effects_decoder arm_effects_decoder;
 extern const struct fingerprint arm_fingerprints[];
+extern const struct start_mark arm_start_marks[];
 extern const struct float_choice arm_floats;
 extern const struct go_decoder arm_go_decoder;
 extern const struct stub_ops arm_stub_ops;

@@ -22,6 +22,8 @@ static bool arm_return_slot(struct code code, s32 *offset)
 
 const struct syscall_decoder arm_syscall_decoder = {
 	.encodings = { { { 0x00, 0xdf }, 2, 2, true }, { { 0x00, 0x00, 0x00, 0xef }, 4, 4, false } },
+	/* uClibc-ng's in Thumb code: str r7, [r6, #4]; ldr r7, [r6] */
+	.preamble = INSTRUCTIONS(u16, 0x6077, 0x6837),
 	.is_ambiguous = true,
 	.number = 7,
 	.result = 0,

@@ -39,6 +39,7 @@ const struct arch arm64_arch = {
 	.step = arm64_step,
 	.syscalls = &arm64_syscall_decoder,
 	.fingerprints = arm64_fingerprints,
+	.start_marks = arm64_start_marks,
 	.go = &arm64_go_decoder,
 
 	.nop_size = arm64_nop_size,

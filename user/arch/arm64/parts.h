@@ -24,6 +24,7 @@ size_t arm64_step(struct prologue *prologue, struct code code);
 /* Each of these has a file of its name. */
 extern const struct effects_decoder arm64_effects_decoder;
 extern const struct fingerprint arm64_fingerprints[];
+extern const struct start_mark arm64_start_marks[];
 extern const struct go_decoder arm64_go_decoder;
 extern const struct stub_ops arm64_stub_ops;
 extern const struct syscall_decoder arm64_syscall_decoder;

@@ -36,6 +36,7 @@ const struct arch nios2_arch = {
 	.effects = &nios2_effects_decoder,
 	.syscalls = &nios2_syscall_decoder,
 	.fingerprints = nios2_fingerprints,
+	.start_marks = nios2_start_marks,
 
 	.nop_size = nios2_nop_size,
 	.short_sled_problem = "it has no nop after its entry; rebuild with -fpatchable-function-entry=1",

@@ -11,3 +11,9 @@ const struct fingerprint nios2_fingerprints[] = {
 	{ "swapcontext", .mark = WORDS(0x20800515, 0x2815883a, 0x01c00204) },
 	{}
 };
+
+const struct start_mark nios2_start_marks[] = {
+	/* mov r2, sp; addi sp, sp, -12; stw r2, 8(sp); stw r4, 4(sp) */
+	{ LIBC_GLIBC, WORDS(0xd805883a, 0xdefffd04, 0xd8800215, 0xd9000115) },
+	{}
+};

@@ -15,6 +15,7 @@ void nios2_scan_branches(struct code code, branch_visitor visit, void *context);
 /* Each of these has a file of its name. */
 extern const struct effects_decoder nios2_effects_decoder;
 extern const struct fingerprint nios2_fingerprints[];
+extern const struct start_mark nios2_start_marks[];
 extern const struct stub_ops nios2_stub_ops;
 extern const struct syscall_decoder nios2_syscall_decoder;
 extern const struct unwind_ops nios2_unwind_ops;

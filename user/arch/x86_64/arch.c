@@ -45,6 +45,7 @@ const struct arch x86_64_arch = {
 	.step = x86_64_step,
 	.syscalls = &x86_64_syscall_decoder,
 	.fingerprints = x86_64_fingerprints,
+	.start_marks = x86_64_start_marks,
 	.go = &x86_64_go_decoder,
 
 	.nop_size = x86_64_nop_size,

@@ -24,6 +24,7 @@ size_t x86_64_step(struct prologue *prologue, struct code code);
 /* Each of these has a file of its name. */
 extern const struct effects_decoder x86_64_effects_decoder;
 extern const struct fingerprint x86_64_fingerprints[];
+extern const struct start_mark x86_64_start_marks[];
 extern const struct go_decoder x86_64_go_decoder;
 extern const struct stub_ops x86_64_stub_ops;
 extern const struct syscall_decoder x86_64_syscall_decoder;

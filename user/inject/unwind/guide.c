@@ -230,7 +230,7 @@ static int append_frames(struct guide_draft *draft)
 	guide->stub_frames = guide->frames + stubs;
 	guide->frames_end = guide->frames + cfi.bytes.size;
 	bytes__number(&draft->bytes, 0, sizeof(long));
-	if (draft->route->kind == ROUTE_REGISTRY)
+	if (route__has_registry(draft->route))
 		registry__index(draft->route, guide, cfi.bytes.data, &draft->bytes);
 	bytes__free(&cfi.bytes);
 	return err;

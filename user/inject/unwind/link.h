@@ -17,6 +17,10 @@ void registry__index(const struct route *route, const struct guide *guide, const
 int registry__link(const struct route *route, struct backend *backend, const struct guide *guide,
 		   struct space *space);
 
+/* tree.c: leads libgcc from all the code that @guide describes to our @record. */
+int tree__link(const struct route *route, struct backend *backend, struct guide guide,
+	       unsigned long record);
+
 /* records.c. @regions is a copy of @guide's, whose @bytes it appends to. */
 void records__compose(const struct route *route, struct guide *guide,
 		      const struct guide_region *regions, struct bytes *bytes);

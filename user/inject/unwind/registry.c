@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adds a guide to libgcc's list of the frames that a static program has registered. */
+/* Adds a guide to libgcc's list or tree of the frames that a static program has registered. */
 #include "elf/linkage.h"
 #include "inject/unwind/link.h"
 #include "plan/unwind/registry.h"
@@ -73,9 +73,9 @@ void registry__index(const struct route *route, const struct guide *guide, const
 	free(fdes.all);
 }
 
-/* libgcc writes to a record as it moves it from one list to the other. */
-static int add_records(const struct route *route, struct backend *backend, unsigned long index,
-		       struct space *space)
+/* libgcc writes to a record as it moves it from one list to the other. Sets @address. */
+static int map_records(const struct route *route, struct backend *backend, unsigned long index,
+		       struct space *space, u64 *address)
 {
 	struct frame_object records[NR_RECORDS] = {
 		[HIGH_RECORD] = {
@@ -93,37 +93,48 @@ static int add_records(const struct route *route, struct backend *backend, unsig
 		.data_size = sizeof(records),
 		.kind = SLEDTRACE_MAP_DATA,
 	};
-	u64 link = route->record + offsetof(struct frame_object, next);
-	unsigned long next = 0;
-	int err;
 
+	*address = page.address;
 	if (!page.address)
 		return log_error(ENOMEM, "process %d has no room for a page of unwind tables",
 				 backend->pid);
-	err = backend->ops->map(backend, &page, 1) ?:
-	      replace_word(backend, route->address, route->record, page.address);
+	return backend->ops->map(backend, &page, 1);
+}
+
+static int add_to_list(const struct route *route, struct backend *backend, u64 records)
+{
+	u64 link = route->record + offsetof(struct frame_object, next);
+	int err = replace_word(backend, route->address, route->record, records);
+	unsigned long next = 0;
+
 	/* Further records are the program's own doing, and may belong anywhere. */
 	if (err || process__read(route->process, link, &next, sizeof(next)) || next)
 		return err;
-	return replace_word(backend, link, 0,
-			    page.address + LOW_RECORD * sizeof(struct frame_object));
+	return replace_word(backend, link, 0, records + LOW_RECORD * sizeof(struct frame_object));
+}
+
+static int update_records(const struct route *route, struct backend *backend, unsigned long index)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < NR_RECORDS && !err; i++) {
+		u64 field = route->record + i * sizeof(struct frame_object) +
+			    offsetof(struct frame_object, frames);
+
+		err = replace_word(backend, field, read_word(route->process, field), index);
+	}
+	return err;
 }
 
 int registry__link(const struct route *route, struct backend *backend, const struct guide *guide,
 		   struct space *space)
 {
 	unsigned long index = (unsigned long)guide->frames_end + sizeof(long);
-	int err = 0;
+	u64 records = route->record;
+	int err = route->leads_to ? update_records(route, backend, index) :
+				    map_records(route, backend, index, space, &records);
 
-	if (!route->leads_to)
-		return add_records(route, backend, index, space);
-	for (size_t i = 0; i < NR_RECORDS && !err; i++) {
-		u64 field = route->record + i * sizeof(struct frame_object) +
-			    offsetof(struct frame_object, frames);
-		unsigned long old = 0;
-
-		process__read(route->process, field, &old, sizeof(old));
-		err = replace_word(backend, field, old, index);
-	}
-	return err;
+	if (!err && route->kind == ROUTE_TREE)
+		return tree__link(route, backend, *guide, records);
+	return err || route->leads_to ? err : add_to_list(route, backend, records);
 }

@@ -4,6 +4,7 @@
 
 #include "arch/native.h"
 #include "elf/linkage.h"
+#include "elf/startup.h"
 #include "inject/unwind/guide.h"
 #include "inject/unwind/link.h"
 #include "inject/unwind/unwind.h"
@@ -18,11 +19,10 @@
 /* With no .eh_frame_hdr, the compiler's own initialiser has to register the program's frames. */
 static bool registers_frames(const struct image *program, u64 initialiser)
 {
-	const struct function *function = image__function_at(program, initialiser);
+	u64 crt = image__crt_initialiser(program);
 
 	return !image__segment(program, PT_GNU_EH_FRAME).size &&
-	       (!function || function->address != initialiser ||
-		!strcmp(function->name, "frame_dummy"));
+	       (crt ? crt == initialiser : !program->has_symtab);
 }
 
 unsigned long unwind__earliest_start(const struct process *process, bool *must_return)
@@ -134,8 +134,8 @@ static int link_static(const struct route *route, struct backend *backend, const
 {
 	if (!is_worth_linking(route))
 		return 0;
-	return route->kind == ROUTE_REGISTRY ? registry__link(route, backend, guide, space) :
-					       static__link(route, backend, guide);
+	return route__has_registry(route) ? registry__link(route, backend, guide, space) :
+					    static__link(route, backend, guide);
 }
 
 int unwind__install(struct unwind *unwind, struct backend *backend, const struct instance *instance,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/native.h"
 #include "elf/linkage.h"
+#include "plan/libc.h"
 #include "plan/unwind/hazards.h"
 #include "plan/unwind/route.h"
 #include "plan/unwind/unwinders.h"
@@ -99,7 +100,8 @@ static const struct image *first_that_unwinds(const struct process *process)
 		u32 unwinders = unwinders_in(image);
 
 		if (has_landing_pads(image) || (unwinders & ~BIT(UNWINDER_GCC)) ||
-		    (image->has_symtab ? unwinders && names_unwinding(image) : image__mentions(image, "malloc(): ")))
+		    (image->has_symtab ? unwinders && names_unwinding(image) :
+		     (unwinders && is_static(process)) || image__mentions(image, "malloc(): ")))
 			return image;
 	}
 	return NULL;
@@ -143,6 +145,11 @@ bool hook__uses_pads(const struct hook *hook)
 	return !hook->uprobe && !hook->entry_only &&
 	       (site_info(hook->function)->sites->role == SITE_ENTRY ||
 		site_info(hook->function)->sites->role == SITE_ENTRY_FRAMED);
+}
+
+static bool diverts_return(const struct hook *hook)
+{
+	return hook__uses_pads(hook) || uses_uretprobe(hook);
 }
 
 static bool has_exits(const struct hook *hook)
@@ -306,6 +313,14 @@ static void spare_stack_switchers(struct plan *plan)
 			       "a uretprobe cannot follow a change of stack");
 }
 
+static void spare_unknown_loader(struct plan *plan)
+{
+	if (process__has_unknown_loader(plan->process))
+		spare_all(plan, diverts_return,
+			  str_copy("the C library is not recognised, and may not bear diverted returns\n"
+				   "for durations, link the program statically, or rebuild with -fxray-instrument"));
+}
+
 static void spare_shadow_stack(struct plan *plan)
 {
 	if (!native.has_shadow_stack || !native.has_shadow_stack(plan->process->live_tid))
@@ -329,6 +344,7 @@ void plan__spare_returns(struct plan *plan, bool entry_only)
 	spare_goroutines(plan);
 	if (entry_only)
 		return;
+	spare_unknown_loader(plan);
 	spare_stack_walkers(plan);
 	plan__spare_readers(plan);
 	spare_stack_switchers(plan);

@@ -5,6 +5,9 @@
  * to be sorted, and the others by falling address. A record of ours, sorted from the start
  * and for higher addresses than the program's, is at home at the head of either. A second,
  * for the stubs that lie below the program, is at home right after the program's own.
+ *
+ * From GCC 13 on the records are in a B-tree, which has just one leaf unless the program
+ * registers ten more. There, each range of our code gets an entry that leads to our first record.
  */
 #ifndef PLAN_UNWIND_REGISTRY_H
 #define PLAN_UNWIND_REGISTRY_H
@@ -28,6 +31,25 @@ enum { HIGH_RECORD, LOW_RECORD, NR_RECORDS };
 struct fde_vector {
 	unsigned long frames;
 	unsigned long count;
+};
+
+#define NODE_IS_LEAF		1
+#define LEAF_LOCK_BITS		3
+#define LEAF_VERSION_STEP	4
+
+/* Its struct leaf_entry. */
+struct frame_entry {
+	unsigned long start;
+	unsigned long size;
+	unsigned long record;
+};
+
+/* Its struct btree_node. The entries are by address. */
+struct frame_leaf {
+	unsigned long version;
+	unsigned int count;
+	unsigned int type;
+	struct frame_entry entries[10];
 };
 
 #endif

@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "arch/native.h"
 #include "elf/linkage.h"
+#include "plan/libc.h"
 #include "plan/unwind/route.h"
 #include "plan/unwind/unwinders.h"
 #include "util/alloc.h"
@@ -22,7 +23,8 @@ void route__find(struct route *route, struct process *process)
 	*route = (struct route){ .process = process };
 	if (is_static(process))
 		static__find(route);
-	wrappers__find(route);
+	if (!process__has_unknown_loader(process))
+		wrappers__find(route);
 
 	if (wraps_lookup(route))
 		route->problem = NULL;

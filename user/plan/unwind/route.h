@@ -18,7 +18,8 @@ enum route_kind {
 	ROUTE_NONE,
 	ROUTE_EXIDX,		/* the last .ARM.exidx entry */
 	ROUTE_MAIN_MAP,		/* a record that glibc's _dl_find_object() has spare */
-	ROUTE_REGISTRY,		/* libgcc's list of the frames that the program has registered */
+	ROUTE_LIST,		/* libgcc's list of the frames that the program has registered */
+	ROUTE_TREE,		/* its tree of those, from GCC 13 on */
 };
 
 /* The start of glibc's struct dl_find_object_internal. */
@@ -64,8 +65,8 @@ struct wrapped_call {
  * @leads_to: an address in the first page of the guide that unwinders now find; or any other
  * @kind: for a static program, like the rest
  * @object: the program
- * @address: of the entry, the record or the list's head
- * @record: the first record of libgcc's list
+ * @address: of the entry, the record, the list's head or the tree's leaf
+ * @record: the first record of libgcc's list; ours in its tree, or 0
  */
 struct route {
 	const char *problem;
@@ -81,6 +82,11 @@ struct route {
 	u64 address;
 	u64 record;
 };
+
+static inline bool route__has_registry(const struct route *route)
+{
+	return route->kind == ROUTE_LIST || route->kind == ROUTE_TREE;
+}
 
 void route__find(struct route *route, struct process *process);
 void route__free(struct route *route);
@@ -112,7 +118,10 @@ int wrappers__copy_symbols(struct route *route, u64 address, struct bytes *guide
 u64 symtab_pointer(const struct object *object);
 u64 symtab_address(const struct process *process, const struct object *object);
 
-/* registry.c */
+/* registry.c. A leaf that is being changed, or is none, is not read. */
+struct frame_leaf;
+
+bool frame_leaf__read(struct frame_leaf *leaf, const struct process *process, u64 address);
 void registry__find(struct route *route);
 
 /* static.c */

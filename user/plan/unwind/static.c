@@ -7,6 +7,8 @@
 #include "elf/linkage.h"
 #include "elf/machine.h"
 #include "plan/unwind/route.h"
+#include "plan/unwind/unwinders.h"
+#include "sites/lookups.h"
 #include "util/alloc.h"
 
 #define EXIDX_CANTUNWIND	1
@@ -90,6 +92,22 @@ static bool has_heap(const struct process *process)
 	return false;
 }
 
+/* A program with a header can do without registered frames, so its libgcc must search by itself. */
+static bool uses_find_object(const struct route *route)
+{
+	struct image *image = route->object->image;
+	struct extent record = { route->address - route->object->bias,
+				 sizeof(struct object_record) };
+	const struct function *walker;
+
+	if (image__function_named(image, "_Unwind_Find_FDE"))
+		return is_called(image, "_dl_find_object");
+	if (image__segment(image, PT_GNU_EH_FRAME).size)
+		return true;
+	walker = unwind_function_in(image, "_Unwind_Backtrace");
+	return walker && libgcc__calls_reader_of(image, walker->address, record);
+}
+
 /*
  * _dl_find_object() first tries _dlfo_main. A static program is recorded segment by
  * segment among the other objects instead, which leaves that one as { -1, -1 }.
@@ -119,10 +137,8 @@ static void find_main_map(struct route *route)
 	if (matches != 1 && !image__first_initialiser(image) && !has_heap(route->process))
 		route->problem = "it is static, and no section header shows where to hold it once its C library has started";
 	else if (matches != 1)
-		route->problem = "it is static, and has not started up with glibc 2.35 or later";
-	else if (!image__segment(image, PT_GNU_EH_FRAME).size ||
-		 (image__function_named(image, "_Unwind_Find_FDE") &&
-		  !is_called(image, "_dl_find_object")))
+		route->problem = "it is static, has registered no frames, and has not started up with glibc 2.35 or later";
+	else if (!uses_find_object(route))
 		route->problem = "it is static, and its libgcc does not use _dl_find_object()";
 	else
 		route->kind = ROUTE_MAIN_MAP;
@@ -135,7 +151,11 @@ void static__find(struct route *route)
 		find_exidx(route);
 		return;
 	}
+	/*
+	 * Registered frames come first in libgcc's search. Without a header, they are all that
+	 * it has.
+	 */
 	find_main_map(route);
-	if (route->problem)
+	if (route->problem || !image__segment(route->object->image, PT_GNU_EH_FRAME).size)
 		registry__find(route);
 }

@@ -9,6 +9,7 @@
 #include "util/alloc.h"
 
 #define WALK_STACK		"_Unwind_Backtrace"
+#define ITERATE_PHDR		"dl_iterate_phdr"
 
 #define NONGNU_LOCAL(name)	(native.libunwind[LIBUNWIND_LOCAL].name)
 #define NONGNU_ANY(name)	(native.libunwind[LIBUNWIND_ANY].name)
@@ -16,7 +17,7 @@
 const struct unwind_function unwind_functions[] = {
 	{ "__gnu_Unwind_Find_exidx", WRAP_FIND_EXIDX, UNWINDER_GCC, NULL },
 	{ "_dl_find_object", WRAP_FIND_OBJECT, UNWINDER_GCC, NULL },
-	{ "dl_iterate_phdr", WRAP_ITERATE_PHDR, UNWINDER_GCC, NULL },
+	{ ITERATE_PHDR, WRAP_ITERATE_PHDR, UNWINDER_GCC, NULL },
 	{ "backtrace", WRAP_BACKTRACE, UNWINDER_NONGNU, "unw_backtrace" },
 	{ "backtrace", WRAP_BACKTRACE, UNWINDER_GCC, "backtrace_symbols" },
 	{ "unw_backtrace", WRAP_BACKTRACE, UNWINDER_NONGNU, NULL },
@@ -41,24 +42,19 @@ static bool may_hide_unwinder(const struct image *image)
 	return !image->has_symtab && (!image__dynamic_value_address(image, DT_NEEDED) || looks_up_tables(image));
 }
 
-static const struct function *recognised_walker(struct image *image)
+static const struct function *recognised(struct image *image, const char *name)
 {
 	size_t count = 0;
 	const struct function *functions = NULL;
 
-	if (may_hide_unwinder(image) && !image__function_named(image, "dl_iterate_phdr") &&
+	if (may_hide_unwinder(image) && !image__function_named(image, ITERATE_PHDR) &&
 	    !image__function_named(image, "_dl_debug_state") && !image__is_go(image))
 		functions = image__recognise(image, &count);
 	for (size_t i = 0; i < count; i++) {
-		if (!strcmp(functions[i].name, WALK_STACK))
+		if (!strcmp(functions[i].name, name))
 			return &functions[i];
 	}
 	return NULL;
-}
-
-const struct function *unwind_function_in(struct image *image, const char *name)
-{
-	return image__function_named(image, name) ?: strcmp(name, WALK_STACK) ? NULL : recognised_walker(image);
 }
 
 static bool has(const struct image *image, const char *name)
@@ -92,6 +88,20 @@ static u32 unnamed_unwinders(const struct image *image)
 	       BIT(UNWINDER_NONGNU) : 0;
 }
 
+/*
+ * The calls of dl_iterate_phdr() would be wrapped for a libunwind too, but not its other
+ * functions.
+ */
+const struct function *unwind_function_in(struct image *image, const char *name)
+{
+	const struct function *named = image__function_named(image, name);
+
+	if (named || (strcmp(name, WALK_STACK) != 0 && strcmp(name, ITERATE_PHDR) != 0))
+		return named;
+	return !strcmp(name, WALK_STACK) || !unnamed_unwinders(image) ? recognised(image, name) :
+	       NULL;
+}
+
 u32 unwinders_in(struct image *image)
 {
 	bool is_named = has(image, "_Unwind_RaiseException") || has(image, WALK_STACK);
@@ -102,7 +112,8 @@ u32 unwinders_in(struct image *image)
 	if (has(image, "unw_step") || has(image, "__unw_step"))
 		found |= BIT(UNWINDER_LLVM);
 	found = found ?: unnamed_unwinders(image);
-	if (!(found & BIT(UNWINDER_LLVM)) && ((is_named && has_libgcc(image)) || recognised_walker(image)))
+	if (!(found & BIT(UNWINDER_LLVM)) &&
+	    ((is_named && has_libgcc(image)) || recognised(image, WALK_STACK)))
 		found |= BIT(UNWINDER_GCC);
 	return found || !is_named || only_forwards(image) ? found : BIT(UNWINDER_UNKNOWN);
 }

@@ -88,7 +88,9 @@ static bool needs_calls(const struct route *route, u32 unwinders, const struct u
 		return function->kind > WRAP_BACKTRACE;
 	if (unwinders & ~BIT(UNWINDER_GCC))
 		return true;
-	return unwinders && route->problem && image__segment(program, PT_GNU_EH_FRAME).size &&
+	return unwinders && route->problem &&
+	       (image__segment(program, PT_GNU_EH_FRAME).size || !program->has_symtab ||
+		image__function_named(program, "_Unwind_IteratePhdrCallback")) &&
 	       !is_called(program, "_dl_find_object");
 }
 
