@@ -1,0 +1,31 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Threads, children, jumps, exceptions and a plug-in, in programs that have their symbols.
+
+# shellcheck source=selftests/libcs/lib.sh
+. ./lib.sh
+
+export PLUGIN="$BIN/named/plugin.so"
+
+# scenes running|command LINK ATTACH
+scenes() {
+	trace_scenes "$1" "$BIN/named/$2" --attach "$3" || return
+	is_whole && scenes_are_exact && expect_calls jump_to_start 1 &&
+		expect "its returns" 0 "$(field jump_to_start returned)" || return
+	[ "$1" = running ] || expect_returned in_constructor || return
+	[ "$2" != dynamic ] || plugin_is_exact
+}
+
+# everything LINK: the C library's functions too.
+everything() {
+	trace_running "$BIN/named/$1" -f '*' && scenes_are_exact
+}
+
+for link in $(links); do
+	check "$link, attached by $ATTACH" scenes running "$link" $ATTACH
+	check "$link, started with ptrace" scenes command "$link" ptrace
+	check "$link, with every function hooked" everything "$link"
+done
+
+tap_done
