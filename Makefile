@@ -58,6 +58,9 @@ $(OUT)/%.o: %.c $(SETTINGS) | $(GENERATED)
 	$(call say,CC) $(CC_LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(PIC) \
 		-MMD -MP -c $< -o $@
 
+# In the views' inner loop, a vector load of two fields that were just stored one by one stalls.
+$(OUT)/user/trace/plain.o $(OUT)/user/view/rows.o: private ALL_CFLAGS += -fno-tree-slp-vectorize
+
 $(TOOL): $(OBJS) $(OUT)/objects
 	$(call say,LD) $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(OBJS) $(ALL_LDLIBS) -o $@
 

@@ -72,6 +72,7 @@ enum sledtrace_outcome {
 	SLEDTRACE_CALL_UNWOUND,		/* left by an exception or a jump */
 	SLEDTRACE_CALL_END_LOST,
 	SLEDTRACE_CALL_ENTRY_ONLY,	/* the function's returns were not hooked */
+	SLEDTRACE_CALL_CLIPPED,		/* by an edge of a &struct sledtrace_window */
 };
 
 /**
@@ -97,6 +98,8 @@ enum sledtrace_outcome {
  * @result: NULL unless it was recorded
  * @corrected_duration_ns: an estimate of @duration_ns without the hooks and the waits for the tracer
  * @corrected_self_ns: the same for @self_ns
+ * @began_earlier: than the window. All its times but @start_ns are of its part inside that.
+ * @ends_later: likewise
  *
  * Names come from the traced program, and may hold any bytes: see sledtrace_print_text().
  */
@@ -122,6 +125,8 @@ struct sledtrace_call {
 	const struct sledtrace_value *result;
 	uint64_t corrected_duration_ns;
 	uint64_t corrected_self_ns;
+	bool began_earlier;
+	bool ends_later;
 };
 
 /**
@@ -355,10 +360,17 @@ int sledtrace_record(const struct sledtrace_record_opts *opts, const struct sled
 
 /* Reading */
 
+/* --time: a part of a trace, counted from its beginning. With no length, it is the whole. */
+struct sledtrace_window {
+	uint64_t start_ns;
+	uint64_t length_ns;
+};
+
 struct sledtrace_read_opts {
 	size_t size;
 	const char *input;		/* NULL for SLEDTRACE_DEFAULT_TRACE */
 	const char *sysroot;		/* for hardware trace */
+	struct sledtrace_window time;
 };
 
 /**
@@ -405,6 +417,7 @@ struct sledtrace_view_opts {
 	enum sledtrace_format format;
 	bool json;			/* report, info */
 	bool raw;			/* report, replay, export */
+	struct sledtrace_window time;
 
 	/* report */
 	bool threads;
@@ -413,6 +426,8 @@ struct sledtrace_view_opts {
 	const char *callers;
 	const char *histogram;
 	const char *compare;
+	const char *function;		/* for @slowest */
+	uint32_t slowest;
 
 	/* replay */
 	uint64_t min_duration_ns;
@@ -426,6 +441,18 @@ struct sledtrace_view_opts {
 
 /* Shows a trace as "sledtrace report", "replay", "info" or "export" does. */
 int sledtrace_view(const struct sledtrace_view_opts *opts, const struct sledtrace_io *io);
+
+struct sledtrace_cut_opts {
+	size_t size;
+	const char *input;		/* NULL for SLEDTRACE_DEFAULT_TRACE */
+	const char *output;
+	struct sledtrace_window time;
+	uint32_t thread;
+	pid_t pid;
+};
+
+/* Writes a window, a thread or a process of a trace as a trace of its own. */
+int sledtrace_cut(const struct sledtrace_cut_opts *opts, const struct sledtrace_io *io);
 
 struct sledtrace_top_opts {
 	size_t size;

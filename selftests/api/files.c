@@ -118,6 +118,40 @@ TEST(a_trace_that_is_cut_off_is_incomplete)
 	EXPECT_EQ(STEPS, heard.steps);
 }
 
+static int keep_call(void *context, const struct sledtrace_call *call)
+{
+	struct sledtrace_call *kept = context;
+
+	kept[!call->depth] = *call;
+	return 0;
+}
+
+TEST(a_window_is_read_and_cut_out)
+{
+	struct sledtrace_read_opts opts = { .size = sizeof(opts), .input = trace() };
+	struct sledtrace_cut_opts cut = { .size = sizeof(cut), .input = trace() };
+	struct sledtrace_call last[2], outer;
+	struct sledtrace_io io = { .size = sizeof(io), .context = last, .on_call = keep_call };
+
+	ASSERT_EQ(0, sledtrace_read(&opts, &io));
+	outer = last[1];
+	ASSERT_GT(outer.duration_ns, 2);
+	opts.time = (struct sledtrace_window){ outer.start_ns + 1, 1000000000 };
+	cut.time = opts.time;
+	cut.output = scratch("part");
+	ASSERT_EQ(0, sledtrace_cut(&cut, NULL));
+	for (int i = 0; i < 2; i++) {
+		memset(last, 0, sizeof(last));
+		EXPECT_EQ(0, sledtrace_read(&opts, &io));
+		EXPECT_EQ(SLEDTRACE_CALL_CLIPPED, last[1].outcome);
+		EXPECT_EQ(outer.start_ns, last[1].start_ns);
+		EXPECT_TRUE(last[1].began_earlier && !last[1].ends_later);
+		opts = (struct sledtrace_read_opts){ .size = sizeof(opts), .input = scratch("part") };
+	}
+	opts.time.start_ns = 1;
+	EXPECT_EQ(-SLEDTRACE_EOPTION, sledtrace_read(&opts, &io));
+}
+
 TEST(running_out_of_memory_is_an_error)
 {
 	const char *path = trace();

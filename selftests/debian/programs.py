@@ -71,6 +71,14 @@ def output_is_identical(arch, name):
         assert len([f for f in traced["functions"] if f["calls"] and f["method"] == "moved"]) > 8
 
 
+def a_compressed_call_takes_two_bytes_at_most(arch: str) -> None:
+    traced = report(arch, "sqlite3", "compressed")
+    size = os.path.getsize(f"{results(arch)}/out/sqlite3.compressed.trace")
+    print(f"# {size / traced['calls']:.2f} bytes a call, of {traced['calls']}")
+    same((traced["lost"], traced["complete"]), (0, True))
+    assert size <= 2 * traced["calls"]
+
+
 def blocks_run(arch, name):
     """How often QEMU's user-mode emulator, with no tracer, arrives at each address of the file."""
     arguments, file, _ = PROGRAMS[name]
@@ -110,5 +118,6 @@ def armhf_exports_can_be_hooked(file):
 
 main(*[(armhf_exports_can_be_hooked, file)
        for file in ("system/libc.so.6", "lib/libsqlite3.so.0", "system/libstdc++.so.6")],
+     *[(a_compressed_call_takes_two_bytes_at_most, arch) for arch in EMULATORS],
      *[(test, arch, name) for arch in EMULATORS for name in PROGRAMS
        for test in (output_is_identical, counts_agree_with_the_emulator)])

@@ -15,6 +15,11 @@ keeps_the_latest() {
 			$(($(field outer total_ns) - $(field busy total_ns)))
 }
 
+is_compressed() {
+	record 'outer 20000' --flight 1M --buffer 1M --compress && expect_calls work 20000 leaf 20000 &&
+		at_most size 120000 "$(wc -c <"$TRACE")"
+}
+
 keeps_all_that_fits() {
 	record 'outer 1000' --flight 1M && expect forgotten 0 "$(flight forgotten)" &&
 		expect_calls outer 1 nap 1 work 1000 leaf 1000
@@ -108,6 +113,7 @@ pipes() {
 check "the latest calls are kept, and those still open have their true entries" keeps_the_latest
 check "the same with the system call's clock" keeps_the_latest --clock syscall --transport direct
 check "nothing is forgotten while there is room" keeps_all_that_fits
+check "a flight recording can be compressed" is_compressed
 check "a quiet thread's call survives beside a busy thread" spares_the_quiet
 check "a slow call ends the recording, and the file" ending_target ends_with_the_slow_call
 check "a call that never returns is noticed" ending_target notices_a_hang

@@ -11,6 +11,7 @@ import struct
 import subprocess
 
 from annotated import ANNOTATIONS, Annotated, annotated_trace, arguments, forgotten, result
+from longtrace import long_trace
 from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, busy_trace, enter, family_trace, gap,
                       join_chunks, leave, main, split_chunks, thread, unwound, wait)
 
@@ -22,7 +23,11 @@ VIEWS = ["replay", "report", "report --json", "report --json --threads --callers
          "export --format flamegraph", "export --format gmon", "replay --min-duration 50ns",
          "replay --last 3 --min-duration 20ns", "report --histogram * --threads --lines",
          "report --json --histogram a*", "report --compare sledtrace.data", "replay --last 2",
-         "report --json --compare sledtrace.data", "export --format jsonl"]
+         "report --json --compare sledtrace.data", "export --format jsonl",
+         "replay --time 400ns+900ns", "report --json --slowest 3 --time 1us+20ms",
+         "export --format chrome --time 20.2ms+1ms", "cut -o part --time 750ns+1us",
+         "cut -o part --thread 1"]
+BUNDLE, PACKED_EVENTS, INDEX, LOCATOR = 13, 14, 22, 23
 
 
 def mutate(rng, chunks):
@@ -35,10 +40,28 @@ def mutate(rng, chunks):
         [(kind, stream, payload[:at] + word + payload[at + 4:])],
         [(kind, stream, payload[:at] + word + payload[at:])],
         [(kind, stream, payload[:rng.randrange(len(payload) + 1)])],
-        [(rng.choice([*range(12), *ANNOTATIONS]), rng.randrange(3), payload)],
+        [(rng.choice([*range(15), 24, 64, *ANNOTATIONS]), rng.randrange(3), payload)],
         [chunks[index], rng.choice(chunks)],
         [],
     ])
+
+
+def raw_frame(data: bytes) -> bytes:
+    """A zstd frame that holds its data as they are, so that changes reach what lies behind it."""
+    return struct.pack("<IBI", 0xfd2fb528, 0xa0, len(data)) + (len(data) << 3 | 1).to_bytes(
+        3, "little") + data
+
+
+def packed_nonsense(rng: random.Random) -> tuple[int, int, bytes]:
+    def some(count: int) -> bytes:
+        return bytes(rng.choice([0, 0, 0, 1, 2, 0x40, 0xc1, 0xd0, 0xf0, 0xfe, 0xff])
+                     for _ in range(rng.randrange(count)))
+
+    if rng.random() < 0.3:
+        head = struct.pack("<3I", rng.randrange(15), rng.choice([0, 8, 30, 0xffffffff]), 0)
+        return BUNDLE, 0, raw_frame(head + some(40))
+    planes = some(12), some(8), some(12)
+    return PACKED_EVENTS, 0, struct.pack("<3I", *map(len, planes)) + b"".join(map(raw_frame, planes))
 
 
 def nonsense(rng):
@@ -101,6 +124,27 @@ class Fuzz(Case):
             self.save(original[:at] + rng.randbytes(rng.randrange(5)) +
                       original[at + rng.choice([0, 1, 4, len(original)]):])
             self.survive(seed, VIEWS[seed % len(VIEWS)])
+
+    def test_compressed_chunks(self) -> None:
+        original = split_chunks(self.save(busy_trace()))
+        for seed in range(FIRST, FIRST + ROUNDS // 4):
+            self.save(join_chunks([*original[:-1], packed_nonsense(random.Random(seed))]))
+            self.survive(seed, "info")
+
+    def test_a_changed_index(self) -> None:
+        data = self.save(long_trace(1, periods=20))
+        chunks = split_chunks(data)
+        self.assertEqual([chunk[0] for chunk in chunks[-3::2]], [INDEX, LOCATOR])
+        # Summing the other chunks again would take most of the time.
+        blanks, tail = [(0, 0, b"")] * (len(chunks) - 3), chunks[-3:]
+        skipped = len(join_chunks(blanks))
+        body = data[:skipped - len(join_chunks(blanks + tail))]
+        for seed in range(FIRST, FIRST + ROUNDS // 8):
+            rng, index = random.Random(seed), bytearray(tail[0][2])
+            for _ in range(rng.randint(1, 20)):
+                index[rng.randrange(len(index))] = rng.choice([0, 1, 2, 4, rng.randrange(256)])
+            self.save(body + join_chunks([*blanks, (INDEX, 0, bytes(index)), *tail[1:]])[skipped:])
+            self.survive(seed, f"{rng.choice(['replay', 'cut -o part'])} --time 3ms+5us")
 
     def test_events_in_any_order(self):
         for seed in range(FIRST, FIRST + ROUNDS // 4):

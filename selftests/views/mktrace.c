@@ -203,6 +203,14 @@ static int put_drop(struct trace_writer *writer)
 	return trace_writer__drop(writer, &drop);
 }
 
+static int put_chunk(struct trace_writer *writer)
+{
+	u32 type = number(), size;
+	const char *payload = bytes(&size);
+
+	return trace_writer__verbatim(writer, type, 0, payload, size);
+}
+
 static int commit(struct trace_writer *writer)
 {
 	trace_writer__commit(writer, (struct backlog_options){ number(), procfs_state });
@@ -253,7 +261,7 @@ static int run_line(struct trace_writer *writer, const char *verb)
 		{ "mark", put_mark }, { "process", put_process }, { "stream", put_stream },
 		{ "thread_of", put_thread_of }, { "exit", put_exit },
 		{ "commit", commit }, { "say", say }, { "costs", put_costs },
-		{ "drop", put_drop }, { "resolution", set_resolution },
+		{ "drop", put_drop }, { "resolution", set_resolution }, { "chunk", put_chunk },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {

@@ -3,9 +3,13 @@
 """Names, colours, sorting and mistakes on the command line."""
 import json
 import os
+import select
+import subprocess
 import xml.etree.ElementTree as xml
+from concurrent.futures import ThreadPoolExecutor
 
-from tracegen import Case, Trace, busy_trace, call, main, thread
+from tracegen import (SLEDTRACE, Case, Trace, busy_trace, call, enter, join_chunks, leave, main,
+                      split_chunks, thread)
 
 NASTY = b'<b a="1">&\\;\n\x1b[31m\xff\xc3\xa9\xef\xbf\xbf'
 
@@ -86,6 +90,43 @@ class Output(Case):
         self.assertEqual(os.path.getsize(self.path), len(data))
         done = self.tool("export", "--format", "chrome", "-o", "/dev/full", status=1)
         self.assertIn("No space left", done.stderr)
+
+    def test_a_long_replay_is_printed_as_it_is_read(self) -> None:
+        trace = Trace("a", "b").events(0, thread(1), call(1, 1, 1)).events(1, thread(2))
+        data = self.save(trace.events(1, call(1, 1, 0) * 1000, repeats=300).events(0, call(2, 2, 1)))
+        with self.start_replay() as replay, ThreadPoolExecutor() as pool:
+            written = pool.submit(replay.stdin.write, data[:-100])
+            lines = [replay.stdout.readline(), replay.stdout.readline()]
+            rest = pool.submit(replay.stdout.readlines)
+            written.result()
+            replay.stdin.write(data[-100:])
+            replay.stdin.close()
+            lines += rest.result()
+        self.assertEqual(lines[:2], [b"# thread 2\n", b"   0.000 us | a();\n"])
+        self.assertEqual(lines[300001:300006], [b"# thread 2: 300000 calls\n", b"\n",
+                                                b"# thread 1: 2 calls\n", *[b"   0.000 us | b();\n"] * 2])
+
+    def test_a_live_replay_takes_its_threads_in_turn(self) -> None:
+        trace = Trace("a", "b").events(0, thread(1), enter(1, 0), call(2, 3, 1))
+        trace.events(1, thread(2), call(4, 5, 1))
+        for time in range(10, 1000):
+            trace.mark(time)
+        chunks = split_chunks(self.save(trace.events(0, leave(2000))))
+        data, sent = join_chunks(chunks), 0
+        with self.start_replay() as replay:
+            for count in range(7, len(chunks) - 2):
+                sent += os.write(replay.stdin.fileno(), data[sent:len(join_chunks(chunks[:count]))])
+                if select.select([replay.stdout], [], [], 0.1)[0]:
+                    break
+            lines = replay.communicate(data[sent:])[0].decode().splitlines()
+        self.assertEqual([line.split("|")[-1].strip() for line in lines if line][:10], [
+            "# thread 1", "a() {", "b();", "# thread 2", "b();", "# thread 2: 1 call",
+            "# thread 1, continued", "} /* a */", "# thread 1: 2 calls",
+            "# 3 calls recorded, 0 lost, 0 waits for the reader"])
+
+    def start_replay(self) -> subprocess.Popen:
+        return subprocess.Popen([SLEDTRACE, "replay", "-i", "-"], stdin=subprocess.PIPE,
+                                stdout=subprocess.PIPE)
 
     def test_replay_with_no_room_to_spool(self):
         self.save(Trace("a").events(0, thread(1)).events(0, call(1, 1, 0) * 1000, repeats=100))

@@ -39,7 +39,7 @@ class Tracer(Case):
                 ("report --compare sledtrace.data", "0.600 us waiting for the tracer, was 0.600"),
                 ("report", "2 waits for the tracer (0.700 us, included in the times)"),
                 ("replay", "/* waited 0.600 us for the tracer to look at libraries */"),
-                ("replay", "/* waited 0.100 us for the tracer to hook a library */"),
+                ("replay", "/* waited 0.100 us for the tracer to let it run */"),
                 ("replay", "/* tracer 0.600 us */"),
                 ("export --format folded", "main;load 200\nmain;load;[tracer] 600\n"),
                 ("export --format flamegraph", "[tracer]")):

@@ -8,7 +8,8 @@ import signal
 import subprocess
 import time
 
-from tracegen import MKTRACE, Case, Trace, busy_trace, call, main, thread
+from tracegen import (MKTRACE, NO_EXIT, TAIL_CALL, Case, Trace, busy_trace, call, enter, leave, main,
+                      thread, unwound)
 
 
 def long_trace():
@@ -74,6 +75,28 @@ class Writer(Case):
             self.assertEqual(busy_trace().write(self.path, limit).returncode, 3)
             self.assertLessEqual(os.path.getsize(self.path), limit)
             self.expect(self.json("report"), end="max_size", lost=17)
+
+    def test_compression_keeps_every_record(self) -> None:
+        trace = Trace("a").function(0x4000, "b").function(0x12345, "c").events(0, thread(1))
+        for first in range(0, 6000000, 3000):
+            trace.events(0, *(call(first + 600 * i, first + 600 * i + first % 599, function,
+                                   enter(first + 600 * i, function, flags) + ending)
+                              for i, (function, flags, ending) in enumerate([
+                                  (0, NO_EXIT, []), (0x4000, TAIL_CALL, leave(first + 600)),
+                                  (0x12345, 0, unwound(first + 1200))])))
+        plain = len(self.save(trace)), self.tool("export", "--format", "jsonl").stdout
+        trace.write(self.path, 0, "compress")
+        self.assertLess(os.path.getsize(self.path), plain[0] // 5)
+        self.assertEqual(self.tool("export", "--format", "jsonl").stdout, plain[1])
+
+    def test_compression_keeps_to_the_size_limit(self) -> None:
+        trace = Trace("a").events(0, thread(1))
+        for first in range(0, 400000000, 1000000):
+            trace.events(0, *(call(first + i * i * 81, first + i * i * 90, 0) for i in range(9)))
+        for limit in 1000, 1500, 2345:
+            self.assertEqual(trace.write(self.path, limit, "compress").returncode, 3)
+            self.assertIn(limit - os.path.getsize(self.path), range(200))
+            self.expect(self.json("report"), end="max_size", complete=True)
 
     def test_a_full_disk_is_one_error_and_the_rest_reads(self):
         done = long_trace().mark(5).write(self.path, preexec_fn=small_disk)

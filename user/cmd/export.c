@@ -15,6 +15,7 @@ static const struct option_choice formats[] = {
 static const struct option_spec options[] = {
 	{ 0, "format", "NAME", "one of these:", INTO_CHOICE(format, formats) },
 	OPTION_INPUT,
+	OPTION_TIME,
 	{ 'o', "output", "OUT", "the file to write (default: standard output)",
 	  INTO(output, text) },
 	{ 0, "object", "NAME", "for gmon and jsonl: only this library", INTO(object, text) },

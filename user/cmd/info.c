@@ -5,6 +5,7 @@
 
 static const struct option_spec options[] = {
 	OPTION_INPUT,
+	OPTION_TIME,
 	{ 0, "json", NULL, "print JSON", INTO(json, flag) },
 	{}
 };
@@ -19,7 +20,7 @@ static int run(const struct invocation *invocation)
 
 DEFINE_COMMAND(info,
 	       .summary = "describe a recording",
-	       .usage = "info [-i FILE] [--json]",
+	       .usage = "info [-i FILE] [OPTION]...",
 	       .description =
 		"Describes a recording: the target, the path taken, the clock, the overhead, the waits and losses, and how it ended.",
 	       .options = options,

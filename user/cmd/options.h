@@ -78,6 +78,9 @@ struct option_spec {	/* NOLINT(*.Padding): a row begins as a line of the help do
 	  "the trace (default " SLEDTRACE_DEFAULT_TRACE "; - for standard input)",	\
 	  INTO(input, text),								\
 	  .if_twice = "read one trace at a time, or two with 'sledtrace report --compare'" }
+#define OPTION_TIME									\
+	{ 0, "time", "START+LENGTH", "only this part of the trace, such as 2.5s+10ms",	\
+	  INTO(time, window) }
 #define OPTION_RAW(member) \
 	{ 0, "raw", NULL, "give times as measured, with the tracer's overhead", INTO(member, flag) }
 #define OPTION_METHOD \
@@ -98,6 +101,7 @@ void parse_list(const struct argument *argument);
 void parse_pid(const struct argument *argument);
 void parse_count(const struct argument *argument);
 void parse_duration(const struct argument *argument);
+void parse_window(const struct argument *argument);
 void parse_size(const struct argument *argument);
 void parse_choice(const struct argument *argument);
 

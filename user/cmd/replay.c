@@ -5,6 +5,7 @@
 
 static const struct option_spec options[] = {
 	OPTION_INPUT,
+	OPTION_TIME,
 	{ 0, "min-duration", "TIME", "only calls as long as 1ms or 50us, and sums of others",
 	  INTO(min_duration_ns, duration) },
 	{ 0, "last", "N", "only each thread's last N calls, and their callers", INTO(last, count),

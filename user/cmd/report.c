@@ -19,12 +19,17 @@ static const struct option_choice orders[] = {
 
 static const struct option_spec options[] = {
 	OPTION_INPUT,
+	OPTION_TIME,
 	{ 's', "sort", "KEY", "{} (default: total)", INTO_CHOICE(sort, orders) },
 	{ 0, "threads", NULL, "a table for each thread", INTO(threads, flag) },
 	{ 0, "callers", "GLOB", "only these functions, with a row for each caller",
 	  INTO(callers, text) },
 	{ 0, "histogram", "GLOB", "only these functions, with a histogram of durations",
 	  INTO(histogram, text) },
+	{ 0, "slowest", "N", "the N longest single calls, each with its --time", INTO(slowest, count),
+	  .most = 1000000, .valid = "a count of calls up to a million, such as 10" },
+	{ 'f', "function", "GLOB", "for --slowest: only calls of these functions",
+	  INTO(function, text) },
 	{ 0, "lines", NULL, "add each function's source file and line", INTO(lines, flag) },
 	{ 0, "sysroot", "DIR", "look there for the files that have those", INTO(sysroot, folder) },
 	{ 0, "compare", "OLD", "the changes from the trace OLD, greatest first",

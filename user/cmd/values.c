@@ -89,32 +89,41 @@ struct unit_suffix {
 	uint64_t scale;
 };
 
-/* A positive decimal number and one of @units, or 0 if @text is anything else. */
-static uint64_t read_scaled(const char *text, const struct unit_suffix *units)
+static const struct unit_suffix time_units[] = {
+	{ "ns", 1 }, { "us", 1000 }, { "ms", 1000000 },
+	{ "", NSEC_PER_SEC }, { "s", NSEC_PER_SEC },
+	{ "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC }, {}
+};
+
+/* A decimal number and one of @units, or less than 0 if @text is anything else. */
+static double read_number(const char *text, const struct unit_suffix *units)
 {
 	size_t digits = strspn(text, "0123456789.");
 	char *end;
 	double number = strtod(text, &end);
 
-	if (end != text + digits)
-		return 0;
+	if (!digits || end != text + digits)
+		return -1;
 	for (; units->suffix; units++) {
 		double value = number * (double)units->scale;
 
 		if (!strcasecmp(end, units->suffix))
-			return value < 0x1p62 ? (uint64_t)value : 0;
+			return value < 0x1p62 ? value : -1;
 	}
-	return 0;
+	return -1;
+}
+
+/* The same, but 0 for anything else. */
+static uint64_t read_scaled(const char *text, const struct unit_suffix *units)
+{
+	double value = read_number(text, units);
+
+	return value > 0 ? (uint64_t)value : 0;
 }
 
 uint64_t duration_of(const char *option, const char *text)
 {
-	static const struct unit_suffix units[] = {
-		{ "ns", 1 }, { "us", 1000 }, { "ms", 1000000 },
-		{ "", NSEC_PER_SEC }, { "s", NSEC_PER_SEC },
-		{ "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC }, {}
-	};
-	uint64_t ns = read_scaled(text, units);
+	uint64_t ns = read_scaled(text, time_units);
 
 	if (!ns)
 		usage_error("%s: '%s' is not a duration, such as 5, 0.5 or 200ms", option, text);
@@ -124,6 +133,20 @@ uint64_t duration_of(const char *option, const char *text)
 void parse_duration(const struct argument *argument)
 {
 	store_number(argument, duration_of(argument->name, argument->text));
+}
+
+/* Both are rounded, so that the digits of a call's start name that very nanosecond. */
+void parse_window(const struct argument *argument)
+{
+	const char *plus = strchrnul(argument->text, '+');
+	double start = read_number(keep_text(argument->text, plus - argument->text), time_units);
+	double length = *plus ? read_number(plus + 1, time_units) : -1;
+
+	if (start < 0 || length < 0.5)
+		refuse_value(argument, "a start and a length, such as 2.5s+10ms");
+	*(struct sledtrace_window *)argument->field = (struct sledtrace_window){
+		(uint64_t)(start + 0.5), (uint64_t)(length + 0.5)
+	};
 }
 
 uint64_t size_of(const char *option, const char *text)

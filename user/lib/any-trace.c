@@ -47,6 +47,15 @@ static int show_decoded(view_fn *view, struct hwtrace *hwtrace, const struct vie
 	return waitpid(child, &status, 0) == child && status ? -EIO : err;
 }
 
+int take_window(struct view_options *options, struct sledtrace_window window)
+{
+	if (window.start_ns && !window.length_ns)
+		return option_error("--time needs a length");
+	options->window_start = window.start_ns;
+	options->window_length = window.length_ns;
+	return 0;
+}
+
 int show_any_trace(view_fn view, const char *path, const struct view_options *options)
 {
 	struct hwtrace_options defaults = { .sysroot = options->sysroot };
@@ -58,7 +67,7 @@ int show_any_trace(view_fn view, const char *path, const struct view_options *op
 		interrupt__spare_once();
 	if (!strcmp(path, "-") || !hwtrace__recognises(path))
 		return view__show(view, path, options);
-	woven.hardware = path;
+	woven.hardware = options->window_length ? NULL : path;
 	if (capture_file__is_frozen(path))
 		return view__show(view, path, &woven);
 	err = hwtrace__open(path, &defaults, &hwtrace);

@@ -91,6 +91,7 @@ static void send_call(void *context, const struct thread *thread, const struct c
 		[CALL_UNWOUND] = SLEDTRACE_CALL_UNWOUND,
 		[CALL_END_LOST] = SLEDTRACE_CALL_END_LOST,
 		[CALL_ENTRY_ONLY] = SLEDTRACE_CALL_ENTRY_ONLY,
+		[CALL_CLIPPED] = SLEDTRACE_CALL_CLIPPED,
 	};
 	const struct call_details *details = call__details(thread, call);
 	const struct trace_function *record = &call->function->record;
@@ -114,6 +115,8 @@ static void send_call(void *context, const struct thread *thread, const struct c
 		.self_ns = trace__scale(trace, call->self),
 		.corrected_duration_ns = trace__scale(trace, corrected),
 		.corrected_self_ns = trace__scale(trace, corrected_self),
+		.began_earlier = call->began_earlier,
+		.ends_later = call->ends_later,
 		.self_is_bound = call->self_partial,
 		.waiting_is_bound = !trace->switches.recorded || thread__lost_switches(thread) ||
 				    call__lacks_switches(thread, call),
@@ -202,7 +205,8 @@ static int read_trace(const void *given, const struct sledtrace_io *io)
 
 	if (io->take_over)
 		return option_error("sledtrace_read() cannot take a process over");
-	return show_any_trace(send_trace, opts->input ?: SLEDTRACE_DEFAULT_TRACE, &options) ?:
+	return take_window(&options, opts->time) ?:
+	       show_any_trace(send_trace, opts->input ?: SLEDTRACE_DEFAULT_TRACE, &options) ?:
 	       misses_calls ? SLEDTRACE_INCOMPLETE : 0;
 }
 

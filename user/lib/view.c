@@ -5,6 +5,7 @@
 
 #include "lib/any-trace.h"
 #include "lib/job.h"
+#include "trace/cut.h"
 #include "view/rows.h"
 #include "view/top/top.h"
 
@@ -52,6 +53,11 @@ static int check_report(const struct sledtrace_view_opts *opts, const char *inpu
 {
 	if (opts->sysroot && !opts->lines)
 		return option_error("--sysroot is only for --lines");
+	if (opts->function && !opts->slowest)
+		return option_error("-f is only for --slowest");
+	if (opts->slowest && (opts->threads || opts->callers || opts->histogram || opts->lines ||
+			      opts->compare || opts->sort))
+		return option_error("--slowest lists single calls, and goes with none of --sort, --threads, --callers, --histogram, --lines and --compare");
 	if (!opts->compare)
 		return 0;
 	if (opts->threads || opts->callers || opts->histogram || opts->lines)
@@ -72,16 +78,20 @@ static bool overwrites_input(const char *input, const char *output)
 	return S_ISREG(in.st_mode) && is_same_file(output, &in);
 }
 
+static int check_output(const char *input, const char *output)
+{
+	if (overwrites_input(input, output))
+		return option_error("'%s' is the trace itself: choose another file with -o", output);
+	return 0;
+}
+
 static int check_export(view_fn *view, const char *input, const struct view_options *options)
 {
 	if (view == view_gmon && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
 		return option_error("gmon is a binary format: name a file, such as -o gmon.out");
-	if (overwrites_input(input, options->output))
-		return option_error("'%s' is the trace itself: choose another file with -o",
-				    options->output);
 	if (view != view_gmon && view != view_jsonl && options->object)
 		return option_error("--object is only for --format gmon and jsonl");
-	return 0;
+	return check_output(input, options->output);
 }
 
 static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
@@ -94,6 +104,8 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 		.per_thread = opts->threads,
 		.callers_of = opts->callers,
 		.histogram_of = opts->histogram,
+		.slowest = opts->slowest,
+		.function = opts->function,
 		.source_lines = opts->lines,
 		.sysroot = opts->sysroot,
 		.min_duration = opts->min_duration_ns,
@@ -104,7 +116,8 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 		.context = (void *)input,
 	};
 	int err = check_choice("--format", opts->format, ARRAY_SIZE(views) - 1) ?:
-		  check_choice("--sort", opts->sort, ARRAY_SIZE(orders) - 1);
+		  check_choice("--sort", opts->sort, ARRAY_SIZE(orders) - 1) ?:
+		  take_window(&options, opts->time);
 
 	if (err)
 		return err;
@@ -112,6 +125,8 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 	if (opts->format == SLEDTRACE_FORMAT_REPORT && opts->compare)
 		return check_report(opts, input) ?:
 		       show_any_trace(compare_with, opts->compare, &options);
+	if (opts->format == SLEDTRACE_FORMAT_REPORT && opts->slowest)
+		return check_report(opts, input) ?: show_any_trace(view_slowest, input, &options);
 	if (opts->format == SLEDTRACE_FORMAT_REPORT)
 		err = check_report(opts, input);
 	else if (opts->format >= SLEDTRACE_FORMAT_CHROME)
@@ -120,6 +135,27 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 }
 
 DEFINE_JOB(view, show);
+
+static int view_cut(struct trace_reader *reader, struct trace *trace,
+		    const struct view_options *options)
+{
+	return cut_trace(reader, trace, *(struct cut_choice *)options->context, options->output);
+}
+
+static int cut(const void *given, const struct sledtrace_io *io __maybe_unused)
+{
+	const struct sledtrace_cut_opts *opts = given;
+	const char *input = opts->input ?: SLEDTRACE_DEFAULT_TRACE;
+	struct cut_choice choice = { opts->thread, opts->pid };
+	struct view_options options = { .output = opts->output, .context = &choice };
+
+	if (!opts->output)
+		return option_error("name the trace to write, such as -o part.data");
+	return take_window(&options, opts->time) ?: check_output(input, opts->output) ?:
+	       show_any_trace(view_cut, input, &options);
+}
+
+DEFINE_JOB(cut, cut);
 
 static int show_live(const void *given, const struct sledtrace_io *io __maybe_unused)
 {

@@ -110,6 +110,9 @@ static void parse_switch(struct trace *trace, struct merge *merge, struct fields
 	away.preempted = flags & SWITCH_PREEMPTED;
 	if ((flags & SWITCH_AFTER_LOSS) || away.end < away.start)
 		trace->switches.lost = true;
+	if (trace->window.given &&
+	    (away.start > trace->window.until || away.end < trace->window.from))
+		return;
 	if (away.end > away.start) {
 		trace->switches.count++;
 		merge__add_switch(merge, away);

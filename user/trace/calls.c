@@ -9,6 +9,7 @@
 #include "abi/events.h"
 #include "trace/calls.h"
 #include "trace/details.h"
+#include "trace/window.h"
 #include "util/alloc.h"
 
 static inline struct call *innermost(const struct thread *thread)
@@ -30,6 +31,10 @@ static void grow_stack(struct thread *thread)
 
 static void step_clock(struct thread *thread, u64 step)
 {
+	if (!thread->is_shown) {
+		thread->now -= step;
+		return;
+	}
 	thread->skew += step;
 	if (!thread->depth)
 		return;
@@ -78,15 +83,27 @@ static inline void charge(struct call *call, u64 overhead)
 	call->self_overhead += overhead;
 }
 
-static inline u32 *open_count(struct thread *thread, struct traced_function *function)
+static void find_open_count(struct thread *thread, struct traced_function *function)
 {
 	struct map_entry *entry = map__get(&thread->open_counts, function->index);
 
-	if (unlikely(!entry->pointer)) {
-		entry->pointer = zalloc(1, sizeof(u32));
-		function->called = true;
-	}
-	return entry->pointer;
+	entry->pointer = entry->pointer ?: zalloc(1, sizeof(u32));
+	function->called |= thread->is_shown;
+	function->counted_in = thread;
+	function->nr_open = entry->pointer;
+}
+
+static inline u32 *open_count(struct thread *thread, struct traced_function *function)
+{
+	if (unlikely(function->counted_in != thread))
+		find_open_count(thread, function);
+	return function->nr_open;
+}
+
+static void uncache_open_counts(struct thread *thread)
+{
+	map__for_each(&thread->open_counts, entry)
+		thread->trace->functions[entry->key]->counted_in = NULL;
 }
 
 static inline struct call *push(struct thread *thread, u64 time,
@@ -94,7 +111,7 @@ static inline struct call *push(struct thread *thread, u64 time,
 				bool tail, bool from_stream)
 {
 	struct traced_function *function = piece->principal;
-	const struct trace_visitor *visitor = &thread->trace->visitor;
+	const struct trace_visitor *visitor = thread->visitor;
 	u32 *nr_open = open_count(thread, function);
 	struct call *call;
 
@@ -123,10 +140,17 @@ static inline struct call *push(struct thread *thread, u64 time,
 	return call;
 }
 
+static void clip(const struct thread *thread, struct call *call, u64 until)
+{
+	call->duration = until - min(until, thread->trace->window.from);
+	if (call->outcome == CALL_RETURNED || call->outcome == CALL_UNWOUND)
+		call->outcome = CALL_CLIPPED;
+}
+
 /* @until is the latest time at which the call surely was open. */
 static inline void pop_at(struct thread *thread, enum call_outcome outcome, u64 until)
 {
-	const struct trace_visitor *visitor = &thread->trace->visitor;
+	const struct trace_visitor *visitor = thread->visitor;
 	struct call *call = innermost(thread);
 
 	if (unlikely(thread->depth <= thread->suspect_depth)) {
@@ -136,6 +160,8 @@ static inline void pop_at(struct thread *thread, enum call_outcome outcome, u64 
 	}
 	call->outcome = outcome;
 	call->duration = until - call->start;
+	if (unlikely(call->began_earlier))
+		clip(thread, call, until);
 	if (visitor->leave)
 		visitor->leave(visitor->context, thread, call);
 	if (unlikely(thread->details))
@@ -290,11 +316,17 @@ void calls__overhead(struct thread *thread, u64 overhead)
 
 void calls__gap(struct thread *thread, u64 lost, u32 exits)
 {
-	const struct trace_visitor *visitor = &thread->trace->visitor;
+	const struct trace_visitor *visitor = thread->visitor;
 
 	details__drop_values(thread);
-	thread->lost += lost;
-	thread->trace->gaps++;
+	thread->has_lost |= lost > 0;
+	if (thread->is_shown) {
+		thread->lost += lost;
+		thread->trace->lost += lost;
+		thread->trace->gaps++;
+	} else {
+		window__hold_gap(thread, lost);
+	}
 	if (visitor->gap)
 		visitor->gap(visitor->context, thread, lost);
 	for (; exits && find_sled_call(thread); exits--) {
@@ -315,8 +347,66 @@ void calls__forget(struct thread *thread)
 		thread->stack[i].self_partial = true;
 	}
 	details__forget(thread);
-	if (thread->trace->visitor.forgotten)
-		thread->trace->visitor.forgotten(thread->trace->visitor.context, thread);
+	if (thread->visitor->forgotten)
+		thread->visitor->forgotten(thread->visitor->context, thread);
+}
+
+void calls__keep(struct thread *thread, u32 count)
+{
+	u32 open = thread->depth;
+
+	for (u32 i = 0; thread->stack && i <= thread->depth; i++)
+		open += thread->stack[i].owed_exits;
+	for (; open > count && find_sled_call(thread); open--) {
+		if (uncover_sled_call(thread))
+			pop(thread, CALL_END_LOST);
+	}
+}
+
+/* No sync note tells in which call a gap was, so any of them may have a lost call above it. */
+void calls__cut_start(struct thread *thread, u64 time)
+{
+	details__cut_start(thread, time);
+	uncache_open_counts(thread);
+	thread->now = time;
+	thread->seen = time;
+	thread->calls = thread->depth;
+	for (u32 i = 1; i <= thread->depth; i++) {
+		struct call *call = &thread->stack[i];
+
+		call->function->called = true;
+		call->self = 0;
+		call->overhead = 0;
+		call->self_overhead = 0;
+		call->began_earlier = true;
+		call->self_partial = true;
+		call->blind = thread->has_lost || thread->blind;
+	}
+}
+
+void calls__show_open(struct thread *thread)
+{
+	const struct trace_visitor *visitor = thread->visitor;
+	u32 depth = thread->depth;
+
+	for (thread->depth = 0; thread->depth < depth;) {
+		thread->depth++;
+		if (visitor->enter)
+			visitor->enter(visitor->context, thread, innermost(thread));
+	}
+	if (details__show_ongoing(thread))
+		calls__forget(thread);
+}
+
+void calls__cut_end(struct thread *thread, u64 time, bool lasted)
+{
+	if (thread->depth && lasted && time + thread->skew > thread->now)
+		run_to(thread, time);
+	while (thread->depth) {
+		innermost(thread)->ends_later = true;
+		innermost(thread)->self_partial = true;
+		pop(thread, CALL_CLIPPED);
+	}
 }
 
 void calls__distrust(struct thread *thread)
@@ -408,6 +498,7 @@ void calls__end_stream(struct thread *thread)
 	u32 depth = 0;
 
 	details__drop_values(thread);
+	thread->held_gap.exists = false;
 	while (depth < thread->depth && thread->stack[depth + 1].probe)
 		depth++;
 	if (!depth) {
@@ -419,16 +510,26 @@ void calls__end_stream(struct thread *thread)
 		thread->stack[i].owed_exits = 0;
 }
 
-void calls__outlast(struct thread *thread)
+static bool outlasts(const struct thread *thread)
 {
 	if (!thread->depth || thread->skew || thread->alive_at <= thread->now ||
 	    thread->alive_at < details__counted_until(thread))
-		return;
+		return false;
 	/* The kernel may drop a uprobe's return without a word. */
 	for (u32 i = 1; i <= thread->depth; i++) {
 		if (thread->stack[i].probe || thread->stack[i].function->loses_exits)
-			return;
+			return false;
 	}
+	return true;
+}
+
+void calls__outlast(struct thread *thread, bool has_every_exit)
+{
+	bool alive = has_every_exit && outlasts(thread);
+
+	window__finish(thread, alive);
+	if (!alive || !thread->is_shown || thread->is_past)
+		return;
 	run_to(thread, thread->alive_at);
 	thread->outlasts = true;
 }
@@ -437,6 +538,7 @@ void calls__finish(struct thread *thread)
 {
 	close_open_calls(thread, 0);
 	thread->trace->last_time = max(thread->trace->last_time, thread->now);
+	uncache_open_counts(thread);
 	map__for_each(&thread->open_counts, entry)
 		free(entry->pointer);
 	map__clear(&thread->open_counts);

@@ -43,7 +43,15 @@ bool calls__in_probe(const struct thread *thread);
 void calls__end_stream(struct thread *thread);
 
 /* After its last event: the open calls have gone on for as long as the thread was seen alive. */
-void calls__outlast(struct thread *thread);
+void calls__outlast(struct thread *thread, bool has_every_exit);
+
+/* Before the window, where events are skipped: only the outermost @count sled calls stay open. */
+void calls__keep(struct thread *thread, u32 count);
+
+/* For trace/window.h: the open calls count from @time on, are shown, and count until @time. */
+void calls__cut_start(struct thread *thread, u64 time);
+void calls__show_open(struct thread *thread);
+void calls__cut_end(struct thread *thread, u64 time, bool lasted);
 
 /* Closes every call as CALL_OPEN and frees the stack. Every thread needs this at the end. */
 void calls__finish(struct thread *thread);

@@ -170,19 +170,29 @@ void chunks__done(struct chunks *chunks)
 	errno = saved;
 }
 
+static bool is_sound(const struct chunk_header *header, u32 index)
+{
+	return header->check == chunk_header__check(header, index) && header->size <= CHUNK_MAX_SIZE;
+}
+
+static bool has_payload(const struct chunk_header *header, const void *payload)
+{
+	struct checksum sums = checksum(payload, ALIGN(header->size, 4));
+
+	return sums.sum == header->payload.sum && sums.sum_of_sums == header->payload.sum_of_sums;
+}
+
 static enum chunk_status read_chunk(struct chunks *chunks, struct chunk *chunk)
 {
 	struct chunk_header header;
 	enum chunk_status status = fill(chunks, sizeof(header));
-	struct checksum sums;
 	size_t padded;
 
 	chunk->offset = chunks->offset;
 	if (status != CHUNK_WHOLE)
 		return status;
 	memcpy(&header, chunks->buffer + chunks->start, sizeof(header));
-	if (header.check != chunk_header__check(&header, chunks->index) ||
-	    header.size > CHUNK_MAX_SIZE)
+	if (!is_sound(&header, chunks->index))
 		return CHUNK_DAMAGED;
 
 	padded = ALIGN(header.size, 4);
@@ -193,8 +203,7 @@ static enum chunk_status read_chunk(struct chunks *chunks, struct chunk *chunk)
 	chunk->stream = header.stream;
 	chunk->size = header.size;
 	chunk->payload = chunks->buffer + chunks->start + sizeof(header);
-	sums = checksum(chunk->payload, ALIGN(header.size, 4));
-	if (sums.sum != header.payload.sum || sums.sum_of_sums != header.payload.sum_of_sums)
+	if (!has_payload(&header, chunk->payload))
 		return CHUNK_DAMAGED;
 
 	consume(chunks, sizeof(header) + padded);
@@ -245,6 +254,75 @@ enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk)
 	    (chunk->type == CHUNK_BUNDLE || chunk->type == CHUNK_PACKED_EVENTS))
 		return unpack(chunks, chunk);
 	return status;
+}
+
+bool chunks__would_wait(const struct chunks *chunks)
+{
+	struct pollfd in = { .fd = chunks->fd, .events = POLLIN };
+
+	return !chunks->bundle.left && chunks->start == chunks->end && !poll(&in, 1, 0);
+}
+
+u64 chunks__offset(const struct chunks *chunks)
+{
+	return chunks->bundle.left ? chunks->bundle_offset : chunks->offset;
+}
+
+static bool read_at(const struct chunks *chunks, u64 offset, void *to, size_t size)
+{
+	return pread(chunks->fd, to, size, (off_t)offset) == (ssize_t)size;
+}
+
+void *chunks__fetch(struct chunks *chunks, struct chunk_place place, u32 type, size_t *size)
+{
+	struct chunk_header header;
+	void *payload;
+
+	if (!read_at(chunks, place.offset, &header, sizeof(header)) || header.type != type ||
+	    header.size % 4 || !is_sound(&header, place.number))
+		return NULL;
+	*size = header.size;
+	payload = resize(NULL, header.size, 1);
+	if (read_at(chunks, place.offset + sizeof(header), payload, header.size) &&
+	    has_payload(&header, payload))
+		return payload;
+	free(payload);
+	return NULL;
+}
+
+/* Only the end chunk lies between the last index chunk and the locator. */
+struct chunk_place chunks__find_index(struct chunks *chunks)
+{
+	u64 position = chunks->offset + chunks->end - chunks->start;
+	struct {
+		struct chunk_header header;
+		struct chunk_place place;
+	} locator;
+	struct stat status;
+
+	/* Standard input may have been opened in the middle of a file. */
+	if (fstat(chunks->fd, &status) || !S_ISREG(status.st_mode) ||
+	    lseek(chunks->fd, 0, SEEK_CUR) != (off_t)position ||
+	    !read_at(chunks, status.st_size - LOCATOR_SIZE, &locator, LOCATOR_SIZE) ||
+	    locator.header.type != CHUNK_LOCATOR || locator.header.size != sizeof(locator.place) ||
+	    !is_sound(&locator.header, locator.place.number + 2) ||
+	    !has_payload(&locator.header, &locator.place))
+		return (struct chunk_place){};
+	return locator.place;
+}
+
+void chunks__skip_to(struct chunks *chunks, struct chunk_place place)
+{
+	if (chunks->bundle.left || place.offset <= chunks->offset || place.offset % 4)
+		return;
+	if (place.offset - chunks->offset <= chunks->end - chunks->start)
+		chunks->start += place.offset - chunks->offset;
+	else if (lseek(chunks->fd, (off_t)place.offset, SEEK_SET) >= 0)
+		chunks->start = chunks->end;
+	else
+		return;
+	chunks->offset = place.offset;
+	chunks->index = place.number;
 }
 
 /* The end chunk of a file with an index has one more after it. */

@@ -3,7 +3,7 @@
 #ifndef TRACE_CHUNKS_H
 #define TRACE_CHUNKS_H
 
-#include "util/base.h"
+#include "trace/format.h"
 
 struct chunks;
 
@@ -45,6 +45,21 @@ void chunks__done(struct chunks *chunks);
 
 /* Undoes any compression. Reports nothing, and always sets @chunk->offset. */
 enum chunk_status chunks__next(struct chunks *chunks, struct chunk *chunk);
+
+/* Whether nothing more has come yet. */
+bool chunks__would_wait(const struct chunks *chunks);
+
+/* Where the next chunk is. In a bundle, that is where the bundle is. */
+u64 chunks__offset(const struct chunks *chunks);
+
+/* The last index chunk. Its offset is 0 if there is none, or if the file cannot seek. */
+struct chunk_place chunks__find_index(struct chunks *chunks);
+
+/* These two are for such a file. The first never goes back, nor leaves a bundle unfinished. */
+void chunks__skip_to(struct chunks *chunks, struct chunk_place place);
+
+/* The payload of a sound chunk of @type, to be freed; or NULL. Reading goes on where it was. */
+void *chunks__fetch(struct chunks *chunks, struct chunk_place place, u32 type, size_t *size);
 
 /* After the end chunk: reports whatever follows it. Another trace is an error. */
 int chunks__expect_no_more(struct chunks *chunks);

@@ -21,6 +21,7 @@ struct thread_details {
 
 	u64 settled;			/* time is counted up to here */
 	struct detail_span wait, away;	/* the latest wait or stall, and the latest switch */
+	u32 wait_cause;
 	bool preempted;
 	u32 next_stall;			/* in trace->stalls */
 	u64 recent[NR_ABSENCES];	/* since thread->now */
@@ -115,6 +116,11 @@ static void count_wait(struct thread *thread, u64 start, u64 duration, u32 cause
 {
 	struct trace *trace = thread->trace;
 
+	thread->details->wait_cause = cause;
+	if (!thread->is_shown)
+		return;
+	if (trace->window.given)
+		duration = min(duration, max(trace->window.end + thread->skew, start) - start);
 	thread->waits++;
 	thread->wait_time += duration;
 	trace->waits++;
@@ -167,7 +173,7 @@ static bool covers(struct detail_span span, u64 time, u64 *until)
 /* Counts the latest wait and the latest switch, and any stalls, as far as @time. */
 static void settle(struct thread *thread, u64 time)
 {
-	const struct trace_visitor *visitor = &thread->trace->visitor;
+	const struct trace_visitor *visitor = thread->visitor;
 	struct thread_details *details = thread->details;
 
 	while (details->settled < time) {
@@ -216,6 +222,28 @@ void details__wait(struct thread *thread, u64 start, u64 duration, u32 cause)
 u64 details__counted_until(const struct thread *thread)
 {
 	return thread->details ? thread->details->settled : 0;
+}
+
+u64 details__quiet_until(struct thread *thread)
+{
+	struct thread_details *details = thread->details;
+	const struct trace *trace = thread->trace;
+
+	if (!details)
+		return ~0ULL;
+	if (details->arguments || details->result || details->forgetting || details->overhead ||
+	    details->settled != thread->now || thread->seen != thread->now ||
+	    details->wait.end > thread->now || details->away.end > thread->now)
+		return 0;
+	make_room(details, thread->capacity);
+	return details->next_stall < trace->nr_stalls ? trace->stalls[details->next_stall].start :
+							~0ULL;
+}
+
+void details__pass_quietly(struct thread *thread)
+{
+	if (thread->details)
+		thread->details->settled = thread->now;
 }
 
 void details__skip(struct thread *thread)
@@ -335,6 +363,33 @@ void details__forget(struct thread *thread)
 		details->frames[i].self_tracer = 0;
 		details->frames[i].forgotten = true;
 	}
+}
+
+/* No sync note has the arguments of the open calls, so they are never shown. */
+void details__cut_start(struct thread *thread, u64 time)
+{
+	struct thread_details *details = thread->details;
+
+	if (!details)
+		return;
+	settle(thread, time);
+	details->settled = time;
+	details->overhead = 0;
+	memset(details->recent, 0, sizeof(details->recent));
+	memset(details->skipped, 0, sizeof(details->skipped));
+	for (u32 i = 0; i <= thread->depth; i++) {
+		free(details->frames[i].arguments);
+		details->frames[i] = (struct call_details){};
+	}
+}
+
+bool details__show_ongoing(struct thread *thread)
+{
+	const struct thread_details *details = thread->details;
+
+	if (details && details->wait.end > thread->now)
+		count_wait(thread, thread->now, details->wait.end - thread->now, details->wait_cause);
+	return details && details->forgetting;
 }
 
 void details__free(struct thread *thread)

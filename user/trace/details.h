@@ -47,10 +47,18 @@ void details__wait(struct thread *thread, u64 start, u64 duration, u32 cause);
 /* Absences up to this time are counted already, and must not go to a call that ends earlier. */
 u64 details__counted_until(const struct thread *thread);
 
+/* Events before this time would find no details to keep. The second is for after such events. */
+u64 details__quiet_until(struct thread *thread);
+void details__pass_quietly(struct thread *thread);
+
 /* Gives it details, without which the trace's stalls are not seen. */
 void details__begin(struct thread *thread);
 void details__forget(struct thread *thread);
 void details__free(struct thread *thread);
+
+/* At the start of a window. The second shows a wait, and returns whether events are left out here. */
+void details__cut_start(struct thread *thread, u64 time);
+bool details__show_ongoing(struct thread *thread);
 
 /* These need thread->details. The first returns whether what has @passed can be self time. */
 bool details__run(struct thread *thread, u64 passed);

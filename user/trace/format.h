@@ -39,6 +39,7 @@ enum chunk_type {
 	CHUNK_ETM_FROZEN_UNIT = 21,
 	CHUNK_INDEX	= 22,
 	CHUNK_LOCATOR	= 23,
+	CHUNK_WINDOW	= 24,
 	CHUNK_SIGNATURE	= 32,
 	CHUNK_SELECTION	= 33,
 	CHUNK_SWITCHES	= 34,
@@ -65,6 +66,7 @@ enum chunk_type {
 #define LOSS_SIZE		16
 #define SWITCH_SIZE		24
 #define RUN_SIZE		28
+#define END_HEAD_SIZE		24	/* of an end chunk, before its losses */
 #define END_UNCOUNTED		BIT(0)
 #define END_OVERWRITTEN		BIT(1)
 

@@ -14,6 +14,20 @@ struct merge_queue {
 	struct steps probes;	/* and switches, as they came, from several CPUs */
 };
 
+void step__drop(struct merge_step step)
+{
+	if (step.kind == STEP_ARGUMENTS || step.kind == STEP_RESULT)
+		free(step.values);
+}
+
+bool merge__is_past(const struct thread *thread)
+{
+	const struct steps *sleds = thread->queue ? &thread->queue->sleds : NULL;
+
+	return thread->is_past || (sleds && sleds->count &&
+				   sleds->all[sleds->count - 1].time > thread->trace->window.until);
+}
+
 void merge__add(struct merge *merge, struct thread *thread, struct merge_step step)
 {
 	struct steps *steps;
@@ -157,6 +171,8 @@ void merge__advance(struct merge *merge, struct trace *trace, u64 time)
 	u32 kept = 0;
 
 	deal_switches(merge, trace, time);
+	if (trace->window.given)
+		window__sort_threads(merge->waiting, merge->nr_waiting);
 	for (u32 i = 0; i < merge->nr_waiting; i++) {
 		struct thread *thread = merge->waiting[i];
 

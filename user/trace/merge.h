@@ -9,6 +9,7 @@
 #include "abi/events.h"
 #include "trace/calls.h"
 #include "trace/details.h"
+#include "trace/window.h"
 
 enum merge_step_kind {
 	STEP_ENTER,
@@ -20,6 +21,7 @@ enum merge_step_kind {
 	STEP_ARGUMENTS,
 	STEP_RESULT,
 	STEP_FORGOTTEN,
+	STEP_RESUME,
 
 	/* These come from outside the thread's stream, in any order. */
 	STEP_PROBE_ENTER,
@@ -41,10 +43,18 @@ struct merge_step {
 	};
 };
 
+/* For a step that is outside the window. */
+void step__drop(struct merge_step step);
+
 /* Inlined where the kind is constant, so a trace with no uprobes never builds a step. */
 static inline __attribute__((__always_inline__))
 void step__apply(struct thread *thread, struct merge_step step)
 {
+	if (unlikely(step.time >= thread->edge) &&
+	    !window__admit(thread, step.time, step.kind != STEP_UNWOUND || step.small)) {
+		step__drop(step);
+		return;
+	}
 	switch (step.kind) {
 	case STEP_ENTER:
 		calls__enter(thread, step.time, step.function, step.small);
@@ -72,6 +82,10 @@ void step__apply(struct thread *thread, struct merge_step step)
 		break;
 	case STEP_FORGOTTEN:
 		calls__forget(thread);
+		break;
+	case STEP_RESUME:
+		calls__keep(thread, step.small);
+		thread->has_lost = step.large;
 		break;
 	case STEP_BLOCKED:
 	case STEP_PREEMPTED:
@@ -110,6 +124,9 @@ struct merge {
 void merge__add(struct merge *merge, struct thread *thread, struct merge_step step);
 
 void merge__add_switch(struct merge *merge, struct context_switch context_switch);
+
+/* Whether @thread has been given a step that is past the window. */
+bool merge__is_past(const struct thread *thread);
 
 /* Applies the steps from before @time. */
 void merge__advance(struct merge *merge, struct trace *trace, u64 time);

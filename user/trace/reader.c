@@ -4,6 +4,7 @@
 #include "trace/annotations.h"
 #include "trace/format.h"
 #include "trace/reader.h"
+#include "trace/seek.h"
 #include "trace/stream.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -17,7 +18,10 @@ struct trace_reader {
 	struct trace *trace;
 	struct map streams;
 	struct merge merge;
-	bool has_info;
+	struct seeker *seeker;
+	struct chunk_tap tap;
+	u64 last_mark;
+	bool has_info, has_events;
 };
 
 /* Each of these returns false if the chunk makes no sense. */
@@ -51,6 +55,7 @@ static bool parse_info(struct trace_reader *reader, const struct chunk *chunk __
 	if (!reader->has_info && info.counts_instructions)
 		reader->trace->unit = TRACE_UNIT_INSTRUCTIONS;
 	trace__set_info(reader->trace, &info);
+	window__place(reader->trace);
 	reader->has_info = true;
 	return true;
 }
@@ -152,11 +157,45 @@ static bool parse_exit(struct trace_reader *reader, const struct chunk *chunk __
 	return true;
 }
 
+static bool parse_window(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
+			 struct fields *fields)
+{
+	u64 start_ns = fields__u64(fields), length_ns = fields__u64(fields);
+
+	if (reader->trace->nr_threads || reader->has_events)
+		return false;
+	trace__narrow(reader->trace, start_ns, length_ns);
+	return true;
+}
+
+/* Only at the first events is it certain where the window lies. */
+static enum seek_verdict judge_events(struct trace_reader *reader, const struct chunk *chunk)
+{
+	if (!reader->has_events && reader->trace->window.given)
+		reader->seeker = seeker__new(reader->chunks, reader->trace);
+	reader->has_events = true;
+	return reader->seeker ? seeker__judge(reader->seeker, chunk) : SEEK_DECODE;
+}
+
 static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
 			 struct fields *fields __maybe_unused)
 {
-	return reader->has_info &&
-	       stream__decode(get_stream(reader, chunk->stream), chunk->payload, chunk->size);
+	enum seek_verdict verdict;
+	bool wants_more;
+
+	if (!reader->has_info || chunk->size % (trace_reader__version(reader) == 1 ? 4 : 2))
+		return false;
+	verdict = judge_events(reader, chunk);
+	if (verdict == SEEK_SKIP)
+		return true;
+	if (reader->tap.take)
+		wants_more = reader->tap.take(reader->tap.context, chunk, verdict == SEEK_RESUME);
+	else
+		wants_more = stream__decode(get_stream(reader, chunk->stream), chunk->payload,
+					    chunk->size, verdict == SEEK_RESUME);
+	if (reader->seeker && !wants_more)
+		seeker__end_stream(reader->seeker, chunk->stream);
+	return true;
 }
 
 static bool parse_probe(struct trace_reader *reader, struct member *member, struct fields fields)
@@ -187,13 +226,19 @@ static bool parse_probes(struct trace_reader *reader, const struct chunk *chunk,
 	if (!reader->has_info || size < PROBE_SIZE || fields->left % size)
 		return false;
 	expect_probes(reader);
-	while (fields->left) {
+	while (fields->left && !reader->tap.take) {
 		if (!parse_probe(reader, member, fields__take(fields, size)))
 			return false;
 	}
 	return true;
 }
 
+static bool has_marked_window(const struct trace_reader *reader)
+{
+	return reader->trace->window.given && reader->last_mark > reader->trace->window.until;
+}
+
+/* Marks past a window must not change the order of calls, since the index passes over most. */
 static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
 		       struct fields *fields)
 {
@@ -202,7 +247,9 @@ static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __
 	reader->trace->nr_marks++;
 	if (reader->has_info) {
 		reader->trace->last_time = max(reader->trace->last_time, time);
-		merge__advance(&reader->merge, reader->trace, time);
+		if (!has_marked_window(reader) || reader->merge.has_probes)
+			merge__advance(&reader->merge, reader->trace, time);
+		reader->last_mark = max(reader->last_mark, time);
 	}
 	if (reader->trace->visitor.mark)
 		reader->trace->visitor.mark(reader->trace->visitor.context);
@@ -295,7 +342,7 @@ static bool parse_frozen(struct trace_reader *reader, const struct chunk *chunk 
 			 struct fields *fields __maybe_unused)
 {
 	if (!reader->trace->hardware)
-		reader->trace->hardware = str_copy("hardware trace is left out: replay and the chrome format show it, from a file");
+		reader->trace->hardware = str_copy("hardware trace is left out: replay and the chrome format show it, from a file and without --time");
 	return true;
 }
 
@@ -316,6 +363,7 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_GONE] = parse_exit,
 		[CHUNK_ETM_UNIT] = parse_hardware,
 		[CHUNK_ETM_FROZEN_UNIT] = parse_frozen,
+		[CHUNK_WINDOW] = parse_window,
 		[CHUNK_SIGNATURE] = parse_annotation,
 		[CHUNK_SELECTION] = parse_annotation,
 		[CHUNK_SWITCHES] = parse_annotation,
@@ -341,9 +389,13 @@ static void read_chunks(struct trace_reader *reader)
 	struct chunk chunk;
 
 	do {
+		if (reader->seeker)
+			seeker__advance(reader->seeker);
 		status = chunks__next(reader->chunks, &chunk);
 		if (status == CHUNK_WHOLE && !parse_chunk(reader, &chunk))
 			status = CHUNK_DAMAGED;
+		if (status == CHUNK_WHOLE && reader->tap.take && chunk.type != CHUNK_EVENTS)
+			reader->tap.take(reader->tap.context, &chunk, false);
 	} while (status == CHUNK_WHOLE && !reader->trace->has_end);
 
 	chunks__done(reader->chunks);
@@ -388,11 +440,22 @@ void trace_reader__set_hooks(struct trace_reader *reader, const struct read_hook
 	chunks__set_hooks(reader->chunks, hooks);
 }
 
+u32 trace_reader__version(const struct trace_reader *reader)
+{
+	return chunks__version(reader->chunks);
+}
+
+bool trace_reader__would_wait(const struct trace_reader *reader)
+{
+	return chunks__would_wait(reader->chunks);
+}
+
 void trace_reader__close(struct trace_reader *reader)
 {
 	map__for_each(&reader->streams, entry)
 		stream__free(entry->pointer);
 	map__clear(&reader->streams);
+	seeker__free(reader->seeker);
 	chunks__close(reader->chunks);
 	free(reader);
 }
@@ -404,26 +467,35 @@ static bool has_every_exit(const struct trace *trace)
 	       trace->end.reason != TRACE_END_ERROR;
 }
 
+static void finish_threads(struct trace *trace)
+{
+	struct thread **threads = zalloc(trace->nr_threads, sizeof(struct thread *));
+
+	for (u32 i = 0; i < trace->nr_threads; i++)
+		threads[i] = trace->threads[i];
+	if (trace->window.given)
+		window__sort_threads(threads, trace->nr_threads);
+	for (u32 i = 0; i < trace->nr_threads; i++) {
+		calls__outlast(threads[i], has_every_exit(trace));
+		calls__finish(threads[i]);
+		if (threads[i]->member)
+			threads[i]->member->calls += threads[i]->calls;
+	}
+	free(threads);
+}
+
 void trace_reader__run(struct trace_reader *reader, struct trace *trace,
 		       const struct trace_visitor *visitor)
 {
 	reader->trace = trace;
 	trace->visitor = *visitor;
 	read_chunks(reader);
-	merge__finish(&reader->merge, trace,
-		      trace->has_end && trace->end.reason != TRACE_END_MAX_SIZE);
+	merge__finish(&reader->merge, trace, has_marked_window(reader) ||
+		      (trace->has_end && trace->end.reason != TRACE_END_MAX_SIZE));
 	/* A switch is told of when it ends, and a snapshot does not wait for that. */
 	trace->switches.stopped |= trace->flight.cause == TRACE_FLIGHT_SIGNAL ||
 				   trace->flight.cause == TRACE_FLIGHT_PROCESS_GONE;
-	for (u32 i = 0; i < trace->nr_threads; i++) {
-		struct thread *thread = trace->threads[i];
-
-		if (has_every_exit(trace))
-			calls__outlast(thread);
-		calls__finish(thread);
-		if (thread->member)
-			thread->member->calls += thread->calls;
-	}
+	finish_threads(trace);
 	/* Also if the trace is cut off before its end can say so. */
 	trace->end.uncounted |= trace->nr_untraced > 0;
 	for (u32 i = 0; i < trace->nr_caveats; i++)
@@ -432,4 +504,10 @@ void trace_reader__run(struct trace_reader *reader, struct trace *trace,
 		log_warn("time went backwards %llu time%s: the calls open then are not timed",
 			 trace->clock_steps, plural(trace->clock_steps));
 	trace_reader__close(reader);
+}
+
+void trace_reader__sift(struct trace_reader *reader, struct trace *trace, struct chunk_tap tap)
+{
+	reader->tap = tap;
+	trace_reader__run(reader, trace, &(struct trace_visitor){});
 }

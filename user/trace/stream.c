@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/format1.h"
+#include "trace/plain.h"
 #include "trace/stream.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -11,17 +12,11 @@ struct stream_decoder {
 	struct thread *thread;
 	struct format1_stream *format1;	/* NULL in a later version */
 	u64 epoch;
-	u64 epoch_time;		/* the same, as trace__time() has it */
 	u64 lost;
 	bool broken;
+	bool resumes;		/* at the next sync note */
 	bool is_cut;		/* its last piece has ended within a record */
 };
-
-static void set_epoch(struct stream_decoder *stream, u64 epoch)
-{
-	stream->epoch = epoch;
-	stream->epoch_time = trace__time(stream->trace, epoch);
-}
 
 struct stream_decoder *stream__new(struct trace *trace, struct merge *merge, u32 version)
 {
@@ -29,7 +24,7 @@ struct stream_decoder *stream__new(struct trace *trace, struct merge *merge, u32
 
 	stream->trace = trace;
 	stream->merge = merge;
-	set_epoch(stream, epoch_of(trace->info.start));
+	stream->epoch = epoch_of(trace->info.start);
 	if (version == 1) {
 		stream->format1 = zalloc(1, sizeof(*stream->format1));
 		format1_stream__init(stream->format1, trace->info.start);
@@ -83,6 +78,8 @@ static void switch_thread(struct stream_decoder *stream, u32 tid, u32 level)
 	if (stream->thread->has_stream)
 		stream->thread = trace__add_thread(stream->trace, member, tid, level);
 	stream->thread->has_stream = true;
+	if (stream->lost)
+		emit(stream, (struct merge_step){ .kind = STEP_RESUME, .small = ~0U, .large = true });
 }
 
 static void add_gap(struct stream_decoder *stream, u64 all_lost, u32 exits)
@@ -90,8 +87,9 @@ static void add_gap(struct stream_decoder *stream, u64 all_lost, u32 exits)
 	u64 lost = all_lost - stream->lost;
 
 	stream->lost = all_lost;
-	stream->trace->lost += lost;
-	if (stream->thread && !stream->broken)
+	if (!stream->thread || stream->broken)
+		stream->trace->lost += lost;
+	else
 		emit(stream,
 		     (struct merge_step){ .kind = STEP_GAP, .large = lost, .small = exits });
 }
@@ -152,16 +150,23 @@ static inline __attribute__((__always_inline__)) bool add_entry(struct stream_de
 	return true;
 }
 
-/* It says nothing new, unless decoding starts here or the ring has gone to another thread. */
+/* It says nothing new, unless decoding starts or resumes here, or the ring has another thread. */
 static void add_sync(struct stream_decoder *stream, const u16 *note)
 {
 	struct sync_note sync = sync_note_at(note);
+	bool is_new = !stream->thread || stream->thread->tid != sync.tid ||
+		      stream->thread->level != sync.level;
 
-	if (stream->thread && stream->thread->tid == sync.tid && stream->thread->level == sync.level)
+	if (!is_new && !stream->resumes)
 		return;
-	if (!stream->thread)
+	if (!stream->thread || stream->resumes)
 		stream->lost = sync.all_lost;
-	switch_thread(stream, sync.tid, sync.level);
+	stream->resumes = false;
+	if (is_new)
+		switch_thread(stream, sync.tid, sync.level);
+	else
+		emit(stream, (struct merge_step){ .kind = STEP_RESUME, .large = stream->lost,
+						  .small = sync.depth - sync.nr_calls });
 	for (u32 i = 0; i < sync.nr_calls && !stream->broken; i++) {
 		struct sync_call open = sync_call_at(note, i);
 
@@ -178,7 +183,7 @@ static void decode_note(struct stream_decoder *stream, const u16 *note)
 		give_up(stream, "a note is too short");
 		return;
 	}
-	set_epoch(stream, epoch_after(note, stream->epoch));
+	stream->epoch = epoch_after(note, stream->epoch);
 	if (type == NOTE_THREAD)
 		switch_thread(stream, thread_note_at(note).tid, thread_note_at(note).level);
 	else if (type == NOTE_SYNC)
@@ -195,12 +200,12 @@ static void decode_note(struct stream_decoder *stream, const u16 *note)
 static void decode_record(struct stream_decoder *stream, const u16 *record)
 {
 	u32 tag = record_tag(record);
-	u64 time = stream->epoch_time + event_ticks(record);
+	u64 time = trace__time(stream->trace, stream->epoch) + event_ticks(record);
 
 	if (tag == EVENT_NOTE)
 		decode_note(stream, record);
 	else if (tag == EVENT_EPOCH)
-		set_epoch(stream, epoch_after(record, stream->epoch));
+		stream->epoch = epoch_after(record, stream->epoch);
 	else if (!stream->thread)
 		give_up(stream, "they name no thread");
 	else if (tag == EVENT_UNWOUND)
@@ -212,31 +217,13 @@ static void decode_record(struct stream_decoder *stream, const u16 *record)
 		add_entry(stream, time, entry_call(record));
 }
 
-/* The usual records: exits and short entries. Returns where the first other one is, or damage. */
-static const u16 *decode_calls(struct stream_decoder *stream, const u16 *next, const u16 *end)
-{
-	u64 epoch = stream->epoch_time;
-
-	while (next < end) {
-		if (*next < EVENT_ENTRY) {
-			emit(stream, (struct merge_step){ .kind = STEP_EXIT, .time = epoch + *next++ });
-			continue;
-		}
-		if (*next >= EVENT_EPOCH || end - next < 2 ||
-		    !add_entry(stream, epoch + event_ticks(next), entry_call(next)))
-			break;
-		next += 2;
-	}
-	return next;
-}
-
 static void decode_records(struct stream_decoder *stream, const u16 *next, const u16 *end)
 {
 	stream__expect_whole(stream);
 	for (; !stream->broken; next += record_size(next)) {
-		if (stream->thread)
-			next = decode_calls(stream, next, end);
-		if (next == end || stream->broken)
+		if (stream->thread && !stream->merge->needed)
+			next = take_plain_calls(stream->thread, &stream->epoch, next, end);
+		if (next == end)
 			return;
 		if (end - next >= NOTE_HEADER_SIZE && record_size(next) > MAX_RECORD_SIZE) {
 			give_up(stream, "a note is too long");
@@ -249,21 +236,27 @@ static void decode_records(struct stream_decoder *stream, const u16 *next, const
 	}
 }
 
-bool stream__decode(struct stream_decoder *stream, const void *payload, size_t size)
+static bool is_past(const struct stream_decoder *stream)
+{
+	return stream->trace->window.given && stream->thread && merge__is_past(stream->thread);
+}
+
+bool stream__decode(struct stream_decoder *stream, const void *payload, size_t size, bool resumes)
 {
 	size_t count = size / sizeof(u32);
 	u16 *records;
 
-	if (size % (stream->format1 ? sizeof(u32) : sizeof(u16)))
+	if (is_past(stream))
 		return false;
-	if (!stream->format1) {
+	stream->resumes = resumes;
+	if (stream->format1) {
+		records = format1_stream__convert(stream->format1, payload, &count);
+		decode_records(stream, records, records + count);
+		free(records);
+	} else {
 		decode_records(stream, payload, (const u16 *)payload + size / sizeof(u16));
-		return true;
 	}
-	records = format1_stream__convert(stream->format1, payload, &count);
-	decode_records(stream, records, records + count);
-	free(records);
-	return true;
+	return !is_past(stream);
 }
 
 void stream__expect_whole(struct stream_decoder *stream)

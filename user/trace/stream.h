@@ -15,9 +15,9 @@ void stream__free(struct stream_decoder *stream);
 /*
  * The target can write over its ring, so events with a good checksum may still
  * make no sense. That is reported, once, and the rest of the stream is ignored.
- * False if no stream has a piece of this @size.
+ * @resumes: earlier pieces were skipped. Returns false once the stream has passed the window.
  */
-bool stream__decode(struct stream_decoder *stream, const void *payload, size_t size);
+bool stream__decode(struct stream_decoder *stream, const void *payload, size_t size, bool resumes);
 
 /* Only a size limit may cut a record short. Call this at any other end. */
 void stream__expect_whole(struct stream_decoder *stream);

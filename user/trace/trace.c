@@ -2,7 +2,10 @@
 #include "abi/codec.h"
 #include "trace/details.h"
 #include "trace/trace.h"
+#include "trace/window.h"
 #include "util/alloc.h"
+
+#define MAX_LOW_IDS	(1U << 18)
 
 struct trace *trace__new(void)
 {
@@ -83,6 +86,7 @@ void trace__free(struct trace *trace)
 	map__clear(&trace->members_by_pid);
 	map__clear(&trace->functions_by_id);
 	trace__set_info(trace, &(struct trace_info){});
+	free(trace->low_ids);
 	free(trace->objects);
 	free(trace->functions);
 	free(trace->threads);
@@ -111,6 +115,11 @@ struct traced_function *trace__add_function(struct trace *trace,
 	function->index = trace->nr_functions;
 	*array_append(trace->functions, trace->nr_functions) = function;
 	map__get(&trace->functions_by_id, record->id)->pointer = function;
+	if (record->id < MAX_LOW_IDS) {
+		while (record->id >= trace->nr_low_ids)
+			array_append(trace->low_ids, trace->nr_low_ids);
+		trace->low_ids[record->id] = function;
+	}
 	return function;
 }
 
@@ -199,6 +208,7 @@ struct thread *trace__add_thread(struct trace *trace, struct member *member, u32
 	thread->index = trace->nr_threads;
 	thread->tid = tid;
 	thread->level = level;
+	window__add_thread(thread);
 	thread->same_id = trace__threads_with_id(trace, tid);
 	map__get(&trace->threads_by_id, tid)->pointer = thread;
 	*array_append(trace->threads, trace->nr_threads) = thread;

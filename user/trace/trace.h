@@ -40,6 +40,10 @@ struct traced_function {
 	int line;
 	struct traced_parameter *parameters;	/* the result, then the arguments */
 	u32 nr_parameters;		/* 0 unless values are recorded */
+
+	/* Private to calls.c: the entry of thread->open_counts that was used last. */
+	const struct thread *counted_in;
+	u32 *nr_open;
 };
 
 struct thread_table {
@@ -52,12 +56,14 @@ enum call_outcome {
 	CALL_UNWOUND,		/* left by a jump, at thread->now or before */
 	CALL_END_LOST,		/* in a gap, as a lost uprobe hit, or as the clock went back */
 	CALL_ENTRY_ONLY,
+	CALL_CLIPPED,		/* by an edge of the window */
 	NR_CALL_OUTCOMES
 };
 
 /*
  * A frame of a thread's stack. The caller is the element before it; that of an
- * outermost call is a root with no function.
+ * outermost call is a root with no function. Past 80 bytes, GCC clears it with a
+ * string instruction, which makes every view a fifth slower.
  */
 struct call {
 	struct traced_function *function;
@@ -70,10 +76,13 @@ struct call {
 	bool tail;		/* its caller jumped to it */
 	bool recursive;		/* an outer call of the same function covers its time */
 	bool self_partial;	/* @self is a lower bound */
+	bool is_plain;		/* it has ended, and is known to have no details */
+	bool began_earlier : 1;	/* than the window. Only @start tells of the time outside that. */
+	bool ends_later : 1;
 
-	/* Private to calls.c. */
+	/* Private to user/trace/. */
+	bool probe : 1;
 	bool blind;		/* a lost call may be open above it, so @self cannot grow */
-	bool probe;
 	u8 source_flags;	/* of the piece of the function that it has entered */
 	u32 owed_exits;		/* of sled calls above it that a uprobe's return has closed */
 	u32 *nr_open;		/* calls of this function in this thread */
@@ -95,6 +104,12 @@ struct member {
 	u64 last_mark;		/* for such a one: how many marks can come before its events */
 	struct thread_table threads;
 	struct map guests;	/* those that share its memory, by their own PID */
+};
+
+struct held_gap {
+	u64 after;		/* the time of the event before it */
+	u64 lost;
+	bool exists;
 };
 
 /* A thread, or at @level 1 and up, its signal handlers that interrupted a hook. */
@@ -122,6 +137,15 @@ struct thread {
 	bool has_stream;
 	bool has_all_events;	/* and so @alive_at is final */
 	bool blind;		/* and so is every call that it makes from now on */
+
+	/* For trace/window.h. */
+	const struct trace_visitor *visitor;
+	u64 edge;		/* steps from this time on need window__admit() */
+	struct held_gap held_gap;
+	bool is_shown;		/* it has reached the window, or there is none */
+	bool is_past;		/* all further steps are ignored */
+	bool lasted;		/* its open calls did, until the window's end */
+	bool has_lost;		/* its stream has, at any time so far */
 };
 
 /* Why a thread was not running its own code. */
@@ -164,6 +188,15 @@ struct flight_record {
 	u64 forgotten;		/* calls */
 };
 
+/* All zeros, unless only a part of the trace is shown. Both its ends belong to it. */
+struct time_window {
+	bool given;
+	bool is_empty;		/* it lies outside the one that the file was cut to */
+	u64 start_ns, length_ns;
+	u64 from, end;		/* the same as times */
+	u64 until;		/* the last time at which an event is inside; see window__place() */
+};
+
 struct trace {
 	struct trace_info info;
 	enum trace_unit unit;
@@ -185,6 +218,7 @@ struct trace {
 	struct trace_end end;	/* without its losses */
 	struct switch_record switches;
 	struct flight_record flight;
+	struct time_window window;
 	char *hardware;		/* a remark on its hardware trace, or NULL if it has none */
 	char **selection;	/* the options that chose which calls to record */
 	u32 nr_selection;
@@ -199,6 +233,8 @@ struct trace {
 	/* Private to user/trace/. */
 	struct trace_visitor visitor;
 	struct map functions_by_id, members_by_pid, threads_by_id;
+	struct traced_function **low_ids;	/* most of @functions_by_id again, by ID */
+	u32 nr_low_ids;
 	struct thread_table memberless;
 	u64 nr_marks;
 	struct trace_stall *stalls;	/* with times for readings */
@@ -217,8 +253,11 @@ struct traced_function *trace__add_function(struct trace *trace,
 
 static inline struct traced_function *trace__function(const struct trace *trace, u32 id)
 {
-	const struct map_entry *entry = map__find(&trace->functions_by_id, id);
+	const struct map_entry *entry;
 
+	if (likely(id < trace->nr_low_ids))
+		return trace->low_ids[id];
+	entry = map__find(&trace->functions_by_id, id);
 	return entry ? entry->pointer : NULL;
 }
 

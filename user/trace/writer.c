@@ -3,6 +3,7 @@
  * A chunk's payload is built in a buffer, and then goes to the container. Only a chunk of an
  * array stays open between calls.
  */
+#include "abi/codec.h"
 #include "trace/container.h"
 #include "trace/outfile.h"
 #include "trace/writer.h"
@@ -193,6 +194,15 @@ struct trace_writer *trace_writer__gauge(void)
 	return writer;
 }
 
+int trace_writer__verbatim(struct trace_writer *writer, u32 type, u32 stream, const void *payload,
+			   size_t size)
+{
+	open_chunk(writer, type);
+	writer->open_stream = stream;
+	put(writer, payload, size);
+	return close_chunk(writer);
+}
+
 int trace_writer__copy(struct trace_writer *writer, struct trace_writer *draft)
 {
 	struct chunk_header header;
@@ -201,9 +211,8 @@ int trace_writer__copy(struct trace_writer *writer, struct trace_writer *draft)
 	seal_chunk(draft);
 	for (size_t at = 0; at < draft->used && !err; at += sizeof(header) + header.size) {
 		memcpy(&header, draft->buffer + at, sizeof(header));
-		open_chunk(writer, header.type);
-		put(writer, draft->buffer + at + sizeof(header), header.size);
-		err = close_chunk(writer);
+		err = trace_writer__verbatim(writer, header.type, header.stream,
+					     draft->buffer + at + sizeof(header), header.size);
 	}
 	return err;
 }
@@ -396,6 +405,22 @@ int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head,
 	return close_chunk(writer);
 }
 
+static void put_events(struct trace_writer *writer, u32 stream, const u16 *records, size_t size)
+{
+	struct reading_span span = {};
+	struct sync_note sync;
+
+	if (!is_note(records, NOTE_SYNC) || !record_makes_sense(records, records + size / sizeof(u16))) {
+		container__events(writer->container, stream, records, size, NULL);
+		return;
+	}
+	sync = sync_note_at(records);
+	span.until = sync.time;
+	if (sync.nr_calls < sync.depth)
+		span.from = sync.nr_calls ? sync_call_at(records, 0).time ?: 1 : 1;
+	container__events(writer->container, stream, records, size, &span);
+}
+
 int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size)
 {
 	seal_chunk(writer);
@@ -415,7 +440,7 @@ int trace_writer__events(struct trace_writer *writer, u32 stream, const void *wo
 			piece = fits;
 			writer->err = -EFBIG;
 		}
-		container__events(writer->container, stream, words, piece, NULL);
+		put_events(writer, stream, words, piece);
 		words = (const u8 *)words + piece;
 		size -= piece;
 	}
@@ -440,6 +465,15 @@ static int open_array(struct trace_writer *writer, enum chunk_type type, u32 str
 		put_u32(writer, element_size);
 	}
 	return writer->err;
+}
+
+int trace_writer__element(struct trace_writer *writer, u32 type, u32 process, const void *element,
+			  u32 size)
+{
+	if (open_array(writer, type, process, size))
+		return writer->err;
+	put(writer, element, size);
+	return file_error(writer);
 }
 
 int trace_writer__probe_of(struct trace_writer *writer, u32 process,
@@ -518,6 +552,14 @@ int trace_writer__alive(struct trace_writer *writer, u64 time, u32 process, cons
 	put_u32(writer, process);
 	put_u32(writer, count);
 	put(writer, tids, count * sizeof(*tids));
+	return close_chunk(writer);
+}
+
+int trace_writer__window(struct trace_writer *writer, u64 start_ns, u64 length_ns)
+{
+	open_chunk(writer, CHUNK_WINDOW);
+	put_u64(writer, start_ns);
+	put_u64(writer, length_ns);
 	return close_chunk(writer);
 }
 

@@ -72,6 +72,17 @@ int trace_writer__chunk(struct trace_writer *writer, u32 type, const void *head,
  */
 int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size);
 
+/* Any chunk but events, from another trace. Its type is not 0. */
+int trace_writer__verbatim(struct trace_writer *writer, u32 type, u32 stream, const void *payload,
+			   size_t size);
+
+/* An element of a timed chunk, which starts with a struct timed_element. @process may be 0. */
+int trace_writer__element(struct trace_writer *writer, u32 type, u32 process, const void *element,
+			  u32 size);
+
+/* Before any events: only this part of the trace is whole, and is to be shown. */
+int trace_writer__window(struct trace_writer *writer, u64 start_ns, u64 length_ns);
+
 /* One uprobe hit. Hits from different CPUs may come in any order between two marks. */
 int trace_writer__probe(struct trace_writer *writer, const struct trace_probe *probe);
 int trace_writer__probe_of(struct trace_writer *writer, u32 process,

@@ -182,6 +182,19 @@ const void *spool__next(struct spool *spool, u32 index)
 	return NULL;
 }
 
+void spool__empty(struct spool *spool, u32 index)
+{
+	struct spool_queue *lane;
+
+	if (index >= spool->nr_lanes)
+		return;
+	lane = &spool->lanes[index];
+	spool->in_memory -= lane->count * spool->record_size;
+	free(lane->records);
+	free(lane->window);
+	*lane = (struct spool_queue){};
+}
+
 int spool__read(struct spool *spool, u32 index, void (*visit)(void *context, const void *record),
 		void *context)
 {

@@ -21,6 +21,9 @@ int spool__error(const struct spool *spool);
 /* The next record of @lane, which lasts until the next call, or NULL. Add no more after this. */
 const void *spool__next(struct spool *spool, u32 lane);
 
+/* Forgets the records of @lane. */
+void spool__empty(struct spool *spool, u32 lane);
+
 /* Calls @visit with each record of @lane, in order. */
 int spool__read(struct spool *spool, u32 lane, void (*visit)(void *context, const void *record),
 		void *context);

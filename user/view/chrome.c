@@ -117,6 +117,10 @@ static void print_leave(void *context, const struct thread *thread, const struct
 	start_span_event(timeline, thread, "E", function__name(call->function), thread->seen);
 	if (call->outcome != CALL_RETURNED)
 		json__string(in_args(json), "end", outcome_key(call->outcome));
+	if (call->began_earlier)
+		json__bool(in_args(json), "began earlier", true);
+	if (call->ends_later)
+		json__bool(in_args(json), "ends later", true);
 	if (details->result && function__has_result(call->function))
 		print_json_result(in_args(json), "return", details->result);
 	if (thread->trace->switches.recorded)
@@ -244,8 +248,11 @@ static void print_process_names(struct json *json, const struct trace *trace)
 
 static void print_names(struct json *json, const struct trace *trace)
 {
-	for (u32 i = 0; i < trace->nr_threads; i++) {
-		const struct thread *thread = trace->threads[i];
+	u32 count;
+	struct thread **threads = trace__sorted_threads(trace, &count);
+
+	for (u32 i = 0; i < count; i++) {
+		const struct thread *thread = threads[i];
 		char *title = thread__title(thread);
 
 		start_event(json, thread, "M", "thread_name", 0, 0);
@@ -254,6 +261,7 @@ static void print_names(struct json *json, const struct trace *trace)
 		end_event(json);
 		free(title);
 	}
+	free(threads);
 	print_process_names(json, trace);
 }
 

@@ -113,6 +113,7 @@ static void print_call(void *context, const struct thread *thread, const struct 
 		print_duration(json, thread, call);
 	else
 		print_unknown_duration(json, thread, call);
+	print_json_edges(json, call);
 	if (call->tail)
 		json__bool(json, "tail_call", true);
 	if (details->arguments)

@@ -20,13 +20,13 @@ struct sum {
 struct line_queue {
 	struct sum *sums;
 	u32 nr_sums, capacity;
-	u32 shown;		/* the depth up to which entries are spooled */
+	u32 shown;		/* the depth up to which entries are passed on */
 	u64 entries;
 };
 
 struct lines {
 	const struct view_options *options;
-	struct spool *spool;
+	struct line_sink sink;
 	struct line_queue *lanes;
 	u32 nr_lanes;
 };
@@ -52,7 +52,7 @@ static bool is_long(const struct lines *lines, const struct thread *thread, u64 
 
 static void add(struct lines *lines, const struct thread *thread, struct line line)
 {
-	spool__add(lines->spool, thread->index, &line);
+	lines->sink.add(lines->sink.context, thread, &line);
 }
 
 static void add_figure(struct lines *lines, const struct thread *thread, enum line_kind kind,
@@ -114,7 +114,7 @@ static void add_sums(struct lines *lines, const struct thread *thread, u32 first
 	}
 }
 
-/* Spools all that has been held back, up to the present. */
+/* Passes on all that has been held back, up to the present. */
 static void catch_up(struct lines *lines, const struct thread *thread)
 {
 	struct line_queue *lane = lane_of(lines, thread);
@@ -124,6 +124,7 @@ static void catch_up(struct lines *lines, const struct thread *thread)
 		const struct values *arguments = call__details(thread, call)->arguments;
 		struct line line = {
 			.kind = LINE_ENTER, .function = piece_of(call, arguments), .tail = call->tail,
+			.began_earlier = call->began_earlier,
 		};
 
 		add_sums(lines, thread, call[-1].cookie, call->cookie);
@@ -170,8 +171,10 @@ static void leave(void *context, const struct thread *thread, const struct call 
 		.value = call->outcome == CALL_UNWOUND ? thread->now - call->start : call->duration,
 		.lacks_switches = call__lacks_switches(thread, call),
 		.too_slow = call__is_too_slow(thread, call),
+		.began_earlier = call->began_earlier, .ends_later = call->ends_later,
 	};
-	bool may_be_long = call->outcome == CALL_OPEN || call->outcome == CALL_END_LOST;
+	bool may_be_long = call->outcome == CALL_OPEN || call->outcome == CALL_END_LOST ||
+			   call->outcome == CALL_CLIPPED;
 
 	if (!is_wanted(lines, thread))
 		return;
@@ -218,6 +221,13 @@ static void forgotten(void *lines, const struct thread *thread)
 	remark(lines, thread, (struct line){ .kind = LINE_FORGOTTEN });
 }
 
+static void pass_mark(void *context)
+{
+	const struct lines *lines = context;
+
+	lines->sink.mark(lines->sink.context);
+}
+
 /* The hooks' events around it are all that is known of its duration. */
 static bool could_be_long(const struct lines *lines, const struct thread *thread,
 			const struct untimed_call *call)
@@ -262,16 +272,16 @@ static void end_hardware(void *lines, const struct thread *thread, u64 from __ma
 }
 
 struct lines *lines__read(struct trace_reader *reader, struct trace *trace,
-			  const struct view_options *options, struct spool *spool)
+			  const struct view_options *options, struct line_sink sink)
 {
 	struct lines *lines = zalloc(1, sizeof(*lines));
 	struct trace_visitor visitor = {
 		.enter = enter, .leave = leave, .gap = gap, .wait = wait, .forgotten = forgotten,
-		.context = lines,
+		.mark = pass_mark, .context = lines,
 	};
 
 	lines->options = options;
-	lines->spool = spool;
+	lines->sink = sink;
 	weave__run(reader, trace, options, &visitor,
 		   &(struct weave_visitor){ enter_untimed, leave_untimed, begin_hardware, end_hardware });
 	for (u32 i = 0; i < trace->nr_threads; i++)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The lines of replay on their way through the spool, and the choice of which there are. */
+/* The lines of replay, and the choice of which there are. */
 #ifndef VIEW_LINES_H
 #define VIEW_LINES_H
 
-#include "util/spool.h"
 #include "view/view.h"
 
 enum line_kind {
@@ -42,9 +41,15 @@ struct line {
 
 struct lines;
 
-/* Runs @reader, and puts each thread's lines in the lane of @spool that has its index. */
+struct line_sink {
+	void (*add)(void *context, const struct thread *thread, const struct line *line);
+	void (*mark)(void *context);
+	void *context;
+};
+
+/* Runs @reader, and gives each thread's lines to @sink. */
 struct lines *lines__read(struct trace_reader *reader, struct trace *trace,
-			  const struct view_options *options, struct spool *spool);
+			  const struct view_options *options, struct line_sink sink);
 void lines__free(struct lines *lines);
 
 /* How many LINE_ENTERs @thread has. */

@@ -90,7 +90,7 @@ static void extend_shared_labels(const struct trace *trace, struct traced_functi
 	}
 }
 
-void trace__label_functions(struct trace *trace)
+static void label_functions(struct trace *trace, bool all)
 {
 	struct traced_function **called = zalloc(trace->nr_functions,
 						 sizeof(struct traced_function *));
@@ -99,7 +99,7 @@ void trace__label_functions(struct trace *trace)
 	for (u32 i = 0; i < trace->nr_functions; i++) {
 		struct traced_function *function = trace->functions[i];
 
-		if (function->called) {
+		if (function->called || (all && function->principal == function)) {
 			free(function->label);
 			function->label = str_copy(function__name(function));
 			called[count++] = function;
@@ -108,6 +108,16 @@ void trace__label_functions(struct trace *trace)
 	extend_shared_labels(trace, called, count, with_parameters);
 	extend_shared_labels(trace, called, count, with_place);
 	free(called);
+}
+
+void trace__label_functions(struct trace *trace)
+{
+	label_functions(trace, false);
+}
+
+void trace__label_all_functions(struct trace *trace)
+{
+	label_functions(trace, true);
 }
 
 /* The last component of the command's first word, which a server may have made "nginx:". */

@@ -20,6 +20,9 @@ bool function__matches(struct traced_function *function, const char *glob);
  */
 void trace__label_functions(struct trace *trace);
 
+/* The same while the trace is being read, when any function may yet be called. */
+void trace__label_all_functions(struct trace *trace);
+
 /* The last component of its path. */
 const char *object_name(const struct trace_object *object);
 

@@ -64,6 +64,7 @@ static const struct {
 	[CALL_UNWOUND] = { "unwound", "left by a jump" },
 	[CALL_END_LOST] = { "end_lost", "end lost" },
 	[CALL_ENTRY_ONLY] = { "entry_only", "entry only" },
+	[CALL_CLIPPED] = { "clipped", "partly outside the window" },
 };
 
 const char *outcome_key(enum call_outcome outcome)

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The call tree of each thread. Threads are interleaved in the file and their
- * names may come last, so the lines are spooled by thread and printed afterwards.
- */
+/* The call tree of one thread. replay-order.c decides when each is printed. */
 #include "abi/events.h"
 #include "util/alloc.h"
-#include "util/log.h"
 #include "util/text.h"
 #include "view/coarse.h"
-#include "view/lines.h"
 #include "view/names.h"
 #include "view/print.h"
-#include "view/summary.h"
+#include "view/replay.h"
 #include "view/values.h"
 
 /* Deeper lines give their depth as a number, or the output would grow with its square. */
@@ -30,9 +25,7 @@ struct replay {
 	const struct colours *colours;
 	struct item next;
 	bool has_estimates;
-
-	/* Of the thread being printed. */
-	bool lost_switches;
+	const struct thread *thread;
 	struct item *entries;	/* of the open calls */
 	u32 nr_entries, capacity;
 	u32 depth;		/* how many are printed; one more may yet prove to be a leaf */
@@ -68,7 +61,7 @@ static void print_times(const struct replay *replay, const struct item *end)
 		   returned ? "" : end->line.outcome == CALL_UNWOUND ? "<" : ">",
 		   end->line.estimate || coarse);
 	if (trace->switches.recorded) {
-		lacking = end->line.lacks_switches || replay->lost_switches;
+		lacking = end->line.lacks_switches || thread__lost_switches(replay->thread);
 		waiting = end->blocked + end->preempted;
 		absent = waiting + (trace__is_corrected(trace) ? 0 : end->tracer);
 		print_cell(trace, end->line.value - min(end->line.value, absent),
@@ -121,6 +114,10 @@ static void end_line(const struct replay *replay, const struct item *end)
 		       end->line.value, plural(end->line.value),
 		       end->line.began_earlier ? ", began earlier" : "",
 		       end->line.ends_later && end->line.outcome != CALL_OPEN ? ", ended later" : "");
+	else if (end->line.began_earlier || end->line.ends_later)
+		printf(" /* %s%s%s */", end->line.began_earlier ? "began earlier" : "",
+		       end->line.began_earlier && end->line.ends_later ? ", " : "",
+		       end->line.ends_later ? "ends later" : "");
 	if (end->blocked && end->preempted)
 		printf(" /* blocked %s, preempted %s */", format_ticks(trace, end->blocked).text,
 		       format_ticks(trace, end->preempted).text);
@@ -148,6 +145,9 @@ static void release_held(struct replay *replay)
 		print_callee(replay, &replay->entries[replay->depth], false);
 		fputs(" {", stdout);
 		print_tail(&replay->entries[replay->depth]);
+		if (replay->entries[replay->depth].line.began_earlier &&
+		    !replay->entries[replay->depth].line.untimed)
+			fputs(" /* began earlier */", stdout);
 		putchar('\n');
 	}
 }
@@ -174,7 +174,7 @@ static void print_leave(struct replay *replay, const struct item *end)
 		text_print(stdout, function->principal->label);
 		fputs(" */", stdout);
 	}
-	if (end->line.outcome != CALL_RETURNED)
+	if (end->line.outcome != CALL_RETURNED && end->line.outcome != CALL_CLIPPED)
 		printf(" %s/* %s */%s", replay->colours->alert, outcome_words(end->line.outcome),
 		       replay->colours->reset);
 	end_line(replay, end);
@@ -283,7 +283,7 @@ static void print_item(struct replay *replay, const struct item *item)
 		print_remark(replay, &item->line);
 }
 
-static void take_line(void *context, const void *record)
+void replay__take(void *context, const void *record)
 {
 	const struct line *line = record;
 	struct replay *replay = context;
@@ -307,62 +307,30 @@ static void take_line(void *context, const void *record)
 	}
 }
 
-static void start_thread(struct replay *replay, const struct thread *thread, u64 to_skip)
+struct replay *replay__new(const struct thread *thread, u64 to_skip)
 {
-	print_thread_heading(thread);
+	struct replay *replay = zalloc(1, sizeof(*replay));
+
+	replay->trace = thread->trace;
+	replay->thread = thread;
+	replay->colours = stdout_colours();
+	replay->to_skip = to_skip;
+	replay->skipping = to_skip;
+	return replay;
+}
+
+bool replay__free(struct replay *replay)
+{
+	bool has_estimates = replay->has_estimates;
+
+	free(replay->entries);
+	free(replay);
+	return has_estimates;
+}
+
+void replay__print_titles(const struct replay *replay)
+{
 	if (replay->trace->switches.recorded)
 		printf("%s%*s %*s %*s |%s\n", replay->colours->heading, DURATION_WIDTH, "elapsed",
 		       DURATION_WIDTH, "running", DURATION_WIDTH, "waiting", replay->colours->reset);
-	replay->lost_switches = thread__lost_switches(thread);
-	replay->nr_open = 0;
-	replay->to_skip = to_skip;
-	replay->skipped = 0;
-	replay->skipping = to_skip;
-}
-
-static int print_threads(struct replay *replay, const struct view_options *options,
-			 struct spool *spool, const struct lines *lines)
-{
-	u32 count, shown = 0;
-	struct thread **threads = trace__sorted_threads(replay->trace, &count);
-	int err = spool__error(spool);
-
-	for (u32 i = 0; i < count && !err; i++) {
-		u64 calls = lines__nr_entries(lines, threads[i]);
-
-		if (options->tid && threads[i]->tid != options->tid)
-			continue;
-		start_thread(replay, threads[i], options->last ? calls - min(calls, options->last) : 0);
-		err = spool__read(spool, threads[i]->index, take_line, replay);
-		putchar('\n');
-		shown++;
-	}
-	free(threads);
-	if (!err && options->tid && !shown)
-		return log_error(ENOENT, "thread %u made no call in the trace\n"
-				 "'sledtrace info' lists the threads", options->tid);
-	return err;
-}
-
-int view_replay(struct trace_reader *reader, struct trace *trace,
-		const struct view_options *options)
-{
-	struct replay replay = { .trace = trace, .colours = stdout_colours() };
-	struct spool *spool = spool__new(sizeof(struct line));
-	struct lines *lines = lines__read(reader, trace, options, spool);
-	int err;
-
-	trace__label_functions(trace);
-	err = print_threads(&replay, options, spool, lines);
-	if (!err && options->min_duration)
-		printf("# calls under %s are not shown, unless they add up to that\n",
-		       format_in_words(trace->unit, options->min_duration).text);
-	if (!err && replay.has_estimates)
-		puts("# " ESTIMATE_LEGEND);
-	if (!err)
-		summary_print(trace);
-	free(replay.entries);
-	lines__free(lines);
-	spool__free(spool);
-	return err;
 }

@@ -32,16 +32,34 @@ static inline void add_call(struct report_row *row, const struct thread *thread,
 		add_switches(row, thread, call, covered);
 }
 
-/* The plain report's inner loop: a function's index is its row. */
-static void count_call(void *context, const struct thread *thread, const struct call *call)
+/* In the plain report, a function's index is its row. */
+static __attribute__((__noinline__))
+void count_any_call(struct report_rows *rows, const struct thread *thread, const struct call *call)
 {
-	struct report_rows *rows = context;
 	u32 index = call->function->index;
 
 	while (unlikely(index >= rows->count))
 		array_append(rows->all, rows->count);
 	rows->all[index].function = call->function;
 	add_call(&rows->all[index], thread, call, call->recursive, duration_of(rows, call));
+}
+
+/* The inner loop. With all that is known here, the compiler drops most of stats__add(). */
+static void count_call(void *context, const struct thread *thread, const struct call *call)
+{
+	struct report_rows *rows = context;
+	u32 index = call->function->index;
+
+	if (likely(call->is_plain && call->outcome == CALL_RETURNED && index < rows->count &&
+		   rows->all[index].stats.outcomes[CALL_RETURNED])) {
+		struct report_row *row = &rows->all[index];
+		u64 duration = duration_of(rows, call);
+
+		stats__add(&row->stats, thread, call, call->recursive, duration);
+		percentiles__add(&row->durations, duration);
+	} else {
+		count_any_call(rows, thread, call);
+	}
 }
 
 /* Sets the cookie to a number for the function and its caller, if those are asked for. */

@@ -28,8 +28,9 @@ struct shown_time {
  * @covered: an outer call in the same set includes this one's time. @duration is the call's, as
  * measured or corrected.
  */
-static inline void stats__add(struct stats *stats, const struct thread *thread,
-			      const struct call *call, bool covered, u64 duration)
+static inline __attribute__((__always_inline__))
+void stats__add(struct stats *stats, const struct thread *thread, const struct call *call,
+		bool covered, u64 duration)
 {
 	if (likely(call->outcome == CALL_RETURNED)) {
 		stats->min = stats->outcomes[CALL_RETURNED] ? min(stats->min, duration) : duration;
@@ -40,7 +41,7 @@ static inline void stats__add(struct stats *stats, const struct thread *thread,
 			stats->max_open = max(stats->max_open, duration);
 	}
 	stats->max_correction = max(stats->max_correction, call->duration - duration);
-	if (unlikely(thread->waits)) {
+	if (unlikely(!call->is_plain) && thread->waits) {
 		stats->tracer += covered ? 0 : call__details(thread, call)->tracer;
 		stats->self_tracer += call__details(thread, call)->self_tracer;
 	}

@@ -188,6 +188,13 @@ void summary_remarks(const struct trace *trace,
 		       folded = count_caveats(trace, CAVEAT_FOLDED);
 	char *part, *text;
 
+	if (trace->window.given) {
+		text = str_format("only the %s from %s on; calls that cross an edge count with their part inside",
+				  format_in_words(trace->unit, trace->window.length_ns).text,
+				  format_in_words(trace->unit, trace->window.start_ns).text);
+		print(context, "window", text);
+		free(text);
+	}
 	if (trace->nr_selection) {
 		part = describe_selection(trace);
 		text = str_format("recorded with%s; other calls count as their callers' self time", part);
@@ -283,6 +290,12 @@ static void print_json_flight(struct json *json, const struct trace *trace)
 
 static void print_json_remarks(struct json *json, const struct trace *trace)
 {
+	if (trace->window.given) {
+		json__object(json, "window", JSON_SPACED);
+		json__u64(json, "start_ns", trace->window.start_ns);
+		json__u64(json, "length_ns", trace->window.length_ns);
+		json__end(json);
+	}
 	if (trace->nr_selection)
 		json__strings(json, "selection", trace->selection, trace->nr_selection);
 	if (count_caveats(trace, CAVEAT_LEFT_OUT))
@@ -318,6 +331,14 @@ void summary_print_json(struct json *json, const struct trace *trace)
 	json__string(json, "end", find_ending(trace).key);
 	json__u64(json, "end_status", trace->end.status);
 	print_json_remarks(json, trace);
+}
+
+void print_json_edges(struct json *json, const struct call *call)
+{
+	if (call->began_earlier)
+		json__bool(json, "began_earlier", true);
+	if (call->ends_later)
+		json__bool(json, "ends_later", true);
 }
 
 void print_thread_summary(const struct thread *thread)

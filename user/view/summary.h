@@ -35,6 +35,9 @@ void summary_print(const struct trace *trace);
 /* The same as members of a JSON object. */
 void summary_print_json(struct json *json, const struct trace *trace);
 
+/* Members that say which edges of the window @call crosses. */
+void print_json_edges(struct json *json, const struct call *call);
+
 /* One thread's title and counts on standard output: bare, or as a heading line. */
 void print_thread_summary(const struct thread *thread);
 void print_thread_heading(const struct thread *thread);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "trace/window.h"
 #include "util/console.h"
 #include "util/now.h"
 #include "view/interrupt.h"
@@ -11,22 +12,33 @@
 #define PROGRESS_MIN_SIZE	(4U << 20)
 #define PROGRESS_PERIOD_NS	(200 * NSEC_PER_MSEC)
 
-/* A pipe has no size, and the recorder that feeds it has a line of its own on the terminal. */
-static void show_progress(void *context, u64 offset, u64 size)
-{
-	u64 *shown_at = context;
+static struct {
+	u64 shown_at;
+	bool has_ended;
+} progress;
 
-	if (size < PROGRESS_MIN_SIZE || (*shown_at && now_ns() - *shown_at < PROGRESS_PERIOD_NS))
+/* A pipe has no size, and the recorder that feeds it has a line of its own on the terminal. */
+static void show_progress(void *context __maybe_unused, u64 offset, u64 size)
+{
+	if (size < PROGRESS_MIN_SIZE || progress.has_ended ||
+	    (progress.shown_at && now_ns() - progress.shown_at < PROGRESS_PERIOD_NS))
 		return;
-	*shown_at = now_ns();
+	progress.shown_at = now_ns();
 	fprintf(stderr, "sledtrace: read %llu%%\033[K\r", 100 * min(offset, size) / size);
 }
 
-static void end_reading(void *shown_at)
+void view__end_progress(void)
+{
+	if (progress.shown_at)
+		fputs("\033[K", stderr);
+	progress.shown_at = 0;
+	progress.has_ended = true;
+}
+
+static void end_reading(void *context __maybe_unused)
 {
 	interrupt__restore();
-	if (*(u64 *)shown_at)
-		fputs("\033[K", stderr);
+	view__end_progress();
 }
 
 static bool wants_progress(view_fn *view, const struct view_options *options)
@@ -42,20 +54,22 @@ static bool wants_progress(view_fn *view, const struct view_options *options)
 
 int view__show(view_fn *view, const char *path, const struct view_options *options)
 {
-	u64 shown_at = 0;
-	struct read_hooks hooks = { .done = end_reading, .context = &shown_at };
+	struct read_hooks hooks = { .done = end_reading };
 	struct trace_reader *reader;
 	struct trace *trace;
 	int err = trace_reader__open(path, &reader);
 
 	if (err)
 		return err;
+	progress.has_ended = false;
 	if (wants_progress(view, options))
 		hooks.before_read = show_progress;
 	trace_reader__set_hooks(reader, &hooks);
 	trace = trace__new();
 	trace->raw = options->raw;
-	err = view(reader, trace, options);
+	if (options->window_length)
+		trace__narrow(trace, options->window_start, options->window_length);
+	err = view(reader, trace, options) ?: trace__check_window(trace);
 	if (!err && (trace->damaged || trace->has_sequel))
 		err = -EBADMSG;
 	trace__free(trace);

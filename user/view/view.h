@@ -30,6 +30,8 @@ struct view_options {
 	bool per_thread;		/* report */
 	const char *callers_of;		/* report: a glob, or NULL */
 	const char *histogram_of;	/* report: likewise */
+	u32 slowest;			/* slowest: how many calls */
+	const char *function;		/* slowest: a glob, or NULL */
 	bool source_lines;		/* report */
 	const char *sysroot;		/* where to look for those, and for code; or NULL */
 	const char *hardware;		/* replay, chrome: the input, if it is of record --etm */
@@ -39,13 +41,14 @@ struct view_options {
 	u32 tid;			/* replay: the one thread to show, or 0 */
 	const char *object;		/* gmon, jsonl: a file name or path, or NULL */
 	const char *output;		/* the exports: a path, or "-" */
+	u64 window_start, window_length;	/* in the trace's unit; the length is 0 for none */
 	void *context;			/* for a view that is not of this folder */
 };
 
 typedef int view_fn(struct trace_reader *reader, struct trace *trace,
 		    const struct view_options *options);
 
-view_fn view_replay, view_report, view_comparison, view_info;
+view_fn view_replay, view_report, view_slowest, view_comparison, view_info;
 view_fn view_gmon, view_chrome, view_jsonl, view_folded, view_flamegraph;
 
 /*
@@ -53,5 +56,8 @@ view_fn view_gmon, view_chrome, view_jsonl, view_folded, view_flamegraph;
  * it is sound, and is an error all the same.
  */
 int view__show(view_fn *view, const char *path, const struct view_options *options);
+
+/* For a view that begins to print while it reads. */
+void view__end_progress(void);
 
 #endif

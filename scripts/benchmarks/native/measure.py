@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The measuring half of 'scripts/bench --native'. Runs in the folder of the built programs."""
+import json
 import os
 import signal
 import statistics
@@ -81,13 +82,13 @@ def threads(scale: int) -> None:
     })
 
 
-def time_report(label: str, *command: str) -> float:
+def time_report(label: str, *command: str, repeats: int = REPEATS) -> float:
     """GNU time starts it, since a child of ours would count our memory as its own."""
     times, peaks = [], []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         began = time.monotonic()
         done = subprocess.run(tracers.pinned(TARGET_CPU, "time", "-f", "%M", *command), check=True,
-                              capture_output=True, text=True)
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         times.append((time.monotonic() - began) * 1000)
         peaks.append(int(done.stderr.split()[-1]))
     row(label, spread(times, "ms"), f"{max(peaks) / 1024:6.1f} MiB at most")
@@ -103,6 +104,30 @@ def report(scale: int) -> None:
     tracers.uftrace(Job("tree-pg", CALLS * scale // 10, 10))
     theirs = time_report("uftrace", "uftrace", "report", "--no-pager", "-d", str(TRACE))
     row("ratio", f"{theirs / ours:8.1f}")
+
+
+def time_first_screen(label: str, *command: str) -> None:
+    time_report(label, "sh", "-c", '"$@" | head -n 24', "sh", *command)
+
+
+def window(scale: int) -> None:
+    """Each tool shows the millisecond in the middle of its own trace."""
+    job = Job("tree", 2 * CALLS * scale // 10, 10)
+    print(f"A millisecond out of {job.calls:,} calls")
+    tracers.clear_trace()
+    tracers.sledtrace(job)
+    replay = TOOL, "replay", "-i", str(TRACE)
+    info = json.loads(tracers.output_of(TOOL, "info", "--json", "-i", str(TRACE)))
+    time_report("sledtrace, the window", *replay, "--time", f"{info['duration_ns'] // 2}ns+1ms")
+    time_first_screen("sledtrace, the first screen", *replay)
+    time_report("sledtrace, a report on all", TOOL, "report", "-i", str(TRACE))
+
+    tracers.clear_trace()
+    middle = int(tracers.uftrace(Job("tree-pg", job.rounds, 10)).elapsed_ns * job.calls / 2e6)
+    replay = "uftrace", "replay", "--no-pager", "-d", str(TRACE)
+    time_report("uftrace, the window", *replay, "--time-range", f"{middle}ms~{middle + 1}ms",
+                repeats=1)
+    time_first_screen("uftrace, the first screen", *replay)
 
 
 def export(scale: int) -> None:
@@ -145,7 +170,7 @@ def attach(scale: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, threads, report, export, attach)}
+    parts = {part.__name__: part for part in (calls, threads, report, window, export, attach)}
     if TARGET_CPU == TRACER_CPU:
         sys.exit("bench: this needs two CPUs, one for the program and one for its tracer")
     print(f"The median and the range of {REPEATS} runs. Load average: {os.getloadavg()[0]:.1f}")

@@ -55,7 +55,7 @@ bench_native() {
 	local part
 
 	for part; do
-		[[ $part =~ ^(calls|threads|report|export|attach)$ ]] || usage_error "unknown part '$part'"
+		[[ $part =~ ^(calls|threads|report|window|export|attach)$ ]] || usage_error "unknown part '$part'"
 	done
 	[ "$(uname -m)" = x86_64 ] || die "--native measures x86-64, and this machine is $(uname -m)"
 	"$TOP/scripts/toolchain" x86_64 --kernel none >/dev/null

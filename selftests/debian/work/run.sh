@@ -50,3 +50,6 @@ export LD_LIBRARY_PATH
 three_ways sqlite3 -init /dev/null
 three_ways lua5.4 -
 three_ways xz -T1 -2
+sed 's/i < 200/i < 2000/' work/sqlite3.input |
+	"$SLEDTRACE" record -f 'sqlite3*' --compress -o out/sqlite3.compressed.trace -- \
+		programs/bin/sqlite3 -init /dev/null >/dev/null
