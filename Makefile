@@ -60,6 +60,8 @@ $(OUT)/%.o: %.c $(SETTINGS) | $(GENERATED)
 
 # In the views' inner loop, a vector load of two fields that were just stored one by one stalls.
 $(OUT)/user/trace/plain.o $(OUT)/user/view/rows.o: private ALL_CFLAGS += -fno-tree-slp-vectorize
+$(OUT)/user/elf/minidebug.o: private ALL_CPPFLAGS += $(if $(filter 1,$(LZMA)),-DHAVE_LZMA)
+$(OUT)/user/elf/debuginfod.o: private ALL_CPPFLAGS += $(if $(filter 1,$(STATIC)),-DSTATIC_BUILD)
 
 $(TOOL): $(OBJS) $(OUT)/objects
 	$(call say,LD) $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(OBJS) $(ALL_LDLIBS) -o $@

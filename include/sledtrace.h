@@ -369,7 +369,7 @@ struct sledtrace_window {
 struct sledtrace_read_opts {
 	size_t size;
 	const char *input;		/* NULL for SLEDTRACE_DEFAULT_TRACE */
-	const char *sysroot;		/* for hardware trace */
+	const char *sysroot;		/* for the names of stripped files, and hardware trace */
 	struct sledtrace_window time;
 };
 
@@ -461,6 +461,7 @@ struct sledtrace_top_opts {
 	uint64_t interval_ns;		/* 0 for a second */
 	enum sledtrace_sort sort;	/* total, self, calls or max */
 	bool raw;
+	const char *sysroot;
 };
 
 /* Shows a live table until the recorder ends, or "q" is typed at &sledtrace_io.in_fd. */

@@ -10,7 +10,7 @@ ROOTFS_VERSION=3
 
 arch_toolchain() {
 	need_packages g++ clang llvm bpftool libbpf-dev libelf-dev zlib1g-dev libiberty-dev \
-		libzydis-dev libdw-dev libzstd-dev
+		libzydis-dev libdw-dev libzstd-dev liblzma-dev
 	provide_unwinders
 }
 

@@ -22,6 +22,7 @@ provide_libraries() {
 	step "$ARCH-libs-$1" unpack_libraries "$@"
 	step "$ARCH-libs-$1-libdw" add_library "$@" libdw-dev
 	step "$ARCH-libs-$1-libzstd" add_library "$@" libzstd-dev
+	step "$ARCH-libs-$1-liblzma" add_library "$@" liblzma-dev
 }
 
 # debian_rootfs FOLDER DEBIAN-ARCHITECTURE...: busybox for the first, shared libraries for all.

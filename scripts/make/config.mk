@@ -93,7 +93,8 @@ ALL_CFLAGS	 = -std=gnu11 $(WARNINGS) -pthread -ffunction-sections -fdata-section
 ALL_LDFLAGS	 = -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-static) \
 		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
 ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) $(if $(filter 1,$(DWARF)),-ldw) -lelf -lz \
-		   -lzstd -liberty $(libs-$(ARCH)) $(LDLIBS)
+		   -lzstd $(if $(filter 1,$(LZMA)),-llzma) $(if $(filter 1,$(STATIC)),,-ldl) \
+		   -liberty $(libs-$(ARCH)) $(LDLIBS)
 
 # Only a link can tell: an SDK may have the header alone, or no archive for a static build.
 libdw-links = $(shell echo 'int main(void) { return dwarf_end(dwarf_begin_elf(0, 0, 0)); }' | \
@@ -105,6 +106,17 @@ DWARF	:= $(libdw-links)
 endif
 ifneq ($(filter-out 0 1,$(DWARF)),)
 $(error DWARF must be 0 or 1, not '$(DWARF)')
+endif
+
+liblzma-links = $(shell echo 'int main(void) { return lzma_code(0, 0); }' | \
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -include lzma.h -x c - -x none \
+	-llzma $(LDLIBS) -o /dev/null 2>/dev/null && echo 1 || echo 0)
+
+ifndef LZMA
+LZMA	:= $(liblzma-links)
+endif
+ifneq ($(filter-out 0 1,$(LZMA)),)
+$(error LZMA must be 0 or 1, not '$(LZMA)')
 endif
 
 TOOL	:= $(OUT)/sledtrace

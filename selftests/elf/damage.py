@@ -58,6 +58,7 @@ main(
         ("arm", "gcc", "-O2 -fpatchable-function-entry=2"),
         ("arm", "gcc", "-O2 -fpatchable-function-entry=3,1 -s"),
         ("arm", "gcc", "-O2 -pg"),
+        ("arm", "gcc", "-O2 -s -no-pie -Wl,--build-id=none"),
         ("arm", "clang", "-O2 -pg -fPIC -shared"),
         ("arm", "clang", XRAY),
         ("arm64", "gcc", "-O2 -pg -fpatchable-function-entry=1"),

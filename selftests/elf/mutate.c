@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "elf/build.h"
 #include "elf/image.h"
 #include "sites/hooklist.h"
 #include "sites/routine.h"
@@ -125,6 +126,8 @@ static bool is_accepted(int fd, struct hook_list *list)
 	err = image__add_sources(image, &(struct symbol_sources){ .hook_list = list });
 	if (!err) {
 		image__find_sleds(image);
+		image__build(image);
+		image__discover(image);
 		image__plan_moves(image);
 		image__recognise(image, &(size_t){ 0 });
 		image__syscalls(image, any_kind, &(size_t){ 0 });

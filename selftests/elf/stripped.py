@@ -58,10 +58,6 @@ def missing_sysroot_is_refused():
     refuses("--sysroot: .* is not a folder", split()[1], "--sysroot", scratch())
 
 
-def hook_list_needs_a_build_id():
-    refuses("no build ID", "--hooks", build("arm", "gcc", "-Wl,--build-id=none"))
-
-
 def dry_run(text, program):
     return subprocess.run([SLEDTRACE, "record", "--dry-run", "--hooks", scratch(content=text), "--",
                            program], capture_output=True, text=True)
@@ -104,7 +100,6 @@ main(
     (debug_file_of_another_build_is_refused, "usr/bin/app.debug", "none"),
     damaged_debug_file_is_refused,
     missing_sysroot_is_refused,
-    hook_list_needs_a_build_id,
     odd_names_pass_through_a_hook_list,
     entry_only_passes_through_a_hook_list,
     (bad_hook_list_is_refused, "hooks 1", "hooks 2", "line 1: this sledtrace reads only version 1"),

@@ -20,8 +20,7 @@ static const struct option_spec options[] = {
 	  INTO(output, text) },
 	{ 0, "object", "NAME", "for gmon and jsonl: only this library", INTO(object, text) },
 	OPTION_RAW(raw),
-	{ 0, "sysroot", "DIR", "for hardware trace: look for the board's files there",
-	  INTO(sysroot, folder) },
+	OPTION_SYSROOT(sysroot),
 	{}
 };
 

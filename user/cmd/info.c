@@ -6,6 +6,7 @@
 static const struct option_spec options[] = {
 	OPTION_INPUT,
 	OPTION_TIME,
+	OPTION_SYSROOT(sysroot),
 	{ 0, "json", NULL, "print JSON", INTO(json, flag) },
 	{}
 };

@@ -83,6 +83,9 @@ struct option_spec {	/* NOLINT(*.Padding): a row begins as a line of the help do
 	  INTO(time, window) }
 #define OPTION_RAW(member) \
 	{ 0, "raw", NULL, "give times as measured, with the tracer's overhead", INTO(member, flag) }
+#define OPTION_SYSROOT(member)								\
+	{ 0, "sysroot", "DIR", "look there for the unstripped files, or their debug files",	\
+	  INTO(member, folder) }
 #define OPTION_METHOD \
 	{ 0, "method", "NAME", "where there is no sled: {}", INTO_CHOICE(method, method_choices) }
 

@@ -13,8 +13,7 @@ static const struct option_spec options[] = {
 	{ 0, "thread", "TID", "only this thread", INTO(thread, count),
 	  .most = UINT32_MAX, .valid = "a thread ID, such as 1234" },
 	OPTION_RAW(raw),
-	{ 0, "sysroot", "DIR", "for hardware trace: look for the board's files there",
-	  INTO(sysroot, folder) },
+	OPTION_SYSROOT(sysroot),
 	{}
 };
 

@@ -31,7 +31,7 @@ static const struct option_spec options[] = {
 	{ 'f', "function", "GLOB", "for --slowest: only calls of these functions",
 	  INTO(function, text) },
 	{ 0, "lines", NULL, "add each function's source file and line", INTO(lines, flag) },
-	{ 0, "sysroot", "DIR", "look there for the files that have those", INTO(sysroot, folder) },
+	OPTION_SYSROOT(sysroot),
 	{ 0, "compare", "OLD", "the changes from the trace OLD, greatest first",
 	  INTO(compare, text) },
 	OPTION_RAW(raw),

@@ -45,6 +45,9 @@ static const struct option_spec options[] = {
 	  INTO(opts.argv, for_record), .repeats = true },
 	{ 'x', "exclude", "GLOB", "leave these out; both may be repeated",
 	  INTO(opts.argv, for_record), .repeats = true },
+	{ 0, "object", "GLOB", "only functions of the files with such a name",
+	  INTO(opts.argv, for_record), .repeats = true },
+	OPTION_SYSROOT(opts.sysroot),
 	{ 's', "sort", "KEY", "{} (default: self)", INTO_CHOICE(opts.sort, orders) },
 	{ 'd', "duration", "TIME", "stop after 5, 0.5 or 200ms", INTO(opts.argv, limit) },
 	{ 0, "interval", "TIME", "between frames (default 1)", INTO(opts.interval_ns, duration) },
@@ -87,6 +90,10 @@ static int run(const struct invocation *invocation)
 	for (; *operands; operands++) {
 		check_record_option(*operands);
 		add_string(record, *operands);
+	}
+	if (request.opts.sysroot) {
+		add_string(record, "--sysroot");
+		add_string(record, request.opts.sysroot);
 	}
 	add_string(record, "-o");
 	add_string(record, "-");

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the file that has a stripped image's symbols. */
+#include <unistd.h>
 #include <zlib.h>
 
+#include "elf/build.h"
+#include "elf/debuginfod.h"
 #include "elf/debugplaces.h"
 #include "elf/file.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/log.h"
 
 struct debug_search {
 	struct debug_places places;
 	struct image *image;
+	const char *link;
 	u32 link_crc;
 	char *stale;		/* the first candidate that is of another build */
 	int err;
@@ -28,53 +33,58 @@ const char *debuglink_of(Elf *elf, u32 *crc)
 	return basename((const char *)data->d_buf);
 }
 
-/* A debug file keeps its notes, but its program headers no longer point at them. */
-bool has_build_id(Elf *elf, const u8 *id, size_t size)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while ((section = next_section(elf, section, &header))) {
-		Elf_Data *data = header.sh_type == SHT_NOTE ? elf_getdata(section, NULL) : NULL;
-		size_t offset, found = notes__build_id(data, &offset);
-
-		if (data && found && found == size && !memcmp((u8 *)data->d_buf + offset, id, size))
-			return true;
-	}
-	return false;
-}
-
 static bool is_same_build(const struct debug_search *search, Elf *elf)
 {
 	size_t size;
 	const u8 *bytes = (const u8 *)elf_rawfile(elf, &size);
+	struct build build = image__build(search->image);
 
-	if (search->image->build_id_size)
-		return has_build_id(elf, search->image->build_id, search->image->build_id_size);
-	return bytes && crc32_z(0, bytes, size) == search->link_crc;
+	return build__matches(&build, elf) ||
+	       (!build.id_size && search->link && bytes &&
+		crc32_z(0, bytes, size) == search->link_crc);
 }
 
-static bool has_symtab(Elf *elf)
+static void adopt(struct image *image, const char *path, Elf *elf, int fd)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
+	image->file->debug = elf;
+	image->file->debug_fd = fd;
+	image->file->debug_path = image__keep_string(image, str_copy(path));
+}
 
-	while ((section = next_section(elf, section, &header))) {
-		if (header.sh_type == SHT_SYMTAB)
-			return elf_getdata(section, NULL);
+bool image__use_debug_file(struct image *image, const char *path)
+{
+	int fd = open_if_regular(path);
+	Elf *elf = fd < 0 ? NULL : elf__open(fd);
+	struct build build = image__build(image);
+
+	if (elf_kind(elf) == ELF_K_ELF && elf__has_symtab(elf) && build__matches(&build, elf)) {
+		adopt(image, path, elf, fd);
+		return true;
 	}
+	elf_end(elf);
+	if (fd >= 0)
+		close(fd);
 	return false;
+}
+
+bool image__fetch_debug_file(struct image *image)
+{
+	char *build_id = image__build_id_text(image), *path = debuginfod__debug_file(build_id);
+	bool found = path && image__use_debug_file(image, path);
+
+	free(build_id);
+	free(path);
+	return found;
 }
 
 /* What is meant for this image must be right; a namesake need not be. */
 static bool accept_symbols(struct debug_places *places, const struct debug_candidate *candidate)
 {
 	struct debug_search *search = container_of(places, struct debug_search, places);
-	bool readable = candidate->elf && has_symtab(candidate->elf);
+	bool readable = candidate->elf && elf__has_symtab(candidate->elf);
 
 	if (readable && is_same_build(search, candidate->elf)) {
-		search->image->file->debug = candidate->elf;
-		search->image->file->debug_fd = candidate->fd;
+		adopt(search->image, candidate->path, candidate->elf, candidate->fd);
 		return true;
 	}
 	if (readable && candidate->namesake)
@@ -109,12 +119,12 @@ int image__find_debug_file(struct image *image, const char *sysroot)
 	struct debug_search search = {
 		.places = { folder, basename(image->path), build_id, accept_symbols }, .image = image,
 	};
-	const char *link = debuglink_of(image->file->elf, &search.link_crc);
 	struct debug_places *places = &search.places;
 
+	search.link = debuglink_of(image->file->elf, &search.link_crc);
 	if (debug_places__by_build_id(places, sysroot) ||
-	    (link && debug_places__by_link(places, sysroot, link)) ||
-	    (image->build_id_size && debug_places__by_copy(places, sysroot)))
+	    (search.link && debug_places__by_link(places, sysroot, search.link)) ||
+	    debug_places__by_copy(places, sysroot))
 		search.err = 0;
 	else if (search.stale)
 		search.err = log_error(ESTALE, "debug file %s is for another build of %s\n"

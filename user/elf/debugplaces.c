@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <unistd.h>
 
 #include "elf/debugplaces.h"
@@ -35,12 +36,22 @@ static char *in_folder(const struct debug_places *places, const char *root, cons
 	return str_format("%s%s%s%s%s%s", root, tree, slash, places->folder, subfolder, name);
 }
 
+/* The kernel gives a path without links, and /lib may be one to /usr/lib on one side alone. */
+static char *across_usr(const struct debug_places *places, const char *root, const char *name)
+{
+	bool is_in_usr = !strncmp(places->folder, "/usr/", strlen("/usr/"));
+
+	return str_format("%s%s%s%s", root, is_in_usr ? "" : "/usr",
+			  places->folder + (is_in_usr ? strlen("/usr") : 0), name);
+}
+
 static bool try_plain(struct debug_places *places, const char *root, const char *name)
 {
 	/* Buildroot and others link a stripped file to its own name. */
 	bool namesake = !strcmp(name, places->name);
 
 	return try_file(places, in_folder(places, root, "", "", name), namesake) ||
+	       (*root && try_file(places, across_usr(places, root, name), namesake)) ||
 	       try_file(places, str_format("%s/%s", *root ? root : ".", name), namesake);
 }
 
@@ -64,4 +75,22 @@ bool debug_places__by_link(struct debug_places *places, const char *root, const 
 bool debug_places__by_copy(struct debug_places *places, const char *root)
 {
 	return try_plain(places, root, places->name);
+}
+
+bool debug_places__by_contents(struct debug_places *places, const char *root)
+{
+	DIR *folder = opendir(root);
+	const struct dirent *entry;
+	bool accepted = false;
+
+	while (folder && !accepted && (entry = readdir(folder)))
+		accepted = try_file(places, str_format("%s/%s", root, entry->d_name), true);
+	if (folder)
+		closedir(folder);
+	return accepted;
+}
+
+bool debug_places__at(struct debug_places *places, char *path)
+{
+	return path && try_file(places, path, false);
 }

@@ -27,4 +27,10 @@ bool debug_places__by_build_id(struct debug_places *places, const char *root);
 bool debug_places__by_link(struct debug_places *places, const char *root, const char *link);
 bool debug_places__by_copy(struct debug_places *places, const char *root);
 
+/* Offers every file right in @root, whatever its name. */
+bool debug_places__by_contents(struct debug_places *places, const char *root);
+
+/* Offers the one at @path, which it takes over, and which may be NULL. */
+bool debug_places__at(struct debug_places *places, char *path);
+
 #endif

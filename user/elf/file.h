@@ -41,6 +41,11 @@ struct image_file {
 	Elf *elf;
 	int debug_fd;
 	Elf *debug;			/* the file that has the symbols, if this one is stripped */
+	const char *debug_path;
+	const char *sysroot;		/* where to look for more of its DWARF, or NULL */
+	Elf *mini;			/* see minidebug.c */
+	void *mini_data;
+	u64 checksum;			/* see build.h */
 	struct symbol *listed;		/* those of a hook list */
 	size_t nr_listed;
 	struct map implementations;	/* of IFUNC resolvers, both with the Thumb bit */
@@ -58,6 +63,8 @@ struct image_file {
 	struct mapping_symbol *mappings;	/* see mapping.c */
 	size_t nr_mappings;
 	struct analysis *analysis;	/* or NULL */
+	bool mini_sought;
+	bool only_symbols;		/* see image__open_symbols() */
 	bool mappings_read;
 	bool ifuncs_resolved;
 };
@@ -65,6 +72,8 @@ struct image_file {
 /* image.c */
 int image__damaged(const struct image *image, const char *what);
 const char *image__keep_string(struct image *image, char *string);
+/* For a debug file: the image has functions, but no bytes at any address. */
+int image__open_symbols(const char *path, struct image **image);
 /* The index of the first function that starts after @address. */
 size_t image__functions_up_to(const struct image *image, u64 address);
 
@@ -97,7 +106,9 @@ const char *image__relocation_symbol(const struct image *image, const struct rel
 
 /* debugfile.c: sets &image_file.debug if it finds one. */
 int image__find_debug_file(struct image *image, const char *sysroot);
-bool has_build_id(Elf *elf, const u8 *id, size_t size);
+/* The same for the file at @path, and for that of debuginfod. False unless it is of this build. */
+bool image__use_debug_file(struct image *image, const char *path);
+bool image__fetch_debug_file(struct image *image);
 /* The name in .gnu_debuglink, or NULL. */
 const char *debuglink_of(Elf *elf, u32 *crc);
 
@@ -119,6 +130,9 @@ void image__add_functions(struct image *image, const struct function *functions,
 
 /* Calls it FILE+0xADDRESS. */
 void image__name_unnamed(struct image *image, struct function *function);
+
+/* minidebug.c: the file in .gnu_debugdata, or NULL. */
+Elf *image__mini_debug_info(struct image *image);
 
 /* gonames.c: the functions in Go's own table, to be freed. Sets @count. */
 struct symbol *image__go_symbols(const struct image *image, size_t *count);

@@ -113,7 +113,7 @@ static int check_sections(const struct image *image)
 	return 0;
 }
 
-int image__open(int fd, const char *path, struct image **result)
+static int open_image(int fd, const char *path, bool only_symbols, struct image **result)
 {
 	struct image *image = zalloc(1, sizeof(*image));
 	int err;
@@ -121,9 +121,10 @@ int image__open(int fd, const char *path, struct image **result)
 	image->file = zalloc(1, sizeof(*image->file));
 	image->file->fd = fd;
 	image->path = image__keep_string(image, str_copy(path));
+	image->file->only_symbols = only_symbols;
 
 	err = read_header(image);
-	if (!err)
+	if (!err && !only_symbols)
 		err = read_segments(image);
 	if (!err)
 		err = check_sections(image) ?: image__rebuild_sections(image);
@@ -137,7 +138,12 @@ int image__open(int fd, const char *path, struct image **result)
 	return 0;
 }
 
-int image__open_path(const char *path, struct image **image)
+int image__open(int fd, const char *path, struct image **image)
+{
+	return open_image(fd, path, false, image);
+}
+
+static int open_path(const char *path, bool only_symbols, struct image **image)
 {
 	struct stat status;
 	int fd;
@@ -148,7 +154,17 @@ int image__open_path(const char *path, struct image **image)
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return log_error(errno, "cannot open %s: %s", path, strerror(errno));
-	return image__open(fd, path, image);
+	return open_image(fd, path, only_symbols, image);
+}
+
+int image__open_path(const char *path, struct image **image)
+{
+	return open_path(path, false, image);
+}
+
+int image__open_symbols(const char *path, struct image **image)
+{
+	return open_path(path, true, image);
 }
 
 void image__close(struct image *image)
@@ -171,6 +187,8 @@ void image__close(struct image *image)
 		elf_end(file->debug);
 		close(file->debug_fd);
 	}
+	elf_end(file->mini);
+	free(file->mini_data);
 	map__clear(&file->implementations);
 	free(file->dynamic_hashes);
 	free(file->listed);

@@ -59,6 +59,30 @@ Elf_Scn *next_section_named(Elf *elf, Elf_Scn *section, const char *name, GElf_S
 	return section;
 }
 
+bool elf__has_symtab(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = next_section(elf, section, &header))) {
+		if (header.sh_type == SHT_SYMTAB)
+			return elf_getdata(section, NULL);
+	}
+	return false;
+}
+
+bool elf__has_code(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = next_section(elf, section, &header))) {
+		if (header.sh_flags & SHF_EXECINSTR)
+			return header.sh_type != SHT_NOBITS;
+	}
+	return true;
+}
+
 Elf_Data *segment_notes(Elf *elf, const GElf_Phdr *segment)
 {
 	return elf_getdata_rawchunk(elf, segment->p_offset, segment->p_filesz,

@@ -26,6 +26,11 @@ Elf *elf__open_memory(const void *data, size_t size);
 Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *next_section_named(Elf *elf, Elf_Scn *section, const char *name, GElf_Shdr *header);
 
+bool elf__has_symtab(Elf *elf);
+
+/* False for a debug file, which has only the headers of its code. */
+bool elf__has_code(Elf *elf);
+
 /* The contents of a PT_NOTE, or NULL. */
 Elf_Data *segment_notes(Elf *elf, const GElf_Phdr *segment);
 

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns the symbol tables into one function per address. */
+#include <stdint.h>
+
 #include "elf/clones.h"
 #include "elf/file.h"
 #include "elf/machine.h"
 #include "util/alloc.h"
+#include "util/demangle.h"
 
 struct symbols {
 	struct symbol *all;
@@ -46,6 +49,8 @@ static void add_symbol(const struct image *image, struct symbols *symbols, struc
 	symbol.thumb = image__thumb_bit(image, symbol.address);
 	symbol.address -= symbol.thumb;
 	code = image__code(image, symbol.address, symbol.thumb);
+	if (image->file->only_symbols)
+		code.size = SIZE_MAX;
 	symbol.size = min(symbol.size, (u64)code.size);
 	if (code.size)
 		*array_append(symbols->all, symbols->count) = symbol;
@@ -70,7 +75,7 @@ static bool is_rival(const struct symbols *symbols, const GElf_Sym *symbol, cons
 {
 	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC)
 		return false;
-	if (!strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2))
+	if (may_be_mangled(name))
 		return true;
 	return symbols->linker_folds || (unit && !symbol__is_reserved(name));
 }
@@ -126,7 +131,8 @@ static int read_tables(struct image *image, Elf *elf, struct symbols *symbols)
 	while (!err && (section = next_section(elf, section, &header))) {
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
 			err = read_table(image, elf, section, &header, symbols);
-		image->has_symtab |= header.sh_type == SHT_SYMTAB;
+		/* Nothing says that MiniDebugInfo names every function. */
+		image->has_symtab |= header.sh_type == SHT_SYMTAB && elf != image->file->mini;
 	}
 	return err;
 }
@@ -198,8 +204,10 @@ int image__read_symbols(struct image *image)
 
 	image__forget_functions(image);
 	err = read_tables(image, file->elf, &symbols) ?: read_tables(image, file->debug, &symbols);
-	if (!image->has_symtab)
+	if (!err && !image->has_symtab) {
+		err = read_tables(image, image__mini_debug_info(image), &symbols);
 		add_go_symbols(image, &symbols);
+	}
 	for (size_t i = 0; i < file->nr_listed; i++)
 		add_symbol(image, &symbols, file->listed[i]);
 	if (!err && symbols.count) {

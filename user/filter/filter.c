@@ -64,7 +64,7 @@ static void match_text(struct filter *filter, const char *text, struct verdict *
 static void match_forms(struct filter *filter, const char *symbol, struct verdict *verdict)
 {
 	match_text(filter, symbol, verdict);
-	if (strncmp(symbol, "_Z", 2) != 0)
+	if (!may_be_mangled(symbol))
 		return;
 	for (int with_parameters = 0; with_parameters <= 1; with_parameters++) {
 		char *readable = demangle(symbol, with_parameters);

@@ -31,13 +31,12 @@ static struct row judge(const struct list_request *request, const struct image *
 }
 
 /* The board lacks the symbols that a refusal may rest on, so it must not see those functions. */
-static int write_hooks(struct list_request *request, const struct image *image,
+static void write_hooks(struct list_request *request, const struct image *image,
 		       const struct row *rows,
 		       size_t count)
 {
 	struct signatures *dwarf = count ? signatures__open(image) : NULL;
 	size_t before = request->nr_written;
-	int err = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (rows[i].function->discovered)
@@ -48,32 +47,28 @@ static int write_hooks(struct list_request *request, const struct image *image,
 		}
 		if (!request->nr_written)
 			hook_list__print_header(stdout);
-		err = request->nr_written++ == before ? hook_list__print_file(stdout, image) : 0;
-		if (err)
-			break;
+		if (request->nr_written++ == before)
+			hook_list__print_file(stdout, image);
 		hook_list__print_function(stdout, rows[i].function,
 					  calling__doubts(dwarf, image, rows[i].function));
 	}
 	signatures__close(dwarf);
-	return err;
 }
 
-static int list_image(struct list_request *request, const struct image *image)
+static void list_image(struct list_request *request, const struct image *image)
 {
 	struct row *rows = NULL;
 	size_t count = 0;
-	int err = 0;
 
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		if (filter__selects(&request->filter, &image->functions[i]))
 			*array_append(rows, count) = judge(request, image, &image->functions[i]);
 	}
 	if (request->hooks)
-		err = write_hooks(request, image, rows, count);
+		write_hooks(request, image, rows, count);
 	else if (count || !request->filter.nr_include)
 		listing__add_file(&request->listing, image, rows, count);
 	free(rows);
-	return err;
 }
 
 static int finish(struct list_request *request, const char *where)
@@ -107,14 +102,14 @@ static int list_file(struct list_request *request, const char *path)
 
 	if (err)
 		return err;
-	err = image__add_sources(image, &request->sources);
+	err = image__add_sources(image, &request->sources) ?: image__fetch_symbols(image);
 	if (!err) {
 		image__find_sleds(image);
 		if (is_listed(request, image)) {
 			image__prepare(image, &request->filter, request->method);
-			err = list_image(request, image);
+			list_image(request, image);
 		}
-		err = err ?: finish(request, path);
+		err = finish(request, path);
 	}
 	image__close(image);
 	return err;
@@ -128,6 +123,7 @@ static int list_process(struct list_request *request)
 
 	if (err)
 		return err;
+	err = process__fetch_symbols(process, &request->filter);
 	for (size_t i = 0; i < process->nr_objects && !err; i++) {
 		const struct object *object = &process->objects[i];
 
@@ -138,7 +134,8 @@ static int list_process(struct list_request *request)
 			image__prepare(object->image, &request->filter, request->method);
 		else
 			err = object__prepare(process, object, &request->filter, request->method);
-		err = err ?: list_image(request, object->image);
+		if (!err)
+			list_image(request, object->image);
 	}
 	snprintf(where, sizeof(where), "process %d", process->pid);
 	process__close(process);

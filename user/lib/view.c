@@ -51,8 +51,6 @@ static int compare_with(struct trace_reader *reader, struct trace *trace,
 
 static int check_report(const struct sledtrace_view_opts *opts, const char *input)
 {
-	if (opts->sysroot && !opts->lines)
-		return option_error("--sysroot is only for --lines");
 	if (opts->function && !opts->slowest)
 		return option_error("-f is only for --slowest");
 	if (opts->slowest && (opts->threads || opts->callers || opts->histogram || opts->lines ||
@@ -170,6 +168,7 @@ static int show_live(const void *given, const struct sledtrace_io *io __maybe_un
 		.record = (char *const *)opts->argv,
 		.order = orders[opts->sort],
 		.interval_ns = opts->interval_ns ?: NSEC_PER_SEC,
+		.sysroot = opts->sysroot,
 		.raw = opts->raw,
 	});
 }

@@ -26,7 +26,7 @@ static const char *reason_of(const struct hook *hook, enum trace_caveat_kind kin
 	if (kind == CAVEAT_ENTRY_ONLY && hook__is_entry_only(hook))
 		return hook__exit_problem(hook);
 	if (kind == CAVEAT_FOLDED && hook->nr_folded)
-		return "they share their code, as folded functions do, so a call may be of any";
+		return FOLDED_REASON;
 	if (kind == CAVEAT_FOLDED)
 		return hook->fold_problem;
 	return kind == (hook->signature ? CAVEAT_SOME_VALUES : CAVEAT_NO_VALUES) ? hook->value_problem : NULL;

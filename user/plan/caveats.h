@@ -11,6 +11,8 @@
 #include "trace/records.h"
 
 /* They point into the plan. */
+#define FOLDED_REASON "they share their code, as folded functions do, so a call may be of any"
+
 struct caveats {
 	struct trace_caveat *all;	/* by kind, then reason, then file */
 	size_t count;

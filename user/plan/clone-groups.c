@@ -138,6 +138,8 @@ static bool sort_out(const struct namesakes *group)
 					      family.count) = group->hooks[member];
 		}
 		unite(&family);
+		for (size_t n = 0; n < family.count; n++)
+			family.hooks[n]->lacks_kin = lacking;
 		whole &= !lacking || !family.count;
 		free(family.hooks);
 	}
@@ -198,4 +200,28 @@ bool plan__group_clones(struct plan *plan)
 	}
 	map__clear(&groups);
 	return whole;
+}
+
+/* A part that is not added up with its head must not pass for the function. */
+static char *shown_name(const struct hook *hook, const char *symbol)
+{
+	return hook->by_source_name &&
+	       (hook->principal || symbol__piece(symbol, NULL) < PIECE_PART) ?
+	       symbol__source_name(symbol) : str_copy(symbol);
+}
+
+struct trace_source hook__source(const struct hook *hook)
+{
+	struct trace_source source = {
+		.id = hook->id,
+		.principal = hook->principal ? hook->principal->id : hook->id,
+		.flags = (piece_of(hook) == PIECE_PART ? TRACE_IS_PART : 0) |
+			 (hook->handover & HANDS_OVER_BY_JUMP ? TRACE_JUMPS_TO_PART : 0) |
+			 (hook->handover & HANDS_OVER_BY_CALL ? TRACE_CALLS_PART : 0),
+	};
+
+	for (size_t i = 0; i < (hook->nr_folded ?: 1); i++)
+		*array_append(source.names, source.nr_names) =
+			shown_name(hook, hook->nr_folded ? hook->folded[i] : hook->name);
+	return source;
 }

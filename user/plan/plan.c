@@ -173,8 +173,8 @@ static bool has_listed(const struct image *image)
 	return false;
 }
 
-/* For the hooks from @first on, which are all in @object. A quiet plan's were noted before. */
-static void note_vanished(struct plan *plan, const struct object *object, size_t first)
+/* A quiet plan's were noted before. */
+void plan__note_vanished(struct plan *plan, const struct object *object, size_t first)
 {
 	struct vanished *vanished = NULL;
 	bool opened = false;
@@ -207,7 +207,7 @@ static void add_chosen(struct plan *plan, const struct object *object, struct fi
 		if (is_chosen(plan->process, filter, function))
 			add_hook(plan, object, function, filter, method);
 	}
-	note_vanished(plan, object, first);
+	plan__note_vanished(plan, object, first);
 }
 
 /* Nobody has named these, so none gets a uprobe, and an IFUNC's resolver is not run. */
@@ -224,7 +224,7 @@ static void add_own_functions(struct plan *plan, const struct object *object, st
 		    filter__selects(filter, function))
 			add_hook(plan, object, function, filter, METHOD_PATCH);
 	}
-	note_vanished(plan, object, first);
+	plan__note_vanished(plan, object, first);
 }
 
 /* --object alone chooses among a file's functions as no option does among the program's. */
@@ -293,7 +293,7 @@ static int check_chosen(const struct plan *plan, const struct filter *filter)
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,
 	       enum plan_method method)
 {
-	int err = check_architecture(process);
+	int err = check_architecture(process) ?: process__fetch_symbols(process, filter);
 
 	plan->process = process;
 	for (size_t i = 0; i < process->nr_objects && !err; i++)

@@ -29,6 +29,7 @@ struct hook {
 	u32 syscalls;		/* the kinds that the watch is there to see; see abi/syscalls.h */
 	u32 id;
 	bool by_source_name;	/* the views are to leave out the compiler's suffixes */
+	bool lacks_kin;		/* some other piece of its function is left out */
 	bool has_id;
 	bool described;		/* the trace has its function, from an earlier load */
 	bool is_loader;		/* see loader.h */
@@ -125,6 +126,9 @@ int plan__init(struct plan *plan, struct process *process, struct filter *filter
 /* Plans for the objects from @first on, which the loader may not have relocated yet. */
 void plan__add_late(struct plan *plan, size_t first, struct filter *filter);
 void plan__free(struct plan *plan);
+
+/* Sets &hook.fold_problem from @first on. Those hooks are all in @object. */
+void plan__note_vanished(struct plan *plan, const struct object *object, size_t first);
 
 /* Leaves @hook out. The user gets the @reason once the plan is final; see caveats.h. */
 void plan__skip(struct plan *plan, struct hook *hook, const char *reason);

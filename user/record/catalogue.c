@@ -2,7 +2,8 @@
 #include <sys/stat.h>
 
 #include "abi/selection.h"
-#include "elf/clones.h"
+#include "elf/build.h"
+#include "plan/clone-groups.h"
 #include "record/catalogue.h"
 #include "source/signature.h"
 #include "util/alloc.h"
@@ -122,6 +123,15 @@ void catalogue__recall(struct catalogue *catalogue, struct plan *plan)
 	}
 }
 
+static bool has_unnamed(const struct image *image)
+{
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		if (image->functions[i].unnamed)
+			return true;
+	}
+	return false;
+}
+
 static int describe_file(struct catalogue *catalogue, struct known_file *file,
 			 const struct object *object, struct trace_writer *writer)
 {
@@ -136,6 +146,7 @@ static int describe_file(struct catalogue *catalogue, struct known_file *file,
 
 	if (file->described)
 		return 0;
+	record.checksum = has_unnamed(image) ? image__build(image).checksum : 0;
 	file->described = true;
 	file->object = catalogue->nr_objects++;
 	return trace_writer__object(writer, &record);
@@ -173,6 +184,7 @@ static int describe_function(struct known_file *file, const struct hook *hook,
 		.size = function->size,
 		.name = hook->name,
 		.method = hook->uprobe ? "uprobe" : function__site_name(function),
+		.flags = hook__is_entry_only(hook) ? 0 : TRACE_HAS_EXITS,
 	};
 	int err = trace_writer__function(writer, &record);
 
@@ -182,27 +194,11 @@ static int describe_function(struct known_file *file, const struct hook *hook,
 	return write_signature(writer, hook);
 }
 
-/* A part that is not added up with its head must not pass for the function. */
-static char *shown_name(const struct hook *hook, const char *symbol)
-{
-	return hook->by_source_name && (hook->principal || symbol__piece(symbol, NULL) < PIECE_PART) ?
-	       symbol__source_name(symbol) : str_copy(symbol);
-}
-
 static int describe_source(const struct hook *hook, struct trace_writer *writer)
 {
-	struct trace_source source = {
-		.id = hook->id,
-		.principal = hook->principal ? hook->principal->id : hook->id,
-		.flags = (symbol__piece(hook->function->name, NULL) == PIECE_PART ? TRACE_IS_PART : 0) |
-			 (hook->handover & HANDS_OVER_BY_JUMP ? TRACE_JUMPS_TO_PART : 0) |
-			 (hook->handover & HANDS_OVER_BY_CALL ? TRACE_CALLS_PART : 0),
-	};
+	struct trace_source source = hook__source(hook);
 	int err = 0;
 
-	for (size_t i = 0; i < (hook->nr_folded ?: 1); i++)
-		*array_append(source.names, source.nr_names) =
-			shown_name(hook, hook->nr_folded ? hook->folded[i] : hook->name);
 	if (source.flags || source.nr_names > 1 || strcmp(source.names[0], hook->name) != 0)
 		err = trace_writer__source(writer, &source);
 	while (source.nr_names)

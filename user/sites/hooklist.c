@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "elf/build.h"
 #include "elf/clones.h"
 #include "sites/hooklist.h"
 #include "sites/private.h"
@@ -18,6 +19,9 @@
 #define BLANKS		" \t\r\n\f\v"
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define MAX_LIST_MIB	64
+
+/* For a file with no build ID, this and its checksum stand in the place of one. */
+#define BY_CODE		"code:"
 
 struct listed_file {
 	const char *build_id;
@@ -78,13 +82,20 @@ static const char *parse_header(struct hook_list *list, const char *keyword, cha
 	return strcmp(version, VERSION) ? "this sledtrace reads only version " VERSION : NULL;
 }
 
+static bool is_identity(const char *word)
+{
+	if (!strncasecmp(word, BY_CODE, strlen(BY_CODE)))
+		word += strlen(BY_CODE);
+	return *word && !word[strspn(word, HEX_DIGITS)];
+}
+
 static const char *parse_file(struct hook_list *list, char **rest)
 {
 	struct listed_file *file = array_append(list->files, list->nr_files);
 
 	file->build_id = next_word(rest);
 	file->name = next_word(rest);
-	if (!file->name || file->build_id[strspn(file->build_id, HEX_DIGITS)] || next_word(rest))
+	if (!file->name || !is_identity(file->build_id) || next_word(rest))
 		return "expected 'file BUILD-ID NAME'";
 	return NULL;
 }
@@ -218,27 +229,51 @@ static int adopt(const struct hook_list *list, struct listed_file *file, struct 
 	return 0;
 }
 
+static char *identity_of(const struct image *image)
+{
+	return image->build_id_size ? image__build_id_text(image) :
+				      str_format(BY_CODE "%016llx", image__build(image).checksum);
+}
+
+static bool is_by_code(const struct listed_file *file)
+{
+	return !strncasecmp(file->build_id, BY_CODE, strlen(BY_CODE));
+}
+
+/* The checksum is not worked out for a list that has only build IDs. */
+static bool is_for(const struct listed_file *file, const struct image *image)
+{
+	char *id = is_by_code(file) == !image->build_id_size ? identity_of(image) : NULL;
+	bool is_same = id && !strcasecmp(file->build_id, id);
+
+	free(id);
+	return is_same;
+}
+
 int hook_list__apply(struct hook_list *list, struct image *image)
 {
 	const struct listed_file *namesake = NULL;
-	char *id = image__build_id_text(image);
 	bool found = false;
+	char *id;
 	int err = 0;
 
 	for (size_t i = 0; i < list->nr_files && !err; i++) {
 		struct listed_file *file = &list->files[i];
 
-		if (*id && !strcasecmp(file->build_id, id)) {
+		if (is_for(file, image)) {
 			found = true;
 			err = adopt(list, file, image);
 		} else if (!strcmp(basename(file->name), basename(image->path))) {
 			namesake = file;
 		}
 	}
-	if (namesake && !found)
-		err = log_error(ESTALE, "%s is for another build of %s: it has build ID %s, not %s\n"
-				"write the list again, from the file that is running", list->path,
-				image->path, namesake->build_id, *id ? id : "none");
+	if (!namesake || found)
+		return err;
+	id = identity_of(image);
+	err = log_error(ESTALE, "%s is for another build of %s: it has %s%s, not %s\n"
+			"write the list again, from the file that is running", list->path,
+			image->path,
+			is_by_code(namesake) ? "" : "build ID ", namesake->build_id, id);
 	free(id);
 	return err;
 }
@@ -250,9 +285,10 @@ int hook_list__check_used(const struct hook_list *list, const char *where)
 	for (size_t i = 0; i < list->nr_files; i++)
 		used += list->files[i].used;
 	if (!used)
-		return log_error(ESTALE, "%s is for another build: nothing in %s has build ID %s\n"
+		return log_error(ESTALE, "%s is for another build: nothing in %s has %s%s\n"
 				 "write the list again, from the file that is running", list->path,
-				 where, list->files[0].build_id);
+				 where, is_by_code(list->files) ? "" : "build ID ",
+				 list->files->build_id);
 	for (size_t i = 0; i < list->nr_files; i++) {
 		if (!list->files[i].used)
 			log_warn("%s names %s, but that build is not loaded in %s", list->path,
@@ -281,19 +317,14 @@ void hook_list__print_header(FILE *out)
 	fputs(MAGIC " " VERSION "\n", out);
 }
 
-int hook_list__print_file(FILE *out, const struct image *image)
+void hook_list__print_file(FILE *out, const struct image *image)
 {
-	char *id;
+	char *id = identity_of(image);
 
-	if (!image->build_id_size)
-		return log_error(ENOENT, "%s has no build ID to check a hook list against\n"
-				 "link it with -Wl,--build-id", image->path);
-	id = image__build_id_text(image);
 	fprintf(out, "file %s", id);
 	print_word(out, basename(image->path));
 	fputc('\n', out);
 	free(id);
-	return 0;
 }
 
 static void print_line(FILE *out, const char *keyword, const struct function *function,

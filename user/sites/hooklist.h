@@ -21,7 +21,7 @@ int hook_list__check_used(const struct hook_list *list, const char *where);
 
 /* A list is its header, and then each file followed by its functions. */
 void hook_list__print_header(FILE *out);
-int hook_list__print_file(FILE *out, const struct image *image);
+void hook_list__print_file(FILE *out, const struct image *image);
 /* @doubts are those of calling__doubts(). */
 void hook_list__print_function(FILE *out, const struct function *function, u32 doubts);
 

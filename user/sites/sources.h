@@ -3,6 +3,7 @@
 #ifndef SITES_SOURCES_H
 #define SITES_SOURCES_H
 
+#include "filter/filter.h"
 #include "proc/process.h"
 #include "sites/hooklist.h"
 
@@ -18,6 +19,12 @@ struct symbol_sources {
  * Returns -ESTALE, reported, for a source of another build.
  */
 int image__add_sources(struct image *image, const struct symbol_sources *sources);
+
+/* Asks debuginfod, if that is wanted and @image is stripped. It may move the functions. */
+int image__fetch_symbols(struct image *image);
+
+/* The same for the program and the files of --object; and for libraries until each -f matches. */
+int process__fetch_symbols(struct process *process, struct filter *filter);
 
 /* As process__load(), with the sleds of every object found. @sources must outlast the process. */
 int process__open_with(pid_t pid, const struct symbol_sources *sources, struct process **process);

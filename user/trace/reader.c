@@ -70,6 +70,7 @@ static bool parse_object(struct trace_reader *reader, const struct chunk *chunk 
 	object->entry = fields__u64(fields);
 	object->path = fields__string(fields, NULL);
 	object->build_id = (u8 *)fields__string(fields, &object->build_id_size);
+	object->checksum = fields->left >= sizeof(u64) ? fields__u64(fields) : 0;
 	return true;
 }
 
@@ -92,6 +93,7 @@ static bool parse_function(struct trace_reader *reader, const struct chunk *chun
 	record.size = fields__u64(fields);
 	record.name = fields__string(fields, NULL);
 	record.method = fields__string(fields, NULL);
+	record.flags = fields->left >= sizeof(u32) ? fields__u32(fields) : 0;
 	if (!strcmp(record.method, "uprobe"))
 		expect_probes(reader);
 	trace__add_function(reader->trace, &record);
@@ -346,6 +348,18 @@ static bool parse_frozen(struct trace_reader *reader, const struct chunk *chunk 
 	return true;
 }
 
+static void name_functions(struct trace *trace)
+{
+	if (trace->namer)
+		trace->namer->catch_up(trace->namer, trace);
+}
+
+static bool describes_functions(u32 type)
+{
+	return type == CHUNK_OBJECT || type == CHUNK_FUNCTION || type == CHUNK_SIGNATURE ||
+	       type == CHUNK_SOURCE;
+}
+
 static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 {
 	static const chunk_parser parsers[] = {
@@ -377,6 +391,8 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 
+	if (!describes_functions(chunk->type))
+		name_functions(reader->trace);
 	if (chunk->type >= ARRAY_SIZE(parsers) || !parsers[chunk->type])
 		return true;
 	return parsers[chunk->type](reader, chunk, &fields) && !fields.overrun;
@@ -398,6 +414,7 @@ static void read_chunks(struct trace_reader *reader)
 			reader->tap.take(reader->tap.context, &chunk, false);
 	} while (status == CHUNK_WHOLE && !reader->trace->has_end);
 
+	name_functions(reader->trace);
 	chunks__done(reader->chunks);
 	if (status == CHUNK_WHOLE)
 		reader->trace->has_sequel = chunks__expect_no_more(reader->chunks);

@@ -30,6 +30,7 @@ struct trace_object {
 	const u8 *build_id;
 	u32 build_id_size;
 	u64 entry;		/* the ELF entry point, as a file address; 0 if unknown */
+	u64 checksum;		/* of its code, if it has no build ID and lacks names; or 0 */
 };
 
 /* An argument or a result. Either name may be NULL. */
@@ -40,6 +41,9 @@ struct trace_parameter {
 	const char *type;
 };
 
+/* In &trace_function.flags. */
+#define TRACE_HAS_EXITS		BIT(0)	/* it was not planned to be entry-only */
+
 struct trace_function {
 	u32 id;			/* as in ENTRY events; unique, but there may be holes */
 	u32 object;
@@ -47,6 +51,7 @@ struct trace_function {
 	u64 size;
 	const char *name;	/* as in the symbol table: not demangled */
 	const char *method;	/* "patchable", "xray", "pg" or "uprobe" */
+	u32 flags;
 };
 
 /* In &trace_source.flags. */

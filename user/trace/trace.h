@@ -28,6 +28,7 @@ struct traced_function {
 	u32 index;		/* in trace->functions */
 	u64 inside, outside;	/* its struct call_cost, as overheads; 0 if that is unknown */
 	bool called;
+	bool lacks_pieces;	/* some of the compiler's copies of it were not hooked */
 	bool dropped;		/* it was unhooked at @dropped_at, so its figures are lower bounds */
 	bool loses_exits;	/* and the calls that were open then may have no exit */
 	u64 dropped_at;
@@ -197,7 +198,13 @@ struct time_window {
 	u64 until;		/* the last time at which an event is inside; see window__place() */
 };
 
+/* Is told before anything uses the functions that have been described so far, and at the end. */
+struct trace_namer {
+	void (*catch_up)(struct trace_namer *namer, struct trace *trace);
+};
+
 struct trace {
+	struct trace_namer *namer;	/* or NULL */
 	struct trace_info info;
 	enum trace_unit unit;
 	struct trace_object *objects;
@@ -309,6 +316,12 @@ static inline bool trace__is_corrected(const struct trace *trace)
 static inline u64 trace__correct(const struct trace *trace, u64 ticks, u64 overhead)
 {
 	return trace->raw ? ticks : less_overhead(ticks, overhead);
+}
+
+/* Whether its counts and times are lower bounds, even if the trace has lost nothing. */
+static inline bool function__misses_calls(const struct traced_function *function)
+{
+	return function->dropped || function->lacks_pieces;
 }
 
 /* Whether it has passed the limit that made a flight recorder write this trace. */

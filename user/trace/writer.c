@@ -246,6 +246,8 @@ int trace_writer__object(struct trace_writer *writer, const struct trace_object 
 	put_u64(writer, object->entry);
 	put_string(writer, object->path);
 	put_bytes(writer, object->build_id, object->build_id_size);
+	if (object->checksum)
+		put_u64(writer, object->checksum);
 	return close_chunk(writer);
 }
 
@@ -258,6 +260,8 @@ int trace_writer__function(struct trace_writer *writer, const struct trace_funct
 	put_u64(writer, function->size);
 	put_string(writer, function->name);
 	put_string(writer, function->method);
+	if (function->flags)
+		put_u32(writer, function->flags);
 	return close_chunk(writer);
 }
 

@@ -10,9 +10,11 @@
 /* The linker may fold hundreds of functions into one. */
 #define MAX_JOINED 16
 
+/* Rust's older mangling is that of C++ with a hash at its end, so Rust gets the first try. */
 char *demangle(const char *symbol, bool with_parameters)
 {
-	return cplus_demangle_v3(symbol, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0));
+	return rust_demangle(symbol, 0) ?:
+	       cplus_demangle_v3(symbol, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0));
 }
 
 char *demangle_all(const char *const *symbols, size_t count, bool with_parameters)

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Whether @symbol starts as those of C++ and Rust do. */
+static inline bool may_be_mangled(const char *symbol)
+{
+	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
 /* The source-level form of @symbol, to be freed; NULL if it is not mangled. */
 char *demangle(const char *symbol, bool with_parameters);
 

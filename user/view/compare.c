@@ -94,7 +94,7 @@ static void add_side(struct comparison *comparison, enum side side, const struct
 		change->tracer[side] = trace__scale(rows->trace, stats->tracer);
 		change->amounts[CALLS][side] = amount_of(comparison, stats__calls(stats),
 							 stats__calls(stats),
-							 row->function->dropped);
+							 function__misses_calls(row->function));
 		change->amounts[TOTAL][side] =
 			amount_of(comparison, trace__scale(rows->trace, stats->total),
 				  trace__scale(rows->trace, stats__corrected_total(stats)),

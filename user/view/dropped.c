@@ -17,6 +17,8 @@ void print_when_dropped(FILE *out, const struct trace *trace,
 {
 	if (function->dropped)
 		fprintf(out, "  (dropped at %s)", format_moment(trace, function).text);
+	else if (function->lacks_pieces)
+		fputs("  (only some of its copies)", out);
 }
 
 /* A line for some that were dropped together, from @next on. Moves that past them. */

@@ -101,7 +101,7 @@ static void name_and_sum(struct tree *tree, const struct trace *trace)
 		else
 			node->path.name = trace->functions[node->function]->label;
 		node->path.dropped = node->function < TRACER &&
-				     trace->functions[node->function]->dropped;
+				     function__misses_calls(trace->functions[node->function]);
 		node->path.self = trace__scale(trace,
 					       trace__correct(trace, node->self,
 							      node->self_overhead));

@@ -55,7 +55,7 @@ static int compare_rows(const void *left, const void *right, void *rows)
 static bool has_every_duration(const struct trace *trace, const struct report_row *row)
 {
 	return row->stats.outcomes[CALL_RETURNED] == stats__calls(&row->stats) &&
-	       !summary_misses_calls(trace) && !row->function->dropped;
+	       !summary_misses_calls(trace) && !function__misses_calls(row->function);
 }
 
 static void add_time(struct cells *cells, const struct trace *trace, struct shown_time time,
@@ -90,7 +90,7 @@ static void fill_cells(struct cells *cells, const struct trace *trace, const str
 	u64 waiting = report_row__waiting(row), calls = stats__calls(stats);
 
 	cells->count = 0;
-	cells__add(cells, "%s%llu", row->function->dropped ? ">" : "", calls);
+	cells__add(cells, "%s%llu", function__misses_calls(row->function) ? ">" : "", calls);
 	add_time(cells, trace, stats__total(stats, trace), calls,
 		 bound_mark(stats->total, stats->total_partial, returned), legend);
 	add_time(cells, trace, stats__self(stats, trace), calls,
@@ -238,7 +238,8 @@ static void print_json_figures(struct json *json, const struct trace *trace,
 	json__u64(json, "p99_ns", trace__scale(trace, row->p99.value));
 	json__bool(json, "percentiles_exact", row->p50.exact && row->p99.exact);
 	json__bool(json, "percentiles_complete", has_every_duration(trace, row));
-	json__bool(json, "calls_exact", !row->function->dropped && !summary_misses_calls(trace));
+	json__bool(json, "calls_exact", !function__misses_calls(row->function) &&
+		   !summary_misses_calls(trace));
 	if (row->function->dropped)
 		json__u64(json, "dropped_at_ns", trace__elapsed(trace, row->function->dropped_at));
 }

@@ -130,8 +130,8 @@ static void finish_row(const struct trace *trace, struct report_row *row)
 	row->p99 = percentiles__get(&row->durations, 99, row->stats.min, row->stats.max);
 	percentiles__clear(&row->durations);
 	row->lacks_switches |= trace->switches.lost;
-	row->stats.total_partial |= row->function->dropped;
-	row->stats.self_partial |= row->function->dropped;
+	row->stats.total_partial |= function__misses_calls(row->function);
+	row->stats.self_partial |= function__misses_calls(row->function);
 }
 
 void report_rows__read(struct report_rows *rows, struct trace_reader *reader, struct trace *trace,

@@ -7,6 +7,7 @@
 #include "util/console.h"
 #include "util/now.h"
 #include "view/interrupt.h"
+#include "view/naming.h"
 #include "view/view.h"
 
 #define PROGRESS_MIN_SIZE	(4U << 20)
@@ -69,7 +70,9 @@ int view__show(view_fn *view, const char *path, const struct view_options *optio
 	trace->raw = options->raw;
 	if (options->window_length)
 		trace__narrow(trace, options->window_start, options->window_length);
+	naming__begin(trace, options->sysroot);
 	err = view(reader, trace, options) ?: trace__check_window(trace);
+	err = naming__end(trace) ?: err;
 	if (!err && (trace->damaged || trace->has_sequel))
 		err = -EBADMSG;
 	trace__free(trace);

@@ -36,11 +36,26 @@ static bool import_never_returns(const char *name)
 	return false;
 }
 
+/* One unwind entry may cover the whole PLT, whose entries then have no bodies. */
+static const struct binding *binding_of_plt_entry(const struct survey *survey, u64 address)
+{
+	const struct unwind_entry *frame = outline__frame_at(&survey->routines->outline, address);
+	const struct routine *routine = frame ?
+					image__routine(survey->image, address, NOTHING_LENT) : NULL;
+
+	if (!routine || routine->nr_transfers != 1 || !routine->transfers->through_slot ||
+	    !routine->transfers->is_tail)
+		return NULL;
+	return image__binding(survey->image, routine->transfers->to);
+}
+
 bool survey__never_returns(const struct survey *survey, u64 target, bool through_slot)
 {
 	const struct binding *binding = through_slot ? image__binding(survey->image, target) : NULL;
 	const struct body *body = through_slot ? NULL : survey__body_at(survey, target);
 
+	if (!through_slot && !body)
+		binding = binding_of_plt_entry(survey, target);
 	if (binding && binding->name && import_never_returns(binding->name))
 		return true;
 	if (binding && binding->own)
@@ -105,6 +120,17 @@ static bool names_address(const struct tracking *tracking, const struct action *
 		(action->kind == ACTION_INSERT || action->number >= LOWEST_ADDRESS));
 }
 
+/* Even at a fixed address, code may take the address of a function from the GOT. */
+static void note_load(const struct walk *walk, struct tracked value)
+{
+	u64 word = value.kind == TRACKED_SLOT && walk->tracking.is_fixed ?
+		   image__word(walk->tracking.image, value.number) : 0;
+	struct routine *routine = walk->tracking.routine;
+
+	if (extent__holds(walk->routines->text, word))
+		*array_append(routine->taken, routine->nr_taken) = word;
+}
+
 void body__step(struct walk *walk, const struct walk_path *path, const struct effects *effects)
 {
 	const struct tracking *tracking = &walk->tracking;
@@ -118,6 +144,8 @@ void body__step(struct walk *walk, const struct walk_path *path, const struct ef
 		used |= REGISTER_BIT(action->reg) | REGISTER_BIT(action->base) |
 			REGISTER_BIT(action->index);
 		shape->names_address |= !effects->direct && names_address(tracking, action);
+		if (action->kind == ACTION_LOAD)
+			note_load(walk, path->tracker.registers[action->reg]);
 	}
 	shape->used |= used & isa->private & ~isa->scratch;
 	shape->saved |= stored_by(effects);

@@ -86,17 +86,22 @@ struct body *survey__add(struct survey *survey, u64 address, enum body_origin or
 	return body;
 }
 
-static void ban(struct survey *survey, struct body *body)
+static void remove_body(struct survey *survey, struct body *body)
 {
 	u64 offset = body->start - survey->routines->text.address;
 
 	survey->starts[offset] = false;
-	survey->marks[offset] |= MARK_BANNED;
 	for (u64 i = 0; body->start + i < body->limit; i++)
 		survey->marks[offset + i] &= ~MARK_BUSY;
 	map__remove(&survey->bodies, body->start);
 	body__free_walk(body);
 	free(body);
+}
+
+static void ban(struct survey *survey, struct body *body)
+{
+	survey->marks[body->start - survey->routines->text.address] |= MARK_BANNED;
+	remove_body(survey, body);
 }
 
 static void add_given(struct survey *survey, u64 address, u64 size, enum body_origin origin)
@@ -155,8 +160,8 @@ static void add_loaders(struct survey *survey)
 
 		if (body && body->origin == BODY_DESCRIBED)
 			body->origin = BODY_LOADERS;
-		else if (starts[i] && survey__has_room_at(survey, starts[i]))
-			survey__add(survey, starts[i], BODY_LOADERS);
+		else if (starts[i])
+			add_given(survey, starts[i], 0, BODY_LOADERS);
 	}
 }
 
@@ -257,6 +262,12 @@ static bool ban_mistakes(struct survey *survey)
 			body->origin = BODY_CALLED;
 		else if (body->origin == BODY_CALLED)
 			body->origin = BODY_FILLER;
+		if (body->origin < BODY_CALLED && image__has_thumb(survey->image) &&
+		    survey__witness(survey, body->routine.address ^ 1).is_called) {
+			remove_body(survey, body);
+			any = true;
+			continue;
+		}
 		mistake = mistaken(survey, body);
 		if (mistake)
 			ban(survey, mistake);

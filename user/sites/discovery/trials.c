@@ -12,11 +12,15 @@
 /* More than this is no padding for alignment. */
 #define MAX_PADDING_BYTES 256
 
+/* After a last call that never returns, unknown to the compiler, may come a jump. */
+#define MAX_DEAD_BYTES 4
+
 struct trial {
 	struct body body;
 	struct witness witness;
 	const struct body *before;	/* the body in whose bounds it lies, or NULL */
 	bool adjoins;			/* it starts where that one ends, or where an unwind entry does */
+	bool is_near;			/* or after too few bytes for a function to have begun */
 };
 
 static bool is_thumb(const struct body *body)
@@ -40,17 +44,29 @@ static u64 after_padding(const struct body *body)
 	return at;
 }
 
+static bool leaves_its_frame(const struct body *body)
+{
+	return body->shape.has_frame && body->routine.has_exit;
+}
+
 /* A jump to the middle of other code makes it a part of that. */
 static bool leaves_soundly(const struct trial *trial)
 {
 	const struct body *body = &trial->body, *before = trial->before;
 	const struct survey *survey = body->survey;
 
+	/* A weak function that is not linked is at address 0. */
+	for_each_transfer(transfer, &body->routine) {
+		if (transfer->is_tail && transfer->to && !transfer->through_slot &&
+		    !extent__holds(survey->routines->text, transfer->to) &&
+		    !leaves_its_frame(body))
+			return false;
+	}
 	for_each_departure(departure, body) {
 		u64 to = survey__plain(survey, departure->to);
 
 		if (departure->kind == DEPARTURE_ASTRAY &&
-		    !(body->shape.has_frame && body->routine.has_exit))
+		    !leaves_its_frame(body))
 			return false;
 		if (departure->kind > DEPARTURE_ASTRAY || survey__body_at(survey, departure->to))
 			continue;
@@ -67,8 +83,11 @@ static bool has_form_of_function(const struct trial *trial)
 {
 	const struct routine *routine = &trial->body.routine;
 	const struct shape *shape = &trial->body.shape;
+	/* What never returns has no need to save its caller's registers. */
+	bool keeps_registers = !(shape->used & ~shape->saved) ||
+			       (shape->has_frame && !routine->has_exit);
 
-	return shape->use == RETURN_LEFT_ALONE && !shape->falls && !(shape->used & ~shape->saved) &&
+	return shape->use == RETURN_LEFT_ALONE && !shape->falls && keeps_registers &&
 	       (shape->has_frame || routine->has_exit || routine->jumps_anywhere) &&
 	       leaves_soundly(trial);
 }
@@ -111,8 +130,16 @@ static int judge(const struct trial *trial)
 		return NOT_A_BODY;
 	if (has_frame && (is_pointed_to || is_jumped_to || (!is_inside && may_be_main(trial))))
 		return BODY_LIKELY;
+	/* Most ARM code also reads as Thumb code, with a jump in every other halfword. */
+	if (!has_frame && is_thumb(&trial->body) && !witness->is_stored && !witness->jumper &&
+	    !witness->taker && image__may_start_routine(survey->image, trial->body.start))
+		return NOT_A_BODY;
 	if (is_inside)
 		return is_pointed_to && !may_be_label ? BODY_LIKELY : NOT_A_BODY;
+	if (trial->is_near && leaves_its_frame(&trial->body) &&
+	    trial->body.shape.starts_by_saving &&
+	    (witness->is_stored || is_taken))
+		return BODY_LIKELY;
 	if (!trial->adjoins)
 		return has_frame && witness->jumper ? BODY_FILLER : NOT_A_BODY;
 	if (is_jumped_to || (is_taken && !is_fixed))
@@ -131,7 +158,8 @@ static int judge(const struct trial *trial)
 	if (witness->is_stored || witness->taker)
 		return BODY_LIKELY;
 	return (has_frame || witness->jumper) && !may_be_label && !survey__has_cold_parts(survey) &&
-	       before && trial->body.start <= ALIGN(end_of(before), sizeof(u32)) ?
+	       before && is_thumb(before) == is_thumb(&trial->body) &&
+	       trial->body.start <= ALIGN(end_of(before), sizeof(u32)) ?
 	       BODY_LIKELY : BODY_FILLER;
 }
 
@@ -161,7 +189,8 @@ static bool may_start_at(const struct survey *survey, const struct trial *trial)
 	    !witness->jumper && (survey->routines->is_fixed || !witness->taker))
 		return false;
 	/* With no section headers, constants and strings follow the last function. */
-	return (trial->adjoins || ((witness->is_relocated || witness->jumper || witness->taker) &&
+	return (trial->adjoins || trial->is_near ||
+		((witness->is_relocated || witness->jumper || witness->taker) &&
 				   survey__body_from(survey, address))) &&
 	       (witness->jumper || witness->is_relocated ||
 		image__may_start_routine(survey->image, address) ||
@@ -179,6 +208,8 @@ static void set_up(struct survey *survey, struct trial *trial, u64 address)
 		.before = before,
 		.adjoins = outline__start_before(&survey->routines->outline, start) == start ||
 			   (before && start >= end_of(before) && start <= after_padding(before)),
+		.is_near = before && start - end_of(before) <= MAX_DEAD_BYTES &&
+		!before->shape.is_open,
 	};
 }
 
@@ -221,7 +252,7 @@ static bool promote(struct body *body)
 	const struct body *before = survey__body_up_to(survey, body->start - 1);
 	struct trial trial = {
 		*body, survey__witness(survey, body->routine.address), before,
-		before && body->start <= after_padding(before),
+		before && body->start <= after_padding(before), false,
 	};
 
 	if (body->origin != BODY_FILLER || !has_form_of_function(&trial) ||

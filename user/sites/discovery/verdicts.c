@@ -140,8 +140,11 @@ static bool is_function(const struct body *body)
 		       (body->shape.use < RETURN_UNKNOWN &&
 			(!survey__padding_at(body->survey, body->start, false) ||
 			 !(body->start % FUNCTION_ALIGNMENT)));
-	return body->shape.use < RETURN_UNKNOWN && !body->shape.falls &&
-	       (body->origin >= BODY_CALLED || body->shape.use == RETURN_LEFT_ALONE);
+	if (body->shape.use >= RETURN_UNKNOWN || body->shape.falls)
+		return false;
+	/* A lone return is too little to tell from data. */
+	return body->origin >= BODY_CALLED ||
+	       (body->shape.use == RETURN_LEFT_ALONE && body->shape.nr_steps > 1);
 }
 
 /* Code that was not seen may be its own, and may branch back to its entry. */

@@ -61,6 +61,21 @@ static int compare_places(const void *a, const void *b)
 		       ((const struct stored_pointer *)b)->place);
 }
 
+/* Where calls go through the GOT, and no header says where that is, any pointer may be in it. */
+static void guess_got(struct survey *survey)
+{
+	struct routines *routines = survey->routines;
+
+	for (size_t i = 0; i < survey->nr_pointers && survey->arch->hides_switch_tables; i++) {
+		const struct stored_pointer *pointer = &survey->pointers[i];
+
+		if (!routines->got.size &&
+		    !image__code(survey->image, pointer->place, false).size &&
+		    !image__binding(survey->image, pointer->place))
+			map__get(&routines->locals, pointer->place)->number = pointer->value;
+	}
+}
+
 void survey__read_pointers(struct survey *survey)
 {
 	const struct image_file *file = survey->image->file;
@@ -72,6 +87,7 @@ void survey__read_pointers(struct survey *survey)
 	if (survey->nr_pointers)
 		qsort(survey->pointers, survey->nr_pointers, sizeof(*survey->pointers),
 		      compare_places);
+	guess_got(survey);
 }
 
 static struct witness *witness_of(struct survey *survey, u64 address)

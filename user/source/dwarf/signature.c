@@ -6,6 +6,7 @@
 #include "elf/clones.h"
 #include "elf/file.h"
 #include "sites/sites.h"
+#include "source/dwarf/file.h"
 #include "source/dwarf/locations.h"
 #include "util/alloc.h"
 
@@ -22,7 +23,7 @@ struct range {
 
 struct signatures {
 	const struct calling *calling;
-	Dwarf *dwarf;		/* or NULL */
+	struct dwarf_file *file;	/* or NULL */
 	Dwarf_Die unit;		/* the latest to be searched */
 	struct range *ranges;	/* of its functions */
 	size_t nr_ranges;
@@ -248,8 +249,10 @@ static Dwarf_Die *find_function(struct signatures *signatures, u64 address)
 	Dwarf_Die *found = find_in_unit(signatures, address), unit;
 	Dwarf_CU *cu = NULL;
 
-	while (!found && !dwarf_get_units(signatures->dwarf, cu, &cu, NULL, NULL, &unit, NULL)) {
-		if (dwarf_haspc(&unit, address) <= 0)
+	while (!found && !dwarf_get_units(dwarf_file__dwarf(signatures->file), cu, &cu, NULL, NULL,
+					  &unit, NULL)) {
+		if (dwarf_haspc(&unit, address) <= 0 ||
+		    !dwarf_file__complete(signatures->file, &unit))
 			continue;
 		signatures->unit = unit;
 		signatures->nr_ranges = 0;
@@ -376,7 +379,7 @@ struct signature *signatures__find(struct signatures *signatures, const struct f
 				   const char **problem)
 {
 	/* Its DWARF may begin after its sled. */
-	Dwarf_Die *die = signatures->dwarf ?
+	Dwarf_Die *die = signatures->file ?
 			 find_function(signatures, function->address + (function->size ?: 1) - 1) : NULL;
 	struct reading reading = {};
 	Dwarf_Die origin;
@@ -399,7 +402,7 @@ struct signatures *signatures__open(const struct image *image)
 	struct signatures *signatures = zalloc(1, sizeof(*signatures));
 
 	signatures->calling = &image__arch(image)->calling;
-	signatures->dwarf = dwarf_begin_elf(image->file->debug ?: image->file->elf, DWARF_C_READ, NULL);
+	signatures->file = dwarf_file__open_image(image);
 	return signatures;
 }
 
@@ -407,7 +410,7 @@ void signatures__close(struct signatures *signatures)
 {
 	if (!signatures)
 		return;
-	dwarf_end(signatures->dwarf);
+	dwarf_file__close(signatures->file);
 	free(signatures->ranges);
 	free(signatures);
 }

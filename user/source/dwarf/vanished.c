@@ -8,6 +8,7 @@
 
 #include "elf/clones.h"
 #include "elf/file.h"
+#include "source/dwarf/file.h"
 #include "source/vanished.h"
 #include "util/alloc.h"
 #include "util/map.h"
@@ -18,22 +19,28 @@
 #define MAX_NAMED	4
 
 struct definition {
-	Dwarf_Off offset;
-	Dwarf_Off unit;
+	u64 key;
+	u64 unit;
 	u64 shape;
 	const char *name;
 };
 
 struct vanished {
 	const struct image *image;
-	Dwarf *dwarf;
+	struct dwarf_file *file;
 	struct map names;		/* of the symbols, hashed */
 	struct map units;		/* that have been read */
-	struct map with_code;		/* definitions, by offset */
+	struct map with_code;		/* definitions, by their keys */
 	struct definition *codeless;	/* those that have none in their own entry */
 	size_t nr_codeless;
 	struct map origins;		/* by the address of a function's symbol: its definition */
 };
+
+/* Offsets repeat among the files of split DWARF, so an entry goes by its place in memory. */
+static u64 key_of(const Dwarf_Die *die)
+{
+	return (unsigned long)die->addr;
+}
 
 static Dwarf_Die origin_of(Dwarf_Die die)
 {
@@ -73,17 +80,17 @@ static void note_code(struct vanished *vanished, Dwarf_Die *die)
 	Dwarf_Die origin = origin_of(*die);
 	Dwarf_Addr base, start, end;
 
-	map__get(&vanished->with_code, dwarf_dieoffset(&origin));
+	map__get(&vanished->with_code, key_of(&origin));
 	for (ptrdiff_t next = 0; dwarf_tag(die) == DW_TAG_subprogram &&
 	     (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
 		const struct function *function = image__function_at(vanished->image, start);
 
 		if (function)
-			map__get(&vanished->origins, function->address)->number = dwarf_dieoffset(&origin);
+			map__get(&vanished->origins, function->address)->number = key_of(&origin);
 	}
 }
 
-static void note_function(struct vanished *vanished, Dwarf_Die *die, Dwarf_Off unit)
+static void note_function(struct vanished *vanished, Dwarf_Die *die, u64 unit)
 {
 	Dwarf_Attribute attribute;
 	const char *symbol = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
@@ -95,11 +102,11 @@ static void note_function(struct vanished *vanished, Dwarf_Die *die, Dwarf_Off u
 		 !dwarf_hasattr(die, DW_AT_abstract_origin) &&
 		 !map__find(&vanished->names, hash_text(0, symbol ?: name)))
 		*array_append(vanished->codeless, vanished->nr_codeless) = (struct definition){
-			dwarf_dieoffset(die), unit, shape_of(die), name
+			key_of(die), unit, shape_of(die), name
 		};
 }
 
-static void read_children(struct vanished *vanished, Dwarf_Die *parent, Dwarf_Off unit,
+static void read_children(struct vanished *vanished, Dwarf_Die *parent, u64 unit,
 			  unsigned int nesting)
 {
 	Dwarf_Die die;
@@ -118,24 +125,26 @@ static void read_children(struct vanished *vanished, Dwarf_Die *parent, Dwarf_Of
 	}
 }
 
-/* Reads the unit that has @address, and returns its offset; or all units, if that is 0. */
-static Dwarf_Off read_units(struct vanished *vanished, u64 address)
+/* Reads the unit that has @address, and returns its key; or all units, if that is 0. */
+static u64 read_units(struct vanished *vanished, u64 address)
 {
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die unit;
 
-	while (!dwarf_get_units(vanished->dwarf, cu, &cu, NULL, NULL, &unit, NULL)) {
+	while (!dwarf_get_units(dwarf_file__dwarf(vanished->file), cu, &cu, NULL, NULL, &unit,
+				NULL)) {
 		Dwarf_Attribute attribute;
 		const char *producer;
 
-		if (address && dwarf_haspc(&unit, address) <= 0)
+		if ((address && dwarf_haspc(&unit, address) <= 0) ||
+		    !dwarf_file__complete(vanished->file, &unit))
 			continue;
 		producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
-		if (!map__get(&vanished->units, dwarf_dieoffset(&unit))->number++ && producer &&
+		if (!map__get(&vanished->units, key_of(&unit))->number++ && producer &&
 		    !strncmp(producer, "GNU ", strlen("GNU ")))
-			read_children(vanished, &unit, dwarf_dieoffset(&unit), 0);
+			read_children(vanished, &unit, key_of(&unit), 0);
 		if (address)
-			return dwarf_dieoffset(&unit);
+			return key_of(&unit);
 	}
 	return 0;
 }
@@ -155,7 +164,7 @@ static char *add_name(char *names, const char *name, size_t count)
 char *vanished__into(struct vanished *vanished, const struct function *clone)
 {
 	/* Its DWARF may begin after its sled. */
-	Dwarf_Off unit = vanished ? read_units(vanished, clone->address + (clone->size ?: 1) - 1) : 0;
+	u64 unit = vanished ? read_units(vanished, clone->address + (clone->size ?: 1) - 1) : 0;
 	const struct map_entry *entry = unit ? map__find(&vanished->origins, clone->address) : NULL;
 	Dwarf_Die origin, home;
 	char *names = NULL;
@@ -163,10 +172,11 @@ char *vanished__into(struct vanished *vanished, const struct function *clone)
 	bool is_linked;
 	u64 shape;
 
-	if (!entry || !dwarf_offdie(vanished->dwarf, entry->number, &origin) ||
+	if (!entry || !dwarf_die_addr_die(dwarf_file__dwarf(vanished->file),
+					  (void *)(unsigned long)entry->number, &origin) ||
 	    !dwarf_diecu(&origin, &home, NULL, NULL))
 		return NULL;
-	is_linked = dwarf_dieoffset(&home) != unit;
+	is_linked = key_of(&home) != unit;
 	if (is_linked)
 		read_units(vanished, 0);
 	shape = shape_of(&origin);
@@ -174,7 +184,7 @@ char *vanished__into(struct vanished *vanished, const struct function *clone)
 		const struct definition *other = &vanished->codeless[i];
 
 		if (other->shape == shape && (is_linked || other->unit == unit) &&
-		    !map__find(&vanished->with_code, other->offset))
+		    !map__find(&vanished->with_code, other->key))
 			names = add_name(names, other->name, count++);
 	}
 	return names;
@@ -190,13 +200,13 @@ static void add_symbol(struct vanished *vanished, const char *symbol)
 
 struct vanished *vanished__open(const struct image *image)
 {
-	Dwarf *dwarf = dwarf_begin_elf(image->file->debug ?: image->file->elf, DWARF_C_READ, NULL);
+	struct dwarf_file *file = dwarf_file__open_image(image);
 	struct vanished *vanished;
 
-	if (!dwarf)
+	if (!file)
 		return NULL;
 	vanished = zalloc(1, sizeof(*vanished));
-	*vanished = (struct vanished){ .image = image, .dwarf = dwarf };
+	*vanished = (struct vanished){ .image = image, .file = file };
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		add_symbol(vanished, image->functions[i].name);
 		for (size_t j = 0; j < image->functions[i].nr_aliases; j++)
@@ -209,7 +219,7 @@ void vanished__close(struct vanished *vanished)
 {
 	if (!vanished)
 		return;
-	dwarf_end(vanished->dwarf);
+	dwarf_file__close(vanished->file);
 	map__clear(&vanished->names);
 	map__clear(&vanished->units);
 	map__clear(&vanished->with_code);

@@ -106,7 +106,8 @@ static void print_time(FILE *out, const struct trace *trace, struct shown_time t
 static void print_entry(const struct trace *trace, FILE *out, const struct top_entry *entry)
 {
 	const struct stats *stats = entry->stats;
-	bool returned = stats->outcomes[CALL_RETURNED], dropped = entry->function->dropped;
+	bool returned = stats->outcomes[CALL_RETURNED],
+			dropped = function__misses_calls(entry->function);
 	struct brief calls;
 
 	snprintf(calls.text, sizeof(calls.text), "%s%llu", dropped ? ">" : "", stats__calls(stats));

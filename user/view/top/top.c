@@ -13,6 +13,7 @@
 
 #include "util/alloc.h"
 #include "util/stop.h"
+#include "view/naming.h"
 #include "view/summary.h"
 #include "view/top/feed.h"
 #include "view/top/table.h"
@@ -170,6 +171,7 @@ static int watch(struct top_screen *session)
 		return err;
 	trace = trace__new();
 	trace->raw = session->options->raw;
+	naming__begin(trace, session->options->sysroot);
 	session->table.trace = trace;
 	trace_reader__set_hooks(reader, &hooks);
 	trace_reader__run(reader, trace, &visitor);
@@ -179,7 +181,7 @@ static int watch(struct top_screen *session)
 	if (trace->has_end || trace->nr_threads)
 		draw(session, SPAN_ALL, words);
 	free(words);
-	err = trace->damaged ? -EBADMSG : 0;
+	err = naming__end(trace) ?: trace->damaged ? -EBADMSG : 0;
 	table__clear(&session->table);
 	trace__free(trace);
 	return err;

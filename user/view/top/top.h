@@ -10,6 +10,7 @@ struct top_options {
 	char *const *record;	/* and its command line */
 	enum report_order order;
 	u64 interval_ns;
+	const char *sysroot;	/* or NULL */
 	bool raw;
 };
 

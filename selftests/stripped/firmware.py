@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""busybox and dropbear, with no symbols and no section headers, work with every function hooked."""
+import functools
+import os
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.append("../elf")
+from common import SLEDTRACE, Skip, build, listed, main, read, run, same  # noqa: E402
+from recording import rows, tree  # noqa: E402
+from truth import Elf, judge  # noqa: E402
+
+SOURCE = os.environ.get("SLEDTRACE_SOURCE")
+ARCHES = os.environ.get("FIRMWARE_ARCHES", "x86_64 arm").split()
+PROGRAMS = ("busybox", "dropbearmulti")
+WORK = {**dict.fromkeys(("awk", "ash", "sed", "bzip2"), "busybox"),
+        **dict.fromkeys(("dropbearkey", "dropbearconvert"), "dropbearmulti")}
+
+
+@functools.cache
+def prepared(arch: str) -> str:
+    if not SOURCE:
+        raise Skip("SLEDTRACE_SOURCE does not name the source tree")
+    built = run(f"{SOURCE}/scripts/firmware-programs", arch).strip()
+    folder = tree({
+        **{f"{kind}/{name}": f"{built}/{name}" for name in PROGRAMS for kind in ("full", "bare")},
+        "work/run.sh": "work/run.sh",
+        "steady.so": build(arch, "gcc", "-D_GNU_SOURCE -O2 -fPIC -shared", "programs/steady.c"),
+    })
+    for name in PROGRAMS:
+        Elf(Path(f"{built}/{name}")).write_sectionless(Path(f"{folder}/bare/{name}"))
+    chance = random.Random(1)
+    Path(f"{folder}/work/input").write_text(
+        "".join(f"{chance.randrange(3000)} {chance.randrange(3000)}\n" for _ in range(200)))
+    os.mkdir(f"{folder}/out")
+    return folder
+
+
+@functools.cache
+def session(arch: str) -> subprocess.CompletedProcess[str]:
+    puts = [word for name in ("full", "bare", "work", "steady.so") for word in ("--put", name)]
+    command = ["work/run.sh"] if arch == "x86_64" else [
+        f"{SOURCE}/scripts/board", arch, *puts, "--get", "out", "--", "work/run.sh"]
+    return subprocess.run(command, cwd=prepared(arch), capture_output=True, text=True,
+                          env={**os.environ, "SLEDTRACE": shutil.which(SLEDTRACE) or SLEDTRACE})
+
+
+def result(arch: str, name: str) -> str:
+    assert session(arch).returncode == 0, session(arch).stderr[-3000:]
+    return f"{prepared(arch)}/out/{name}"
+
+
+def no_entry_is_false(arch: str, name: str) -> None:
+    verdict = judge("./discover", Path(f"{prepared(arch)}/bare/{name}"), Path(f"{prepared(arch)}/full/{name}"))
+    total = len(verdict.found) + len(verdict.missed)
+    print(f"# found {len(verdict.found)} of {total} functions")
+    same(verdict.false, [])
+    assert len(verdict.found) >= 0.8 * total
+
+
+def output_is_identical(arch: str, work: str) -> None:
+    assert len(read(result(arch, f"{work}.alone"))) > 30
+    same(read(result(arch, f"{work}.bare")), read(result(arch, f"{work}.alone")))
+    assert len(rows(result(arch, f"{work}.bare.trace"))) > 20
+
+
+def own_rows(arch: str, trace: str, program: str) -> dict[str, dict[str, int]]:
+    found = rows(result(arch, trace), "--sysroot", f"{prepared(arch)}/full")
+    return {name.split(" [")[0] + (f" {row['address']}" if " [" in name else ""): row
+            for name, row in found.items() if str(row["object"]).endswith(program)}
+
+
+def counts_are_as_with_symbols(arch: str, work: str) -> None:
+    bare, full = (own_rows(arch, f"{work}.{kind}.trace", WORK[work]) for kind in ("bare", "full"))
+    hooked = {row["address"] for row in listed(f"{prepared(arch)}/bare/{WORK[work]}").values()
+              if row["method"] == "moved"}
+    print(f"# {len(bare)} of the {len(full)} functions that were called, and "
+          f"{sum(row['calls'] for row in bare.values())} of {sum(row['calls'] for row in full.values())} calls")
+    same({name: row["calls"] for name, row in bare.items()},
+         {name: row["calls"] for name, row in full.items() if name in bare or row["address"] in hooked})
+    assert len(bare) >= 0.8 * len(full)
+
+
+main(*[test for arch in ARCHES for test in (
+    *[(no_entry_is_false, arch, name) for name in PROGRAMS],
+    *[(output_is_identical, arch, work) for work in (*WORK, "server")],
+    *[(counts_are_as_with_symbols, arch, work) for work in WORK],
+)])
