@@ -23,7 +23,7 @@ def pg(**fields):
 
 CASES = [
     ("entry", "stub", SITE | dict(role=ENTRY), OPEN + f"""
-        ldr x0, 1f; ldr x1, 1f + 8; adr x30, 2f; br x1
+        adr x30, 2f; ldp x0, x1, [x30, #8]; br x1; brk #0
         {CLOSE}
     2:  b NEXT; brk #0
     1:  .quad CALL, HOOK"""),

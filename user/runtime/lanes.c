@@ -24,9 +24,19 @@ static u32 bucket_of(unsigned long thread_pointer)
 	return (u32)(thread_pointer + (thread_pointer << BUCKET_BITS)) >> (32 - BUCKET_BITS);
 }
 
+/* What the offsets in the table count from. */
+static unsigned long table_origin(const struct runtime *rt __maybe_unused)
+{
+#ifdef TABLE_HAS_ADDRESSES
+	return 0;
+#else
+	return (unsigned long)rt->state;
+#endif
+}
+
 static struct lane *lane_at(const struct runtime *rt, unsigned long offset)
 {
-	return (struct lane *)((unsigned long)rt->state + offset);
+	return (struct lane *)(table_origin(rt) + offset);
 }
 
 static struct lane *table_find(const struct runtime *rt, unsigned long thread_pointer)
@@ -52,7 +62,7 @@ static bool may_list(const struct runtime *rt)
 /* An entry whose lane has since moved to another bucket is free. */
 static void table_add(const struct runtime *rt, struct lane *lane)
 {
-	unsigned long own = (unsigned long)lane - (unsigned long)rt->state;
+	unsigned long own = (unsigned long)lane - table_origin(rt);
 	u32 end = (1 << BUCKET_BITS) + rt->nr_lanes;
 
 	for (u32 i = bucket_of(lane->key); i < end; i++) {

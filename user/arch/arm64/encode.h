@@ -38,9 +38,19 @@ static inline u32 a64_blr(u32 rn)
 	return 0xd63f0000 | rn << 5;
 }
 
+static inline u32 a64_pair_at(u32 kind, u32 rt, u32 rt2, u32 rn, s32 offset)
+{
+	return kind | (offset / 8 & 0x7f) << 15 | rt2 << 10 | rn << 5 | rt;
+}
+
+static inline u32 a64_ldp_at(u32 rt, u32 rt2, u32 rn, s32 offset)
+{
+	return a64_pair_at(0xa9400000, rt, rt2, rn, offset);
+}
+
 static inline u32 a64_pair(u32 kind, u32 rt, u32 rt2, s32 offset)
 {
-	return kind | (offset / 8 & 0x7f) << 15 | rt2 << 10 | A64_SP << 5 | rt;
+	return a64_pair_at(kind, rt, rt2, A64_SP, offset);
 }
 
 /* These four address the stack. */
@@ -51,7 +61,7 @@ static inline u32 a64_stp(u32 rt, u32 rt2, s32 offset)
 
 static inline u32 a64_ldp(u32 rt, u32 rt2, s32 offset)
 {
-	return a64_pair(0xa9400000, rt, rt2, offset);
+	return a64_ldp_at(rt, rt2, A64_SP, offset);
 }
 
 static inline u32 a64_push(u32 rt, u32 rt2, s32 frame_size)

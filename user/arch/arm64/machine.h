@@ -35,6 +35,9 @@
 #define SME_READ_SVCR		0xd53b4249	/* mrs x9, svcr */
 #define SVE_READ_LENGTH		0x04bf502a	/* rdvl x10, #1 */
 
+/* A test for 0 costs less here than loading the state to add it. */
+#define TABLE_HAS_ADDRESSES	1
+
 /* With any other CLOCK_SOURCE_*, every event goes to the C code. */
 #define trampolines_read_clock(clock) ((clock) == CLOCK_SOURCE_COUNTER)
 

@@ -57,23 +57,30 @@ static void emit_frame_addresses(struct stub_writer *out, const struct site_fram
 	emit32(&out->code, a64_add(A64_X16, A64_X16, A64_X0));
 }
 
-static void emit_hook(struct stub_writer *out, const struct site *site, u64 call, u64 hook)
+/* Jumps to the hook, with x1 = that and x30 = where the stub goes on, which is aligned for an ldp. */
+static void emit_entry(struct stub_writer *out, u64 call, u64 hook)
 {
 	struct emitter *code = &out->code;
+	u64 resume = ALIGN(code->here + 12 + STUB_RESTORE_BYTES, sizeof(u64));
 
+	emit32(code, a64_adr(A64_X30, code->here, resume));
+	emit32(code, a64_ldp_at(A64_X0, A64_X1, A64_X30, (s32)(out->constants.here - resume)));
+	emit32(code, a64_br(A64_X1));
+	if (code->here + STUB_RESTORE_BYTES < resume)
+		emit32(code, A64_BRK);
+	emit(&out->constants, call, sizeof(call));
+	emit(&out->constants, hook, sizeof(hook));
+}
+
+static void emit_called(struct stub_writer *out, const struct site *site, u64 call, u64 hook)
+{
 	if (site->role == SITE_ENTRY_FRAMED) {
 		emit_frame_addresses(out, &site->frame);
 		call |= (u64)site->frame.signing << SIGNING_SHIFT;
 	}
 	emit_constant(out, A64_X0, call);
-	if (site->role == SITE_ENTRY) {
-		emit_constant(out, A64_X1, hook);
-		emit32(code, a64_adr(A64_X30, code->here, code->here + 8 + STUB_RESTORE_BYTES));
-		emit32(code, a64_br(A64_X1));
-	} else {
-		emit_constant(out, A64_X30, hook);
-		emit32(code, a64_blr(A64_X30));
-	}
+	emit_constant(out, A64_X30, hook);
+	emit32(&out->code, a64_blr(A64_X30));
 }
 
 /* A call through a register may change x16, and its callee has a landing pad for this too. */
@@ -109,7 +116,10 @@ static void emit_stub(struct stub_writer *out, const struct site *site, u32 call
 		emit_moved(out, site);
 	emit32(&out->code, a64_push(A64_X0, A64_X1, SAVED_BYTES));
 	emit32(&out->code, a64_stp(A64_X16, A64_X30, SAVED_X16));
-	emit_hook(out, site, call, hook);
+	if (site->role == SITE_ENTRY)
+		emit_entry(out, call, hook);
+	else
+		emit_called(out, site, call, hook);
 	emit32(&out->code, a64_ldp(A64_X16, A64_X30, SAVED_X16));
 	emit32(&out->code, a64_pop(A64_X0, A64_X1, SAVED_BYTES));
 	if (site__ends_with_moves(site))

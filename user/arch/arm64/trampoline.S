@@ -104,16 +104,17 @@ lane	.req	x16
 .endm
 
 /*
- * Finds the lane, if it is idle. Needs x3, x4 = table, state. Only an entry can be a new thread's
+ * Finds the lane, if it is idle. Only an entry can be a new thread's
  * first event, so only those check the thread's ID; and that x0 has a short ID and just \flags.
  */
 .macro	find_lane slow, entry=0, flags=0
 	mrs	x2, tpidr_el0
+	ldr	x4, runtime + RUNTIME_TABLE
 	add	w5, w2, w2, lsl #BUCKET_BITS
 	lsr	w5, w5, #32 - BUCKET_BITS
 .Lprobe\@:
-	ldr	lane, [x3, x5, lsl #3]
-	add	lane, x4, lane
+	ldr	lane, [x4, x5, lsl #3]
+	cbz	lane, \slow
 	ldp	x1, x3, [lane]
 	eor	x1, x1, x2
 	cbnz	x1, .Lnext\@
@@ -135,11 +136,8 @@ lane	.req	x16
 	.endif
 	rarely
 .Lnext\@:
-	ldr	x3, runtime + RUNTIME_TABLE
 	add	x5, x5, #1
-	eor	x1, lane, x4
-	cbnz	x1, .Lprobe\@
-	b	\slow
+	b	.Lprobe\@
 	.if	\entry
 	/* A root is like any function, unless it would be left out. */
 .Lunusual\@:
@@ -153,11 +151,6 @@ lane	.req	x16
 	b	.Lcheck\@
 	.endif
 	usually
-.endm
-
-.macro	load_table
-	ldr	x3, runtime + RUNTIME_TABLE
-	ldr	x4, runtime + RUNTIME_STATE
 .endm
 
 /* Marks the lane busy with x1, and loads x4 and x5 if the ring has room; else only x5. */
@@ -351,7 +344,6 @@ lane	.req	x16
 hook_entry:
 	frame	SAVED_BYTES, x30=1
 	working_registers stp
-	load_table
 	find_lane 2f, entry=1
 	add	x1, sp, #SAVED_BYTES
 	take_lane 4f
@@ -422,7 +414,6 @@ hook_entry:
 lane	.req	x0
 hook_return:
 	leave_pad
-	load_table
 	find_lane 2f
 	add	x1, sp, #SAVED_BYTES
 	take_lane 1f
@@ -472,8 +463,7 @@ hook_entry_framed:
 	ldr	x17, [x6]
 	cbz	x8, 5f
 	load_signed 3f
-5:	load_table
-	find_lane 2f, entry=1
+5:	find_lane 2f, entry=1
 	mov	x1, x7
 	take_lane 6f
 	push_frame 6f
@@ -503,7 +493,6 @@ hook_entry_framed:
 /* SITE_ENTRY_PAIRED. */
 hook_entry_paired:
 	working_registers stp
-	load_table
 	find_lane 2f, entry=1, flags=CALL_PAIRED
 	add	x1, sp, #SAVED_BYTES
 	take_lane 4f
@@ -519,7 +508,6 @@ hook_entry_paired:
 hook_entry_only:
 	working_registers stp
 entry_only:
-	load_table
 	find_lane 2f, entry=1, flags=ENTRY_NO_EXIT
 	add	x1, sp, #SAVED_BYTES - 2
 	take_lane 4f
@@ -546,7 +534,6 @@ entry_only:
 /* SITE_EXIT. */
 hook_exit_paired:
 	working_registers stp
-	load_table
 	find_lane 2f
 	add	x1, sp, #SAVED_BYTES
 	take_lane 4f
