@@ -14,12 +14,13 @@ LEVELS	:= O0 O2 Os
 LINKS	:= static pie library
 
 TEST_PROGS := counts.sh durations.sh losses.sh kills.sh races.sh crash.sh uprobes.sh \
-	      behaviour.sh matrix.sh lifecycle.sh errors.sh memory.sh $(ARCH_PROGS)
+	      behaviour.sh matrix.sh lifecycle.sh errors.sh memory.sh blocks.sh $(ARCH_PROGS)
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := await $(foreach f,$(FLAVOURS),$(addprefix bin/$(f)/,$(PROGRAMS) registers)) \
 	$(foreach s,$(SLEDS),$(foreach o,$(LEVELS),$(LINKS:%=matrix/$(s).$(o).%) \
 		matrix/lib$(s).$(o).so)) \
-	$(if $(FLAVOURS),bin/usual bin/no-sleds bin/memory-fixed bin/json-field bin/sandbox matrix/mixed) \
+	$(if $(FLAVOURS),bin/usual bin/no-sleds bin/memory-fixed bin/json-field bin/sandbox bin/syncs \
+		matrix/mixed) \
 	$(if $(UPROBE_FLAGS),bin/uprobes bin/uprobe-stacks) $(ARCH_FILES)
 
 include ../lib.mk
@@ -46,6 +47,9 @@ $(OUTPUT)/bin/no-sleds: programs/forever.c $(HEADERS)
 
 $(OUTPUT)/bin/memory-fixed: programs/memory.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -O2 $(filter-out -static -fPIE -pie,$(USUAL)) -fno-pie -no-pie $< -o $@
+
+$(OUTPUT)/bin/syncs: syncs.c
+	$(call say,CC) $(link-helper) -o $@
 
 $(OUTPUT)/bin/sandbox: programs/sandbox.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -O2 $< -o $@

@@ -13,7 +13,6 @@
 #include "plan/instance.h"
 
 #define CALLS		3000	/* past a block, where the C code runs again */
-#define ID		7
 #define ALL_ACCESS	(PROT_READ | PROT_WRITE | PROT_EXEC)
 
 unsigned long call_and_compare(unsigned long seed);
@@ -22,6 +21,7 @@ extern u8 *const __start___patchable_function_entries[];
 static const struct geometry geometry = { 1, SLEDTRACE_AREA_ALIGN, 16 };
 static u8 memory[1 << 20] __aligned(SLEDTRACE_AREA_ALIGN);
 static struct instance instance;
+static u32 id = 7;
 
 struct tally {
 	unsigned int entries, lone_entries, exits;
@@ -29,7 +29,7 @@ struct tally {
 
 static void add_hook(const struct site *site, u8 *stub)
 {
-	native.stubs->stub(site, (unsigned long)stub, site_call_word(site, ID),
+	native.stubs->stub(site, (unsigned long)stub, site_call_word(site, id),
 			   instance__hook(&instance, site), stub);
 	native.stubs->branch(site, (unsigned long)stub, (u8 *)site->address);
 }
@@ -70,8 +70,8 @@ static struct tally count_events(void)
 		tally.exits += record_tag(record) == EVENT_EXIT;
 		if (!record_is_entry(record))
 			continue;
-		tally.entries += entry_call(record) == ID;
-		tally.lone_entries += entry_call(record) == (ID | ENTRY_NO_EXIT);
+		tally.entries += entry_call(record) == id;
+		tally.lone_entries += entry_call(record) == (id | ENTRY_NO_EXIT);
 	}
 	return tally;
 }
@@ -129,6 +129,16 @@ TEST_F(site, keeps_everything_across_a_system_call)
 	unsigned long changed;
 
 	hook(variant->role, variant->resume, CLOCK_SOURCE_SYSCALL);
+	changed = call_many();
+	EXPECT_CALLS(changed, variant->role != SITE_ENTRY_ONLY);
+}
+
+TEST_F(site, keeps_every_bit_of_a_long_id)
+{
+	unsigned long changed;
+
+	id = 0x123456;
+	hook(variant->role, variant->resume, CLOCK_SOURCE_COUNTER);
 	changed = call_many();
 	EXPECT_CALLS(changed, variant->role != SITE_ENTRY_ONLY);
 }

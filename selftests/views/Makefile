@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-TEST_PROGS := calls.py uprobes.py format.py writer.py output.py gmon.py exports.py processes.py \
+TEST_PROGS := calls.py uprobes.py format.py encoding.py writer.py output.py gmon.py exports.py processes.py \
 	      figures.py annotations.py filters.py sources.py tracer.py jsonl.py live.py fuzz.py \
 	      overhead.py coarse.py
 TEST_GEN_FILES := mktrace sledtrace-sanitized
