@@ -34,7 +34,8 @@ entries_at_the_limit() {
 # The stopped reader lets the ring fill. What is lost is counted by the same rule.
 losses() {
 	start_target "$BIN/tree" &&
-		start_recording -f outer -f middle -f leaf --beneath middle --args leaf@int,int,int,int \
+		start_recording -f outer -f middle -f leaf --beneath middle \
+			--args leaf@int,int,int,int,int,int,int,int \
 			--buffer 64K --transport direct --no-wait &&
 		kill -STOP "$recorder" && go && finish_target && kill -CONT "$recorder" &&
 		finish_recording && [ "$(field lost)" -gt 0 ] &&
