@@ -93,7 +93,7 @@ static char *unescape_path(const char *text)
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
 static void parse_mapping(char *line, struct mapping *mapping)
 {
-	unsigned int device_major;
+	unsigned int device_major, device_minor;
 
 	mapping->start = strtoull(line, &line, 16);
 	mapping->end = strtoull(line + 1, &line, 16);
@@ -102,7 +102,8 @@ static void parse_mapping(char *line, struct mapping *mapping)
 	mapping->shared = line[4] == 's';
 	mapping->offset = strtoull(line + 5, &line, 16);
 	device_major = strtoul(line, &line, 16);
-	mapping->device = makedev(device_major, strtoul(line + 1, &line, 16));
+	device_minor = strtoul(line + 1, &line, 16);
+	mapping->device = makedev(device_major, device_minor);
 	mapping->inode = strtoull(line, &line, 10);
 	mapping->path = unescape_path(line + strspn(line, " "));
 }
