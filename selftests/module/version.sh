@@ -7,7 +7,7 @@
 [ -f /lib/modules/sledtrace.ko ] || skip_all "there is no /lib/modules/sledtrace.ko to load again"
 
 rmmod sledtrace && insmod other_abi.ko
-check "a module of another ABI version is refused" fails_with 'ABI version 99.*needs 2' \
+check "a module of another ABI version is refused" fails_with 'ABI version 99.*needs 3' \
 	"$SLEDTRACE" record -o "$TAP_TMP/trace" -- ./sleds
 rmmod other_abi && insmod /lib/modules/sledtrace.ko
 check "the same command works with our own" "$SLEDTRACE" record -o "$TAP_TMP/trace" -- ./sleds
