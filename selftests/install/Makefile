@@ -2,7 +2,7 @@
 TEST_PROGS := help.sh library.sh packages.sh recipes.sh
 TEST_PROGS_EXTENDED := complete.sh installed.sh
 TEST_GEN_FILES := ticks
-TEST_FILES := buildroot.mk ticks.c
+TEST_FILES := buildroot.mk openwrt.mk ticks.c
 
 include ../lib.mk
 

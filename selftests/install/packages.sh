@@ -79,8 +79,9 @@ registers_with_dkms() {
 
 check "a file:// URL is cloned" clone "$source"
 for file in dkms.conf packaging/buildroot/package/sledtrace/sledtrace.mk \
+	packaging/openwrt/sledtrace/Makefile \
 	packaging/meta-sledtrace/recipes-devtools/sledtrace/sledtrace.inc; do
-	check "${file##*/} has the tool's version" grep -E "(VERSION|PV) ?= ?\"?$version\\b" "$source/$file"
+	check "${file##*/} has the tool's version" grep -E "(VERSION|PV) ?:?= ?\"?$version\\b" "$source/$file"
 done
 check "the Yocto recipes have the licence's checksum" grep -r \
 	"md5=$(md5sum <"$source/COPYING" | cut -d ' ' -f 1)" "$source/packaging/meta-sledtrace"

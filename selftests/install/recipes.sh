@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Runs the commands of the Buildroot package and the Yocto recipes with Debian's ARM compiler, and
-# the result on the ARM board. Neither Buildroot nor BitBake takes part.
+# Runs the commands of the Buildroot, Yocto and OpenWrt recipes with Debian's ARM compiler, and the
+# result on the ARM board. None of those three systems takes part.
 
 . ../lib/tap.sh
 . ./installed.sh
@@ -36,6 +36,15 @@ run_buildroot() {
 		STAGING_DIR="$TAP_TMP/staging"
 }
 
+run_openwrt() {
+	top=$TAP_TMP/openwrt
+	mkdir "$top" && touch "$top/rules.mk" "$top/kernel.mk" "$top/package.mk" "$top/nls.mk" &&
+		make -s -j"$JOBS" -C "$buildroot/packaging/openwrt/sledtrace" -f "$PWD/openwrt.mk" \
+			TOPDIR="$top" PKG_BUILD_DIR="$top/build" LINUX_DIR="$headers" \
+			ROOT="$TAP_TMP/from-openwrt" installed &&
+		is_our_module "$top/build/sledtrace.ko"
+}
+
 # run_recipe NAME COMMANDS: its plain assignments and its tasks are shell, but for the spaces.
 # shellcheck disable=SC2034,SC2016,SC2086 # the recipe reads these
 run_recipe() (
@@ -67,7 +76,8 @@ record_on_board() (
 	"$triplet-gcc" ticks.c -o "$TAP_TMP/ticks"
 	cp "$yocto/sledtrace.ko" "$TAP_TMP/from-yocto"
 	"$SLEDTRACE_SOURCE/scripts/board" arm --no-module --put "$TAP_TMP/ticks" \
-		--put "$TAP_TMP/from-buildroot" --put "$TAP_TMP/from-yocto" -- '
+		--put "$TAP_TMP/from-buildroot" --put "$TAP_TMP/from-openwrt" \
+		--put "$TAP_TMP/from-yocto" -- '
 		for way in ptrace module; do
 			[ $way = ptrace ] || insmod from-yocto/sledtrace.ko
 			for tool in from-*/usr/bin/sledtrace; do
@@ -88,7 +98,7 @@ example_links() {
 
 clone "$buildroot"
 clone "$yocto"
-toolchain="BR2_TOOLCHAIN_USES_GLIBC BR2_TOOLCHAIN_HAS_THREADS BR2_USE_WCHAR"
+toolchain="BR2_TOOLCHAIN_HAS_THREADS_NPTL BR2_USE_WCHAR"
 # shellcheck disable=SC2086 # lists of symbols
 {
 	check_equal "Config.in selects the libraries and the module" \
@@ -97,12 +107,14 @@ toolchain="BR2_TOOLCHAIN_USES_GLIBC BR2_TOOLCHAIN_HAS_THREADS BR2_USE_WCHAR"
 	check_equal "it offers nothing on another architecture" "" "$(selected BR2_mips $toolchain)"
 }
 check "Buildroot's commands build and install the tool" run_buildroot
+check "OpenWrt's commands build the tool and the module" run_openwrt
 check "Yocto's tasks build and install the tool" yocto_builds_tool
 for root in staging from-yocto; do
 	check "the example links with the library in $root" example_links "$TAP_TMP/$root"
 done
 check "Yocto's arguments build the module" yocto_builds_module
-check_equal "both tools record on the board, by ptrace and with that module" \
-	"$(printf '%s "calls": 1000\n' "from-buildroot ptrace" "from-yocto ptrace" \
-		"from-buildroot module" "from-yocto module")" "$(record_on_board)"
+check_equal "all three tools record on the board, by ptrace and with that module" \
+	"$(for way in ptrace module; do
+		printf "from-%s $way \"calls\": 1000\n" buildroot openwrt yocto
+	done)" "$(record_on_board)"
 tap_done

@@ -1,7 +1,12 @@
+################################################################################
+#
+# sledtrace
+#
+################################################################################
+
 # SPDX-License-Identifier: GPL-2.0
 #
-# Builds the checkout that this file is in. Buildroot itself has not run it: only its commands have
-# been, with Debian's compiler. See Documentation/installing.rst.
+# Builds the checkout that this file is in. See Documentation/installing.rst.
 
 SLEDTRACE_VERSION = 0.1.0
 SLEDTRACE_SITE = $(BR2_EXTERNAL_SLEDTRACE_PATH)/../..
@@ -20,6 +25,13 @@ SLEDTRACE_DEPENDENCIES += libbpf
 SLEDTRACE_MAKE_OPTS += BPF=1
 else
 SLEDTRACE_MAKE_OPTS += BPF=0
+endif
+
+ifeq ($(BR2_PACKAGE_XZ),y)
+SLEDTRACE_DEPENDENCIES += xz
+SLEDTRACE_MAKE_OPTS += LZMA=1
+else
+SLEDTRACE_MAKE_OPTS += LZMA=0
 endif
 
 define SLEDTRACE_BUILD_CMDS

@@ -8,8 +8,12 @@ DEPENDS = "binutils elfutils zlib zstd"
 
 inherit bash-completion
 
-PACKAGECONFIG ??= ""
+# The code that runs inside the traced process needs GCC.
+TOOLCHAIN = "gcc"
+
+PACKAGECONFIG ??= "${@bb.utils.contains('DISTRO_FEATURES', 'minidebuginfo', 'xz', '', d)}"
 PACKAGECONFIG[bpf] = "BPF=1,BPF=0,bpftool-native clang-native libbpf"
+PACKAGECONFIG[xz] = "LZMA=1,LZMA=0,xz"
 
 EXTRA_OEMAKE = "PREFIX=${prefix} BINDIR=${bindir} MANDIR=${mandir} DWARF=1 STATIC=0"
 EXTRA_OEMAKE += "LIBDIR=${libdir} INCLUDEDIR=${includedir}"
