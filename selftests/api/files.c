@@ -146,7 +146,8 @@ TEST(a_window_is_read_and_cut_out)
 		EXPECT_EQ(SLEDTRACE_CALL_CLIPPED, last[1].outcome);
 		EXPECT_EQ(outer.start_ns, last[1].start_ns);
 		EXPECT_TRUE(last[1].began_earlier && !last[1].ends_later);
-		opts = (struct sledtrace_read_opts){ .size = sizeof(opts), .input = scratch("part") };
+		opts = (struct sledtrace_read_opts){ .size = sizeof(opts),
+						     .input = scratch("part") };
 	}
 	opts.time.start_ns = 1;
 	EXPECT_EQ(-SLEDTRACE_EOPTION, sledtrace_read(&opts, &io));

@@ -39,7 +39,7 @@ await_target() {
 }
 
 start_recording() {
-	start_tool record -f read_sensor -f log_value -f control_step -f recover "$@"
+	start_tool record -f read_sensor -f log_value -f control_step -f recover ${storage:+"$storage"} "$@"
 }
 
 end_rounds() {
@@ -210,7 +210,9 @@ check "a command can be started, and an empty trace is told" command_without_tra
 check "a buffer that has wrapped says how far it reaches" reach_is_told
 
 standin protocol=4 el2=1 sink=tmc_etr sink_size=131072
-check "ETMv4 at EL2, with an ETR" shows_planted slow
+storage=--compress
+check "ETMv4 at EL2, with an ETR, into a compressed trace" shows_planted slow
+storage=
 standin protocol=4 el2=1 ete=1 sink=trbe
 program=no-sleds
 check "ETE with a TRBE for each CPU, and hooks that move instructions" shows_planted slow

@@ -64,6 +64,17 @@ class Format(Case):
                     self.expect(new, **old)
                 self.expect(found, **wanted)
 
+    def test_the_index_of_a_sample_is_still_followed(self) -> None:
+        with open(os.path.join(HERE, "samples", "arm-board-v2-indexed.data"), "rb") as file:
+            data = bytearray(file.read())
+        self.save(bytes(data))
+        self.expect(self.json("report"), calls=250000, complete=True)
+        data[len(data) // 4] ^= 1
+        self.save(bytes(data))
+        self.tool("report", status=1)
+        self.expect(self.json("report", "--time", "30ms+1ms")["functions"][0], calls=9458,
+                    clipped=2, total_ns=445024)
+
     def test_the_writer_follows_the_manual(self):
         data = self.save(busy_trace().events(5, thread(9), *[call(1, 1, 0)] * 1001).end())
         self.assertEqual(join_chunks(split_chunks(data)), data)

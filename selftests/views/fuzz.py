@@ -61,7 +61,8 @@ def packed_nonsense(rng: random.Random) -> tuple[int, int, bytes]:
         head = struct.pack("<3I", rng.randrange(15), rng.choice([0, 8, 30, 0xffffffff]), 0)
         return BUNDLE, 0, raw_frame(head + some(40))
     planes = some(12), some(8), some(12)
-    return PACKED_EVENTS, 0, struct.pack("<3I", *map(len, planes)) + b"".join(map(raw_frame, planes))
+    sizes = struct.pack("<3I", *map(len, planes))
+    return PACKED_EVENTS, 0, sizes + b"".join(map(raw_frame, planes))
 
 
 def nonsense(rng):
@@ -132,7 +133,7 @@ class Fuzz(Case):
             self.survive(seed, "info")
 
     def test_a_changed_index(self) -> None:
-        data = self.save(long_trace(1, periods=20))
+        data = self.save(long_trace(1))
         chunks = split_chunks(data)
         self.assertEqual([chunk[0] for chunk in chunks[-3::2]], [INDEX, LOCATOR])
         # Summing the other chunks again would take most of the time.

@@ -28,11 +28,14 @@ class Runner:
         self.time, self.depth, self.lost = START + 1, 0, 0
         self.words = thread(tid) + epoch(0)
         self.switches: list[tuple[int, int, int, int]] = []
+        self.pauses: list[tuple[int, int, int]] = []
 
     def rare_step(self) -> None:
         rng, pause = self.rng, self.rng.randrange(100, 40000)
         choice = rng.randrange(12)
-        if choice < 3:
+        if choice < 1:
+            self.pauses.append((self.time + 5, self.time + pause, self.tid))
+        elif choice < 3:
             self.words += wait(self.time + 5, self.time + pause)
         elif choice < 8:
             self.switches.append((self.time + 5, self.time + pause, self.tid, choice % 2))
@@ -77,6 +80,8 @@ def long_trace(seed: int, periods: int = 40, switches: bool = False, probes: boo
     rng, period = random.Random(seed), 200000
     trace = Indexed(*FUNCTIONS, start=START, hz=hz).name(1, "busy").name(2, "deep")
     trace.signature(2, (SIGNED, 4, ""), (SIGNED, 4, "channel"))
+    for function in range(len(FUNCTIONS)):
+        trace.add("costs", function, 3000, 5000 + 700 * function)
     if switches:
         trace.switches()
     if probes:
@@ -88,6 +93,8 @@ def long_trace(seed: int, periods: int = 40, switches: bool = False, probes: boo
     for now in range(period, (periods + 1) * period, period):
         for ring, runner in enumerate(runners):
             words, away = runner.run_until(now)
+            while not ring and runner.pauses:
+                trace.stall(*runner.pauses.pop(0))
             if words:
                 trace.events(ring, words)
             if switches and away:

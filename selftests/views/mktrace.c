@@ -77,7 +77,7 @@ static int put_info(struct trace_writer *writer)
 
 static int put_object(struct trace_writer *writer)
 {
-	struct trace_object object;
+	struct trace_object object = {};
 
 	object.path = string();
 	object.bias = number();

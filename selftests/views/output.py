@@ -93,7 +93,8 @@ class Output(Case):
 
     def test_a_long_replay_is_printed_as_it_is_read(self) -> None:
         trace = Trace("a", "b").events(0, thread(1), call(1, 1, 1)).events(1, thread(2))
-        data = self.save(trace.events(1, call(1, 1, 0) * 1000, repeats=300).events(0, call(2, 2, 1)))
+        trace.events(1, call(1, 1, 0) * 1000, repeats=300).events(0, call(2, 2, 1))
+        data = self.save(trace)
         with self.start_replay() as replay, ThreadPoolExecutor() as pool:
             written = pool.submit(replay.stdin.write, data[:-100])
             lines = [replay.stdout.readline(), replay.stdout.readline()]
@@ -103,8 +104,9 @@ class Output(Case):
             replay.stdin.close()
             lines += rest.result()
         self.assertEqual(lines[:2], [b"# thread 2\n", b"   0.000 us | a();\n"])
-        self.assertEqual(lines[300001:300006], [b"# thread 2: 300000 calls\n", b"\n",
-                                                b"# thread 1: 2 calls\n", *[b"   0.000 us | b();\n"] * 2])
+        self.assertEqual(lines[300001:300006], [
+            b"# thread 2: 300000 calls\n", b"\n", b"# thread 1: 2 calls\n",
+            b"   0.000 us | b();\n", b"   0.000 us | b();\n"])
 
     def test_a_live_replay_takes_its_threads_in_turn(self) -> None:
         trace = Trace("a", "b").events(0, thread(1), enter(1, 0), call(2, 3, 1))

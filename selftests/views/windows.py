@@ -66,7 +66,8 @@ class Windows(Case):
     def test_mistakes(self) -> None:
         self.save(nested())
         for text in "1", "1+", "+1", "1+0", "-1+1", "1+1+1", "1x+1":
-            self.assertIn("a start and a length", self.tool("replay", "--time", text, status=2).stderr)
+            done = self.tool("replay", "--time", text, status=2)
+            self.assertIn("a start and a length", done.stderr)
         self.assertIn("lasts 10.000 us", self.tool("report", "--time", "1+1", status=1).stderr)
         self.tool("cut", "-o", "part", "--time", "1+1", status=1)
         self.assertIn("thread 9", self.tool("cut", "-o", "part", "--thread", "9", status=1).stderr)
@@ -92,7 +93,7 @@ class Windows(Case):
                 self.assertEqual(found[key(known)], known)
             elif first <= start + length and last >= start:
                 shown = found[key(known)]
-                self.assertEqual((shown.get("began_earlier", False), shown.get("ends_later", False)),
+                self.assertEqual(("began_earlier" in shown, "ends_later" in shown),
                                  (first < start, last > start + length))
                 (self.assertLessEqual if known["tid"] in unsure else self.assertEqual)(
                     shown["at_least_ns"], min(last, start + length) - max(first, start))
@@ -125,6 +126,19 @@ class Windows(Case):
     def test_and_with_uprobes(self) -> None:
         self.check_every_way(long_trace(3, probes=True), has_index=False)
 
+    def test_the_short_cut_for_plain_calls_changes_nothing(self) -> None:
+        """Once switches are announced, every event goes through the general code."""
+        self.save(long_trace(6, periods=10))
+        calls, rows = self.calls(), self.json("report")["functions"]
+        trace = long_trace(6, periods=10)
+        trace.lines.insert(1, trace.switches().lines.pop())
+        self.save(trace)
+        for plain, general in zip(rows, self.json("report")["functions"], strict=True):
+            self.expect(general, **plain)
+        for plain, general in zip(*(sorted(some, key=lambda call: call["tid"])
+                                    for some in (calls, self.calls())), strict=True):
+            self.expect(general, **plain)
+
     def test_the_index_spares_the_rest_of_the_file(self) -> None:
         trace = Trace("main", "a").events(0, thread(1), enter(1, 0))
         for first in range(10, 400000, 10000):
@@ -138,7 +152,7 @@ class Windows(Case):
             self.expect(self.json("report", *window(390000, 99)), calls=51, complete=True)
 
     def test_a_file_that_is_cut_off_gives_the_same_calls(self) -> None:
-        data = self.save(long_trace(1, periods=20))
+        data = self.save(long_trace(1))
         wanted = [call for call in self.calls(*window(1000000, 50000)) if call["tid"] != 4]
         for size in len(data) // 2, len(data) - 10:
             self.save(data[:size])
@@ -185,7 +199,8 @@ class Windows(Case):
         def elements(*spans: tuple[int, int, int]) -> bytes:
             return struct.pack("<I", 20) + b"".join(struct.pack("<2QI", *span) for span in spans)
 
-        trace = Trace("a").events(0, thread(1), call(10, 900, 0)).mark(1000).add("chunk", 1000, b"new")
+        trace = Trace("a").events(0, thread(1), call(10, 900, 0)).mark(1000)
+        trace.add("chunk", 1000, b"new")
         trace.add("chunk", 64, elements((10, 20, 1), (90, 110, 1), (150, 160, 2), (170, 170, 0),
                                         (201, 300, 1)))
         self.save(trace.mark(1001).end(time=1001))

@@ -8,8 +8,8 @@ import signal
 import subprocess
 import time
 
-from tracegen import (MKTRACE, NO_EXIT, TAIL_CALL, Case, Trace, busy_trace, call, enter, leave, main,
-                      thread, unwound)
+from tracegen import (MKTRACE, NO_EXIT, TAIL_CALL, Case, Trace, busy_trace, call, enter, leave,
+                      main, thread, unwound)
 
 
 def long_trace():
@@ -24,7 +24,8 @@ def committed_trace(limit: int) -> Trace:
 
 
 def all_threads_sleep(pid: int) -> bool:
-    return all(") S " in path.read_text() for path in pathlib.Path(f"/proc/{pid}").glob("task/*/stat"))
+    files = pathlib.Path(f"/proc/{pid}").glob("task/*/stat")
+    return all(") S " in file.read_text() for file in files)
 
 
 def small_disk():
@@ -106,7 +107,7 @@ class Writer(Case):
     def test_a_full_disk_tells_how_much_the_backlog_had(self):
         done = committed_trace(8 << 20).write(self.path, preexec_fn=small_disk)
         self.assertEqual((done.returncode, done.stderr.count(b"cannot write the trace")), (1, 1))
-        self.assertRegex(done.stderr, rb"about [1-9]\d* KiB of events were recorded but not written")
+        self.assertRegex(done.stderr, rb"[1-9]\d* KiB of events were recorded but not written")
         self.expect(self.json("report"), end="cut_off")
 
     def said_before_any_read(self, limit: int) -> str:

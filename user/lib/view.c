@@ -79,7 +79,8 @@ static bool overwrites_input(const char *input, const char *output)
 static int check_output(const char *input, const char *output)
 {
 	if (overwrites_input(input, output))
-		return option_error("'%s' is the trace itself: choose another file with -o", output);
+		return option_error("'%s' is the trace itself: choose another file with -o",
+				    output);
 	return 0;
 }
 

@@ -172,7 +172,8 @@ void chunks__done(struct chunks *chunks)
 
 static bool is_sound(const struct chunk_header *header, u32 index)
 {
-	return header->check == chunk_header__check(header, index) && header->size <= CHUNK_MAX_SIZE;
+	return header->check == chunk_header__check(header, index) &&
+	       header->size <= CHUNK_MAX_SIZE;
 }
 
 static bool has_payload(const struct chunk_header *header, const void *payload)

@@ -89,7 +89,8 @@ static size_t size_of_other(const u16 *record, const u16 *end)
 /* Returns false if a record is cut short. */
 static bool split(u8 *planes, u32 *sizes, const u16 *next, const u16 *end)
 {
-	u8 *all_deltas = planes + DELTAS * CHUNK_MAX_SIZE, *all_shapes = planes + SHAPES * CHUNK_MAX_SIZE;
+	u8 *all_deltas = planes + (size_t)DELTAS * CHUNK_MAX_SIZE;
+	u8 *all_shapes = planes + (size_t)SHAPES * CHUNK_MAX_SIZE;
 	u8 *deltas = all_deltas, *shapes = all_shapes;
 	u16 *others = (u16 *)planes;
 	u32 last = 0;
@@ -199,7 +200,8 @@ static size_t unpack_events(struct compressor *compressor, const u8 *payload, si
 	memcpy(sizes, payload, sizeof(sizes));
 	total = read_frames(compressor, compressor->planes, room, payload + sizeof(sizes),
 			    size - sizeof(sizes));
-	if (total != (u64)sizes[OTHERS] + sizes[DELTAS] + sizes[SHAPES] || sizes[OTHERS] % sizeof(u16))
+	if (total != (u64)sizes[OTHERS] + sizes[DELTAS] + sizes[SHAPES] ||
+	    sizes[OTHERS] % sizeof(u16))
 		return 0;
 	return join((u16 *)compressor->result, compressor->planes, sizes);
 }
@@ -219,7 +221,7 @@ const void *compressor__unpack(struct compressor *compressor, u32 type, const vo
 	if (type == CHUNK_PACKED_EVENTS)
 		*unpacked_size = unpack_events(compressor, payload, size);
 	else
-		*unpacked_size = read_frames(compressor, compressor->result, CHUNK_MAX_SIZE, payload,
-					     size);
+		*unpacked_size = read_frames(compressor, compressor->result, CHUNK_MAX_SIZE,
+					     payload, size);
 	return *unpacked_size ? compressor->result : NULL;
 }

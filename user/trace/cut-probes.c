@@ -19,7 +19,8 @@ static void take_hit(struct cut_probes *probes, struct cut_output *output, struc
 	const struct trace *trace = output->trace;
 	u64 time = trace__time(trace, hit.probe.time);
 
-	if (!cut_choice__takes(output->choice, trace, trace__member(trace, hit.process), hit.probe.tid))
+	if (!cut_choice__takes(output->choice, trace, trace__member(trace, hit.process),
+			       hit.probe.tid))
 		return;
 	output->has_chosen = true;
 	if (time < trace->window.from)
@@ -29,7 +30,8 @@ static void take_hit(struct cut_probes *probes, struct cut_output *output, struc
 		trace_writer__probe_of(output->writer, hit.process, &hit.probe);
 }
 
-void cut_probes__take(struct cut_probes *probes, struct cut_output *output, const struct chunk *chunk)
+void cut_probes__take(struct cut_probes *probes, struct cut_output *output,
+		      const struct chunk *chunk)
 {
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 	u32 size = fields__u32(&fields);

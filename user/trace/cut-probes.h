@@ -12,9 +12,10 @@ struct cut_probes {
 	struct map past;		/* the threads of which a hit after the window is copied */
 };
 
-void cut_probes__take(struct cut_probes *probes, struct cut_output *output, const struct chunk *chunk);
+void cut_probes__take(struct cut_probes *probes, struct cut_output *output,
+		      const struct chunk *chunk);
 
-/* All hits from before the reading @mark have come. Forgets the calls that have returned by then. */
+/* All hits before the reading @mark have come. Forgets the calls that have returned by then. */
 void cut_probes__settle(struct cut_probes *probes, u64 mark);
 
 /* All hits from before the window have come. Writes the entries of the calls that are open. */

@@ -84,7 +84,7 @@ static void add_record(struct halves *halves, const u16 *record)
 /* @put is one of abi/codec.h's. */
 #define copy_with(stream, put, ...) ({					\
 	struct halves *copy_ = &(stream)->copy;				\
-	u16 *end_ = put(make_room(copy_, 2 * MAX_PUT_SIZE), __VA_ARGS__);	\
+	u16 *end_ = put(make_room(copy_, MAX_SYNC_SIZE), __VA_ARGS__);	\
 									\
 	copy_->count = end_ - copy_->all;				\
 })
@@ -92,8 +92,8 @@ static void add_record(struct halves *halves, const u16 *record)
 /* The writer keeps its first error. */
 static void write_copy(struct cut_stream *stream)
 {
-	framer__records(&stream->output->framer, stream->output->writer, stream->id, stream->copy.all,
-			stream->copy.count * sizeof(u16));
+	framer__records(&stream->output->framer, stream->output->writer, stream->id,
+			stream->copy.all, stream->copy.count * sizeof(u16));
 	stream->copy.count = 0;
 }
 
@@ -111,7 +111,8 @@ static void copy_note(struct cut_stream *stream, const u16 *note, u64 lost_befor
 		return;
 	}
 	stream->copy_lost += gap_note_at(note).all_lost - lost_before;
-	copy_with(stream, put_gap_note, stream->copy_lost, in_opening ? 0 : gap_note_at(note).exits);
+	copy_with(stream, put_gap_note, stream->copy_lost,
+		  in_opening ? 0 : gap_note_at(note).exits);
 }
 
 static void copy_opening(struct cut_stream *stream)
@@ -168,13 +169,12 @@ static void forget_notes(struct cut_stream *stream)
 static void take_thread(struct cut_stream *stream, struct thread_note thread)
 {
 	struct cut_output *output = stream->output;
+	struct member *member = trace__member_of(output->trace, stream->owner, thread.tid);
 
 	stream->thread = thread;
 	stream->depth = 0;
 	stream->is_open = false;
-	stream->is_chosen = cut_choice__takes(output->choice, output->trace,
-					      trace__member_of(output->trace, stream->owner, thread.tid),
-					      thread.tid);
+	stream->is_chosen = cut_choice__takes(output->choice, output->trace, member, thread.tid);
 	output->has_chosen |= stream->is_chosen;
 	forget_notes(stream);
 }

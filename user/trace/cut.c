@@ -61,7 +61,7 @@ static void open_all(struct trace_cutter *cutter)
 	cut_probes__open(&cutter->probes, &cutter->output);
 }
 
-/* The calls that are open at the window's start are written late, so earlier marks promise nothing. */
+/* The calls that are open at the window's start are written late, so no earlier mark holds. */
 static void take_mark(struct trace_cutter *cutter, u64 reading)
 {
 	const struct time_window *window = &cutter->output.trace->window;
@@ -79,7 +79,8 @@ static void take_mark(struct trace_cutter *cutter, u64 reading)
 	cutter->needs_mark = false;
 }
 
-static bool takes_element(const struct trace_cutter *cutter, const struct chunk *chunk, const void *element)
+static bool takes_element(const struct trace_cutter *cutter, const struct chunk *chunk,
+			  const void *element)
 {
 	const struct trace *trace = cutter->output.trace;
 	const struct member *member = trace__member(trace, chunk->stream);
@@ -123,12 +124,14 @@ static void take_losses(struct trace_cutter *cutter, struct fields fields)
 	}
 }
 
-static void take_description(struct trace_cutter *cutter, const struct chunk *chunk, struct fields fields)
+static void take_description(struct trace_cutter *cutter, const struct chunk *chunk,
+			     struct fields fields)
 {
 	if (chunk->type == CHUNK_STREAM) {
 		struct cut_stream *stream = get_stream(cutter, fields__u32(&fields));
 
-		cut_stream__set_owner(stream, trace__member(cutter->output.trace, fields__u32(&fields)));
+		cut_stream__set_owner(stream,
+				      trace__member(cutter->output.trace, fields__u32(&fields)));
 	}
 	trace_writer__verbatim(cutter->output.writer, chunk->type, chunk->stream, chunk->payload,
 			       chunk->size);
@@ -202,7 +205,8 @@ int cut_trace(struct trace_reader *reader, struct trace *trace, struct cut_choic
 	      const char *path)
 {
 	struct trace_cutter cutter = {
-		.output = { .trace = trace, .choice = choice }, .version = trace_reader__version(reader),
+		.output = { .trace = trace, .choice = choice },
+		.version = trace_reader__version(reader),
 	};
 	int err = trace_writer__create(path, (struct trace_storage){ .compress = true },
 				       &cutter.output.writer);

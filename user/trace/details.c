@@ -388,7 +388,8 @@ bool details__show_ongoing(struct thread *thread)
 	const struct thread_details *details = thread->details;
 
 	if (details && details->wait.end > thread->now)
-		count_wait(thread, thread->now, details->wait.end - thread->now, details->wait_cause);
+		count_wait(thread, thread->now, details->wait.end - thread->now,
+			   details->wait_cause);
 	return details && details->forgetting;
 }
 

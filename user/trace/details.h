@@ -56,7 +56,7 @@ void details__begin(struct thread *thread);
 void details__forget(struct thread *thread);
 void details__free(struct thread *thread);
 
-/* At the start of a window. The second shows a wait, and returns whether events are left out here. */
+/* At a window's start. The second shows a wait, and returns whether events are left out here. */
 void details__cut_start(struct thread *thread, u64 time);
 bool details__show_ongoing(struct thread *thread);
 

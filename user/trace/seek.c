@@ -78,7 +78,7 @@ static struct stream_route *route_of(struct seeker *seeker, u32 stream)
 	return route;
 }
 
-/* The first note that would do is passed over: a gap or a wait just before it may last beyond it. */
+/* The first note that would do is passed over: a gap or a wait before it may last beyond it. */
 static void plan_with(struct seeker *seeker, const struct index_entry *sync)
 {
 	struct stream_route *route = route_of(seeker, sync->stream);

@@ -14,7 +14,7 @@ struct seeker;
 enum seek_verdict {
 	SEEK_SKIP,
 	SEEK_DECODE,
-	SEEK_RESUME,		/* earlier chunks were skipped, and this one starts with a sync note */
+	SEEK_RESUME,		/* at its sync note, since earlier chunks were skipped */
 };
 
 /* For the window of @trace. NULL if the file has no sound index. */

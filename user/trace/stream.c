@@ -79,7 +79,8 @@ static void switch_thread(struct stream_decoder *stream, u32 tid, u32 level)
 		stream->thread = trace__add_thread(stream->trace, member, tid, level);
 	stream->thread->has_stream = true;
 	if (stream->lost)
-		emit(stream, (struct merge_step){ .kind = STEP_RESUME, .small = ~0U, .large = true });
+		emit(stream,
+		     (struct merge_step){ .kind = STEP_RESUME, .small = ~0U, .large = true });
 }
 
 static void add_gap(struct stream_decoder *stream, u64 all_lost, u32 exits)

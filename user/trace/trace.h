@@ -241,11 +241,10 @@ struct trace {
 	struct trace_visitor visitor;
 	struct map functions_by_id, members_by_pid, threads_by_id;
 	struct traced_function **low_ids;	/* most of @functions_by_id again, by ID */
-	u32 nr_low_ids;
 	struct thread_table memberless;
 	u64 nr_marks;
 	struct trace_stall *stalls;	/* with times for readings */
-	u32 nr_stalls;
+	u32 nr_stalls, nr_low_ids;
 };
 
 struct trace *trace__new(void);

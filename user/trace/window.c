@@ -155,7 +155,8 @@ static int compare_threads(const void *left, const void *right)
 	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
 
 	return compare(a->member ? a->member->number : 0, b->member ? b->member->number : 0) ?:
-	       compare(a->tid, b->tid) ?: compare(a->level, b->level) ?: compare(a->index, b->index);
+	       compare(a->tid, b->tid) ?: compare(a->level, b->level) ?:
+	       compare(a->index, b->index);
 }
 
 void window__sort_threads(struct thread **threads, u32 count)

@@ -414,7 +414,8 @@ static void put_events(struct trace_writer *writer, u32 stream, const u16 *recor
 	struct reading_span span = {};
 	struct sync_note sync;
 
-	if (!is_note(records, NOTE_SYNC) || !record_makes_sense(records, records + size / sizeof(u16))) {
+	if (!is_note(records, NOTE_SYNC) ||
+	    !record_makes_sense(records, records + size / sizeof(u16))) {
 		container__events(writer->container, stream, records, size, NULL);
 		return;
 	}

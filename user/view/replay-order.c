@@ -92,7 +92,8 @@ static void turn_to_busiest(struct replay_order *order)
 		const struct thread *thread = order->trace->threads[i];
 		u64 lines = order->trees[i].nr_spooled;
 
-		if (lines > most || (lines && lines == most && thread__compare(thread, busiest) < 0)) {
+		if (lines > most ||
+		    (lines && lines == most && thread__compare(thread, busiest) < 0)) {
 			busiest = thread;
 			most = lines;
 		}
@@ -132,7 +133,8 @@ static void take_mark(void *context)
 
 	if (!order->may_stream)
 		return;
-	if (now_ns() - order->began_at >= LIVE_AFTER_NS && trace_reader__would_wait(order->reader)) {
+	if (now_ns() - order->began_at >= LIVE_AFTER_NS &&
+	    trace_reader__would_wait(order->reader)) {
 		for (u32 i = 0; i < order->nr_trees; i++) {
 			if (order->trees[i].nr_spooled)
 				turn_to(order, order->trace->threads[i]);

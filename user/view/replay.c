@@ -332,5 +332,6 @@ void replay__print_titles(const struct replay *replay)
 {
 	if (replay->trace->switches.recorded)
 		printf("%s%*s %*s %*s |%s\n", replay->colours->heading, DURATION_WIDTH, "elapsed",
-		       DURATION_WIDTH, "running", DURATION_WIDTH, "waiting", replay->colours->reset);
+		       DURATION_WIDTH, "running", DURATION_WIDTH, "waiting",
+		       replay->colours->reset);
 }

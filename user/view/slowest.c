@@ -142,7 +142,8 @@ static void print_table(const struct trace *trace, const struct slowest *slowest
 	summary_print(trace);
 }
 
-static void print_json_call(struct json *json, const struct trace *trace, const struct ranked_call *slow)
+static void print_json_call(struct json *json, const struct trace *trace,
+			    const struct ranked_call *slow)
 {
 	const struct call *call = &slow->call;
 	char *window = window_of(trace, call);
@@ -177,7 +178,8 @@ static void print_json(const struct trace *trace, const struct slowest *slowest)
 	json__end(&json);
 }
 
-int view_slowest(struct trace_reader *reader, struct trace *trace, const struct view_options *options)
+int view_slowest(struct trace_reader *reader, struct trace *trace,
+		 const struct view_options *options)
 {
 	struct slowest slowest = { .options = options };
 	int err = 0;

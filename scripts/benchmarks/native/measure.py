@@ -124,10 +124,10 @@ def window(scale: int) -> None:
 
     tracers.clear_trace()
     middle = int(tracers.uftrace(Job("tree-pg", job.rounds, 10)).elapsed_ns * job.calls / 2e6)
-    replay = "uftrace", "replay", "--no-pager", "-d", str(TRACE)
-    time_report("uftrace, the window", *replay, "--time-range", f"{middle}ms~{middle + 1}ms",
+    theirs = "uftrace", "replay", "--no-pager", "-d", str(TRACE)
+    time_report("uftrace, the window", *theirs, "--time-range", f"{middle}ms~{middle + 1}ms",
                 repeats=1)
-    time_first_screen("uftrace, the first screen", *replay)
+    time_first_screen("uftrace, the first screen", *theirs)
 
 
 def export(scale: int) -> None:
