@@ -62,6 +62,8 @@ check "entry-only calls past the depth are left out too" entries_at_the_limit
 check "lost calls are those that were selected" losses
 check "a depth that is no number" refused "depth: 'deep'.*from 1" --depth deep
 check "a root that is not traced" refused "beneath: no traced function matches 'side'" -f leaf --beneath side
+check "it says that the root is not chosen" refused "not chosen; name it with -f" -f leaf --beneath side
+check "or that there is no such function" refused "list' shows the names" -f leaf --beneath typo
 check "a thread that is not there" refused "no thread whose ID or name is 'idler'" --thread idler
 check "a depth with no exits" refused 'entry-only' --depth 2 --entry-only
 

@@ -20,6 +20,7 @@ mistakes() {
 		refuses "no function in these processes matches 'typo'" -p "$NAME" -f work -f typo &&
 		refuses "none of the processes has a thread .* 'typo'" -p "$NAME" --thread "$first" \
 			--thread typo &&
+		refuses "not chosen; name it with -f" -p "$NAME" -f work --beneath nap &&
 		refuses "-x excludes every" -p "$NAME" -x '*'
 }
 check "a name, an ID or a pattern that matches nothing is an error" pool mistakes

@@ -30,13 +30,53 @@ static int check_rule_count(const struct plan *plan)
 			 "use narrower patterns", MAX_RULES);
 }
 
-/* The function that is meant may have been chosen, and left out. */
-static int report_unmatched(const struct plan *plan, const char *option, const char *glob)
+/* Why @plan traces no function that @filter matches, to be freed; NULL if its process has none. */
+static char *why_untraced(const struct plan *plan, struct filter *filter)
 {
-	plan__tell_caveats(plan, CAVEAT_LEFT_OUT);
-	return log_error(ENOENT, "%s: no traced function matches '%s'\n"
-			 "it must be among the functions that are hooked; see -f\n"
-			 "for a library that is not loaded yet, add --allow-later", option, glob);
+	const struct process *process = plan->process;
+
+	for (struct hook *hook = plan->hooks; hook < plan->hooks + plan->nr_hooks; hook++) {
+		if (hook->skipped && filter__selects(filter, hook->function))
+			return str_format("'%s' cannot be hooked: %s", hook__label(hook), hook->reason);
+	}
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		const struct image *image = process->objects[i].image;
+
+		for (size_t j = 0; j < image->nr_functions; j++) {
+			if (filter__selects(filter, &image->functions[j]))
+				return str_copy("there is such a function, but it is not chosen; name it with -f, and not with -x");
+		}
+	}
+	return NULL;
+}
+
+static int check_matched(const struct filter *filter, const char *option,
+			 const struct plan *const *plans, size_t count)
+{
+	for (size_t i = 0; i < filter->nr_include; i++) {
+		struct pattern pattern = filter->include[i];
+		char *why = NULL;
+
+		if (pattern.matched)
+			continue;
+		for (size_t j = 0; j < count && !why; j++)
+			why = why_untraced(plans[j], &(struct filter){ &pattern, 1, NULL, 0 });
+		log_failure("%s: no traced function matches '%s'\n%s", option, pattern.glob,
+			    why ?: "'sledtrace list' shows the names; for a library that is not loaded yet, add --allow-later");
+		free(why);
+		return -ENOENT;
+	}
+	return 0;
+}
+
+int selection__check_matched(const struct selection_options *options,
+			     const struct plan *const *plans, size_t count)
+{
+	int err = check_matched(&options->beneath, "--beneath", plans, count);
+
+	for (size_t i = 0; i < options->nr_values && !err; i++)
+		err = check_matched(&options->values[i].functions, "--args", plans, count);
+	return err;
 }
 
 /* Both return NULL, and set @problem, if the function is to get no values. */
@@ -162,7 +202,7 @@ static int serve_request(struct plan *plan, struct value_request *request, bool 
 	if (refused < matches || !must_match)
 		return plan->late ? 0 : check_rule_count(plan);
 	if (!matches)
-		return report_unmatched(plan, "--args", request->glob);
+		return check_matched(&request->functions, "--args", &(const struct plan *){ plan }, 1);
 	plan__tell_caveats(plan, CAVEAT_NO_VALUES);
 	return log_error(ENOENT, "--args: no values can be read for '%s'%s", request->glob,
 			 request->types ? "" :
@@ -192,11 +232,7 @@ static int choose_roots(struct plan *plan, struct filter *roots, bool must_match
 		else
 			rule_of(hook)->is_root = true;
 	}
-	for (size_t i = 0; i < roots->nr_include && must_match; i++) {
-		if (!roots->include[i].matched)
-			return report_unmatched(plan, "--beneath", roots->include[i].glob);
-	}
-	return 0;
+	return must_match ? check_matched(roots, "--beneath", &(const struct plan *){ plan }, 1) : 0;
 }
 
 static bool is_thread(const char *pattern, pid_t tid)

@@ -35,6 +35,10 @@ static inline bool selection__is_used(const struct selection_options *options)
 /* Whether @pattern, of --thread, matches a thread of @pid. */
 bool selection__names_thread(const char *pattern, pid_t pid);
 
+/* Reports the first pattern of --beneath or --args that has matched in none of the @plans, and why. */
+int selection__check_matched(const struct selection_options *options,
+			     const struct plan *const *plans, size_t count);
+
 /* Gives functions their signatures. That may change how they are hooked, so it comes first. */
 int selection__choose_values(struct plan *plan, struct selection_options *options, bool must_match);
 

@@ -114,7 +114,7 @@ static int look_at_parked(struct arrival *arrival)
 	return needs_to_start_up(target, event) ? COMES_AGAIN : GOES_ON;
 }
 
-static int look_at_running(struct arrival *arrival)
+int arrival__look_at_running(struct arrival *arrival)
 {
 	const struct selector *selector = arrival->selector;
 	struct recorder *recorder = arrival->recorder;
@@ -152,7 +152,7 @@ int arrival__plan(struct arrival *arrival)
 	target = target__new(recorder);
 	arrival->target = target;
 	outcome = check_descriptors(recorder) ?: target__open(target, arrival->event.pid) ?:
-		  arrival->event.parked ? look_at_parked(arrival) : look_at_running(arrival);
+		  (arrival->event.parked ? look_at_parked : arrival__look_at_running)(arrival);
 	if (outcome)
 		return outcome;
 	target->plan.quiet = catalogue__meet(&recorder->output.catalogue,

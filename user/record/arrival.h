@@ -35,6 +35,9 @@ void arrival__init_running(struct arrival *arrival, struct recorder *recorder,
 			   const struct candidate *candidate, enum process_event_kind kind);
 void arrival__free(struct arrival *arrival);
 
+/* For one that is not parked, once its target is open: settles whether it is to be followed. */
+int arrival__look_at_running(struct arrival *arrival);
+
 /* The steps, in their order. The first changes nothing, and the second needs the clock. */
 int arrival__plan(struct arrival *arrival);
 int arrival__connect(struct arrival *arrival);

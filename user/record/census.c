@@ -21,57 +21,67 @@ static bool is_number(const char *word, size_t length)
 	return strspn(word + (*word == '-'), "0123456789") + (*word == '-') >= length;
 }
 
-const char *census__check_words(const char *const *words, size_t count)
+/* Each of the @words of -p is a list with commas. Stops at the first problem that @visit returns. */
+static const char *visit_items(const char *const *words, size_t count,
+			       const char *(*visit)(void *context, const char *word,
+						    const char *item, size_t length),
+			       void *context)
 {
-	static char text[256];
-
 	for (size_t i = 0; i < count; i++) {
-		const char *word = words[i];
+		const char *item = words[i];
 
 		do {
-			size_t length = strcspn(word, ",");
-			long long pid = strtoll(word, NULL, 10);
+			size_t length = strcspn(item, ",");
+			const char *problem = visit(context, words[i], item, length);
 
-			*text = '\0';
-			if (is_number(word, length) && (pid < 1 || pid > INT_MAX))
-				snprintf(text, sizeof(text),
-					 "-p: '%.150s' is not a process ID, such as 1234, a name, or a list of those",
-					 words[i]);
-			else if (is_number(word, length) && pid == getpid())
-				snprintf(text, sizeof(text), "-p: %lld is this very process", pid);
-			if (*text)
-				return text;
-			word += length;
-		} while (*word++);
+			if (problem)
+				return problem;
+			item += length;
+		} while (*item++);
 	}
 	return NULL;
 }
 
-static void add_selector(struct census *census, const char *word, size_t length)
+static const char *check_item(void *context __maybe_unused, const char *word, const char *item,
+			      size_t length)
 {
-	struct selector *selector = array_append(census->selectors, census->nr_selectors);
-	pid_t id = (pid_t)strtol(word, NULL, 10);
+	long long pid = strtoll(item, NULL, 10);
+	static char text[256];
 
-	if (is_number(word, length))
+	*text = '\0';
+	if (is_number(item, length) && (pid < 1 || pid > INT_MAX))
+		snprintf(text, sizeof(text),
+			 "-p: '%.150s' is not a process ID, such as 1234, a name, or a list of those",
+			 word);
+	else if (is_number(item, length) && pid == getpid())
+		snprintf(text, sizeof(text), "-p: %lld is this very process", pid);
+	return *text ? text : NULL;
+}
+
+const char *census__check_words(const char *const *words, size_t count)
+{
+	return visit_items(words, count, check_item, NULL);
+}
+
+static const char *add_selector(void *context, const char *word __maybe_unused, const char *item,
+				size_t length)
+{
+	struct census *census = context;
+	struct selector *selector = array_append(census->selectors, census->nr_selectors);
+	pid_t id = (pid_t)strtol(item, NULL, 10);
+
+	if (is_number(item, length))
 		selector->pid = (pid_t)procfs_status(id, "Tgid", id);
 	else
-		selector->name = str_format("%.*s", (int)length, word);
+		selector->name = str_format("%.*s", (int)length, item);
 	census->has_names |= !!selector->name;
+	return NULL;
 }
 
 void census__init(struct census *census, const char *const *words, size_t count)
 {
 	*census = (struct census){};
-	for (size_t i = 0; i < count; i++) {
-		const char *word = words[i];
-
-		do {
-			size_t length = strcspn(word, ",");
-
-			add_selector(census, word, length);
-			word += length;
-		} while (*word++);
-	}
+	visit_items(words, count, add_selector, census);
 }
 
 void census__free(struct census *census)

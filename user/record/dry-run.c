@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inject/unwind/unwind.h"
-#include "record/recorder.h"
+#include "record/arrival.h"
 #include "util/log.h"
-
-/* A process that would be followed gets no uprobes. */
-static bool would_follow(struct recorder *recorder, const struct candidate *candidate,
-			 const struct process *process)
-{
-	return candidate->selector && candidate->selector->name && process__may_fork(process) &&
-	       !follow__obstacle_by_name(recorder, process);
-}
 
 /* Returns whether it has shown anything, or an error. */
 static int show(struct recorder *recorder, const struct candidate *candidate, bool strict)
 {
 	struct target *target = target__new(recorder);
-	int err = target__open(target, candidate->pid);
+	struct arrival arrival = {
+		.recorder = recorder, .selector = candidate->selector, .target = target,
+	};
+	int err = target__open(target, candidate->pid) ?: arrival__look_at_running(&arrival);
 	bool shown = false;
 
-	if (!err && recorder->child)
-		err = unwind__prepare_command(target->process);
 	if (!err && (strict || !catalogue__meet(&recorder->output.catalogue,
 						&target->process->objects[0]))) {
-		target->followed = would_follow(recorder, candidate, target->process);
 		err = target__dry_run(target, strict);
 		shown = target__has_work(target);
 	}

@@ -102,17 +102,6 @@ static int take_steps(struct start *start, int (*step)(struct arrival *arrival))
 	return err;
 }
 
-static int check_matched(const struct filter *filter, const char *option)
-{
-	for (size_t i = 0; i < filter->nr_include; i++) {
-		if (!filter->include[i].matched)
-			return log_error(ENOENT, "%s: no traced function matches '%s'\n"
-					 "it must be among those of -f, or have a sled if there is no -f",
-					 option, filter->include[i].glob);
-	}
-	return 0;
-}
-
 static int check_thread(const struct recorder *recorder, const char *pattern)
 {
 	for_each_target(target, recorder) {
@@ -129,16 +118,19 @@ static int check_patterns(const struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	const struct selection_options *wanted = &options->wanted;
+	const struct plan **plans = NULL;
+	size_t nr_plans = 0;
 	int err = 0;
 
 	for (size_t i = 0; i < wanted->nr_threads && !err; i++)
 		err = check_thread(recorder, wanted->threads[i]);
 	if (err || options->allow_later)
 		return err;
+	for_each_target(target, recorder)
+		*array_append(plans, nr_plans) = &target->plan;
 	err = filter__check_matched(&options->filter, "these processes") ?:
-	      check_matched(&wanted->beneath, "--beneath");
-	for (size_t i = 0; i < wanted->nr_values && !err; i++)
-		err = check_matched(&wanted->values[i].functions, "--args");
+	      selection__check_matched(wanted, plans, nr_plans);
+	free(plans);
 	return err;
 }
 
