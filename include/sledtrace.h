@@ -245,6 +245,9 @@ struct sledtrace_trigger {
 #define SLEDTRACE_BUFFER_MAX	(16U << 20)
 #define SLEDTRACE_FLIGHT_MIN	(64U << 10)
 #define SLEDTRACE_FLIGHT_MAX	(1U << 30)
+#define SLEDTRACE_BUDGET_MIN	1000U
+#define SLEDTRACE_BUDGET_MAX	10000000U
+#define SLEDTRACE_NO_BUDGET	0xffffffffU
 #define SLEDTRACE_ETM_MIN	(64U << 10)
 #define SLEDTRACE_ETM_DEFAULT	(1U << 20)
 #define SLEDTRACE_ETM_MAX	(256U << 20)
@@ -276,6 +279,7 @@ struct sledtrace_record_opts {
 	uint32_t buffer;
 	uint32_t depth;
 	uint32_t max_threads;
+	uint32_t max_overhead_ppm;	/* in millionths: 100000 is 10%. Or SLEDTRACE_NO_BUDGET. */
 
 	enum sledtrace_off_cpu off_cpu;
 	enum sledtrace_method method;

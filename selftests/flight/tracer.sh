@@ -23,7 +23,7 @@ loads() {
 		at_least "our time in load" 1 "$(field load tracer_ns)" &&
 		at_most "the same" "$(field load total_ns)" "$(field load tracer_ns)" &&
 		in_view 'waited .* for the tracer to look at libraries' replay &&
-		in_view '^load;\[tracer\] [1-9]' export --format folded
+		in_view '^load;\[tracer\] [1-9]' export --format folded --raw
 }
 
 stalls_the_others() {

@@ -25,7 +25,7 @@ static void run_process(struct roster *roster, struct window *window, u32 number
 	u64 epoch = NO_EPOCH;
 
 	next = put_gap_note(next, LOST_BY_EACH, 0);
-	next = put_opening(next, &(struct open_call){ .time = number }, &epoch);
+	next = put_entry(put_epoch(next, number, &epoch), number, 0);
 	roster__trim(roster, window);
 	roster__add(roster, number, &record, "child", true);
 	window__add_stream(window, number, number);

@@ -66,7 +66,7 @@ late_unwinder() {
 closed_at_once() {
 	function=$1 && shift
 	LINGER=1 launch "$@" && "$SLEDTRACE" replay -i "$TRACE" | tee "$TAP_TMP/replay" &&
-		grep -Eq "<[0-9.]+ (ns|us|ms) .*$function.*left by a jump" "$TAP_TMP/replay"
+		grep -Eq "<~?[0-9.]+ (ns|us|ms) .*$function.*left by a jump" "$TAP_TMP/replay"
 }
 
 unreachable() {

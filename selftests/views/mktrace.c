@@ -195,6 +195,15 @@ static int put_costs(struct trace_writer *writer)
 	return trace_writer__costs(writer, cost, &id, 1);
 }
 
+static int put_turn(struct trace_writer *writer)
+{
+	struct turn turn;
+
+	turn.start = number();
+	turn.end = number();
+	return trace_writer__turns(writer, &turn, 1);
+}
+
 static int put_drop(struct trace_writer *writer)
 {
 	u32 id = number();
@@ -261,7 +270,8 @@ static int run_line(struct trace_writer *writer, const char *verb)
 		{ "mark", put_mark }, { "process", put_process }, { "stream", put_stream },
 		{ "thread_of", put_thread_of }, { "exit", put_exit },
 		{ "commit", commit }, { "say", say }, { "costs", put_costs },
-		{ "drop", put_drop }, { "resolution", set_resolution }, { "chunk", put_chunk },
+		{ "drop", put_drop }, { "turn", put_turn }, { "resolution", set_resolution },
+		{ "chunk", put_chunk },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {

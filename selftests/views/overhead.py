@@ -78,6 +78,7 @@ class Overhead(Case):
         for row in self.rows(trace).values():
             self.expect(row, corrected_total_ns=0, corrected_self_ns=0)
         self.assertEqual(self.tree(trace)[1:], ["~0.000 us|  b();", "~0.000 us|} /* a */"])
+        self.assertEqual(self.export("folded"), "a 1\na;b 1\n")
 
     def test_a_hook_may_take_less_than_a_tick(self) -> None:
         calls = (call(i // 5, i // 5, 1) for i in range(1000))
@@ -102,6 +103,17 @@ class Overhead(Case):
         self.assertIn("(5.000 us, taken out of the times)", self.tool("report").stdout)
         self.assertIn("(5.000 us, included in the times)", self.tool("report", "--raw").stdout)
         self.assertIn("a;b;[tracer] 5000", self.export("folded", "--raw"))
+
+    def test_a_turn_of_the_reader_is_taken_out_of_a_call_that_it_held_up(self) -> None:
+        trace = calibrated("a", "b").add("turn", 20000, 520000).events(
+            0, thread(1), call(0, 600000, 0, call(10000, 530000, 1)))
+        rows = self.rows(trace)
+        self.expect(rows["a"], corrected_total_ns=79860, corrected_self_ns=79860, tracer_ns=0)
+        self.expect(rows["b"], total_ns=520000, corrected_total_ns=0)
+
+    def test_but_not_of_a_call_that_may_have_slept_through_it(self) -> None:
+        trace = calibrated("a").add("turn", 20000, 520000).events(0, thread(1), call(0, 900000, 0))
+        self.expect(self.rows(trace)["a"], corrected_total_ns=899960)
 
     def test_comparison(self) -> None:
         self.save(calibrated("loop").events(0, thread(1), call(0, 340, 0)))

@@ -150,6 +150,7 @@ static inline bool note_is_too_short(const u16 *note)
 	static const u8 sizes[] = {
 		[NOTE_THREAD] = 4, [NOTE_EPOCH] = 4, [NOTE_GAP] = 6, [NOTE_WAIT] = 8,
 		[NOTE_SYNC] = SYNC_HEAD_SIZE, [NOTE_ARGUMENTS] = 2, [NOTE_RESULT] = 6,
+		[NOTE_OVERHEAD] = 4,
 	};
 
 	if (note_type(note) < ARRAY_SIZE(sizes) && note_size(note) < sizes[note_type(note)])
@@ -181,6 +182,11 @@ static inline struct wait_note wait_note_at(const u16 *note)
 	u32 cause = note_size(note) >= 10 ? u32_at(note + 10) : WAIT_FOR_ROOM;
 
 	return (struct wait_note){ u64_at(note + 2), u64_at(note + 6), cause };
+}
+
+static inline u64 overhead_note_at(const u16 *note)
+{
+	return u64_at(note + 2);
 }
 
 static inline struct sync_note sync_note_at(const u16 *note)
@@ -295,6 +301,11 @@ static inline u16 *put_wait_note(u16 *next, u64 begin, u64 end, u32 cause)
 	next = put_note_header(next, NOTE_WAIT, cause == WAIT_FOR_ROOM ? 8 : 10);
 	next = put_quarters(put_quarters(next, begin), end);
 	return cause == WAIT_FOR_ROOM ? next : put_halves(next, cause);
+}
+
+static inline u16 *put_overhead_note(u16 *next, u64 overhead)
+{
+	return put_quarters(put_note_header(next, NOTE_OVERHEAD, 4), overhead);
 }
 
 /* A put_sync_call() must follow for each of its calls. */

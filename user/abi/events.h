@@ -102,4 +102,10 @@
 /* Empty: a flight recorder has left out what came between the open calls' entries and here. */
 #define NOTE_FORGOTTEN		10
 
+/*
+ * A u64 of abi/overhead.h: what the tracer has cost the thread since its last event, besides the
+ * hooks of the calls that the stream has, and besides its waits.
+ */
+#define NOTE_OVERHEAD		14
+
 #endif

@@ -211,6 +211,9 @@ struct frame {
  * @trusted_key: @key after that
  * @suspended_sp: @busy of a hook that was suspended, until it is known to have ended; or 0
  * @suspended_head: @head at that time
+ * @left_out: the overhead of calls that were left out beneath the innermost, and that the ring has
+ *	yet to be told of. @head_limit is 0 meanwhile.
+ * @skips_given: what @skips_left was last set to
  * @reported_lost: the count in the ring's last NOTE_GAP
  * @signal_mask: to be put back with the lane, if @defers_signals
  * @defers_signals: the hook that is using the lane has blocked them
@@ -257,6 +260,8 @@ struct lane {
 	unsigned long trusted_key;
 	unsigned long suspended_sp;
 	unsigned long suspended_head;
+	u64 left_out;
+	u32 skips_given;
 	u64 reported_lost;
 	u64 signal_mask;
 	bool defers_signals;
@@ -266,6 +271,15 @@ struct lane {
 	bool dropping;
 	struct frame first_frames[LANE_FRAMES];
 } __aligned(128);
+
+#define NR_LEFT_OUT_SAMPLES	64
+
+/* For the budget. Threads may lose each other's updates, which an estimate can bear. */
+struct left_out_samples {
+	u32 calls;
+	u32 count;
+	u32 ids[NR_LEFT_OUT_SAMPLES];	/* the latest, as a ring */
+};
 
 /* What all threads share and change. */
 struct runtime_state {
@@ -282,6 +296,7 @@ struct runtime_state {
 	bool has_twins;		/* a thread pointer may not tell one thread from another */
 	bool has_suspended;	/* some lane has been, or still is */
 	bool pads_sealed;	/* those that were never used may have lost their code */
+	struct left_out_samples left_out;
 	struct lane *lanes[];
 };
 
@@ -340,6 +355,7 @@ struct gate {
 	u32 early_filters;	/* as many as the tracer knows of */
 	u32 max_rings;		/* as many as the process's limits have room for */
 	u32 denied;		/* the DENIED_* of the filters that the process had at the attach */
+	u32 detour_price;	/* of taking an event to the C code; see overhead.h */
 	struct counter_scale counter;
 	struct span patched[MAX_PATCHED_SPANS];	/* the pages that have patches lie in these */
 	bool jump_buffers[1 << JUMP_BUFFER_BITS];	/* by a hash of each that setjmp() has filled */

@@ -10,6 +10,10 @@
 
 #define OVERHEAD_SHIFT 16
 
+/* A price is an overhead, shifted down so far that a count of calls times it fits a u32. */
+#define PRICE_SHIFT		4
+#define MAX_PRICE		0x3fffff
+
 /* With an @hz of 0, a tick is a nanosecond. */
 static inline u64 overhead_from_ps(u64 hz, u32 ps)
 {
@@ -20,6 +24,11 @@ static inline u64 overhead_from_ps(u64 hz, u32 ps)
 static inline u64 overhead_from_ticks(u64 ticks)
 {
 	return ticks << OVERHEAD_SHIFT;
+}
+
+static inline u64 overhead_from_price(u32 price)
+{
+	return (u64)price << PRICE_SHIFT;
 }
 
 /* Never negative, though the costs that make up @overhead are only averages. */

@@ -11,6 +11,7 @@
 #define ABI_SELECTION_H
 
 #include "abi/layout.h"
+#include "abi/overhead.h"
 
 #define MAX_CHOSEN_THREADS	64
 #define MAX_RULES		256
@@ -43,6 +44,7 @@ struct selection {
 	u32 nr_threads;		/* 0 for all */
 	u32 nr_rules;
 	u32 nr_late_rules;	/* of later libraries; they follow the others, in any order */
+	u32 left_out_price;	/* of a call that is left out */
 	u32 threads[MAX_CHOSEN_THREADS];
 	struct rule rules[MAX_RULES];	/* by ID */
 };

@@ -47,7 +47,9 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @breakpoint: writes an instruction that raises SIGTRAP at @entry, which is a
  *	function pointer, and returns its size and address
  * @after_breakpoint: makes the stopped @pid run @entry again; optional
- * @sample_function: writes a function that has a sled and only returns
+ * @sample_function: writes a function that has a sled and only returns, completes @site for
+ *	it, and returns its size. It is in Thumb code if &site.thumb is set.
+ * @sample_profiled: the same, with the call that -pg adds in place of the sled; optional
  * @regs_pc: where struct pt_regs has the program counter, for uprobes
  * @regs_sp: and the stack pointer
  * @return_pops: how far a return moves the stack pointer
@@ -74,7 +76,8 @@ struct native {
 
 	size_t (*breakpoint)(unsigned long entry, unsigned long *address, u8 *bytes);
 	int (*after_breakpoint)(pid_t pid, unsigned long entry);
-	void (*sample_function)(u8 *code, struct site *site);
+	size_t (*sample_function)(u8 *code, struct site *site);
+	size_t (*sample_profiled)(u8 *code, struct site *site);
 
 	u32 regs_pc;
 	u32 regs_sp;

@@ -64,7 +64,8 @@ struct backend {
 	int event_fd;		/* readable when a ring wants draining or the target is gone */
 	int wake_fd;		/* for @doze: a pipe to write to, or -1; set it before the rings are shared */
 	u32 gate_flags;
-	u32 denied;		/* for the gate, like the next */
+	u32 denied;		/* for the gate, like the next two */
+	u32 detour_price;
 	struct counter_scale counter;
 	u32 max_rings;		/* that the process's limits have room for */
 	bool needs_whole_pages;	/* it cannot safely write a patch that lies on two pages */

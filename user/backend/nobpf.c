@@ -63,6 +63,10 @@ const char *uprobes__add(struct uprobes *uprobes __maybe_unused,
 	return reason;
 }
 
+void uprobes__remove(struct uprobes *uprobes __maybe_unused, u32 id __maybe_unused)
+{
+}
+
 void uprobes__enable(struct uprobes *uprobes __maybe_unused, bool enable __maybe_unused)
 {
 }

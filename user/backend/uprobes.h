@@ -10,7 +10,7 @@ struct uprobes;
 
 /* What these point to must last as long as the uprobes do. */
 struct probed_function {
-	const struct object *object;
+	const struct object *object;	/* with no image, the file is mapped as it is */
 	u64 address;			/* in its file */
 	const struct probing *probing;
 	const u32 *id;			/* which is first read once the uprobes are enabled */
@@ -21,6 +21,9 @@ struct probed_function {
 const char *uprobes__open(struct perf *perf, const struct process *process, struct sink *sink,
 			  struct uprobes **uprobes);
 const char *uprobes__add(struct uprobes *uprobes, const struct probed_function *function);
+
+/* Takes those of the function with this @id out, while the others go on. */
+void uprobes__remove(struct uprobes *uprobes, u32 id);
 
 void uprobes__enable(struct uprobes *uprobes, bool enable);
 u64 uprobes__lost(const struct uprobes *uprobes);

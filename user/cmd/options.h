@@ -108,9 +108,10 @@ void parse_window(const struct argument *argument);
 void parse_size(const struct argument *argument);
 void parse_choice(const struct argument *argument);
 
-/* For a command's own parsers. The first two exit as those do. */
+/* For a command's own parsers. The first three exit as those do. */
 uint64_t duration_of(const char *option, const char *text);
 uint64_t size_of(const char *option, const char *text);
+uint32_t budget_of(const struct argument *argument);
 void store_number(const struct argument *argument, uint64_t number);
 void __attribute__((__noreturn__)) refuse_value(const struct argument *argument, const char *valid);
 

@@ -44,6 +44,11 @@ static void parse_etm(const struct argument *argument)
 	store_number(argument, size);
 }
 
+static void parse_budget(const struct argument *argument)
+{
+	store_number(argument, budget_of(argument));
+}
+
 /* A C++ name has colons of its own. */
 static void parse_trigger(const struct argument *argument)
 {
@@ -82,6 +87,9 @@ static const struct option_spec options[] = {
 	  .most = SLEDTRACE_DEPTH_MAX,
 	  .valid = "a number from 1 to " STRING_OF(SLEDTRACE_DEPTH_MAX) ", such as 3" },
 	{ 0, "thread", "ID|GLOB", "only these threads, by ID or name", INTO_LIST(threads) },
+	{ 0, "max-overhead", "N%",
+	  "unhook the hottest functions, to slow a process by no more (default: off, but 10% with no -f and no sleds)",
+	  INTO(max_overhead_ppm, budget) },
 	{ 'd', "duration", "TIME", "stop after 5, 0.5 or 200ms", INTO(duration_ns, duration) },
 	{ 'o', "output", "FILE", "default: " SLEDTRACE_DEFAULT_TRACE "; - is standard output",
 	  INTO(output, text) },

@@ -38,6 +38,12 @@ static void parse_limit(const struct argument *argument)
 	parse_for_record(argument);
 }
 
+static void parse_budget(const struct argument *argument)
+{
+	budget_of(argument);
+	parse_for_record(argument);
+}
+
 static const struct option_spec options[] = {
 	{ 'p', "pid", "PID", "the processes, by ID or by name, as for record",
 	  INTO(opts.argv, process), .repeats = true },
@@ -48,6 +54,8 @@ static const struct option_spec options[] = {
 	{ 0, "object", "GLOB", "only functions of the files with such a name",
 	  INTO(opts.argv, for_record), .repeats = true },
 	OPTION_SYSROOT(opts.sysroot),
+	{ 0, "max-overhead", "N%", "unhook the hottest functions, as record does",
+	  INTO(opts.argv, budget) },
 	{ 's', "sort", "KEY", "{} (default: self)", INTO_CHOICE(opts.sort, orders) },
 	{ 'd', "duration", "TIME", "stop after 5, 0.5 or 200ms", INTO(opts.argv, limit) },
 	{ 0, "interval", "TIME", "between frames (default 1)", INTO(opts.interval_ns, duration) },

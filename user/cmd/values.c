@@ -168,6 +168,20 @@ void parse_size(const struct argument *argument)
 	store_within_limits(argument, size_of(argument->name, argument->text));
 }
 
+/* A bare 0.1 might be meant as a tenth. */
+uint32_t budget_of(const struct argument *argument)
+{
+	static const struct unit_suffix units[] = { { "%", 10000000 }, { "", 10000000 }, {} };
+	uint64_t ppm = (read_scaled(argument->text, units) + 500) / 1000;
+
+	if (!strcasecmp(argument->text, "off"))
+		return SLEDTRACE_NO_BUDGET;
+	if (ppm < SLEDTRACE_BUDGET_MIN || ppm > SLEDTRACE_BUDGET_MAX ||
+	    (ppm < 10000 && !strchr(argument->text, '%')))
+		refuse_value(argument, "a percentage from 0.1% to 1000%, such as 10%, or off");
+	return (uint32_t)ppm;
+}
+
 /* With no value, it is the first. */
 void parse_choice(const struct argument *argument)
 {

@@ -11,6 +11,7 @@
 struct verdict {
 	bool included;
 	bool excluded;
+	bool literal;		/* no pattern counts as a glob */
 	const char *needed;	/* what a -f must spell out to count, or NULL */
 };
 
@@ -39,7 +40,7 @@ void filter__free(struct filter *filter)
 
 /* Tries every pattern, so that each knows whether it has matched. */
 static bool match_patterns(struct pattern *patterns, size_t count, const char *name,
-			   const char *needed)
+			   const char *needed, bool literal)
 {
 	bool any = false;
 
@@ -47,7 +48,8 @@ static bool match_patterns(struct pattern *patterns, size_t count, const char *n
 		if (needed && !strstr(patterns[i].glob, needed))
 			continue;
 		/* As a glob, "operator[]" would not match itself. */
-		if (!strcmp(patterns[i].glob, name) || !fnmatch(patterns[i].glob, name, 0)) {
+		if (!strcmp(patterns[i].glob, name) ||
+		    (!literal && !fnmatch(patterns[i].glob, name, 0))) {
 			patterns[i].matched = true;
 			any = true;
 		}
@@ -57,8 +59,9 @@ static bool match_patterns(struct pattern *patterns, size_t count, const char *n
 
 static void match_text(struct filter *filter, const char *text, struct verdict *verdict)
 {
-	verdict->included |= match_patterns(filter->include, filter->nr_include, text, verdict->needed);
-	verdict->excluded |= match_patterns(filter->exclude, filter->nr_exclude, text, NULL);
+	verdict->included |= match_patterns(filter->include, filter->nr_include, text,
+					    verdict->needed, verdict->literal);
+	verdict->excluded |= match_patterns(filter->exclude, filter->nr_exclude, text, NULL, false);
 }
 
 static void match_forms(struct filter *filter, const char *symbol, struct verdict *verdict)
@@ -98,8 +101,8 @@ bool filter__selects_image(struct filter *filter, const struct image *image)
 		struct pattern *pattern = &filter->objects[i];
 		bool is_path = strchr(pattern->glob, '/');
 
-		any |= match_patterns(pattern, 1, names[is_path], NULL) ||
-		       (names[2] && match_patterns(pattern, 1, names[2], NULL));
+		any |= match_patterns(pattern, 1, names[is_path], NULL, false) ||
+		       (names[2] && match_patterns(pattern, 1, names[2], NULL, false));
 	}
 	return any;
 }
@@ -153,7 +156,7 @@ static bool match_address(struct pattern *patterns, size_t count, const char *na
 
 	for (size_t i = 0; i < count; i++) {
 		if (matches_everything(patterns[i].glob) || address_mark(patterns[i].glob))
-			any |= match_patterns(&patterns[i], 1, name, NULL);
+			any |= match_patterns(&patterns[i], 1, name, NULL, false);
 	}
 	return any;
 }
@@ -172,6 +175,19 @@ bool filter__selects(struct filter *filter, const struct function *function)
 	for (size_t i = 0; i < function->nr_aliases; i++)
 		match_symbol(filter, function->aliases[i], &verdict);
 	return verdict.included && !verdict.excluded;
+}
+
+bool filter__names(const struct filter *filter, const struct function *function)
+{
+	struct verdict verdict = { .literal = true };
+	struct filter chosen = { .include = filter->include, .nr_include = filter->nr_include };
+
+	if (!chosen.nr_include)
+		return false;
+	match_symbol(&chosen, function->name, &verdict);
+	for (size_t i = 0; i < function->nr_aliases; i++)
+		match_symbol(&chosen, function->aliases[i], &verdict);
+	return verdict.included;
 }
 
 const char *filter__name_of(struct filter *filter, const struct function *function)

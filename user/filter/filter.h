@@ -39,6 +39,9 @@ bool filter__wants_discovered(const struct filter *filter, const struct image *i
 /* True if @function matches no -x, and matches some -f or there is no -f. */
 bool filter__selects(struct filter *filter, const struct function *function);
 
+/* True if some -f spells out a name of @function, with no wildcard. */
+bool filter__names(const struct filter *filter, const struct function *function);
+
 /* The name by which -f has chosen @function, which may be an alias. */
 const char *filter__name_of(struct filter *filter, const struct function *function);
 

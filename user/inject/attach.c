@@ -12,6 +12,7 @@
 #include "inject/recall.h"
 #include "inject/recover.h"
 #include "inject/release.h"
+#include "inject/unhook.h"
 #include "inject/unwind/unwind.h"
 #include "plan/libc.h"
 #include "plan/loader.h"
@@ -249,6 +250,7 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	struct remnants remnants;
 	struct patches patches;
 	struct unwind unwind = {};
+	struct edits undos = {};
 	int err = process__reload_mappings(plan->process);
 
 	if (err)
@@ -259,6 +261,7 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	remnants__find(&remnants, plan->process);
 
 	err = patches__init(&patches, plan, &remnants);
+	patches__spare_dropped(&patches, &undos);
 	if (backend->needs_whole_pages)
 		patches__skip_straddlers(&patches);
 	if (!err && first)
@@ -271,13 +274,16 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 		      unwind__install(&unwind, backend, instance, &patches, &remnants,
 				      &stub_areas) ?:
 		      (first ? share_rings(backend, instance, first->ring_flags) : 0) ?:
-		      patches__write(&patches, backend) ?:
+		      patches__write(&patches, backend) ?: edits__write(&undos, backend) ?:
 		      unwind__settle(&unwind, backend);
 	}
 	if (!err)
 		enter_in_audit(&patches, plan->audit);
+	if (!err && plan->live_sites)
+		live_sites__add(plan->live_sites, &patches);
 
 	instance__free(instance);
+	free(undos.patches);
 	unwind__free(&unwind);
 	stub_areas__free(&stub_areas);
 	patches__free(&patches);
@@ -352,6 +358,7 @@ int attach__start(const struct instance *instance, struct backend *backend, cons
 	gate->clock = clock;
 	gate->max_rings = backend->max_rings;
 	gate->denied = backend->denied;
+	gate->detour_price = backend->detour_price;
 	gate->counter = backend->counter;
 	if (plan->audit)
 		memcpy(gate->patched, plan->audit->spans, sizeof(gate->patched));

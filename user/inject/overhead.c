@@ -1,16 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Times a function in this process, plain and then hooked by the real runtime. */
+/* Hooks a sample function with a copy of the real runtime. */
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "abi/codec.h"
 #include "arch/native.h"
 #include "inject/overhead.h"
 #include "plan/instance.h"
 #include "util/alloc.h"
-#include "util/now.h"
 
-#define ROUNDS		4
-#define CALLS		500
+#define MAX_SLOTS	16U
+
+/* The records of a round must leave the ring's next block free. */
+#define ROUND_BYTES	(SLEDTRACE_AREA_ALIGN / 2)
+#define BYTES_PER_CALL	8
+#define VALUES_BYTES	(8 * (MAX_ARGUMENTS + 4))
+
+struct hooked_sample {
+	struct sample sample;
+	struct instance instance;
+	u64 epoch;
+};
 
 static const struct geometry geometry = {
 	.nr_lanes = 1,
@@ -18,27 +28,45 @@ static const struct geometry geometry = {
 	.nr_buckets = 16,
 };
 
-_Static_assert(ROUNDS * CALLS * 10 < SLEDTRACE_AREA_ALIGN / 2, "nobody drains this ring");
-
 static bool protect_code(void *code, size_t size)
 {
 	__builtin___clear_cache(code, (char *)code + size);
 	return !mprotect(code, size, PROT_READ | PROT_EXEC);
 }
 
-/* The best round is the one that was not interrupted. */
-static u64 time_calls(void (*function)(void))
+void hook_shape__init(struct hook_shape *shape, const struct hook *hook, u32 gate_flags)
 {
-	u64 best = ~0ULL;
+	const struct site *site = hook && !hook->uprobe ? site_info(hook->function)->sites : NULL;
 
-	for (unsigned int round = 0; round < ROUNDS; round++) {
-		u64 start = now_ns();
-
-		for (unsigned int i = 0; i < CALLS; i++)
-			function();
-		best = min(best, now_ns() - start);
-	}
-	return best;
+	memset(shape, 0, sizeof(*shape));
+	shape->nr_slots = 1;
+	shape->gate_flags = gate_flags;
+	if (!hook)
+		return;
+	shape->entry_only = hook__is_entry_only(hook);
+	shape->uprobe = hook->uprobe;
+	shape->uretprobe = hook->uprobe && hook->probing.uretprobe;
+	if (!site)
+		return;
+	shape->watch = hook->watch;
+	shape->moved = site->resume == RESUME_MOVED;
+	shape->moved_whole = shape->moved &&
+			     site->next == hook->function->address + hook->function->size;
+	shape->paired = site->role == SITE_ENTRY_PAIRED && !shape->entry_only && !shape->watch;
+	shape->profiled = site->callee && site_info(hook->function)->sled == SLED_PG &&
+			  !shape->moved && !shape->watch && native.sample_profiled;
+	shape->thumb = site->thumb && !shape->profiled;
+	if (site->resume == RESUME_SKIP && site_info(hook->function)->sled == SLED_PATCHABLE)
+		shape->nr_slots = min(max((u32)(site->next - site->address) / site->size, 1U),
+				      MAX_SLOTS);
+	if (!hook->rule)
+		return;
+	shape->rule.is_root = hook->rule->is_root;
+	shape->rule.has_values = hook->rule->has_values;
+	shape->rule.nr_arguments = hook->rule->nr_arguments;
+	shape->rule.result.low = hook->rule->result.low ? SOURCE_REGISTER : SOURCE_NONE;
+	for (size_t i = 0; i < hook->rule->nr_arguments; i++)
+		shape->rule.arguments[i].low = SOURCE_REGISTER;
 }
 
 static bool load_instance(struct instance *instance, u8 *base, u32 clock_source)
@@ -69,40 +97,130 @@ static void unmap_lanes(const struct runtime *runtime)
 	}
 }
 
-/* The two copies of the function take the first two pages, and the stub follows. */
-static u64 measure(u8 *memory, size_t code_size, u32 clock_source)
+static void select_calls(const struct runtime *runtime, const struct hook_shape *shape)
 {
-	u8 *plain = memory, *hooked = memory + STUB_PAGE, *stub = hooked + STUB_PAGE;
-	struct site site = { .role = SITE_ENTRY };
-	struct instance instance;
-	u64 with, without;
+	void *gate = runtime->gate;
+	struct selection *selection = gate + GATE_SIZE(runtime->nr_lanes);
 
-	if (!load_instance(&instance, memory + code_size, clock_source))
-		return 0;
-	native.sample_function(plain, &site);
-	native.sample_function(hooked, &site);
-	native.stubs->stub(&site, (unsigned long)stub, 0, instance__hook(&instance, &site), stub);
-	native.stubs->branch(&site, (unsigned long)stub, (u8 *)(unsigned long)site.address);
-	if (!protect_code(memory, code_size))
-		return 0;
-
-	without = time_calls((void (*)(void))plain);
-	with = time_calls((void (*)(void))hooked);
-	unmap_lanes(&instance.runtime);
-	return with > without ? (with - without) * 1000 / CALLS : 0;
+	runtime->gate->flags |= shape->gate_flags;
+	if (!shape->left_out && !shape->rule.is_root && !shape->rule.has_values)
+		return;
+	runtime->gate->flags |= GATE_SELECTS;
+	selection->only_beneath = shape->left_out || shape->rule.is_root;
+	selection->nr_rules = !shape->left_out;
+	selection->rules[0] = shape->rule;
 }
 
-u64 measure_overhead_ps(u32 clock_source)
+/* Sets @sites[0], and also @sites[1] if it is paired. Each slot of the sled overwrites a return. */
+static void write_function(const struct hook_shape *shape, u8 *code, struct site *sites)
+{
+	struct site *site = sites, last = { .thumb = shape->thumb };
+	size_t size;
+
+	*site = last;
+	size = (shape->profiled ? native.sample_profiled : native.sample_function)(code, site);
+	for (size_t i = 1; i < shape->nr_slots; i++) {
+		native.sample_function(code + i * site->size, &last);
+		site->next = last.next;
+	}
+	if (shape->moved) {
+		site->resume = RESUME_MOVED;
+		site->next = site->address + (shape->moved_whole ? size : site->size);
+		memcpy(site->bytes, code, site__length(site));
+	}
+	if (shape->paired) {
+		sites[1] = (struct site){ .role = SITE_EXIT, .thumb = shape->thumb };
+		sites[1].frame.base = native.unwind->sp;
+		native.sample_function(code + site->size, &sites[1]);
+		site->role = SITE_ENTRY_PAIRED;
+	}
+	if (shape->entry_only || shape->watch)
+		site->role = SITE_ENTRY_ONLY;
+}
+
+static void hook_site(const struct instance *instance, const struct hook_shape *shape,
+		      const struct site *site, u8 *stub)
+{
+	u32 call = site_call_word(site, 0);
+	u64 hook = instance__hook(instance, site);
+
+	if (shape->watch) {
+		call = WATCH_NOTHING | (shape->entry_only ? ENTRY_NO_EXIT : 0);
+		hook = instance__trampoline(instance, HOOK_WATCH);
+	} else if (shape->rule.is_root && site->role != SITE_EXIT) {
+		call |= CALL_NOTED;
+	}
+	native.stubs->stub(site, (unsigned long)stub, call, hook, stub);
+	native.stubs->branch(site, (unsigned long)stub, (u8 *)(unsigned long)site->address);
+}
+
+/* No call is open meanwhile, so each end is that of the entry before it. */
+static void drain_ring(struct sample *sample)
+{
+	struct hooked_sample *self = container_of(sample, struct hooked_sample, sample);
+	const struct runtime *runtime = &self->instance.runtime;
+	const struct lane *lane = runtime->state->lanes[0];
+	struct sledtrace_ring *ring = runtime->area->rings;
+	u64 start = 0;
+
+	if (!lane || !lane->data)
+		return;
+	/* No later round is to fault a page in. */
+	for (size_t i = 0; !ring->tail && i < runtime->ring_size; i += STUB_PAGE)
+		WRITE_ONCE(lane->data[i / sizeof(u16)], READ_ONCE(lane->data[i / sizeof(u16)]));
+	while (ring->tail != ring->head) {
+		const u16 *record = lane->data + ring->tail % runtime->ring_size / sizeof(u16);
+
+		self->epoch = epoch_after(record, self->epoch);
+		if (record_is_entry(record))
+			start = self->epoch | event_ticks(record);
+		else if (record_is_end(record))
+			sample__add(sample, start, self->epoch | event_ticks(record));
+		ring->tail += record_size(record) * sizeof(u16);
+	}
+}
+
+/* The two copies of the function take the first two pages, and the stubs follow. */
+static struct call_cost measure(u8 *memory, size_t code_size, const struct hook_shape *shape,
+				const struct clock *clock)
+{
+	u8 *plain = memory, *hooked = memory + STUB_PAGE, *stubs = hooked + STUB_PAGE;
+	struct hooked_sample self = {
+		.sample = {
+			.clock = clock,
+			.plain = (void (*)(void))(plain + shape->thumb),
+			.hooked = (void (*)(void))(hooked + shape->thumb),
+			.collect = drain_ring,
+			.max_calls = ROUND_BYTES /
+				     (BYTES_PER_CALL + (shape->rule.has_values ? VALUES_BYTES : 0)),
+		},
+	};
+	struct call_cost cost = {};
+	struct site sites[2];
+
+	if (!load_instance(&self.instance, memory + code_size, clock->source))
+		return cost;
+	select_calls(&self.instance.runtime, shape);
+	write_function(shape, plain, sites);
+	write_function(shape, hooked, sites);
+	for (size_t i = 0; i <= shape->paired; i++)
+		hook_site(&self.instance, shape, &sites[i], stubs + i * STUB_MAX_BYTES);
+	if (protect_code(memory, code_size))
+		cost = sample__measure(&self.sample);
+	unmap_lanes(&self.instance.runtime);
+	return cost;
+}
+
+struct call_cost measure_hooks(const struct hook_shape *shape, const struct clock *clock)
 {
 	size_t size = 2ULL * SLEDTRACE_AREA_ALIGN + geometry__size(&geometry);
-	u8 *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-	u64 overhead;
+	u8 *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct call_cost cost = {};
 
 	if (memory == MAP_FAILED)
-		return 0;
-	overhead = measure(memory + (-(unsigned long)memory % SLEDTRACE_AREA_ALIGN),
-			   SLEDTRACE_AREA_ALIGN, clock_source);
+		return cost;
+	cost = measure(memory + (-(unsigned long)memory % SLEDTRACE_AREA_ALIGN),
+		       SLEDTRACE_AREA_ALIGN, shape, clock);
 	munmap(memory, size);
-	return overhead;
+	return cost;
 }

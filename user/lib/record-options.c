@@ -13,6 +13,7 @@ ASSERT_SAME(SLEDTRACE_TRANSPORT_PERF, TRANSPORT_PERF);
 ASSERT_SAME(SLEDTRACE_TRANSPORT_DIRECT, TRANSPORT_DIRECT);
 ASSERT_SAME(SLEDTRACE_CLOCK_COUNTER, CLOCK_CHOICE_COUNTER);
 ASSERT_SAME(SLEDTRACE_CLOCK_SYSCALL, CLOCK_CHOICE_SYSCALL);
+ASSERT_SAME(SLEDTRACE_NO_BUDGET, NO_BUDGET);
 ASSERT_SAME(SLEDTRACE_DEPTH_MAX, MAX_FRAMES - 1);
 ASSERT_SAME(SLEDTRACE_THREADS_MAX, SLEDTRACE_MAX_RINGS);
 ASSERT_SAME(SLEDTRACE_BUFFER_MIN, SLEDTRACE_AREA_ALIGN);
@@ -76,6 +77,9 @@ static int check_values(const struct sledtrace_record_opts *opts)
 	       check_range("--max-threads", opts->max_threads, 1, SLEDTRACE_THREADS_MAX) ?:
 	       check_range("-d", opts->duration_ns, 1, 1ULL << 62) ?:
 	       check_range("--min-duration", opts->min_duration_ns, 1, 1ULL << 62) ?:
+	       (opts->max_overhead_ppm == NO_BUDGET ? 0 :
+		check_range("--max-overhead", opts->max_overhead_ppm, SLEDTRACE_BUDGET_MIN,
+			    SLEDTRACE_BUDGET_MAX)) ?:
 	       check_choice("--off-cpu", opts->off_cpu, SLEDTRACE_OFF_CPU_PERF) ?:
 	       check_choice("--method", opts->method, SLEDTRACE_METHOD_PATCH) ?:
 	       check_choice("--attach", opts->attach, SLEDTRACE_BACKEND_PTRACE) ?:
@@ -193,6 +197,7 @@ int record_options__import(struct record_options *options,
 		.max_size = opts->max_size,
 		.compress = opts->compress,
 		.min_duration_ns = opts->min_duration_ns,
+		.max_overhead_ppm = opts->max_overhead_ppm,
 		.flight_size = opts->flight,
 		.etm_size = opts->etm,
 		.off_cpu = opts->off_cpu != SLEDTRACE_OFF_CPU_NONE,

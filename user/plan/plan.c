@@ -24,6 +24,11 @@ const char *hook__label(struct hook *hook)
 	return hook->label;
 }
 
+bool hook__is_watch(const struct hook *hook)
+{
+	return hook->is_loader || (hook->watch && hook->watch != WATCH_NOTHING);
+}
+
 void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
 {
 	if (hook->is_loader) {
@@ -215,6 +220,7 @@ static void add_own_functions(struct plan *plan, const struct object *object, st
 {
 	size_t first = plan->nr_hooks;
 
+	plan->chose_all = true;
 	image__discover(object->image);
 	image__prepare(object->image, filter, METHOD_PATCH);
 	for (size_t i = 0; i < object->image->nr_functions; i++) {

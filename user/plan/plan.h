@@ -36,6 +36,7 @@ struct hook {
 	bool uprobe;
 	bool entry_only;
 	bool skipped;
+	bool dropped;		/* by the budget, before this plan; so its code stays as it is */
 	bool is_guess;		/* a watch on what may be no system call at all */
 };
 
@@ -58,6 +59,7 @@ struct plan {
 	struct hook *watches;	/* on system calls, and on functions that are not among @hooks */
 	size_t nr_watches;
 	struct audit *audit;	/* gets the patches that are written; or NULL */
+	struct live_sites *live_sites;	/* likewise, if there is a budget */
 	bool has_twins;		/* or cannot be shown to have none; see twins.h */
 	struct diversions *diversions;	/* see guards.h; a late plan borrows them from the first */
 	char *pad_problem;	/* why not even the hooks that are in place may divert returns */
@@ -65,6 +67,7 @@ struct plan {
 	bool allow_later;	/* what is chosen may be in none of its objects yet */
 	bool may_choose_own;	/* with no -f and no sled, the functions of the program itself */
 	bool chose_own;
+	bool chose_all;		/* of some file's functions, for want of both -f and sleds */
 	bool entry_only;	/* the user wants no return address touched */
 	bool checks_seccomp;	/* as plan__add_watches() was told */
 	bool late;		/* of plan__add_late() */
@@ -81,6 +84,14 @@ static inline bool hook__is_entry_only(const struct hook *hook)
 {
 	return hook->entry_only ||
 	       (!hook->uprobe && site_info(hook->function)->sites->role == SITE_ENTRY_ONLY);
+}
+
+/* Whether the runtime needs it for more than tracing its function. */
+bool hook__is_watch(const struct hook *hook);
+
+static inline bool hook__stays_unhooked(const struct hook *hook)
+{
+	return hook->dropped && !hook__is_watch(hook);
 }
 
 /* The first hook from @hook on that is not skipped, or NULL. */

@@ -37,7 +37,7 @@ static char *why_untraced(const struct plan *plan, struct filter *filter)
 
 	for (struct hook *hook = plan->hooks; hook < plan->hooks + plan->nr_hooks; hook++) {
 		if (hook->skipped && filter__selects(filter, hook->function))
-			return str_format("'%s' cannot be hooked: %s", hook__label(hook), hook->reason);
+			return str_format("cannot hook '%s': %s", hook__label(hook), hook->reason);
 	}
 	for (size_t i = 0; i < process->nr_objects; i++) {
 		const struct image *image = process->objects[i].image;
@@ -55,12 +55,13 @@ static int check_matched(const struct filter *filter, const char *option,
 {
 	for (size_t i = 0; i < filter->nr_include; i++) {
 		struct pattern pattern = filter->include[i];
+		struct filter one = { .include = &pattern, .nr_include = 1 };
 		char *why = NULL;
 
 		if (pattern.matched)
 			continue;
 		for (size_t j = 0; j < count && !why; j++)
-			why = why_untraced(plans[j], &(struct filter){ &pattern, 1, NULL, 0 });
+			why = why_untraced(plans[j], &one);
 		log_failure("%s: no traced function matches '%s'\n%s", option, pattern.glob,
 			    why ?: "'sledtrace list' shows the names; for a library that is not loaded yet, add --allow-later");
 		free(why);
@@ -202,7 +203,8 @@ static int serve_request(struct plan *plan, struct value_request *request, bool 
 	if (refused < matches || !must_match)
 		return plan->late ? 0 : check_rule_count(plan);
 	if (!matches)
-		return check_matched(&request->functions, "--args", &(const struct plan *){ plan }, 1);
+		return check_matched(&request->functions, "--args", &(const struct plan *){ plan },
+				     1);
 	plan__tell_caveats(plan, CAVEAT_NO_VALUES);
 	return log_error(ENOENT, "--args: no values can be read for '%s'%s", request->glob,
 			 request->types ? "" :
@@ -232,7 +234,8 @@ static int choose_roots(struct plan *plan, struct filter *roots, bool must_match
 		else
 			rule_of(hook)->is_root = true;
 	}
-	return must_match ? check_matched(roots, "--beneath", &(const struct plan *){ plan }, 1) : 0;
+	return must_match ? check_matched(roots, "--beneath", &(const struct plan *){ plan }, 1) :
+	       0;
 }
 
 static bool is_thread(const char *pattern, pid_t tid)

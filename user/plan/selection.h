@@ -35,7 +35,10 @@ static inline bool selection__is_used(const struct selection_options *options)
 /* Whether @pattern, of --thread, matches a thread of @pid. */
 bool selection__names_thread(const char *pattern, pid_t pid);
 
-/* Reports the first pattern of --beneath or --args that has matched in none of the @plans, and why. */
+/*
+ * Reports the first pattern of --beneath or --args that has matched in none of the @plans, and
+ * why.
+ */
 int selection__check_matched(const struct selection_options *options,
 			     const struct plan *const *plans, size_t count);
 

@@ -120,6 +120,7 @@ void catalogue__recall(struct catalogue *catalogue, struct plan *plan)
 		hook->id = known->number;
 		hook->has_id = true;
 		hook->described = true;
+		hook->dropped = map__find(&catalogue->dropped, hook->id);
 	}
 }
 
@@ -240,4 +241,5 @@ void catalogue__free(struct catalogue *catalogue)
 	}
 	free(catalogue->files);
 	map__clear(&catalogue->caveats);
+	map__clear(&catalogue->dropped);
 }

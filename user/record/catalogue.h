@@ -14,6 +14,7 @@ struct catalogue {
 	size_t nr_files;
 	u32 nr_objects;		/* in the trace */
 	struct map caveats;	/* hashes of those that it has */
+	struct map dropped;	/* the IDs of the functions that a budget has unhooked anywhere */
 };
 
 /* Whether this has been asked about the file of @object before. */

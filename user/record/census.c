@@ -21,7 +21,10 @@ static bool is_number(const char *word, size_t length)
 	return strspn(word + (*word == '-'), "0123456789") + (*word == '-') >= length;
 }
 
-/* Each of the @words of -p is a list with commas. Stops at the first problem that @visit returns. */
+/*
+ * Each of the @words of -p is a list with commas. Stops at the first problem that @visit
+ * returns.
+ */
 static const char *visit_items(const char *const *words, size_t count,
 			       const char *(*visit)(void *context, const char *word,
 						    const char *item, size_t length),

@@ -175,6 +175,9 @@ void target__sum_up_plan(const struct target *target)
 	if (plan->chose_own)
 		log_info("%s has no sleds, so all its own functions are traced; choose fewer with -f",
 			 basename(plan->process->objects[0].image->path));
+	if (plan->chose_all && target->account.budget_ppm)
+		log_info("the hottest will be dropped to keep the overhead under %g%%; --max-overhead changes that budget",
+			 target->account.budget_ppm / 1e4);
 	if (moved || unasked)
 		log_info("hooked %zu by a sled, %zu by moving instructions and %zu by uprobe; %zu %s entry-only",
 			 plan->nr_sleds - moved, moved, plan->nr_uprobes, entry_only,

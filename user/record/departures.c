@@ -75,7 +75,7 @@ static int retire(struct target *target)
 	if (err || recorder->flight.alarm.has_rung)
 		return err;
 	target__account(target);
-	err = lineage__close_streams(&recorder->lineage, first_loss);
+	err = lineage__close_streams(&recorder->lineage, first_loss) ?: budget__look_back(target);
 	flight__retire(recorder, target);
 	expect_status(target);
 	recorder__set_busy(recorder, target, true);

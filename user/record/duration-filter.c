@@ -10,6 +10,7 @@ struct sifted_stream {
 	struct scanner scanner;
 	u32 passed;			/* how many of the open calls, outermost first */
 	u64 epoch;			/* of what has passed */
+	struct omissions omissions;
 	struct wait_note *waits;	/* held, so as not to overtake the entries before them */
 	size_t nr_waits;
 };
@@ -19,6 +20,7 @@ struct duration_filter {
 	const struct clock *clock;
 	u64 min_ticks;
 	const struct alarm *alarm;	/* or NULL */
+	const u64 *call_overhead;	/* or NULL */
 	duration_filter_output output;
 	void *context;
 	int err;
@@ -78,7 +80,8 @@ static void pass_held(struct duration_filter *filter, struct sifted_stream *stre
 		pass_waits(filter, stream, min(call->time, before));
 		if (call->time >= before && before != ALL_TIME)
 			return;
-		filter->next = put_opening(room(filter), call, &stream->epoch);
+		filter->next = put_opening(room(filter), &stream->omissions, call, stream->passed,
+					   &stream->epoch);
 	}
 	pass_waits(filter, stream, ALL_TIME);
 }
@@ -101,6 +104,8 @@ static void sift_exit(struct duration_filter *filter, struct sifted_stream *stre
 	    is_short(filter, &scanner->stack[scanner->depth - 1], time))
 		return;
 	pass_held(filter, stream, ALL_TIME);
+	filter->next = put_omission(room(filter), &stream->omissions, scanner->at.calls,
+				    scanner->at.overhead, true);
 	filter->next = put_epoch(room(filter), time, &stream->epoch);
 	if (scanner->result[0])
 		pass_record(filter, scanner->result);
@@ -111,7 +116,8 @@ static void sift_exit(struct duration_filter *filter, struct sifted_stream *stre
 static void sift_note(struct duration_filter *filter, struct sifted_stream *stream,
 		      const u16 *note)
 {
-	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) || is_note(note, NOTE_RESULT))
+	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) ||
+	    is_note(note, NOTE_RESULT) || is_note(note, NOTE_OVERHEAD))
 		return;
 	if (is_note(note, NOTE_WAIT)) {
 		*array_append(stream->waits, stream->nr_waits) = wait_note_at(note);
@@ -158,6 +164,11 @@ void duration_filter__keep_late(struct duration_filter *filter, const struct ala
 	filter->alarm = alarm;
 }
 
+void duration_filter__charge_calls(struct duration_filter *filter, const u64 *call_overhead)
+{
+	filter->call_overhead = call_overhead;
+}
+
 void duration_filter__free(struct duration_filter *filter)
 {
 	if (!filter)
@@ -182,6 +193,7 @@ int duration_filter__events(struct duration_filter *filter, u32 index, const u16
 	if (!stream) {
 		stream = zalloc(1, sizeof(*stream));
 		stream->epoch = NO_EPOCH;
+		stream->omissions.call_overhead = filter->call_overhead;
 		filter->streams[index] = stream;
 	}
 	filter->current = index;

@@ -21,6 +21,9 @@ void duration_filter__free(struct duration_filter *duration_filter);
 /* Has it also keep the calls that pass their limits in @alarm, however short those are. */
 void duration_filter__keep_late(struct duration_filter *duration_filter, const struct alarm *alarm);
 
+/* Before any events: has the calls that are kept say what those that are not have cost them. */
+void duration_filter__charge_calls(struct duration_filter *filter, const u64 *call_overhead);
+
 int duration_filter__events(struct duration_filter *duration_filter, u32 stream, const u16 *records,
 			    size_t size);
 

@@ -28,6 +28,8 @@ static int take_events(struct sink *sink, u32 ring, const u16 *records, size_t s
 {
 	struct intake *intake = container_of(sink, struct intake, sink);
 
+	if (intake->sampler)
+		sampler__add_events(intake->sampler, records, size);
 	if (intake->duration_filter)
 		return duration_filter__events(intake->duration_filter, ring, records, size);
 	return keep_events(intake, ring, records, size);
@@ -37,6 +39,8 @@ static int take_probe(struct sink *sink, const struct trace_probe *probe)
 {
 	struct intake *intake = container_of(sink, struct intake, sink);
 
+	if (intake->sampler && probe->function != TRACE_PROBE_RETURN)
+		sampler__add_call(intake->sampler, probe->function & ENTRY_ID_MASK);
 	return trace_writer__probe_of(intake->lineage->output->writer, intake->number, probe);
 }
 
@@ -70,6 +74,7 @@ void intake__open(struct intake *intake, struct backend *backend, const struct a
 	intake->duration_filter = duration_filter__new(output->clock, min_ns, backend->nr_rings,
 						       keep_events, intake);
 	duration_filter__keep_late(intake->duration_filter, alarm);
+	duration_filter__charge_calls(intake->duration_filter, &output->costs.usual_overhead);
 }
 
 void intake__set_number(struct intake *intake, u32 number)

@@ -5,6 +5,7 @@
 
 #include "record/duration-filter.h"
 #include "record/lineage.h"
+#include "record/sampler.h"
 #include "record/transport.h"
 
 struct intake {
@@ -13,6 +14,7 @@ struct intake {
 	struct transport *transport;
 	struct lineage *lineage;
 	struct duration_filter *duration_filter;	/* NULL without --min-duration */
+	struct sampler *sampler;	/* NULL without a budget */
 	bool forwarding;		/* its sled events go through the perf rings */
 	u32 number;			/* of the process, in a trace of several; else 0 */
 	u32 *streams;			/* then, for each ring: its stream + 1, or 0 */

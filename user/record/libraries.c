@@ -37,7 +37,7 @@ static void add_residents(struct libraries *libraries, const struct plan *plan, 
 		struct resident *resident = &libraries->residents[hook->object - process->objects];
 		const struct site *site = site_info(hook->function)->sites;
 
-		if (hook->uprobe || resident->hooked_at || unfinished)
+		if (hook->uprobe || hook__stays_unhooked(hook) || resident->hooked_at || unfinished)
 			continue;
 		resident->hooked_at = site->address + hook->object->bias;
 		resident->size = site->size;
@@ -65,6 +65,7 @@ static void forget_patches(struct target *target, const struct object *object)
 	for (size_t i = 0; object__segment(object, i, &extent); i++) {
 		target->backend->ops->forget(target->backend, extent.address, extent.size);
 		audit__forget(&target->audit, extent.address, extent.size);
+		live_sites__forget(&target->account.sites, extent.address, extent.size);
 	}
 }
 
@@ -168,6 +169,7 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 		plan->quiet &= catalogue__meet(&target->recorder->output.catalogue,
 					       &process->objects[i]);
 	plan->diversions = target->plan.diversions;
+	plan->live_sites = target->plan.live_sites;
 	plan__add_late(plan, first, &options->filter);
 	catalogue__recall(&target->recorder->output.catalogue, plan);
 	skip_unrelocated(plan);
@@ -303,6 +305,48 @@ int libraries__serve(struct target *target)
 	    !sandbox_was_entered(target->backend->area))
 		return 0;
 	return look(target, notices);
+}
+
+/* The count of notices that are taken stays true, since a patch may depend on it. */
+void libraries__set_busy(struct target *target, bool busy)
+{
+	struct backend *backend = target->backend;
+
+	recorder__set_busy(target->recorder, target, busy);
+	if (!backend)
+		return;
+	if (!busy)
+		backend->ops->progress(backend);
+	WRITE_ONCE(backend->area->notices.answered, target->libraries.answered - busy);
+	if (!busy)
+		backend->ops->progress(backend);
+}
+
+/* With none of its sites left to go by, it would not matter if the library came back. */
+static void choose_other_site(struct resident *resident, const struct object *object,
+			      const struct live_sites *sites)
+{
+	resident->hooked_at = 0;
+	for (size_t i = 0; i < sites->count && !resident->hooked_at; i++) {
+		const struct sledtrace_patch *undo = &sites->all[i].undo;
+
+		if (!image__code(object->image, undo->address - object->bias, false).size)
+			continue;
+		resident->hooked_at = undo->address;
+		resident->size = undo->size;
+		memcpy(resident->unhooked, undo->original, undo->size);
+	}
+}
+
+void libraries__note_unhooking(struct target *target, u64 address)
+{
+	for (size_t i = 0; i < target->libraries.nr_residents; i++) {
+		struct resident *resident = &target->libraries.residents[i];
+
+		if (resident->hooked_at == address)
+			choose_other_site(resident, &target->process->objects[i],
+					  &target->account.sites);
+	}
 }
 
 void libraries__add_doubts(struct target *target, struct library_doubts *doubts)

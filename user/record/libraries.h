@@ -35,6 +35,12 @@ int libraries__begin(struct target *target);
 /* Answers the loader, if it has posted a notice. Call this before draining again. */
 int libraries__serve(struct target *target);
 
+/* Around other work on its code: a thread with a full ring waits for that, as for a library. */
+void libraries__set_busy(struct target *target, bool busy);
+
+/* A site has been unhooked, which must not be taken for a library that has come back. */
+void libraries__note_unhooking(struct target *target, u64 address);
+
 /* Adds to @doubts, for the time until now. */
 void libraries__add_doubts(struct target *target, struct library_doubts *doubts);
 void libraries__free(struct libraries *libraries);

@@ -40,9 +40,20 @@ void recorder__catch_signals(void)
 	sigaction(SIGUSR1, &action, NULL);
 }
 
+static u64 bytes_drained(const struct recorder *recorder)
+{
+	u64 bytes = 0;
+
+	for_each_target(target, recorder)
+		bytes += target->intake.sink.bytes;
+	return bytes;
+}
+
 static int drain(struct recorder *recorder)
 {
-	int err = recorder__write_stalls(recorder) ?: transport__drain(&recorder->transport);
+	int err = recorder__write_stalls(recorder) ?:
+		  sharing__write_turns(recorder, bytes_drained(recorder)) ?:
+		  transport__drain(&recorder->transport);
 
 	for_each_target(target, recorder)
 		err = err ?: intake__drain(&target->intake);
@@ -185,7 +196,7 @@ static int tick(struct recorder *recorder)
 		err = err ?: target__check_uprobes(target);
 		unwatched__look(target);
 	}
-	return err;
+	return err ?: budget__look(recorder);
 }
 
 /* A process that is not followed ends unannounced, so it is looked for whenever there is time. */
@@ -291,22 +302,16 @@ static void wait_for_events(struct recorder *recorder, u64 ns)
 		poll_all(recorder, recorder->follower.has_more ? 0 : ns);
 }
 
-static u64 bytes_drained(const struct recorder *recorder)
-{
-	u64 bytes = 0;
-
-	for_each_target(target, recorder)
-		bytes += target->intake.sink.bytes;
-	return bytes;
-}
-
 int recorder__run(struct recorder *recorder)
 {
 	u64 duration = recorder->options->duration_ns, next_tick = now_ns(), deadline = ~0ULL;
+	u64 turn;
 	bool idle;
 	int err;
 
 	stalls__collect(true);
+	sharing__begin(recorder);
+	turn = turn__begin();
 	do {
 		u64 now = now_ns(), until, bytes = bytes_drained(recorder);
 		bool ticks = now >= next_tick || wants_snapshot(recorder);
@@ -321,7 +326,9 @@ int recorder__run(struct recorder *recorder)
 			err = tick(recorder);
 			next_tick = now + TICK_NS;
 		} else {
+			turn__end(turn);
 			wait_for_events(recorder, hardware__patience(recorder, until - min(until, now)));
+			turn = turn__begin();
 			err = hardware__flush(recorder) ?: drain(recorder);
 		}
 		for_each_target(target, recorder)

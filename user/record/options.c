@@ -44,12 +44,21 @@ static const char *entry_only_problem(const struct record_options *options)
 	return NULL;
 }
 
+u32 record_options__budget(const struct record_options *options, bool chose_all)
+{
+	if (options->max_overhead_ppm == NO_BUDGET)
+		return 0;
+	return options->max_overhead_ppm ?: chose_all && !options->etm_size ? DEFAULT_BUDGET_PPM :
+	       0;
+}
+
 static const char *etm_problem(const struct record_options *options)
 {
 	if (options->etm_size && (options->min_duration_ns || options->entry_only ||
-				  options->wanted.depth || options->wanted.beneath.nr_include))
+				  options->wanted.depth || options->wanted.beneath.nr_include ||
+				  record_options__budget(options, false)))
 		return "the kernel does not give CoreSight trace the hooks' clock, so --etm is placed among all entries and exits of the hooked functions\n"
-		       "leave out --min-duration, --entry-only, --depth and --beneath";
+		       "leave out --min-duration, --entry-only, --depth, --beneath and --max-overhead";
 	return NULL;
 }
 

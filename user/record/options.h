@@ -8,6 +8,8 @@
 #include "sites/sources.h"
 
 #define DEFAULT_FLIGHT_SIZE	(4U << 20)
+#define DEFAULT_BUDGET_PPM	100000U
+#define NO_BUDGET		(~0U)
 
 enum transport_choice {
 	TRANSPORT_AUTO,
@@ -57,6 +59,7 @@ struct record_options {
 	u64 max_size;		/* 0 for no limit */
 	bool compress;
 	u64 min_duration_ns;
+	u32 max_overhead_ppm;	/* 0 for the default, or NO_BUDGET */
 	u64 flight_size;	/* 0 for none, unless a trigger or @etm_size needs one */
 	size_t etm_size;	/* of each CPU's hardware trace; 0 for none */
 	struct trigger *triggers;
@@ -69,6 +72,9 @@ struct record_options {
 
 /* Why they make no recording, and the way out; or NULL. It lasts until the next call. */
 const char *record_options__problem(const struct record_options *options);
+
+/* In millionths, or 0 for none. @chose_all: nobody has said which functions to trace. */
+u32 record_options__budget(const struct record_options *options, bool chose_all);
 
 /* Fills in what the options imply for each other. record() does this. */
 void record_options__settle(struct record_options *options);

@@ -62,7 +62,8 @@ int output__describe_plan(struct output *output, struct plan *plan)
 	char *lister = strcmp(path, "-") ? str_format("'sledtrace info -i %s'", path) :
 					   str_copy("'sledtrace info'");
 	bool has_all_clones = plan__group_clones(plan);
-	int err = catalogue__describe(&output->catalogue, plan, output->writer);
+	int err = catalogue__describe(&output->catalogue, plan, output->writer) ?:
+		  costs__describe(&output->costs, plan, output->options, output->writer);
 	struct caveats caveats;
 
 	caveats__gather(&caveats, plan, &output->catalogue.caveats);
@@ -113,6 +114,7 @@ void output__free(struct output *output)
 		window__free(output->window);
 	framer__free(&output->framer);
 	catalogue__free(&output->catalogue);
+	costs__free(&output->costs);
 	map__clear(&output->ids.taken);
 	free(output->losses);
 	free((char *)output->info.command);

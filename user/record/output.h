@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "record/catalogue.h"
+#include "record/costs.h"
 #include "record/flight/window.h"
 #include "record/libraries.h"
 #include "record/options.h"
@@ -18,6 +19,7 @@ struct output {
 	struct window *window;		/* a flight recorder's events; otherwise NULL */
 	struct framer framer;
 	struct catalogue catalogue;
+	struct costs costs;
 	struct function_ids ids;
 	struct utsname system;
 	struct trace_info info;		/* its process is the first */

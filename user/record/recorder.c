@@ -33,6 +33,7 @@ static void summarise(const struct recorder *recorder)
 	if (recorder->retired.lost)
 		log_warn("%llu call%s lost; 'sledtrace info' shows where", recorder->retired.lost,
 			 recorder->retired.lost == 1 ? " was" : "s were");
+	budget__sum_up(recorder);
 	if (recorder->switches && recorder->switches->lost)
 		log_warn("switches were lost, at least %llu time%s, so waiting times are lower bounds",
 			 recorder->switches->lost, plural(recorder->switches->lost));
@@ -142,6 +143,7 @@ static void release(struct recorder *recorder)
 		switches__close(recorder->switches);
 	transport__close(&recorder->transport);
 	roster__free(&recorder->lineage.roster);
+	free(recorder->sharing.kept);
 	output__free(&recorder->output);
 	flight__free(&recorder->flight);
 	image_cache__free(&recorder->cache);
@@ -231,7 +233,8 @@ int record(struct record_options *options)
 		.live = understands_escapes(STDERR_FILENO),
 		.follower = { .go_fd = -1 },
 		.transport = TRANSPORT_INIT,
-		.output = { .options = options, .clock = &recorder.clock },
+		.output = { .options = options, .clock = &recorder.clock,
+			    .costs.clock = &recorder.clock },
 		.lineage = { .output = &recorder.output },
 	};
 	struct output *output = &recorder.output;
@@ -252,7 +255,8 @@ int record(struct record_options *options)
 	/* Closing the pipe is the reader's way to end a recording; but a command must have run. */
 	if (err == -EPIPE && (output->begun || !options->command))
 		err = 0;
-	options->missed_calls = recorder.retired.lost || output->end.uncounted;
+	options->missed_calls = recorder.retired.lost || output->end.uncounted ||
+				output->catalogue.dropped.count;
 	release(&recorder);
 	return err;
 }

@@ -13,6 +13,7 @@
 #include "record/flight/flight.h"
 #include "record/follow.h"
 #include "record/lookout.h"
+#include "record/sharing.h"
 #include "record/target.h"
 
 struct totals {
@@ -43,6 +44,8 @@ struct recorder {
 	struct image_cache cache;
 	struct clock clock;
 	struct transport transport;
+	struct budget budget;
+	struct sharing sharing;
 	struct switches *switches;	/* NULL if none are recorded */
 
 	/* Where their events go. */

@@ -56,7 +56,8 @@ static void step_entry(struct scanner *scanner, u32 call)
 	if (call & ENTRY_NO_EXIT)
 		free(arguments);
 	else
-		push(scanner, (struct open_call){ scanner->at.time, call, arguments, 0 });
+		push(scanner, (struct open_call){ scanner->at.time, call, arguments, 0,
+						  scanner->at.calls - 1, scanner->at.overhead });
 }
 
 static void step_note(struct scanner *scanner, const u16 *note)
@@ -69,6 +70,8 @@ static void step_note(struct scanner *scanner, const u16 *note)
 	} else if (is_note(note, NOTE_GAP)) {
 		scanner->at.lost = gap_note_at(note).all_lost;
 		pop(scanner, gap_note_at(note).exits);
+	} else if (is_note(note, NOTE_OVERHEAD)) {
+		scanner->at.overhead += overhead_note_at(note);
 	} else if (is_note(note, NOTE_ARGUMENTS)) {
 		free(scanner->arguments);
 		scanner->arguments = copy_note(note);
@@ -158,15 +161,18 @@ static const u16 *skip_short_calls(struct scanner *scanner, const u16 *start, co
 	if (run.end == start)
 		return start;
 
-	/* A call is three halfwords, less one if it has had no exit. */
-	scanner->at.calls += (size_t)(run.end - start + run.nr_opened) / 3;
 	scanner->at.time = scanner__time_of(scanner, run.end - (ends_with_entry(&run) ? 2 : 1));
+	/* A call is three halfwords, less one if it has had no exit. */
 	for (long i = 0; i < run.nr_opened; i++) {
 		const u16 *entry = run.opened[i] - 2;
+		size_t earlier = (size_t)(entry - start + i) / 3;
 
 		push(scanner, (struct open_call){ scanner__time_of(scanner, entry), entry_call(entry),
-						  NULL, 0 });
+						  NULL, 0,
+						  scanner->at.calls + earlier,
+						  scanner->at.overhead });
 	}
+	scanner->at.calls += (size_t)(run.end - start + run.nr_opened) / 3;
 	return run.end;
 }
 
@@ -274,8 +280,21 @@ void scanner__free(struct scanner *scanner)
 	free(scanner->arguments);
 }
 
-u16 *put_opening(u16 *next, const struct open_call *call, u64 *epoch)
+u16 *put_omission(u16 *next, struct omissions *omissions, u64 calls, u64 overhead, bool is_timed)
 {
+	u64 each = omissions->call_overhead ? *omissions->call_overhead : 0;
+	u64 sum = (calls - omissions->calls) * each + overhead - omissions->overhead;
+
+	omissions->calls = calls;
+	omissions->overhead = overhead;
+	return sum && is_timed ? put_overhead_note(next, sum) : next;
+}
+
+u16 *put_opening(u16 *next, struct omissions *omissions, const struct open_call *call,
+		 bool has_caller, u64 *epoch)
+{
+	next = put_omission(next, omissions, call->calls, call->overhead, has_caller);
+	omissions->calls++;
 	next = put_epoch(next, call->time, epoch);
 	if (call->arguments)
 		next = mempcpy(next, call->arguments, record_size(call->arguments) * sizeof(u16));

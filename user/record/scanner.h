@@ -20,6 +20,7 @@ struct open_call {
 	u32 word;		/* the call's */
 	u16 *arguments;		/* the whole note, or NULL */
 	u64 waited;		/* &scanner.waited at its entry */
+	u64 calls, overhead;	/* as in &scanner.at just before its entry */
 };
 
 /* All but the stack. */
@@ -27,6 +28,7 @@ struct scan_state {
 	u64 time;		/* of the latest entry or exit */
 	u64 epoch;
 	u64 calls;
+	u64 overhead;		/* the sum of the NOTE_OVERHEADs */
 	u64 lost;
 	u32 tid;
 	u32 level;
@@ -87,10 +89,23 @@ struct scan_change *scanner__take_change(struct scanner *scanner);
 void scanner__apply_change(struct scanner *scanner, struct scan_change *change);
 void scanner__free(struct scanner *scanner);
 
-#define MAX_OPENING_SIZE	(MAX_SCANNED_SIZE + MAX_PUT_SIZE)
+#define MAX_OPENING_SIZE	(MAX_SCANNED_SIZE + 2 * MAX_PUT_SIZE)
+
+/* For a stream that goes on without some of its calls, whose hooks have cost time all the same. */
+struct omissions {
+	const u64 *call_overhead;	/* of each, or NULL */
+	u64 calls, overhead;		/* &scan_state's, as far as they are accounted for */
+};
+
+/*
+ * Before an event that is kept, at which a scanner had counted @calls and @overhead. Puts a note
+ * for what was omitted since the last such event, if some call @is_timed across that.
+ */
+u16 *put_omission(u16 *next, struct omissions *omissions, u64 calls, u64 overhead, bool is_timed);
 
 /* Puts the records that open @call at @next, and returns their end. Keeps @epoch up to date. */
-u16 *put_opening(u16 *next, const struct open_call *call, u64 *epoch);
+u16 *put_opening(u16 *next, struct omissions *omissions, const struct open_call *call,
+		 bool has_caller, u64 *epoch);
 
 /* Of an entry or exit that @scanner has got to. */
 static inline u64 scanner__time_of(const struct scanner *scanner, const u16 *record)

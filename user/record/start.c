@@ -5,7 +5,6 @@
  */
 #include <stdio.h>
 
-#include "inject/overhead.h"
 #include "ptrace/launch.h"
 #include "record/arrival.h"
 #include "trace/outfile.h"
@@ -212,11 +211,9 @@ static int choose_transport(struct recorder *recorder)
 	const char *backend = backend_name(recorder);
 	int err = 0;
 
-	if (backend) {
-		info->overhead_ps = measure_overhead_ps(recorder->clock.source);
+	if (backend)
 		err = transport__choose(&recorder->transport, recorder->options->transport,
 					!strcmp(backend, "module"));
-	}
 	info->attach = backend ?: "none";
 	info->transport = recorder->transport.forwarding || !backend ? "perf" : "direct";
 	return err;
@@ -258,6 +255,8 @@ static int hook_all(struct start *start)
 	}
 	if (!wants_uprobes(recorder))
 		transport__spare_perf(&recorder->transport);
+	if (!err)
+		recorder->output.info.overhead_ps = costs__usual_ps(&recorder->output.costs);
 	return err;
 }
 

@@ -67,7 +67,8 @@ static const char *add_uprobes(struct target *target)
 			hook->entry_only,
 		};
 
-		problem = hook->uprobe ? uprobes__add(target->uprobes, &function) : NULL;
+		problem = hook->uprobe && !hook->dropped ?
+			  uprobes__add(target->uprobes, &function) : NULL;
 		if (problem)
 			plan__skip(&target->plan, hook, problem);
 	}
@@ -119,6 +120,11 @@ static int install(struct target *target)
 		return err;
 	intake__open(&target->intake, backend,
 		     recorder->options->nr_triggers ? &recorder->flight.alarm : NULL);
+	/* These send every event to the C code, with system calls. */
+	recorder->output.costs.gate_flags |= (backend->gate_flags & GATE_SURVIVES_FORK) |
+		(target->plan.has_twins ? GATE_HAS_TWINS | GATE_DEFERS_SIGNALS : 0);
+	backend->detour_price = costs__detour_price(&recorder->output.costs);
+	costs__price_selection(&recorder->output.costs, &target->plan);
 	if (recorder->live)
 		sink__count_calls(&target->intake.sink);
 	return 0;
@@ -142,6 +148,7 @@ int target__hook(struct target *target)
 
 	catalogue__reclaim_ids(&output->catalogue, &output->ids);
 	catalogue__recall(&output->catalogue, &target->plan);
+	account__open(target);
 	err = attach_uprobes(target);
 	if (!err && target->backend)
 		err = install(target) ?: note_stall(target);
@@ -168,6 +175,7 @@ int target__describe(struct target *target, const struct process_event *event)
 								    &target->plan, 0);
 	}
 	flight__arm(recorder, &target->plan);
+	output->costs.perf = recorder->transport.perf;
 	return err ?: output__describe_objects(output, target->process) ?:
 	       output__describe_plan(output, &target->plan);
 }
@@ -324,6 +332,7 @@ void target__free(struct target *target)
 	fate_watch__close(&target->fate);
 	thread_log__free(&target->threads);
 	audit__free(&target->audit);
+	account__close(&target->account);
 	libraries__free(&target->libraries);
 	plan__free(&target->plan);
 	process__close(target->process);

@@ -5,6 +5,7 @@
 
 #include "backend/uprobes.h"
 #include "inject/audit.h"
+#include "record/budget.h"
 #include "record/fate.h"
 #include "record/intake.h"
 
@@ -27,6 +28,7 @@ struct target {
 	struct uprobes *uprobes;	/* NULL if there are none */
 	struct instance instance;
 	struct audit audit;
+	struct account account;
 	u64 live_ns;			/* when its hooks went live */
 	bool stopped;
 

@@ -26,6 +26,9 @@ void frames_reset(struct lane *lane)
 	lane->undo_top = lane->top;
 	lane->top_limit = lane->top + frames_left(lane);
 	lane->skip_top = NULL;
+	lane->skips_left = 0;
+	lane->skips_given = 0;
+	lane->left_out = 0;
 	lane->has_lost_frames = false;
 	lane->overflow = 0;
 	lane->barriers = 0;

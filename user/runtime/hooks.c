@@ -116,8 +116,12 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 		close_calls_below(rt, lane, entry->sp);
 	else if (prepare_frame(rt, lane, entry->sp, pad_ends_call(rt, *entry->return_slot)))
 		call |= ENTRY_TAIL_CALL;
-	if (selection && !selection_admits(selection, lane, call, rule))
+	if (selection && !selection_admits(selection, lane, call, rule)) {
+		left_out_count(rt, selection, lane, call & ENTRY_ID_MASK);
 		return;
+	}
+	if (lane->left_out || (rule && rule->is_root && lane->top == lane->frames))
+		left_out_report(rt, lane);
 
 	if ((!(call & ENTRY_NO_EXIT) && !frames_have_room(lane)) ||
 	    !ring_make_room_for(rt, lane, has_values ? MAX_ARGUMENTS_BYTES : 0)) {

@@ -403,9 +403,14 @@ acquire_without_signals(const struct runtime *rt, unsigned long sp, enum occasio
 /* Returns this thread's lane, marked busy, or NULL if the event is not to be recorded. */
 struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion)
 {
-	if ((READ_ONCE(rt->gate->flags) & GATE_DEFERS_SIGNALS) && current_session(rt))
-		return acquire_without_signals(rt, sp, occasion);
-	return acquire(rt, sp, occasion);
+	bool defers = (READ_ONCE(rt->gate->flags) & GATE_DEFERS_SIGNALS) && current_session(rt);
+	struct lane *lane = defers ? acquire_without_signals(rt, sp, occasion) :
+				     acquire(rt, sp, occasion);
+
+	/* An entry may be left out as well, and so may the exit sleds of such calls. */
+	if (lane && lane->left_out && occasion != AT_ENTRY && !lane->overflow)
+		left_out_report(rt, lane);
+	return lane;
 }
 
 void lane_release(const struct runtime *rt, struct lane *lane)

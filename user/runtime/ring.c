@@ -9,6 +9,7 @@
 #include <linux/mman.h>
 
 #include "abi/codec.h"
+#include "abi/overhead.h"
 #include "runtime/runtime.h"
 
 /* In bytes: an end with its result and its epoch, or a wait note. */
@@ -150,7 +151,18 @@ bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session)
 	return claimed;
 }
 
-static bool wait_for_room(const struct runtime *rt, struct lane *lane)
+/* 0 if the clock has gone back, or for so long that it is no hook's doing. */
+static u32 ticks_between(const struct lane *lane, u64 begin, u64 end)
+{
+	u64 ticks = end - begin;
+
+	if (lane->clock == CLOCK_SOURCE_SYSCALL && (begin ^ end) >> READING_NS_BITS)
+		ticks -= BIT(READING_NS_BITS) - NSEC_PER_SEC;
+	return ticks < NSEC_PER_SEC ? ticks : 0;
+}
+
+/* A wait has a note of its own, so the reading @since is moved past it. */
+static bool wait_for_room(const struct runtime *rt, struct lane *lane, u64 *since)
 {
 	u64 begin = clock_read(rt, lane), end;
 	long answer = ring_doorbell(rt, lane, true);
@@ -159,6 +171,7 @@ static bool wait_for_room(const struct runtime *rt, struct lane *lane)
 	if (answer > 0 && (answer & SLEDTRACE_BELL_WAITED)) {
 		end = clock_read(rt, lane);
 		put_note(rt, lane, put_wait_note, begin, end, WAIT_FOR_ROOM);
+		*since = end;
 	}
 	/* The consumer's loads are done before we overwrite what they read. */
 	machine_barrier();
@@ -188,14 +201,22 @@ void ring_put_wait(const struct runtime *rt, struct lane *lane, u64 begin, u32 c
 	ring_make_room(rt, lane);
 }
 
+void ring_put_overhead(const struct runtime *rt, struct lane *lane, u64 overhead)
+{
+	if (!lane->announced || lane->dropping)
+		return;
+	put_note(rt, lane, put_overhead_note, overhead);
+	ring_make_room(rt, lane);
+}
+
 /* False if the next block is not free, even after a wait. */
-static bool end_block(const struct runtime *rt, struct lane *lane)
+static bool end_block(const struct runtime *rt, struct lane *lane, u64 *since)
 {
 	u32 size;
 	u16 *next;
 
 	if ((u32)lane->head + left_in_block(lane) - ring_tail(lane) >
-	    rt->ring_size - SLEDTRACE_BLOCK_SIZE && !wait_for_room(rt, lane))
+	    rt->ring_size - SLEDTRACE_BLOCK_SIZE && !wait_for_room(rt, lane, since))
 		return false;
 
 	size = left_in_block(lane) / sizeof(u16);
@@ -233,6 +254,27 @@ static __attribute__((__noinline__)) void begin_block(const struct runtime *rt, 
 	lane->announced = true;
 }
 
+/*
+ * The doorbell may copy the block to a perf ring, or hand the CPU to the reader, and the next
+ * block's pages may have to be faulted in. That takes far too long, and is too rare, to be
+ * taken out of the times by an average. So it is all done here, and timed.
+ */
+static __attribute__((__noinline__)) bool change_block(const struct runtime *rt, struct lane *lane)
+{
+	u64 since = clock_read(rt, lane);
+
+	if (!end_block(rt, lane, &since))
+		return false;
+	for (u32 at = 0; at < SLEDTRACE_BLOCK_SIZE && lane->head < rt->ring_size;
+	     at += SMALLEST_PAGE)
+		WRITE_ONCE(*place_of(rt, lane, lane->head + at), 0);
+	begin_block(rt, lane);
+	put_note(rt, lane, put_overhead_note,
+		 overhead_from_ticks(ticks_between(lane, since, clock_read(rt, lane))) +
+		 overhead_from_price(READ_ONCE(rt->gate->detour_price)));
+	return true;
+}
+
 /* For an event, and @note_bytes before it. False if events must be dropped. */
 bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_bytes)
 {
@@ -246,10 +288,8 @@ bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_by
 			put_note(rt, lane, put_thread_note, lane->tid, lane->level);
 			lane->announced = true;
 		}
-		if (left_in_block(lane) > BLOCK_RESERVE + LARGEST_EVENT + note_bytes)
-			return true;
-		if (!end_block(rt, lane))
-			return false;
+		return left_in_block(lane) > BLOCK_RESERVE + LARGEST_EVENT + note_bytes ||
+		       change_block(rt, lane);
 	}
 	begin_block(rt, lane);
 	return true;
@@ -277,6 +317,6 @@ void ring_set_limit(const struct runtime *rt, struct lane *lane)
 	lane->counter_high = lane->clock == CLOCK_SOURCE_COUNTER ? lane->epoch >> 32 : ~0U;
 	lane->head_limit = 0;
 	if (left && lane->announced && !lane->dropping && !lane->overflow && !lane->wary &&
-	    trampolines_read_clock(lane->clock))
+	    !lane->left_out && trampolines_read_clock(lane->clock))
 		lane->head_limit = lane->head + left - BLOCK_RESERVE - LARGEST_EVENT;
 }

@@ -138,6 +138,11 @@ bool selection_admits(const struct selection *selection, struct lane *lane, unsi
 		      const struct rule *rule);
 void selection_set_limits(const struct selection *selection, struct lane *lane);
 
+/* left-out.c */
+void left_out_count(const struct runtime *rt, const struct selection *selection, struct lane *lane,
+		    u32 id);
+void left_out_report(const struct runtime *rt, struct lane *lane);
+
 /* values.c */
 #define MAX_ARGUMENTS_BYTES	(8 + MAX_ARGUMENTS * sizeof(u64))
 
@@ -164,6 +169,7 @@ void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 ca
 		    struct frame *top);
 void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note);
 void ring_put_wait(const struct runtime *rt, struct lane *lane, u64 begin, u32 cause);
+void ring_put_overhead(const struct runtime *rt, struct lane *lane, u64 overhead);
 void ring_set_limit(const struct runtime *rt, struct lane *lane);
 
 #define ring_make_room(rt, lane) ring_make_room_for(rt, lane, 0)

@@ -61,7 +61,6 @@ void selection_set_limits(const struct selection *selection, struct lane *lane)
 	bool admits_none = !has_thread(selection, lane->tid) || is_outside(selection, lane);
 
 	lane->skip_top = NULL;
-	lane->skips_left = ~0UL >> 1;
 	lane->overflow_step = !admits_none;
 	if (admits_none)
 		left = 0;

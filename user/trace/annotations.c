@@ -86,7 +86,8 @@ bool annotations__dropped(struct trace *trace, struct fields *fields)
 
 		if (!function)
 			return false;
-		function->principal->loses_exits |= !strcmp(function->record.method, "xray");
+		function->principal->loses_exits |= !strcmp(function->record.method, "xray") ||
+						    !strcmp(function->record.method, "uprobe");
 		function = function->principal;
 		if (function->dropped)
 			continue;
@@ -151,6 +152,34 @@ bool annotations__flight(struct trace *trace, struct fields *fields)
 	return true;
 }
 
+/* Stalls and turns are seen only by threads that have details. */
+static void begin_details(struct trace *trace)
+{
+	for (u32 i = 0; i < trace->nr_threads; i++) {
+		if (trace->threads[i]->stack)
+			details__begin(trace->threads[i]);
+	}
+}
+
+bool annotations__turns(struct trace *trace, struct fields *fields)
+{
+	u32 size = fields__u32(fields);
+
+	if (size < sizeof(struct turn) || fields->left % size)
+		return false;
+	if (!trace->nr_turns)
+		begin_details(trace);
+	while (fields->left) {
+		struct fields element = fields__take(fields, size);
+		u64 earliest = trace->nr_turns ? trace->turns[trace->nr_turns - 1].end : 0;
+		struct turn *turn = array_append(trace->turns, trace->nr_turns);
+
+		turn->start = max(trace__time(trace, fields__u64(&element)), earliest);
+		turn->end = max(trace__time(trace, fields__u64(&element)), turn->start);
+	}
+	return true;
+}
+
 bool annotations__stall(struct trace *trace, struct fields *fields)
 {
 	struct trace_stall *stall = array_append(trace->stalls, trace->nr_stalls);
@@ -159,10 +188,8 @@ bool annotations__stall(struct trace *trace, struct fields *fields)
 	stall->end = max(trace__time(trace, fields__u64(fields)), stall->start);
 	stall->tid = fields__u32(fields);
 	stall->process = fields__u32(fields);
-	for (u32 i = 0; trace->nr_stalls == 1 && i < trace->nr_threads; i++) {
-		if (trace->threads[i]->stack)
-			details__begin(trace->threads[i]);
-	}
+	if (trace->nr_stalls == 1)
+		begin_details(trace);
 	return true;
 }
 

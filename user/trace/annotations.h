@@ -15,6 +15,7 @@ bool annotations__selection(struct trace *trace, struct fields *fields);
 bool annotations__switches(struct trace *trace, struct merge *merge, struct fields *fields);
 bool annotations__flight(struct trace *trace, struct fields *fields);
 bool annotations__stall(struct trace *trace, struct fields *fields);
+bool annotations__turns(struct trace *trace, struct fields *fields);
 bool annotations__alive(struct trace *trace, struct fields *fields);
 
 #endif

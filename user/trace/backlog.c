@@ -13,6 +13,7 @@
 #include "util/log.h"
 #include "util/now.h"
 #include "util/thread.h"
+#include "util/turns.h"
 
 #define BLOCK_BYTES	(64U << 10)
 #define STACK_BYTES	0x40000
@@ -112,9 +113,12 @@ static void *write_out(void *argument)
 	WRITE_ONCE(backlog->tid, (pid_t)syscall(__NR_gettid));
 	pthread_mutex_lock(&backlog->lock);
 	while (backlog->done < backlog->ready || !backlog->ending) {
-		if (backlog->done < backlog->ready)
+		u64 start = turn__begin();
+
+		while (backlog->done < backlog->ready)
 			write_oldest(backlog);
-		else
+		turn__end(start);
+		if (!backlog->ending)
 			pthread_cond_wait(&backlog->has_work, &backlog->lock);
 	}
 	pthread_mutex_unlock(&backlog->lock);

@@ -25,7 +25,7 @@ static void grow_stack(struct thread *thread)
 	thread->stack = resize(thread->stack, thread->capacity, sizeof(*thread->stack));
 	if (first)
 		thread->stack[0] = (struct call){};
-	if (first && thread->trace->nr_stalls)
+	if (first && (thread->trace->nr_stalls || thread->trace->nr_turns))
 		details__begin(thread);
 }
 

@@ -8,6 +8,10 @@
 #include "abi/events.h"
 #include "trace/details.h"
 #include "util/alloc.h"
+#include "util/search.h"
+
+/* At most, for waking the reader and for the switches to it and back, which its turns leave out. */
+#define SWITCHING_PS 50000000U
 
 struct detail_span {
 	u64 start, end;
@@ -24,6 +28,7 @@ struct thread_details {
 	u32 wait_cause;
 	bool preempted;
 	u32 next_stall;			/* in trace->stalls */
+	u32 next_turn;			/* in trace->turns */
 	u64 recent[NR_ABSENCES];	/* since thread->now */
 	u64 skipped[NR_ABSENCES];	/* from thread->seen to thread->now */
 	u64 overhead;			/* since thread->now */
@@ -228,16 +233,20 @@ u64 details__quiet_until(struct thread *thread)
 {
 	struct thread_details *details = thread->details;
 	const struct trace *trace = thread->trace;
+	u64 until = ~0ULL;
 
 	if (!details)
-		return ~0ULL;
+		return until;
 	if (details->arguments || details->result || details->forgetting || details->overhead ||
 	    details->settled != thread->now || thread->seen != thread->now ||
 	    details->wait.end > thread->now || details->away.end > thread->now)
 		return 0;
 	make_room(details, thread->capacity);
-	return details->next_stall < trace->nr_stalls ? trace->stalls[details->next_stall].start :
-							~0ULL;
+	if (details->next_stall < trace->nr_stalls)
+		until = trace->stalls[details->next_stall].start;
+	if (details->next_turn < trace->nr_turns)
+		until = min(until, trace->turns[details->next_turn].start);
+	return until;
 }
 
 void details__pass_quietly(struct thread *thread)
@@ -262,11 +271,41 @@ void details__expect_overhead(struct thread *thread, u64 overhead)
 	thread->details->overhead += overhead;
 }
 
+/* The time of those turns of the reader that lie wholly within the time that has just @passed. */
+static u64 take_turns(const struct thread *thread, u64 passed)
+{
+	const struct trace *trace = thread->trace;
+	u64 until = thread->now - thread->skew, from = until - passed, sum = 0;
+	u32 next = thread->details->next_turn;
+
+	if (next < trace->nr_turns && trace->turns[next].start <= from)
+		next = count_up_to(trace->turns, trace->nr_turns, start, from);
+	for (; next < trace->nr_turns && trace->turns[next].start < until; next++)
+		sum += trace->turns[next].end <= until ?
+		       trace->turns[next].end - trace->turns[next].start : 0;
+	thread->details->next_turn = next;
+	return sum;
+}
+
+/*
+ * A turn has cost the thread nothing if it was asleep, and is among its @noted overhead already if
+ * it came at the doorbell. With no switches to tell, the turn counts only if it accounts for nearly
+ * all of the time that is left.
+ */
+static u64 overhead_without_switches(u64 noted, u64 turns, u64 switching, u64 ran)
+{
+	u64 left = ran - min(ran, noted);
+
+	if (left < turns || left > turns + max(turns / 4, switching))
+		return noted;
+	return noted + min(left, turns + switching);
+}
+
 /*
  * A thread that wakes the reader may lose its CPU to it, or be stopped by it. Its overhead then
  * has that time too. So what is more than the time that it ran can only be of those two kinds.
  */
-static void charge_overhead(struct thread *thread, u64 passed, bool is_self)
+static void charge_overhead(struct thread *thread, u64 passed, u64 turns, bool is_self)
 {
 	struct thread_details *details = thread->details;
 	struct call *call = &thread->stack[thread->depth];
@@ -274,15 +313,21 @@ static void charge_overhead(struct thread *thread, u64 passed, bool is_self)
 	u64 waited = overhead_from_ticks(recent[ABSENT_FOR_TRACER]), overhead = details->overhead;
 	u64 away = recent[ABSENT_BLOCKED] + recent[ABSENT_PREEMPTED] + recent[ABSENT_FOR_TRACER];
 	u64 ran = overhead_from_ticks(passed - min(passed, away));
+	u64 excess = away ? overhead - min(overhead, ran) : 0;
+	u64 switching = turns ? overhead_from_ps(thread->trace->info.clock_hz, SWITCHING_PS) : 0;
+	u64 ours = max(excess - min(excess, waited), overhead_from_ticks(turns) + switching);
+	u64 displaced = min(ours >> OVERHEAD_SHIFT, recent[ABSENT_PREEMPTED]);
 
-	if (away && overhead > ran) {
-		u64 excess = overhead - ran - min(overhead - ran, waited);
-		u64 displaced = min(excess >> OVERHEAD_SHIFT, recent[ABSENT_PREEMPTED]);
-
-		innermost(thread)->displaced += displaced;
-		overhead = ran + overhead_from_ticks(displaced);
-	}
-	call->overhead += overhead + waited + overhead_from_ticks(details->skipped[ABSENT_FOR_TRACER]);
+	overhead -= excess;
+	if (thread->trace->switches.recorded)
+		overhead += overhead_from_ticks(displaced);
+	else
+		overhead = overhead_without_switches(overhead, overhead_from_ticks(turns),
+						     switching,
+						     ran);
+	innermost(thread)->displaced += displaced;
+	call->overhead += overhead + waited +
+			  overhead_from_ticks(details->skipped[ABSENT_FOR_TRACER]);
 	call->self_overhead += is_self ? overhead + waited : 0;
 	details->overhead = 0;
 }
@@ -292,6 +337,7 @@ bool details__run(struct thread *thread, u64 passed)
 	struct thread_details *details = thread->details;
 	const u64 *recent = details->recent, *skipped = details->skipped;
 	struct call_details *frame = innermost(thread);
+	u64 turns = take_turns(thread, passed);
 	bool known = !details->forgetting;
 
 	settle(thread, thread->now);
@@ -303,8 +349,9 @@ bool details__run(struct thread *thread, u64 passed)
 		frame->self_tracer += recent[ABSENT_FOR_TRACER];
 	}
 	if (thread->trace->has_costs &&
-	    (details->overhead || recent[ABSENT_FOR_TRACER] || skipped[ABSENT_FOR_TRACER]))
-		charge_overhead(thread, passed, known && !thread->stack[thread->depth].blind);
+	    (details->overhead || turns || recent[ABSENT_FOR_TRACER] || skipped[ABSENT_FOR_TRACER]))
+		charge_overhead(thread, passed, turns,
+				known && !thread->stack[thread->depth].blind);
 	memset(details->recent, 0, sizeof(details->recent));
 	memset(details->skipped, 0, sizeof(details->skipped));
 	details->forgetting = false;

@@ -53,6 +53,7 @@ enum chunk_type {
 
 	/* These are arrays of elements that start with a struct timed_element, as switches are. */
 	CHUNK_FIRST_TIMED = 64,
+	CHUNK_TURNS	= 64,
 	CHUNK_LAST_TIMED = 127,
 };
 

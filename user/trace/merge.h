@@ -22,6 +22,7 @@ enum merge_step_kind {
 	STEP_RESULT,
 	STEP_FORGOTTEN,
 	STEP_RESUME,
+	STEP_OVERHEAD,
 
 	/* These come from outside the thread's stream, in any order. */
 	STEP_PROBE_ENTER,
@@ -36,7 +37,7 @@ struct merge_step {
 	enum merge_step_kind kind;
 	u32 small;		/* the flags, the exits, a cause, or a hit's place in its queue */
 	u64 time;
-	u64 large;		/* the lost calls, the duration or the stack */
+	u64 large;		/* the lost calls, the duration, the overhead or the stack */
 	union {
 		struct traced_function *function;
 		struct values *values;	/* which the step owns */
@@ -86,6 +87,9 @@ void step__apply(struct thread *thread, struct merge_step step)
 	case STEP_RESUME:
 		calls__keep(thread, step.small);
 		thread->has_lost = step.large;
+		break;
+	case STEP_OVERHEAD:
+		calls__overhead(thread, step.large);
 		break;
 	case STEP_BLOCKED:
 	case STEP_PREEMPTED:

@@ -321,6 +321,8 @@ static bool parse_annotation(struct trace_reader *reader, const struct chunk *ch
 		return reader->has_info && annotations__costs(reader->trace, fields);
 	case CHUNK_DROPPED:
 		return reader->has_info && annotations__dropped(reader->trace, fields);
+	case CHUNK_TURNS:
+		return reader->has_info && annotations__turns(reader->trace, fields);
 	case CHUNK_STALL:
 		return reader->has_info && annotations__stall(reader->trace, fields);
 	case CHUNK_ALIVE:
@@ -388,6 +390,7 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_ALIVE] = parse_annotation,
 		[CHUNK_COSTS] = parse_annotation,
 		[CHUNK_DROPPED] = parse_annotation,
+		[CHUNK_TURNS] = parse_annotation,
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 

@@ -129,6 +129,9 @@ static void add_threads_note(struct stream_decoder *stream, const u16 *note)
 		give_up(stream, "they name no thread");
 	else if (is_note(note, NOTE_WAIT))
 		add_wait(stream, wait_note_at(note));
+	else if (is_note(note, NOTE_OVERHEAD))
+		emit(stream, (struct merge_step){ .kind = STEP_OVERHEAD,
+						  .large = overhead_note_at(note) });
 	else if (is_note(note, NOTE_ARGUMENTS))
 		add_values(stream, STEP_ARGUMENTS, note);
 	else if (is_note(note, NOTE_RESULT))
@@ -193,7 +196,8 @@ static void decode_note(struct stream_decoder *stream, const u16 *note)
 		give_up(stream, "the count of lost calls goes down");
 	else if (type == NOTE_GAP)
 		add_gap(stream, gap_note_at(note).all_lost, gap_note_at(note).exits);
-	else if (type == NOTE_WAIT || (type >= NOTE_ARGUMENTS && type <= NOTE_FORGOTTEN))
+	else if (type == NOTE_WAIT || type == NOTE_OVERHEAD ||
+		 (type >= NOTE_ARGUMENTS && type <= NOTE_FORGOTTEN))
 		add_threads_note(stream, note);
 }
 

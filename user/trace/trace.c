@@ -81,6 +81,7 @@ void trace__free(struct trace *trace)
 	free(trace->caveats);
 	free(trace->dropped);
 	free(trace->stalls);
+	free(trace->turns);
 	thread_table__free(&trace->memberless);
 	map__clear(&trace->threads_by_id);
 	map__clear(&trace->members_by_pid);

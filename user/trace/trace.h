@@ -11,6 +11,7 @@
 #include "abi/overhead.h"
 #include "trace/records.h"
 #include "util/map.h"
+#include "util/turns.h"
 
 enum trace_unit {
 	TRACE_UNIT_NS,
@@ -244,7 +245,8 @@ struct trace {
 	struct thread_table memberless;
 	u64 nr_marks;
 	struct trace_stall *stalls;	/* with times for readings */
-	u32 nr_stalls, nr_low_ids;
+	struct turn *turns;		/* likewise */
+	u32 nr_stalls, nr_turns, nr_low_ids;
 };
 
 struct trace *trace__new(void);

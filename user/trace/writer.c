@@ -352,6 +352,18 @@ int trace_writer__drop(struct trace_writer *writer, const struct trace_drop *dro
 	return write_id_lists(writer, CHUNK_DROPPED, head, sizeof(head), drop->ids, drop->count);
 }
 
+int trace_writer__turns(struct trace_writer *writer, const struct turn *turns, size_t count)
+{
+	int err = 0;
+
+	for (const struct turn *turn = turns; turn < turns + count && !err; turn++) {
+		u32 element[] = { turn->start, turn->start >> 32, turn->end, turn->end >> 32, 0 };
+
+		err = trace_writer__element(writer, CHUNK_TURNS, 0, element, sizeof(element));
+	}
+	return err;
+}
+
 int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name)
 {
 	open_chunk(writer, CHUNK_THREAD);

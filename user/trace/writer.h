@@ -5,6 +5,7 @@
 
 #include "trace/backlog.h"
 #include "trace/records.h"
+#include "util/turns.h"
 
 struct trace_writer;
 
@@ -96,6 +97,9 @@ int trace_writer__flight(struct trace_writer *writer, const struct trace_flight 
 
 /* In order of time, and before any event of its threads that comes after it. */
 int trace_writer__stall(struct trace_writer *writer, const struct trace_stall *stall);
+
+/* Likewise: readings between which we have had the one CPU. */
+int trace_writer__turns(struct trace_writer *writer, const struct turn *turns, size_t count);
 
 /* These threads were alive and traced at the reading @time. It comes after all their events. */
 int trace_writer__alive(struct trace_writer *writer, u64 time, u32 process, const u32 *tids,

@@ -105,6 +105,8 @@ static void name_and_sum(struct tree *tree, const struct trace *trace)
 		node->path.self = trace__scale(trace,
 					       trace__correct(trace, node->self,
 							      node->self_overhead));
+		/* A path with no time has no line and no frame, as if it had never been taken. */
+		node->path.self = node->path.self ?: min(trace__scale(trace, node->self), 1ULL);
 		node->path.total += node->path.self;
 		node->path.correction += trace__scale(trace, node->self) - node->path.self;
 		tree->nodes[node->parent].path.correction += node->path.correction;

@@ -41,7 +41,7 @@ const char *estimate_mark(const char *mark, bool estimate)
 {
 	if (!mark || !estimate)
 		return mark;
-	return *mark == '>' ? ">~" : *mark == '<' ? "<~" : *mark ? mark : "~";
+	return *mark == '>' ? ">~" : *mark == '<' ? "<~" : *mark == '?' ? "?~" : *mark ? mark : "~";
 }
 
 const char *running_mark(bool time_partial, bool lacks_switches)

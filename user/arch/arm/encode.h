@@ -5,7 +5,7 @@
 
 #include "util/base.h"
 
-enum { REG_R0, REG_R1, REG_R2, REG_R3, REG_R4, REG_SP = 13, REG_LR, REG_PC };
+enum { REG_R0, REG_R1, REG_R2, REG_R3, REG_R4, REG_IP = 12, REG_SP, REG_LR, REG_PC };
 
 #define ARM_ALWAYS	0xeU
 #define ARM_NOP		0xe1a00000U	/* mov r0, r0 */

@@ -75,15 +75,39 @@ static size_t arm_breakpoint(unsigned long entry, unsigned long *address, u8 *by
 	return entry & 1 ? 2 : 4;
 }
 
-static void arm_sample_function(u8 *code, struct site *site)
+static size_t arm_sample_function(u8 *code, struct site *site)
 {
 	const u32 words[] = { ARM_NOP, arm_bx(REG_LR) };
+	const u16 halves[] = { THUMB_NOP, THUMB_NOP, thumb_bx(REG_LR) };
 
-	memcpy(code, words, sizeof(words));
+	if (site->thumb)
+		memcpy(code, halves, sizeof(halves));
+	else
+		memcpy(code, words, sizeof(words));
 	site->address = (unsigned long)code;
 	site->next = site->address + 4;
 	site->size = 4;
 	site->condition = ARM_ALWAYS;
+	return site->thumb ? sizeof(halves) : sizeof(words);
+}
+
+/* As GCC has it: the routine takes the function's own return address off the stack. */
+static size_t arm_sample_profiled(u8 *code, struct site *site)
+{
+	u32 start = (unsigned long)code, lr = BIT(REG_LR);
+	const u32 words[] = {
+		arm_push(BIT(REG_R4) | lr), arm_push(lr), arm_bl(start + 8, start + 16),
+		arm_pop(BIT(REG_R4) | BIT(REG_PC)),
+		arm_mov(REG_IP, REG_LR), arm_pop(lr), arm_bx(REG_IP),
+	};
+
+	memcpy(code, words, sizeof(words));
+	*site = (struct site){
+		.address = start + 8, .next = start + 12, .callee = start + 16, .size = 4,
+		.frame = { .base = REG_SP, .return_slot = 8, .entry_sp = 12 },
+		.role = SITE_ENTRY_FRAMED, .resume = RESUME_CALL_PUSHED, .condition = ARM_ALWAYS,
+	};
+	return sizeof(words);
 }
 
 const struct native native = {
@@ -101,6 +125,7 @@ const struct native native = {
 	.counter_hz = arm_counter_hz,
 	.breakpoint = arm_breakpoint,
 	.sample_function = arm_sample_function,
+	.sample_profiled = arm_sample_profiled,
 	.regs_pc = offsetof(struct pt_regs, ARM_pc),
 	.regs_sp = offsetof(struct pt_regs, ARM_sp),
 };

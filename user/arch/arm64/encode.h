@@ -5,7 +5,7 @@
 
 #include "util/base.h"
 
-enum { A64_X0, A64_X1, A64_X16 = 16, A64_X30 = 30, A64_SP };
+enum { A64_X0, A64_X1, A64_X16 = 16, A64_X29 = 29, A64_X30, A64_SP };
 
 #define A64_NOP		0xd503201fU
 #define A64_RET		0xd65f03c0U

@@ -46,7 +46,7 @@ static size_t arm64_breakpoint(unsigned long entry, unsigned long *address, u8 *
 	return sizeof(instruction);
 }
 
-static void arm64_sample_function(u8 *code, struct site *site)
+static size_t arm64_sample_function(u8 *code, struct site *site)
 {
 	const u32 words[] = { A64_NOP, A64_RET };
 
@@ -54,6 +54,24 @@ static void arm64_sample_function(u8 *code, struct site *site)
 	site->address = (unsigned long)code;
 	site->next = site->address + 4;
 	site->size = 4;
+	return sizeof(words);
+}
+
+static size_t arm64_sample_profiled(u8 *code, struct site *site)
+{
+	u64 start = (unsigned long)code;
+	const u32 words[] = {
+		a64_push(A64_X29, A64_X30, 16), a64_bl(start + 4, start + 12),
+		a64_pop(A64_X29, A64_X30, 16), A64_RET,
+	};
+
+	memcpy(code, words, sizeof(words));
+	*site = (struct site){
+		.address = start + 4, .next = start + 8, .callee = start + 12, .size = 4,
+		.frame = { .base = A64_SP, .return_slot = 8, .entry_sp = 16 },
+		.role = SITE_ENTRY_FRAMED, .resume = RESUME_CALL,
+	};
+	return sizeof(words);
 }
 
 const struct native native = {
@@ -71,6 +89,7 @@ const struct native native = {
 	.counter_hz = arm64_counter_hz,
 	.breakpoint = arm64_breakpoint,
 	.sample_function = arm64_sample_function,
+	.sample_profiled = arm64_sample_profiled,
 	.regs_pc = offsetof(struct user_pt_regs, pc),
 	.regs_sp = offsetof(struct user_pt_regs, sp),
 };

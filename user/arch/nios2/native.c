@@ -59,7 +59,7 @@ static size_t nios2_breakpoint(unsigned long entry, unsigned long *address, u8 *
 	return sizeof(instruction);
 }
 
-static void nios2_sample_function(u8 *code, struct site *site)
+static size_t nios2_sample_function(u8 *code, struct site *site)
 {
 	const u32 words[] = { NIOS2_NOP, NIOS2_RET };
 
@@ -67,6 +67,7 @@ static void nios2_sample_function(u8 *code, struct site *site)
 	site->address = (unsigned long)code;
 	site->next = site->address + 4;
 	site->size = 4;
+	return sizeof(words);
 }
 
 const struct native native = {

@@ -94,7 +94,7 @@ static int x86_64_after_breakpoint(pid_t pid, unsigned long entry)
 }
 
 /* A long nop, so that the stub can be anywhere. */
-static void x86_64_sample_function(u8 *code, struct site *site)
+static size_t x86_64_sample_function(u8 *code, struct site *site)
 {
 	static const u8 bytes[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00, X86_RET };
 
@@ -102,6 +102,20 @@ static void x86_64_sample_function(u8 *code, struct site *site)
 	site->address = (unsigned long)code;
 	site->size = 5;
 	site->next = site->address + site->size;
+	return sizeof(bytes);
+}
+
+/* The return serves the profiling routine too. */
+static size_t x86_64_sample_profiled(u8 *code, struct site *site)
+{
+	size_t size = x86_64_sample_function(code, site);
+	struct emitter out = { code, site->address };
+
+	x86_call(&out, site->next);
+	site->callee = site->next;
+	site->frame.base = native.unwind->sp;
+	site->resume = RESUME_CALL;
+	return size;
 }
 
 const struct native native = {
@@ -119,6 +133,7 @@ const struct native native = {
 	.breakpoint = x86_64_breakpoint,
 	.after_breakpoint = x86_64_after_breakpoint,
 	.sample_function = x86_64_sample_function,
+	.sample_profiled = x86_64_sample_profiled,
 	.regs_pc = offsetof(struct user_regs_struct, rip),
 	.regs_sp = offsetof(struct user_regs_struct, rsp),
 	.return_pops = 8,

@@ -64,8 +64,8 @@ static int attach_link(struct bpf_link **link, const struct bpf_program *program
 		       const struct uprobe *uprobe, pid_t tid)
 {
 	const struct object *object = uprobe->function.object;
-	u64 offset;
-	int err = image__file_offset(object->image, uprobe->address - object->bias, &offset);
+	u64 offset = uprobe->address - object->bias;
+	int err = object->image ? image__file_offset(object->image, offset, &offset) : 0;
 
 	if (err)
 		return err;
@@ -111,13 +111,26 @@ static int attach_function(struct uprobes *uprobes, const struct probed_function
 	return err;
 }
 
+static void detach_links(struct uprobe *uprobe)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(uprobe->links); i++) {
+		bpf_link__destroy(uprobe->links[i]);
+		uprobe->links[i] = NULL;
+	}
+}
+
 static void keep_only(struct uprobes *uprobes, size_t count)
 {
-	while (uprobes->count > count) {
-		struct uprobe *uprobe = &uprobes->all[--uprobes->count];
+	while (uprobes->count > count)
+		detach_links(&uprobes->all[--uprobes->count]);
+}
 
-		bpf_link__destroy(uprobe->links[0]);
-		bpf_link__destroy(uprobe->links[1]);
+/* The entry comes first, so open calls have time to end. Hits may still be on their way here. */
+void uprobes__remove(struct uprobes *uprobes, u32 id)
+{
+	for (size_t i = 0; i < uprobes->count; i++) {
+		if (*uprobes->all[i].function.id == id)
+			detach_links(&uprobes->all[i]);
 	}
 }
 

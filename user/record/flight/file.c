@@ -22,6 +22,7 @@ static int write_contents(struct recorder *recorder, struct trace_flight cause,
 	struct map numbers = {};
 	int err = hardware__write(recorder, writer, is_last) ?:
 		  trace_writer__copy(writer, recorder->output.writer) ?:
+		  trace_writer__turns(writer, recorder->sharing.kept, recorder->sharing.nr_kept) ?:
 		  roster__write(roster, &numbers, writer);
 
 	for_each_target(target, recorder)

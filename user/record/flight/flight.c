@@ -68,6 +68,7 @@ int flight__prepare(struct recorder *recorder)
 			     (stat(options->output, &status) || S_ISREG(status.st_mode));
 	alarm__init(&flight->alarm, &recorder->clock);
 	recorder->output.window = window__new(max(size, (u64)MIN_WINDOW_SIZE), &flight->alarm);
+	window__charge_calls(recorder->output.window, &recorder->output.costs.usual_overhead);
 	recorder->output.writer = trace_writer__draft();
 	return hardware__prepare(recorder, first_target(recorder));
 }

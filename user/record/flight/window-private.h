@@ -47,6 +47,7 @@ struct kept_stream {
 struct window {
 	struct scan_visitor visitor;
 	struct alarm *alarm;
+	const u64 *call_overhead;	/* or NULL */
 	size_t size;
 	size_t bytes;
 	u64 age;			/* counts writes to blocks */

@@ -63,8 +63,9 @@ static int write_records(struct framer *framer, struct trace_writer *writer,
 
 /* Leaves the reader of the trace in the state that the forgotten events would have. */
 static int write_opening(struct framer *framer, struct trace_writer *writer,
-			 const struct kept_stream *stream)
+			 const struct window *window, const struct kept_stream *stream)
 {
+	struct omissions omissions = { .call_overhead = window->call_overhead };
 	const struct scanner *base = &stream->base;
 	u16 records[OPENING_BATCH + 2 * MAX_OPENING_SIZE];
 	u16 *next = put_thread_note(records, base->at.tid, base->at.level);
@@ -76,12 +77,13 @@ static int write_opening(struct framer *framer, struct trace_writer *writer,
 	if (base->at.lost)
 		next = put_gap_note(next, base->at.lost, 0);
 	for (u32 i = 0; i < base->depth && !err; i++) {
-		next = put_opening(next, &base->stack[i], &epoch);
+		next = put_opening(next, &omissions, &base->stack[i], i, &epoch);
 		if (next > records + OPENING_BATCH) {
 			err = write_records(framer, writer, stream, records, next);
 			next = records;
 		}
 	}
+	next = put_omission(next, &omissions, base->at.calls, base->at.overhead, base->depth);
 	next = put_note_header(next, NOTE_FORGOTTEN, 0);
 	next = put_epoch(next, base->at.epoch, &epoch);
 	return err ?: write_records(framer, writer, stream, records, next);
@@ -165,6 +167,11 @@ static int write_owner(struct trace_writer *writer, const struct kept_stream *st
 	return process ? trace_writer__stream(writer, stream->index, process) : 0;
 }
 
+void window__charge_calls(struct window *window, const u64 *call_overhead)
+{
+	window->call_overhead = call_overhead;
+}
+
 int window__write(struct window *window, struct trace_flight flight, const struct map *numbers,
 		  struct trace_writer *writer)
 {
@@ -188,7 +195,7 @@ int window__write(struct window *window, struct trace_flight flight, const struc
 		err = trace_writer__lose_switches(writer, window->switches_lost_until);
 	map__for_each(&window->streams, entry)
 		err = err ?: write_owner(writer, entry->pointer, numbers) ?:
-		      write_opening(&framer, writer, entry->pointer);
+		      write_opening(&framer, writer, window, entry->pointer);
 	err = err ?: write_blocks(window, &framer, writer);
 	map__for_each(&window->streams, entry) {
 		struct kept_stream *stream = entry->pointer;

@@ -12,6 +12,9 @@ struct window;
 
 /* Checks each call that ends against @alarm. Once that has rung, later events are not taken. */
 struct window *window__new(size_t size, struct alarm *alarm);
+
+/* Has the calls that stay open say what the forgotten ones have cost them. */
+void window__charge_calls(struct window *window, const u64 *call_overhead);
 void window__free(struct window *window);
 
 /* Goes on taking events after the alarm has rung, until they fill a quarter of the window. */
