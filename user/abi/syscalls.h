@@ -13,6 +13,9 @@
 /* A watch in the place of a call of the loader's notifier. */
 #define WATCH_LOADER	(WATCH_FORKED | WATCH_MAY_DIVERT)
 
+/* A watch on ptrace(). Neither that nor exec ever has its return diverted. */
+#define WATCH_PTRACE	(WATCH_EXEC | WATCH_MAY_DIVERT)
+
 /* PR_SET_TSC: on x86-64, and from Linux 6.12 on arm64. */
 #define COUNTER_CAN_BE_FORBIDDEN (WORD == 8)
 
@@ -59,7 +62,7 @@ static inline enum syscall_kind syscall_kind(u32 number)
  * @clock_failed: likewise, if the clock's system call has failed
  * @lane_stolen: likewise, if two hooks may have used one lane at once; see runtime/lanes.c
  * @exec_coming: the ID of a thread that waits for a notice before an exec, or 0
- * @wanted_by_ptrace: likewise, of the thread that one is about to become the tracer of
+ * @wanted_by_ptrace: the ID of a thread that one wants to trace; the reader lets it go and clears this
  * @unwatched: ALERT_RAISED from the reader: a new library may start children unseen
  * @denied: from the reader: the DENIED_* of the filter that it has just allowed
  */

@@ -48,6 +48,7 @@ static const struct watched {
 	{ WATCH_PRCTL, BIT(SYSCALL_PRCTL), .names = { "prctl" }, .signs = { "prctl", "dlsym" } },
 	{ WATCH_SYSCALL, ANY_SYSCALL, .names = { "syscall" }, .signs = { "syscall", "dlsym" } },
 	{ WATCH_MADVISE, BIT(SYSCALL_MADVISE), .names = { "madvise" }, .signs = { "madvise" } },
+	{ WATCH_PTRACE, BIT(SYSCALL_PTRACE), .names = { "ptrace" }, .signs = { "ptrace" } },
 	{ WATCH_EXIT, BIT(SYSCALL_EXIT), .names = { "_exit", "_Exit" } },
 	{ WATCH_EXEC, BIT(SYSCALL_EXEC), .names = { "execve", "execveat", "fexecve" },
 	  .signs = { "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp",

@@ -87,23 +87,20 @@ static void note_let_go(struct recorder *recorder, pid_t pid)
 			       "the program uses ptrace, for which a process is no longer followed");
 }
 
-void follow__meet_libraries(struct target *target)
+void follow__yield(struct target *target)
 {
-	if (!target->followed || !find_tracer(target->process))
+	u32 *wanted = &alerts_of(target->backend->area)->wanted_by_ptrace, tid = READ_ONCE(*wanted);
+	int pid;
+
+	/* Until it has its answer, the thread may be unable to stop. */
+	if (!tid || READ_ONCE(target->backend->area->notices.posted) != target->libraries.answered)
 		return;
-	ptrace_thread__let_go(target->process->pid);
-	note_let_go(target->recorder, target->process->pid);
-}
-
-bool follow__yield(struct target *target)
-{
-	pid_t tid = (pid_t)READ_ONCE(alerts_of(target->backend->area)->wanted_by_ptrace);
-	int pid = tid && target->recorder->follower.running ?
-		  ptrace_thread__yield(target->process->pid, tid) : 0;
-
+	pid = target->recorder->follower.running ?
+	      ptrace_thread__yield(target->process->pid, (pid_t)tid) : 0;
+	if (pid >= 0)
+		WRITE_ONCE(*wanted, 0);
 	if (pid > 0)
 		note_let_go(target->recorder, pid);
-	return pid >= 0;
 }
 
 int follow__check(struct recorder *recorder, const struct process *process)

@@ -21,13 +21,8 @@ struct follower {
 /* These two refuse a process that following could harm, and change nothing. They report why. */
 int follow__check_program(const struct process *process);
 
-/*
- * These stop following a process for the sake of the program's own ptrace(): the @target itself, if
- * it has loaded a library that uses that, or the one that it has asked for. The second returns
- * false if that must wait for follow__serve().
- */
-void follow__meet_libraries(struct target *target);
-bool follow__yield(struct target *target);
+/* Stops following any process that @target is about to trace itself. */
+void follow__yield(struct target *target);
 int follow__check(struct recorder *recorder, const struct process *process);
 
 /* Whether it may make children that go on with its own program, or start that program anew. */

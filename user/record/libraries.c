@@ -222,7 +222,7 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	u64 start = clock__read(&target->recorder->clock);
 	int err = target__check_sandbox(target);
 
-	if (err || target->problem || !follow__yield(target))
+	if (err || target->problem)
 		return err;
 	WRITE_ONCE(notices->taken, posted);
 	recorder__set_busy(target->recorder, target, true);
@@ -236,8 +236,6 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		libraries->failed |= !process__add_objects(process);
 		finished = first == process->nr_objects || hook_arrivals(target, &plan, first);
 		add_residents(libraries, &plan, !finished);
-		if (first != process->nr_objects)
-			follow__meet_libraries(target);
 	}
 	/* With no answer, the loader waits until the hooks are off. */
 	if (READ_ONCE(sandbox_of(target->backend->area)->filter) == SANDBOX_UNWATCHED)
@@ -297,14 +295,17 @@ int libraries__begin(struct target *target)
 int libraries__serve(struct target *target)
 {
 	struct sledtrace_notices *notices;
+	int err = 0;
 
 	if (!target->backend)
 		return 0;
 	notices = &target->backend->area->notices;
-	if (READ_ONCE(notices->posted) == target->libraries.answered &&
-	    !sandbox_was_entered(target->backend->area))
-		return 0;
-	return look(target, notices);
+	if (READ_ONCE(notices->posted) != target->libraries.answered ||
+	    sandbox_was_entered(target->backend->area))
+		err = look(target, notices);
+	if (!err)
+		follow__yield(target);
+	return err;
 }
 
 /* The count of notices that are taken stays true, since a patch may depend on it. */

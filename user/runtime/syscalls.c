@@ -3,6 +3,7 @@
  * What a thread does before a system call that matters to the hooks. It comes here from a
  * watch on a function of the C library, or from one on the instruction itself.
  */
+#include <linux/futex.h>
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/sched.h>
@@ -20,6 +21,9 @@
 #define PTRACE_TRACEME		0
 #define PTRACE_ATTACH		16
 #define PTRACE_SEIZE		0x4206
+
+#define PAUSE_NS		(5 * NSEC_PER_MSEC)
+#define MAX_PAUSES		1000
 
 /* What a thread library asks for. Its threads have thread blocks of their own. */
 #define LIBRARY_THREAD		(CLONE_THREAD | CLONE_SETTLS | CLONE_CHILD_CLEARTID)
@@ -117,6 +121,17 @@ static void before_leaving(const struct runtime *rt, bool by_exec)
 	restore_signals(&blocked);
 }
 
+/* To be let go, this thread may have to stop, which it cannot in the module's wait for an answer. */
+static void wait_for_release(const struct runtime *rt, u32 *wanted, u32 tid)
+{
+	long pause[2];
+
+	pause[0] = 0;
+	pause[1] = PAUSE_NS;
+	for (unsigned int i = 0; i < MAX_PAUSES && has_reader(rt) && READ_ONCE(*wanted) == tid; i++)
+		machine_syscall4(__NR_futex, (long)wanted, FUTEX_WAIT, tid, (long)pause);
+}
+
 /* A thread has one tracer, so the reader must let go of one that it follows. */
 static void before_ptrace(const struct runtime *rt, unsigned long request, u32 tid)
 {
@@ -128,9 +143,8 @@ static void before_ptrace(const struct runtime *rt, unsigned long request, u32 t
 	if (request == PTRACE_TRACEME)
 		tid = machine_syscall(__NR_gettid, 0, 0, 0);
 	WRITE_ONCE(alerts_of(rt->area)->wanted_by_ptrace, tid);
-	post_notice(rt, WAIT_FOR_AUDIT);
-	if (has_reader(rt))
-		WRITE_ONCE(alerts_of(rt->area)->wanted_by_ptrace, 0);
+	if (post_notice(rt, WAIT_FOR_AUDIT))
+		wait_for_release(rt, &alerts_of(rt->area)->wanted_by_ptrace, tid);
 	restore_signals(&blocked);
 }
 

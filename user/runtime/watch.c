@@ -197,7 +197,8 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		watch_syscall(rt, entry, watch, __NR_exit_group, arguments);
 		break;
 	case WATCH_EXEC:
-		watch_syscall(rt, entry, watch, __NR_execve, arguments);
+		watch_syscall(rt, entry, watch, watch & WATCH_MAY_DIVERT ? __NR_ptrace : __NR_execve,
+			      arguments);
 		break;
 	case WATCH_SYSCALL:
 		watch_syscall(rt, entry, watch, arguments[0], arguments + 1);
