@@ -101,7 +101,7 @@ def long_trace(seed: int, periods: int = 40, switches: bool = False, probes: boo
                 trace.switches(*away)
         if probes and now // period % 5 in (1, 4):
             trace.probe(now - 50, 9 if now // period % 5 == 1 else RETURN, 0x7000, 6)
-        trace.chunk(64, struct.pack("<I2Q2I", 24, now - 100, now - 90, 1, now))
+        trace.chunk(127, struct.pack("<I2Q2I", 24, now - 100, now - 90, 1, now))
         trace.mark(now)
     end = max(runner.time for runner in runners) + 10
     trace.alive(end, 4, *(runner.tid for runner in runners)).chunk(1000, b"from a later version")

@@ -201,13 +201,13 @@ class Windows(Case):
 
         trace = Trace("a").events(0, thread(1), call(10, 900, 0)).mark(1000)
         trace.add("chunk", 1000, b"new")
-        trace.add("chunk", 64, elements((10, 20, 1), (90, 110, 1), (150, 160, 2), (170, 170, 0),
+        trace.add("chunk", 127, elements((10, 20, 1), (90, 110, 1), (150, 160, 2), (170, 170, 0),
                                         (201, 300, 1)))
         self.save(trace.mark(1001).end(time=1001))
         self.tool("cut", "-o", "part", "--thread", "1", *window(100, 100))
         chunks = split_chunks(pathlib.Path(self.folder, "part").read_bytes())
         self.assertIn((1000, 0, b"new"), chunks)
-        self.assertIn((64, 0, elements((90, 110, 1), (170, 170, 0))), chunks)
+        self.assertIn((127, 0, elements((90, 110, 1), (170, 170, 0))), chunks)
 
     def test_the_slowest_calls_are_those_of_a_full_list(self) -> None:
         self.save(long_trace(4, periods=5))

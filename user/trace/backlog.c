@@ -2,8 +2,14 @@
 /*
  * A queue of blocks. Each is mapped when it is needed, and all but a few are unmapped once they
  * are written, so memory is in use only for as long as the file lags.
+ *
+ * A hook with a full ring is patient with a reader that lacks only a CPU, and gives up on one
+ * that sleeps. So the reader must not sleep unless the writing thread does: not on a lock that
+ * the thread was preempted with, nor on the kernel's for the memory map. The two therefore share
+ * only a pair of counts, and the reader does all the mapping.
  */
 #include <sched.h>
+#include <semaphore.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,38 +22,95 @@
 #include "util/turns.h"
 
 #define BLOCK_BYTES	(64U << 10)
-#define STACK_BYTES	0x40000
 #define WAKE_BYTES	(4 * BLOCK_BYTES)
+#define WIDEN_BYTES	(4U << 20)
 #define KEPT_BLOCKS	8
+#define STACK_BYTES	0x40000
 
 /* A pipe that lags by more is slow, not stalled, and its reader is to see recent events. */
-#define MAX_PIPE_LAG_NS	NSEC_PER_SEC
+#define MAX_PIPE_LAG_NS	(2 * NSEC_PER_SEC)
 
 struct backlog_block {
 	struct backlog_block *next;
+	u32 start;		/* the count of bytes before it */
 	u64 filled_at;
 	u8 *data;
 };
 
+/* Counts of bytes wrap. */
 struct backlog {
 	struct outfile *file;
 	struct backlog_options options;
-	struct backlog_block *newest;
-	u64 added;
+	struct backlog_block *oldest, *newest, *spares;
+	u32 nr_blocks, nr_spares;
+	u32 added;
 	pthread_t thread;
 	bool has_thread;
 
-	/* The rest is shared with the thread. */
-	pthread_mutex_t lock;
-	pthread_cond_t has_work, has_room;
-	struct backlog_block *oldest, *spares;
-	u32 nr_blocks, nr_spares;
-	u64 ready, done;	/* the bytes that may be written, and those that are dealt with */
+	u32 ready;		/* to be written; its release publishes the blocks */
+	bool ending;
+	sem_t has_work;
+
+	/* The thread's. */
+	u32 done;		/* written or dropped; its release gives the blocks back */
+	sem_t has_room;
+	struct backlog_block *current;
 	u64 dropped;
 	pid_t tid;
-	bool ending;
+	bool has_widened;
 	int err;
 };
+
+/* One block at a time, so that a slow file makes room in small steps. */
+static void write_ready(struct backlog *backlog)
+{
+	u32 left;
+
+	while ((left = __atomic_load_n(&backlog->ready, __ATOMIC_ACQUIRE) - backlog->done)) {
+		u32 start = backlog->done % BLOCK_BYTES, size = min(left, BLOCK_BYTES - start);
+		struct iovec part = { .iov_len = size };
+
+		if (backlog->done - backlog->current->start == BLOCK_BYTES)
+			backlog->current = backlog->current->next;
+		if (left > WIDEN_BYTES && !backlog->has_widened) {
+			outfile__widen_pipe(backlog->file);
+			backlog->has_widened = true;
+		}
+		part.iov_base = backlog->current->data + start;
+		if (!backlog->err)
+			WRITE_ONCE(backlog->err, outfile__write(backlog->file, &part, 1));
+		backlog->dropped += backlog->err ? size : 0;
+		__atomic_store_n(&backlog->done, backlog->done + size, __ATOMIC_RELEASE);
+		sem_post(&backlog->has_room);
+	}
+}
+
+static void *write_out(void *argument)
+{
+	struct backlog *backlog = argument;
+	bool ending;
+
+	WRITE_ONCE(backlog->tid, (pid_t)syscall(__NR_gettid));
+	do {
+		u64 start;
+
+		sem_wait(&backlog->has_work);
+		ending = __atomic_load_n(&backlog->ending, __ATOMIC_ACQUIRE);
+		start = turn__begin();
+		write_ready(backlog);
+		turn__end(start);
+	} while (!ending);
+	return NULL;
+}
+
+static void hand_over(struct backlog *backlog, u32 least)
+{
+	__atomic_store_n(&backlog->ready, backlog->added, __ATOMIC_RELEASE);
+	if (!backlog->has_thread)
+		write_ready(backlog);
+	else if (backlog->added - READ_ONCE(backlog->done) >= least)
+		sem_post(&backlog->has_work);
+}
 
 static void add_spare(struct backlog *backlog, struct backlog_block *block)
 {
@@ -78,119 +141,85 @@ static void free_block(struct backlog *backlog, struct backlog_block *block)
 	backlog->nr_blocks--;
 }
 
-/*
- * One block at a time, so that a slow file makes room in small steps. It drops the lock
- * meanwhile.
- */
-static void write_oldest(struct backlog *backlog)
+/* The thread needs a block's link until it has written some of the next. */
+static void take_back_blocks(struct backlog *backlog)
 {
-	struct backlog_block *block = backlog->oldest;
-	size_t start = backlog->done % BLOCK_BYTES;
-	size_t size = min(backlog->ready - backlog->done, (u64)(BLOCK_BYTES - start));
-	int err = backlog->err;
+	u32 done = __atomic_load_n(&backlog->done, __ATOMIC_ACQUIRE);
 
-	pthread_mutex_unlock(&backlog->lock);
-	err = err ?: outfile__write(backlog->file, &(struct iovec){ block->data + start, size }, 1);
-	pthread_mutex_lock(&backlog->lock);
+	while (done - backlog->oldest->start > BLOCK_BYTES) {
+		struct backlog_block *block = backlog->oldest;
 
-	WRITE_ONCE(backlog->err, err);
-	backlog->dropped += err ? size : 0;
-	backlog->done += size;
-	if (start + size < BLOCK_BYTES)
-		return;
-	backlog->oldest = block->next;
-	if (backlog->nr_spares < KEPT_BLOCKS)
-		add_spare(backlog, block);
-	else
-		free_block(backlog, block);
-	pthread_cond_signal(&backlog->has_room);
-}
-
-static void *write_out(void *argument)
-{
-	struct backlog *backlog = argument;
-
-	WRITE_ONCE(backlog->tid, (pid_t)syscall(__NR_gettid));
-	pthread_mutex_lock(&backlog->lock);
-	while (backlog->done < backlog->ready || !backlog->ending) {
-		u64 start = turn__begin();
-
-		while (backlog->done < backlog->ready)
-			write_oldest(backlog);
-		turn__end(start);
-		if (!backlog->ending)
-			pthread_cond_wait(&backlog->has_work, &backlog->lock);
+		backlog->oldest = block->next;
+		if (backlog->nr_spares < KEPT_BLOCKS)
+			add_spare(backlog, block);
+		else
+			free_block(backlog, block);
 	}
-	pthread_mutex_unlock(&backlog->lock);
-	return NULL;
 }
 
-/* With the lock held. */
-static void hand_over(struct backlog *backlog, u64 least)
-{
-	backlog->ready = backlog->added;
-	if (backlog->has_thread && backlog->ready - backlog->done >= least)
-		pthread_cond_signal(&backlog->has_work);
-	while (!backlog->has_thread && backlog->done < backlog->ready)
-		write_oldest(backlog);
-}
-
+/* The oldest block may have been written long ago. */
 static bool may_grow(const struct backlog *backlog)
 {
 	if (backlog->nr_blocks < KEPT_BLOCKS)
 		return true;
 	return (u64)backlog->nr_blocks * BLOCK_BYTES < backlog->options.limit &&
 	       (!outfile__is_pipe(backlog->file) ||
-		now_ns() - backlog->oldest->filled_at < MAX_PIPE_LAG_NS);
+		now_ns() - backlog->oldest->next->filled_at < MAX_PIPE_LAG_NS);
 }
 
-/*
- * A hook with a full ring is patient with a reader that lacks only a CPU, and gives up on one
- * that sleeps. So the reader must not sleep unless the thread that it waits for does.
- */
-static void wait_for_spare(struct backlog *backlog)
+static void wait_for_thread(struct backlog *backlog)
 {
-	bool runs;
+	pid_t tid = READ_ONCE(backlog->tid);
 
-	pthread_cond_signal(&backlog->has_work);
-	pthread_mutex_unlock(&backlog->lock);
-	runs = !READ_ONCE(backlog->tid) || backlog->options.state_of(backlog->tid) == 'R';
-	if (runs)
+	if (!sem_trywait(&backlog->has_room))
+		return;
+	sem_post(&backlog->has_work);
+	if (!tid || backlog->options.state_of(tid) == 'R')
 		sched_yield();
-	pthread_mutex_lock(&backlog->lock);
-	if (!runs && !backlog->spares)
-		pthread_cond_wait(&backlog->has_room, &backlog->lock);
+	else
+		sem_wait(&backlog->has_room);
 }
 
-/* With the lock held. There is always a block to wait for, since the last few are never freed. */
-static void begin_block(struct backlog *backlog)
+static struct backlog_block *take_spare(struct backlog *backlog)
 {
-	struct backlog_block *block;
+	struct backlog_block *block = backlog->spares;
 
-	while (!backlog->spares && !(may_grow(backlog) && grow(backlog)))
-		wait_for_spare(backlog);
-	block = backlog->spares;
 	backlog->spares = block->next;
 	backlog->nr_spares--;
 	block->next = NULL;
-	if (backlog->oldest)
-		backlog->newest->next = block;
-	else
-		backlog->oldest = block;
-	backlog->newest = block;
+	block->start = backlog->added;
+	return block;
 }
 
+static void begin_block(struct backlog *backlog)
+{
+	backlog->newest->filled_at = now_ns();
+	hand_over(backlog, WAKE_BYTES);
+	for (;;) {
+		take_back_blocks(backlog);
+		if (backlog->spares || (may_grow(backlog) && grow(backlog)))
+			break;
+		wait_for_thread(backlog);
+	}
+	backlog->newest->next = take_spare(backlog);
+	backlog->newest = backlog->newest->next;
+}
+
+/* With two blocks there is always one to wait for, should no more be had. */
 struct backlog *backlog__new(struct outfile *file)
 {
 	struct backlog *backlog = zalloc(1, sizeof(*backlog));
 
 	backlog->file = file;
-	pthread_mutex_init(&backlog->lock, NULL);
-	pthread_cond_init(&backlog->has_work, NULL);
-	pthread_cond_init(&backlog->has_room, NULL);
-	if (!grow(backlog))
-		out_of_memory();
-	begin_block(backlog);
+	sem_init(&backlog->has_work, 0, 0);
+	sem_init(&backlog->has_room, 0, 0);
+	while (backlog->nr_blocks < 2) {
+		if (!grow(backlog))
+			out_of_memory();
+	}
+	backlog->newest = take_spare(backlog);
+	backlog->oldest = backlog->newest;
+	backlog->current = backlog->newest;
 	return backlog;
 }
 
@@ -215,21 +244,15 @@ void backlog__add(struct backlog *backlog, const void *data, size_t size)
 		backlog->added += piece;
 		data += piece;
 		size -= piece;
-		if (start + piece < BLOCK_BYTES)
-			return;
-		backlog->newest->filled_at = now_ns();
-		pthread_mutex_lock(&backlog->lock);
-		hand_over(backlog, WAKE_BYTES);
-		begin_block(backlog);
-		pthread_mutex_unlock(&backlog->lock);
+		if (start + piece == BLOCK_BYTES)
+			begin_block(backlog);
 	}
 }
 
 void backlog__flush(struct backlog *backlog)
 {
-	pthread_mutex_lock(&backlog->lock);
 	hand_over(backlog, 1);
-	pthread_mutex_unlock(&backlog->lock);
+	take_back_blocks(backlog);
 }
 
 int backlog__error(const struct backlog *backlog)
@@ -250,10 +273,8 @@ int backlog__finish(struct backlog *backlog)
 	int err;
 
 	if (backlog->has_thread) {
-		pthread_mutex_lock(&backlog->lock);
-		backlog->ending = true;
-		pthread_cond_signal(&backlog->has_work);
-		pthread_mutex_unlock(&backlog->lock);
+		__atomic_store_n(&backlog->ending, true, __ATOMIC_RELEASE);
+		sem_post(&backlog->has_work);
 		pthread_join(backlog->thread, NULL);
 	}
 	err = backlog->err;
@@ -263,9 +284,8 @@ int backlog__finish(struct backlog *backlog)
 			 (backlog->dropped + 1023) >> 10);
 	free_blocks(backlog, backlog->oldest);
 	free_blocks(backlog, backlog->spares);
-	pthread_cond_destroy(&backlog->has_work);
-	pthread_cond_destroy(&backlog->has_room);
-	pthread_mutex_destroy(&backlog->lock);
+	sem_destroy(&backlog->has_work);
+	sem_destroy(&backlog->has_room);
 	free(backlog);
 	return err;
 }

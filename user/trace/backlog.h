@@ -15,7 +15,7 @@ struct backlog;
 
 /**
  * struct backlog_options - for the thread
- * @limit: the most bytes of memory to take
+ * @limit: the most bytes of memory to take, under 2 GiB
  * @state_of: returns the letter that /proc has for a thread's state
  */
 struct backlog_options {

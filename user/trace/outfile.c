@@ -16,6 +16,9 @@
 /* A trace has addresses, arguments and command lines. */
 #define PRIVATE_MODE		0600
 
+/* The most that needs no privilege. */
+#define WIDE_PIPE_BYTES		(1 << 20)
+
 #define READER_POLL_MS		20
 #define READER_SILENCE_MS	1000
 
@@ -215,6 +218,12 @@ int outfile__create(const char *path, struct outfile **result)
 	file->is_pipe = !fstat(file->fd, &st) && !S_ISREG(st.st_mode) && !S_ISBLK(st.st_mode);
 	*result = file;
 	return 0;
+}
+
+void outfile__widen_pipe(struct outfile *file)
+{
+	if (file->is_pipe && fcntl(file->fd, F_GETPIPE_SZ) < WIDE_PIPE_BYTES)
+		fcntl(file->fd, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
 }
 
 bool outfile__is_pipe(const struct outfile *file)

@@ -14,6 +14,9 @@ int outfile__create(const char *path, struct outfile **file);
 /* Or a socket, or a serial line: anything but storage. */
 bool outfile__is_pipe(const struct outfile *file);
 
+/* On a busy machine, a pipe carries only as much as it holds for each turn of its reader. */
+void outfile__widen_pipe(struct outfile *file);
+
 /* Whether creating it would work now. It changes nothing. */
 int outfile__check(const char *path);
 

@@ -2,6 +2,7 @@
 """The measuring half of 'scripts/bench --native'. Runs in the folder of the built programs."""
 import json
 import os
+import resource
 import signal
 import statistics
 import subprocess
@@ -82,17 +83,24 @@ def threads(scale: int) -> None:
     })
 
 
+def children_cpu_ms() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (usage.ru_utime + usage.ru_stime) * 1000
+
+
 def time_report(label: str, *command: str, repeats: int = REPEATS) -> float:
     """GNU time starts it, since a child of ours would count our memory as its own."""
-    times, peaks = [], []
+    times, cpu_times, peaks = [], [], []
     for _ in range(repeats):
-        began = time.monotonic()
+        began, used = time.monotonic(), children_cpu_ms()
         done = subprocess.run(tracers.pinned(TARGET_CPU, "time", "-f", "%M", *command), check=True,
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         times.append((time.monotonic() - began) * 1000)
+        cpu_times.append(children_cpu_ms() - used)
         peaks.append(int(done.stderr.split()[-1]))
-    row(label, spread(times, "ms"), f"{max(peaks) / 1024:6.1f} MiB at most")
-    return statistics.median(times)
+    row(label, spread(times, "ms"), f"{statistics.median(cpu_times):8.1f} ms on CPU",
+        f"{max(peaks) / 1024:6.1f} MiB at most")
+    return statistics.median(cpu_times)
 
 
 def report(scale: int) -> None:
@@ -125,8 +133,8 @@ def window(scale: int) -> None:
     tracers.clear_trace()
     middle = int(tracers.uftrace(Job("tree-pg", job.rounds, 10)).elapsed_ns * job.calls / 2e6)
     theirs = "uftrace", "replay", "--no-pager", "-d", str(TRACE)
-    time_report("uftrace, the window", *theirs, "--time-range", f"{middle}ms~{middle + 1}ms",
-                repeats=1)
+    time_report("uftrace, the window", *theirs, "--time-range",
+                f"{middle / 1000:.3f}s~{(middle + 1) / 1000:.3f}s", repeats=1)
     time_first_screen("uftrace, the first screen", *theirs)
 
 
