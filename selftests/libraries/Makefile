@@ -4,6 +4,7 @@ include ../../scripts/make/config.mk
 TEST_PROGS := arrivals.sh departures.sh absences.sh
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := await bin/usual bin/json-field host static-host static-loader static-stripped \
+	$(if $(filter nios2,$(ARCH)),,static-blind) \
 	libsled.so libtwin.so libbare.so holed-host libinner.so \
 	$(if $(filter x86_64 arm arm64,$(ARCH)),libchooser.so libthrower.so libwinder.so) \
 	$(if $(filter x86_64,$(ARCH)),libtextrel.so)
@@ -30,8 +31,13 @@ $(OUTPUT)/static-loader: programs/host.c ../record/programs/program.h Makefile
 $(OUTPUT)/static-stripped: $(OUTPUT)/static-loader
 	$(call say,STRIP) $(shell $(CC) -print-prog-name=strip) $< -o $@
 
-$(OUTPUT)/static-host: ../record/programs/sleeper.c Makefile
-	$(call say,CC) $(CC) $(COMMON) -static $< -o $@
+# Its loader tells another function, which is not empty, and so cannot be recognised.
+$(OUTPUT)/static-blind: programs/host.c ../record/programs/program.h Makefile
+	$(call say,CC) $(CC) $(COMMON) $(SLED) -static -s $< -ldl -o $@ \
+		-Wl,--wrap=_dl_debug_state,--defsym=__wrap__dl_debug_state=getpid 2>$@.log || ! cat $@.log
+
+$(OUTPUT)/static-host: Makefile
+	$(call say,CC) echo 'void _start(void) { __builtin_trap(); }' | $(CC) -static -nostdlib -xc - -o $@
 
 # The first two differ only in their names and a constant, so their sleds lie alike.
 $(OUTPUT)/libsled.so: FLAGS := $(SLED) -DNAME=sled -DFACTOR=3

@@ -53,35 +53,24 @@ values() {
 }
 
 by_static_program() {
-	start_target ./static-loader sled close sled && attach && finish_host && finish_recording &&
+	start_target "$1" sled close sled && attach && finish_host && finish_recording &&
 		expect_calls sled_step 203
 }
 
 static_unwinder() {
-	start_target ./static-loader winder && attach && finish_host && finish_recording &&
+	start_target "$1" winder && attach && finish_host && finish_recording &&
 		said 'only entries from now on: a static program has loaded libgcc'
 }
 
-unwatched_unwinder() {
-	start_target ./static-stripped winder wait && attach && go_to 1 &&
-		wait_for 'only entries from now on: .* libgcc' "$MESSAGES" "$recorder" &&
-		finish_host && finish_recording
-}
-
-unwatched() {
-	start_target ./static-stripped sled wait && attach && go_to 1 &&
-		wait_for 'libsled.so was loaded without hooks' "$MESSAGES" "$recorder" && finish_host &&
-		finish_recording && expect_doubt
-}
-
-# The first library has no chosen function. The second is gone before the next look.
+# The library is gone before the next look.
 fleeting() {
-	start_target ./static-stripped bare wait sled close && go_to 1 && attach && finish_host &&
-		finish_recording && said 'loaded later will not be traced' && expect_doubt
+	start_target ./static-blind sled close && attach && finish_host && finish_recording &&
+		said 'loaded later will not be traced' && expect_doubt &&
+		said 'only entries from now on: an unwinder could be loaded unseen'
 }
 
 fleeting_beside_uprobes() {
-	trace 'sled close' --method uprobe -f 'getppi?' &&
+	trace 'sled close' --method uprobe -f getppid &&
 		said 'loaded later will not be traced .*only uprobes' && expect_doubt
 }
 
@@ -103,23 +92,24 @@ check "patterns find functions with and without sleds" by_pattern
 check "a library comes and goes in a hole of the program, whose hooks stay" in_a_hole
 check "one that lies there at the attach is found" in_a_hole_already
 check "--args and --beneath apply to it" values
-check "what a static program loads is hooked too" by_static_program
-check "or, if that is stripped, said to be uncounted" unwatched
-check "so is one that may have come and gone unseen" fleeting
+check "what a static program loads is hooked too" by_static_program ./static-loader
+check "even if that is stripped" by_static_program ./static-stripped
+check_if static-blind "where the loader cannot be watched, the trace says so from the start" fleeting
 if [ "$(uname -m)" = x86_64 ] && "$SLEDTRACE" doctor 2>&1 | grep -q '^uprobes *yes'; then
 	check "also by a recording that has only uprobes" fleeting_beside_uprobes
 else
 	skip "also by a recording that has only uprobes" "the test needs uprobes, and x86-64's libc"
 fi
-check "if it loads an unwinder, returns are no longer diverted" unwatched_unwinder
 check "another thread loses no call meanwhile" beside_a_hot_thread
 check "a command's libraries are hooked, and an idle pattern is named" from_a_command
 check "a pattern that matches nothing yet is an error, which names the option" \
 	fails_with 'add --allow-later' "$SLEDTRACE" record -o "$TRACE" -f sled_step -- ./host sled
-check "the option is refused for a static program" fails_with 'it has no dynamic loader' \
+check "the option is refused for a program with no loader" fails_with 'it has no dynamic loader' \
 	"$SLEDTRACE" record -o "$TRACE" --allow-later -f sled_step -- ./static-host
 check_if libthrower.so "exceptions pass the new hooks" exceptions
-check_if libwinder.so "a static program that loads an unwinder gets its returns back" static_unwinder
+check_if libwinder.so "a static program that loads an unwinder gets its returns back" \
+	static_unwinder ./static-loader
+check_if libwinder.so "before that can run, even if it is stripped" static_unwinder ./static-stripped
 check_if libchooser.so "an IFUNC is skipped, and said to be" ifunc
 check_if libtextrel.so "code that the loader will rewrite is left alone" text_relocations
 

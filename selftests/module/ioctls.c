@@ -90,6 +90,7 @@ TEST(numbers_never_change)
 	EXPECT_EQ(0x8010b887, SLEDTRACE_IOC_STATUS);
 	EXPECT_EQ(0x4010b88a, SLEDTRACE_IOC_FORGET);
 	EXPECT_EQ(0x4010b88b, SLEDTRACE_IOC_RELEASE);
+	EXPECT_EQ(0x80f8b88d, SLEDTRACE_IOC_PAUSES);
 	EXPECT_EQ(40, sizeof(struct sledtrace_release));
 	EXPECT_EQ(32, sizeof(struct sledtrace_mapping));
 	EXPECT_EQ(64, sizeof(struct sledtrace_patch));

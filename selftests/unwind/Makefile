@@ -25,10 +25,11 @@ TEST_PROGS := unwinding.sh everything.sh outlasting.sh samples.sh entry-only.sh 
 TEST_PROGS_EXTENDED := lib.sh
 USUAL_KIND := $(firstword $(FLAVOURS))
 TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
-	$(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
+	bin/sandbox $(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
 	$(if $(UNREACHABLE),bin/unreachable) \
 	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/walker-O0 bin/plain-cancels) \
-	$(if $(GO),bin/goroutines bin/goroutines-stripped bin/headroom)
+	$(if $(GO),bin/goroutines bin/goroutines-stripped bin/headroom) \
+	$(if $(GO),$(addprefix bin/go-,harmless constant variable))
 
 # Programs for LLVM's libunwind and for libunwind8, which scripts/toolchain fetches.
 UNWINDERS := $(wildcard $(CACHE)/$(ARCH)/unwinders)
@@ -69,6 +70,12 @@ $(OUTPUT)/bin/goroutines $(OUTPUT)/bin/goroutines-stripped: programs/goroutines.
 	$(call say,GO) CGO_ENABLED=0 GOARCH=$(GOARCH) GOCACHE=$(OUTPUT)/go-cache $(GO) build \
 		-ldflags=$(if $(filter %-stripped,$@),-s,-w) -o $@ $<
 
+# They come after it, and so find the runtime in the cache.
+$(OUTPUT)/bin/go-%: programs/sandbox.go | $(OUTPUT)/bin/goroutines
+	$(Q)mkdir -p $@.d && cp $< $@.d/ && echo 'package main; const kind = "$*"' >$@.d/kind.go
+	$(call say,GO) CGO_ENABLED=0 GOARCH=$(GOARCH) GOCACHE=$(OUTPUT)/go-cache $(GO) build \
+		-trimpath -ldflags=-s -o $@ $@.d/*.go
+
 $(OUTPUT)/bin/plain-cancels: programs/cancels.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $< -o $@
 
@@ -81,6 +88,9 @@ $(OUTPUT)/bin/libthrows.so: programs/library.cpp $(HEADERS)
 $(OUTPUT)/bin/samples-%: programs/samples.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -fasynchronous-unwind-tables $(sampler-$*) -c $< -o $@.o
 	$(call say,LD) $(CC) $(COMMON) $@.o $(filter-out $(NOT_FOR_SAMPLERS),$(sampler-$*)) -o $@
+
+$(OUTPUT)/bin/sandbox: ../record/programs/sandbox.c
+	$(call say,CC) $(CC) -D_GNU_SOURCE -O2 -pthread $< -o $@
 
 $(OUTPUT)/bin/walker: programs/walker.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) $< -o $@

@@ -47,6 +47,17 @@ headroom() {
 		expect_calls t_leaf 200000 && [ "$(printed used)" -le "$HEADROOM" ]
 }
 
+record_main() {
+	"$SLEDTRACE" record -o "$TRACE" --method patch -f main.main "$@"
+}
+
+sandboxes() {
+	record_main -- bin/go-harmless &&
+		fails_with 'may enter seccomp .main.main' record_main -- bin/go-constant &&
+		fails_with 'may enter seccomp .main.main' record_main -- bin/go-variable &&
+		record_main --ignore-seccomp -- bin/go-variable
+}
+
 RESULT=$(bin/goroutines 2>&1)
 if [ "$(uname -m)" = aarch64 ]; then
 	check "hooks are refused" fails_with "does not fit on a goroutine" \
@@ -55,6 +66,7 @@ else
 	check "its own functions" launched goroutines -f 'main.*' --method patch
 	check "every function, stripped" launched goroutines-stripped -f '*'
 	check "attached twice, by ptrace" attached -f 'main.*' --method patch --attach ptrace
+	check "code that may enter seccomp is refused, whatever its filter looks like" sandboxes
 	check "a hook fits in what Go keeps spare" headroom
 	diag "$(cat "$OUTPUT")"
 fi

@@ -166,6 +166,15 @@ check "so does one whose walks cannot be filtered" with_plugin libframes-hidden.
 check "a static program's signal handler throws out of hooks" interrupted bin/interrupted
 check "the same, stripped" interrupted bin/interrupted-stripped
 
+# The heap then begins where the program ends, and the nearest free room is below the program.
+without_aslr() (
+	SLEDTRACE=$TAP_TMP/without-aslr
+	interrupted bin/interrupted
+)
+printf '#!/bin/sh\nexec bin/sandbox fixed-layout %s "$@"\n' "$SLEDTRACE" >"$TAP_TMP/without-aslr"
+chmod +x "$TAP_TMP/without-aslr"
+check "the same without ASLR" without_aslr
+
 check "exceptions with no section headers" without_sections bin/bare/throws
 check "the same in a static program" without_sections bin/bare-static/throws
 if [ "$(uname -m)" = x86_64 ]; then

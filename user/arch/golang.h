@@ -24,6 +24,7 @@ struct stack_check {
  * @may_fault: whether an instruction that @site moves uses memory other than the stack's
  *	or the file's
  * @hook_problem: set in place of those two if no hook fits on a goroutine's stack
+ * @stored_constant: whether the store in @code holds its own value, and which. NULL if none can.
  */
 struct go_decoder {
 	bool (*find_check)(struct code code, struct stack_check *check);
@@ -31,6 +32,7 @@ struct go_decoder {
 				    struct site *site);
 	bool (*may_fault)(const struct site *site);
 	const char *hook_problem;
+	bool (*stored_constant)(struct code code, u32 *value);
 };
 
 #endif

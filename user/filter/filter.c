@@ -220,15 +220,6 @@ bool filter__selects_source_name(struct filter *filter, const char *symbol)
 	return verdict.included;
 }
 
-bool filter__has_wildcard(const struct filter *filter)
-{
-	for (size_t i = 0; i < filter->nr_include; i++) {
-		if (strpbrk(filter->include[i].glob, "*?["))
-			return true;
-	}
-	return false;
-}
-
 int filter__check_matched(const struct filter *filter, const char *where)
 {
 	int err = 0;

@@ -48,9 +48,6 @@ const char *filter__name_of(struct filter *filter, const struct function *functi
 /* Of a @symbol that -f has chosen: false if it took the compiler's suffixes to match. */
 bool filter__selects_source_name(struct filter *filter, const char *symbol);
 
-/* Whether some -f stands for more than one name. */
-bool filter__has_wildcard(const struct filter *filter);
-
 /*
  * Reports each -f and --object that has matched nothing in @where, and returns -ENOENT if there
  * is one.

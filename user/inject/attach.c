@@ -267,7 +267,11 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 	if (!err && first)
 		err = choose_instance(instance, plan->process, &remnants, &space, first->geometry);
 	if (!err) {
+		/* A signal handler could not unwind out of a stub there. */
+		if (space.shun_below && shows_unwinding(plan->process->objects[0].image))
+			space.lowest = space.shun_below;
 		patches__assign(&patches, instance, &remnants, &stub_areas);
+		space.lowest = 0;
 		err = (first ? plan__check_not_empty(plan) : 0) ?:
 		      limits__check(backend, instance, &stub_areas) ?:
 		      map_all(backend, instance, &stub_areas) ?:

@@ -10,14 +10,12 @@
 #include "sites/notifier.h"
 #include "util/alloc.h"
 
-#define NOTIFIER "_dl_debug_state"
-
 void loader__give_up(struct loader *loader, const char *reason)
 {
 	if (loader->hook.skipped)
 		return;
 	loader->hook.skipped = true;
-	loader->hook.reason = str_format("cannot hook the loader's " NOTIFIER ": %.*s",
+	loader->hook.reason = str_format("cannot hook the loader's " LOADER_NOTIFIER ": %.*s",
 					 (int)strcspn(reason, "\n"), reason);
 }
 
@@ -44,10 +42,10 @@ static struct loader *loader_in(const struct object *object, const struct functi
 	loader->info = (struct site_info){ .sites = &loader->site, .nr_sites = 1 };
 	loader->function.site_info = &loader->info;
 	loader->hook = (struct hook){
-		.function = &loader->function, .object = object, .name = NOTIFIER, .is_loader = true,
+		.function = &loader->function, .object = object, .name = LOADER_NOTIFIER, .is_loader = true,
 	};
 	if (!notifier)
-		loader__give_up(loader, "it has no such function");
+		loader__give_up(loader, "no such function was found");
 	else if (!image__notifier_site(object->image, notifier, &loader->site) &&
 		 !hook_calls(loader, notifier))
 		loader__give_up(loader, "it is not a bare return with room for a branch");
@@ -76,21 +74,32 @@ static struct loader *find_as_debugger(const struct process *process)
 	return loader_in(program, NULL);
 }
 
+/* A static glibc loads libraries of its own accord, for iconv() and to look up names. */
+static struct loader *find_in_static(const struct object *program)
+{
+	struct image *image = program->image;
+	const struct function *named = image__function_named(image, LOADER_NOTIFIER);
+	struct function found;
+
+	if (named)
+		return loader_in(program, named);
+	if (image->has_symtab || !image__mentions(image, "cannot open shared object file"))
+		return NULL;
+	return loader_in(program, image__find_notifier(image, &found) ? &found : NULL);
+}
+
 struct loader *loader__find(const struct process *process)
 {
-	const struct image *program = process->objects[0].image;
-
-	/* A static glibc has a loader, whether or not the program uses it. */
-	if (is_static(process) && !is_called(program, "dlopen") && !is_called(program, "dlmopen"))
-		return NULL;
+	if (is_static(process))
+		return find_in_static(&process->objects[0]);
 	for (size_t i = 0; i < process->nr_objects; i++) {
 		const struct object *object = &process->objects[i];
-		const struct function *notifier = image__function_named(object->image, NOTIFIER);
+		const struct function *notifier = image__function_named(object->image, LOADER_NOTIFIER);
 
 		if (notifier)
 			return loader_in(object, notifier);
 	}
-	return is_static(process) ? NULL : find_as_debugger(process);
+	return find_as_debugger(process);
 }
 
 void loader__free(struct loader *loader)

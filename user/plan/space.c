@@ -90,7 +90,7 @@ static u64 lowest_usable(const struct space *space, const struct gap *gap, bool 
 	u64 reserve = (gap->end - gap->start) / 2;
 
 	if (!gap->heap_room)
-		return gap->start;
+		return max(gap->start, space->lowest);
 	return gap->start + (crowd_heap ? min(reserve, heap_reserve(space->process)) : reserve);
 }
 

@@ -17,6 +17,7 @@ struct space {
 	size_t nr_gaps;
 	u64 page_size;
 	u64 shun_below;		/* what is near, but lower than this, is a last resort */
+	u64 lowest;		/* and lower than this, is not to be had */
 };
 
 void space__init(struct space *space, const struct process *process);

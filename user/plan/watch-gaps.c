@@ -7,8 +7,10 @@
 #include "elf/file.h"
 #include "plan/watches.h"
 #include "proc/procfs.h"
+#include "sites/syscalls.h"
 #include "util/alloc.h"
 #include "util/log.h"
+#include "util/text.h"
 
 #define NO_SECCOMP	(~0ULL)
 #define WAY_OUT		"if its filter allows the calls in Documentation/attach.rst, use --ignore-seccomp"
@@ -73,16 +75,32 @@ static int make_up_for(struct plan *plan, const struct hook *hook)
 }
 
 /* Go has no stack to spare for a watch. */
+static int check_go_image(struct image *image)
+{
+	const char *sign = image__go_caller_of(image, watched_kind_of, SANDBOX_SYSCALLS);
+	char *shown;
+	int err;
+
+	if (!sign && !hints_at_sandbox(image))
+		return 0;
+	shown = text_escape(sign ?: "it has a filter, or that word");
+	err = log_error(EPERM, "%s may enter seccomp (%s), which could make hooks fatal, and Go's system calls cannot be watched\n"
+			WAY_OUT, basename(image->path), shown);
+	free(shown);
+	return err;
+}
+
 static int check_go(const struct plan *plan)
 {
-	for (size_t i = plan->first_new; i < plan->process->nr_objects; i++) {
-		const struct image *image = plan->process->objects[i].image;
+	int err = 0;
 
-		if (image__is_go(image) && fears_sandbox(plan) && hints_at_sandbox(image))
-			return log_error(EPERM, "%s seems to use seccomp, which could make hooks fatal, and Go's system calls cannot be watched\n"
-					 WAY_OUT, basename(image->path));
+	for (size_t i = plan->first_new; i < plan->process->nr_objects && !err; i++) {
+		struct image *image = plan->process->objects[i].image;
+
+		if (image__is_go(image) && fears_sandbox(plan))
+			err = check_go_image(image);
 	}
-	return 0;
+	return err;
 }
 
 int plan__judge_watches(struct plan *plan, bool written)

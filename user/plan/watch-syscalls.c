@@ -15,7 +15,7 @@
 #define FORKS (BIT(SYSCALL_FORK) | BIT(SYSCALL_CLONE) | BIT(SYSCALL_CLONE3))
 #define MAX_UNSIZED_BYTES 64
 
-static u32 kind_of(u32 number)
+u32 watched_kind_of(u32 number)
 {
 	return BIT(syscall_kind(number)) & ~BIT(SYSCALL_OTHER);
 }
@@ -116,7 +116,7 @@ void plan__watch_syscalls(struct plan *plan, const struct object *object, u32 fl
 	size_t count = 0;
 
 	if (has_own_syscalls(plan->process, object))
-		syscalls = image__syscalls(object->image, kind_of, &count);
+		syscalls = image__syscalls(object->image, watched_kind_of, &count);
 	for (size_t i = 0; i < count; i++) {
 		const struct function *after = &syscalls[i].after;
 		bool watches_child;

@@ -9,7 +9,7 @@
 #include "sites/syscalls.h"
 #include "util/alloc.h"
 
-#define MAX_NAMES 10
+#define MAX_NAMES 11
 
 /* A thread that is unwound ends by a jump, before the unwinder has passed its first call. */
 #define JUMPS "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "pthread_exit", "pthread_cancel"
@@ -52,8 +52,7 @@ static const struct watched {
 	{ WATCH_EXIT, BIT(SYSCALL_EXIT), .names = { "_exit", "_Exit" } },
 	{ WATCH_EXEC, BIT(SYSCALL_EXEC), .names = { "execve", "execveat", "fexecve" },
 	  .signs = { "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp",
-		     "execvpe",
-		     "fexecve" } },
+		     "execvpe", "fexecve", "dlsym" } },
 };
 
 static bool is_watched(const struct watched *watched, const struct function *function)

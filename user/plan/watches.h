@@ -35,6 +35,7 @@ int plan__judge_watches(struct plan *plan, bool written);
 bool plan__may_clone(const struct plan *plan);
 
 /* Between watches.c and watch-syscalls.c. @flags go into each watch's word. */
+u32 watched_kind_of(u32 number);
 bool plan__watches_syscall(const struct plan *plan, const struct function *function);
 void plan__watch_syscalls(struct plan *plan, const struct object *object, u32 flags);
 

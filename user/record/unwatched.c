@@ -18,53 +18,41 @@ static const char *why_unwatched(const struct target *target)
 	if (!target->backend)
 		return "the recording has only uprobes\nadd --allow-later";
 	return target->plan.loader ? target->plan.loader->hook.reason :
-				     "the program is static, and its loader cannot be hooked";
+				     "its loader cannot be hooked";
 }
 
+/* A static glibc has dlopen() in any case, so with no symbols there is no telling. */
 static bool calls_dlopen(const struct process *process)
 {
+	const struct image *program = process->objects[0].image;
+
+	if (is_static(process))
+		return !program->has_symtab || is_called(program, "dlopen") ||
+		       is_called(program, "dlmopen");
 	for (size_t i = 0; i < process->nr_objects; i++) {
 		if (image__imports(process->objects[i].image, "dlopen") ||
 		    image__imports(process->objects[i].image, "dlmopen"))
 			return true;
 	}
-	return process->nr_objects == 1;
+	return false;
 }
 
-/* Otherwise the user has named each function, and each has been found. */
-static bool choice_is_open(const struct target *target)
-{
-	const struct filter *filter = &target->recorder->options->filter;
-
-	return filter->nr_include ? filter__has_wildcard(filter) :
-				    !process__hook_list(target->process);
-}
-
-/* A library may come and go between two looks. */
-static void note_unseen_libraries(struct target *target)
-{
-	char *reason = str_format("libraries that are loaded later will not be traced (%.*s)",
-				  (int)strcspn(why_unwatched(target), "\n"), why_unwatched(target));
-
-	output__note_uncounted(&target->recorder->output, reason);
-	free(reason);
-}
-
-/* Every static glibc has dlopen(), so with no symbols only a library shows that it is used. */
-static bool has_blind_loader(const struct target *target)
-{
-	return (target->backend || target->uprobes) && !target->plan.loader &&
-	       is_static(target->process);
-}
-
+/* A library may come and go between two looks, and its unwinder may run before the first. */
 void unwatched__begin(struct target *target)
 {
-	const struct process *process = target->process;
-	bool loads = target->plan.loader && calls_dlopen(process);
+	const char *why;
+	char *reason;
 
-	if (loads ? target->backend || (target->uprobes && choice_is_open(target)) :
-		    has_blind_loader(target) && process->nr_objects > 1 && choice_is_open(target))
-		note_unseen_libraries(target);
+	if (!target->plan.loader || !(target->backend || target->uprobes) ||
+	    !calls_dlopen(target->process))
+		return;
+	why = why_unwatched(target);
+	reason = str_format("libraries that are loaded later will not be traced (%.*s)%s",
+			    (int)strcspn(why, "\n"), why, strchrnul(why, '\n'));
+	output__note_uncounted(&target->recorder->output, reason);
+	free(reason);
+	if (target->backend && !target->recorder->options->entry_only)
+		target__stop_diverting(target, "an unwinder could be loaded unseen");
 }
 
 static bool was_loaded(const struct process *before, const struct object *object)
@@ -144,12 +132,8 @@ void unwatched__look(struct target *target)
 		target__stop_diverting(target, problem);
 	free(problem);
 	recorder__set_busy(target->recorder, target, false);
-	if (!name) {
-		if (has_blind_loader(target) && choice_is_open(target) &&
-		    !process__is_gone(target->process))
-			note_unseen_libraries(target);
+	if (!name)
 		return;
-	}
 	reason = str_format("%s was loaded without hooks, as %s", name, why_unwatched(target));
 	output__note_uncounted(&target->recorder->output, reason);
 	free(reason);

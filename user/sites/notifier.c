@@ -19,6 +19,19 @@ static size_t return_size(const struct arch *arch, struct code code)
 	return 0;
 }
 
+static struct code after_landing_pad(const struct image *image, u64 address, bool thumb)
+{
+	const struct arch *arch = image__arch(image);
+	struct code code = image__code(image, address, thumb);
+
+	return arch->landing_pad_size ? code__skip(code, arch->landing_pad_size(code)) : code;
+}
+
+bool image__only_returns(const struct image *image, u64 address, bool thumb)
+{
+	return return_size(image__arch(image), after_landing_pad(image, address, thumb));
+}
+
 /* Nops that start the next function are its sled. */
 static size_t padding_size(const struct image *image, const struct function *function,
 			   struct code code)
@@ -38,11 +51,9 @@ static bool site_with_padding(const struct image *image, const struct function *
 			      struct site *site)
 {
 	const struct arch *arch = image__arch(image);
-	struct code code = image__code(image, function->address, function->thumb);
+	struct code code = after_landing_pad(image, function->address, function->thumb);
 	size_t step;
 
-	if (arch->landing_pad_size)
-		code = code__skip(code, arch->landing_pad_size(code));
 	if (!image__bare_site(image, code.address, code.thumb, site))
 		return false;
 	site->role = SITE_ENTRY;

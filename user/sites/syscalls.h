@@ -34,4 +34,7 @@ const struct syscall *image__syscalls(struct image *image, u32 (*kind_of)(u32 nu
 /* Whether the function in @code makes the calls at which a C library lets threads be cancelled. */
 bool image__is_cancellation_routine(const struct image *image, struct code code);
 
+/* go-syscalls.c: the name of a Go function that may make a call of one of those @kinds, or NULL. */
+const char *image__go_caller_of(struct image *image, u32 (*kind_of)(u32 number), u32 kinds);
+
 #endif

@@ -9,6 +9,8 @@ const struct fingerprint nios2_fingerprints[] = {
 	{ "__sigsetjmp", .mark = WORDS(0x27000715, 0xfa4cf03a) },
 	/* stw r2, 20(r4); mov r10, r5; movi r7, 8. getcontext() has no second context to keep. */
 	{ "swapcontext", .mark = WORDS(0x20800515, 0x2815883a, 0x01c00204) },
+	/* A ret, before _dl_debug_update(): add r22, r22, r8; beq r4, zero, 1f; muli r2, r4, 88 */
+	{ "_dl_debug_state", WORDS(0xb22d883a, 0x20000926, 0x20801624), WORDS(0xf800283a), false },
 	{}
 };
 

@@ -63,8 +63,16 @@ static bool may_fault(const struct site *site)
 	return found;
 }
 
+/* movq $value, (%rsp) */
+static bool stored_constant(struct code code, u32 *value)
+{
+	*value = code__u32(code, 4);
+	return code__u32(code, 0) == 0x2404c748;
+}
+
 const struct go_decoder x86_64_go_decoder = {
 	.find_check = find_check,
 	.checked_site = checked_site,
 	.may_fault = may_fault,
+	.stored_constant = stored_constant,
 };

@@ -92,6 +92,23 @@ bool may_unwind(const struct image *program)
 	return !program->has_symtab || has_landing_pads(program) || names_unwinding(program);
 }
 
+bool shows_unwinding(struct image *program)
+{
+	size_t count, nr_calls = 0;
+	const struct function *recognised;
+
+	if (has_landing_pads(program) || names_unwinding(program))
+		return true;
+	if (program->has_symtab)
+		return false;
+	recognised = image__recognise(program, &count);
+	for (size_t i = 0; i < count && !nr_calls; i++) {
+		if (!strcmp(recognised[i].name, "_Unwind_Backtrace"))
+			free(find_calls_of(program, &recognised[i], &nr_calls));
+	}
+	return nr_calls;
+}
+
 /* A static glibc always brings an unwinder. With no symbols, nothing shows that it goes unused. */
 static const struct image *first_that_unwinds(const struct process *process)
 {

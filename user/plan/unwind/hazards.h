@@ -26,4 +26,7 @@ bool plan__has_exits(const struct plan *plan);
 /* False if the static @program is known never to run the unwinder that its C library brings. */
 bool may_unwind(const struct image *program);
 
+/* The same, but if it is stripped, only on some sign of that. */
+bool shows_unwinding(struct image *program);
+
 #endif
