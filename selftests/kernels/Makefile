@@ -2,7 +2,9 @@
 include ../../scripts/make/config.mk
 
 TEST_GEN_PROGS := skew
-TEST_PROGS := jit.sh
+TEST_PROGS := jit.sh modules.sh compilers.sh libcs.sh
+TEST_PROGS_EXTENDED := lib.sh records.sh
+TEST_FILES := glibc-names.c
 TEST_GEN_FILES := await bin/usual bin/json-field $(if $(filter arm,$(ARCH)),bin/uprobes)
 
 include ../lib.mk

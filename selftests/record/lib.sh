@@ -17,7 +17,13 @@ export BIN
 
 # flavours: the folders under bin/, each with every program built in one way.
 flavours() {
-	for folder in bin/*/; do basename "$folder"; done
+	for folder in bin/*/; do
+		if [ "$folder" = bin/compat/ ] && ! grep -q '^KernelPageSize: *4 kB' /proc/self/smaps; then
+			diag "compat is left out: Debian's 32-bit programs need pages of 4 KiB" >&2
+		else
+			basename "$folder"
+		fi
+	done
 }
 
 has_module() {
