@@ -202,6 +202,9 @@ static struct call_cost measure(u8 *memory, size_t code_size, const struct hook_
 		return cost;
 	select_calls(&self.instance.runtime, shape);
 	write_function(shape, plain, sites);
+	/* A stub leaves out the nops that it has moved, where it would run real instructions. */
+	if (shape->moved)
+		self.sample.plain = (void (*)(void))(plain + sites->size + shape->thumb);
 	write_function(shape, hooked, sites);
 	for (size_t i = 0; i <= shape->paired; i++)
 		hook_site(&self.instance, shape, &sites[i], stubs + i * STUB_MAX_BYTES);

@@ -237,6 +237,10 @@ static __attribute__((__noinline__)) void begin_block(const struct runtime *rt, 
 	const struct frame *frame = lane->top;
 	u16 *note = place_of(rt, lane, lane->head), *calls;
 
+	/* Page faults here are either timed, or before the first call. Later they would be neither. */
+	for (u32 at = 0; at < SLEDTRACE_BLOCK_SIZE && lane->head < rt->ring_size;
+	     at += SMALLEST_PAGE)
+		WRITE_ONCE(*place_of(rt, lane, lane->head + at), 0);
 	sync.tid = lane->tid;
 	sync.level = lane->level;
 	sync.time = clock_read(rt, lane);
@@ -265,9 +269,6 @@ static __attribute__((__noinline__)) bool change_block(const struct runtime *rt,
 
 	if (!end_block(rt, lane, &since))
 		return false;
-	for (u32 at = 0; at < SLEDTRACE_BLOCK_SIZE && lane->head < rt->ring_size;
-	     at += SMALLEST_PAGE)
-		WRITE_ONCE(*place_of(rt, lane, lane->head + at), 0);
 	begin_block(rt, lane);
 	put_note(rt, lane, put_overhead_note,
 		 overhead_from_ticks(ticks_between(lane, since, clock_read(rt, lane))) +
