@@ -25,7 +25,7 @@ static int run(const struct invocation *invocation)
 
 DEFINE_COMMAND(cut,
 	       .summary = "write a part of a trace as a trace of its own",
-	       .usage = "cut [-i FILE] -o OUT [--time START+LENGTH] [--thread TID] [-p PID]",
+	       .usage = "cut [-i FILE] -o OUT [OPTION]...",
 	       .description =
 		"Writes a window of time, a thread or a process as a whole, compressed trace, which every view reads. Times keep their meaning.",
 	       .options = options,
