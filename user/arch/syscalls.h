@@ -20,6 +20,7 @@ struct syscall_encoding {
  *	midst of the instruction before, so it cannot be decoded from there.
  * @preamble: optional; what a C library has just before the instruction, in the same piece of
  *	assembly. It is therefore code, and nothing leads into it.
+ * @before_small_number: optional; code that sets @number to the byte that follows and ends it
  * @is_ambiguous: data, or parts of other instructions, often have the same bytes
  * @number: the register that has the call's number
  * @result: the one that has the result of a system call, or of a function
@@ -33,6 +34,7 @@ struct syscall_decoder {
 	struct syscall_encoding encodings[2];
 	struct instructions before_sigreturn;
 	struct instructions preamble;
+	struct instructions before_small_number;
 	bool is_ambiguous;
 	u8 number;
 	u8 result;

@@ -10,7 +10,7 @@
 #include "proc/procfs.h"
 
 /* From the entry point to the end of its mark. */
-#define MAX_START_BYTES 48
+#define MAX_START_BYTES 64
 
 static bool has(const struct image *image, const char *name)
 {

@@ -13,6 +13,22 @@
 #define MIN_DELETING_BYTES	16
 #define MAX_DELETING_BYTES	64
 
+/* Up to the first jump or return after @mark. What follows may well jump to its start. */
+static size_t size_past(const struct image *image, struct code code, u64 mark)
+{
+	u64 start = code.address;
+
+	code.size = min(code.size, (size_t)MAX_FUNCTION_BYTES);
+	while (code.size) {
+		struct move move = { .code = code };
+
+		code = code__skip(code, image__arch(image)->decode_move(&move, NULL));
+		if (code.address > mark && move.jumps && !move.conditional)
+			break;
+	}
+	return code.address - start;
+}
+
 /* Sets the address and size of the @function that has its mark at @mark. */
 static bool find_bounds(const struct outline *outline, const struct fingerprint *print, u64 mark,
 			u64 alignment, struct function *function)
@@ -30,7 +46,7 @@ static bool find_bounds(const struct outline *outline, const struct fingerprint 
 		if (code.size < print->first.size || memcmp(code.bytes, print->first.bytes, print->first.size) != 0)
 			continue;
 		function->address = code.address;
-		function->size = min(code.size, (size_t)MAX_FUNCTION_BYTES);
+		function->size = size_past(outline->image, code, mark);
 		return true;
 	}
 	return false;

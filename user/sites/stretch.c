@@ -10,6 +10,8 @@
 #define BYTES_AFTER		256
 /* Beyond the reach of short branches, of which data seems to be full. */
 #define FAR_BYTES		4096
+#define MAX_STEPS_TO_LOOP	16
+#define MAX_CALLS_TO_LOOP	3
 #define MAX_SHUFFLING_STEPS	12
 #define MIN_SHUFFLED_REGISTERS	4
 
@@ -142,6 +144,11 @@ void stretch__decode(struct code_stretch *stretch, const struct outline *outline
 	stretch->marks = zalloc(stretch->count + 1, sizeof(*stretch->marks));
 	if (stretch->is_function || outline__start_before(outline, start) == start)
 		mark(stretch, start, MARK_ENTRY);
+	for (size_t i = 0; outline && i < outline->frames.nr_landing_pads; i++) {
+		if (outline->frames.landing_pads[i] - start < stretch->code.size)
+			mark(stretch, outline->frames.landing_pads[i] & ~(u64)stretch->code.thumb,
+			     MARK_FAR_TARGET);
+	}
 	for (const struct move *move = stretch->moves; move < stretch->moves + stretch->count; move++) {
 		if (move->kind == MOVE_BRANCH)
 			mark(stretch, target_of(move), MARK_TARGET);
@@ -150,13 +157,47 @@ void stretch__decode(struct code_stretch *stretch, const struct outline *outline
 	}
 }
 
+/* Whether the code at @address runs straight into an endless loop, as _exit() does. */
+static bool never_returns(const struct code_stretch *stretch, u64 address, unsigned int depth)
+{
+	bool thumb = image__thumb_bit(stretch->image, address);
+	struct code code = image__code(stretch->image, address - thumb, thumb);
+
+	if (stretch->arch->landing_pad_size)
+		code = code__skip(code, stretch->arch->landing_pad_size(code));
+	for (int steps = 0; code.size && depth < MAX_CALLS_TO_LOOP && steps < MAX_STEPS_TO_LOOP;
+	     steps++) {
+		struct move move = { .code = code };
+		size_t size = stretch->arch->decode_move(&move, NULL);
+
+		if (move.kind == MOVE_UNKNOWN || move.kind == MOVE_IF_THEN || move.conditional)
+			return false;
+		if (move.kind == MOVE_BRANCH && move.target >= address &&
+		    target_of(&move) <= code.address)
+			return true;
+		if ((move.kind == MOVE_BRANCH || move.kind == MOVE_CALL) &&
+		    never_returns(stretch, move.target, depth + 1))
+			return true;
+		if (move.jumps)
+			return false;
+		code = code__skip(code, size);
+	}
+	return false;
+}
+
 /* Whether the instruction before @index goes on to it. Padding that nothing leads to does not. */
 static bool falls_into(const struct code_stretch *stretch, size_t index)
 {
+	const struct move *last;
+
 	while (index && stretch->moves[index - 1].kind == MOVE_NOP && !stretch->marks[index - 1])
 		index--;
-	return index && !(stretch->marks[index - 1] & MARK_LITERAL) &&
-	       !(stretch->moves[index - 1].jumps && !stretch->moves[index - 1].conditional);
+	if (!index || (stretch->marks[index - 1] & MARK_LITERAL))
+		return false;
+	last = &stretch->moves[index - 1];
+	return last->conditional ||
+	       !(last->jumps ||
+		 (last->kind == MOVE_CALL && never_returns(stretch, last->target, 0)));
 }
 
 void stretch__meet(struct code_stretch *stretch, const struct branch *branch)
@@ -203,22 +244,74 @@ static void walk__free(struct stretch_walk *walk)
 	free(walk->pending);
 }
 
-static void trace_before(struct stretch_walk *walk, struct origins *origins, size_t index, u8 reg)
-{
-	bool is_entry = walk->stretch->marks[index] & MARK_ENTRY;
-
-	if (is_entry)
-		origins->arguments |= BIT(reg);
-	if (is_entry || !walk__add_sources(walk, index, reg))
-		origins->is_open = true;
-}
-
 void stretch__effects(const struct code_stretch *stretch, const struct move *move,
 		      struct effects *effects)
 {
 	*effects = (struct effects){ .condition = EFFECT_ALWAYS };
 	if (!stretch->arch->effects->decode(effects, move->code))
 		*effects = (struct effects){ .writes = ~0ULL };
+}
+
+static bool is_computed_jump(const struct code_stretch *stretch, const struct move *move)
+{
+	struct effects effects;
+
+	stretch__effects(stretch, move, &effects);
+	return effects.passage == PASS_TABLE ||
+	       (effects.passage == PASS_JUMP && !effects.direct && !move->has_target);
+}
+
+/* No function starts where a conditional branch passes over. */
+static bool is_inside_function(const struct code_stretch *stretch, size_t index)
+{
+	const struct move *here = &stretch->moves[index];
+
+	for (const struct move *move = stretch->moves; move < here; move++) {
+		if (move->kind == MOVE_BRANCH && move->conditional &&
+		    target_of(move) > here->code.address)
+			return true;
+	}
+	return stretch->is_function;
+}
+
+/*
+ * Nothing is seen to lead to @index. Unless a function may start there, with @reg as an argument,
+ * it is a case of a switch. Without bounds, only the nearest switch counts.
+ */
+static bool walk__add_switches(struct stretch_walk *walk, size_t index, u8 reg)
+{
+	const struct code_stretch *stretch = walk->stretch;
+	bool found = false;
+
+	if (stretch->marks[index] ||
+	    ((stretch->arch->effects->arguments & BIT(reg)) && !is_inside_function(stretch, index)))
+		return false;
+	for (size_t i = stretch->is_function ? stretch->count : index; i--;) {
+		const struct move *move = &stretch->moves[i];
+
+		if (move->jumps && !(stretch->marks[i] & MARK_LITERAL) &&
+		    is_computed_jump(stretch, move)) {
+			walk__add(walk, i, reg);
+			found = true;
+		}
+		if (!stretch->is_function && (found || (stretch->marks[i] & MARK_ENTRY)))
+			break;
+	}
+	return found;
+}
+
+static void trace_before(struct stretch_walk *walk, struct origins *origins, size_t index, u8 reg)
+{
+	bool is_entry = walk->stretch->marks[index] & MARK_ENTRY;
+
+	if (is_entry)
+		origins->arguments |= BIT(reg);
+	if (!is_entry && walk__add_sources(walk, index, reg))
+		return;
+	if (walk__add_switches(walk, index, reg))
+		origins->passes_switch = true;
+	else
+		origins->is_open = true;
 }
 
 static struct number_source source_by_action(const struct code_stretch *stretch,
@@ -240,6 +333,17 @@ static struct number_source source_by_action(const struct code_stretch *stretch,
 				       SOURCE_UNKNOWN, action->base };
 }
 
+/* Whether @move completes &syscall_decoder.before_small_number, with no other way to it. */
+static bool sets_small_number(const struct code_stretch *stretch, const struct move *move)
+{
+	const struct instructions *before = &stretch->arch->syscalls->before_small_number;
+	size_t index = move - stretch->moves;
+
+	return before->size && index && !stretch->marks[index] &&
+	       move[-1].code.size + move->code.size == before->size + 1 &&
+	       !memcmp(move[-1].code.bytes, before->bytes, before->size);
+}
+
 /* What @move does to @reg. Code relies on none that a call may change, except for its result. */
 static struct number_source source_of(const struct code_stretch *stretch, const struct move *move,
 				      u8 reg)
@@ -251,6 +355,9 @@ static struct number_source source_of(const struct code_stretch *stretch, const 
 		return (struct number_source){ reg == stretch->arch->syscalls->result ?
 					       SOURCE_UNKNOWN :
 					       SOURCE_KEPT, 0 };
+	if (reg == stretch->arch->syscalls->number && sets_small_number(stretch, move))
+		return (struct number_source){ SOURCE_CONSTANT,
+					       move->code.bytes[move->code.size - 1] };
 	stretch__effects(stretch, move, &effects);
 	read = effects.reads;
 	if (effects.writes & REGISTER_BIT(reg))
@@ -428,14 +535,6 @@ size_t stretch__entry_before(const struct code_stretch *stretch, size_t index)
 	while (index && !(stretch->marks[index] & MARK_ENTRY))
 		index--;
 	return index;
-}
-
-static bool is_computed_jump(const struct code_stretch *stretch, const struct move *move)
-{
-	struct effects effects;
-
-	stretch__effects(stretch, move, &effects);
-	return effects.passage == PASS_TABLE || (effects.passage == PASS_JUMP && !effects.direct && !move->has_target);
 }
 
 bool stretch__computes_jump(const struct code_stretch *stretch, size_t index)

@@ -10,7 +10,7 @@
 
 /* A function starts here. */
 #define MARK_ENTRY	1
-/* A branch leads here: from within the stretch, or from afar. */
+/* A branch leads here: from within the stretch, or from afar or by an exception. */
 #define MARK_TARGET	2
 #define MARK_FAR_TARGET	4
 /* An instruction loads it, so it is none itself. */
@@ -33,6 +33,7 @@ struct code_stretch {
  * @is_open: it may be something else
  * @is_written: the stretch sets it, in some way
  * @is_plain: and does so by a constant or a copy
+ * @passes_switch: code that no branch leads to was taken for a case of a switch
  * @arguments: the registers whose values on entry to the function it may have
  */
 struct origins {
@@ -41,6 +42,7 @@ struct origins {
 	bool is_open;
 	bool is_written;
 	bool is_plain;
+	bool passes_switch;
 	u32 arguments;
 };
 

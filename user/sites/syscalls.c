@@ -139,7 +139,8 @@ static void consider(struct syscall_search *search, u64 address, bool thumb)
 	if (index < 0 || (stretch->marks[index] & MARK_LITERAL))
 		return;
 	origins = stretch__trace(stretch, index, search->decoder->number);
-	if (!kinds_of(search, &origins) ||
+	/* What seems a case of a switch may turn out to be reached from afar. */
+	if ((!kinds_of(search, &origins) && !origins.passes_switch) ||
 	    (!stretch->is_function && !looks_like_call(stretch, index) &&
 	     !(search->decoder->is_ambiguous ? origins.is_plain : origins.is_written)))
 		return;
@@ -379,7 +380,8 @@ static void conclude(const struct syscall_search *search, const struct find *fin
 	struct syscall *syscall;
 	struct site site;
 
-	if ((!certain && !origins.is_plain) || is_cancellation_point(stretch, index, &origins))
+	if (!kinds_of(search, &origins) || (!certain && !origins.is_plain) ||
+	    is_cancellation_point(stretch, index, &origins))
 		return;
 	syscall = array_append(findings->syscalls, findings->nr_syscalls);
 	*syscall = (struct syscall){ .address = find->address, .kinds = kinds_of(search, &origins) };

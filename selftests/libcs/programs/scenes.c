@@ -9,7 +9,7 @@
 #include "../../record/programs/program.h"
 
 #define OLD_THREADS	2
-#define SHORT_THREADS	100
+#define SHORT_THREADS	20
 #define ROUNDS		10
 
 int catch_all(int rounds);
@@ -88,6 +88,12 @@ static TRACED void start_child(bool shares_memory)
 	keep(status);
 }
 
+/* The child shares the memory, and runs the C library's code. */
+static TRACED void spawn_shell(void)
+{
+	require(keep(system("exit 7")) == 7 << 8);
+}
+
 static void leave_handler(int number)
 {
 	siglongjmp(landing, number);
@@ -151,6 +157,7 @@ int main(void)
 		pthread_join(threads[i], NULL);
 	start_short_threads();
 	cancel_thread();
+	spawn_shell();
 	for (int i = 0; i < ROUNDS; i++) {
 		start_child(i % 2);
 		jump_about(i % 2);

@@ -20,6 +20,7 @@ const struct fingerprint arm_fingerprints[] = {
 	/* The loads that undo those stores, after mov ip, r0 */
 	{ "longjmp", ARM(0xe8bc0ff0, 0xe8bc4004), ARM(0xe1a0c000), false },
 	{ "longjmp", THUMB(0xe8bc, 0x0ff0, 0xe8bc, 0x4004), THUMB(0x4684), true },
+	{ "longjmp", THUMB(0xe8bc, 0x0ff0, 0xf85c, 0xdb04), THUMB(0x4684), true },
 	{ "longjmp", ARM(0xe8bc6ff0), ARM(0xe1a0c000), false },
 
 	/* str sp, [r0, #84]; str lr, [r0, #88], after push {r0, r1, r3, lr} */
@@ -36,6 +37,7 @@ const struct start_mark arm_start_marks[] = {
 	/* pop {r1}; mov r2, sp; push {r2}; push {r0} */
 	{ LIBC_GLIBC, ARM(0xe49d1004, 0xe1a0200d, 0xe52d2004, 0xe52d0004) },
 	{ LIBC_GLIBC, THUMB(0xbc02, 0x466a, 0xb404, 0xb401) },
+	{ LIBC_UCLIBC, THUMB(0xf85d, 0x1b04, 0x466a, 0xf84d, 0x2d04, 0xf84d, 0x0d04) },
 	/* mov r0, sp; bic ip, r0, #15; mov sp, ip */
 	{ LIBC_MUSL, ARM(0xe1a0000d, 0xe3c0c00f, 0xe1a0d00c) },
 	{ LIBC_MUSL, THUMB(0x4668, 0xf020, 0x0c0f, 0x46e5) },

@@ -50,6 +50,8 @@ static void x86_64_scan_far(struct code code, branch_visitor visit, void *contex
 const struct syscall_decoder x86_64_syscall_decoder = {
 	.encodings = { { { 0x0f, 0x05 }, 2, 1, false } },
 	.before_sigreturn = INSTRUCTIONS(u8, 0x48, 0xc7, 0xc0, 15, 0, 0, 0),	/* mov $15, %rax */
+	/* musl's assembly: xor %eax, %eax; mov $NUMBER, %al */
+	.before_small_number = INSTRUCTIONS(u8, 0x31, 0xc0, 0xb0),
 	.is_ambiguous = true,
 	.number = X86_RAX,
 	.result = X86_RAX,
