@@ -18,8 +18,16 @@ include $(SELFTESTS)/../scripts/make/config.mk
 include $(TOP)/scripts/make/module.mk
 
 SUITE	:= $(notdir $(CURDIR))
-OUTPUT	:= $(OUT)/selftests/$(SUITE)
+OUTPUT	:= $(OUT)/selftests/$(SUITE)$(LIBC:%=-%)$(ON_HOST:%=-on-host)
 $(shell mkdir -p $(OUTPUT))
+
+# A target with --libc names one of scripts/lib/libcs.sh. Only ordinary programs can be built so.
+HELPER_CC	:= $(CC)
+ifdef LIBC
+LIBC_HOME	:= $(CACHE)/$(ARCH)/libc/$(LIBC)
+override CC	:= $(LIBC_HOME)/bin/gcc $(if $(ON_HOST),-specs=$(LIBC_HOME)/on-host.specs)
+override CXX	:= $(CC:%/gcc=%/g++)
+endif
 
 KSELFTEST := $(patsubst %/kselftest.h,%,$(firstword $(wildcard $(addsuffix \
 	/tools/testing/selftests/kselftest.h,$(KDIR) $(KDIR)/source $(CACHE)/linux-source))))
@@ -38,10 +46,11 @@ $(TEST_GEN_PROGS): $(ARCHIVE)
 
 link-test = $(CC) $(ALL_CPPFLAGS) $(KSELFTEST_FLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) \
 	$(filter %.c %.S %.o,$^) $(ARCHIVE) $(ALL_LDLIBS)
-link-program = $(CC) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) -pthread $(LDFLAGS) \
+program-arguments = -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) -pthread $(LDFLAGS) \
 	$(filter %.c %.S %.o,$^) $(LDLIBS)
+link-program = $(CC) $(program-arguments)
 # For what scripts run again and again. In an emulator, dynamic linking triples the cost of a start.
-link-helper = $(link-program) -Wall -Wextra $(if $(filter 1,$(STATIC)),-static -s)
+link-helper = $(HELPER_CC) $(program-arguments) -Wall -Wextra $(if $(filter 1,$(STATIC)),-static -s)
 LOCAL_HDRS += $(wildcard *.h)
 
 $(OUTPUT)/%: %.c $(LOCAL_HDRS) Makefile

@@ -133,6 +133,14 @@ add_cxx_runtime() {
 	cp "$lib"/{libgcc_s.so.1,libstdc++.so.6} "$2/root/lib"
 }
 
+# write_host_specs ROOT: with -specs=on-host.specs, a program runs on the host with ROOT's files.
+write_host_specs() {
+	local search="--disable-new-dtags -rpath $1/lib:$1/lib/${CROSS_PREFIX%-}"
+
+	printf '*link:\n+ %s\n' "%{!static:%{!static-pie:%{!shared:-I $1$loader} $search}}" \
+		>libc/on-host.specs
+}
+
 # make_libc NAME
 make_libc() {
 	local home=$CACHE/$ARCH/libc/$1 release=$RELEASE prefix=$CROSS_PREFIX loader
@@ -144,7 +152,7 @@ make_libc() {
 	uclibc*) build_uclibc "$release" ;;
 	esac
 	[[ $1 = glibc* ]] || point_compilers "$prefix" "$home"
-	echo "$loader" >libc/loader
+	write_host_specs "$home/root"
 	publish libc "$home"
 	[[ $1 = glibc* ]] || add_cxx_runtime "$prefix" "$home"
 	find "$home/root" -type f -exec llvm-objcopy --strip-sections {} \;

@@ -61,12 +61,12 @@ conclude() {
 
 # install_suite RUN ARCH [KERNEL]: builds its suite into its folder.
 install_suite() {
-	local libc=() prefix
+	local libc=()
 
 	if [[ ${run_target[$1]} =~ --libc\ ([^ ]+) ]]; then
 		libc=("LIBC=${BASH_REMATCH[1]}")
-		prefix=$(scripts/toolchain "$2" --kernel none --libc "${BASH_REMATCH[1]}") || return
-		[[ ${run_target[$1]} != host* ]] || libc+=("LIBC_ROOT=${prefix%/bin/}/root")
+		scripts/toolchain "$2" --kernel none --libc "${BASH_REMATCH[1]}" >/dev/null || return
+		[[ ${run_target[$1]} != host* ]] || libc+=(ON_HOST=1)
 	fi
 	mkdir -p "build/$2"
 	flock "build/$2/lock" make -s -j"$JOBS" -C selftests ARCH="$2" KERNEL="${3:-6.1}" \

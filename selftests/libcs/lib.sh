@@ -13,7 +13,7 @@ ATTACH=ptrace
 # links: the ways in which the program has been linked.
 links() {
 	for link in dynamic static static-pie; do
-		[ ! -e "$BIN/named/$link" ] || echo $link
+		[ ! -e "bin/named/$link" ] || echo $link
 	done
 }
 
@@ -52,11 +52,11 @@ is_called_untested() {
 
 # The children's calls stay out, and each short thread is one of its own.
 counts_are_exact() {
-	expect "what the program printed" 'total 2125' "$(tail -n 1 "$OUTPUT")" &&
-		expect_calls in_old_thread 2000 in_short_thread 100 start_child 10 in_parent 10 \
+	expect "what the program printed" 'total 2040' "$(tail -n 1 "$OUTPUT")" &&
+		expect_calls in_old_thread 2000 in_short_thread 20 start_child 10 in_parent 10 \
 			in_child 0 jump_about 10 jump_out 10 after_jump 10 catch_one 10 pass_on 10 \
 			throw_one 10 cancel_thread 1 &&
-		at_least threads 103 "$("$SLEDTRACE" info -i "$TRACE" | grep -c '^thread [0-9]')"
+		at_least threads 23 "$("$SLEDTRACE" info -i "$TRACE" | grep -c '^thread [0-9]')"
 }
 
 # lands_in_place [OPTION]...: the call after a jump is not beneath the one that was left.

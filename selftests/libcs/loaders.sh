@@ -6,26 +6,26 @@
 # shellcheck source=selftests/libcs/lib.sh
 . ./lib.sh
 
-export PLUGIN="$BIN/named/plugin.so"
+export PLUGIN="$PWD/bin/named/plugin.so"
 
 short_notifier() {
-	trace_scenes running "$BIN/short/scenes" && is_whole && scenes_are_exact && plugin_is_exact
+	trace_scenes running bin/short/scenes && is_whole && scenes_are_exact && plugin_is_exact
 }
 
 unknown_library() {
-	trace_scenes running "$BIN/unknown/scenes" && is_called_untested && counts_are_exact &&
+	trace_scenes running bin/unknown/scenes && is_called_untested && counts_are_exact &&
 		expect_calls plugin_catch_one 10 &&
 		expect "diverted returns" 0 "$(field '*' returned)"
 }
 
 unknown_loader() {
-	trace_scenes running "$BIN/short-unknown/scenes" && is_called_untested && counts_are_exact &&
+	trace_scenes running bin/short-unknown/scenes && is_called_untested && counts_are_exact &&
 		grep 'libraries that are loaded later will not be traced' "$MESSAGES"
 }
 
 keeps_cancellation() {
 	fails_with 'pthread_cancel\(\) would miss' "$SLEDTRACE" record -o "$TRACE" --method patch \
-		-f __syscall_cp_asm -- "$BIN/named/static"
+		-f __syscall_cp_asm -- bin/named/static
 }
 
 check "a notifier that is shorter than a branch is hooked where it is called" short_notifier

@@ -6,11 +6,11 @@
 # shellcheck source=selftests/libcs/lib.sh
 . ./lib.sh
 
-export PLUGIN="$BIN/named/plugin.so"
+export PLUGIN="$PWD/bin/named/plugin.so"
 
 # scenes running|command LINK ATTACH
 scenes() {
-	trace_scenes "$1" "$BIN/named/$2" --attach "$3" || return
+	trace_scenes "$1" "bin/named/$2" --attach "$3" || return
 	is_whole && scenes_are_exact && expect_calls jump_to_start 1 &&
 		expect "its returns" 0 "$(field jump_to_start returned)" || return
 	[ "$1" = running ] || expect_returned in_constructor || return
@@ -19,7 +19,7 @@ scenes() {
 
 # everything LINK: the C library's functions too.
 everything() {
-	trace_running "$BIN/named/$1" -f '*' && scenes_are_exact
+	trace_running "bin/named/$1" -f '*' && scenes_are_exact
 }
 
 for link in $(links); do

@@ -39,7 +39,7 @@ TEST_GEN_FILES += $(addprefix bin/,libunwind.so.1 libc++abi.so.1 libunwind.so.8 
 	libframes-gcc.so libframes-llvm.so libframes-nongnu.so libframes-hidden.so \
 	libthrows-llvm.so libthrows-hidden.so interrupted interrupted-stripped)
 endif
-ifeq ($(CROSS),)
+ifeq ($(CROSS)$(LIBC),)
 TEST_PROGS += symfile.sh cfi.sh
 TEST_GEN_FILES += write-cfi
 endif

@@ -14,22 +14,23 @@
 
 int catch_all(int rounds);
 
-static volatile int total;
+static volatile int total, unsure_total;
 static sem_t started;
 static jmp_buf early_landing;
 static sigjmp_buf landing;
 
-#define COUNTED(name)						\
+#define COUNTED(name, sum)					\
 	static TRACED void name(void)				\
 	{							\
-		__atomic_add_fetch(&total, 1, __ATOMIC_RELAXED);\
+		__atomic_add_fetch(&(sum), 1, __ATOMIC_RELAXED);\
 	}
 
-COUNTED(in_old_thread)
-COUNTED(in_short_thread)
-COUNTED(in_parent)
-COUNTED(in_child)
-COUNTED(after_jump)
+COUNTED(in_old_thread, total)
+COUNTED(in_short_thread, total)
+COUNTED(in_parent, total)
+COUNTED(after_jump, total)
+/* Up to musl 1.2.3, vfork() is fork() on arm64. */
+COUNTED(in_child, unsure_total)
 
 static void *old_thread(void *unused)
 {
