@@ -46,7 +46,7 @@ struct stack_search {
 static inline bool has_inner(const struct sledtrace_patch *patches, __u32 count)
 {
 	while (count--) {
-		if (patches[count].flags & SLEDTRACE_PATCH_ANY_INNER)
+		if (patches[count].inner)
 			return true;
 	}
 	return false;
@@ -67,8 +67,8 @@ static inline bool mark_inside(struct sledtrace_patch *patches, __u32 count, __u
 		else
 			end = middle;
 	}
-	while (end-- && address - patches[end].address < SLEDTRACE_PATCH_BYTES) {
-		if (patches[end].flags & SLEDTRACE_PATCH_INNER(address - patches[end].address)) {
+	while (end-- && address - patches[end].address < SLEDTRACE_INNER_BYTES) {
+		if (patches[end].inner >> (address - patches[end].address) & 1) {
 			patches[end].flags |= mark;
 			inside = true;
 		}
@@ -113,7 +113,8 @@ static inline void stack_search_run(struct stack_search *search, __u64 start, co
 	bool wide = search->wide;
 	__u32 step = wide ? 8 : 4, offset;
 	__u64 lowest = search->patches[0].address;
-	__u64 span = search->patches[search->nr_patches - 1].address + SLEDTRACE_PATCH_BYTES - lowest;
+	__u64 span = search->patches[search->nr_patches - 1].address - lowest +
+		     SLEDTRACE_INNER_BYTES;
 
 	for (offset = 0; offset + step <= size; offset += step) {
 		const void *here = (const __u8 *)stack + offset;

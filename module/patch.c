@@ -21,8 +21,7 @@
 #define STOP_ATTEMPTS		4
 #define RESTORE_ATTEMPTS	100
 #define REQUEST_FLAGS \
-	(SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_BUSY | SLEDTRACE_PATCH_UNLESS_NOTICE | \
-	 SLEDTRACE_PATCH_ANY_INNER)
+	(SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_BUSY | SLEDTRACE_PATCH_UNLESS_NOTICE)
 
 struct patch_set {
 	struct list_head node;
@@ -136,7 +135,7 @@ static bool settle_inner(struct stop *stop)
 	if (++stop->attempts < STOP_ATTEMPTS)
 		return false;
 	for (i = 0; i < stop->nr_patches; i++) {
-		if (stop->patches[i].flags & SLEDTRACE_PATCH_ANY_INNER)
+		if (stop->patches[i].inner)
 			stop->patches[i].flags |= SLEDTRACE_PATCH_BUSY;
 	}
 	return true;

@@ -165,6 +165,7 @@ struct sledtrace_releases {
 };
 
 #define SLEDTRACE_PATCH_BYTES		16
+#define SLEDTRACE_INNER_BYTES		32
 #define SLEDTRACE_MAX_PATCHES		0x100000U
 
 /* The address may be in any private mapping, not only in code. */
@@ -173,14 +174,12 @@ struct sledtrace_releases {
 #define SLEDTRACE_PATCH_BUSY		2
 /* Not if a notice has yet to be taken: another library may be at the address by now. */
 #define SLEDTRACE_PATCH_UNLESS_NOTICE	4
-/* A thread must not resume this many bytes from the address, once the patch is written. */
-#define SLEDTRACE_PATCH_INNER(offset)	(0x10000U << (offset))
-#define SLEDTRACE_PATCH_ANY_INNER	0xffff0000U
 
 struct sledtrace_patch {
 	__u64 address;
-	__u32 size;
-	__u32 flags;
+	__u16 size;
+	__u16 flags;
+	__u32 inner;	/* bit N: once it is written, no thread may resume N bytes from @address */
 	__u8 expected[SLEDTRACE_PATCH_BYTES];	/* what must be there now */
 	__u8 hooked[SLEDTRACE_PATCH_BYTES];
 	__u8 original[SLEDTRACE_PATCH_BYTES];	/* what to put back */

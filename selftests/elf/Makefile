@@ -7,13 +7,13 @@ include ../../scripts/make/config.mk
 ifeq ($(CROSS),)
 TEST_PROGS := patchable.py xray.py mcount.py listing.py moves.py stripped.py processes.py damage.py \
 	returns.py
-TEST_GEN_FILES := sites mutate
+TEST_GEN_FILES := sites mutate readings
 TEST_FILES := common.py frames.py programs
 endif
 
 include ../lib.mk
 
-$(OUTPUT)/sites: sites.c $(ARCHIVE)
+$(OUTPUT)/sites $(OUTPUT)/readings: $(OUTPUT)/%: %.c $(ARCHIVE)
 	$(call say,CC) $(link-test) -o $@
 
 $(OUTPUT)/mutate: mutate.c $(SANITIZED)/sledtrace

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
 """What else in a file keeps a function's first instructions from moving."""
-from common import build, listed, main, same, scratch
+from common import build, listed, main, run, same, scratch
 
 # A function of four instructions. Where one branch replaces two of them, label 1 is between.
 BODIES = {
@@ -112,12 +112,32 @@ def short_function_gets_a_uprobe():
     assert "ends before" in found["problem"]
 
 
+def short_function_takes_its_padding(after, method):
+    text = f""".syntax unified; .thumb; .text; .global f; .type f, %function; .align 2
+               f: bx lr; .size f, 2; {after}"""
+    same(listed(build("arm", "gcc", "-nostdlib -shared -s", scratch(".s", text)))["f"]["method"],
+         method)
+
+
+def no_instruction_is_ruled_out(flags):
+    """The mapping symbols of a static program say which of its halfwords start instructions."""
+    source = scratch(".cc", "#include <iostream>\n#include <regex.h>\n"
+                     "int main() { std::cout << 1.5; regcomp(0, 0, 0); }")
+    path = build("arm", "g++", f"-O2 -static {flags}", source)
+    counts = run("./readings", path).split()
+    same(counts[0], "0")
+    assert int(counts[1]) > 10000, counts
+
+
 def sled_comes_first():
     functions = listed(build("arm", "gcc", "-O2 -fpatchable-function-entry=2"))
     same((functions["shape_leaf"]["method"], functions["_start"]["method"]), ("sled", "moved"))
 
 
 INSIDE = "branches into"
+FAR = ".rept 16; nop; .endr"
+# ARM's blx to label 1, and also two Thumb instructions: a wide one starts just before it.
+ARM_CALL_AS_THUMB = "nop; .inst.n 0xfa00; 3: .word 0xfb000000 | ((1b - 3b - 10) >> 2 & 0xffffff)"
 main(
     (moved, "thumb", "bne 2b", "b.w f"),
     (moved, "thumb", "bl f"),
@@ -126,8 +146,19 @@ main(
     (moved, "arm64", "cbnz x0, 1b"),
     (moved, "nios2", "bne r4, zero, 1b"),
     (moved, "x86_64", "jne 2b", "jmp 0b"),
-    (refused, "thumb", INSIDE, "bne 1b"),
-    (refused, "thumb", INSIDE, "bne.w 1b"),
+    (moved, "thumb", "bne 1b"),
+    (moved, "thumb", "bne.w 1b"),
+    # What only reads as a branch inside: a literal, a second half, and Thumb taken for ARM.
+    (moved, "thumb", "bl g; ldr r0, 3f; pop {r4, pc}; .align 2; 3: b 1b"),
+    (moved, "thumb", "bl g; .inst.n 0xf8dd; b 1b"),
+    (moved, "thumb", "nop", f"nop; .align 2; {ARM_CALL_AS_THUMB}"),
+    (refused, "thumb", INSIDE, "nop", f"bx lr; .align 2; {ARM_CALL_AS_THUMB}"),
+    (refused, "thumb", INSIDE, "bl g; ldr r0, 3f; beq 3f; pop {r4, pc}; .align 2; 3: b 1b"),
+    (refused, "thumb", INSIDE, "bl g; pop {r4, pc}; b 1b"),
+    (refused, "thumb", INSIDE, "bl g; bne 1b"),
+    (refused, "thumb", INSIDE, f"{FAR}; bne 1b"),
+    (refused, "thumb", INSIDE, "bne 1b; bl g; bne 2b"),
+    (refused, "thumb", INSIDE, "bne 1b", "b 2b"),
     (refused, "thumb", INSIDE, "nop", "b 1b"),
     (refused, "thumb", INSIDE, "nop", ".space 9000; b.w 1b"),
     (refused, "thumb", INSIDE, "nop", "nop; .data; .word 1b + 1"),
@@ -142,8 +173,8 @@ main(
     (refused, "x86_64", INSIDE, "nop", "nop; .section .rodata; .align 8; .quad 1b", "-no-pie -e g"),
     (refused, "x86_64", INSIDE, "lea 3f(%rip), %rax",
      "nop; .section .rodata; .align 4; 3: .long 2b - 3b, 1b - 3b"),
-    (loop_is_refused, "thumb", "bne 0b"),
-    (loop_is_refused, "arm", "bne 0b"),
+    (loop_is_refused, "thumb", f"{FAR}; bne 0b"),
+    (loop_is_refused, "arm", f"{FAR}; bne 0b"),
     (loop_is_refused, "arm64", "tbnz x0, 3, 0b"),
     (loop_is_refused, "nios2", "bltu r4, r5, 0b"),
     (loop_is_refused, "x86_64", "jne 0b"),
@@ -166,4 +197,9 @@ main(
     jump_shares_the_bytes_that_something_branches_to,
     short_function_gets_a_uprobe,
     sled_comes_first,
+    (short_function_takes_its_padding, "nop; nop", "moved"),
+    (short_function_takes_its_padding, "movs r0, #1; bx lr", "none"),
+    (short_function_takes_its_padding, "1: nop; bx lr; .data; .word 1b + 1", "none"),
+    (short_function_takes_its_padding, ".global g; .type g, %function; g: nop; bx lr", "none"),
+    (no_instruction_is_ruled_out, ""),
 )

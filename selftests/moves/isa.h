@@ -24,7 +24,7 @@ struct verdict {
 	const char *problem;
 	u8 kept;
 	u8 length;
-	u8 inner;
+	u32 inner;
 	bool final_call;
 };
 

@@ -17,7 +17,7 @@
 #define CASES_PER_CLASS	30
 #define LEAST_MOVED	8	/* of each class */
 #define UNWIND_EVERY	3
-#define MAX_CLASSES	64
+#define MAX_CLASSES	80
 #define MAX_REPORTS	10
 #define FUNCTION_BYTES	64
 #define TESTS_PER_ISA	4
@@ -321,6 +321,20 @@ static bool try_both_ways(struct trial *trial, struct tally *tally)
 	return true;
 }
 
+/* A loop that comes about by chance may never end. */
+static bool loops_by_chance(const struct isa *isa, const struct site *site,
+			    const struct class *first,
+			    size_t first_size)
+{
+	struct moves moves;
+	bool loops = false;
+
+	moves__of_site(&moves, site, isa->decoder->decode_move);
+	for_each_move(move, &moves)
+		loops |= !!moves__target_of(&moves, move);
+	return loops && (strncmp(first->name, "loop", 4) != 0 || site__length(site) != first_size);
+}
+
 static void try_one(const struct isa *isa, size_t nr_classes, size_t first, struct tally *tally)
 {
 	static struct trial trial;
@@ -334,7 +348,8 @@ static void try_one(const struct isa *isa, size_t nr_classes, size_t first, stru
 		starts[count] = size;
 		size += assemble(isa->classes[classes[count]].code, trial.code + size);
 	}
-	if (move_entry(isa, trial.code, size, trial.entry, site))
+	if (move_entry(isa, trial.code, size, trial.entry, site) ||
+	    loops_by_chance(isa, site, &isa->classes[first], count > 1 ? starts[1] : size))
 		return;
 
 	site->role = random32() % 2 ? SITE_ENTRY : SITE_ENTRY_ONLY;

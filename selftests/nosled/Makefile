@@ -14,7 +14,7 @@ TEST_GEN_FILES := await bin/usual bin/json-field \
 	$(foreach set,$(SETS),$(foreach level,O0 O2 Os,shapes/$(set).$(level))) \
 	$(addprefix bin/plain/,forever forever.stripped hazards hazards-static copies \
 		$(if $(RICH),copies-static throws chooser libchooser.so) \
-		$(if $(filter x86_64,$(ARCH)),entries)) \
+		$(if $(filter x86_64,$(ARCH)),entries) $(if $(filter arm,$(ARCH)),loops)) \
 	$(addprefix returns/,$(SETS:%=tails.%) frames.O0 frames.O2 frames.pg) \
 	$(if $(filter x86_64 arm,$(ARCH)),bin/plain/handlers) \
 	$(if $(filter x86_64,$(ARCH)),returns/retpoline) \

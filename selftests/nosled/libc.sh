@@ -28,6 +28,17 @@ else
 	skip "IFUNCs" "this architecture has none"
 fi
 
+loops() {
+	trace_running "$BIN/loops" -f 'loop_*' -f write -f read -f open --method patch "$@" &&
+		expect_calls loop_to_entry 100 loop_to_second 100 loop_none 100 write 100 read 100 \
+			open 100 && expect_returned loop_to_entry loop_to_second loop_none write &&
+		grep "cannot hook 'loop_waiting'.*stays among" "$MESSAGES"
+}
+if [ -x "$BIN/loops" ]; then
+	check "a loop into the first four bytes moves, unless a thread stays in it" loops
+	check "with ptrace too" loops --attach ptrace
+fi
+
 everything() {
 	trace_running "$1" -f '*' && expect_same_output "$1" &&
 		expect_calls jump 10 pthread_create 10 vfork 1 swapcontext 20 &&

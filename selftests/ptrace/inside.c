@@ -63,7 +63,7 @@ static struct sledtrace_patch patch_for(void *function)
 	struct sledtrace_patch patch = {
 		.address = site.address,
 		.size = site.size,
-		.flags = SLEDTRACE_PATCH_INNER(2) | (THUMB ? 0 : SLEDTRACE_PATCH_INNER(4)),
+		.inner = BIT(2) | (THUMB ? 0 : BIT(4)),
 	};
 
 	memcpy(patch.expected, code_of(function), site.size);

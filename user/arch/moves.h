@@ -22,8 +22,7 @@
 #define MOVE_TRAP_PROBLEM \
 	"it starts with a system call, a trap or an exclusive access; rebuild it with a sled"
 
-/* A 16-bit instruction, an IT and its block. */
-#define MAX_MOVES	6
+#define MAX_MOVES	(SITE_MAX_BYTES / 2)
 /* For each: its start, and the two ends of a borrowed register's stay on the stack. */
 #define MAX_MOVED_ROWS	(3 * MAX_MOVES + 2)
 
@@ -170,7 +169,16 @@ static inline bool move__is_final(const struct move *move)
 const char *moves__choose(struct code function, size_t kept, move_decoder_t decode,
 			  struct site *site);
 
-/* Those of a site that moves__choose() has completed, less any padding at their end. */
+/*
+ * The same for a function whose first few instructions branch back to where the hook's branch will
+ * be. They all move, and loop in the stub. False if there is no such loop, or it cannot move.
+ */
+bool moves__choose_loop(struct code function, move_decoder_t decode, struct site *site);
+
+/* The one of @moves that @move is a direct jump to, or NULL. */
+const struct move *moves__target_of(const struct moves *moves, const struct move *move);
+
+/* Those of a site that has been completed, less any padding at their end. */
 void moves__of_site(struct moves *moves, const struct site *site, move_decoder_t decode);
 
 /* Narrows @place to where all of a stub is within @reach of @site and of all that it branches to. */

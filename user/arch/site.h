@@ -5,8 +5,8 @@
 
 #include "util/base.h"
 
-/* A 16-bit instruction and a whole IT block. */
-#define SITE_MAX_BYTES 20
+/* A short loop, which moves whole. &site.inner has a bit for each. */
+#define SITE_MAX_BYTES 32
 
 enum site_role {
 	/* Nothing has run yet: the return address is where the caller left it. */
@@ -88,12 +88,12 @@ struct site {
 	u64 callee;
 	u64 relay;		/* an old stub that the branch leads to, and which jumps on; or 0 */
 	struct site_frame frame;
+	u32 inner;		/* bit N: no thread may resume N bytes after @address */
 	u8 role;
 	u8 resume;
 	bool thumb;
 	u8 condition;		/* ARM: of the return after a SITE_EXIT, else 0xe (always) */
 	u8 size;		/* of the branch */
-	u8 inner;		/* bit N: no thread may resume N bytes into the branch */
 	u8 shared;		/* bytes from @next on that stay, and are also the end of the branch */
 	bool final_call;	/* the last moved instruction is a call */
 	u8 bytes[SITE_MAX_BYTES];	/* what the file has at @address; see site__length() */
@@ -103,6 +103,13 @@ struct site {
 static inline size_t site__length(const struct site *site)
 {
 	return site->resume == RESUME_MOVED ? site->next - site->address : site->size;
+}
+
+/* Whether a jump to @address would, at once or after some turns of a loop, run into the branch. */
+static inline bool site__is_inner(const struct site *site, u64 address)
+{
+	return address - site->address < SITE_MAX_BYTES &&
+	       site->inner & BIT(address - site->address);
 }
 
 static inline bool site__is_at_syscall(const struct site *site)

@@ -276,7 +276,8 @@ static void encode(const struct patch *patch, u32 flags, struct sledtrace_patch 
 	*encoded = (struct sledtrace_patch){
 		.address = site->address,
 		.size = site->size,
-		.flags = flags | site->inner * SLEDTRACE_PATCH_INNER(0),
+		.flags = flags,
+		.inner = site->inner,
 	};
 	memcpy(encoded->expected, patch->found, site->size);
 	memcpy(encoded->original, site->bytes, site->size);

@@ -33,6 +33,11 @@ static void forget_functions(struct image *image)
 	free(findings->mcounts);
 	findings->mcounts = NULL;
 	findings->nr_mcounts = 0;
+	free(findings->suspects);
+	findings->suspects = NULL;
+	findings->nr_suspects = 0;
+	free(findings->readings);
+	findings->readings = NULL;
 	findings->mcounts_sought = false;
 	findings->sleds_found = false;
 	findings->surveyed = false;

@@ -128,7 +128,9 @@ static const char *hook_problem(const struct go_survey *survey, struct function 
 		return info->move_problem;
 	if (go->hook_problem)
 		return go->hook_problem;
-	if (survey->cramped[function - image->functions] || is_low_level(function->name))
+	/* Go could not preempt a loop that runs in a stub. */
+	if (survey->cramped[function - image->functions] || is_low_level(function->name) ||
+	    info->sites->inner >> info->sites->size)
 		return NO_ROOM;
 	return go->may_fault(info->sites) ? MAY_FAULT : NULL;
 }

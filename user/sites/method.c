@@ -21,8 +21,15 @@ void image__prepare(struct image *image, struct filter *filter, enum plan_method
 {
 	if (filter__wants_discovered(filter, image))
 		image__discover(image);
-	if (method != METHOD_UPROBE && selects_any_without_site(image, filter))
-		image__plan_moves(image);
+	if (method == METHOD_UPROBE || !selects_any_without_site(image, filter))
+		return;
+	image__plan_moves(image);
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		struct function *function = &image->functions[i];
+
+		if (site_info(function)->is_suspected && filter__selects(filter, function))
+			image__clear_suspects(image, function);
+	}
 }
 
 static struct choice choose_site(const struct image *image, const struct function *function)

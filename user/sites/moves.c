@@ -6,6 +6,7 @@
  */
 #include "sites/outline.h"
 #include "sites/private.h"
+#include "sites/readings.h"
 #include "sites/syscalls.h"
 #include "util/alloc.h"
 
@@ -30,6 +31,7 @@ struct facts {
 	u64 end;
 	bool takes_label;	/* it works out the address of a place in itself */
 	bool computes_jump;
+	const char *suspicion;	/* its problem, if some bytes that read as a branch are one */
 };
 
 struct proof {
@@ -37,6 +39,7 @@ struct proof {
 	struct outline outline;
 	struct facts *facts;	/* for each function */
 	bool fixed_address;	/* any word or immediate may be a pointer */
+	bool is_whole;		/* it is of every function */
 	u64 last_pointer;	/* the word before the one that is being checked */
 };
 
@@ -100,13 +103,9 @@ static void keep_clear(const struct proof *proof, struct function *function, u64
 	if (!info->moved)
 		return;
 	offset = without_thumb_bit(function, address) - info->sites->address;
-	if (!offset || offset >= info->sites->size)
-		return;
-	/*
-	 * What seems to lead into the middle of an instruction is data, if any alignment is
-	 * asked.
-	 */
-	if (function->thumb ? !(info->sites->inner & BIT(offset)) : offset % arch->alignment)
+	/* What seems to lead into the middle of an instruction is data, if those are aligned. */
+	if (arch->alignment > 1 ? !site__is_inner(info->sites, info->sites->address + offset) :
+				  !offset || offset >= info->sites->size)
 		return;
 
 	site = image__site_at(proof->image, function->address, function->thumb);
@@ -144,16 +143,62 @@ static void refuse_loop(const struct proof *proof, struct function *function)
 	refuse(function, LOOP);
 }
 
-static void check_jump(const struct proof *proof, const struct branch *branch)
+static struct function *target_of(const struct proof *proof, const struct branch *branch)
 {
 	struct function *function = holder_of(proof, branch->to);
 
-	if (!function || function->thumb != image__thumb_bit(proof->image, branch->to))
+	return function && function->thumb == image__thumb_bit(proof->image, branch->to) ?
+	       function : NULL;
+}
+
+static bool loops_to_entry(const struct proof *proof, const struct function *function,
+			   const struct branch *branch)
+{
+	return branch->kind == BRANCH_JUMP && is_entry(function, branch->to) &&
+	       branch->from_thumb == function->thumb && holds(proof, function, branch->from);
+}
+
+static void check_jump(const struct proof *proof, const struct branch *branch)
+{
+	struct function *function = target_of(proof, branch);
+
+	if (!function)
 		return;
 	keep_clear(proof, function, branch->to);
-	if (branch->kind == BRANCH_JUMP && is_entry(function, branch->to) &&
-	    branch->from_thumb == function->thumb && holds(proof, function, branch->from))
+	if (loops_to_entry(proof, function, branch))
 		refuse_loop(proof, function);
+}
+
+static void suspect(const struct proof *proof, const struct function *function,
+		    const struct branch *branch, const char *problem)
+{
+	struct findings *findings = image__findings(proof->image);
+
+	facts_of(proof, function)->suspicion = problem;
+	*array_append(findings->suspects, findings->nr_suspects) = (struct suspect){
+		function - proof->image->functions, branch->from | branch->from_thumb,
+	};
+}
+
+/*
+ * The architecture has dealt with the branches among the moved instructions. Any other may be data
+ * or half of an instruction, which image__clear_suspects() finds out if the function is wanted.
+ */
+static void check_direct_branch(const struct proof *proof, const struct branch *branch)
+{
+	const struct function *function = target_of(proof, branch);
+	const struct site *site = function && site_info(function)->moved &&
+				  image__arch(proof->image)->has_data_in_code ?
+				  site_info(function)->sites : NULL;
+
+	if (site && branch->from >= site->address && branch->from < site->next)
+		return;
+	if (!site || !proof->is_whole)
+		check_jump(proof, branch);
+	else if (site__is_inner(site, without_thumb_bit(function, branch->to)))
+		suspect(proof, function, branch, BRANCH_INSIDE);
+	else if (loops_to_entry(proof, function, branch) && !starts_by_pushing(proof, function))
+		suspect(proof, function, branch, LOOP);
 }
 
 static void check_table(const struct proof *proof, struct function *function,
@@ -205,7 +250,7 @@ static void check_branch(const struct branch *branch, void *context)
 		return;
 	}
 	if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
-		check_jump(proof, branch);
+		check_direct_branch(proof, branch);
 	if (!source)
 		return;
 	if (branch->kind == BRANCH_COMPUTED && branch->table.width)
@@ -288,6 +333,20 @@ static const char *problem_by_symbol(const struct image *image, const struct fun
 	return NULL;
 }
 
+/* A function of one short instruction has a nop after it, if the next one is to be aligned. */
+static void claim_padding(const struct proof *proof, const struct function *function)
+{
+	const struct arch *arch = image__arch(proof->image);
+	struct facts *facts = facts_of(proof, function);
+	u64 end = function->address + arch->branch_size;
+
+	if (facts->end < end && end == ALIGN(facts->end, sizeof(u32)) &&
+	    outline__start_after(&proof->outline, function->address) >= end &&
+	    arch->nop_size(image__code(proof->image, facts->end,
+				       function->thumb)) == end - facts->end)
+		facts->end = end;
+}
+
 static void propose(const struct proof *proof, struct function *function)
 {
 	struct site_info *info = edit_site_info(function);
@@ -329,11 +388,16 @@ static void conclude(const struct proof *proof, struct function *function)
 		info->sites->role = SITE_ENTRY_ONLY;
 		info->problem = problem;
 	}
+	if (facts->suspicion && info->moved) {
+		refuse(function, facts->suspicion);
+		/* The cases of its own switch may not be followed, and they may loop. */
+		info->is_suspected = !facts->computes_jump && !image__is_go(proof->image);
+	}
 }
 
 void image__plan_moves(struct image *image)
 {
-	struct proof proof = { .image = image };
+	struct proof proof = { .image = image, .is_whole = true };
 	const struct frames *frames = &proof.outline.frames;
 	GElf_Ehdr header;
 
@@ -347,8 +411,10 @@ void image__plan_moves(struct image *image)
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		proof.facts[i].end = outline__end_of(&proof.outline, &image->functions[i]);
 		edit_site_info(&image->functions[i])->leaf = true;
-		if (!site_info(&image->functions[i])->nr_sites)
-			propose(&proof, &image->functions[i]);
+		if (site_info(&image->functions[i])->nr_sites)
+			continue;
+		claim_padding(&proof, &image->functions[i]);
+		propose(&proof, &image->functions[i]);
 	}
 	image__visit_labels(image, check_label, &proof);
 	for (size_t i = 0; i < frames->nr_landing_pads; i++)
@@ -361,6 +427,24 @@ void image__plan_moves(struct image *image)
 
 	outline__free(&proof.outline);
 	free(proof.facts);
+}
+
+void image__clear_suspects(struct image *image, struct function *function)
+{
+	struct findings *findings = image__findings(image);
+	struct site_info *info = edit_site_info(function);
+
+	info->is_suspected = false;
+	if (!findings->readings)
+		findings->readings = image__read_code(image);
+	for (size_t i = 0; i < findings->nr_suspects; i++) {
+		if (&image->functions[findings->suspects[i].function] == function &&
+		    !readings__rule_out(findings->readings, findings->suspects[i].from))
+			return;
+	}
+	info->moved = true;
+	info->nr_sites = 1;
+	info->move_problem = NULL;
 }
 
 void image__plan_own_move(struct image *image, struct function *function)

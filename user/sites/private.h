@@ -28,6 +28,12 @@ struct mcount {
 	bool is_slot;
 };
 
+/* What reads as a branch among the moved instructions of a function, given by its index. */
+struct suspect {
+	size_t function;
+	u64 from;		/* with the Thumb bit */
+};
+
 /* What has been found out about an image as a whole. */
 struct findings {
 	struct analysis analysis;
@@ -38,6 +44,9 @@ struct findings {
 	struct syscall *syscalls;	/* see syscalls.h */
 	size_t nr_syscalls;
 	struct routines *routines;	/* see routines.c */
+	struct suspect *suspects;	/* see moves.c */
+	size_t nr_suspects;
+	struct readings *readings;
 	const char *thumb_problem;
 	bool mcounts_sought;
 	bool imports_mcount;

@@ -22,6 +22,7 @@ struct site_info {
 	enum sled_kind sled;	/* what the compiler left, usable or not */
 	bool moved;		/* its site is no sled, but instructions that can move */
 	bool loops;		/* it is known to branch back to its entry */
+	bool is_suspected;	/* it could move, but for branches that may be data */
 	bool leaf;		/* it is known to run no code but its own */
 	bool entry_unknown;	/* it has no symbol, and may be entered too late for a hook */
 	bool entry_guessed;	/* or nothing in the file shows where such functions are entered */
@@ -43,7 +44,10 @@ void image__discover(struct image *image);
 /* Gives a site to each function that has none, where that can be proved safe. */
 void image__plan_moves(struct image *image);
 
-/* The same for one function, if nothing but the code around it can lead into it. Far quicker. */
+/* Gives one to a function that &site_info.is_suspected, if those branches are shown to be none. */
+void image__clear_suspects(struct image *image, struct function *function);
+
+/* Plans for one function, if nothing but the code around it can lead into it. Far quicker. */
 void image__plan_own_move(struct image *image, struct function *function);
 
 /*

@@ -60,6 +60,15 @@ static const struct class thumb_classes[] = {
 	{ "it and b", "bf08/0070 e000/07ff" },
 	{ "it and bl", "b510 bf08/0070 f000/07ff d000/2fff" },
 	{ "it of literals", "bf01/007e 4800/03ff 4478/0003 a000/03ff f8df 0000/3ffc" },
+	{ "loop to the second instruction", "2003 3801 d1fd" },
+	{ "loop to the entry", "0840 d1fd" },
+	{ "loop after a push", "b510/00ef 3101 0840 d1fc" },
+	{ "loop that is entered at its test", "2004 e001 1809 603a/0001 3801 d1fb" },
+	{ "loop that leaves by cbz", "0840 b1a0/0058 3101 e7fb" },
+	{ "loop that returns in a block", "b510 0840 bf08 bd10 e7fb" },
+	{ "loop with literals", "2003 4900/00ff 4479 ed9f 1b10 3801 f47f aff9" },
+	{ "loop of 32 bytes",
+	  "2003 3101 3202 3303 f100 0c01 f10c 0c01 f10c 0c01 f10c 0c01 3101 3202 3801 d1f0" },
 	{ "the longest stub", "4478 bf01/007e ed9f 1b10 ed9f 2b20 ed9f 3b30 f8df f100" },
 	{}
 };
@@ -83,8 +92,18 @@ static const struct verdict thumb_verdicts[] = {
 	{ "bf08 b110", .problem = MOVE_UNKNOWN_PROBLEM },		/* cbz in a block */
 	{ "bf04 4770 2000", .problem = MOVE_UNKNOWN_PROBLEM },		/* leaves a block early */
 	{ "f85f 0002", .problem = MOVE_UNKNOWN_PROBLEM },		/* reads itself */
-	{ "3801 d1fd", .problem = MOVE_LOOP_PROBLEM },
-	{ "d0ff 2000", .problem = MOVE_LOOP_PROBLEM },
+	{ "3801 d1fd", .length = 4, .inner = BIT(2) },
+	{ "4603 6818 3301 d1fc 4770", .length = 8, .inner = BIT(2) | BIT(4) | BIT(6) },
+	{ "4603 6818 d1fd 3301 d1fc 4770", .length = 10, .inner = 0x154 },
+	/* These loops cannot move: a call, a push, data, a jump into a block, and no room. */
+	{ "b510 4604 4798 d1fc", .length = 4, .inner = BIT(2) },
+	{ "4603 b410 d1fd", .length = 4, .inner = BIT(2) },
+	{ "4603 6818 4770 d1fc", .length = 4, .inner = BIT(2) },
+	{ "4603 6818 bf08 2001 d1fd d1fa", .length = 4, .inner = BIT(2) },
+	{ "4603 4478 ed9f 1b10 ed9f 1b10 ed9f 1b10 ed9f 1b10 ed9f 1b10 ed9f 1b10 4478 d1f0",
+	  .length = 4, .inner = BIT(2) },
+	{ "d0ff 2000", .length = 4, .inner = BIT(2) },
+	{ "d0ff f100 0001 d1fd", .problem = MOVE_LOOP_PROBLEM },	/* into an instruction */
 	{ "2701 df00", .problem = MOVE_TRAP_PROBLEM },
 	{ "de01 2000", .problem = MOVE_TRAP_PROBLEM },
 	{ "be00 2000", .problem = MOVE_TRAP_PROBLEM },
@@ -127,6 +146,7 @@ static const struct class arm_classes[] = {
 	{ "blx of a register", "012fff36/f0000000" },
 	{ "bx", "012fff16/f0000008" },
 	{ "mov to pc", "01a0f00e/70000000" },
+	{ "loop", "e1b000a0 e2811001 1afffffc" },
 	{ "ldm to pc", "08978000/7000000f" },
 	{}
 };
@@ -143,7 +163,8 @@ static const struct verdict arm_verdicts[] = {
 	{ "e580f000", .problem = MOVE_UNKNOWN_PROBLEM },		/* str pc, [r0] */
 	{ "e3cdd007", .problem = MOVE_UNKNOWN_PROBLEM },		/* bic sp, sp, #7 */
 	{ "e51f0008", .problem = MOVE_UNKNOWN_PROBLEM },		/* reads itself */
-	{ "1afffffe", .problem = MOVE_LOOP_PROBLEM },
+	{ "e2500001 1afffffd", .length = 8, .inner = BIT(4) },
+	{ "1bfffffe", .problem = MOVE_LOOP_PROBLEM },
 	{ "ef000000", .problem = MOVE_TRAP_PROBLEM },
 	{ "e7f001f0", .problem = MOVE_TRAP_PROBLEM },
 	{ "e1901f9f", .problem = MOVE_TRAP_PROBLEM },

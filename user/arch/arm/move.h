@@ -55,6 +55,9 @@ size_t thumb_decode_move(struct move *move, const struct move *block);
 /* move_emit.c */
 void arm_emit_moved(struct moved_code *moved, const struct site *site);
 
+/* move_emit.c: whether a stub has room for what the moves of @site become. */
+bool arm_moved_fits(const struct site *site);
+
 /* stubs.c: where the moved code starts in the stub at @stub. */
 u32 arm_moved_address(const struct site *site, u32 stub);
 

@@ -226,5 +226,10 @@ size_t arm_decode_move(struct move *move, const struct move *block)
 
 const char *arm_move_entry(struct code code, struct site *site)
 {
-	return moves__choose(code, 0, arm_decode_move, site);
+	struct site loop = *site;
+
+	if (!moves__choose_loop(code, arm_decode_move, &loop) || !arm_moved_fits(&loop))
+		return moves__choose(code, 0, arm_decode_move, site);
+	*site = loop;
+	return NULL;
 }

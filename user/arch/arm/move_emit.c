@@ -6,6 +6,10 @@
 #include "arch/arm/encode.h"
 #include "arch/arm/move.h"
 
+/* What one instruction may become, and what a stub has before the moved ones. */
+#define MAX_REWRITTEN_BYTES	40
+#define MAX_BYTES_BEFORE_MOVES	40
+
 /* A load whose literal has no place yet. */
 struct literal {
 	struct emitter load;
@@ -173,14 +177,32 @@ static void emit_rewritten(struct writer *writer, const struct move *move)
 		emit32(&skip, arm_b(move->condition ^ 1, skip.here, out->here));
 }
 
+/* Writes again the branches within a loop, now that their targets have their @places. */
+static void close_loops(const struct writer *writer, const struct moves *moves,
+			const struct emitter *places)
+{
+	for_each_move(move, moves) {
+		const struct move *target = moves__target_of(moves, move);
+		struct emitter out = places[move - moves->list];
+		struct move branch = *move;
+
+		if (!target)
+			continue;
+		branch.target = places[target - moves->list].here | writer->thumb;
+		emit_branch(&(struct writer){ .out = &out, .thumb = writer->thumb }, &branch);
+	}
+}
+
 void arm_emit_moved(struct moved_code *moved, const struct site *site)
 {
 	struct writer writer = { .moved = moved, .out = &moved->out, .thumb = site->thumb };
+	struct emitter places[MAX_MOVES];
 	bool goes_on = true;
 	struct moves moves;
 
 	moves__of_site(&moves, site, arm_decode_move);
 	for_each_move(move, &moves) {
+		places[move - moves.list] = moved->out;
 		moved_code__begin(moved, move);
 		if (move->kind == MOVE_COPY)
 			emit_copy(&writer, move);
@@ -198,4 +220,14 @@ void arm_emit_moved(struct moved_code *moved, const struct site *site)
 	else if (goes_on)
 		emit_jump(&writer, site->next | site->thumb);
 	emit_literals(&writer);
+	close_loops(&writer, &moves, places);
+}
+
+bool arm_moved_fits(const struct site *site)
+{
+	u8 code[MAX_MOVES * MAX_REWRITTEN_BYTES];
+	struct moved_code moved = { .out = { code, ALIGN_DOWN(site->address, 4) } };
+
+	arm_emit_moved(&moved, site);
+	return moved.out.next - code <= STUB_MAX_BYTES - MAX_BYTES_BEFORE_MOVES;
 }
