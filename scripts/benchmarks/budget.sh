@@ -62,14 +62,15 @@ slowdown() {
 }
 
 # error PROGRAM LABEL: of the function that makes 2,000 tiny calls, by the best run of each kind.
+# The runs are short, so that on a busy machine some are not preempted.
 error() {
-	for _ in $(seq $((REPEATS * 3))); do
-		"./$1" 40 | sed 's/elapsed/alone/'
-		record -f outer -f tiny -- "./$1" 40 >/dev/null
+	for _ in $(seq $((REPEATS * 5))); do
+		"./$1" 4 | sed 's/elapsed/alone/'
+		record -f outer -f tiny -- "./$1" 4 >/dev/null
 		"$SLEDTRACE" report --json -i trace | sed -n \
 			's/.*"name": "outer".*"total_ns": \([0-9]*\).*"corrected_total_ns": \([0-9]*\).*/run \1 \2/p'
 		rm trace
-	done | awk -v label="$2" -v calls=80000 '
+	done | awk -v label="$2" -v calls=8000 '
 		$1 == "alone" && (!alone || $2 < alone) { alone = $2 }
 		$1 == "run" && (!measured || $2 < measured) { measured = $2; shown = $3 }
 		END {
