@@ -3,7 +3,6 @@
  * Has Debian's libgcc look up tables as one does that is built for musl or uClibc-ng. See
  * libcs.sh.
  */
-#define _GNU_SOURCE
 #include <link.h>
 #include <stddef.h>
 
@@ -19,6 +18,7 @@ struct query {
 };
 
 /* It has the name of the function that does this in a real toolchain's libgcc. */
+/* NOLINTNEXTLINE(misc-unused-parameters) */
 static int _Unwind_IteratePhdrCallback(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct query *query = data;

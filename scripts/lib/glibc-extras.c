@@ -6,6 +6,8 @@
 
 #define WEAK __attribute__((__weak__))
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are glibc's. */
+
 /* No test has a thread-local object with a destructor. */
 WEAK int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library)
 {
@@ -35,3 +37,5 @@ WEAK unsigned long __getauxval(unsigned long type)
 {
 	return 0;
 }
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -117,7 +117,7 @@ add_cxx_runtime() {
 	cp "$("$1gcc" -print-file-name=libgcc_eh.a)" "$("$1gcc" -print-libgcc-file-name)" "$lib"
 	"$1objcopy" --redefine-sym _dl_find_object=find_object "$lib/libgcc_eh.a"
 	"$cc" -O2 -fPIC -fvisibility=hidden -ffunction-sections -c "$TOP/scripts/lib/glibc-extras.c"
-	"$cc" -O2 -fPIC -c "$TOP/scripts/lib/find-object.c"
+	"$cc" -O2 -fPIC -D_GNU_SOURCE -c "$TOP/scripts/lib/find-object.c"
 	"$1ar" rs "$lib/libgcc.a" glibc-extras.o
 	"$1ar" rs "$lib/libgcc_eh.a" find-object.o
 

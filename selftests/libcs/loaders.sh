@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2119
 #
 # Copies of musl stand in for a build with no room in its notifier, and for a library like bionic.
 

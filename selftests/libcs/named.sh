@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2119
 #
 # Threads, children, jumps, exceptions and a plug-in, in programs that have their symbols.
 

@@ -5,27 +5,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TRACED	static __attribute__((__noipa__))
+#define TRACED	__attribute__((__noipa__))
 
 static volatile int total;
 static jmp_buf landing;
 
-TRACED void in_child(void)
+static TRACED void in_child(void)
 {
 	total++;
 }
 
-TRACED void after_jump(volatile char *room)
+static TRACED void after_jump(volatile char *room)
 {
 	*room = (char)total;
 }
 
-TRACED void jump_out(void)
+static TRACED void jump_out(void)
 {
 	longjmp(landing, 1);
 }
 
-TRACED int jump_about(int room)
+static TRACED int jump_about(int room)
 {
 	if (!setjmp(landing))
 		jump_out();

@@ -77,13 +77,16 @@ static TRACED void cancel_thread(void)
 
 static TRACED void start_child(bool shares_memory)
 {
-	pid_t child = shares_memory ? vfork() : fork();
 	int status;
+	pid_t child;
 
+	/* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): its child is to run a hook */
+	child = shares_memory ? vfork() : fork();
 	if (!child) {
 		in_child();
 		_exit(7);
 	}
+	/* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork) */
 	require(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
 	in_parent();
 	keep(status);
@@ -92,6 +95,7 @@ static TRACED void start_child(bool shares_memory)
 /* The child shares the memory, and runs the C library's code. */
 static TRACED void spawn_shell(void)
 {
+	/* NOLINTNEXTLINE(cert-env33-c) */
 	require(keep(system("exit 7")) == 7 << 8);
 }
 
