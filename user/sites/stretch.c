@@ -411,6 +411,21 @@ static bool points_into_stack(const struct code_stretch *stretch, size_t index, 
 	       action->base == stretch->arch->effects->sp && action->index == EFFECT_ZERO;
 }
 
+/* An instruction may work out its address in an action of its own, which then comes first. */
+static struct action with_whole_address(const struct effects *effects, size_t index)
+{
+	struct action action = effects->actions[index];
+	const struct action *sum = effects->actions;
+
+	if (action.base == EFFECT_ADDRESS && action.index == EFFECT_ZERO && sum->kind == ACTION_ADD &&
+	    sum->reg == EFFECT_ADDRESS) {
+		action.base = sum->base;
+		action.index = sum->index;
+		action.number += sum->number;
+	}
+	return action;
+}
+
 /*
  * uClibc-ng's Thumb code passes a system call's number through the stack, by a pointer. If @place
  * is such a load, moves it back to the store and the register that is stored.
@@ -423,25 +438,25 @@ static bool find_store(const struct code_stretch *stretch, struct stretch_place 
 	s64 base;
 
 	stretch__effects(stretch, &stretch->moves[index], &effects);
-	load = effects.actions[0];
-	if (effects.nr_actions != 1 || load.kind != ACTION_LOAD || load.index != EFFECT_ZERO ||
+	load = with_whole_address(&effects, effects.nr_actions ? effects.nr_actions - 1 : 0);
+	if (load.reg != place->reg || load.kind != ACTION_LOAD || load.index != EFFECT_ZERO ||
 	    load.base >= 32 || !points_into_stack(stretch, index, load.base, &base, &since))
 		return false;
 	while (step_back(stretch, &index, &effects)) {
 		for (size_t i = 0; i < effects.nr_actions; i++) {
-			const struct action *store = &effects.actions[i];
-			bool by_pointer = store->base == load.base && index > since;
-			s64 distance = store->number + (by_pointer ? 0 : -base) - load.number;
+			struct action store = with_whole_address(&effects, i);
+			bool by_pointer = store.base == load.base && index > since;
+			s64 distance = store.number + (by_pointer ? 0 : -base) - load.number;
 
-			if (store->kind != ACTION_STORE)
+			if (store.kind != ACTION_STORE)
 				continue;
-			if (store->index != EFFECT_ZERO ||
-			    !(by_pointer || store->base == stretch->arch->effects->sp))
+			if (store.index != EFFECT_ZERO ||
+			    !(by_pointer || store.base == stretch->arch->effects->sp))
 				return false;
-			if (distance >= load.size || -distance >= store->size)
+			if (distance >= load.size || -distance >= store.size)
 				continue;
-			*place = (struct stretch_place){ index, store->reg };
-			return !distance && store->size == load.size && store->reg < 32;
+			*place = (struct stretch_place){ index, store.reg };
+			return !distance && store.size == load.size && store.reg < 32;
 		}
 	}
 	return false;

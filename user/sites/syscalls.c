@@ -300,7 +300,8 @@ static bool site_before(const struct code_stretch *stretch, size_t index, struct
 	memcpy(site->bytes, first->code.bytes, site__length(site));
 	for (const struct move *move = first + 1; move->code.address < site->address + site->size; move++)
 		site->inner |= BIT(move->code.address - site->address);
-	return !is_entered_inside(stretch, first - stretch->moves, index + 1);
+	return has_preamble(stretch, index) ||
+	       !is_entered_inside(stretch, first - stretch->moves, index + 1);
 }
 
 /* If the function ends there, the branch takes some of its padding. */
