@@ -42,7 +42,7 @@ slowdown() {
 		"$1" | settled >>alone
 		"$1" record -f '*' --max-overhead 10% -- | settled >>traced
 	done
-	"$SLEDTRACE" report --json -i trace >report
+	"$SLEDTRACE" report --json -i trace >report.json
 	rm trace
 	awk -v name="$1" -v alone="$(sort -n alone | head -n 1)" -v traced="$(sort -n traced | head -n 1)" \
 		-v hooked="$(sed -n 's/.*tracing \([0-9]*\) function.*/\1/p' messages)" '
@@ -58,7 +58,7 @@ slowdown() {
 				name, 100 * (traced / alone - 1), dropped, hooked, last
 			printf "%.1f%% stayed hooked, and %.0f%% of the %d that ran; %d calls lost\n",
 				100 - 100 * dropped / hooked, 100 - 100 * dropped / called, called, lost
-		}' report
+		}' report.json
 }
 
 # error PROGRAM LABEL: of the function that makes 2,000 tiny calls, by the best run of each kind.

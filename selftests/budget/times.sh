@@ -13,9 +13,9 @@ ROUNDS=40
 measure() {
 	program=bin/$1/loop
 	shift
-	"$program" $ROUNDS >"$OUTPUT" &&
-		"$SLEDTRACE" record -o "$TRACE" -f outer -f tiny "$@" -- "$program" $ROUNDS &&
-		make_report && expect_calls outer $ROUNDS || return
+	"$program" "$ROUNDS" >"$OUTPUT" &&
+		"$SLEDTRACE" record -o "$TRACE" -f outer -f tiny "$@" -- "$program" "$ROUNDS" &&
+		make_report && expect_calls outer "$ROUNDS" || return
 	alone=$(printed elapsed) shown=$(field outer corrected_total_ns) measured=$(field outer total_ns)
 	echo "$program $*: $alone ns untraced, $measured measured, $shown shown" >>"$TAP_TMP/figures"
 }

@@ -65,12 +65,12 @@ class Overhead(Case):
 
     def test_gmon_is_that_of_the_untraced_run(self) -> None:
         self.save(many_tiny_calls())
-        self.export("gmon", "-o", "corrected")
+        self.export("gmon", "-o", "ours")
         calls = (call(5 * i, 5 * i + 2, 1) for i in range(100))
         self.save(Trace("loop", "tiny", "solid").events(
             0, thread(1), call(0, 500, 0, *calls), call(1000, 7000, 2)))
         self.export("gmon", "-o", "untraced")
-        with open(f"{self.folder}/corrected", "rb") as a, open(f"{self.folder}/untraced", "rb") as b:
+        with open(f"{self.folder}/ours", "rb") as a, open(f"{self.folder}/untraced", "rb") as b:
             self.assertEqual(a.read(), b.read())
 
     def test_no_time_is_negative(self) -> None:
