@@ -9,6 +9,8 @@
 SLEDTRACE=${SLEDTRACE:-sledtrace}
 case $SLEDTRACE in [!/]*/*) SLEDTRACE=$PWD/$SLEDTRACE ;; esac
 export SLEDTRACE PYTHONDONTWRITEBYTECODE=1
+# No test may ask a server for symbols, other than one of its own.
+unset DEBUGINFOD_URLS
 self=${0##*/}
 cd "$(dirname "$0")" || exit 2
 

@@ -20,7 +20,7 @@ from recording import (attempt, by_build_id, calls, installed, objcopy, record, 
                        tree)
 
 SOURCES = {
-    "types.h": "typedef long count_t; struct pool { count_t used, size, peak; struct pool *next; };",
+    "types.h": "typedef long count_t; struct pool { count_t used, size; struct pool *next; };",
     "main.c": '#include "types.h"\nstruct pool pool; count_t scale(count_t, double);\n'
               "__attribute__((noinline)) int twice(int n) { return 2 * n + pool.used; }\n"
               "int main(int argc, char **argv) { return scale(twice(argc + 4), 1.5) != 15; }",
@@ -45,15 +45,16 @@ def plain() -> str:
 
 def has_values_and_lines(program: str, *options: str) -> None:
     trace = record(program, "-f", "scale", "-f", "twice", "--args", "*", *options)
-    tree_text = run(SLEDTRACE, "replay", "-i", trace)
-    assert "scale(count=10, factor=1.5) = 15" in tree_text and "twice(n=5) = 10" in tree_text, tree_text
+    shown = run(SLEDTRACE, "replay", "-i", trace)
+    assert "scale(count=10, factor=1.5) = 15" in shown and "twice(n=5) = 10" in shown, shown
     same({name: (os.path.basename(row["file"]), row["line"])
           for name, row in rows(trace, "--lines", *options).items()},
          {"scale": ("scale.c", 4), "twice": ("main.c", 3)})
 
 
 def lacks_values(program: str, cause: str, *options: str) -> None:
-    done = attempt("record", "-o", scratch(), "-f", "scale", "--args", "scale", *options, "--", program)
+    done = attempt("record", "-o", scratch(), "-f", "scale", "--args", "scale", *options, "--",
+                   program)
     assert done.returncode == 1 and cause in done.stderr, done
 
 
@@ -62,10 +63,12 @@ def with_mini_debug_info(packed: bytes) -> str:
 
 
 def mini_debug_info_has_names() -> None:
-    packed = lzma.compress(read(objcopy(objcopy(plain(), "--only-keep-debug"), "-S", "-K", "twice")))
+    packed = lzma.compress(read(objcopy(objcopy(plain(), "--only-keep-debug"), "-S", "-K",
+                                        "twice")))
     same(calls(record(with_mini_debug_info(packed), "-f", "twice")), {"twice": 1})
     done = attempt("list", with_mini_debug_info(packed[:-40]))
-    assert not done.returncode and "MiniDebugInfo" in done.stderr and "twice" not in done.stdout, done
+    assert not done.returncode and "MiniDebugInfo" in done.stderr, done
+    assert "twice" not in done.stdout
 
 
 def zstd_sections_are_read() -> None:
@@ -105,7 +108,7 @@ def damaged_package_does_no_harm() -> None:
     for _ in range(ROUNDS):
         mutant = bytearray(original)
         for _ in range(8):
-            mutant[chance.randrange(len(mutant))] = chance.choice((0, 1, 255, chance.randrange(256)))
+            mutant[chance.randrange(len(mutant))] = chance.choice((0, 255, chance.randrange(256)))
         shutil.move(scratch(content=mutant), f"{program}.dwp")
         same(attempt("report", "--lines", "-i", trace).returncode, 0)
 
@@ -167,14 +170,16 @@ RUST = {
     "_ZN42_$LT$shop..Cart$u20$as$u20$shop..Total$GT$5total17h0f6b83d2c47e1a95E.llvm.123":
         "<shop::Cart as shop::Total>::total",
     "_RNvCs1234_4shop3tax": "shop::tax",
-    "_RNvXCs1234_4shopNtCs1234_4shop4CartNtCs1234_4shop5Count5count": "<shop::Cart as shop::Count>::count",
+    "_RNvXCs1234_4shopNtCs1234_4shop4CartNtCs1234_4shop5Count5count":
+        "<shop::Cart as shop::Count>::count",
 }
 
 
 def rust_names_are_read() -> None:
     source = "".join(f'int f{i}(int) asm("\\"{symbol}\\""); int f{i}(int n) {{ return n + {i}; }}\n'
                      for i, symbol in enumerate(RUST))
-    program = build("x86_64", "gcc", "", scratch(".c", source + "int main() { return f0(f1(f2(f3(-6)))); }"))
+    program = build("x86_64", "gcc", "",
+                    scratch(".c", source + "int main() { return f0(f1(f2(f3(-6)))); }"))
     for name in RUST.values():
         same(list(listed(program, "-f", name)), [name])
     same(calls(record(program, "-f", "*shop::*")), dict.fromkeys(RUST.values(), 1))
@@ -182,7 +187,8 @@ def rust_names_are_read() -> None:
 
 def rust_program_is_traced() -> None:
     program = scratch()
-    source = scratch(".rs", "#[inline(never)] fn price(n: u32) -> u32 { n * 3 } fn main() { price(2); }")
+    source = scratch(".rs",
+                     "#[inline(never)] fn price(n: u32) -> u32 { n * 3 } fn main() { price(2); }")
     if not shutil.which("rustc") or subprocess.run(["rustc", "-V"], capture_output=True).returncode:
         raise Skip("rustc is not installed")
     run("rustc", "--crate-name", "shop", source, "-o", program)

@@ -55,7 +55,8 @@ def result(arch: str, name: str) -> str:
 
 
 def no_entry_is_false(arch: str, name: str) -> None:
-    verdict = judge("./discover", Path(f"{prepared(arch)}/bare/{name}"), Path(f"{prepared(arch)}/full/{name}"))
+    verdict = judge("./discover", Path(f"{prepared(arch)}/bare/{name}"),
+                    Path(f"{prepared(arch)}/full/{name}"))
     total = len(verdict.found) + len(verdict.missed)
     print(f"# found {len(verdict.found)} of {total} functions")
     same(verdict.false, [])
@@ -78,10 +79,11 @@ def counts_are_as_with_symbols(arch: str, work: str) -> None:
     bare, full = (own_rows(arch, f"{work}.{kind}.trace", WORK[work]) for kind in ("bare", "full"))
     hooked = {row["address"] for row in listed(f"{prepared(arch)}/bare/{WORK[work]}").values()
               if row["method"] == "moved"}
-    print(f"# {len(bare)} of the {len(full)} functions that were called, and "
-          f"{sum(row['calls'] for row in bare.values())} of {sum(row['calls'] for row in full.values())} calls")
+    seen, made = (sum(row["calls"] for row in each.values()) for each in (bare, full))
+    print(f"# {len(bare)} of the {len(full)} functions that ran, and {seen} of {made} calls")
     same({name: row["calls"] for name, row in bare.items()},
-         {name: row["calls"] for name, row in full.items() if name in bare or row["address"] in hooked})
+         {name: row["calls"] for name, row in full.items()
+          if name in bare or row["address"] in hooked})
     assert len(bare) >= 0.8 * len(full)
 
 

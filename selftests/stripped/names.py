@@ -28,15 +28,17 @@ def nameless(program: str) -> str:
 
 def counts_are_as_with_symbols(flags: str, source: str) -> None:
     program = full(flags, source)
-    named, expected = calls(nameless(program), "--sysroot", tree({"app": program})), calls(record(program))
+    named = calls(nameless(program), "--sysroot", tree({"app": program}))
+    expected = calls(record(program))
     assert all("+0x" in name for name in calls(nameless(program)))
     same(named, {name: expected.get(name) for name in named})
-    same({name for name in expected.keys() - named.keys() if not re.search("^_|tm_clones|frame_", name)},
-         set())
+    missed = expected.keys() - named.keys()
+    same({name for name in missed if not re.search("^_|tm_clones|frame_", name)}, set())
 
 
 def every_view_has_the_names(view: str) -> None:
-    shown = run(SLEDTRACE, *view.split(), "-i", nameless(full()), "--sysroot", tree({"app": full()}))
+    shown = run(SLEDTRACE, *view.split(), "-i", nameless(full()), "--sysroot",
+                tree({"app": full()}))
     assert "real_callback" in shown and "app+0x" not in shown, shown
 
 
@@ -62,8 +64,10 @@ def changed(flags: str) -> str:
 
 
 def another_build_is_refused(flags: str) -> None:
-    done = attempt("report", "-i", nameless(full(flags)), "--sysroot", tree({"app": changed(flags)}))
-    assert done.returncode == 1 and "another build" in done.stderr and "real_" not in done.stdout, done
+    done = attempt("report", "-i", nameless(full(flags)), "--sysroot",
+                   tree({"app": changed(flags)}))
+    assert done.returncode == 1 and "another build" in done.stderr, done
+    assert "real_" not in done.stdout
 
 
 def missing_twin_is_a_warning() -> None:
@@ -90,7 +94,8 @@ def folded_functions_have_all_their_names() -> None:
 def function_that_lacks_a_clone_is_marked() -> None:
     program = full("-O2", CLONES)
     address = listed(program)["split.part.0"]["address"]
-    found = rows(record(installed(program), "-x", f"app+{address}"), "--sysroot", tree({"app": program}))
+    found = rows(record(installed(program), "-x", f"app+{address}"), "--sysroot",
+                 tree({"app": program}))
     same((found["split"]["calls_exact"], found["main"]["calls_exact"]), (False, True))
 
 
@@ -106,7 +111,8 @@ def code_stands_in_for_a_build_id() -> None:
 
 def changed_search_path_is_the_same_build() -> None:
     program = build("arm", "gcc", f"{NO_ID} -Wl,-rpath,/built/here", TRAPS)
-    board = tree({"app": scratch(content=read(installed(program)).replace(b"/built/here", bytes(11)))})
+    content = read(installed(program)).replace(b"/built/here", bytes(11))
+    board = tree({"app": scratch(content=content)})
     assert "real_switch" in listed(f"{board}/app", "--sysroot", tree({"app": program}))
 
 
@@ -114,12 +120,13 @@ def object_keeps_to_its_files() -> None:
     program = installed(full())
     for options, file in (("-f", "*", "--object", "app"), "app"), (("--object", "a*"), "app"), \
             (("-f", "qsort", "-f", "puts", "--object", "libc.so*"), "libc.so.6"):
-        same({row["object"].split("/")[-1] for row in rows(record(program, *options)).values()}, {file})
+        found = rows(record(program, *options)).values()
+        same({row["object"].split("/")[-1] for row in found}, {file})
     done = attempt("record", "-o", scratch(), "--object", "absent", "--", program)
     assert done.returncode == 1 and "--object: no file" in done.stderr, done
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as cat:
-        files = json.loads(run(SLEDTRACE, "list", "--json", "-p", str(cat.pid), "--object", "cat"))["files"]
-    same([file["path"].split("/")[-1] for file in files], ["cat"])
+        shown = run(SLEDTRACE, "list", "--json", "-p", str(cat.pid), "--object", "cat")
+    same([file["path"].split("/")[-1] for file in json.loads(shown)["files"]], ["cat"])
 
 
 main(

@@ -36,7 +36,8 @@ def installed(path: str) -> str:
 
 
 def by_build_id(path: str) -> str:
-    build_id = json.loads(run(SLEDTRACE, "list", "--json", "-f", "main", path))["files"][0]["build_id"]
+    file, = json.loads(run(SLEDTRACE, "list", "--json", "-f", "main", path))["files"]
+    build_id = file["build_id"]
     return f"usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
 
 

@@ -166,11 +166,12 @@ void target__sum_up_plan(const struct target *target)
 {
 	const struct plan *plan = &target->plan;
 	bool unasked = plan->nr_uprobes && target->recorder->options->method != METHOD_UPROBE;
-	size_t moved = 0, entry_only = 0;
+	size_t moved = 0, entry_only = 0, nameless = 0;
 
 	for_each_hook(hook, plan) {
 		moved += !hook->uprobe && site_info(hook->function)->moved;
 		entry_only += hook__is_entry_only(hook);
+		nameless += hook->function->discovered;
 	}
 	if (plan->chose_own)
 		log_info("%s has no sleds, so all its own functions are traced; choose fewer with -f",
@@ -178,6 +179,9 @@ void target__sum_up_plan(const struct target *target)
 	if (plan->chose_all && target->account.budget_ppm)
 		log_info("the hottest will be dropped to keep the overhead under %g%%; --max-overhead changes that budget",
 			 target->account.budget_ppm / 1e4);
+	if (nameless)
+		log_info("%zu of the functions %s no symbol; 'report --sysroot DIR' names them afterwards",
+			 nameless, nameless == 1 ? "has" : "have");
 	if (moved || unasked)
 		log_info("hooked %zu by a sled, %zu by moving instructions and %zu by uprobe; %zu %s entry-only",
 			 plan->nr_sleds - moved, moved, plan->nr_uprobes, entry_only,

@@ -48,6 +48,10 @@ static void warn_of_unmatched(const struct filter *filter, const char *option)
 		if (!filter->include[i].matched)
 			log_warn("no function ever matched %s'%s'", option, filter->include[i].glob);
 	}
+	for (size_t i = 0; i < filter->nr_objects; i++) {
+		if (!filter->objects[i].matched)
+			log_warn("no file ever matched --object '%s'", filter->objects[i].glob);
+	}
 }
 
 static void warn_of_unused(const struct recorder *recorder)

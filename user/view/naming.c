@@ -198,11 +198,11 @@ static void name_in_caveat(const struct naming *naming, struct trace_caveat *cav
 	for (u32 i = 0; i < caveat->nr_names; i++) {
 		const struct map_entry *entry = map__find(&naming->names,
 							  hash_text(0, caveat->names[i]));
-		char *name = entry ? str_copy(((struct traced_function *)entry->pointer)->record.name) : NULL;
+		const struct traced_function *function = entry ? entry->pointer : NULL;
 
-		if (name) {
+		if (function) {
 			free((char *)caveat->names[i]);
-			caveat->names[i] = name;
+			caveat->names[i] = str_copy(function->record.name);
 		}
 	}
 }

@@ -15,8 +15,8 @@ thrice() {
 	LD_PRELOAD=$STEADY "bare/$program" "$@" <work/input >"out/$name.alone"
 	LD_PRELOAD=$STEADY "$SLEDTRACE" record -f '*' -o "out/$name.bare.trace" -- \
 		"bare/$program" "$@" <work/input >"out/$name.bare" 2>"out/$name.log"
-	LD_PRELOAD=$STEADY "$SLEDTRACE" record -f '*' --object "$program" -o "out/$name.full.trace" -- \
-		"full/$program" "$@" <work/input >"out/$name.full" 2>"out/$name.full.log"
+	LD_PRELOAD=$STEADY "$SLEDTRACE" record -f '*' --object "$program" \
+		-o "out/$name.full.trace" -- "full/$program" "$@" <work/input >"out/$name.full" 2>&1
 }
 
 # log_in NAME [RECORDER...]: the client starts the server, and no port is opened.
@@ -30,8 +30,10 @@ log_in() {
 
 # shellcheck disable=SC2016 # these are programs for awk and ash
 {
-	thrice awk busybox awk '{ n[$1 % 7] += $2 } END { for (i = 0; i < 7; i++) printf "%d %x\n", i, n[i] }'
-	thrice ash busybox ash -c 'f() { echo "${1%?}:$(($2 * 3))"; }; while read -r a b; do f $a $b; done
+	thrice awk busybox awk '{ n[$1 % 7] += $2 }
+		END { for (i = 0; i < 7; i++) printf "%d %x\n", i, n[i] }'
+	thrice ash busybox ash -c 'f() { echo "${1%?}:$(($2 * 3))"; }
+		while read -r a b; do f $a $b; done
 		command eval "echo \${unset?}" 2>/dev/null || echo recovered'
 }
 thrice sed busybox sed -e 's/\([0-9]\)1/<\1>/g' -e '/99/d'

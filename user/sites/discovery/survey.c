@@ -2,6 +2,7 @@
 /* Keeps the bodies, and brings them up to date until they agree with each other. */
 #include "sites/discovery/survey.h"
 #include "util/alloc.h"
+#include "util/log.h"
 
 /* Each round follows calls one level further. A file that takes more gets no functions. */
 #define MAX_ROUNDS 1024
@@ -323,6 +324,9 @@ void image__discover(struct image *image)
 		rounds++;
 	if (rounds < MAX_ROUNDS && survey.routines->steps_left)
 		survey__conclude(&survey);
+	else
+		log_warn("gave up the search for functions in %s, whose code is too tangled\n"
+			 "give its symbols with --sysroot or --hooks", image->path);
 	survey__free(&survey);
 	image__forget_routines(image);
 	image__find_mcount_calls(image);

@@ -17,7 +17,7 @@
 #include "sites/walk.h"
 
 /* What is known of one byte of code. */
-#define MARK_BUSY	BIT(0)	/* it is data, inside an instruction, or the code before runs into it */
+#define MARK_BUSY	BIT(0)	/* it is data, inside an instruction, or run into */
 #define MARK_BANNED	BIT(1)	/* it has been a start, wrongly */
 
 /* Why there is a body. The surest come last. */

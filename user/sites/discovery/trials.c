@@ -19,7 +19,7 @@ struct trial {
 	struct body body;
 	struct witness witness;
 	const struct body *before;	/* the body in whose bounds it lies, or NULL */
-	bool adjoins;			/* it starts where that one ends, or where an unwind entry does */
+	bool adjoins;			/* it starts at that one's end, or at an unwind entry */
 	bool is_near;			/* or after too few bytes for a function to have begun */
 };
 

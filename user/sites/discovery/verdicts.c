@@ -134,6 +134,9 @@ static bool is_function(const struct body *body)
 	if (body->origin == BODY_KNOWN || body->origin == BODY_FILLER || body->is_doubted ||
 	    is_thunk(body) || body->start == body->survey->image->entry)
 		return false;
+	/* The linker leaves the PLT entry of a symbol that it has ignored empty. */
+	if (!code__u32(image__code(body->survey->image, body->start, false), 0))
+		return false;
 	/* Assembly may begin its unwind entry before it aligns the function. */
 	if (body->size)
 		return is_called(body) ||

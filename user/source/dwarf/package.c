@@ -35,8 +35,8 @@ static bool read_index(struct package_index *index, const struct debug_section *
 		code__u32(table, 12)
 	};
 	return (index->version == 2 || index->version == 5) && index->nr_columns <= MAX_COLUMNS &&
-	       HEADER_BYTES + 12ULL * index->nr_slots + (8ULL * index->nr_units + 4) * index->nr_columns <=
-	       table.size;
+	       HEADER_BYTES + 12ULL * index->nr_slots +
+	       (8ULL * index->nr_units + 4) * index->nr_columns <= table.size;
 }
 
 /* From 1 on, or 0 if there is no such unit. */
@@ -76,7 +76,8 @@ u8 *package__extract(const struct debug_sections *package, u64 id, size_t *size)
 		u32 offset = cell(&index, row, i), length = cell(&index, index.nr_units + row, i);
 
 		if (length && offset <= whole->size && length <= whole->size - offset)
-			parts[unit.count++] = (struct debug_section){ whole->name, whole->data + offset, length };
+			parts[unit.count++] =
+				(struct debug_section){ whole->name, whole->data + offset, length };
 	}
 	return row ? debug_sections__to_elf(&unit, size) : NULL;
 }
