@@ -71,6 +71,19 @@ def mini_debug_info_has_names() -> None:
     assert "twice" not in done.stdout
 
 
+def mini_debug_info_is_read(options: str) -> None:
+    packed = subprocess.check_output(["xz", "-c", *options.split(), plain()])
+    assert {"twice", "scale"} <= listed(with_mini_debug_info(packed)).keys()
+
+
+def damaged_mini_debug_info_does_no_harm() -> None:
+    packed, chance = lzma.compress(read(plain())), random.Random(SEED)
+    for _ in range(ROUNDS):
+        at = chance.randrange(chance.choice((40, len(packed))))
+        mutant = packed[:at] + chance.randbytes(1) + packed[at + 1:]
+        assert attempt("list", "-f", "main", with_mini_debug_info(mutant)).returncode in (0, 1)
+
+
 def zstd_sections_are_read() -> None:
     has_values_and_lines(objcopy(plain(), "--compress-debug-sections=zstd"))
 
@@ -197,6 +210,9 @@ def rust_program_is_traced() -> None:
 
 main(
     mini_debug_info_has_names,
+    *[(mini_debug_info_is_read, options)
+      for options in ("-9 -C sha256", "-C none", "-T2 --block-size=3000 -C crc32")],
+    damaged_mini_debug_info_does_no_harm,
     zstd_sections_are_read,
     *[(dwo_files_are_read, compiler) for compiler in ("gcc", "gcc -gdwarf-4", "clang")],
     (dwp_file_is_read, "gcc -gdwarf-4", "dwp"),

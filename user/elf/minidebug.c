@@ -11,27 +11,68 @@
 #define MAX_UNPACKED_MIB 256
 
 #ifdef HAVE_LZMA
+/*
+ * liblzma's own reader of .xz files brings three checksums with it, and would double what a static
+ * build pays. So it gets only the data of each block. No other symbol table has a checksum.
+ */
+#define XZ_MAGIC		"\xfd" "7zXZ"
+#define XZ_HEADER_BYTES		12
+#define XZ_HAS_SIZES		0xc0
+#define DAMAGED			"it is damaged"
+
+/* The header of a block that has LZMA2 for its only filter gives the size of the dictionary. */
+static u64 dictionary_size(struct code block)
+{
+	u8 flags = code__u8(block, 1), bits;
+	size_t at = 2;
+
+	for (int sizes = __builtin_popcount(flags & XZ_HAS_SIZES); sizes; at++)
+		sizes -= code__u8(block, at) < 0x80;
+	bits = code__u8(block, at + 2);
+	if (flags & ~XZ_HAS_SIZES || code__u8(block, at) != LZMA_FILTER_LZMA2 || bits > 40)
+		return 0;
+	return (2ULL | (bits & 1)) << (bits / 2 + 11);
+}
+
+/* Adds to @data, and moves @rest to the end of the block's own. */
+static const char *unpack_block(struct code *rest, void **data, size_t *size)
+{
+	const size_t limit = (size_t)MAX_UNPACKED_MIB << 20;
+	lzma_options_lzma options = { .dict_size = min(dictionary_size(*rest), (u64)limit) };
+	lzma_filter filters[] = { { LZMA_FILTER_LZMA2, &options }, { LZMA_VLI_UNKNOWN, NULL } };
+	struct code block = code__skip(*rest, 4 * (code__u8(*rest, 0) + 1ULL));
+	lzma_stream stream = { .next_in = block.bytes, .avail_in = block.size };
+	lzma_ret result = options.dict_size ? lzma_raw_decoder(&stream, filters) : LZMA_DATA_ERROR;
+
+	while (result == LZMA_OK && *size < limit) {
+		size_t room = min(2 * *size + block.size + 1, limit);
+
+		*data = resize(*data, room, 1);
+		stream.next_out = (u8 *)*data + *size;
+		stream.avail_out = room - *size;
+		result = lzma_code(&stream, LZMA_FINISH);
+		*size = room - stream.avail_out;
+	}
+	*rest = code__skip(block, ALIGN(stream.total_in, 4));
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END ? NULL : result == LZMA_OK ? "it is too large" : DAMAGED;
+}
+
 /* Returns what went wrong, or NULL. */
 static const char *unpack(const u8 *packed, size_t packed_size, void **data, size_t *size)
 {
-	const size_t limit = (size_t)MAX_UNPACKED_MIB << 20;
-	lzma_stream stream = { .next_in = packed, .avail_in = packed_size };
-	lzma_ret result = lzma_stream_decoder(&stream, limit, 0);
+	struct code rest = { .bytes = packed, .size = packed_size };
+	u8 check = code__u8(rest, sizeof(XZ_MAGIC) + 1) & 0xf;
+	const char *problem = NULL;
 
-	while (result == LZMA_OK && stream.total_out < limit) {
-		size_t room = min(2 * (size_t)stream.total_out + packed_size, limit);
-
-		*data = resize(*data, room, 1);
-		stream.next_out = (u8 *)*data + stream.total_out;
-		stream.avail_out = room - stream.total_out;
-		result = lzma_code(&stream, LZMA_FINISH);
+	if (packed_size < XZ_HEADER_BYTES || memcmp(packed, XZ_MAGIC, sizeof(XZ_MAGIC)) != 0)
+		return "it is not compressed with xz";
+	/* The index, which follows the last block, starts with a zero. */
+	for (rest = code__skip(rest, XZ_HEADER_BYTES); code__u8(rest, 0) && !problem;) {
+		problem = unpack_block(&rest, data, size);
+		rest = code__skip(rest, check ? 4 << (check - 1) / 3 : 0);
 	}
-	*size = stream.total_out;
-	lzma_end(&stream);
-	if (result == LZMA_STREAM_END)
-		return NULL;
-	return result == LZMA_OK || result == LZMA_MEMLIMIT_ERROR ? "it is too large" :
-	       "it is damaged";
+	return problem ?: rest.size ? NULL : DAMAGED;
 }
 #else
 static const char *unpack(const u8 *packed __maybe_unused, size_t packed_size __maybe_unused,
