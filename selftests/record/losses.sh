@@ -47,6 +47,19 @@ backlog_at_the_limit() {
 }
 check "--max-size takes no backlog for damage" backlog_at_the_limit
 
+# A ring's events come in one piece, which fits only once it is compressed.
+calls_that_fit() {
+	record_unread --transport direct --buffer 256K --max-size 128K "$@" >&2 &&
+		[ "$(wc -c <"$TRACE")" -le 131072 ] && echo $(($(field outer calls) + $(field inner calls)))
+}
+
+compressed_to_the_limit() {
+	plain=$(calls_that_fit) && compressed=$(calls_that_fit --compress) || return
+	echo "$plain calls fit, and $compressed if they are compressed"
+	[ "$compressed" -gt $((plain * 6 / 5)) ]
+}
+check "--max-size counts compressed bytes" compressed_to_the_limit
+
 # Nothing reads the pipe until the target has made all its calls, which the rings cannot hold.
 stalled_output() {
 	mkfifo "$TAP_TMP/pipe" "$TAP_TMP/cue" || return

@@ -25,6 +25,7 @@ struct trace_writer {
 	struct backlog *backlog;
 	int err;
 	u64 max_size;
+	bool compresses;
 	struct map streams;	/* under a size limit: each has room held back for its loss */
 
 	u8 *buffer;
@@ -169,6 +170,7 @@ int trace_writer__create(const char *path, struct trace_storage storage,
 	writer->backlog = backlog__new(file);
 	writer->container = container__new(writer->backlog, storage.compress);
 	writer->max_size = storage.max_size;
+	writer->compresses = storage.compress;
 
 	/* A disk that is already full shows now, before the target is touched. */
 	err = flush(writer);
@@ -438,6 +440,19 @@ static void put_events(struct trace_writer *writer, u32 stream, const u16 *recor
 	container__events(writer->container, stream, records, size, &span);
 }
 
+/* How many bytes come before the last sync note that begins within @size. 0 if none does. */
+static size_t up_to_last_sync(const u16 *records, size_t size)
+{
+	const u16 *end = records + size / sizeof(u16), *last = records;
+
+	for (const u16 *next = records; next < end && !record_is_cut(next, end);
+	     next += record_size(next)) {
+		if (is_note(next, NOTE_SYNC))
+			last = next;
+	}
+	return (last - records) * sizeof(u16);
+}
+
 int trace_writer__events(struct trace_writer *writer, u32 stream, const void *words, size_t size)
 {
 	seal_chunk(writer);
@@ -454,8 +469,12 @@ int trace_writer__events(struct trace_writer *writer, u32 stream, const void *wo
 		if (first)
 			map__insert(&writer->streams, stream);
 		if (fits < (s64)piece) {
-			piece = fits;
-			writer->err = -EFBIG;
+			/* Once a part is compressed, there is room for more. */
+			piece = writer->compresses ? up_to_last_sync(words, fits) : 0;
+			if (!piece) {
+				piece = fits;
+				writer->err = -EFBIG;
+			}
 		}
 		put_events(writer, stream, words, piece);
 		words = (const u8 *)words + piece;

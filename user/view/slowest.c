@@ -190,8 +190,9 @@ int view_slowest(struct trace_reader *reader, struct trace *trace,
 	if (slowest.count)
 		qsort(slowest.calls, slowest.count, sizeof(*slowest.calls), compare_calls);
 	if (options->function && !slowest.count)
-		err = log_error(ENOENT, "no timed call in the trace matches '%s'\n"
-				"'sledtrace report' lists the functions", options->function);
+		err = log_error(ENOENT, "no timed call in the %s matches '%s'\n"
+				"'sledtrace report' lists the functions",
+				trace->window.given ? "window" : "trace", options->function);
 	else if (options->json)
 		print_json(trace, &slowest);
 	else
