@@ -58,6 +58,11 @@ selection_costs() {
 	traced=$(record -f callee -f idle_root --beneath idle_root -- ./nops "$calls")
 	left_out --beneath 0 $((traced - alone)) "$calls"
 
+	outer=$(record -f callee --beneath callee -- ./nested "$calls")
+	all=$(record -f 'callee*' --beneath callee -- ./nested "$calls")
+	row "kept by --beneath" $(((all - outer + calls) / (2 * calls))) "instructions a call"
+	rm trace
+
 	rm messages
 	./nops "$calls" 1 >finished &
 	target=$!

@@ -65,7 +65,7 @@ void selection_set_limits(const struct selection *selection, struct lane *lane)
 	if (admits_none)
 		left = 0;
 	else if (!depth)
-		return;
+		left = ~0U;
 	lane->top_limit = lane->top + min((unsigned long)left, frames_left(lane));
 	if (left <= frames_left(lane))
 		lane->skip_top = lane->top_limit;
