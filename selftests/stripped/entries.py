@@ -45,6 +45,26 @@ def only_a_pattern_for_addresses_matches_one() -> None:
     same(listed(str(path), "-x", f"{path.name[0]}*"), functions)
 
 
+def jump_to_a_veneer_joins_no_functions() -> None:
+    """As lld lays out Thumb code, the last function jumps over the veneer of the first."""
+    def function(name: str, code: str) -> str:
+        return f".globl {name}; .type {name}, %function; {name}: {code}; .size {name}, . - {name}\n"
+
+    def veneer(label: str, name: str) -> str:
+        return (f"{label}: movw ip, #:lower16:{name} - (1f + 4); "
+                f"movt ip, #:upper16:{name} - (1f + 4); 1: add ip, pc; bx ip\n")
+
+    source = (".syntax unified; .thumb\n" +
+              function("main", "push {r4, lr}; bl first; bl last; bl far; pop {r4, pc}") +
+              function("first", "adds r0, #1; b.w .Lone") +
+              function("between", "adds r0, #2; adds r0, #3; bx lr") +
+              function("last", "adds r0, #4; b.w .Ltwo") +
+              veneer(".Lone", "far") + veneer(".Ltwo", "far") +
+              function("far", "push {r4, lr}; bl between; pop {r4, pc}"))
+    verdict = verdict_on(build("arm", "gcc", "", scratch(".s", source)))
+    same({"first", "between", "last"} - set(verdict.found), set())
+
+
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 main(
     *[(traps_are_avoided, *case) for case in [
@@ -68,4 +88,5 @@ main(
     (static_library_is_found, "x86_64", True, 90),
     (static_library_is_found, "x86_64", False, 50),
     only_a_pattern_for_addresses_matches_one,
+    jump_to_a_veneer_joins_no_functions,
 )

@@ -70,6 +70,24 @@ static void doubt_between(struct survey *survey, struct body *first, const struc
 	}
 }
 
+/* A function's bounds may take in the veneers after it, which any other may jump to. */
+static bool is_veneer(struct survey *survey, u64 address)
+{
+	struct body trial = {
+		survey, .routine.address = address, .start = survey__plain(survey, address),
+		.is_trial = true,
+	};
+	bool only_jumps;
+
+	body__walk(&trial);
+	only_jumps = !trial.shape.does_work && trial.shape.nr_steps > 1 &&
+		     trial.shape.use == RETURN_LEFT_ALONE && trial.routine.nr_transfers == 1 &&
+		     (trial.routine.transfers->through_slot ||
+		      survey__plain(survey, trial.routine.transfers->to) >= trial.limit);
+	body__free_walk(&trial);
+	return only_jumps;
+}
+
 static void judge_departure(struct body *body, const struct body_departure *departure,
 			    const struct map *parents)
 {
@@ -99,7 +117,8 @@ static void judge_departure(struct body *body, const struct body_departure *depa
 	} else if (departure->kind == DEPARTURE_BRANCH && is_entry) {
 		host->is_doubted |= host->origin < BODY_CALLED && !host->shape.has_frame &&
 				    body->limit == host->start;
-	} else if (!is_entry && max(to, body->start) - min(to, body->start) < MAX_KIN_BYTES) {
+	} else if (!is_entry && max(to, body->start) - min(to, body->start) < MAX_KIN_BYTES &&
+		   !(departure->kind == DEPARTURE_TAIL && is_veneer(survey, departure->to))) {
 		doubt_between(survey, host->start < body->start ? host : body,
 			      host->start < body->start ? body : host);
 	}
