@@ -92,6 +92,17 @@ static void match_symbol(struct filter *filter, const char *symbol, struct verdi
 	free(name);
 }
 
+/* The kernel names a mapped file by its whole path, with no links. */
+static bool match_path(struct pattern *pattern, const char *path)
+{
+	char *resolved = realpath(pattern->glob, NULL);
+	bool is_same = resolved && !strcmp(resolved, path);
+
+	free(resolved);
+	pattern->matched |= is_same;
+	return is_same;
+}
+
 bool filter__selects_image(struct filter *filter, const struct image *image)
 {
 	const char *names[] = { basename(image->path), image->path, image__soname(image) };
@@ -102,6 +113,7 @@ bool filter__selects_image(struct filter *filter, const struct image *image)
 		bool is_path = strchr(pattern->glob, '/');
 
 		any |= match_patterns(pattern, 1, names[is_path], NULL, false) ||
+		       (is_path && match_path(pattern, image->path)) ||
 		       (names[2] && match_patterns(pattern, 1, names[2], NULL, false));
 	}
 	return any;
@@ -235,6 +247,8 @@ int filter__check_matched(const struct filter *filter, const char *where)
 			err = log_error(ENOENT, "no function in %s matches '%s'", where,
 					filter->include[i].glob);
 	}
+	if (err && filter->nr_objects)
+		log_info("only the files of --object were searched");
 	if (err)
 		log_info("'sledtrace list' shows the names; inlined and stripped functions have none");
 	return err;
