@@ -3,6 +3,7 @@
 """What was recorded as an address gets its name afterwards, from the right build alone."""
 import functools
 import json
+import os
 import re
 import subprocess
 import sys
@@ -119,14 +120,35 @@ def changed_search_path_is_the_same_build() -> None:
 def object_keeps_to_its_files() -> None:
     program = installed(full())
     for options, file in (("-f", "*", "--object", "app"), "app"), (("--object", "a*"), "app"), \
+            (("--object", os.path.relpath(program)), "app"), \
             (("-f", "qsort", "-f", "puts", "--object", "libc.so*"), "libc.so.6"):
         found = rows(record(program, *options)).values()
         same({row["object"].split("/")[-1] for row in found}, {file})
     done = attempt("record", "-o", scratch(), "--object", "absent", "--", program)
     assert done.returncode == 1 and "--object: no file" in done.stderr, done
+    done = attempt("record", "-o", scratch(), "--object", "app", "-f", "puts", "--", program)
+    assert done.returncode == 1 and "only the files of --object" in done.stderr, done
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as cat:
         shown = run(SLEDTRACE, "list", "--json", "-p", str(cat.pid), "--object", "cat")
     same([file["path"].split("/")[-1] for file in json.loads(shown)["files"]], ["cat"])
+
+
+def coroutine_returns_to_its_link() -> None:
+    """It returns to a nameless part of glibc, which finds the link at the top of its stack."""
+    program = full("-O2 -static", scratch(".c", """#include <ucontext.h>
+        static ucontext_t outer, inner; static char stack[65536]; static volatile int sink;
+        static void work(void) { sink += 7; }
+        int main(void) {
+            getcontext(&inner);
+            inner.uc_stack = (stack_t){ stack, 0, sizeof(stack) };
+            inner.uc_link = &outer;
+            makecontext(&inner, work, 0);
+            return swapcontext(&outer, &inner) || sink != 7;
+        }"""))
+    trace = record(tree({"app": objcopy(program, "--strip-all")}) + "/app", "-f", "*")
+    shown = run(SLEDTRACE, "info", "-i", trace)
+    assert "exited with status 0" in shown, shown
+    same(calls(trace, "--sysroot", tree({"app": program}))["work"], 1)
 
 
 main(
@@ -149,4 +171,5 @@ main(
     code_stands_in_for_a_build_id,
     changed_search_path_is_the_same_build,
     object_keeps_to_its_files,
+    coroutine_returns_to_its_link,
 )

@@ -299,6 +299,9 @@ static void act(struct tracker *tracker, struct tracking *tracking, const struct
 	}
 	if (action->kind == ACTION_LOAD)
 		value = load(tracker, tracking, action, value);
+	/* Only code that is returned to, as at a coroutine's end, is handed its stack like this. */
+	else if (inherited && action->reg == tracking->isa->sp && !tracker__depth(tracker, tracking))
+		routine__note(tracking->routine, RETURN_ABSENT);
 	set(tracker, tracking, action->reg, value);
 	if (action->reg < EFFECT_ADDRESS || (action->reg == EFFECT_ADDRESS && action->base == EFFECT_ZERO))
 		note_address(tracking, value);
