@@ -145,6 +145,11 @@ nios2_elfutils() {
 	install -m 644 libelf/libelf.a libdw/libdw.a "$NIOS2_SYSROOT/usr/lib"
 }
 
+nios2_dwelf_header() {
+	debian_source elfutils
+	install -m 644 elfutils/libdwelf/libdwelf.h "$NIOS2_SYSROOT/usr/include/elfutils"
+}
+
 nios2_toolchain() {
 	local part
 
@@ -154,7 +159,7 @@ nios2_toolchain() {
 	step nios2-binutils nios2_binutils
 	step nios2-gcc nios2_gcc
 	provide_linux_source
-	for part in kernel_headers glibc limits libgcc zlib libiberty elfutils zstd; do
+	for part in kernel_headers glibc limits libgcc zlib libiberty elfutils dwelf_header zstd; do
 		step "nios2-${part/_/-}" "nios2_$part"
 	done
 }
