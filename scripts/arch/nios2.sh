@@ -12,19 +12,20 @@ arch_toolchain() {
 	nios2_toolchain
 }
 
-# See "Interrupted system calls" in Documentation/nios2.rst. make prefers a source in the build tree.
-nios2_fix_restarts() {
-	local file=arch/nios2/kernel/signal.c
+# nios2_patch TREE PATCH: patches copies of the files, since make prefers a source in the build tree.
+nios2_patch() {
+	sed -n 's|^+++ b/||p' "$2" | (cd "$LINUX_SOURCE" && xargs cp --parents -t "$1")
+	patch -d "$1" -p1 <"$2"
+}
 
-	mkdir -p "$1/${file%/*}"
-	sed 's/(regs->orig_r2 >= 0 && regs->r1)/((long)regs->orig_r2 >= 0 \&\& regs->r7)/' \
-		"$LINUX_SOURCE/$file" >"$1/$file"
+nios2_make() {
+	make -C "$LINUX_SOURCE" O="$1" ARCH=nios2 CROSS_COMPILE="$CROSS_PREFIX" "${@:2}"
 }
 
 # The board's own configuration, less the subsystems that the emulator has no devices for.
 nios2_kernel() {
 	local home=$CACHE/nios2/kernel/6.1
-	local make=(make -C "$LINUX_SOURCE" O="$home/tree" ARCH=nios2 CROSS_COMPILE="$CROSS_PREFIX")
+	local make=(nios2_make "$home/tree")
 
 	"${make[@]}" 10m50_defconfig
 	"$LINUX_SOURCE/scripts/config" --file "$home/tree/.config" \
@@ -34,7 +35,7 @@ nios2_kernel() {
 		-d NETWORK_FILESYSTEMS -d MISC_FILESYSTEMS -d PTP_1588_CLOCK -d PPS \
 		-d RD_BZIP2 -d RD_LZMA -d RD_XZ -d RD_LZO -d RD_LZ4 -d RD_ZSTD
 	"${make[@]}" olddefconfig
-	nios2_fix_restarts "$home/tree"
+	nios2_patch "$home/tree" "$TOP/kernel/nios2-restart.patch"
 	"${make[@]}" -j"$JOBS" vmlinux modules
 	mkdir -p "$home"/{dtbs,modules}
 	"$home/tree/scripts/dtc/dtc" -q -o "$home/dtbs/10m50_devboard.dtb" \
@@ -43,10 +44,23 @@ nios2_kernel() {
 	ln -sfn tree "$home/build"
 }
 
+# nios2_kernel_with_clock IMAGE: the patch changes no header, so both kernels load the same modules.
+nios2_kernel_with_clock() {
+	cp -a "$CACHE/nios2/kernel/6.1/tree" tree
+	nios2_patch "$PWD/tree" "$TOP/kernel/nios2-clock.patch"
+	nios2_make "$PWD/tree" -j"$JOBS" vmlinux
+	publish tree/vmlinux "$CACHE/nios2/kernel/6.1/$1"
+}
+
 arch_kernel() {
-	[ "$1" = 6.1 ] || usage_error "Nios II has only kernel 6.1, not '$1'"
-	need_packages bc
+	[[ $1 = 6.1 || $1 = 6.1-noclock ]] ||
+		usage_error "Nios II has only the kernels 6.1 and 6.1-noclock, not '$1'"
+	need_packages bc patch
 	step nios2-kernel-6.1-restarts nios2_kernel
+	step nios2-kernel-6.1-noclock ln -sfn 6.1 "$CACHE/nios2/kernel/6.1-noclock"
+	[ "$1" = 6.1 ] || return 0
+	KERNEL_IMAGE=image-$(sed '1,/^---$/d' "$TOP/kernel/nios2-clock.patch" | md5sum | cut -c -8)
+	step "nios2-kernel-6.1-$KERNEL_IMAGE" nios2_kernel_with_clock "$KERNEL_IMAGE"
 }
 
 # Leaving out the network's applets halves the build.
