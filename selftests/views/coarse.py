@@ -25,7 +25,7 @@ class Coarse(Case):
             result = self.tool(*view)
             self.assertIn(REMARK, result.stdout + result.stderr, view)
         self.assertEqual(json.loads(self.tool("report", "--json").stdout)["coarse_clock"],
-                         {"name": "test", "tick_ns": 1000, "estimates_below_ns": 10000})
+                         {"clock": "test", "tick_ns": 1000, "estimates_below_ns": 10000})
 
     def test_short_times_are_marked_and_so_are_their_sums(self) -> None:
         self.assertEqual(self.tree(ticking_every(1000000))[-2:],

@@ -38,7 +38,7 @@ void print_json_coarse_clock(struct json *json, const struct trace *trace)
 	if (!tick_ns(trace))
 		return;
 	json__object(json, "coarse_clock", JSON_SPACED);
-	json__string(json, "name", trace->info.clock);
+	json__string(json, "clock", trace->info.clock);
 	json__u64(json, "tick_ns", tick_ns(trace));
 	json__u64(json, "estimates_below_ns", FEWEST_TICKS * tick_ns(trace));
 	json__end(json);
