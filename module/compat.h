@@ -94,6 +94,7 @@ static inline void kthread_unuse_mm(struct mm_struct *mm)
 
 #if !KERNEL_HAS_VM_FLAGS_SET
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
+#define vm_flags_clear(vma, flags)	((vma)->vm_flags &= ~(flags))
 #endif
 
 #if !KERNEL_HAS_RT_OR_DL_TASK
@@ -103,6 +104,28 @@ static inline void kthread_unuse_mm(struct mm_struct *mm)
 /* The old queue is deprecated where the new one exists. */
 #if !KERNEL_HAS_SYSTEM_DFL_WQ
 #define system_dfl_wq			system_unbound_wq
+#endif
+
+#if !KERNEL_HAS_HARD_HRTIMERS
+#define HRTIMER_MODE_REL_HARD		HRTIMER_MODE_REL
+#endif
+
+#if !KERNEL_HAS_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*fn)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = fn;
+}
+#endif
+
+#if KERNEL_HAS_SNAPSHOT_ID
+#define take_time_snapshot(snapshot)	ktime_get_snapshot_id(CLOCK_MONOTONIC, snapshot)
+#define snapshot_raw_ns(snapshot)	ktime_to_ns((snapshot)->monoraw)
+#else
+#define take_time_snapshot(snapshot)	ktime_get_snapshot(snapshot)
+#define snapshot_raw_ns(snapshot)	ktime_to_ns((snapshot)->raw)
 #endif
 
 /* Only arm64 has this, and no other kernel runs 32-bit code that the tool hooks. */

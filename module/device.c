@@ -49,12 +49,23 @@ static int change_target(struct recording *rec, unsigned int cmd, union request 
 	}
 }
 
+static int hold_counter(struct recording *rec)
+{
+	int err = rec->has_counter ? 0 : counter_get();
+
+	/* Pairs with the acquire in device_mmap(). */
+	smp_store_release(&rec->has_counter, !err);
+	return err;
+}
+
 static int dispatch(struct recording *rec, unsigned int cmd, union request *request)
 {
 	switch (cmd) {
 	case SLEDTRACE_IOC_VERSION:
 		request->version = SLEDTRACE_ABI_VERSION;
 		return 0;
+	case SLEDTRACE_IOC_COUNTER:
+		return hold_counter(rec);
 	case SLEDTRACE_IOC_ATTACH:
 		return target_attach(rec, &request->attach);
 	case SLEDTRACE_IOC_MAP:
@@ -139,10 +150,15 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
+	struct recording *rec = file->private_data;
 	struct area *area = area_of(file);
 
 	if (!capable(CAP_SYS_PTRACE))
 		return -EPERM;
+	/* Pairs with the release in hold_counter(). */
+	if (vma->vm_pgoff == SLEDTRACE_AREA_ALIGN >> PAGE_SHIFT &&
+	    smp_load_acquire(&rec->has_counter))
+		return counter_mmap(vma);
 	return area ? area_mmap(area, vma) : -EBADFD;
 }
 
@@ -171,6 +187,8 @@ static int device_release(struct inode *inode, struct file *file)
 		area_destroy(rec);
 		target_detach(rec);
 	}
+	if (rec->has_counter)
+		counter_put();
 	kfree(rec);
 	return 0;
 }
@@ -192,6 +210,11 @@ static struct miscdevice device = {
 	.mode	= 0600,
 };
 module_misc_device(device);
+
+struct device *sledtrace_device(void)
+{
+	return device.this_device;
+}
 
 MODULE_DESCRIPTION("Hooks the functions of a running process for sledtrace");
 MODULE_LICENSE("GPL");

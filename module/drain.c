@@ -139,6 +139,10 @@ int drain_doorbell(struct area *area, u32 index, bool wait)
 {
 	if (READ_ONCE(area->closed))
 		return -ESHUTDOWN;
+	if (rt_or_dl_task(current) && !READ_ONCE(area->has_real_time)) {
+		WRITE_ONCE(area->has_real_time, true);
+		wake_up_all(&area->real_time_wait);
+	}
 	if (wait)
 		return wait_for_room(area, index);
 	kick(area, index);
@@ -205,6 +209,13 @@ void drain_wake_reader(struct area *area)
 
 __poll_t drain_poll(struct area *area, struct file *file, poll_table *table)
 {
+	/* Another thread of the tracer asks this, and must not take the reader's call. */
+	if (!(poll_requested_events(table) & (EPOLLIN | EPOLLRDNORM))) {
+		poll_wait(file, &area->real_time_wait, table);
+		if (READ_ONCE(area->closed))
+			return EPOLLHUP;
+		return READ_ONCE(area->has_real_time) ? EPOLLPRI : 0;
+	}
 	poll_wait(file, &area->reader_wait, table);
 	return atomic_xchg(&area->attention, 0) ? EPOLLIN | EPOLLRDNORM : 0;
 }

@@ -4,6 +4,7 @@
 #define SLEDTRACE_HEADERS_H
 
 #include <linux/highmem.h>
+#include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/mmu_context.h>
@@ -11,6 +12,7 @@
 #include <linux/sched.h>
 #include <linux/sched/rt.h>
 #include <linux/signal.h>
+#include <linux/timekeeping.h>
 #include <linux/tracepoint-defs.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>

@@ -56,6 +56,8 @@ struct ring {
  * @backlog: BPF has refused a batch
  * @progress: counts the times it has made room
  * @room_wait: where writers wait for that
+ * @has_real_time: a real-time thread has rung the doorbell
+ * @real_time_wait: where the tracer polls for that
  * @rings: one for each header in @shared
  */
 struct area {
@@ -78,6 +80,8 @@ struct area {
 	atomic_t backlog;
 	atomic_t progress;
 	wait_queue_head_t room_wait;
+	bool has_real_time;
+	wait_queue_head_t real_time_wait;
 	struct ring rings[];
 };
 
@@ -94,6 +98,7 @@ struct area {
  * @gate_size: 0 until then
  * @gate_word: what was written to its first word
  * @stopped: nothing more may be changed in the target
+ * @has_counter: the file holds the counter; read without @lock by mmap
  * @stall_ns: the longest stop_machine() so far
  * @pauses: each one since the tracer last asked
  */
@@ -108,9 +113,13 @@ struct recording {
 	u32 gate_size;
 	u32 gate_word;
 	bool stopped;
+	bool has_counter;
 	u64 stall_ns;
 	struct sledtrace_pauses pauses;
 };
+
+/* device.c */
+struct device *sledtrace_device(void);
 
 /* target.c */
 int target_attach(struct recording *rec, struct sledtrace_attach *request);
@@ -152,6 +161,17 @@ int drain_flush(struct area *area);
 void drain_progress(struct area *area);
 void drain_wake_reader(struct area *area);
 __poll_t drain_poll(struct area *area, struct file *file, poll_table *table);
+
+/* counter.c */
+#ifdef CONFIG_ARM
+int counter_get(void);
+void counter_put(void);
+int counter_mmap(struct vm_area_struct *vma);
+#else
+static inline int counter_get(void) { return -EOPNOTSUPP; }
+static inline void counter_put(void) {}
+static inline int counter_mmap(struct vm_area_struct *vma) { return -EOPNOTSUPP; }
+#endif
 
 /* forward.c */
 bool forward_batch(struct sledtrace_batch *batch);

@@ -24,6 +24,11 @@ static unsigned long ring_offset(const struct area *area, u32 index)
 	return SLEDTRACE_RING_OFFSET(area->nr_rings, area->ring_size, index);
 }
 
+static bool has_counter(const struct area *area)
+{
+	return area->flags & SLEDTRACE_RINGS_COUNTER;
+}
+
 static u32 ring_index(const struct area *area, unsigned long offset)
 {
 	return (offset - ring_offset(area, 0)) / area->ring_size;
@@ -107,12 +112,23 @@ int area_mmap(struct area *area, struct vm_area_struct *vma)
 	return set_up_vma(area, vma);
 }
 
+static const struct vm_operations_struct counter_vm_ops = {
+	.mremap	= area_refuse_move,
+};
+
 /* The target could come here by itself, through remap_file_pages(). */
 static int area_file_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct area *area = file->private_data;
 
-	return READ_ONCE(area->mapper) == current ? set_up_vma(area, vma) : -EPERM;
+	if (READ_ONCE(area->mapper) != current)
+		return -EPERM;
+	set_up_vma(area, vma);
+	if (vma->vm_pgoff != SLEDTRACE_COUNTER_OFFSET(area->nr_rings) >> PAGE_SHIFT ||
+	    !has_counter(area))
+		return 0;
+	vma->vm_ops = &counter_vm_ops;
+	return counter_mmap(vma);
 }
 
 static bool is_anonymous(struct mm_struct *mm, unsigned long next, unsigned long end)
@@ -131,14 +147,13 @@ static bool is_anonymous(struct mm_struct *mm, unsigned long next, unsigned long
 
 /* Puts a part of the area in the place of anonymous memory, in the current address space. */
 static int map_part(struct area *area, unsigned long address, unsigned long offset,
-		    unsigned long size)
+		    unsigned long size, unsigned long prot)
 {
 	lockdep_assert_held(&area->map_lock);
 	if (!is_anonymous(current->mm, address, address + size))
 		return -EFAULT;
 	WRITE_ONCE(area->mapper, current);
-	address = vm_mmap(area->file, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-			  offset);
+	address = vm_mmap(area->file, address, size, prot, MAP_SHARED | MAP_FIXED, offset);
 	WRITE_ONCE(area->mapper, NULL);
 	return IS_ERR_VALUE(address) ? (int)address : 0;
 }
@@ -158,7 +173,8 @@ static int map_ring(struct area *area, u32 index, u64 address)
 	else if (!ring_memory(area, index))
 		err = -ENOMEM;
 	else
-		err = map_part(area, address, ring_offset(area, index), area->ring_size);
+		err = map_part(area, address, ring_offset(area, index), area->ring_size,
+			       PROT_READ | PROT_WRITE);
 	if (!err)
 		WRITE_ONCE(area->rings[index].address, address);
 	mutex_unlock(&area->map_lock);
@@ -202,6 +218,8 @@ static void area_free(struct area *area)
 	for (i = 0; i < area->nr_reachable; i++)
 		vfree(area->rings[i].allocation);
 	vfree(area->shared);
+	if (has_counter(area))
+		counter_put();
 	put_task_struct(area->reader);
 	kvfree(area);
 }
@@ -218,17 +236,6 @@ static const struct file_operations area_fops = {
 	.fsync		= area_file_fsync,
 	.release	= area_file_release,
 };
-
-static int map_header(struct recording *rec, void *arg)
-{
-	struct area *area = arg;
-	int err;
-
-	mutex_lock(&area->map_lock);
-	err = map_part(area, area->address, 0, ring_offset(area, 0));
-	mutex_unlock(&area->map_lock);
-	return err;
-}
 
 /* Finds the first mapping of the area from *@end on. */
 static bool next_part(struct mm_struct *mm, const struct area *area, unsigned long *start,
@@ -263,9 +270,28 @@ static int unmap_area(struct recording *rec, void *area)
 	return err;
 }
 
+static int map_header(struct recording *rec, void *arg)
+{
+	struct area *area = arg;
+	unsigned long size = ring_offset(area, 0) - (has_counter(area) ? SLEDTRACE_COUNTER_SIZE :
+						     0);
+	int err;
+
+	mutex_lock(&area->map_lock);
+	err = map_part(area, area->address, 0, size, PROT_READ | PROT_WRITE);
+	if (!err && has_counter(area)) {
+		err = map_part(area, area->address + size, size, SLEDTRACE_COUNTER_SIZE, PROT_READ);
+		if (err)
+			unmap_area(rec, area);
+	}
+	mutex_unlock(&area->map_lock);
+	return err;
+}
+
 static bool request_valid(const struct sledtrace_rings *request)
 {
-	return !(request->flags & ~(SLEDTRACE_RINGS_FORWARD | SLEDTRACE_RINGS_NO_WAIT)) &&
+	return !(request->flags & ~(SLEDTRACE_RINGS_FORWARD | SLEDTRACE_RINGS_NO_WAIT |
+				    SLEDTRACE_RINGS_COUNTER)) &&
 	       request->nr_rings && request->nr_rings <= SLEDTRACE_MAX_RINGS &&
 	       !request->reserved &&
 	       is_power_of_2(request->ring_size) &&
@@ -288,7 +314,7 @@ static struct area *area_alloc(const struct sledtrace_rings *request, u32 sessio
 	area->session = session;
 	area->nr_rings = request->nr_rings;
 	area->ring_size = request->ring_size;
-	area->flags = request->flags;
+	area->flags = request->flags & ~SLEDTRACE_RINGS_COUNTER;
 	area->size = ring_offset(area, area->nr_rings);
 	area->reader = current;
 	get_task_struct(current);
@@ -296,6 +322,7 @@ static struct area *area_alloc(const struct sledtrace_rings *request, u32 sessio
 	mutex_init(&area->alloc_lock);
 	init_waitqueue_head(&area->reader_wait);
 	init_waitqueue_head(&area->room_wait);
+	init_waitqueue_head(&area->real_time_wait);
 	for (i = 0; i < area->nr_rings; i++)
 		mutex_init(&area->rings[i].lock);
 
@@ -322,6 +349,12 @@ int area_create(struct recording *rec, const struct sledtrace_rings *request)
 	area = area_alloc(request, rec->session);
 	if (!area)
 		return -ENOMEM;
+	err = request->flags & SLEDTRACE_RINGS_COUNTER ? counter_get() : 0;
+	if (err) {
+		area_free(area);
+		return err;
+	}
+	area->flags = request->flags;
 	area->file = anon_inode_getfile("[sledtrace]", &area_fops, area, O_RDWR);
 	if (IS_ERR(area->file)) {
 		err = PTR_ERR(area->file);
@@ -346,6 +379,7 @@ void area_close(struct area *area)
 	WRITE_ONCE(area->closed, true);
 	mutex_unlock(&area->map_lock);
 	wake_up_all(&area->room_wait);
+	wake_up_all(&area->real_time_wait);
 }
 
 void area_destroy(struct recording *rec)

@@ -12,6 +12,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#define SLEDTRACE_DEVICE		"/dev/sledtrace"
 #define SLEDTRACE_ABI_VERSION		3
 
 /*
@@ -81,10 +82,42 @@ struct sledtrace_area {
 #define SLEDTRACE_MAX_RING_SIZE		0x1000000U
 #define SLEDTRACE_MAX_RINGS		16384U
 
-/* Always more than a page, so that the doorbell can tell one page from all of it. */
+/*
+ * The counter
+ *
+ * Two read-only pages: this structure, and then the hardware's page. The low word of a reading is
+ * the register * @sign + @offset. The whole reading is the one with that low word which is
+ * nearest to
+ * @coarse << SLEDTRACE_COUNTER_SHIFT. @generation changes several times in each wrap, and after a
+ * suspend. Nothing else changes @offset, and no reader runs while that happens.
+ */
+struct sledtrace_counter {
+	__u32 generation;
+	__s32 sign;
+	__u32 offset;
+	__u32 coarse;
+	__u32 position;		/* of the register, in bytes from here */
+	__u32 hz;
+	__u32 flags;		/* none is ever cleared */
+	char name[36];
+};
+
+#define SLEDTRACE_COUNTER_SIZE		8192U
+#define SLEDTRACE_COUNTER_SHIFT		24
+
+#define SLEDTRACE_COUNTER_FAILED	1	/* it has not kept pace with the kernel's clock */
+#define SLEDTRACE_COUNTER_REPLACED	2	/* the kernel has taken another clock source */
+
+/*
+ * Always more than a page, so that the doorbell can tell one page from all of it. Its end is
+ * kept for the counter, so whatever stands in for a header that is gone stands in for the
+ * counter too.
+ */
 #define SLEDTRACE_HEADER_SIZE(nr_rings)						\
-	((((nr_rings) * sizeof(struct sledtrace_ring) / SLEDTRACE_AREA_ALIGN ?: 1) + 1) *	\
-	 SLEDTRACE_AREA_ALIGN)
+	(((((nr_rings) * sizeof(struct sledtrace_ring) + SLEDTRACE_COUNTER_SIZE) /	\
+	   SLEDTRACE_AREA_ALIGN ?: 1) + 1) * SLEDTRACE_AREA_ALIGN)
+#define SLEDTRACE_COUNTER_OFFSET(nr_rings)					\
+	(SLEDTRACE_HEADER_SIZE(nr_rings) - SLEDTRACE_COUNTER_SIZE)
 #define SLEDTRACE_RING_OFFSET(nr_rings, ring_size, n)				\
 	(SLEDTRACE_HEADER_SIZE(nr_rings) + (__u64)(n) * (ring_size))
 
@@ -133,6 +166,7 @@ struct sledtrace_map {
 
 #define SLEDTRACE_RINGS_FORWARD		1	/* the module consumes, and feeds BPF */
 #define SLEDTRACE_RINGS_NO_WAIT		2
+#define SLEDTRACE_RINGS_COUNTER		4	/* the target gets the counter */
 
 struct sledtrace_rings {
 	__u64 address;		/* anonymous memory of the target, which the header replaces */
@@ -254,6 +288,7 @@ struct sledtrace_batch {
 #define SLEDTRACE_IOC_PROGRESS		_IO(SLEDTRACE_IOC_MAGIC, 0x89)
 #define SLEDTRACE_IOC_FORGET		_IOW(SLEDTRACE_IOC_MAGIC, 0x8a, struct sledtrace_range)
 #define SLEDTRACE_IOC_RELEASE		_IOW(SLEDTRACE_IOC_MAGIC, 0x8b, struct sledtrace_releases)
+#define SLEDTRACE_IOC_COUNTER		_IO(SLEDTRACE_IOC_MAGIC, 0x8c)
 #define SLEDTRACE_IOC_PAUSES		_IOR(SLEDTRACE_IOC_MAGIC, 0x8d, struct sledtrace_pauses)
 
 #endif

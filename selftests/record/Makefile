@@ -9,12 +9,13 @@ include ../../scripts/make/config.mk
 #   ARCH_PROGS, ARCH_FILES   its own tests, and what they need built
 -include arch/$(ARCH).mk
 
-PROGRAMS := counts sleeper busy crash signals jumps threads fork realtime forever memory
+PROGRAMS := counts sleeper busy crash signals jumps threads fork realtime forever memory timed
 LEVELS	:= O0 O2 Os
 LINKS	:= static pie library
 
 TEST_PROGS := counts.sh durations.sh losses.sh kills.sh races.sh crash.sh uprobes.sh \
-	      behaviour.sh matrix.sh lifecycle.sh errors.sh memory.sh blocks.sh $(ARCH_PROGS)
+	      behaviour.sh matrix.sh lifecycle.sh errors.sh memory.sh clocks.sh real-time.sh \
+	      blocks.sh $(ARCH_PROGS)
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := await $(foreach f,$(FLAVOURS),$(addprefix bin/$(f)/,$(PROGRAMS) registers)) \
 	$(foreach s,$(SLEDS),$(foreach o,$(LEVELS),$(LINKS:%=matrix/$(s).$(o).%) \

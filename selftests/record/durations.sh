@@ -21,7 +21,10 @@ clock_is() {
 
 check "the default clock is within 5%" within_5_percent
 case ${SLEDTRACE_TARGET-} in
-*cortex-a9* | nios2*) check "with no counter, it is the system call" clock_is clock_gettime ;;
+*noclock* | *cortex-a9*--no-module*) check "it is the system call" clock_is clock_gettime ;;
+*cortex-a9*) check "it is the kernel's timer" clock_is "SP804 timer" ;;
+*imx6*) check "it is the kernel's timer" clock_is "i.MX GPT" ;;
+nios2*) check "it is the patched kernel's timer" clock_is "interval timer" ;;
 arm*) check "it is the generic timer" clock_is "generic timer" ;;
 esac
 

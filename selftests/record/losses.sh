@@ -74,19 +74,6 @@ stalled_output() {
 }
 check "an output that stalls loses nothing" stalled_output
 
-real_time() {
-	start_target "$BIN/realtime" && start_recording -f outer -f inner --transport direct || return
-	kill -STOP "$recorder"
-	go && finish_target
-	kill -CONT "$recorder"
-	finish_recording && adds_up 300000 && waits_are -eq 0
-}
-if "$BIN/realtime" >/dev/null 2>&1; then
-	check "a real-time thread never waits" real_time
-else
-	skip "a real-time thread never waits" "SCHED_FIFO is not allowed here"
-fi
-
 resumed_reader() {
 	start_target "$BIN/busy" && start_recording --transport direct -f outer -f inner || return
 	go

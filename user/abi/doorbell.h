@@ -24,6 +24,7 @@
  * @stuck_at: the value of @progress at which the reader was last found stuck
  * @no_wait: no writer waits any more
  * @heartbeat: changes for as long as the reader runs
+ * @real_time: set by the first real-time writer, or at the end; backend/sentinel.h sleeps on it
  */
 struct doorbell {
 	u32 reader;
@@ -33,6 +34,7 @@ struct doorbell {
 	u32 stuck_at;
 	u32 no_wait;
 	u32 heartbeat;
+	u32 real_time;
 };
 
 /* In the area's spare words, on a cache line apart from its counters. */

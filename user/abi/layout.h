@@ -105,6 +105,8 @@
 #define LANE_CLOCK		(14 * WORD + 8)
 #define LANE_OVERFLOW		(14 * WORD + 12)
 #define LANE_OVERFLOW_STEP	(14 * WORD + 16)
+#define LANE_MAPPED_BIAS	(14 * WORD + 20)
+#define LANE_MAPPED_REGISTER	(14 * WORD + 24)
 
 #define STATE_TID_OFFSET	(2 * WORD + 8)
 
@@ -116,6 +118,7 @@
 #define CLOCK_SOURCE_COUNTER	0	/* the architecture's, read by one instruction */
 #define CLOCK_SOURCE_SYSCALL	1	/* clock_gettime(CLOCK_MONOTONIC) */
 #define CLOCK_SOURCE_DERIVED	2	/* only in a lane: that, scaled to the counter; see clock.c */
+#define CLOCK_SOURCE_MAPPED	3	/* the kernel's counter; see counter.h */
 
 #ifndef __ASSEMBLER__
 
@@ -193,6 +196,9 @@ struct frame {
  * @clock: CLOCK_SOURCE_*
  * @overflow: open paired calls for which there is no frame. @head_limit is 0 meanwhile.
  * @overflow_step: what a paired call that is left out adds to that
+ * @mapped_bias: the generation of @mapped, less the high word of the C code's last reading
+ * @mapped_register: of the counter, for CLOCK_SOURCE_MAPPED; else NULL
+ * @mapped: its other page
  * @counter_skew: added to readings of CLOCK_SOURCE_DERIVED
  * @thread_pointer: for which @key was chosen
  * @data: of the ring. These addresses stay writable, unless the tracer unmaps them and clears
@@ -242,6 +248,9 @@ struct lane {
 	u32 clock;
 	u32 overflow;
 	u32 overflow_step;
+	u32 mapped_bias;
+	const u32 *mapped_register;
+	const struct sledtrace_counter *mapped;
 
 	unsigned long counter_skew;
 	unsigned long thread_pointer;
@@ -416,6 +425,8 @@ CHECK_OFFSET(lane, skips_left, LANE_SKIPS_LEFT);
 CHECK_OFFSET(lane, clock, LANE_CLOCK);
 CHECK_OFFSET(lane, overflow, LANE_OVERFLOW);
 CHECK_OFFSET(lane, overflow_step, LANE_OVERFLOW_STEP);
+CHECK_OFFSET(lane, mapped_bias, LANE_MAPPED_BIAS);
+CHECK_OFFSET(lane, mapped_register, LANE_MAPPED_REGISTER);
 CHECK_OFFSET(runtime_state, tid_offset, STATE_TID_OFFSET);
 CHECK_OFFSET(frame, sp, FRAME_SP);
 CHECK_OFFSET(frame, time, FRAME_TIME);

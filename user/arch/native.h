@@ -43,6 +43,7 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @counter_problem: why this machine's cannot be trusted, or NULL; optional
  * @counter_clocksource: the kernel's name for it, unless the kernel compares the CPUs' itself
  * @read_counter: reads it; may raise SIGILL
+ * @counter_absence: what that signal means, and the way out; optional
  * @counter_hz: the rate that the hardware claims, which may be wrong; optional
  * @breakpoint: writes an instruction that raises SIGTRAP at @entry, which is a
  *	function pointer, and returns its size and address
@@ -72,6 +73,7 @@ struct native {
 	const char *(*counter_problem)(void);
 	const char *counter_clocksource;
 	u64 (*read_counter)(void);
+	const char *counter_absence;
 	u64 (*counter_hz)(void);
 
 	size_t (*breakpoint)(unsigned long entry, unsigned long *address, u8 *bytes);

@@ -4,6 +4,7 @@
 #define BACKEND_BACKEND_H
 
 #include "abi/layout.h"
+#include "backend/sentinel.h"
 #include "proc/process.h"
 
 struct backend;
@@ -74,6 +75,7 @@ struct backend {
 	u64 seccomp_extent;	/* when the process was last checked; all ones for no limit */
 	u32 early_filters;	/* likewise; see abi/sandbox.h */
 	struct runtime runtime;	/* the instance that the rings belong to */
+	struct sentinel sentinel;	/* the module's; the other back end's is in its listener */
 	struct sledtrace_area *area;
 	u32 nr_rings;
 	u32 nr_inherited;	/* hooks of earlier recordings may still write to these */

@@ -2,6 +2,7 @@
 /* The back end that asks /dev/sledtrace. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,8 +16,6 @@
 #include "ptrace/stalls.h"
 #include "util/alloc.h"
 #include "util/log.h"
-
-#define DEVICE "/dev/sledtrace"
 
 static int request(const struct backend *backend, unsigned long command, const void *argument)
 {
@@ -42,6 +41,16 @@ static int module_map(struct backend *backend, const struct sledtrace_mapping *m
 	return err == -EEXIST ? err : failed(backend, err, "map code into");
 }
 
+static bool await_real_time(struct sentinel *sentinel)
+{
+	const struct backend *backend = container_of(sentinel, struct backend, sentinel);
+	struct pollfd file = { .fd = backend->event_fd, .events = POLLPRI };
+
+	while (poll(&file, 1, -1) < 0 && errno == EINTR)
+		;
+	return file.revents & POLLPRI;
+}
+
 static int module_share_rings(struct backend *backend, const struct sledtrace_rings *rings)
 {
 	int err = request(backend, SLEDTRACE_IOC_RINGS, rings);
@@ -52,6 +61,8 @@ static int module_share_rings(struct backend *backend, const struct sledtrace_ri
 	if (!err && mmap(backend->area, backend__area_size(backend), PROT_READ | PROT_WRITE,
 			 MAP_SHARED | MAP_FIXED, backend->event_fd, 0) == MAP_FAILED)
 		err = -errno;
+	if (!err)
+		sentinel__start(&backend->sentinel, await_real_time);
 	return failed(backend, err, "see the rings of");
 }
 
@@ -133,6 +144,7 @@ static void module_stop(struct backend *backend)
 {
 	recall_before_stop(backend);
 	request(backend, SLEDTRACE_IOC_STOP, NULL);
+	sentinel__end(&backend->sentinel);
 	note_pauses(backend);
 	if (backend->stop_steps)
 		backend->stop_steps->release_unneeded(backend);
@@ -140,6 +152,9 @@ static void module_stop(struct backend *backend)
 
 static void module_close(struct backend *backend)
 {
+	if (backend->sentinel.started)
+		request(backend, SLEDTRACE_IOC_STOP, NULL);
+	sentinel__end(&backend->sentinel);
 	backend__release_area(backend);
 	close(backend->event_fd);
 	free(backend);
@@ -165,7 +180,7 @@ static const struct backend_ops module_ops = {
 
 static int try_device(u32 *version)
 {
-	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+	int fd = open(SLEDTRACE_DEVICE, O_RDWR | O_CLOEXEC);
 
 	*version = 0;
 	if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
@@ -188,13 +203,14 @@ int module__probe(void)
 
 const char *module__problem(int err)
 {
-	return err == -EPERM ? "no permission to open " DEVICE :
-			       "the sledtrace module is not loaded: there is no " DEVICE;
+	return err == -EPERM ? "no permission to open " SLEDTRACE_DEVICE :
+			       "the sledtrace module is not loaded: there is no " SLEDTRACE_DEVICE;
 }
 
 const char *module__advice(int err)
 {
-	return err == -EPERM ? "run as root, or with CAP_SYS_PTRACE and access to " DEVICE :
+	return err == -EPERM ?
+	       "run as root, or with CAP_SYS_PTRACE and access to " SLEDTRACE_DEVICE :
 			       "load it with 'insmod sledtrace.ko'";
 }
 
@@ -210,7 +226,7 @@ static int open_device(void)
 				 "the loaded module has ABI version %u, and this tool needs %u\n"
 				 "run 'rmmod sledtrace', and load the sledtrace.ko built with it",
 				 version, SLEDTRACE_ABI_VERSION);
-	return fd < 0 ? log_error(-fd, "cannot open " DEVICE ": %s", strerror(-fd)) : fd;
+	return fd < 0 ? log_error(-fd, "cannot open " SLEDTRACE_DEVICE ": %s", strerror(-fd)) : fd;
 }
 
 int module__check(void)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "abi/codec.h"
+#include "abi/counter.h"
 #include "arch/native.h"
 #include "clock/clock.h"
 #include "clock/skew.h"
@@ -24,30 +25,40 @@ static void on_probe_signal(int signal __maybe_unused)
 	siglongjmp(probe_failed, 1);
 }
 
-static u64 read_counter(const struct clock *clock __maybe_unused)
+static u64 read_counter(const struct clock *clock)
 {
-	return native.read_counter();
+	u32 generation;
+
+	return clock->mapped ? counter_read(clock->mapped, &generation) : native.read_counter();
 }
 
-/* Whether a processor has a counter, and whether its kernel allows it, shows only by trying. */
-bool counter_readable(void)
+/* Whether there is a counter, and whether the kernel and the bus allow it, shows only by trying. */
+bool clock__try_counter(const struct clock *clock)
 {
-	static bool is_known, readable;
 	struct sigaction probe = { .sa_handler = on_probe_signal }, old;
-	sigset_t illegal, mask;
+	int signal = clock->mapped ? SIGBUS : SIGILL;
+	volatile bool readable = false;
+	sigset_t refusal, mask;
 
-	if (is_known)
-		return readable;
-	sigemptyset(&illegal);
-	sigaddset(&illegal, SIGILL);
-	sigaction(SIGILL, &probe, &old);
-	sigprocmask(SIG_UNBLOCK, &illegal, &mask);
+	sigemptyset(&refusal);
+	sigaddset(&refusal, signal);
+	sigaction(signal, &probe, &old);
+	sigprocmask(SIG_UNBLOCK, &refusal, &mask);
 	if (!sigsetjmp(probe_failed, 1)) {
-		native.read_counter();
+		read_counter(clock);
 		readable = true;
 	}
 	sigprocmask(SIG_SETMASK, &mask, NULL);
-	sigaction(SIGILL, &old, NULL);
+	sigaction(signal, &old, NULL);
+	return readable;
+}
+
+bool counter_readable(void)
+{
+	static bool is_known, readable;
+
+	if (!is_known)
+		readable = clock__try_counter(&(struct clock){});
 	is_known = true;
 	return readable;
 }
@@ -77,7 +88,8 @@ const char *clock__init_counter(struct clock *clock)
 	if (!native.read_counter)
 		return "this architecture has none that user space can read";
 	if (!counter_readable())
-		return "this processor has none, or its kernel does not let user space read it";
+		return native.counter_absence ?:
+		       "this processor has none, or its kernel does not let user space read it";
 
 	*clock = (struct clock){};
 	first = sample_counter(clock, CLOCK_MONOTONIC_RAW);
@@ -104,6 +116,13 @@ const char *clock__init_counter(struct clock *clock)
 		.resolution_ps = 1000 * NSEC_PER_SEC / measured,
 	};
 	return NULL;
+}
+
+const char *clock__init_fast(struct clock *clock, bool with_module)
+{
+	const char *problem = clock__init_counter(clock);
+
+	return problem && with_module ? clock__init_mapped(clock, problem) : problem;
 }
 
 /* clock_getres() says 1 ns whatever the hardware, so look for the smallest step. */

@@ -12,6 +12,8 @@ struct clock {
 	const char *name;
 	u64 hz;			/* 0 for the system call */
 	u64 resolution_ps;
+	const struct sledtrace_counter *mapped;	/* for CLOCK_SOURCE_MAPPED, like the next */
+	int fd;
 };
 
 /* The counter was at @ticks at some moment within @error_ns of @ns. */
@@ -24,9 +26,24 @@ struct clock_sample {
 /* Only if the architecture has one. It may yet be of no use as a clock. */
 bool counter_readable(void);
 
-/* Returns NULL, or why the counter cannot be used; then @clock is not set. */
+/*
+ * These return NULL, or why there is no counter. The first tries the processor's, and the
+ * second the module's too. @otherwise is returned if the module has nothing to say.
+ */
 const char *clock__init_counter(struct clock *clock);
+const char *clock__init_fast(struct clock *clock, bool with_module);
+const char *clock__init_mapped(struct clock *clock, const char *otherwise);
 int clock__init_syscall(struct clock *clock);
+void clock__close(struct clock *clock);
+
+/* Reads the counter once, and survives a refusal. */
+bool clock__try_counter(const struct clock *clock);
+
+/* For hooks in this process: puts a mapped counter where they look for it. */
+bool clock__map_again(const struct clock *clock, const void *address);
+
+/* Why times from now on would be wrong, or NULL. @has_kernel_times: clock/map.h is in use. */
+const char *clock__problem(const struct clock *clock, bool has_kernel_times);
 
 u64 clock__read(const struct clock *clock);
 

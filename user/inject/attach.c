@@ -9,6 +9,7 @@
 #include "inject/audit.h"
 #include "inject/limits.h"
 #include "inject/patches.h"
+#include "inject/real-time.h"
 #include "inject/recall.h"
 #include "inject/recover.h"
 #include "inject/release.h"
@@ -23,10 +24,13 @@
 #include "proc/twins.h"
 #include "ptrace/seccomp.h"
 #include "util/alloc.h"
+#include "util/cpus.h"
 #include "util/log.h"
 
 /* A thread that is not traced costs only its place in the header of the rings. */
 #define DEFAULT_RING_SIZE	(sizeof(long) == 4 ? 0x10000U : 0x80000U)
+#define REAL_TIME_RING_SIZE	(sizeof(long) == 4 ? 0x80000U : 0x200000U)
+#define RAM_SHARE		16
 #define DEFAULT_LANES		(sizeof(long) == 4 ? 512U : 4096U)
 #define CALLERS_PER_FUNCTION	8
 /* With --allow-later, the pads are made before anyone knows how many functions will come. */
@@ -40,8 +44,25 @@ static u32 power_of_two(u64 wanted, u32 lowest, u32 highest)
 	return lowest;
 }
 
+/*
+ * Unless a perf ring is behind it, a real-time thread's ring is all that covers the reader's other
+ * work. With one CPU, the reader cannot run beside that thread anyway.
+ */
+static u32 default_ring_size(const struct process *process, u64 threads, bool forward)
+{
+	u64 ram = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	u32 size = REAL_TIME_RING_SIZE;
+
+	if (forward || nr_online_cpus() == 1 || !may_run_in_real_time(process))
+		return DEFAULT_RING_SIZE;
+	while (size > DEFAULT_RING_SIZE &&
+	       max(threads, (u64)LIKELY_THREADS) * size > ram / RAM_SHARE)
+		size /= 2;
+	return size;
+}
+
 static struct geometry wanted_geometry(const struct plan *plan,
-				       const struct attach_options *options)
+				       const struct attach_options *options, bool forward)
 {
 	u64 threads = procfs_status(plan->process->live_tid, "Threads", 1);
 	u64 functions = plan->nr_sleds + (plan->allow_later ? LATER_FUNCTIONS : 0);
@@ -50,7 +71,8 @@ static struct geometry wanted_geometry(const struct plan *plan,
 	struct geometry geometry = {
 		.nr_lanes = options->max_threads ?:
 			    power_of_two(2 * threads, DEFAULT_LANES, SLEDTRACE_MAX_RINGS),
-		.ring_size = power_of_two(options->ring_size ?: DEFAULT_RING_SIZE,
+		.ring_size = power_of_two(options->ring_size ?:
+					  default_ring_size(plan->process, threads, forward),
 					  smallest_ring, SLEDTRACE_MAX_RING_SIZE),
 		.nr_buckets = power_of_two(functions * CALLERS_PER_FUNCTION, MIN_BUCKETS, MAX_BUCKETS),
 	};
@@ -315,9 +337,10 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 {
 	static const struct stop_steps stop_steps = { recall_returns, release_unneeded };
 	struct foundation foundation = {
-		.geometry = wanted_geometry(plan, options),
+		.geometry = wanted_geometry(plan, options, forward),
 		.ring_flags = (forward ? SLEDTRACE_RINGS_FORWARD : 0) |
-			      (options->no_wait ? SLEDTRACE_RINGS_NO_WAIT : 0),
+			      (options->no_wait ? SLEDTRACE_RINGS_NO_WAIT : 0) |
+			      (options->maps_counter ? SLEDTRACE_RINGS_COUNTER : 0),
 	};
 	int err;
 

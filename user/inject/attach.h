@@ -12,6 +12,7 @@ struct attach_options {
 	u32 ring_size;		/* 0 for the default */
 	u32 max_threads;	/* 0 for the default */
 	bool no_wait;
+	bool maps_counter;	/* the clock is CLOCK_SOURCE_MAPPED */
 	bool follows;		/* children that share the process's memory are traced too */
 	bool ignore_seccomp;
 };

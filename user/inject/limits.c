@@ -9,8 +9,7 @@
 /* Of what a process has left: the most that one thread's recording takes, and all further rings. */
 #define FIRST_SHARE		2
 #define RINGS_SHARE		8
-/* Default rings shrink until this many fit, and the lanes are cut down to what can have a ring. */
-#define LIKELY_THREADS		32
+/* The lanes are cut down to what can have a ring, but not below this. */
 #define FEWEST_LANES		256
 
 struct headroom {

@@ -7,6 +7,9 @@
 #include "plan/instance.h"
 #include "plan/stub-areas.h"
 
+/* Default rings shrink until this many fit. */
+#define LIKELY_THREADS 32
+
 /*
  * Refuses to map @instance and @stub_areas if they and one ring would take over half of what
  * the process has left. Before a recording begins, sets &backend.max_rings, so that further

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "abi/codec.h"
+#include "abi/counter.h"
 #include "arch/native.h"
 #include "inject/overhead.h"
 #include "plan/instance.h"
@@ -69,7 +70,7 @@ void hook_shape__init(struct hook_shape *shape, const struct hook *hook, u32 gat
 		shape->rule.arguments[i].low = SOURCE_REGISTER;
 }
 
-static bool load_instance(struct instance *instance, u8 *base, u32 clock_source)
+static bool load_instance(struct instance *instance, u8 *base, const struct clock *clock)
 {
 	const struct sledtrace_mapping *code = &instance->parts[PART_CODE];
 
@@ -82,10 +83,11 @@ static bool load_instance(struct instance *instance, u8 *base, u32 clock_source)
 	}
 	instance__free(instance);
 	*instance->runtime.gate = (struct gate){
-		.session = 1, .whole_session = 1, .pid = getpid(), .clock = clock_source,
+		.session = 1, .whole_session = 1, .pid = getpid(), .clock = clock->source,
 		.doorbell = DOORBELL_NONE, .max_rings = 1,
 	};
-	return protect_code((void *)(unsigned long)code->address, code->size);
+	return clock__map_again(clock, counter_of(&instance->runtime)) &&
+	       protect_code((void *)(unsigned long)code->address, code->size);
 }
 
 static void unmap_lanes(const struct runtime *runtime)
@@ -198,7 +200,7 @@ static struct call_cost measure(u8 *memory, size_t code_size, const struct hook_
 	struct call_cost cost = {};
 	struct site sites[2];
 
-	if (!load_instance(&self.instance, memory + code_size, clock->source))
+	if (!load_instance(&self.instance, memory + code_size, clock))
 		return cost;
 	select_calls(&self.instance.runtime, shape);
 	write_function(shape, plain, sites);

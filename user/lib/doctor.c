@@ -116,25 +116,24 @@ static bool check_ptrace(void)
 	return works;
 }
 
-/* Returns its name, or NULL. */
-static const char *check_clock(void)
+/* Leaves it with no name if there is none. */
+static void check_clock(struct clock *clock)
 {
-	struct clock clock;
-	const char *problem = clock__init_counter(&clock);
+	const char *problem = clock__init_fast(clock, true);
 	char *finding;
 
-	if (problem && clock__init_syscall(&clock)) {
+	if (problem && clock__init_syscall(clock)) {
 		row("clock", false, "there is neither a counter nor clock_gettime", NULL);
-		return NULL;
+		return;
 	}
 	if (problem)
 		finding = str_format("clock_gettime, a system call for each event\nno counter: %s",
 				     problem);
 	else
-		finding = str_format("%s, %.1f MHz", clock.name, (double)clock.hz / 1e6);
+		finding = str_format("%s, %.*f MHz", clock->name, clock->hz < 1000000 ? 3 : 1,
+				     (double)clock->hz / 1e6);
 	row("clock", true, finding, NULL);
 	free(finding);
-	return clock.name;
 }
 
 static void check_coresight(void)
@@ -182,23 +181,23 @@ static bool show_path(int module, bool ptrace, struct perf *perf, const char *cl
 
 static int examine(const void *opts __maybe_unused, const struct sledtrace_io *io __maybe_unused)
 {
-	const struct clock unused = {};
+	struct clock clock = {};
 	struct perf *perf = NULL;
 	bool bpf, ptrace, works;
-	const char *clock;
 	int module;
 
 	module = check_module();
 	bpf = check_bpf();
 	if (check_perf() && bpf)
-		perf__open(&unused, &perf);
+		perf__open(&clock, &perf);
 	check_uprobes(perf);
 	ptrace = check_ptrace();
-	clock = check_clock();
+	check_clock(&clock);
 	check_coresight();
-	works = show_path(module, ptrace, perf, clock);
+	works = show_path(module, ptrace, perf, clock.name);
 	if (perf)
 		perf__close(perf);
+	clock__close(&clock);
 	return works ? 0 : -EOPNOTSUPP;
 }
 

@@ -157,6 +157,21 @@ static bool wants_snapshot(const struct recorder *recorder)
 	return snapshot_wanted || recorder->flight.crashed;
 }
 
+static int check_clock(struct recorder *recorder)
+{
+	bool has_kernel_times = recorder->switches || recorder->options->etm_size;
+	const char *problem;
+
+	for_each_target(target, recorder)
+		has_kernel_times |= !!target->uprobes;
+	problem = clock__problem(&recorder->clock, has_kernel_times);
+	if (!problem)
+		return 0;
+	return log_error(ETIME,
+			 "%s\nthe times of the last half second may be wrong; use --clock syscall",
+			 problem);
+}
+
 static int tick(struct recorder *recorder)
 {
 	bool backlog = false, snapshot = wants_snapshot(recorder);
@@ -196,7 +211,7 @@ static int tick(struct recorder *recorder)
 		err = err ?: target__check_uprobes(target);
 		unwatched__look(target);
 	}
-	return err ?: budget__look(recorder);
+	return err ?: budget__look(recorder) ?: check_clock(recorder);
 }
 
 /* A process that is not followed ends unannounced, so it is looked for whenever there is time. */
@@ -333,6 +348,7 @@ int recorder__run(struct recorder *recorder)
 		}
 		for_each_target(target, recorder)
 			err = err ?: libraries__serve(target);
+		reader_give_way();
 		idle = bytes_drained(recorder) == bytes;
 		if (!err && recorder->several)
 			err = serve_processes(recorder, ticks, idle);

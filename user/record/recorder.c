@@ -150,6 +150,7 @@ static void release(struct recorder *recorder)
 	free(recorder->sharing.kept);
 	output__free(&recorder->output);
 	flight__free(&recorder->flight);
+	clock__close(&recorder->clock);
 	image_cache__free(&recorder->cache);
 	recorder->options->sources.cache = NULL;
 }

@@ -175,7 +175,8 @@ static int choose_clock(struct recorder *recorder)
 	recorder->transport.clock = &recorder->clock;
 	if (choice == CLOCK_CHOICE_SYSCALL)
 		return clock__init_syscall(&recorder->clock);
-	problem = clock__init_counter(&recorder->clock);
+	problem = clock__init_fast(&recorder->clock,
+				   recorder->options->attach.backend != BACKEND_PTRACE);
 	if (problem && choice == CLOCK_CHOICE_COUNTER)
 		return log_error(EOPNOTSUPP, "cannot use a counter as the clock: %s\n"
 				 "leave out --clock", problem);

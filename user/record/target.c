@@ -110,6 +110,7 @@ static int install(struct target *target)
 	int err;
 
 	options.follows = target->followed;
+	options.maps_counter = recorder->clock.mapped;
 	intake__connect(&target->intake, backend);
 	backend->counter = clock__scale(&recorder->clock);
 	target->plan.audit = &target->audit;

@@ -8,6 +8,7 @@
 #include <linux/time.h>
 
 #include "abi/codec.h"
+#include "abi/counter.h"
 #include "abi/sandbox.h"
 #include "abi/syscalls.h"
 #include "runtime/runtime.h"
@@ -29,12 +30,30 @@ static u64 ticks_at(const struct runtime *rt, const long *time)
 	return scale->origin + time[0] * scale->hz + (time[1] * scale->ticks_per_ns >> SCALE_SHIFT);
 }
 
-u64 clock_read(const struct runtime *rt, const struct lane *lane)
+/*
+ * The trampolines take the generation less the bias for the high word, so a new generation sends
+ * them here. Within one, they see a wrap as a step back from the epoch, if that is recent enough.
+ */
+static u64 read_mapped(struct lane *lane)
+{
+	u32 generation;
+	u64 now = counter_read(lane->mapped, &generation);
+
+	if (now - lane->epoch > BIT(30))
+		lane->epoch = NO_EPOCH;
+	signal_fence();
+	lane->mapped_bias = generation - (u32)(now >> 32);
+	return now;
+}
+
+u64 clock_read(const struct runtime *rt, struct lane *lane)
 {
 	long time[2];
 
 	if (lane->clock == CLOCK_SOURCE_COUNTER)
 		return machine_counter();
+	if (lane->clock == CLOCK_SOURCE_MAPPED)
+		return read_mapped(lane);
 	if (!ask_time(time)) {
 		WRITE_ONCE(alerts_of(rt->area)->clock_failed, ALERT_RAISED);
 		return lane->epoch;
@@ -78,7 +97,10 @@ bool clock_choose(const struct runtime *rt, struct lane *lane)
 		return false;
 	lane->clock = clock;
 	lane->counter_skew = 0;
-	return clock == CLOCK_SOURCE_COUNTER ||
+	lane->mapped = counter_of(rt);
+	lane->mapped_register = clock == CLOCK_SOURCE_MAPPED ? counter_register(lane->mapped) :
+				NULL;
+	return clock == CLOCK_SOURCE_COUNTER || clock == CLOCK_SOURCE_MAPPED ||
 	       (!(clock == CLOCK_SOURCE_DERIVED && is_denied(rt, DENIED_CLOCK)) && ask_time(time));
 }
 

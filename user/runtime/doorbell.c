@@ -100,6 +100,8 @@ long doorbell_ring(const struct runtime *rt, const struct lane *lane, bool wait)
 	u64 blocked;
 	long answer;
 
+	if (!READ_ONCE(bell->real_time) && is_real_time() && machine_cas(&bell->real_time, 0, 1))
+		wake_one(&bell->real_time);
 	call_reader(bell);
 	if (!wait || has_room(rt, lane))
 		return SLEDTRACE_BELL_OK;

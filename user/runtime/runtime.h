@@ -96,7 +96,7 @@ void lanes_suspend(const struct runtime *rt);
 void lanes_unlist(const struct runtime *rt);
 
 /* clock.c */
-u64 clock_read(const struct runtime *rt, const struct lane *lane);
+u64 clock_read(const struct runtime *rt, struct lane *lane);
 bool clock_choose(const struct runtime *rt, struct lane *lane);
 bool clock_counter_is_given_up(const struct runtime *rt);
 void clock_give_up_counter(const struct runtime *rt);

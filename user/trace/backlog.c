@@ -167,6 +167,7 @@ static bool may_grow(const struct backlog *backlog)
 		now_ns() - backlog->oldest->next->filled_at < MAX_PIPE_LAG_NS);
 }
 
+/* A reader in real time has to sleep, since it would yield nothing to the thread. */
 static void wait_for_thread(struct backlog *backlog)
 {
 	pid_t tid = READ_ONCE(backlog->tid);
@@ -174,7 +175,7 @@ static void wait_for_thread(struct backlog *backlog)
 	if (!sem_trywait(&backlog->has_room))
 		return;
 	sem_post(&backlog->has_work);
-	if (!tid || backlog->options.state_of(tid) == 'R')
+	if (!is_real_time_policy(policy_of(0)) && (!tid || backlog->options.state_of(tid) == 'R'))
 		sched_yield();
 	else
 		sem_wait(&backlog->has_room);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/base.h"
@@ -19,6 +21,17 @@ int start_thread(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), vo
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	pthread_attr_destroy(&attributes);
 	return -err;
+}
+
+/* musl's sched_getscheduler() always fails. */
+int policy_of(pid_t tid)
+{
+	return (int)syscall(__NR_sched_getscheduler, tid) & ~SCHED_RESET_ON_FORK;
+}
+
+bool is_real_time_policy(int policy)
+{
+	return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
 }
 
 void wake(int pipe_fd)

@@ -122,6 +122,7 @@ const struct native native = {
 	.counter_name = "generic timer",
 	.counter_clocksource = "arch_sys_counter",
 	.read_counter = arm_read_counter,
+	.counter_absence = "this processor has none that user space can read; the module may map a timer",
 	.counter_hz = arm_counter_hz,
 	.breakpoint = arm_breakpoint,
 	.sample_function = arm_sample_function,

@@ -212,8 +212,19 @@ hook_rarely:
 	usually
 .endm
 
-/* r2, r3 = a reading of the lane's clock, whichever it is. May change r6 and r7. */
+/*
+ * r2, r3 = a reading of the lane's clock, whichever it is. May change r6 and r7. For a mapped
+ * counter, r3 is right if it matches the epoch; see read_mapped(). The generation is loaded last.
+ */
 .macro	read_other_clock release
+	ldrd	r2, r3, [r8, #TAKEN(MAPPED_REGISTER)]
+	cmp	r2, #0
+	ldrne	r2, [r2]
+	ldmne	r3, {r3, r6, r7}
+	mlane	r2, r6, r2, r7
+	ldrne	r6, [r8, #TAKEN(MAPPED_BIAS)]
+	subne	r3, r3, r6
+	bne	.Lread\@
 	ldr	r2, [r8, #TAKEN(CLOCK)]
 	cmp	r2, #CLOCK_SOURCE_COUNTER
 	bne	.Lsyscall\@

@@ -12,6 +12,10 @@
 /* Where hook_watch has a system call's number, in words from the arguments. */
 #define WATCHED_NUMBER		(-2)	/* r2 */
 
+/* What kernel/nios2-clock.patch serves, for a supervisor-only instruction with this in r2. */
+#define USER_CLOCK_READ		0x7c10
+#define USER_CLOCK_RATE		0x7c11
+
 /* With any other CLOCK_SOURCE_*, every event goes to the C code. */
 #define trampolines_read_clock(clock) true
 
@@ -38,10 +42,18 @@ static inline unsigned long machine_thread_pointer(void)
 	return value;
 }
 
-/* There is no counter, so the tracer never chooses it. */
+/* Raises SIGILL on any other kernel. */
+static inline u64 machine_ask_clock(unsigned long question)
+{
+	register unsigned long r2 asm("r2") = question, r3 asm("r3");
+
+	asm volatile("rdctl %1, status" : "+r" (r2), "=r" (r3));
+	return (u64)r3 << 32 | r2;
+}
+
 static inline u64 machine_counter(void)
 {
-	return 0;
+	return machine_ask_clock(USER_CLOCK_READ);
 }
 
 /* The address is hidden from the compiler, whose "call" would not reach it from every segment. */

@@ -7,6 +7,7 @@
 #include "arch/native.h"
 #include "arch/nios2/encode.h"
 #include "arch/nios2/flow.h"
+#include "arch/nios2/machine.h"
 #include "arch/nios2/parts.h"
 
 static void ignore_signal(int signal __maybe_unused)
@@ -34,7 +35,7 @@ static const char *nios2_stop_problem(void)
 	if (error == EINTR)
 		return NULL;
 	return "this kernel fails the system calls of a thread that is stopped\n"
-	       "Documentation/nios2.rst has the one-line fix";
+	       "kernel/nios2-restart.patch is the one-line fix";
 }
 
 /* The runtime is linked at 0 and has no data among its code. Only these two are absolute. */
@@ -47,6 +48,11 @@ static void nios2_adapt_runtime(u32 *words, size_t count, unsigned long base)
 			words[i] = nios2_j_type(opcode,
 						base + nios2_direct_flow(words[i], 0).target);
 	}
+}
+
+static u64 nios2_counter_hz(void)
+{
+	return (u32)machine_ask_clock(USER_CLOCK_RATE);
 }
 
 /* The kernel moves the program counter back to this instruction. */
@@ -78,6 +84,10 @@ const struct native native = {
 	.sled_flag = "-fpatchable-function-entry=1",
 	.stop_problem = nios2_stop_problem,
 	.adapt_runtime = nios2_adapt_runtime,
+	.counter_name = "interval timer",
+	.read_counter = machine_counter,
+	.counter_absence = "this kernel lacks kernel/nios2-clock.patch",
+	.counter_hz = nios2_counter_hz,
 	.breakpoint = nios2_breakpoint,
 	.sample_function = nios2_sample_function,
 };

@@ -186,6 +186,13 @@ hook_rarely:
 
 /* r2, r3 = a reading of the lane's clock. May change r4, r5 and r7. */
 .macro	read_clock
+	ldw	r2, LANE_CLOCK(r8)
+	bne	r2, zero, .Lsyscall\@
+	movi	r2, USER_CLOCK_READ
+	rdctl	r3, status
+.Lread\@:
+	rarely
+.Lsyscall\@:
 	movi	r2, __NR_clock_gettime
 	movi	r4, CLOCK_MONOTONIC
 	addi	r5, sp, SAVED_TIME
@@ -195,6 +202,8 @@ hook_rarely:
 	slli	r4, r3, READING_NS_BITS
 	srli	r3, r3, 32 - READING_NS_BITS
 	or	r2, r2, r4
+	br	.Lread\@
+	usually
 .endm
 
 .macro	release_lane

@@ -75,6 +75,25 @@ static void *relay(void *argument)
 	return NULL;
 }
 
+static bool await_real_time(struct sentinel *sentinel)
+{
+	struct listener *listener = container_of(sentinel, struct listener, sentinel);
+	const long timeout[2] = { RELAY_TIMEOUT_S, 0 };
+	u32 *word = &listener->bell->real_time;
+
+	/* The target may overwrite the word. */
+	while (!__atomic_load_n(&listener->ending, __ATOMIC_SEQ_CST)) {
+		if (!READ_ONCE(*word)) {
+			syscall(__NR_futex, word, FUTEX_WAIT, 0, timeout);
+		} else if (!__atomic_load_n(&listener->ending, __ATOMIC_SEQ_CST)) {
+			if (listener->wake_fd >= 0)
+				make_real_time(listener->relay);
+			return true;
+		}
+	}
+	return false;
+}
+
 int listener__start(struct listener *listener, struct sledtrace_area *area, bool no_wait, int wake_fd)
 {
 	struct doorbell *bell = doorbell_of(area);
@@ -91,6 +110,8 @@ int listener__start(struct listener *listener, struct sledtrace_area *area, bool
 		err = start_thread(&listener->relay, STACK_BYTES, relay, listener);
 	if (err)
 		listener->wake_fd = -1;
+	else
+		sentinel__start(&listener->sentinel, await_real_time);
 	return err;
 }
 
@@ -104,6 +125,9 @@ void listener__stop(struct listener *listener)
 	listener__progress(listener);
 
 	__atomic_store_n(&listener->ending, true, __ATOMIC_SEQ_CST);
+	exchange(&bell->real_time, 1);
+	wake_all(&bell->real_time);
+	sentinel__end(&listener->sentinel);
 	exchange(&bell->watchdog, 0);
 	wake_all(&bell->watchdog);
 	pthread_join(listener->watchdog, NULL);

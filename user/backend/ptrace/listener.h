@@ -6,12 +6,14 @@
 #include <pthread.h>
 
 #include "abi/doorbell.h"
+#include "backend/sentinel.h"
 
 struct listener {
 	struct sledtrace_area *area;
 	struct doorbell *bell;	/* NULL unless started */
 	pthread_t watchdog;
 	pthread_t relay;
+	struct sentinel sentinel;
 	int wake_fd;		/* that the relay writes to, or -1 if there is none */
 	bool ending;
 };
