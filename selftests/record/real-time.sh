@@ -32,7 +32,7 @@ fi
 # These calls take more than an ordinary thread's ring holds.
 has_large_ring() {
 	case $(uname -m) in *64) rounds=50000 ;; *) rounds=12000 ;; esac
-	unread $rounds && expect_calls outer $rounds inner $((2 * rounds))
+	unread "$rounds" && expect_calls outer "$rounds" inner $((2 * rounds))
 }
 check "it gets a larger ring" has_large_ring
 

@@ -61,7 +61,7 @@ static u64 interpolate(const struct clock *clock, const struct clock_sample *bef
 	if (span > RECENT_NS && ticks > LARGEST_DRIFT * (double)clock__ticks_for(clock, span))
 		return since < span / 2 ? before->ticks + clock__ticks_for(clock, since) :
 					  after->ticks - clock__ticks_for(clock, span - since);
-	return before->ticks + (s64)(ticks * (double)since / (double)span + 0.5);
+	return before->ticks + ((s64)(2 * ticks * (double)since / (double)span) + 1) / 2;
 }
 
 u64 clock_map__reading(struct clock_map *map, u64 ns)
