@@ -2,12 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """busybox and dropbear, with no symbols and no section headers, work with every function hooked."""
 import functools
+import json
 import os
 import random
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 sys.path.append("../elf")
 from common import SLEDTRACE, Skip, build, listed, main, read, run, same  # noqa: E402
@@ -29,6 +31,7 @@ def prepared(arch: str) -> str:
     folder = tree({
         **{f"{kind}/{name}": f"{built}/{name}" for name in PROGRAMS for kind in ("full", "bare")},
         "work/run.sh": "work/run.sh",
+        "pair": build(arch, "gcc", "-O2", "programs/pair.c"),
         "steady.so": build(arch, "gcc", "-D_GNU_SOURCE -O2 -fPIC -shared", "programs/steady.c"),
     })
     for name in PROGRAMS:
@@ -42,7 +45,7 @@ def prepared(arch: str) -> str:
 
 @functools.cache
 def session(arch: str) -> subprocess.CompletedProcess[str]:
-    puts = [word for name in ("full", "bare", "work", "steady.so") for word in ("--put", name)]
+    puts = "--put full --put bare --put work --put pair --put steady.so".split()
     command = ["work/run.sh"] if arch == "x86_64" else [
         f"{SOURCE}/scripts/board", arch, *puts, "--get", "out", "--", "work/run.sh"]
     return subprocess.run(command, cwd=prepared(arch), capture_output=True, text=True,
@@ -69,10 +72,11 @@ def output_is_identical(arch: str, work: str) -> None:
     assert len(rows(result(arch, f"{work}.bare.trace"))) > 20
 
 
-def own_rows(arch: str, trace: str, program: str) -> dict[str, dict[str, int]]:
-    found = rows(result(arch, trace), "--sysroot", f"{prepared(arch)}/full")
-    return {name.split(" [")[0] + (f" {row['address']}" if " [" in name else ""): row
-            for name, row in found.items() if str(row["object"]).endswith(program)}
+def own_rows(arch: str, trace: str, program: str) -> dict[tuple[str, str], Any]:
+    report = run(SLEDTRACE, "report", "--json", "-i", result(arch, trace),
+                 "--sysroot", f"{prepared(arch)}/full")
+    return {(row["address"], row["name"]): row for row in json.loads(report)["functions"]
+            if row["object"].endswith(program)}
 
 
 def counts_are_as_with_symbols(arch: str, work: str) -> None:
@@ -81,9 +85,9 @@ def counts_are_as_with_symbols(arch: str, work: str) -> None:
               if row["method"] == "moved"}
     seen, made = (sum(row["calls"] for row in each.values()) for each in (bare, full))
     print(f"# {len(bare)} of the {len(full)} functions that ran, and {seen} of {made} calls")
-    same({name: row["calls"] for name, row in bare.items()},
-         {name: row["calls"] for name, row in full.items()
-          if name in bare or row["address"] in hooked})
+    counts = {key: tuple(each.get(key, {}).get("calls") for each in (bare, full))
+              for key in {*bare, *(key for key in full if key[0] in hooked)}}
+    same({key: pair for key, pair in counts.items() if pair[0] != pair[1]}, {})
     assert len(bare) >= 0.8 * len(full)
 
 

@@ -19,12 +19,13 @@ thrice() {
 		-o "out/$name.full.trace" -- "full/$program" "$@" <work/input >"out/$name.full" 2>&1
 }
 
-# log_in NAME [RECORDER...]: the client starts the server, and no port is opened.
+# log_in NAME [RECORDER...]: no port is opened.
 log_in() {
 	name=$1
 	shift
-	HOME=$PWD/home LD_PRELOAD=$STEADY bare/dropbearmulti dbclient -y -y -i key \
-		-J "$* bare/dropbearmulti dropbear -i -r key 2>out/$name.log" user@server \
+	HOME=$PWD/home LD_PRELOAD=$STEADY ./pair \
+		"$* bare/dropbearmulti dropbear -i -r key 2>out/$name.log" \
+		bare/dropbearmulti dbclient -y -y -i key -J '&9' user@server \
 		'sort | md5sum' <work/input >"out/$name"
 }
 
