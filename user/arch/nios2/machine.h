@@ -16,6 +16,9 @@
 #define USER_CLOCK_READ		0x7c10
 #define USER_CLOCK_RATE		0x7c11
 
+/* A test for 0 costs less here than loading the state to add it. */
+#define TABLE_HAS_ADDRESSES	1
+
 /* With any other CLOCK_SOURCE_*, every event goes to the C code. */
 #define trampolines_read_clock(clock) true
 

@@ -87,19 +87,22 @@ hook_rarely:
 	ldw	at, SAVED_AT(sp)
 .endm
 
+/* A field of struct runtime, from a register that a nextpc before the label \here has set. */
+#define CONFIG(field, here)	runtime + RUNTIME_##field - here
+
 .macro	find_runtime reg
 	nextpc	\reg
 .Lhere\@:
 	addi	\reg, \reg, runtime - .Lhere\@
 .endm
 
-/* Makes r9, the runtime, the pad for the saved return address. A pad is as large as its entry. */
+/* Makes r9, from .Lin_entry, the pad for the saved return address. A pad is as large as its entry. */
 .macro	find_pad slow
-	ldw	r2, RUNTIME_RETURN_MASK(r9)
+	ldw	r2, CONFIG(RETURN_MASK, .Lin_entry)(r9)
 	ldw	r4, SAVED_RA(sp)
-	ldw	r5, RUNTIME_RETURNS(r9)
+	ldw	r5, CONFIG(RETURNS, .Lin_entry)(r9)
 	slli	r2, r2, RETURN_SHIFT
-	ldw	r9, RUNTIME_PADS(r9)
+	ldw	r9, CONFIG(PADS, .Lin_entry)(r9)
 	and	r7, r4, r2
 .Lprobe\@:
 	add	r2, r5, r7
@@ -114,25 +117,22 @@ hook_rarely:
 	usually
 .endm
 
-/* r8 = the lane of the thread pointer, r23. */
-.macro	find_lane runtime, slow
-	ldw	r4, RUNTIME_TABLE(\runtime)
+/* r8 = the lane of the thread pointer, r23. Needs r4 = the table. */
+.macro	find_lane slow
 	slli	r2, r23, BUCKET_BITS
 	add	r2, r2, r23
 	srli	r2, r2, 32 - BUCKET_BITS
-	ldw	r5, RUNTIME_STATE(\runtime)
 	slli	r2, r2, 2
 	add	r4, r4, r2
 .Lprobe\@:
 	ldw	r8, 0(r4)
-	add	r8, r8, r5
+	beq	r8, zero, \slow
 	ldw	r2, LANE_KEY(r8)
 	bne	r2, r23, .Lnext\@
 	rarely
 .Lnext\@:
 	addi	r4, r4, 4
-	bne	r8, r5, .Lprobe\@
-	br	\slow
+	br	.Lprobe\@
 	usually
 .endm
 
@@ -304,8 +304,10 @@ hook_entry:
 	/* The C code sees to long IDs. A root is like any function, unless it would be left out. */
 	andhi	r2, r3, %hi(~CALL_NOTED)
 	bne	r2, zero, slow_entry
-	find_runtime r9
-	find_lane r9, slow_entry
+	nextpc	r9
+.Lin_entry:
+	ldw	r4, CONFIG(TABLE, .Lin_entry)(r9)
+	find_lane slow_entry
 	check_tid slow_entry
 	take_lane slow_entry
 	begin_event leave_out
@@ -326,8 +328,8 @@ leave_out:
 	/* The innermost call has jumped here if its pad is still the return address. */
 	bne	r7, r4, abandon_entry
 	ldw	r2, SAVED_RA(sp)
-	ldw	r4, RUNTIME_PADS(r9)
-	ldw	r5, RUNTIME_RETURN_MASK(r9)
+	ldw	r4, CONFIG(PADS, .Lin_entry)(r9)
+	ldw	r5, CONFIG(RETURN_MASK, .Lin_entry)(r9)
 	sub	r2, r2, r4
 	srli	r2, r2, RETURN_SHIFT
 	bltu	r5, r2, abandon_entry
@@ -359,15 +361,17 @@ hook_watch:
 	call_c	runtime_watch, entry=1, arguments=r6
 	br	leave_entry
 
-/* With ra = the end of a pad: saves the registers, and makes ra what the pad stands for. */
+/* With ra = the end of a pad: saves the registers, makes ra what the pad stands for, and r4 the table. */
 .macro	leave_pad
 	frame	0
 	.cfi_escape 0x16, 31, 2, 0x8f, -PAD_SIZE & 0x7f	/* DW_CFA_val_expression: ra + that */
 	addi	sp, sp, -SAVED_BYTES
 	.cfi_def_cfa_offset SAVED_BYTES
 	enter	2, 3, 4, 5, 6, 7, 8
-	find_runtime r6
-	ldw	r2, RUNTIME_RETURN_BIAS(r6)
+	nextpc	r6
+.Lhere\@:
+	ldw	r2, CONFIG(RETURN_BIAS, .Lhere\@)(r6)
+	ldw	r4, CONFIG(TABLE, .Lhere\@)(r6)
 	add	r2, r2, ra
 	ldw	ra, 0(r2)
 	frame	SAVED_BYTES
@@ -376,7 +380,7 @@ hook_watch:
 /* A pad calls this when its function has returned. */
 hook_return:
 	leave_pad
-	find_lane r6, slow_return
+	find_lane slow_return
 	take_lane slow_return
 	begin_event abandon_return
 	pop_frame abandon_return
