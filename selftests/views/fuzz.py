@@ -6,6 +6,7 @@ FUZZ_SEED and FUZZ_SCALE make it another run, or a longer one.
 """
 import json
 import os
+import pathlib
 import random
 import struct
 import subprocess
@@ -115,6 +116,16 @@ class Fuzz(Case):
                 mutate(rng, chunks)
             self.save(join_chunks(chunks))
             self.survive(seed, VIEWS[seed % len(VIEWS)])
+
+    def test_changed_chunks_of_version_1(self) -> None:
+        samples = sorted(pathlib.Path(HERE, "samples").glob("*.trace"))
+        for seed in range(FIRST, FIRST + ROUNDS // 8):
+            rng = random.Random(seed)
+            chunks = split_chunks(rng.choice(samples).read_bytes())
+            for _ in range(rng.randint(1, 9)):
+                mutate(rng, chunks)
+            self.save(join_chunks(chunks, version=1))
+            self.survive(seed, "info")
 
     def test_changed_bytes(self):
         """These fail the checksums, and so try the code that cuts the file into chunks."""
