@@ -10,7 +10,7 @@
 #include "runtime/runtime.h"
 
 /* With the call that comes here they make primes, so that samples keep step with no loop. */
-#define SHORT_COUNT	60
+#define SHORT_COUNT	126
 #define LONG_COUNT	1020
 
 /* Returns how many the trampolines have left out since the last call. */
