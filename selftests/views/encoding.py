@@ -35,9 +35,10 @@ class Encoding(Case):
                 for row in self.json("report")["functions"]}
 
     def test_times_are_exact_across_every_kind_of_epoch(self):
-        self.store(sync(0x3ff0) + [0x4000 | 0x3fff, 0, 0xc001, 0, 0x4000, 1, 0xc003, 0xffff, 0x3fff] +
-                   note(1, fields("Q", LATE)) + [5])
-        self.assertEqual(self.totals(), {"a": (1, LATE + 5 - 0x3fff), "b": (1, 0xffffffff - 0x4000)})
+        self.store(sync(0x3ff0) + [0x4000 | 0x3fff, 0, 0xc001, 0, 0x4000, 1],
+                   [0xc003, 0xffff, 0x3fff] + note(1, fields("Q", LATE)) + [5])
+        self.assertEqual(self.totals(),
+                         {"a": (1, LATE + 5 - 0x3fff), "b": (1, 0xffffffff - 0x4000)})
 
     def test_long_entries(self):
         self.store(sync(0) + [0xd012, 0x4001, 0x3456, 0xd100, 0x4002, 1, 8])
