@@ -10,7 +10,7 @@
 case $(uname -m) in
 arm*) KNOWN=110 CALLS=1600000 ;;
 aarch64) KNOWN=123 CALLS=1600000 ;;
-nios2) KNOWN=892 CALLS=200000 ;;
+nios2) KNOWN=241 CALLS=400000 ;;
 *) skip_all "there is no figure for this machine" ;;
 esac
 
