@@ -14,6 +14,12 @@ WEAK int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *l
 	abort();
 }
 
+/* std::__throw_out_of_range_fmt(), of the part of libstdc++ that is left out. */
+WEAK void _ZSt24__throw_out_of_range_fmtPKcz(void)
+{
+	abort();
+}
+
 WEAK char __libc_single_threaded;
 
 WEAK unsigned long __isoc23_strtoul(const char *text, char **end, int base)
