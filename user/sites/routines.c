@@ -187,6 +187,15 @@ const struct routine *image__routine(const struct image *image, u64 address, u8 
 	return routine;
 }
 
+/* In a file with no sections, nothing marks where the code ends and the constants begin. */
+static bool may_be_constant(const struct image *image, u64 address)
+{
+	const struct outline *outline = &image__routines(image)->outline;
+
+	return image->file->rebuilt && !image__function_at(image, address) &&
+	       !outline__frame_at(outline, address) && outline__start_after(outline, address) == ~0ULL;
+}
+
 struct function *image__function_of(struct image *image, const struct routine *routine, const char *name)
 {
 	struct routines *routines = image__routines(image);
@@ -204,6 +213,10 @@ struct function *image__function_of(struct image *image, const struct routine *r
 	*function = (struct function){ .name = name, .address = start, .thumb = thumb };
 	function->size = min(outline__end_of(&routines->outline, function) - start, MAX_UNKNOWN_BYTES);
 	entry->pointer = function;
+	if (may_be_constant(image, start)) {
+		edit_site_info(function)->move_problem = "it cannot be told from data";
+		return function;
+	}
 
 	/* The planner takes only a function that is among its image's. */
 	alone.functions = function;
