@@ -179,7 +179,10 @@ int runtime_iterate_phdr(object_visitor visit, void *data, const struct wrapper 
 static void restore_return_address(const struct runtime *rt, const unsigned long *cursor,
 				   unsigned long *slot)
 {
-	for (unsigned int i = 0; i < NONGNU_CURSOR_WORDS; i++) {
+	unsigned long destination = pad_destination(rt, *slot);
+
+	/* The cursor has unused words, in which an earlier hook may have left another entry. */
+	for (unsigned int i = 0; i < NONGNU_CURSOR_WORDS && (!destination || *slot != destination); i++) {
 		if (cursor[i] - (unsigned long)rt->returns < rt->nr_pads * sizeof(long))
 			*slot = *(const unsigned long *)cursor[i];
 	}
