@@ -110,7 +110,7 @@ link-nongnu-static	= -DNONGNU -I$(UNWINDERS)/nongnu -static -Wl,--eh-frame-hdr \
 			  $(call whole,$(UNWINDERS)/nongnu/libunwind.a) $(UNWINDERS)/nongnu/liblzma.a
 link-nongnu-stripped	= -s $(link-nongnu-static)
 link-gcc-static		= -static
-link-gcc-gold		= -static -fuse-ld=gold -Wl,--eh-frame-hdr
+link-gcc-gold		= -static -fuse-ld=gold -fno-use-linker-plugin -Wl,--eh-frame-hdr
 link-gcc-stripped	= -static -s
 link-hidden		= -static-libgcc
 abi-llvm		= $(UNWINDERS)/llvm/libc++abi.so.1

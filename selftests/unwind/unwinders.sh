@@ -175,7 +175,11 @@ printf '#!/bin/sh\nexec bin/sandbox fixed-layout %s "$@"\n' "$SLEDTRACE" >"$TAP_
 chmod +x "$TAP_TMP/without-aslr"
 check "the same without ASLR" without_aslr
 
-check "exceptions with no section headers" without_sections bin/bare/throws
+if grep -q '/libc/[a-z-]*/root/' bin/bare/throws; then
+	skip "exceptions with no section headers" "the tool would load the copies of another C library"
+else
+	check "exceptions with no section headers" without_sections bin/bare/throws
+fi
 check "the same in a static program" without_sections bin/bare-static/throws
 if [ "$(uname -m)" = x86_64 ]; then
 	check "its backtraces show the same frames" frames_without_sections bin/frames-gcc-static
