@@ -82,7 +82,8 @@ try "so is one of --args" kept --args named@unsigned
 try "and one of a trigger" kept --trigger named:1h
 
 left_out() {
-	begin "$BIN/spin" --max-overhead 10% --depth 1 && second_phase && end && ! is_dropped batch
+	begin "$BIN/spin" --max-overhead 10% --depth 1 && second_phase && end && ! is_dropped batch &&
+		"$SLEDTRACE" report -i "$TRACE" | grep 'takes no level of --depth'
 }
 try "calls that --depth leaves out count too" left_out
 
