@@ -250,6 +250,6 @@ int filter__check_matched(const struct filter *filter, const char *where)
 	if (err && filter->nr_objects)
 		log_info("only the files of --object were searched");
 	if (err)
-		log_info("'sledtrace list' shows the names; inlined and stripped functions have none");
+		log_info("'sledtrace list' shows the names; inlined functions have none, and stripped ones need --sysroot or --hooks");
 	return err;
 }
