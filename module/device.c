@@ -156,8 +156,8 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!capable(CAP_SYS_PTRACE))
 		return -EPERM;
 	/* Pairs with the release in hold_counter(). */
-	if (vma->vm_pgoff == SLEDTRACE_AREA_ALIGN >> PAGE_SHIFT &&
-	    smp_load_acquire(&rec->has_counter))
+	if (smp_load_acquire(&rec->has_counter) &&
+	    vma->vm_pgoff == SLEDTRACE_AREA_ALIGN >> PAGE_SHIFT)
 		return counter_mmap(vma);
 	return area ? area_mmap(area, vma) : -EBADFD;
 }

@@ -106,15 +106,20 @@ def counts_agree_with_the_emulator(arch, name):
                 if row["method"] == "moved" and function != "_start"}
     calls = {f["name"]: f["calls"] for f in report(arch, name, "launched")["functions"]}
     assert sum(map(bool, expected.values())) >= least
-    same({f: (calls.get(f, 0), count) for f, count in expected.items() if calls.get(f, 0) != count},
-         {})
+    wrong = {f: (calls.get(f, 0), count) for f, count in expected.items()
+             if calls.get(f, 0) != count}
+    nameless = [counts for f, counts in wrong.items() if "+0x" in f]
+    same({f: counts for f, counts in wrong.items() if "+0x" not in f}, {})
+    # Lua seeds its hashes with addresses and the time, so its inner work differs from run to run.
+    # A library's constructors run before a command is hooked.
+    assert len(nameless) < 20 if name == "lua5.4" else nameless in ([(0, 1)] * n for n in range(4))
 
 
 def armhf_exports_can_be_hooked(file):
     summary = json.loads(run(SLEDTRACE, "list", "--json", "-f", "*", "-x", "*+0x*",
                              f"{fetched('arm')}/{file}"))["summary"]
     print(f"# {summary}")
-    assert summary["functions"] > 1000 and summary["moved"] >= 0.97 * summary["functions"]
+    assert summary["functions"] > 1000 and summary["moved"] >= 0.993 * summary["functions"]
 
 
 main(*[(armhf_exports_can_be_hooked, file)

@@ -15,6 +15,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): glibc has fixed these prototypes. */
+
 /* The compiler has its own ideas of some of these names. libcs.sh takes the prefix off again. */
 
 #define WITH_LIST(call) ({						\
@@ -175,3 +177,5 @@ int glibc_statfs64(const char *path, struct statfs *status)
 {
 	return statfs(path, status);
 }
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -101,6 +101,13 @@ static void *hog(void *cpu)
 	return NULL;
 }
 
+static bool set_rt_runtime(const char *microseconds)
+{
+	FILE *file = fopen(RT_RUNTIME, "we");
+
+	return file && fputs(microseconds, file) >= 0 && !fclose(file);
+}
+
 TEST_F(cpus, a_real_time_loop_is_neither_preempted_nor_awaited)
 {
 	const char *target = getenv("SLEDTRACE_TARGET");
@@ -108,7 +115,7 @@ TEST_F(cpus, a_real_time_loop_is_neither_preempted_nor_awaited)
 
 	if (self->isolated < 0 || !target || !strncmp(target, "host", strlen("host")))
 		SKIP(return, "it takes a whole CPU of an emulated board");
-	ASSERT_EQ(0, system("echo -1 >" RT_RUNTIME));
+	ASSERT_TRUE(set_rt_runtime("-1"));
 	ASSERT_EQ(0, start_thread(&thread, 0x20000, hog, &self->isolated));
 	while (READ_ONCE(hog_state) != HOG_SPINNING)
 		sched_yield();
@@ -118,7 +125,7 @@ TEST_F(cpus, a_real_time_loop_is_neither_preempted_nor_awaited)
 	EXPECT_FALSE(CPU_ISSET(self->isolated, &sampled));
 	WRITE_ONCE(hog_state, HOG_DONE);
 	pthread_join(thread, NULL);
-	ASSERT_EQ(0, system("echo 950000 >" RT_RUNTIME));
+	ASSERT_TRUE(set_rt_runtime("950000"));
 }
 
 TEST_HARNESS_MAIN

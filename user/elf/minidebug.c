@@ -15,7 +15,7 @@
  * liblzma's own reader of .xz files brings three checksums with it, and would double what a static
  * build pays. So it gets only the data of each block. No other symbol table has a checksum.
  */
-#define XZ_MAGIC		"\xfd" "7zXZ"
+#define XZ_MAGIC		"\3757zXZ"
 #define XZ_HEADER_BYTES		12
 #define XZ_HAS_SIZES		0xc0
 #define DAMAGED			"it is damaged"

@@ -105,7 +105,7 @@ static bool match_path(struct pattern *pattern, const char *path)
 
 bool filter__selects_image(struct filter *filter, const struct image *image)
 {
-	const char *names[] = { basename(image->path), image->path, image__soname(image) };
+	const char *names[3] = { basename(image->path), image->path, image__soname(image) };
 	bool any = !filter->nr_objects;
 
 	for (size_t i = 0; i < filter->nr_objects; i++) {

@@ -125,6 +125,11 @@ static void write_function(const struct hook_shape *shape, u8 *code, struct site
 		native.sample_function(code + i * site->size, &last);
 		site->next = last.next;
 	}
+	/* Where one instruction is as long as a branch, a site never has a second. */
+	if (shape->moved_whole && size == (size_t)2 * site->size) {
+		size = site->size;
+		memcpy(code, code + size, size);
+	}
 	if (shape->moved) {
 		site->resume = RESUME_MOVED;
 		site->next = site->address + (shape->moved_whole ? size : site->size);
@@ -168,10 +173,10 @@ static void drain_ring(struct sample *sample)
 	if (!lane || !lane->data)
 		return;
 	/* No later round is to fault a page in. */
-	for (size_t i = 0; !ring->tail && i < runtime->ring_size; i += STUB_PAGE)
+	for (size_t i = 0; !ring->tail && i < geometry.ring_size; i += STUB_PAGE)
 		WRITE_ONCE(lane->data[i / sizeof(u16)], READ_ONCE(lane->data[i / sizeof(u16)]));
 	while (ring->tail != ring->head) {
-		const u16 *record = lane->data + ring->tail % runtime->ring_size / sizeof(u16);
+		const u16 *record = lane->data + ring->tail % geometry.ring_size / sizeof(u16);
 
 		self->epoch = epoch_after(record, self->epoch);
 		if (record_is_entry(record))

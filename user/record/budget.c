@@ -165,7 +165,8 @@ static void strike_off_kept(struct bill *bill, const struct target *target)
 			bill->ns -= bill->all[i].ns;
 	}
 	bill->count = count;
-	qsort(bill->all, count, sizeof(*bill->all), compare_expenses);
+	if (count)
+		qsort(bill->all, count, sizeof(*bill->all), compare_expenses);
 	map__clear(&live);
 }
 

@@ -21,10 +21,8 @@ static struct measured_shape *find_shape(struct costs *costs, const struct hook_
 	struct measured_shape *measured;
 
 	for (size_t i = 0; i < costs->nr_shapes; i++) {
-		/*
-		 * NOLINTNEXTLINE(*-suspicious-memory-comparison): hook_shape__init() clears
-		 * padding
-		 */
+		/* hook_shape__init() clears the padding. */
+		/* NOLINTNEXTLINE(*-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
 		if (!memcmp(&costs->shapes[i].shape, shape, sizeof(*shape)))
 			return &costs->shapes[i];
 	}

@@ -12,33 +12,34 @@ static void left_out(void)
 	abort();
 }
 
-#define STAND_IN(name)	void ZSTD_##name(void) __attribute__((__weak__, __alias__("left_out")))
+/* These are parts of one declaration. */
+#define STAND_IN(name)	ZSTD_##name(void) __attribute__((__weak__, __alias__("left_out")))
 
 #define STRATEGY(name)					\
-	STAND_IN(compressBlock_##name);			\
-	STAND_IN(compressBlock_##name##_extDict);	\
+	STAND_IN(compressBlock_##name),			\
+	STAND_IN(compressBlock_##name##_extDict),	\
 	STAND_IN(compressBlock_##name##_dictMatchState)
 
 #define LAZY_STRATEGY(name)					\
-	STRATEGY(name);						\
-	STAND_IN(compressBlock_##name##_row);			\
-	STAND_IN(compressBlock_##name##_extDict_row);		\
-	STAND_IN(compressBlock_##name##_dictMatchState_row);	\
-	STAND_IN(compressBlock_##name##_dedicatedDictSearch);	\
+	STRATEGY(name),						\
+	STAND_IN(compressBlock_##name##_row),			\
+	STAND_IN(compressBlock_##name##_extDict_row),		\
+	STAND_IN(compressBlock_##name##_dictMatchState_row),	\
+	STAND_IN(compressBlock_##name##_dedicatedDictSearch),	\
 	STAND_IN(compressBlock_##name##_dedicatedDictSearch_row)
 
-STRATEGY(doubleFast);
-STAND_IN(fillDoubleHashTable);
+void STRATEGY(doubleFast);
+void STAND_IN(fillDoubleHashTable);
 
-LAZY_STRATEGY(greedy);
-LAZY_STRATEGY(lazy);
-LAZY_STRATEGY(lazy2);
-STRATEGY(btlazy2);
-STAND_IN(dedicatedDictSearch_lazy_loadDictionary);
-STAND_IN(insertAndFindFirstIndex);
-STAND_IN(row_update);
+void LAZY_STRATEGY(greedy);
+void LAZY_STRATEGY(lazy);
+void LAZY_STRATEGY(lazy2);
+void STRATEGY(btlazy2);
+void STAND_IN(dedicatedDictSearch_lazy_loadDictionary);
+void STAND_IN(insertAndFindFirstIndex);
+void STAND_IN(row_update);
 
-STRATEGY(btopt);
-STRATEGY(btultra);
-STAND_IN(compressBlock_btultra2);
-STAND_IN(updateTree);
+void STRATEGY(btopt);
+void STRATEGY(btultra);
+void STAND_IN(compressBlock_btultra2);
+void STAND_IN(updateTree);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "util/cpus.h"
@@ -8,17 +9,18 @@
 static void read_cpus(const char *path, cpu_set_t *cpus)
 {
 	FILE *file = fopen(path, "re");
-	unsigned int first, last;
+	char *range = NULL, *end;
+	size_t size = 0;
 
 	CPU_ZERO(cpus);
-	while (file && fscanf(file, "%u", &first) == 1) {
-		if (fscanf(file, "-%u", &last) != 1)
-			last = first;
-		for (; first <= last && first < CPU_SETSIZE; first++)
+	while (file && getdelim(&range, &size, ',', file) > 0) {
+		unsigned long first = strtoul(range, &end, 10);
+		unsigned long last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+
+		for (; end != range && first <= last && first < CPU_SETSIZE; first++)
 			CPU_SET(first, cpus);
-		if (fgetc(file) != ',')
-			break;
 	}
+	free(range);
 	if (file)
 		fclose(file);
 	if (CPU_COUNT(cpus))

@@ -29,8 +29,10 @@ void turn__end(u64 start)
 	if (!start)
 		return;
 	pthread_mutex_lock(&turns.lock);
-	while (turns.count && turns.all[turns.count - 1].end >= start)
-		start = min(start, turns.all[--turns.count].start);
+	while (turns.count && turns.all[turns.count - 1].end >= start) {
+		turns.count--;
+		start = min(start, turns.all[turns.count].start);
+	}
 	*array_append(turns.all, turns.count) = (struct turn){ max(start, turns.taken_until),
 							       now_ns() };
 	pthread_mutex_unlock(&turns.lock);

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* GCC folds the first two, and then clones what is left. The other clone has no such twin. */
-#define APART static __attribute__((__noinline__))
+#define APART __attribute__((__noinline__))
 
 static volatile int sink;
 
-APART int on_open(int size, __attribute__((__unused__)) int flags)
+static APART int on_open(int size, __attribute__((__unused__)) int flags)
 {
 	return sink += size * 9;
 }
 
-APART int on_close(int size, __attribute__((__unused__)) int flags)
+static APART int on_close(int size, __attribute__((__unused__)) int flags)
 {
 	return sink += size * 9;
 }
 
-APART int on_seek(int size, __attribute__((__unused__)) int flags, __attribute__((__unused__)) int whence)
+static APART int on_seek(int size, __attribute__((__unused__)) int flags, __attribute__((__unused__)) int whence)
 {
 	return sink -= size * 5;
 }

@@ -14,7 +14,7 @@ static volatile int sink;
 /* A pointer to data among the code, which reads as a return in every instruction set. */
 extern const unsigned int table_in_text[] __attribute__((__visibility__("hidden")));
 asm(".pushsection .text.table, \"ax\"; .balign 16; .type table_in_text, %object; table_in_text:\n"
-    ".long 0x477020c3, 0xe12fff1e, 0xd65f03c0, 0xf800283a; .popsection");
+	".long 0x477020c3, 0xe12fff1e, 0xd65f03c0, 0xf800283a; .popsection");
 
 static KEPT __attribute__((__cold__)) void complain(void)
 {
@@ -39,7 +39,10 @@ static KEPT int real_switch(int x)
 	case 0: return sink + 1;
 	case 1: return sink * 7;
 	case 2: return sink ^ 9;
-	case 3: complain(); complain(); return sink;
+	case 3:
+		complain();
+		complain();
+		return sink;
 	case 4: return sink - 3;
 	case 5: return sink >> 2;
 	case 6: return sink / 5;
