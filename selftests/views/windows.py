@@ -202,7 +202,7 @@ class Windows(Case):
         trace = Trace("a").events(0, thread(1), call(10, 900, 0)).mark(1000)
         trace.add("chunk", 1000, b"new")
         trace.add("chunk", 127, elements((10, 20, 1), (90, 110, 1), (150, 160, 2), (170, 170, 0),
-                                        (201, 300, 1)))
+                                         (201, 300, 1)))
         self.save(trace.mark(1001).end(time=1001))
         self.tool("cut", "-o", "part", "--thread", "1", *window(100, 100))
         chunks = split_chunks(pathlib.Path(self.folder, "part").read_bytes())

@@ -12,34 +12,49 @@ static void left_out(void)
 	abort();
 }
 
-/* These are parts of one declaration. */
-#define STAND_IN(name)	ZSTD_##name(void) __attribute__((__weak__, __alias__("left_out")))
+#define STAND_IN(name)	void ZSTD_##name(void) __attribute__((__weak__, __alias__("left_out")))
 
-#define STRATEGY(name)					\
-	STAND_IN(compressBlock_##name),			\
-	STAND_IN(compressBlock_##name##_extDict),	\
-	STAND_IN(compressBlock_##name##_dictMatchState)
+STAND_IN(compressBlock_doubleFast);
+STAND_IN(compressBlock_doubleFast_extDict);
+STAND_IN(compressBlock_doubleFast_dictMatchState);
+STAND_IN(fillDoubleHashTable);
 
-#define LAZY_STRATEGY(name)					\
-	STRATEGY(name),						\
-	STAND_IN(compressBlock_##name##_row),			\
-	STAND_IN(compressBlock_##name##_extDict_row),		\
-	STAND_IN(compressBlock_##name##_dictMatchState_row),	\
-	STAND_IN(compressBlock_##name##_dedicatedDictSearch),	\
-	STAND_IN(compressBlock_##name##_dedicatedDictSearch_row)
+STAND_IN(compressBlock_greedy);
+STAND_IN(compressBlock_greedy_extDict);
+STAND_IN(compressBlock_greedy_dictMatchState);
+STAND_IN(compressBlock_greedy_row);
+STAND_IN(compressBlock_greedy_extDict_row);
+STAND_IN(compressBlock_greedy_dictMatchState_row);
+STAND_IN(compressBlock_greedy_dedicatedDictSearch);
+STAND_IN(compressBlock_greedy_dedicatedDictSearch_row);
+STAND_IN(compressBlock_lazy);
+STAND_IN(compressBlock_lazy_extDict);
+STAND_IN(compressBlock_lazy_dictMatchState);
+STAND_IN(compressBlock_lazy_row);
+STAND_IN(compressBlock_lazy_extDict_row);
+STAND_IN(compressBlock_lazy_dictMatchState_row);
+STAND_IN(compressBlock_lazy_dedicatedDictSearch);
+STAND_IN(compressBlock_lazy_dedicatedDictSearch_row);
+STAND_IN(compressBlock_lazy2);
+STAND_IN(compressBlock_lazy2_extDict);
+STAND_IN(compressBlock_lazy2_dictMatchState);
+STAND_IN(compressBlock_lazy2_row);
+STAND_IN(compressBlock_lazy2_extDict_row);
+STAND_IN(compressBlock_lazy2_dictMatchState_row);
+STAND_IN(compressBlock_lazy2_dedicatedDictSearch);
+STAND_IN(compressBlock_lazy2_dedicatedDictSearch_row);
+STAND_IN(compressBlock_btlazy2);
+STAND_IN(compressBlock_btlazy2_extDict);
+STAND_IN(compressBlock_btlazy2_dictMatchState);
+STAND_IN(dedicatedDictSearch_lazy_loadDictionary);
+STAND_IN(insertAndFindFirstIndex);
+STAND_IN(row_update);
 
-void STRATEGY(doubleFast);
-void STAND_IN(fillDoubleHashTable);
-
-void LAZY_STRATEGY(greedy);
-void LAZY_STRATEGY(lazy);
-void LAZY_STRATEGY(lazy2);
-void STRATEGY(btlazy2);
-void STAND_IN(dedicatedDictSearch_lazy_loadDictionary);
-void STAND_IN(insertAndFindFirstIndex);
-void STAND_IN(row_update);
-
-void STRATEGY(btopt);
-void STRATEGY(btultra);
-void STAND_IN(compressBlock_btultra2);
-void STAND_IN(updateTree);
+STAND_IN(compressBlock_btopt);
+STAND_IN(compressBlock_btopt_extDict);
+STAND_IN(compressBlock_btopt_dictMatchState);
+STAND_IN(compressBlock_btultra);
+STAND_IN(compressBlock_btultra_extDict);
+STAND_IN(compressBlock_btultra_dictMatchState);
+STAND_IN(compressBlock_btultra2);
+STAND_IN(updateTree);

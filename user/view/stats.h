@@ -28,9 +28,9 @@ struct shown_time {
  * @covered: an outer call in the same set includes this one's time. @duration is the call's, as
  * measured or corrected.
  */
-static inline __attribute__((__always_inline__))
-void stats__add(struct stats *stats, const struct thread *thread, const struct call *call,
-		bool covered, u64 duration)
+static inline __attribute__((__always_inline__)) void
+stats__add(struct stats *stats, const struct thread *thread, const struct call *call, bool covered,
+	   u64 duration)
 {
 	if (likely(call->outcome == CALL_RETURNED)) {
 		stats->min = stats->outcomes[CALL_RETURNED] ? min(stats->min, duration) : duration;
