@@ -103,10 +103,11 @@ entry_point() {
 }
 check "a library's constructor finds the program's own entry point" entry_point
 
-# The first child fills the pipe.
+# The first child fills the pipe. The recorder buffers for a pipe that lags by up to two seconds.
 blocked() {
 	mkfifo "$TAP_TMP/pipe" && start_target "$FAMILY" run /bin/sh -c \
-		"$FAMILY leaf 1000000; $FAMILY signals; echo through" || return
+		"$FAMILY leaf 200000; sleep 2.1; $FAMILY leaf 1000000; $FAMILY signals; echo through" ||
+		return
 	: >"$MESSAGES"
 	"$SLEDTRACE" record --follow -p "$target" -o "$TAP_TMP/pipe" 2>>"$MESSAGES" &
 	recorder=$!

@@ -58,8 +58,8 @@ taken() {
 		stop_recording && expect_calls work 1000 && grep '"uncounted": true' "$REPORT" &&
 		said "process $first .* runs untraced: .*already being recorded" &&
 		lists 'not traced: .*already being recorded' 1 && rm "$TRACE" &&
-		refuses 'already being recorded' -p "$first,$$" &&
-		refuses 'already being recorded' -p "$$,$first"
+		refuses 'already being recorded' -f work -p "$first,$$" &&
+		refuses 'already being recorded' -f work -p "$$,$first"
 	set -- $?
 	kill "$other" && wait "$other" && return "$1"
 }

@@ -88,7 +88,7 @@ static int put_object(struct trace_writer *writer)
 
 static int put_function(struct trace_writer *writer)
 {
-	struct trace_function function;
+	struct trace_function function = {};
 
 	function.id = number();
 	function.object = number();

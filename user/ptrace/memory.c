@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "proc/needed.h"
 #include "proc/procfs.h"
 #include "ptrace/memory.h"
 #include "util/alloc.h"
@@ -95,19 +96,38 @@ static bool straddles(const struct sledtrace_patch *patch)
 	return first_page(patch) != last_page(patch);
 }
 
-void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 count)
+static bool is_permanent_code(const struct process *process, const bool *stays, u64 address)
 {
-	for (u32 i = 0; i < count; i++) {
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		const struct object *object = &process->objects[i];
+
+		if (stays[i] && image__code(object->image, address - object->bias, false).size)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The process still runs. Between the read and the write, it could change its data, or unload a
+ * library and put data in its place.
+ */
+void memory__prepare_patches(const struct process *process, int fd,
+			     const struct sledtrace_patch *patches, u32 count)
+{
+	bool *stays = process->nr_objects ? process__permanent_objects(process) : NULL;
+
+	for (u32 i = 0; i < count && stays; i++) {
 		off_t address = (off_t)patches[i].address;
 		u8 byte;
 
-		/* The process may still run, and change its data or a library between these calls. */
-		if (patches[i].flags & (SLEDTRACE_PATCH_DATA | SLEDTRACE_PATCH_UNLESS_NOTICE))
+		if (patches[i].flags & SLEDTRACE_PATCH_DATA ||
+		    (i && first_page(&patches[i]) == first_page(&patches[i - 1])))
 			continue;
-		if ((!i || first_page(&patches[i]) != first_page(&patches[i - 1])) &&
+		if (is_permanent_code(process, stays, patches[i].address) &&
 		    pread(fd, &byte, 1, address) == 1 && byte == patches[i].expected[0])
 			memory__write(fd, address, &byte, 1);
 	}
+	free(stays);
 }
 
 static bool are_all_busy(const struct sledtrace_patch *patches, u32 count)

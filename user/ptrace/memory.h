@@ -19,7 +19,8 @@ int memory__write(int fd, u64 address, const void *data, size_t size);
 bool only_tracer_writes_code(void);
 
 /* Gives the process its own copy of each page, which is most of the cost of patching. */
-void memory__prepare_patches(int fd, const struct sledtrace_patch *patches, u32 count);
+void memory__prepare_patches(const struct process *process, int fd,
+			     const struct sledtrace_patch *patches, u32 count);
 
 /*
  * Writes or undoes @patches, except the busy ones, while all threads are held. Code

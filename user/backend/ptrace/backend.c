@@ -217,7 +217,7 @@ static int ptrace_patch(struct backend *backend, struct sledtrace_patch *patches
 	int err;
 
 	prepare_to_mark_busy(self->base.process, patches, count);
-	memory__prepare_patches(self->mem_fd, patches, count);
+	memory__prepare_patches(self->base.process, self->mem_fd, patches, count);
 	err = run_patch_job(&job, &self->stall_ns);
 	if (err == -ESTALE && !process__is_gone(self->base.process))
 		return log_error(ESTALE, "the code of process %d changed during the attach\n"
