@@ -87,8 +87,12 @@ phases_are_in_place() {
 }
 
 # shows_planted MODE...
+#
+# The program runs on until the freeze. If that falls just before a hook, the last few instructions
+# have no event to be placed by.
 shows_planted() {
-	slow_round 0 --etm "$@" && tree_has "has all of the slow call$" && phases_are_in_place &&
+	slow_round 0 --etm "$@" && tree_has 'has all of the slow call\(; [0-9] more had no .*\)*$' &&
+		phases_are_in_place &&
 		same "control_step() { read_sensor(); phase1(); }" "$(round 1)" || return
 	# The C library may have symbols for what nanosleep() calls, or not.
 	same "$BAD_ROUND phase2(); recover() { planted() { helper(); log_value(); SLEEP } } }" \
@@ -123,7 +127,7 @@ short_calls_can_be_hidden() {
 # The buffer holds about half of the slow call's calls of helper().
 reach_is_told() {
 	slow_round helper --etm=64K long || return
-	tree_has "reaches back at least [0-9.]* m*s, and has only part of the slow call$" &&
+	tree_has "reaches back at least [0-9.]* m*s, and has only part of the slow call\(; [0-9] more had no .*\)*$" &&
 		tree_has '} /\* planted \*/ /\* at least [0-9]* instructions, began earlier' &&
 		tree_has "hardware trace begins" && phases_are_in_place &&
 		same "control_step() { read_sensor(); }" "$(round 1)"
