@@ -20,7 +20,7 @@ exceptions() {
 # The program sleeps for 1 s after the catch, with no hook in between.
 closed_at_once() {
 	launch "$1" late && "$SLEDTRACE" replay -i "$TRACE" | tee "$TAP_TMP/replay" &&
-		grep -Eq "<[0-9.]+ (ns|us|ms) .*t_destroy.*left by a jump" "$TAP_TMP/replay"
+		grep -Eq "<~?[0-9.]+ (ns|us|ms) .*t_destroy.*left by a jump" "$TAP_TMP/replay"
 }
 
 cancellation() {
