@@ -55,8 +55,8 @@ reader_is_not_blocking() {
 lasted() {
 	expect open 1 "$(field stall open)" && at_least total "$1" "$(field stall total_ns)" &&
 		at_least longest "$1" "$(field stall max_open_ns)" &&
-		in_view '>[0-9.]+ (ms|s) .*#0 +stall' replay &&
-		in_view '>[0-9.]+ (ms|s) .*stall +\(1 still open' report &&
+		in_view '>~?[0-9.]+ (ms|s) .*#0 +stall' replay &&
+		in_view '>~?[0-9.]+ (ms|s) .*stall +\(1 still open' report &&
 		in_view '^stall [0-9]{8}' export --format folded
 }
 

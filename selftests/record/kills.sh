@@ -7,7 +7,10 @@
 . ./lib.sh
 
 # The code under test is the same on every board, and emulating a round takes over a second.
-case ${SLEDTRACE_TARGET-} in arm64* | nios2*) : "${ROUNDS:=20}" ;; esac
+case ${SLEDTRACE_TARGET-} in
+arm64* | nios2*) : "${ROUNDS:=20}" ;;
+arm*) : "${ROUNDS:=80}" ;;
+esac
 : "${ROUNDS:=200}"
 
 # In ms. An attach is over much sooner on the host, and a later kill is one of the other kind.
@@ -43,8 +46,6 @@ is_patched() {
 }
 check "a recording changes the code" is_patched
 
-size=$(memory "$target" VmSize) resident=$(resident_kib "$target")
-
 # Without the module, nobody is there to restore the code at once.
 detach_after_kill() {
 	start_recording && kill_recorder && "$SLEDTRACE" detach -p "$target" 2>&1 | grep removed
@@ -58,7 +59,10 @@ same_up_to_padding() {
 		head -c "$length" "$TAP_TMP/original" | cmp - "$TAP_TMP/now"
 }
 
-check "the target survives $ROUNDS rounds" rounds 1 "$ROUNDS"
+# A thread gets a second lane and ring when a signal first falls inside a hook, which takes a while.
+check "the target survives $((ROUNDS / 2)) rounds" rounds 1 $((ROUNDS / 2))
+size=$(memory "$target" VmSize) resident=$(resident_kib "$target")
+check "and as many more" rounds $((ROUNDS / 2 + 1)) "$ROUNDS"
 if has_module; then
 	check "its code is byte-identical" expect code "$code" "$(code_checksum "$target")"
 else
