@@ -182,7 +182,31 @@ static void describe_pushed_return(struct cfi *cfi)
 	cfi__expression(cfi, ops->return_column, &place);
 }
 
-static void describe_waypoint(struct cfi *cfi, const struct guide *guide)
+/*
+ * A signal handler returns to the vDSO, which on arm64 has no tables. libgcc then takes the CFA for
+ * the address of the signal frame, so it must be the true one. Nothing catches in the vDSO.
+ */
+static void unskew_for_vdso(struct bytes *cfa, const struct process *process)
+{
+	for (size_t i = 0; i < process->nr_mappings && !native.return_pops; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (strcmp(mapping->path, "[vdso]") != 0)
+			continue;
+		expression__register(cfa, native.unwind->scratch, 0);
+		expression__apply(cfa, DW_OP_minus, mapping->start);
+		expression__apply(cfa, DW_OP_shr,
+				  63 - __builtin_clzll(mapping->end - mapping->start));
+		expression__apply(cfa, DW_OP_eq, 0);
+		expression__op(cfa, DW_OP_over);
+		expression__apply(cfa, DW_OP_and, SKEW_BITS);
+		expression__op(cfa, DW_OP_mul);
+		expression__op(cfa, DW_OP_minus);
+	}
+}
+
+static void describe_waypoint(struct cfi *cfi, const struct guide *guide,
+			      const struct process *process)
 {
 	const struct unwind_ops *ops = native.unwind;
 	struct bytes cfa = {}, sp = {};
@@ -191,6 +215,7 @@ static void describe_waypoint(struct cfi *cfi, const struct guide *guide)
 	/* Up to LLVM 14, an FDE does not cover its first byte. */
 	cfi__begin_fde(cfi, guide->waypoint - 2, 3);
 	expression__register(&cfa, ops->sp, -WAYPOINT_CFA_SKEW);
+	unskew_for_vdso(&cfa, process);
 	cfi__def_cfa_expression(cfi, &cfa);
 	expression__register(&sp, ops->sp, -WAYPOINT_SP_SKEW);
 	cfi__val_expression(cfi, ops->sp, &sp);
@@ -205,7 +230,8 @@ static void describe_waypoint(struct cfi *cfi, const struct guide *guide)
  * Except on x86-64, libunwind8 loses a register whose rule gives a value and not a place. On
  * ARM no other unwinder reads this, and that one needs no waypoint.
  */
-void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide)
+void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide,
+		   const struct process *process)
 {
 	const struct unwind_ops *ops = native.unwind;
 	struct bytes entry = {}, waypoint = {};
@@ -224,7 +250,7 @@ void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct 
 	expression__constant(&waypoint, guide->landmark.address + offsetof(struct guide, waypoint));
 	cfi__expression(cfi, ops->return_column, &waypoint);
 	cfi__end(cfi);
-	describe_waypoint(cfi, guide);
+	describe_waypoint(cfi, guide, process);
 }
 
 /* The runtime's ELF file, less its code. libelf only reads it. */

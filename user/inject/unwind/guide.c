@@ -206,7 +206,7 @@ static int describe_runtimes(struct guide_draft *draft, struct cfi *cfi)
 		return err;
 	span->start = span->end ? min((u64)span->start, code->address) : code->address;
 	span->end = max((u64)span->end, code->address + code->size);
-	describe_pads(cfi, &draft->instance->runtime, &draft->header);
+	describe_pads(cfi, &draft->instance->runtime, &draft->header, draft->route->process);
 	return describe_runtime(cfi, code->address);
 }
 
