@@ -39,13 +39,15 @@ check "arm, the newest kernel" debian arm newest
 check "it does without the deprecated workqueue" imports system_dfl_wq
 
 # Such a kernel has a constant vm_flags, which a test of its version would have the module write.
-cat >"$TAP_TMP/old.h" <<'EOF'
-#include <linux/version.h>
+mkdir -p "$TAP_TMP/old/linux"
+cat >"$TAP_TMP/old/linux/version.h" <<'EOF'
+#pragma once
+#include_next <linux/version.h>
 #undef LINUX_VERSION_CODE
 #define LINUX_VERSION_CODE KERNEL_VERSION(4, 19, 0)
 EOF
 check "a kernel that says 4.19, and has all of 6.12 backported" \
-	debian arm 6.12 KBUILD_FLAGS="KCPPFLAGS='-include $TAP_TMP/old.h'"
+	debian arm 6.12 KBUILD_FLAGS="NOSTDINC_FLAGS='-nostdinc -I$TAP_TMP/old'"
 
 [ -n "${KERNEL_TREES-}" ] || skip "4.19 and 5.4" "KERNEL_TREES names no trees"
 for tree in ${KERNEL_TREES-}; do
