@@ -81,9 +81,9 @@ forgotten() {
 
 # naps_blocked COUNT: that many threads have a nap of 20 ms, and have blocked for most of it.
 naps_blocked() {
-	"$SLEDTRACE" report --json --threads -i "$TRACE" >"$INFO" &&
+	"$SLEDTRACE" report --json --threads -i "$TRACE" >"$INFO" && grep '"name": "nap"' "$INFO" &&
 		expect "threads that blocked" "$1" \
-			"$(grep -c '"name": "nap".*"blocked_ns": [0-9]\{8\}.*"switches_complete": true' "$INFO")"
+			"$(grep -c '"name": "nap".*"blocked_ns": [0-9]\{8,\}.*"switches_complete": true' "$INFO")"
 }
 
 has_off_cpu() {
