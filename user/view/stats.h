@@ -28,7 +28,7 @@ struct shown_time {
  * @covered: an outer call in the same set includes this one's time. @duration is the call's, as
  * measured or corrected.
  */
-static inline __attribute__((__always_inline__)) void
+static inline void __attribute__((__always_inline__))
 stats__add(struct stats *stats, const struct thread *thread, const struct call *call, bool covered,
 	   u64 duration)
 {
