@@ -111,8 +111,11 @@ def counts_agree_with_the_emulator(arch, name):
     nameless = [counts for f, counts in wrong.items() if "+0x" in f]
     same({f: counts for f, counts in wrong.items() if "+0x" not in f}, {})
     # Lua seeds its hashes with addresses and the time, so its inner work differs from run to run.
-    # A library's constructors run before a command is hooked.
-    assert len(nameless) < 20 if name == "lua5.4" else nameless in ([(0, 1)] * n for n in range(4))
+    # A library's constructors, which are four functions at most, run before a command is hooked.
+    if name == "lua5.4":
+        assert len(nameless) < 20, wrong
+    else:
+        assert set(nameless) <= {(0, 1)} and len(nameless) <= 4, wrong
 
 
 def armhf_exports_can_be_hooked(file):
