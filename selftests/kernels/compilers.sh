@@ -13,8 +13,8 @@ gcc=$cache/sid/gcc-arm/bin/arm-linux-gnueabihf-
 records_here() {
 	gcc "$SLEDTRACE_SOURCE/selftests/install/ticks.c" -o "$TAP_TMP/ticks" &&
 		"$out/sledtrace" record -o "$TAP_TMP/trace" -f tick -- "$TAP_TMP/ticks" &&
-		"$out/sledtrace" report --json -i "$TAP_TMP/trace" |
-		bin/json-field --calls tick 1000
+		"$out/sledtrace" report --json -i "$TAP_TMP/trace" >"$TAP_TMP/report" &&
+		bin/json-field --calls tick 1000 <"$TAP_TMP/report"
 }
 
 "${gcc}gcc" --version | head -n 1 | diag
