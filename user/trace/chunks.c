@@ -47,6 +47,8 @@ static enum chunk_status fill(struct chunks *chunks, size_t size)
 		if (chunks->hooks.before_read)
 			chunks->hooks.before_read(chunks->hooks.context, chunks->offset,
 						  chunks->file_size);
+		if (chunks->hooks.cancelled && *chunks->hooks.cancelled)
+			return CHUNK_NO_MORE;
 		got = read(chunks->fd, chunks->buffer + chunks->end, READ_SIZE);
 		if (got > 0)
 			chunks->end += got;

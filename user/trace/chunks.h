@@ -38,6 +38,8 @@ struct read_hooks {
 	/* Runs after the last chunk, before any warning about the file's end. */
 	void (*done)(void *context);
 	void *context;
+	/* Or NULL. Once this is true, the file seems to be cut off at the next read(). */
+	const bool *cancelled;
 };
 
 void chunks__set_hooks(struct chunks *chunks, const struct read_hooks *hooks);

@@ -4,34 +4,38 @@
 #include "util/log.h"
 #include "util/text.h"
 #include "view/coarse.h"
-#include "view/columns.h"
 #include "view/dropped.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
-#include "view/rows.h"
+#include "view/report.h"
 #include "view/sources.h"
 #include "view/summary.h"
 
-/* Which marks a table has used, and must explain. */
-struct legend {
-	bool at_least, at_most, approximate, incomplete, open_max, estimate;
+const char *const report_titles[MAX_COLUMNS] = {
+	"calls", "total", "self", "min", "max", "p50", "p99", "running", "waiting",
 };
 
-static u64 sort_key(const struct report_row *row, const struct report_rows *rows)
+u64 report_row__key(const struct report_row *row, const struct trace *trace,
+		    enum report_order order)
 {
-	switch (rows->options->order) {
+	switch (order) {
 	case REPORT_BY_P50:
 		return row->p50.value;
 	case REPORT_BY_P99:
 		return row->p99.value;
 	case REPORT_BY_RUNNING:
-		return report_row__shown_running(row, rows->trace).ticks;
+		return report_row__shown_running(row, trace).ticks;
 	case REPORT_BY_WAITING:
-		return report_row__shown_waiting(row, rows->trace).ticks;
+		return report_row__shown_waiting(row, trace).ticks;
 	default:
-		return stats__key(&row->stats, rows->trace, rows->options->order);
+		return stats__key(&row->stats, trace, order);
 	}
+}
+
+static u64 sort_key(const struct report_row *row, const struct report_rows *rows)
+{
+	return report_row__key(row, rows->trace, rows->options->order);
 }
 
 static const char *caller_label(const struct report_row *row)
@@ -82,8 +86,8 @@ static void add_percentile(struct cells *cells, const struct trace *trace, const
 	legend->approximate |= complete && !percentile.exact;
 }
 
-static void fill_cells(struct cells *cells, const struct trace *trace, const struct report_row *row,
-		       struct legend *legend)
+void report_row__fill_cells(const struct report_row *row, const struct trace *trace,
+			    struct cells *cells, struct legend *legend)
 {
 	const struct stats *stats = &row->stats;
 	bool returned = stats->outcomes[CALL_RETURNED], timed = returned || stats->total;
@@ -113,12 +117,28 @@ static void fill_cells(struct cells *cells, const struct trace *trace, const str
 	legend->at_most |= row->lacks_switches;
 }
 
-/* All that follows the figures. */
-static void print_name(const struct report_rows *rows, const struct report_row *row)
+void report_row__print_notes(const struct report_row *row, const struct trace *trace, FILE *out)
 {
 	const struct stats *stats = &row->stats;
 	bool untimed = false;
 
+	for (int i = CALL_RETURNED + 1; i < NR_CALL_OUTCOMES; i++) {
+		if (stats->outcomes[i]) {
+			fprintf(out, "%s%llu %s", untimed ? ", " : "  (", stats->outcomes[i],
+				outcome_words(i));
+			untimed = true;
+		}
+	}
+	if (stats->tracer)
+		fprintf(out, "%s%s waiting for the tracer", untimed ? ", " : "  (",
+			format_ticks(trace, stats->tracer).text);
+	if (untimed || stats->tracer)
+		fputc(')', out);
+}
+
+/* All that follows the figures. */
+static void print_name(const struct report_rows *rows, const struct report_row *row)
+{
 	text_print(stdout, row->function->label);
 	if (row->function->file) {
 		fputs(" at ", stdout);
@@ -129,18 +149,7 @@ static void print_name(const struct report_rows *rows, const struct report_row *
 		fputs(" <- ", stdout);
 		text_print(stdout, caller_label(row));
 	}
-	for (int i = CALL_RETURNED + 1; i < NR_CALL_OUTCOMES; i++) {
-		if (stats->outcomes[i]) {
-			printf("%s%llu %s", untimed ? ", " : "  (", stats->outcomes[i],
-			       outcome_words(i));
-			untimed = true;
-		}
-	}
-	if (stats->tracer)
-		printf("%s%s waiting for the tracer", untimed ? ", " : "  (",
-		       format_ticks(rows->trace, stats->tracer).text);
-	if (untimed || stats->tracer)
-		putchar(')');
+	report_row__print_notes(row, rows->trace, stdout);
 	print_when_dropped(stdout, rows->trace, row->function);
 	putchar('\n');
 }
@@ -164,17 +173,15 @@ static void print_legend(const struct legend *legend)
 
 static void print_table(const struct report_rows *rows)
 {
-	static const char *const titles[MAX_COLUMNS] = {
-		"calls", "total", "self", "min", "max", "p50", "p99", "running", "waiting",
-	};
 	const char *last_title = rows->options->callers_of ? "function <- caller" : "function";
 	struct legend legend = {};
 	struct columns columns;
 	struct cells cells;
 
-	columns__init(&columns, titles, MAX_COLUMNS - (rows->trace->switches.recorded ? 0 : 2));
+	columns__init(&columns, report_titles,
+		      MAX_COLUMNS - (rows->trace->switches.recorded ? 0 : 2));
 	for (u32 i = 0; i < rows->count; i++) {
-		fill_cells(&cells, rows->trace, &rows->all[i], &legend);
+		report_row__fill_cells(&rows->all[i], rows->trace, &cells, &legend);
 		columns__fit(&columns, &cells);
 	}
 	for (u32 i = 0; i < rows->count; i++) {
@@ -187,7 +194,7 @@ static void print_table(const struct report_rows *rows)
 			print_thread_heading(row->thread);
 		if (new_thread || row->histogram)
 			columns__print_titles(&columns, last_title);
-		fill_cells(&cells, rows->trace, row, &legend);
+		report_row__fill_cells(row, rows->trace, &cells, &legend);
 		columns__print(&columns, &cells);
 		print_name(rows, row);
 		if (row->histogram)
