@@ -25,7 +25,8 @@ static void grow_stack(struct thread *thread)
 	thread->stack = resize(thread->stack, thread->capacity, sizeof(*thread->stack));
 	if (first)
 		thread->stack[0] = (struct call){};
-	if (first && (thread->trace->nr_stalls || thread->trace->nr_turns))
+	if (first &&
+	    (thread->trace->nr_stalls || thread->trace->nr_turns || thread->trace->kernel.recorded))
 		details__begin(thread);
 }
 
@@ -70,8 +71,12 @@ static inline void run_to(struct thread *thread, u64 time)
 	struct call *call = innermost(thread);
 	u64 passed = move_to(thread, time);
 
-	if (unlikely(thread->details) && !details__run(thread, passed))
-		passed = 0;
+	if (unlikely(thread->details)) {
+		if (!details__run(thread, passed))
+			passed = 0;
+		if (thread->visitor->kernel_in_call)
+			kernel__show_in_call(thread);
+	}
 	if (likely(!call->blind))
 		call->self += passed;
 	thread->seen = thread->now;

@@ -48,12 +48,14 @@ enum chunk_type {
 	CHUNK_SOURCE	= 37,
 	CHUNK_STALL	= 40,
 	CHUNK_ALIVE	= 41,
+	CHUNK_KERNEL_SOURCES = 42,
 	CHUNK_COSTS	= 48,
 	CHUNK_DROPPED	= 49,
 
 	/* These are arrays of elements that start with a struct timed_element, as switches are. */
 	CHUNK_FIRST_TIMED = 64,
 	CHUNK_TURNS	= 64,
+	CHUNK_KERNEL_EVENTS = 72,
 	CHUNK_LAST_TIMED = 127,
 };
 

@@ -249,8 +249,10 @@ static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __
 	reader->trace->nr_marks++;
 	if (reader->has_info) {
 		reader->trace->last_time = max(reader->trace->last_time, time);
-		if (!has_marked_window(reader) || reader->merge.has_probes)
+		if (!has_marked_window(reader) || reader->merge.has_probes) {
 			merge__advance(&reader->merge, reader->trace, time);
+			kernel__mark(reader->trace, time);
+		}
 		reader->last_mark = max(reader->last_mark, time);
 	}
 	if (reader->trace->visitor.mark)
@@ -323,6 +325,10 @@ static bool parse_annotation(struct trace_reader *reader, const struct chunk *ch
 		return reader->has_info && annotations__dropped(reader->trace, fields);
 	case CHUNK_TURNS:
 		return reader->has_info && annotations__turns(reader->trace, fields);
+	case CHUNK_KERNEL_SOURCES:
+		return reader->has_info && kernel__parse_sources(reader->trace, &reader->merge, fields);
+	case CHUNK_KERNEL_EVENTS:
+		return kernel__parse_events(reader->trace, &reader->merge, fields);
 	case CHUNK_STALL:
 		return reader->has_info && annotations__stall(reader->trace, fields);
 	case CHUNK_ALIVE:
@@ -391,6 +397,8 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_COSTS] = parse_annotation,
 		[CHUNK_DROPPED] = parse_annotation,
 		[CHUNK_TURNS] = parse_annotation,
+		[CHUNK_KERNEL_SOURCES] = parse_annotation,
+		[CHUNK_KERNEL_EVENTS] = parse_annotation,
 	};
 	struct fields fields = { .next = chunk->payload, .left = chunk->size };
 

@@ -82,6 +82,7 @@ void trace__free(struct trace *trace)
 	free(trace->dropped);
 	free(trace->stalls);
 	free(trace->turns);
+	kernel__free(&trace->kernel);
 	thread_table__free(&trace->memberless);
 	map__clear(&trace->threads_by_id);
 	map__clear(&trace->members_by_pid);

@@ -9,6 +9,7 @@
 #define TRACE_TRACE_H
 
 #include "abi/overhead.h"
+#include "trace/kernel.h"
 #include "trace/records.h"
 #include "util/map.h"
 #include "util/turns.h"
@@ -167,6 +168,11 @@ struct trace_visitor {
 	void (*absent)(void *context, const struct thread *thread, u64 start, u64 duration,
 		       enum absence_cause why);
 	void (*forgotten)(void *context, const struct thread *thread);
+	/* Every event of --why, as it is read. That is roughly in the order of their ends. */
+	void (*kernel)(void *context, const struct kernel_event *event);
+	/* Those of the innermost call, clipped to it, by their starts: the outer before the inner. */
+	void (*kernel_in_call)(void *context, const struct thread *thread,
+			       const struct kernel_event *event);
 	/* The recorder has sent all that it had, and the next read may block. */
 	void (*mark)(void *context);
 	void *context;
@@ -202,6 +208,9 @@ struct time_window {
 /* Is told before anything uses the functions that have been described so far, and at the end. */
 struct trace_namer {
 	void (*catch_up)(struct trace_namer *namer, struct trace *trace);
+	/* The variable at a file's @address, which lasts as long as the trace; or NULL. */
+	const char *(*name_data)(struct trace_namer *namer, struct trace *trace, u32 object,
+				 u64 address, u32 *offset);
 };
 
 struct trace {
@@ -225,6 +234,7 @@ struct trace {
 	bool has_sequel;	/* its file goes on with another trace, which is not read */
 	struct trace_end end;	/* without its losses */
 	struct switch_record switches;
+	struct kernel_record kernel;
 	struct flight_record flight;
 	struct time_window window;
 	char *hardware;		/* a remark on its hardware trace, or NULL if it has none */

@@ -554,6 +554,17 @@ int trace_writer__lose_switches(struct trace_writer *writer, u64 time)
 	return trace_writer__switch(writer, &record);
 }
 
+int trace_writer__kernel_sources(struct trace_writer *writer, u32 sources, const char *method,
+				 const char *remark, const char *syscall_names)
+{
+	open_chunk(writer, CHUNK_KERNEL_SOURCES);
+	put_u32(writer, sources);
+	put_string(writer, method);
+	put_string(writer, remark);
+	put_string(writer, syscall_names);
+	return close_chunk(writer);
+}
+
 int trace_writer__flight(struct trace_writer *writer, const struct trace_flight *flight)
 {
 	open_chunk(writer, CHUNK_FLIGHT);

@@ -95,6 +95,10 @@ int trace_writer__switch(struct trace_writer *writer, const struct trace_switch 
 int trace_writer__lose_switches(struct trace_writer *writer, u64 time);
 int trace_writer__flight(struct trace_writer *writer, const struct trace_flight *flight);
 
+/* For --why, in place of announcing switches. The names are in order of number, between spaces. */
+int trace_writer__kernel_sources(struct trace_writer *writer, u32 sources, const char *method,
+				 const char *remark, const char *syscall_names);
+
 /* In order of time, and before any event of its threads that comes after it. */
 int trace_writer__stall(struct trace_writer *writer, const struct trace_stall *stall);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/clones.h"
+#include "elf/data.h"
 #include "elf/debuginfod.h"
 #include "elf/file.h"
 #include "elf/linkage.h"
@@ -20,6 +21,8 @@ struct naming {
 	struct trace_namer namer;
 	const char *sysroot;
 	struct map twins;	/* by object: its image, or NULL */
+	struct map data_twins;	/* the same, of those that have locks */
+	struct map variables;	/* by object and address: a struct data_symbol */
 	struct map names;	/* by the hash of a name that has been replaced: the function */
 	u32 nr_functions, nr_caveats;	/* that have been seen */
 	int err;
@@ -227,6 +230,44 @@ static void catch_up(struct trace_namer *namer, struct trace *trace)
 		name_in_caveat(naming, &trace->caveats[naming->nr_caveats++]);
 }
 
+/* A lock can go by its address, so a file of another build is passed over in silence. */
+static const struct image *data_twin_of(struct naming *naming, const struct trace *trace, u32 index)
+{
+	const struct trace_object *object = &trace->objects[index];
+	struct build build = { object->build_id, object->build_id_size, object->checksum };
+	struct held_messages messages;
+	struct image *twin = NULL;
+
+	if (!map__find(&naming->data_twins, index)) {
+		log_hold_back(&messages);
+		if (is_verifiable(object))
+			image__open_twin(object->path, &build, naming->sysroot, &twin);
+		log_let_go(&messages, false);
+		map__insert(&naming->data_twins, index)->pointer = twin;
+	}
+	return map__find(&naming->data_twins, index)->pointer;
+}
+
+static const char *name_data(struct trace_namer *namer, struct trace *trace, u32 object, u64 address,
+			     u32 *offset)
+{
+	struct naming *naming = container_of(namer, struct naming, namer);
+	const struct image *twin = data_twin_of(naming, trace, object);
+	struct map_entry *entry = map__get(&naming->variables, (u64)object << 40 ^ address);
+	struct data_symbol *symbol = entry->pointer;
+
+	if (!symbol) {
+		symbol = zalloc(1, sizeof(*symbol));
+		entry->pointer = symbol;
+		if (twin)
+			*symbol = image__data_symbol(twin, address);
+	}
+	if (!symbol->name)
+		return NULL;
+	*offset = address - symbol->address;
+	return kernel__keep_string(&trace->kernel, symbol->name);
+}
+
 void naming__begin(struct trace *trace, const char *sysroot)
 {
 	struct naming *naming;
@@ -235,6 +276,7 @@ void naming__begin(struct trace *trace, const char *sysroot)
 		return;
 	naming = zalloc(1, sizeof(*naming));
 	naming->namer.catch_up = catch_up;
+	naming->namer.name_data = name_data;
 	naming->sysroot = sysroot;
 	trace->namer = &naming->namer;
 }
@@ -272,7 +314,13 @@ int naming__end(struct trace *trace)
 			warn_of_nameless(naming, trace, entry->key);
 		image__close(entry->pointer);
 	}
+	map__for_each(&naming->data_twins, entry)
+		image__close(entry->pointer);
+	map__for_each(&naming->variables, entry)
+		free(entry->pointer);
 	err = naming->err;
+	map__clear(&naming->data_twins);
+	map__clear(&naming->variables);
 	map__clear(&naming->twins);
 	map__clear(&naming->names);
 	free(naming);
