@@ -159,10 +159,21 @@ enum absence_cause {
 	NR_ABSENCES
 };
 
+/* What is left to say of a call that has returned, and has no details. */
+struct plain_call {
+	u64 duration, self;
+	u64 overhead, self_overhead;
+	u32 function;		/* an index in trace->functions */
+	bool recursive;
+};
+
 /* Any of the functions may be NULL. thread->depth counts @call in both enter() and leave(). */
 struct trace_visitor {
 	void (*enter)(void *context, const struct thread *thread, struct call *call);
 	void (*leave)(void *context, const struct thread *thread, const struct call *call);
+	/* For a visitor with no enter(), which only adds up: most calls then skip leave(). */
+	void (*leave_many)(void *context, const struct thread *thread,
+			   const struct plain_call *calls, u32 count);
 	void (*gap)(void *context, const struct thread *thread, u64 lost_calls);
 	void (*wait)(void *context, const struct thread *thread, u64 start, u64 duration, u32 cause);
 	void (*absent)(void *context, const struct thread *thread, u64 start, u64 duration,

@@ -33,32 +33,36 @@ static inline void add_call(struct report_row *row, const struct thread *thread,
 }
 
 /* In the plain report, a function's index is its row. */
-static __attribute__((__noinline__))
-void count_any_call(struct report_rows *rows, const struct thread *thread, const struct call *call)
-{
-	u32 index = call->function->index;
-
-	while (unlikely(index >= rows->count))
-		array_append(rows->all, rows->count);
-	rows->all[index].function = call->function;
-	add_call(&rows->all[index], thread, call, call->recursive, duration_of(rows, call));
-}
-
-/* The inner loop. With all that is known here, the compiler drops most of stats__add(). */
 static void count_call(void *context, const struct thread *thread, const struct call *call)
 {
 	struct report_rows *rows = context;
 	u32 index = call->function->index;
 
-	if (likely(call->is_plain && call->outcome == CALL_RETURNED && index < rows->count &&
-		   rows->all[index].stats.outcomes[CALL_RETURNED])) {
-		struct report_row *row = &rows->all[index];
-		u64 duration = duration_of(rows, call);
+	while (index >= rows->count)
+		array_append(rows->all, rows->count);
+	rows->all[index].function = call->function;
+	add_call(&rows->all[index], thread, call, call->recursive, duration_of(rows, call));
+}
 
-		stats__add(&row->stats, thread, call, call->recursive, duration);
+/* The inner loop. */
+static void count_plain_calls(void *context, const struct thread *thread __maybe_unused,
+			      const struct plain_call *call, u32 count)
+{
+	struct report_rows *rows = context;
+	bool corrects = rows->corrects_calls;
+
+	while (rows->count < rows->trace->nr_functions)
+		array_append(rows->all, rows->count);
+	for (struct report_row *all = rows->all; count--; call++) {
+		u64 duration = less_overhead(call->duration, corrects ? call->overhead : 0);
+		struct report_row *row = &all[call->function];
+
+		if (unlikely(!row->stats.outcomes[CALL_RETURNED])) {
+			row->function = rows->trace->functions[call->function];
+			row->stats.min = duration;
+		}
+		stats__add_plain(&row->stats, call, duration);
 		percentiles__add(&row->durations, duration);
-	} else {
-		count_any_call(rows, thread, call);
 	}
 }
 
@@ -141,6 +145,7 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 	struct trace_visitor visitor = {
 		.enter = options->callers_of ? enter_pair : NULL,
 		.leave = split ? count_split_call : count_call,
+		.leave_many = split ? NULL : count_plain_calls,
 		.context = rows,
 	};
 	u32 used = 0;

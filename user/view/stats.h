@@ -53,6 +53,24 @@ stats__add(struct stats *stats, const struct thread *thread, const struct call *
 	stats->self_partial |= call->self_partial;
 }
 
+/* The same, if @stats->min is set. */
+static inline void stats__add_plain(struct stats *stats, const struct plain_call *call, u64 duration)
+{
+	if (unlikely(duration < stats->min))
+		stats->min = duration;
+	if (unlikely(duration > stats->max))
+		stats->max = duration;
+	if (unlikely(call->duration - duration > stats->max_correction))
+		stats->max_correction = call->duration - duration;
+	if (!call->recursive) {
+		stats->total += call->duration;
+		stats->overhead += call->overhead;
+	}
+	stats->outcomes[CALL_RETURNED]++;
+	stats->self += call->self;
+	stats->self_overhead += call->self_overhead;
+}
+
 static inline u64 stats__calls(const struct stats *stats)
 {
 	u64 calls = 0;
