@@ -63,6 +63,8 @@ $(OUT)/user/trace/plain.o $(OUT)/user/view/rows.o: private ALL_CFLAGS += -fno-tr
 $(OUT)/user/elf/minidebug.o: private ALL_CPPFLAGS += $(if $(filter 1,$(LZMA)),-DHAVE_LZMA)
 $(OUT)/user/elf/debuginfod.o: private ALL_CPPFLAGS += $(if $(filter 1,$(STATIC)),-DSTATIC_BUILD)
 
+# A static tool is copied to a board as it is, and its symbols would be a fifth of it.
+$(TOOL): private ALL_LDFLAGS += $(if $(filter 1,$(STATIC)),$(if $(filter -g%,$(CFLAGS)),,-s))
 $(TOOL): $(OBJS) $(OUT)/objects
 	$(call say,LD) $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(OBJS) $(ALL_LDLIBS) -o $@
 
