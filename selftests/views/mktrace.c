@@ -201,6 +201,7 @@ static int put_turn(struct trace_writer *writer)
 
 	turn.start = number();
 	turn.end = number();
+	turn.ran = number();
 	return trace_writer__turns(writer, &turn, 1);
 }
 

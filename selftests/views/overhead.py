@@ -105,15 +105,26 @@ class Overhead(Case):
         self.assertIn("a;b;[tracer] 5000", self.export("folded", "--raw"))
 
     def test_a_turn_of_the_reader_is_taken_out_of_a_call_that_it_held_up(self) -> None:
-        trace = calibrated("a", "b").add("turn", 20000, 520000).events(
+        trace = calibrated("a", "b").add("turn", 20000, 520000, 500000).events(
             0, thread(1), call(0, 600000, 0, call(10000, 530000, 1)))
         rows = self.rows(trace)
         self.expect(rows["a"], corrected_total_ns=79860, corrected_self_ns=79860, tracer_ns=0)
         self.expect(rows["b"], total_ns=520000, corrected_total_ns=0)
 
     def test_but_not_of_a_call_that_may_have_slept_through_it(self) -> None:
-        trace = calibrated("a").add("turn", 20000, 520000).events(0, thread(1), call(0, 900000, 0))
+        trace = calibrated("a").add("turn", 20000, 520000, 500000).events(
+            0, thread(1), call(0, 900000, 0))
         self.expect(self.rows(trace)["a"], corrected_total_ns=899960)
+
+    def test_an_interrupted_turn_counts_at_its_ends_if_it_ran_for_so_long(self) -> None:
+        for ran, left in (800000, 0), (100000, 399960):
+            trace = calibrated("a", "b", "c").add("turn", 20000, 1200000, ran).events(
+                0, thread(1), call(19000, 419000, 0), call(420000, 800000, 1),
+                call(801000, 1201000, 2))
+            rows = self.rows(trace)
+            self.expect(rows["a"], corrected_total_ns=left)
+            self.expect(rows["b"], corrected_total_ns=379960)
+            self.expect(rows["c"], corrected_total_ns=left)
 
     def test_comparison(self) -> None:
         self.save(calibrated("loop").events(0, thread(1), call(0, 340, 0)))

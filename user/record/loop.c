@@ -320,7 +320,7 @@ static void wait_for_events(struct recorder *recorder, u64 ns)
 int recorder__run(struct recorder *recorder)
 {
 	u64 duration = recorder->options->duration_ns, next_tick = now_ns(), deadline = ~0ULL;
-	u64 turn;
+	struct turn turn;
 	bool idle;
 	int err;
 

@@ -8,7 +8,13 @@
 /* There is one for each time that the reader is woken. */
 #define MAX_KEPT_TURNS 1024
 
-void sharing__begin(const struct recorder *recorder)
+/*
+ * While no calls are made, the trace is not to grow by turns. But they are written before the
+ * events around them have been drained, so one drain that brought nothing proves little.
+ */
+#define IDLE_NS (250 * NSEC_PER_MSEC)
+
+void sharing__begin(struct recorder *recorder)
 {
 	cpu_set_t ours, theirs;
 
@@ -19,6 +25,7 @@ void sharing__begin(const struct recorder *recorder)
 		    !CPU_EQUAL(&ours, &theirs))
 			return;
 	}
+	recorder->sharing.active_at = now_ns();
 	turns__keep();
 }
 
@@ -38,17 +45,19 @@ int sharing__write_turns(struct recorder *recorder, u64 bytes)
 	const struct clock *clock = &recorder->clock;
 	size_t count;
 	struct turn *turns = turns__take(&count);
-	u64 reading, now;
+	u64 reading, now = now_ns();
 	int err = 0;
 
-	/* While no calls are made, the trace is not to grow by them. */
-	if (count && bytes != sharing->bytes) {
-		sharing->bytes = bytes;
+	if (bytes != sharing->bytes)
+		sharing->active_at = now;
+	sharing->bytes = bytes;
+	if (count && now - sharing->active_at < IDLE_NS) {
 		reading = clock__read(clock);
 		now = now_ns();
 		for (size_t i = 0; i < count; i++) {
 			turns[i].start = clock__before(clock, reading, now - turns[i].start);
 			turns[i].end = clock__before(clock, reading, now - turns[i].end);
+			turns[i].ran = clock__ticks_for(clock, turns[i].ran);
 			if (recorder->output.window)
 				keep_turn(sharing, turns[i]);
 		}

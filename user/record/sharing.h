@@ -13,12 +13,13 @@ struct recorder;
 
 struct sharing {
 	u64 bytes;		/* that had been drained when turns were last taken */
+	u64 active_at;		/* when that last changed, in ns */
 	struct turn *kept;	/* a flight recorder's latest, as readings */
 	size_t nr_kept;
 };
 
 /* Once the processes are known. */
-void sharing__begin(const struct recorder *recorder);
+void sharing__begin(struct recorder *recorder);
 
 /* Before each drain, when @bytes have been drained in all. */
 int sharing__write_turns(struct recorder *recorder, u64 bytes);

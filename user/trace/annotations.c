@@ -165,7 +165,7 @@ bool annotations__turns(struct trace *trace, struct fields *fields)
 {
 	u32 size = fields__u32(fields);
 
-	if (size < sizeof(struct turn) || fields->left % size)
+	if (size < sizeof(struct timed_element) || fields->left % size)
 		return false;
 	if (!trace->nr_turns)
 		begin_details(trace);
@@ -176,6 +176,8 @@ bool annotations__turns(struct trace *trace, struct fields *fields)
 
 		turn->start = max(trace__time(trace, fields__u64(&element)), earliest);
 		turn->end = max(trace__time(trace, fields__u64(&element)), turn->start);
+		fields__u32(&element);
+		turn->ran = element.left >= sizeof(u32) ? fields__u32(&element) : 0;
 	}
 	return true;
 }

@@ -92,13 +92,13 @@ static void *write_out(void *argument)
 
 	WRITE_ONCE(backlog->tid, (pid_t)syscall(__NR_gettid));
 	do {
-		u64 start;
+		struct turn turn;
 
 		sem_wait(&backlog->has_work);
 		ending = __atomic_load_n(&backlog->ending, __ATOMIC_ACQUIRE);
-		start = turn__begin();
+		turn = turn__begin();
 		write_ready(backlog);
-		turn__end(start);
+		turn__end(turn);
 	} while (!ending);
 	return NULL;
 }

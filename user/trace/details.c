@@ -244,8 +244,11 @@ u64 details__quiet_until(struct thread *thread)
 	make_room(details, thread->capacity);
 	if (details->next_stall < trace->nr_stalls)
 		until = trace->stalls[details->next_stall].start;
-	if (details->next_turn < trace->nr_turns)
-		until = min(until, trace->turns[details->next_turn].start);
+	if (details->next_turn < trace->nr_turns) {
+		const struct turn *turn = &trace->turns[details->next_turn];
+
+		until = min(until, turn->start < thread->now ? turn->end : turn->start);
+	}
 	return until;
 }
 
@@ -271,18 +274,28 @@ void details__expect_overhead(struct thread *thread, u64 overhead)
 	thread->details->overhead += overhead;
 }
 
-/* The time of those turns of the reader that lie wholly within the time that has just @passed. */
+/*
+ * The reader's turns within the time that has just @passed. A turn that the thread has interrupted
+ * counts only at its two ends, and only as far as its CPU time bears that out.
+ */
 static u64 take_turns(const struct thread *thread, u64 passed)
 {
 	const struct trace *trace = thread->trace;
 	u64 until = thread->now - thread->skew, from = until - passed, sum = 0;
 	u32 next = thread->details->next_turn;
 
-	if (next < trace->nr_turns && trace->turns[next].start <= from)
-		next = count_up_to(trace->turns, trace->nr_turns, start, from);
-	for (; next < trace->nr_turns && trace->turns[next].start < until; next++)
-		sum += trace->turns[next].end <= until ?
-		       trace->turns[next].end - trace->turns[next].start : 0;
+	if (next < trace->nr_turns && trace->turns[next].end <= from)
+		next = count_up_to(trace->turns, trace->nr_turns, end, from);
+	for (; next < trace->nr_turns && trace->turns[next].start < until; next++) {
+		const struct turn *turn = &trace->turns[next];
+		u64 part = min(turn->end, until) - max(turn->start, from);
+		bool begins = turn->start > from, ends = turn->end <= until;
+
+		if ((begins && ends) || ((begins || ends) && part <= turn->ran))
+			sum += part;
+		if (!ends)
+			break;
+	}
 	thread->details->next_turn = next;
 	return sum;
 }

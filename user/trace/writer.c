@@ -359,7 +359,10 @@ int trace_writer__turns(struct trace_writer *writer, const struct turn *turns, s
 	int err = 0;
 
 	for (const struct turn *turn = turns; turn < turns + count && !err; turn++) {
-		u32 element[] = { turn->start, turn->start >> 32, turn->end, turn->end >> 32, 0 };
+		u32 element[] = {
+			turn->start, turn->start >> 32, turn->end, turn->end >> 32, 0,
+			min(turn->ran, (u64)~0U),
+		};
 
 		err = trace_writer__element(writer, CHUNK_TURNS, 0, element, sizeof(element));
 	}

@@ -18,23 +18,28 @@ void turns__keep(void)
 	WRITE_ONCE(turns.are_kept, true);
 }
 
-u64 turn__begin(void)
+struct turn turn__begin(void)
 {
-	return READ_ONCE(turns.are_kept) ? now_ns() : 0;
+	if (!READ_ONCE(turns.are_kept))
+		return (struct turn){};
+	return (struct turn){ .start = now_ns(), .ran = clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 }
 
 /* A turn that another thread has interrupted takes that one's in. */
-void turn__end(u64 start)
+void turn__end(struct turn turn)
 {
-	if (!start)
+	if (!turn.start)
 		return;
+	turn.ran = clock_ns(CLOCK_THREAD_CPUTIME_ID) - turn.ran;
 	pthread_mutex_lock(&turns.lock);
-	while (turns.count && turns.all[turns.count - 1].end >= start) {
+	while (turns.count && turns.all[turns.count - 1].end >= turn.start) {
 		turns.count--;
-		start = min(start, turns.all[turns.count].start);
+		turn.start = min(turn.start, turns.all[turns.count].start);
+		turn.ran += turns.all[turns.count].ran;
 	}
-	*array_append(turns.all, turns.count) = (struct turn){ max(start, turns.taken_until),
-							       now_ns() };
+	turn.start = max(turn.start, turns.taken_until);
+	turn.end = now_ns();
+	*array_append(turns.all, turns.count) = turn;
 	pthread_mutex_unlock(&turns.lock);
 }
 

@@ -11,14 +11,15 @@
 struct turn {
 	u64 start;
 	u64 end;
+	u64 ran;	/* its CPU time, which is less if the target has interrupted it */
 };
 
 /* Until this is called, turns are not kept, and cost nothing. */
 void turns__keep(void);
 
 /* Just after a thread has woken, and just before it sleeps, with what the first has returned. */
-u64 turn__begin(void);
-void turn__end(u64 start);
+struct turn turn__begin(void);
+void turn__end(struct turn turn);
 
 /* Those that have ended, in ns, in order and apart from each other and from all earlier ones. */
 struct turn *turns__take(size_t *count);
