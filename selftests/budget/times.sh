@@ -37,9 +37,11 @@ corrected() {
 	shift
 	case ${SLEDTRACE_TARGET-} in
 	*--icount*)
+		passed=0
 		for _ in 1 2 3; do
 			measure "$@" || return
-			"$bound" && return
+			"$bound" && passed=$((passed + 1))
+			[ "$passed" -eq 2 ] && return
 		done
 		return 1
 		;;

@@ -320,13 +320,11 @@ static void wait_for_events(struct recorder *recorder, u64 ns)
 int recorder__run(struct recorder *recorder)
 {
 	u64 duration = recorder->options->duration_ns, next_tick = now_ns(), deadline = ~0ULL;
-	struct turn turn;
 	bool idle;
 	int err;
 
 	stalls__collect(true);
 	sharing__begin(recorder);
-	turn = turn__begin();
 	do {
 		u64 now = now_ns(), until, bytes = bytes_drained(recorder);
 		bool ticks = now >= next_tick || wants_snapshot(recorder);
@@ -341,9 +339,9 @@ int recorder__run(struct recorder *recorder)
 			err = tick(recorder);
 			next_tick = now + TICK_NS;
 		} else {
-			turn__end(turn);
+			turn__end(recorder->sharing.turn);
 			wait_for_events(recorder, hardware__patience(recorder, until - min(until, now)));
-			turn = turn__begin();
+			recorder->sharing.turn = turn__begin();
 			err = hardware__flush(recorder) ?: drain(recorder);
 		}
 		for_each_target(target, recorder)

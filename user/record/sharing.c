@@ -27,6 +27,7 @@ void sharing__begin(struct recorder *recorder)
 	}
 	recorder->sharing.active_at = now_ns();
 	turns__keep();
+	recorder->sharing.turn = turn__begin();
 }
 
 static void keep_turn(struct sharing *sharing, struct turn turn)
@@ -44,10 +45,14 @@ int sharing__write_turns(struct recorder *recorder, u64 bytes)
 	struct sharing *sharing = &recorder->sharing;
 	const struct clock *clock = &recorder->clock;
 	size_t count;
-	struct turn *turns = turns__take(&count);
+	struct turn *turns;
 	u64 reading, now = now_ns();
 	int err = 0;
 
+	/* If the target has interrupted this turn, its events from then are about to be drained. */
+	turn__end(sharing->turn);
+	sharing->turn = turn__begin();
+	turns = turns__take(&count);
 	if (bytes != sharing->bytes)
 		sharing->active_at = now;
 	sharing->bytes = bytes;
