@@ -302,14 +302,14 @@ static u64 take_turns(const struct thread *thread, u64 passed)
 
 /*
  * A turn has cost the thread nothing if it was asleep, and is among its @noted overhead already if
- * it came at the doorbell. With no switches to tell, the turn counts only if it accounts for nearly
- * all of the time that is left.
+ * it came at the doorbell. With no switches to tell, the turn counts only if it accounts for two
+ * thirds of the time that is left.
  */
 static u64 overhead_without_switches(u64 noted, u64 turns, u64 switching, u64 ran)
 {
 	u64 left = ran - min(ran, noted);
 
-	if (left < turns || left > turns + max(turns / 4, switching))
+	if (left < turns || left > turns + max(turns / 2, switching))
 		return noted;
 	return noted + min(left, turns + switching);
 }
