@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 
 #define MAX_SLOTS	16U
+#define COPY_BYTES	1024
 
 /* The records of a round must leave the ring's next block free. */
 #define ROUND_BYTES	(SLEDTRACE_AREA_ALIGN / 2)
@@ -187,11 +188,14 @@ static void drain_ring(struct sample *sample)
 	}
 }
 
-/* The two copies of the function take the first two pages, and the stubs follow. */
+/*
+ * The two copies of the function come first, and the stubs follow. All lie in the first 4 KiB of a
+ * page. Past that, QEMU may still run the code that an earlier sample had at the same address.
+ */
 static struct call_cost measure(u8 *memory, size_t code_size, const struct hook_shape *shape,
 				const struct clock *clock)
 {
-	u8 *plain = memory, *hooked = memory + STUB_PAGE, *stubs = hooked + STUB_PAGE;
+	u8 *plain = memory, *hooked = memory + COPY_BYTES, *stubs = hooked + COPY_BYTES;
 	struct hooked_sample self = {
 		.sample = {
 			.clock = clock,

@@ -86,9 +86,9 @@ TRACED void traced_walk(void)
 static void change_reader(void)
 {
 	char *code = (char *)((unsigned long)reader & ~1UL);
+	size_t offset = (unsigned long)code % getpagesize();
 
-	require(!mprotect(code - (unsigned long)code % getpagesize(), 2UL * getpagesize(),
-			  PROT_READ | PROT_WRITE | PROT_EXEC));
+	require(!mprotect(code - offset, offset + 8, PROT_READ | PROT_WRITE | PROT_EXEC));
 	for (int i = 0; i < 8; i++)
 		code[i] ^= 1;
 }

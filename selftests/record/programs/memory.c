@@ -11,6 +11,7 @@
 #define DEPTH		20000
 #define SMALL_DEPTH	500
 #define SMALL_STACK	0x8000
+#define LEAST_STACK	0x20000
 
 static pthread_barrier_t all_alive;
 static void *block;
@@ -59,17 +60,20 @@ static UNTRACED void lock_unprivileged(void)
 	require(!mlockall(MCL_CURRENT | MCL_FUTURE));
 }
 
+/* arm64 allows no stack as small as these. So they overlap, in the parts that go unused. */
 static UNTRACED void start_threads(bool small)
 {
+	char *stacks = small ? malloc(THREADS * SMALL_STACK + LEAST_STACK) : NULL;
 	pthread_attr_t attributes;
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
-	if (small)
-		pthread_attr_setstacksize(&attributes, SMALL_STACK);
 	pthread_barrier_init(&all_alive, NULL, THREADS + 1);
-	for (unsigned int i = 0; i < THREADS; i++)
+	for (size_t i = 0; i < THREADS; i++) {
+		require(!small ||
+			!pthread_attr_setstack(&attributes, stacks + i * SMALL_STACK, LEAST_STACK));
 		require(!pthread_create(&thread, &attributes, run_thread, NULL));
+	}
 }
 
 int main(int argc, char **argv)
