@@ -10,7 +10,8 @@ DIET	:= $(if $(CROSS)$(LIBC),,$(shell command -v diet))
 TEST_PROGS := named.sh stripped.sh $(if $(ALTERED),loaders.sh) $(if $(CROSS)$(LIBC),,dietlibc.sh)
 TEST_PROGS_EXTENDED := lib.sh
 USUAL_KIND := named
-TEST_GEN_FILES := await bin/json-field bin/usual $(BUILDS:%=bin/named/%) $(BUILDS:%=bin/stripped/%) \
+TEST_GEN_FILES := await bin/json-field bin/usual bin/handler \
+	$(BUILDS:%=bin/named/%) $(BUILDS:%=bin/stripped/%) \
 	$(ALTERED:%=bin/%/scenes) $(ALTERED:%=bin/%/libc.so) $(if $(DIET),bin/diet)
 
 include ../lib.mk
@@ -29,6 +30,9 @@ link-static-pie	:= -static-pie
 $(LINKS:%=$(OUTPUT)/bin/named/%): $(OUTPUT)/bin/named/%: programs/scenes.c programs/throws.cpp \
 		$(HEADERS)
 	$(call say,CC) $(CC) $(FLAGS) $(link-$*) $(SCENES) $(filter %.c %.cpp,$^) -lstdc++ -o $@
+
+$(OUTPUT)/bin/handler: programs/handler.cpp Makefile
+	$(call say,CC) $(CC) $(FLAGS) -fnon-call-exceptions $(link-static) $< -lstdc++ -o $@
 
 $(OUTPUT)/bin/named/counts: ../record/programs/counts.c $(HEADERS)
 	$(call say,CC) $(CC) $(FLAGS) $< -o $@

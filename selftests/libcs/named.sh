@@ -29,4 +29,14 @@ for link in $(links); do
 	check "$link, with every function hooked" everything "$link"
 done
 
+handler() {
+	trace_command bin/handler -f throw_handler -f catch_fault && grep 'caught 10' "$OUTPUT" &&
+		is_left throw_handler 10 && expect_returned catch_fault
+}
+if bin/handler 2>&1 | grep -q 'caught 10'; then
+	check "an exception leaves a traced signal handler" handler
+else
+	skip "an exception leaves a traced signal handler" "that fails here even untraced"
+fi
+
 tap_done

@@ -8,6 +8,7 @@ include ../../scripts/make/config.mk
 #   THROWERS, WALKERS        the ways to link other unwinders, from link-NAME below
 #   INTERRUPTED              flags for a static program that throws out of signal handlers
 #   UNREACHABLE              flags for a program whose unwinder cannot be told about pads, if any
+#   SIGNED                   flags that sign return addresses, if any
 #   GOARCH                   Go's name for it, if it has one
 #   NOPS                     the usual sled for C
 XRAY := -fxray-instrument -fxray-instruction-threshold=1
@@ -35,7 +36,7 @@ TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throw
 UNWINDERS := $(wildcard $(CACHE)/$(ARCH)/unwinders)
 ifneq ($(and $(UNWINDERS),$(THROWERS),$(filter-out %-gnueabi,$(TRIPLET))),)
 TEST_GEN_FILES += $(addprefix bin/,libunwind.so.1 libc++abi.so.1 libunwind.so.8 liblzma.so.5 libstranger.so \
-	$(THROWERS:%=throws-%) $(WALKERS:%=frames-%) frames-host \
+	$(THROWERS:%=throws-%) $(WALKERS:%=frames-%) frames-host frames-one frames-xom \
 	libframes-gcc.so libframes-llvm.so libframes-nongnu.so libframes-hidden.so \
 	libthrows-llvm.so libthrows-hidden.so interrupted interrupted-stripped)
 endif
@@ -137,6 +138,12 @@ $(OUTPUT)/bin/libthrows-hidden.so: $(OUTPUT)/library.o
 
 $(OUTPUT)/bin/frames-host: programs/frames-host.c $(HEADERS)
 	$(call say,CC) $(CC) $(WALKING) $< -o $@
+
+$(OUTPUT)/bin/frames-one: programs/frames-host.c $(HEADERS)
+	$(call say,CC) $(CC) $(WALKING) $(SIGNED) -DONE_NAMESPACE $< -o $@
+
+$(OUTPUT)/bin/frames-xom: $(OUTPUT)/bin/frames-gcc execute-only
+	$(call say,GEN) ./execute-only $< $@
 
 $(OUTPUT)/bin/frames-%: programs/frames-host.c programs/frames.c $(HEADERS)
 	$(call say,CC) $(CC) $(WALKING) -DLINKED $(filter %.c,$^) $(link-$*) -o $@

@@ -67,11 +67,33 @@ attached() {
 		finish_target && as_alone "$@" && has_frames
 }
 
+# arrives_afterwards END. Where return addresses can be signed, this program signs them.
 arrives_afterwards() {
-	set -- bin/frames-host @start owed
-	start_paused "$@" && start_recording "$FILTER" && resume @inside && stop_recording && resume &&
+	end=$1 && set -- bin/frames-one @start owed
+	start_paused "$@" && start_recording "$FILTER" && resume @inside && "$end" && resume &&
 		finish_target && as_alone "$@" && has_frames
 }
+
+# The recorder is stopped, so the unwinder is sure to run first.
+arrives_unseen() {
+	set -- bin/frames-one @start owed
+	start_paused "$@" && start_recording "$FILTER" --no-wait && resume @inside &&
+		kill -STOP "$recorder" && resume && finish_target
+	status=$?
+	kill -CONT "$recorder"
+	finish_recording && [ "$status" = 0 ] && as_alone "$@" && has_frames
+}
+
+arrives_in_child() {
+	launch "$1" fork && as_alone "$1" fork && grep 'ended with 0' "$OUTPUT" &&
+		expect_returned t_fork t_parent
+}
+
+# without_waiting COMMAND...
+without_waiting() (
+	OPTIONS=--no-wait
+	"$@"
+)
 
 stays_diverted() {
 	launch bin/frames-host load && expect "diverted returns" 2 "$(grep -c elsewhere "$OUTPUT")"
@@ -153,9 +175,21 @@ for way in dlopen dlmopen; do
 	done
 done
 for kind in gcc llvm nongnu; do
+	plugin=libframes-$kind.so
 	check "the same frames, $kind after the recording" \
-		with_plugin "libframes-$kind.so" dlopen arrives_afterwards
+		with_plugin "$plugin" dlopen arrives_afterwards stop_recording
+	check "or after kill -9" with_plugin "$plugin" dlopen arrives_afterwards kill_recorder
+	check "or before the recorder has seen it" with_plugin "$plugin" dlopen arrives_unseen
+	check "or in a fork child" with_plugin "$plugin" dlopen arrives_in_child bin/frames-one
 done
+check "also in a namespace of its own" with_plugin libframes-gcc.so dlmopen arrives_in_child bin/frames-host
+check "a namespace that may come unseen leaves only entries" \
+	with_plugin libframes-gcc.so dlmopen without_waiting only_entries dlmopen bin/frames-host frames
+if cmp -s bin/frames-gcc bin/frames-xom; then
+	skip "so does execute-only code" "no table reads code on this architecture"
+else
+	check "so does execute-only code" only_entries execute-only bin/frames-xom frames
+fi
 
 check "a known unwinder that arrives leaves returns diverted" with_plugin libframes-llvm.so dlopen stays_diverted
 check "an unknown one gets them back" with_plugin libstranger.so dlopen \

@@ -77,6 +77,8 @@ struct wrapper {
  * @return_pops: how far a return moves the stack pointer
  * @frame_filter: runtime_visit_if_caller(), whose address the runtime itself cannot take
  * @contexts: for each enum unwinder
+ * @known: the code of the files that the tracer had seen, by address
+ * @nr_known: how many
  */
 struct guide {
 	struct landmark landmark;
@@ -101,6 +103,8 @@ struct guide {
 	unsigned long return_pops;
 	unsigned long frame_filter;
 	struct context_layout contexts[NR_UNWINDERS];
+	const struct guide_region *known;
+	unsigned long nr_known;
 };
 
 #endif

@@ -137,6 +137,15 @@
 /* After the return addresses: room for a long backtrace. */
 #define SCRATCH_WORDS		4112
 
+/*
+ * How far beneath a call's stack pointer its function may save the link register. Compilers for
+ * arm64 put it anywhere in the frame. With 32 bits, data could be taken for a pad, but there it is
+ * the first thing to be saved after up to four arguments, and a search ends with the first pad.
+ */
+#define LINK_REACH		(WORD == 8 ? 0x4000UL : 5UL * WORD)
+/* The word at @address, while an unwinder runs beneath it. The pads there are the unwinder's. */
+#define WALK_MARK(address)	(~(unsigned long)(address))
+
 /* Starts each piece of code that is left in a target, so that the next tracer can find it. */
 struct landmark {
 	u64 magic;
@@ -217,6 +226,8 @@ struct frame {
  * @trusted_key: @key after that
  * @suspended_sp: @busy of a hook that was suspended, until it is known to have ended; or 0
  * @suspended_head: @head at that time
+ * @fork_sp: of a fork that is under way, whose child is to recall its returns; or 0
+ * @recalled_at: one more than @head was when the thread last recalled its own returns, or 0
  * @left_out: the overhead of calls that were left out beneath the innermost, and that the ring has
  *	yet to be told of. @head_limit is 0 meanwhile.
  * @skips_given: what @skips_left was last set to
@@ -269,6 +280,8 @@ struct lane {
 	unsigned long trusted_key;
 	unsigned long suspended_sp;
 	unsigned long suspended_head;
+	unsigned long fork_sp;
+	unsigned long recalled_at;
 	u64 left_out;
 	u32 skips_given;
 	u64 reported_lost;
@@ -304,6 +317,8 @@ struct runtime_state {
 	bool counter_given_up;	/* by some thread; see clock.c */
 	bool has_twins;		/* a thread pointer may not tell one thread from another */
 	bool has_suspended;	/* some lane has been, or still is */
+	bool loaded_unseen;	/* the loader has gone on without the reader's answer */
+	bool has_filter;	/* one has been entered while recording */
 	bool pads_sealed;	/* those that were never used may have lost their code */
 	struct left_out_samples left_out;
 	struct lane *lanes[];

@@ -4,6 +4,7 @@
 #define ARCH_UNWIND_H
 
 #include "abi/contexts.h"
+#include "arch/fingerprints.h"
 #include "arch/site.h"
 #include "cfi/writer.h"
 #include "elf/code.h"
@@ -28,6 +29,8 @@ struct pad_row {
  * @contexts: as in struct guide
  * @call_reach: of @redirect
  * @pad_return: where in a pad a function returns to
+ * @return_shift: the low bits of a return address that play no part in finding its pad
+ * @signal_return: the code by which libgcc knows a signal frame that has no tables; optional
  * @pad_rows: by offset; those after the last have offset 0
  * @pad_pops: callee-saved registers that a pad's first instruction pops, with any others
  *	that it pops before the last of them
@@ -50,6 +53,8 @@ struct unwind_ops {
 	struct context_layout contexts[NR_UNWINDERS];
 	u32 call_reach;
 	u8 pad_return;
+	u8 return_shift;
+	struct instructions signal_return;
 	struct pad_row pad_rows[MAX_PAD_ROWS];
 	u32 pad_pops;
 	void (*thunk)(unsigned int argument, u64 value, u64 function, u8 *code);

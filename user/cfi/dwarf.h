@@ -47,6 +47,7 @@ enum {
 	DW_OP_lit0			= 0x30,
 	DW_OP_breg0			= 0x70,
 	DW_OP_bregx			= 0x92,
+	DW_OP_deref_size		= 0x94,
 	DW_OP_nop			= 0x96,
 };
 

@@ -46,3 +46,10 @@ void expression__label(struct bytes *expression, size_t skip)
 {
 	bytes__set(expression, skip, expression->size - skip - sizeof(u16), sizeof(u16));
 }
+
+void expression__repeat_if(struct bytes *expression, size_t start)
+{
+	size_t skip = expression__skip_if(expression);
+
+	bytes__set(expression, skip, (u16)(start - expression->size), sizeof(u16));
+}

@@ -20,4 +20,7 @@ void expression__apply(struct bytes *expression, u8 op, u64 value);
 size_t expression__skip_if(struct bytes *expression);
 void expression__label(struct bytes *expression, size_t skip);
 
+/* The same, back to where the expression had the size @start. */
+void expression__repeat_if(struct bytes *expression, size_t start);
+
 #endif

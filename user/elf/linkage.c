@@ -28,6 +28,17 @@ struct extent image__segment(const struct image *image, u32 type)
 	return (struct extent){};
 }
 
+bool image__is_execute_only(const struct image *image)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(image->file->elf, i, &header); i++) {
+		if (header.p_type == PT_LOAD && header.p_flags == PF_X)
+			return true;
+	}
+	return false;
+}
+
 struct extent image__loaded_extent(const struct image *image)
 {
 	struct extent extent = image__segment(image, PT_LOAD);

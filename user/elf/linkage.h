@@ -27,6 +27,9 @@ u32 image__flags(const struct image *image);
 /* The first program header of this PT_* @type; of size 0 if there is none. */
 struct extent image__segment(const struct image *image, u32 type);
 
+/* Whether some of its code may be run, but not read. */
+bool image__is_execute_only(const struct image *image);
+
 /* From the start of the first PT_LOAD to the end of the last. */
 struct extent image__loaded_extent(const struct image *image);
 

@@ -5,6 +5,7 @@
 #include "abi/sandbox.h"
 #include "abi/syscalls.h"
 #include "arch/native.h"
+#include "elf/linkage.h"
 #include "inject/attach.h"
 #include "inject/audit.h"
 #include "inject/limits.h"
@@ -332,6 +333,23 @@ static int install(struct instance *instance, struct backend *backend, struct pl
 			 "try again when it is less busy", backend->pid);
 }
 
+/* A new namespace has lookups of its own. No thread hears of an unwinder that uses those. */
+static char *namespace_problem(const struct plan *plan, const struct attach_options *options)
+{
+	const struct process *process = plan->process;
+
+	for (size_t i = 0; i < process->nr_objects && !plan->entry_only; i++) {
+		const struct image *image = process->objects[i].image;
+
+		if (image__imports(image, "dlmopen") &&
+		    (options->no_wait || may_run_in_real_time(process)))
+			return str_format("%s uses dlmopen(), which may load an unwinder and not wait for the tracer\n"
+					  "the loader waits neither under --no-wait nor in a real-time thread",
+					  basename(image->path));
+	}
+	return NULL;
+}
+
 int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
 		    const struct attach_options *options, bool forward)
 {
@@ -353,6 +371,7 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 	plan__add_watches(plan, !options->ignore_seccomp);
 	err = install(instance, backend, plan, &foundation) ?: plan__check_not_empty(plan) ?:
 	      plan__judge_watches(plan, true);
+	plan->pad_problem = plan->pad_problem ?: namespace_problem(plan, options);
 	if (!err && plan->pad_problem) {
 		stop_diverting_returns(backend);
 		plan__forgo_pads(plan, plan->pad_problem);

@@ -2,7 +2,8 @@
 /*
  * A pad and its return address are interchangeable wherever they are stored, so this need not
  * know whether a call is still open. It only has to be sure that a word is a pad and no other
- * number, and to replace it while all threads are held.
+ * number, and to replace it while all threads are held. What is out of reach here is left to
+ * runtime/recall.c.
  */
 #include <unistd.h>
 
@@ -16,9 +17,6 @@
 
 /* A thread may return between our look at its stack and the change. */
 #define MAX_ATTEMPTS		4
-#define MAX_FRAME_BYTES		0x4000
-/* With 32 bits, a variadic function first saves up to four registers that hold arguments. */
-#define MAX_SAVED_ARGUMENTS	4
 
 struct recall {
 	const struct process *process;
@@ -40,25 +38,23 @@ static bool recall_word(struct recall *recall, u64 address, unsigned long word)
 	return true;
 }
 
-/*
- * The call began at @sp, and the next at @inner. Compilers for arm64 save the link register
- * anywhere between. With 32 bits, data could be taken for a pad, but there it is the first thing
- * to be saved after any such arguments, and the search ends with it.
- */
+/* The call began at @sp, and the next at @inner. */
 static void recall_call(struct recall *recall, unsigned long sp, unsigned long inner)
 {
-	unsigned long words[MAX_FRAME_BYTES / sizeof(long)], size = sizeof(long);
+	unsigned long words[LINK_REACH / sizeof(long)], size = sizeof(long);
 	const struct mapping *stack = process__mapping_at(recall->process, sp - 1);
 	bool is_wide = sizeof(long) == sizeof(u64);
-	u64 reach = is_wide ? sizeof(words) : (MAX_SAVED_ARGUMENTS + 1) * sizeof(long);
 
 	sp += native.return_pops;
 	if (stack && !native.return_pops)
-		size = min(min(reach, sp - stack->start), (u64)(sp - inner));
+		size = min(min((u64)LINK_REACH, sp - stack->start), (u64)(sp - inner));
 	if (!stack || stack->shared || process__read(recall->process, sp - size, words, size))
 		return;
 	for (size_t i = size / sizeof(long); i--;) {
-		if (recall_word(recall, sp - size + i * sizeof(long), words[i]) && !is_wide)
+		unsigned long address = sp - size + i * sizeof(long);
+
+		if (words[i] == WALK_MARK(address) ||
+		    (recall_word(recall, address, words[i]) && !is_wide))
 			break;
 	}
 }

@@ -68,6 +68,24 @@ static bool read_idle_lane(struct release_list *list, u64 address, struct lane *
 	return false;
 }
 
+/*
+ * A trampoline looks at the innermost frame before the limit, so their addresses stay. So do the
+ * frames of open calls, by which the thread finds any pads that it still has.
+ */
+static void add_frames(struct release_list *list, const struct lane *lane, u64 guard)
+{
+	for (unsigned int step = 0; step < NR_FRAME_STEPS && lane->more_frames[step]; step++) {
+		u64 start = (unsigned long)lane->more_frames[step];
+		u64 end = start + ALIGN(FRAMES_BYTES(step), list->page_size);
+		u64 top = (unsigned long)lane->top;
+
+		if (top > start && top < end)
+			start = ALIGN(top + sizeof(struct frame), list->page_size);
+		if (start < end)
+			add(list, SLEDTRACE_RELEASE_DISCARD, start, end - start)->guard = guard;
+	}
+}
+
 static void add_lane(struct release_list *list, const struct runtime *runtime, u32 index)
 {
 	unsigned long address, limit = 0;
@@ -81,10 +99,7 @@ static void add_lane(struct release_list *list, const struct runtime *runtime, u
 	if (memory__write(list->mem_fd, address + LANE_HEAD_LIMIT, &limit, sizeof(limit)))
 		return;
 
-	/* A trampoline looks at the innermost frame before the limit, so their addresses stay. */
-	for (unsigned int step = 0; step < NR_FRAME_STEPS && lane.more_frames[step]; step++)
-		add(list, SLEDTRACE_RELEASE_DISCARD, (unsigned long)lane.more_frames[step],
-		    ALIGN(FRAMES_BYTES(step), list->page_size))->guard = address + LANE_BUSY;
+	add_frames(list, &lane, address + LANE_BUSY);
 	release = add(list, SLEDTRACE_RELEASE_UNMAP, (unsigned long)lane.data, runtime->ring_size);
 	release->guard = address + LANE_BUSY;
 	release->owner = address + offsetof(struct lane, data);

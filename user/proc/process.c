@@ -231,3 +231,12 @@ int process__read(const struct process *process, u64 address, void *buffer, size
 	/* The file reads as empty once the process has exited or started another program. */
 	return done ? -EIO : -ESRCH;
 }
+
+bool process__has_object_in(const struct process *process, const struct mapping *mapping)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (mapping->inode == process->objects[i].placement.inode)
+			return true;
+	}
+	return false;
+}

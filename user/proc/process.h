@@ -71,6 +71,9 @@ bool process__refresh(struct process *process);
 /* The mapping that holds @address, or NULL. */
 const struct mapping *process__mapping_at(const struct process *process, u64 address);
 
+/* Whether @mapping is of the file of one of the objects. */
+bool process__has_object_in(const struct process *process, const struct mapping *mapping);
+
 /* Whether the process has exited or started another program. */
 bool process__is_gone(const struct process *process);
 

@@ -103,11 +103,9 @@ static bool has_new_code(struct process *process)
 	log_let_go(&messages, false);
 	for (size_t i = 0; i < process->nr_mappings && !err; i++) {
 		const struct mapping *mapping = &process->mappings[i];
-		bool known = !mapping->inode || mapping->shared || !(mapping->prot & PROT_EXEC);
 
-		for (size_t j = 0; j < process->nr_objects && !known; j++)
-			known = process->objects[j].placement.inode == mapping->inode;
-		if (!known)
+		if (mapping->inode && !mapping->shared && (mapping->prot & PROT_EXEC) &&
+		    !process__has_object_in(process, mapping))
 			return true;
 	}
 	return false;

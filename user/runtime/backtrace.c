@@ -9,7 +9,7 @@
 #define RAW_FRAMES(callers)	(3UL * (callers) + 16)
 #define CALLERS_ON_STACK	56
 /* runtime_backtrace() and the functions that it calls. */
-#define OWN_FRAMES		3
+#define OWN_FRAMES		4
 
 /* More than any sled, or the instructions that are moved, take. */
 #define SITE_BYTES		32
@@ -139,11 +139,27 @@ static __attribute__((__noinline__)) int many_callers(unsigned long *buffer, int
 	if (count < size)
 		return kept;
 	raw = take_room(guide->runtime, RAW_FRAMES(size));
+	if (!raw && count - kept > OWN_FRAMES) {
+		recall_own_returns(guide->runtime);
+		count = all_frames(buffer, size, wrapper);
+		kept = keep_callers(buffer, size, buffer, count, guide);
+	}
 	if (!raw)
 		return count - kept > OWN_FRAMES ? kept : 0;
 	kept = keep_callers(buffer, size, raw, all_frames(raw, RAW_FRAMES(size), wrapper), guide);
 	give_back(guide->runtime, raw, RAW_FRAMES(size));
 	return kept;
+}
+
+static __attribute__((__noinline__)) int marked_callers(unsigned long *buffer, int size,
+							const struct wrapper *wrapper)
+{
+	volatile unsigned long mark = WALK_MARK(&mark);
+	int count = size > CALLERS_ON_STACK ? many_callers(buffer, size, wrapper) :
+					      few_callers(buffer, size, wrapper);
+
+	mark = 0;
+	return count;
 }
 
 /*
@@ -154,10 +170,8 @@ int runtime_backtrace(unsigned long *buffer, int size, const struct wrapper *wra
 {
 	int count = 0;
 
-	if (size > CALLERS_ON_STACK)
-		count = many_callers(buffer, size, wrapper);
-	else if (size > 0)
-		count = few_callers(buffer, size, wrapper);
+	if (size > 0)
+		count = marked_callers(buffer, size, wrapper);
 	return count ?: ((backtrace_fn)wrapper->real)(buffer, size);
 }
 
@@ -197,8 +211,12 @@ int runtime_visit_if_caller(unsigned long *context, void *data)
 int runtime_walk_stack(frame_visitor visit, void *data, const struct wrapper *wrapper)
 {
 	struct stack_walk walk = { wrapper, visit, data, 0 };
+	volatile unsigned long mark = WALK_MARK(&mark);
+	int result = ((walk_stack_fn)wrapper->real)((frame_visitor)wrapper->guide->frame_filter,
+						    &walk);
 
-	return ((walk_stack_fn)wrapper->real)((frame_visitor)wrapper->guide->frame_filter, &walk);
+	mark = 0;
+	return result;
 }
 
 /* Stands in for unw_step(). libunwind8 calls that itself, and must then see every frame. */

@@ -32,6 +32,8 @@ void frames_reset(struct lane *lane)
 	lane->has_lost_frames = false;
 	lane->overflow = 0;
 	lane->barriers = 0;
+	lane->fork_sp = 0;
+	lane->recalled_at = 0;
 }
 
 /* Only once the owner is dead: a hook that it had abandoned could otherwise resume. */

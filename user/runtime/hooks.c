@@ -154,9 +154,13 @@ void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
 	struct frame *frame;
 
-	if (!lane)
+	if (!lane) {
+		recall_after_fork(rt);
 		return;
+	}
 
+	if (lane->fork_sp == sp)
+		lane->fork_sp = 0;
 	frame = lane->top;
 	while (frame > lane->frames && (frame->sp != sp || (frame->call & CALL_PAIRED)))
 		frame--;

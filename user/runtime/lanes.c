@@ -450,6 +450,14 @@ static void be_wary(struct lane *lane, u32 events)
 	restore_signals(&blocked);
 }
 
+/* This thread's, unless a hook is using it. It is not marked busy. */
+struct lane *lane_with_open_calls(const struct runtime *rt)
+{
+	struct lane *lane = current_session(rt) ? first_lane(rt, AT_EXIT) : NULL;
+
+	return lane && !lane->busy && lane->top != lane->frames ? lane : NULL;
+}
+
 /* A child of vfork() has its parent's thread pointer and memory: only the kernel can tell them apart. */
 void lanes_expect_child(const struct runtime *rt)
 {

@@ -108,8 +108,10 @@ void runtime_loader(const struct runtime *rt)
 		return;
 	session = READ_ONCE(rt->gate->session);
 	if (!is_child(rt) && !post_notice(rt, WAIT_FOR_LIBRARIES) &&
-	    READ_ONCE(rt->gate->session) == session)
+	    READ_ONCE(rt->gate->session) == session) {
 		atomic_increment(&rt->area->notices.missed);
+		WRITE_ONCE(rt->state->loaded_unseen, true);
+	}
 	if (has_reader(rt) && READ_ONCE(alerts_of(rt->area)->unwatched) == ALERT_RAISED) {
 		WRITE_ONCE(rt->gate->flags, rt->gate->flags | GATE_DEFERS_SIGNALS);
 		lanes_expect_twin(rt);

@@ -90,6 +90,7 @@ void shelter_suspended_hooks(const struct runtime *rt);
 /* lanes.c */
 struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion);
 void lane_release(const struct runtime *rt, struct lane *lane);
+struct lane *lane_with_open_calls(const struct runtime *rt);
 void lanes_expect_child(const struct runtime *rt);
 void lanes_expect_twin(const struct runtime *rt);
 void lanes_suspend(const struct runtime *rt);
@@ -194,6 +195,10 @@ void before_sandbox(const struct runtime *rt, unsigned long filter);
 /* syscalls.c: it is about to make this call. True if that copies the process. */
 bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *arguments,
 		    bool checks_seccomp);
+
+/* recall.c */
+void recall_own_returns(const struct runtime *rt);
+void recall_after_fork(const struct runtime *rt);
 
 /* pads.c */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);

@@ -51,11 +51,16 @@ typedef const void *(*find_exidx_fn)(unsigned long address, int *count);
 typedef int (*object_visitor)(struct object_info *info, size_t size, void *data);
 typedef int (*iterate_phdr_fn)(object_visitor visit, void *data);
 
+const struct guide_region *region_among(const struct guide_region *regions, size_t count,
+					unsigned long address)
+{
+	count = count_up_to(regions, count, start, address);
+	return count && address < regions[count - 1].end ? &regions[count - 1] : NULL;
+}
+
 const struct guide_region *region_at(const struct guide *guide, unsigned long address)
 {
-	size_t count = count_up_to(guide->regions, guide->nr_regions, start, address);
-
-	return count && address < guide->regions[count - 1].end ? &guide->regions[count - 1] : NULL;
+	return region_among(guide->regions, guide->nr_regions, address);
 }
 
 const struct guide *guide_for(const struct guide *guide, unsigned long address)
@@ -72,8 +77,10 @@ int runtime_find_object(unsigned long address, struct found_object *found,
 	find_object_fn real = (find_object_fn)wrapper->real;
 	const struct guide *guide = guide_for(wrapper->guide, address);
 
-	if (!guide)
+	if (!guide) {
+		recall_for_unwinder(wrapper->guide, (unsigned long)__builtin_return_address(0));
 		return real(address, found);
+	}
 	real((unsigned long)real, found);
 	found->start = region_at(guide, address)->start;
 	found->end = region_at(guide, address)->end;
@@ -85,8 +92,10 @@ const void *runtime_find_exidx(unsigned long address, int *count, const struct w
 {
 	const struct guide *guide = guide_for(wrapper->guide, address);
 
-	if (!guide)
+	if (!guide) {
+		recall_for_unwinder(wrapper->guide, (unsigned long)__builtin_return_address(0));
 		return ((find_exidx_fn)wrapper->real)(address, count);
+	}
 	*count = 1;
 	return guide->exidx;
 }
@@ -169,6 +178,7 @@ int runtime_iterate_phdr(object_visitor visit, void *data, const struct wrapper 
 
 	if (address)
 		return visit_ours_too(visit, data, wrapper, address);
+	recall_for_unwinder(wrapper->guide, (unsigned long)__builtin_return_address(0));
 	return ((iterate_phdr_fn)wrapper->real)(visit, data);
 }
 

@@ -126,12 +126,23 @@ static void bequeath_rings(const struct runtime *rt)
 	make_private(rt->area, SLEDTRACE_HEADER_SIZE(rt->nr_lanes));
 }
 
+/* Nobody watches what a child loads or jumps to, so it is not to keep the pads of its parent. */
+static void prepare_recall(const struct runtime *rt, const struct entry *entry, unsigned long watch)
+{
+	struct lane *lane = READ_ONCE(rt->state->pads_used) ? lane_with_open_calls(rt) : NULL;
+
+	if (lane && (watch & WATCH_KIND) != WATCH_CLONE && child_runs_hook(rt, entry, watch))
+		lane->fork_sp = entry->sp;
+}
+
 /* The return of a fork matters only as a hook that the child is sure to run. */
 static void watch_syscall(const struct runtime *rt, const struct entry *entry, unsigned long watch,
 			  u32 number, const unsigned long *arguments)
 {
-	if (before_syscall(rt, number, arguments, watch & WATCH_CHECKS_SECCOMP) &&
-	    has_suspended_hook(rt) && has_reader(rt) && !child_runs_hook(rt, entry, watch))
+	if (!before_syscall(rt, number, arguments, watch & WATCH_CHECKS_SECCOMP))
+		return;
+	prepare_recall(rt, entry, watch);
+	if (has_suspended_hook(rt) && has_reader(rt) && !child_runs_hook(rt, entry, watch))
 		bequeath_rings(rt);
 }
 
@@ -167,6 +178,7 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		break;
 	case WATCH_FORKED:
 		shelter_suspended_hooks(rt);
+		recall_after_fork(rt);
 		break;
 	case WATCH_SETJMP:
 		lanes_suspend(rt);

@@ -15,6 +15,7 @@ LIBRARY_SLED	:= $(NOPS)
 THROWERS	:= llvm llvm-static
 WALKERS		:= gcc gcc-static gcc-stripped llvm llvm-inside llvm-static llvm-stripped \
 		   nongnu nongnu-static nongnu-stripped
+SIGNED		:= -mbranch-protection=pac-ret+b-key
 INTERRUPTED	:= -static-pie
 
 SAMPLERS	:= nops pg bare

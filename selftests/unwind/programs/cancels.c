@@ -18,6 +18,8 @@
 /* More than the runtime has room for without a mapping. */
 #define HUGE_FRAMES	2100
 #define LOAD_BYTES	48
+#define WALKERS		6
+#define WALKER_DEPTH	20
 
 #ifdef __NR_mmap2
 #define MMAP		__NR_mmap2
@@ -151,6 +153,8 @@ WHOLE void t_plunge(int depth)
 		NOT_A_TAIL_CALL();
 		return;
 	}
+	if (getenv("PAUSE_DEEP"))
+		pause_at("@inside");
 	count = backtrace(callers, HUGE_FRAMES);
 	printf("%d callers, the last %s\n", count, callers[HUGE_FRAMES - 1] == callers[1] ? "true" : "not");
 }
@@ -197,6 +201,52 @@ static void enough(void)
 {
 	__atomic_store_n(&had_enough, 1, __ATOMIC_RELAXED);
 	pthread_join(tracer, NULL);
+}
+
+static pthread_t walkers[WALKERS];
+static pthread_barrier_t all_deep;
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+WHOLE long t_walk_on(int depth)
+{
+	void *callers[2][2 * WALKER_DEPTH] = {};
+	long odd = 0;
+
+	if (depth) {
+		odd = t_walk_on(depth - 1);
+		NOT_A_TAIL_CALL();
+		return odd;
+	}
+	for (volatile int again = 0; !__atomic_load_n(&had_enough, __ATOMIC_RELAXED); again = 1) {
+		backtrace(callers[again], 2 * WALKER_DEPTH);
+		if (!again)
+			pthread_barrier_wait(&all_deep);
+		else
+			odd += memcmp(callers[0], callers[1], sizeof(*callers)) != 0;
+	}
+	return odd;
+}
+
+static void *run_walker(void *odd)
+{
+	__atomic_add_fetch((long *)odd, t_walk_on(WALKER_DEPTH), __ATOMIC_RELAXED);
+	return NULL;
+}
+
+/* At any moment, some thread is likely to be half way past a pad. */
+static void crowd(void)
+{
+	long odd = 0;
+
+	pthread_barrier_init(&all_deep, NULL, WALKERS + 1);
+	for (int i = 0; i < WALKERS; i++)
+		pthread_create(&walkers[i], NULL, run_walker, &odd);
+	pthread_barrier_wait(&all_deep);
+	pause_at("@inside");
+	__atomic_store_n(&had_enough, 1, __ATOMIC_RELAXED);
+	for (int i = 0; i < WALKERS; i++)
+		pthread_join(walkers[i], NULL);
+	printf("%ld odd backtraces\n", odd);
 }
 
 /* With no sled, the instruction that faults is one that moves. */
@@ -279,6 +329,7 @@ int main(int argc, char **argv)
 		{ "forbid-mmap", forbid_mmap },
 		{ "busy", busy },
 		{ "enough", enough },
+		{ "crowd", crowd },
 		{ "crash", crash },
 		{ "owed", t_owed },
 		{ "plugin", plugin },

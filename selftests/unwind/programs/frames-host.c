@@ -7,6 +7,7 @@
 #include <link.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <sys/wait.h>
 
 #include "scenario.h"
 
@@ -17,11 +18,17 @@ void print_frames(void);
 #ifdef LINKED
 #define plugin_function(name)	print_frames
 #else
+#ifdef ONE_NAMESPACE
+#define open_plugin(path)	dlopen(path, RTLD_LAZY)
+#else
+#define open_plugin(path)	dlmopen(getenv("APART") ? LM_ID_NEWLM : LM_ID_BASE, path, RTLD_LAZY)
+#endif
+
 static void *plugin_function(const char *name)
 {
 	static void *plugin;
 
-	plugin = plugin ?: dlmopen(getenv("APART") ? LM_ID_NEWLM : LM_ID_BASE, getenv("PLUGIN"), RTLD_LAZY);
+	plugin = plugin ?: open_plugin(getenv("PLUGIN"));
 	if (!plugin) {
 		puts(dlerror());
 		exit(1);
@@ -46,6 +53,24 @@ WHOLE void t_descend(int depth, const char *place)
 static void frames(void)
 {
 	t_descend(DEPTH - 1, NULL);
+}
+
+WHOLE void t_fork(void)
+{
+	int status = 0;
+
+	if (!fork()) {
+		frames();
+		_exit(0);
+	}
+	wait(&status);
+	printf("the child ended with %d\n", status);
+}
+
+WHOLE void t_parent(void)
+{
+	t_fork();
+	NOT_A_TAIL_CALL();
 }
 
 /* It saves its arguments above its return address. */
@@ -133,6 +158,7 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{ "frames", frames },
 		{ "owed", owed },
+		{ "fork", t_parent },
 		{ "objects", t_objects },
 #ifndef LINKED
 		{ "throws", throws },

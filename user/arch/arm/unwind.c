@@ -130,6 +130,7 @@ const struct unwind_ops arm_unwind_ops = {
 	.pc = REG_PC,
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 15, 17 }, [UNWINDER_GCC] = { 14, 16 } },
 	.pad_return = PAD_RETURN,
+	.return_shift = RETURN_SHIFT,
 	.call_reach = 15 << 20,
 	.pad_rows = { { 0, SAVED_BYTES }, { 4, 0 } },
 	.pad_pops = SAVED_REGISTERS & 0x1ff,

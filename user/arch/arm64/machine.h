@@ -68,6 +68,20 @@ static inline u64 machine_counter(void)
 	return value;
 }
 
+#define NR_SIGNING_KEYS		2
+
+/* As a prologue at @sp would: key 1 is A, 2 is B, and 0 is none. Older cores sign nothing. */
+static inline unsigned long machine_sign(unsigned long address, unsigned long sp, unsigned int key)
+{
+	register unsigned long x17 asm("x17") = address, x16 asm("x16") = sp;
+
+	if (key == 1)
+		asm("hint #8" : "+r" (x17) : "r" (x16));	/* pacia1716 */
+	else if (key == 2)
+		asm("hint #10" : "+r" (x17) : "r" (x16));	/* pacib1716 */
+	return x17;
+}
+
 /* Fully ordered, and as wide as what @word points to. */
 #define machine_cas(word, old, new)		__sync_bool_compare_and_swap(word, old, new)
 

@@ -116,6 +116,9 @@ const struct unwind_ops arm64_unwind_ops = {
 	.scratch = A64_X16,
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 33, 34 }, [UNWINDER_GCC] = { 98, 99 } },
 	.pad_return = PAD_RETURN,
+	.return_shift = RETURN_SHIFT,
+	/* mov x8, #__NR_rt_sigreturn; svc #0 */
+	.signal_return = INSTRUCTIONS(u32, 0xd2801168, 0xd4000001),
 	.call_reach = 127 << 20,
 	.pad_rows = { { 0, SAVED_BYTES }, { 4, 0 } },
 	.thunk = arm64_thunk,

@@ -90,6 +90,7 @@ const struct unwind_ops nios2_unwind_ops = {
 	.scratch = SCRATCH,
 	.contexts = { [UNWINDER_GCC] = { 41, 42 } },
 	.pad_return = PAD_RETURN,
+	.return_shift = RETURN_SHIFT,
 	.call_reach = 8 << 20,
 	.thunk = nios2_thunk,
 	.describe_stub = nios2_describe_stub,

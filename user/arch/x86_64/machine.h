@@ -10,6 +10,7 @@
 #define PAD_SIZE		(1 << PAD_SHIFT)
 #define PAD_RETURN		14
 #define RETURN_SHIFT		2
+#define RETURN_IS_PUSHED	1
 
 /* The stub of a SITE_ENTRY points %rsi at its second half, which has these. */
 #define STUB_HOOK		0

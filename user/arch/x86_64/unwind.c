@@ -127,6 +127,9 @@ const struct unwind_ops x86_64_unwind_ops = {
 	.scratch = DWARF_R11,
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 9, 18 }, [UNWINDER_GCC] = { 18, 19 } },
 	.pad_return = PAD_RETURN,
+	.return_shift = RETURN_SHIFT,
+	/* mov $__NR_rt_sigreturn, %rax; syscall */
+	.signal_return = INSTRUCTIONS(u8, 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05),
 	.call_reach = 2047U << 20,
 	.pad_rows = { { 0, RED_ZONE + 16 }, { 1, RED_ZONE + 8 }, { 9, 0 }, { PAD_RETURN + 6, 8 } },
 	.thunk = x86_64_thunk,

@@ -30,13 +30,7 @@ static bool may_be_wrapper(const struct process *process, unsigned long address)
 {
 	const struct mapping *mapping = process__mapping_at(process, address);
 
-	if (!mapping || !(mapping->prot & PROT_EXEC))
-		return false;
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		if (mapping->inode == process->objects[i].placement.inode)
-			return false;
-	}
-	return true;
+	return mapping && (mapping->prot & PROT_EXEC) && !process__has_object_in(process, mapping);
 }
 
 /* A word that leads elsewhere, to an interposer or to the loader, stays so. */

@@ -41,6 +41,75 @@ static void push_distance(struct bytes *expression, u32 reg, const struct runtim
 }
 
 /*
+ * Replaces a return address by the position of its pad, found as pad_for() does, or by one past
+ * all.
+ */
+static void search_returns(struct bytes *expression, const struct runtime *runtime)
+{
+	size_t probe, occupied, missing;
+
+	expression__op(expression, DW_OP_dup);
+	expression__apply(expression, DW_OP_shr, native.unwind->return_shift);
+	expression__apply(expression, DW_OP_and, runtime->return_mask);
+	expression__apply(expression, DW_OP_minus, 1);
+
+	probe = expression->size;
+	expression__apply(expression, DW_OP_plus, 1);
+	expression__op(expression, DW_OP_over);
+	expression__op(expression, DW_OP_over);
+	expression__apply(expression, DW_OP_mul, sizeof(long));
+	expression__apply(expression, DW_OP_plus, (unsigned long)runtime->returns);
+	expression__op(expression, DW_OP_deref);
+	expression__op(expression, DW_OP_dup);
+	occupied = expression__skip_if(expression);
+	expression__constant(expression, runtime->nr_pads);
+	expression__constant(expression, 1);
+	missing = expression__skip_if(expression);
+	expression__label(expression, occupied);
+	expression__op(expression, DW_OP_minus);
+	expression__apply(expression, DW_OP_and, (unsigned long)UNSIGNED_BITS);
+	expression__repeat_if(expression, probe);
+
+	expression__label(expression, missing);
+	expression__apply(expression, DW_OP_mul, native.stubs->pad_size);
+	expression__apply(expression, DW_OP_plus, native.unwind->pad_return);
+}
+
+/* Pushes whether the position on top is that of a pad. The shift keeps the comparison unsigned. */
+static void push_is_pad(struct bytes *expression, const struct runtime *runtime)
+{
+	expression__op(expression, DW_OP_dup);
+	expression__apply(expression, DW_OP_shr, __builtin_ctz(native.stubs->pad_size));
+	expression__apply(expression, DW_OP_lt, runtime->nr_pads);
+}
+
+/*
+ * libgcc and libunwind8 read a register from the stack each time that it is named. The true return
+ * address may have been put back there since they met the pad; see inject/recall.c.
+ */
+static void push_returned_position(struct bytes *expression, const struct runtime *runtime)
+{
+	size_t is_pad;
+
+	expression__register(expression, native.unwind->return_column, 0);
+	expression__op(expression, DW_OP_dup);
+	expression__apply(expression, DW_OP_minus, runtime->pads);
+	expression__apply(expression, DW_OP_and, (unsigned long)UNSIGNED_BITS);
+	push_is_pad(expression, runtime);
+	is_pad = expression__skip_if(expression);
+	expression__op(expression, DW_OP_drop);
+	search_returns(expression, runtime);
+	expression__label(expression, is_pad);
+}
+
+/* LLVM alone compares without a sign. */
+static void push_is_not_llvm(struct bytes *expression)
+{
+	expression__constant(expression, ~0ULL);
+	expression__apply(expression, DW_OP_lt, 0);
+}
+
+/*
  * Pushes how far the frame's program counter is from the first pad. Where it is no return
  * column, libgcc and LLVM have it in different ones, and each aborts at the other's.
  */
@@ -50,15 +119,17 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 	const struct unwind_ops *ops = native.unwind;
 	size_t not_llvm, from_llvm, from_link;
 
-	if (cfi->format != CFI_EH_FRAME || !ops->signal_pc) {
-		push_distance(expression, cfi->format == CFI_EH_FRAME ? ops->return_column : ops->pc,
-			      runtime);
+	if (cfi->format != CFI_EH_FRAME) {
+		push_distance(expression, ops->pc, runtime);
+		return;
+	}
+	if (!ops->signal_pc) {
+		push_returned_position(expression, runtime);
 		return;
 	}
 
-	/* LLVM never updates the link register. It alone compares without a sign. */
-	expression__constant(expression, ~0ULL);
-	expression__apply(expression, DW_OP_lt, 0);
+	/* LLVM never updates the link register. */
+	push_is_not_llvm(expression);
 	not_llvm = expression__skip_if(expression);
 	push_distance(expression, LLVM_PC, runtime);
 	expression__constant(expression, 1);
@@ -69,10 +140,9 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 	 * The link register is in the pad once its function has returned, though it may
 	 * not be the program counter. On the way in it is elsewhere; only a signal sees that.
 	 */
-	push_distance(expression, ops->return_column, runtime);
+	push_returned_position(expression, runtime);
 	expression__apply(expression, DW_OP_or, ops->pad_rows[1].offset);
-	expression__op(expression, DW_OP_dup);
-	expression__apply(expression, DW_OP_lt, runtime->nr_pads * native.stubs->pad_size);
+	push_is_pad(expression, runtime);
 	from_link = expression__skip_if(expression);
 	expression__op(expression, DW_OP_drop);
 	push_distance(expression, ops->signal_pc, runtime);
@@ -183,30 +253,39 @@ static void describe_pushed_return(struct cfi *cfi)
 }
 
 /*
- * A signal handler returns to the vDSO, which on arm64 has no tables. libgcc then takes the CFA for
- * the address of the signal frame, so it must be the true one. Nothing catches in the vDSO.
+ * The code that a signal handler returns to may have no tables. libgcc then knows it by its bytes,
+ * and takes the CFA for the address of the signal frame, so that must be the true one. Nothing
+ * catches there. Each byte is read only if those before it match, and only by libgcc, which reads
+ * any return address that has no tables. libunwind8 comes here with no skew.
  */
-static void unskew_for_vdso(struct bytes *cfa, const struct process *process)
+static void unskew_for_signal_return(struct bytes *cfa)
 {
-	for (size_t i = 0; i < process->nr_mappings && !native.return_pops; i++) {
-		const struct mapping *mapping = &process->mappings[i];
+	const struct instructions *code = &native.unwind->signal_return;
+	size_t *skips = zalloc(code->size + 1, sizeof(*skips));
 
-		if (strcmp(mapping->path, "[vdso]") != 0)
-			continue;
+	expression__op(cfa, DW_OP_dup);
+	expression__apply(cfa, DW_OP_and, SKEW_BITS);
+	push_is_not_llvm(cfa);
+	expression__op(cfa, DW_OP_mul);
+	expression__apply(cfa, DW_OP_eq, 0);
+	skips[code->size] = expression__skip_if(cfa);
+	for (size_t i = 0; i < code->size; i++) {
 		expression__register(cfa, native.unwind->scratch, 0);
-		expression__apply(cfa, DW_OP_minus, mapping->start);
-		expression__apply(cfa, DW_OP_shr,
-				  63 - __builtin_clzll(mapping->end - mapping->start));
-		expression__apply(cfa, DW_OP_eq, 0);
-		expression__op(cfa, DW_OP_over);
-		expression__apply(cfa, DW_OP_and, SKEW_BITS);
-		expression__op(cfa, DW_OP_mul);
-		expression__op(cfa, DW_OP_minus);
+		if (native.return_pops)
+			expression__op(cfa, DW_OP_deref);
+		expression__apply(cfa, DW_OP_plus, i);
+		expression__op(cfa, DW_OP_deref_size);
+		bytes__number(cfa, 1, 1);
+		expression__apply(cfa, DW_OP_minus, ((const u8 *)code->bytes)[i]);
+		skips[i] = expression__skip_if(cfa);
 	}
+	expression__apply(cfa, DW_OP_and, ~SKEW_BITS);
+	for (size_t i = 0; i <= code->size; i++)
+		expression__label(cfa, skips[i]);
+	free(skips);
 }
 
-static void describe_waypoint(struct cfi *cfi, const struct guide *guide,
-			      const struct process *process)
+static void describe_waypoint(struct cfi *cfi, const struct guide *guide)
 {
 	const struct unwind_ops *ops = native.unwind;
 	struct bytes cfa = {}, sp = {};
@@ -215,7 +294,8 @@ static void describe_waypoint(struct cfi *cfi, const struct guide *guide,
 	/* Up to LLVM 14, an FDE does not cover its first byte. */
 	cfi__begin_fde(cfi, guide->waypoint - 2, 3);
 	expression__register(&cfa, ops->sp, -WAYPOINT_CFA_SKEW);
-	unskew_for_vdso(&cfa, process);
+	if (ops->signal_return.size)
+		unskew_for_signal_return(&cfa);
 	cfi__def_cfa_expression(cfi, &cfa);
 	expression__register(&sp, ops->sp, -WAYPOINT_SP_SKEW);
 	cfi__val_expression(cfi, ops->sp, &sp);
@@ -230,8 +310,7 @@ static void describe_waypoint(struct cfi *cfi, const struct guide *guide,
  * Except on x86-64, libunwind8 loses a register whose rule gives a value and not a place. On
  * ARM no other unwinder reads this, and that one needs no waypoint.
  */
-void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide,
-		   const struct process *process)
+void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide)
 {
 	const struct unwind_ops *ops = native.unwind;
 	struct bytes entry = {}, waypoint = {};
@@ -250,7 +329,7 @@ void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct 
 	expression__constant(&waypoint, guide->landmark.address + offsetof(struct guide, waypoint));
 	cfi__expression(cfi, ops->return_column, &waypoint);
 	cfi__end(cfi);
-	describe_waypoint(cfi, guide, process);
+	describe_waypoint(cfi, guide);
 }
 
 /* The runtime's ELF file, less its code. libelf only reads it. */

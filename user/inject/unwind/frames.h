@@ -8,8 +8,7 @@
 #include "plan/stub-areas.h"
 
 /* One FDE for all of them. The process's own unwinders go on to the waypoint of @guide. */
-void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide,
-		   const struct process *process);
+void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide);
 void describe_pads_for_debugger(struct cfi *cfi, const struct runtime *runtime);
 
 /* The trampolines and the C code of this build, loaded at @address. */

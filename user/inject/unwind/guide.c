@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
+
 #include "arch/native.h"
 #include "cfi/dwarf.h"
 #include "inject/unwind/frames.h"
@@ -180,6 +182,22 @@ static void append_wrappers(struct guide_draft *draft)
 	}
 }
 
+static void append_known_code(struct guide_draft *draft)
+{
+	const struct process *process = draft->route->process;
+
+	draft->header.known = append(draft, NULL, 0);
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+		struct guide_region region = { mapping->start, mapping->end };
+
+		if (!(mapping->prot & PROT_EXEC) || !process__has_object_in(process, mapping))
+			continue;
+		append(draft, &region, sizeof(region));
+		draft->header.nr_known++;
+	}
+}
+
 static int copy_earlier_runtimes(const struct guide_draft *draft, struct cfi *cfi)
 {
 	const struct guide *previous = &draft->previous;
@@ -206,7 +224,7 @@ static int describe_runtimes(struct guide_draft *draft, struct cfi *cfi)
 		return err;
 	span->start = span->end ? min((u64)span->start, code->address) : code->address;
 	span->end = max((u64)span->end, code->address + code->size);
-	describe_pads(cfi, &draft->instance->runtime, &draft->header, draft->route->process);
+	describe_pads(cfi, &draft->instance->runtime, &draft->header);
 	return describe_runtime(cfi, code->address);
 }
 
@@ -259,6 +277,7 @@ int guide_draft__compose(struct guide_draft *draft, u64 address)
 	draft->bytes.size = 0;
 	append(draft, guide, sizeof(*guide));
 	append_wrappers(draft);
+	append_known_code(draft);
 	guide->regions = append(draft, draft->regions, draft->nr_regions * sizeof(*draft->regions));
 	if (draft->route->kind == ROUTE_MAIN_MAP)
 		records__compose(draft->route, guide, draft->regions, &draft->bytes);

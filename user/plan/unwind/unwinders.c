@@ -223,6 +223,10 @@ static char *object_problem(const struct process *process, const struct object *
 		return str_format("a static program has loaded %s, whose unwinder would show it diverted returns\n"
 				  "for durations, link the program dynamically",
 				  basename(image->path));
+	if (native.unwind->signal_return.size && image__is_execute_only(image))
+		return str_format("%s has execute-only code, which an unwinder would read to pass a diverted return\n"
+				  "for durations, rebuild with -fxray-instrument",
+				  basename(image->path));
 	name = unsupported_import(image);
 	if (!name && unwinders && object != process->objects)
 		name = hidden_walker(image, unwinders);
