@@ -114,30 +114,44 @@ static int start_reading(int fd, const char *name, struct chunks **result)
 	return 0;
 }
 
-int chunks__open_fd(int fd, const char *name, struct chunks **chunks)
+static int copy_descriptor(int fd, const char *name)
 {
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (fd < 0)
-		return log_error(errno, "cannot read %s: %s", name, strerror(errno));
-	return start_reading(fd, name, chunks);
+	return fd < 0 ? log_error(errno, "cannot read %s: %s", name, strerror(errno)) : fd;
+}
+
+int chunks__open_fd(int fd, const char *name, struct chunks **chunks)
+{
+	fd = copy_descriptor(fd, name);
+	return fd < 0 ? fd : start_reading(fd, name, chunks);
 }
 
 /* The advice names no option: @path may come from -i or from --compare. */
-int chunks__open(const char *path, struct chunks **chunks)
+int open_trace_file(const char *path, const char **name)
 {
+	bool is_input = !strcmp(path, "-");
 	int fd;
 
-	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
+	*name = is_input ? "standard input" : path;
+	if (is_input && isatty(STDIN_FILENO))
 		return log_error(EINVAL, "standard input is a terminal, not a trace\n"
 				 "pipe 'sledtrace record -o -' into it, or name a file");
-	if (!strcmp(path, "-"))
-		return chunks__open_fd(STDIN_FILENO, "standard input", chunks);
+	if (is_input)
+		return copy_descriptor(STDIN_FILENO, *name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return log_error(errno, "cannot open '%s': %s\n"
 				 "name another trace, or make one with 'sledtrace record'",
 				 path, strerror(errno));
-	return start_reading(fd, path, chunks);
+	return fd;
+}
+
+int chunks__open(const char *path, struct chunks **chunks)
+{
+	const char *name;
+	int fd = open_trace_file(path, &name);
+
+	return fd < 0 ? fd : start_reading(fd, name, chunks);
 }
 
 void chunks__close(struct chunks *chunks)

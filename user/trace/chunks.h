@@ -22,7 +22,10 @@ enum chunk_status {
 	CHUNK_UNREADABLE,	/* errno says why */
 };
 
-/* "-" is standard input. Reports a file that is not a trace of a known version. */
+/* A descriptor, or an error that it has reported. "-" is standard input. @name is for messages. */
+int open_trace_file(const char *path, const char **name);
+
+/* Opens @path in that way. Reports a file that is not a trace of a known version. */
 int chunks__open(const char *path, struct chunks **chunks);
 int chunks__open_fd(int fd, const char *name, struct chunks **chunks);
 void chunks__close(struct chunks *chunks);

@@ -62,22 +62,35 @@ static const char *temporary_folder(void)
 	return folder && *folder ? folder : "/tmp";
 }
 
+int temporary_file_error(int err)
+{
+	return log_error(err, "cannot use a temporary file in %s: %s\n"
+			 "set TMPDIR to a folder with room", temporary_folder(), strerror(err));
+}
+
+int create_temporary_file(void)
+{
+	char *path = str_format("%s/sledtrace-XXXXXX", temporary_folder());
+	int fd = mkstemp(path);
+
+	if (fd < 0)
+		fd = temporary_file_error(errno);
+	else
+		unlink(path);
+	free(path);
+	return fd;
+}
+
 static void fail(struct spool *spool, int err)
 {
-	spool->err = log_error(err, "cannot use a temporary file in %s: %s\n"
-			       "set TMPDIR to a folder with room", temporary_folder(), strerror(err));
+	spool->err = temporary_file_error(err);
 }
 
 static void create_file(struct spool *spool)
 {
-	char *path = str_format("%s/sledtrace-XXXXXX", temporary_folder());
-
-	spool->fd = mkstemp(path);
+	spool->fd = create_temporary_file();
 	if (spool->fd < 0)
-		fail(spool, errno);
-	else
-		unlink(path);
-	free(path);
+		spool->err = spool->fd;
 }
 
 static void write_at(struct spool *spool, u64 offset, const void *data, size_t size)

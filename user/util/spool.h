@@ -8,6 +8,10 @@
 
 #include "util/base.h"
 
+/* The descriptor of such a file, or an error. The second reports one for a later use of it. */
+int create_temporary_file(void);
+int temporary_file_error(int err);
+
 struct spool;
 
 struct spool *spool__new(size_t record_size);

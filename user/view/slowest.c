@@ -6,14 +6,9 @@
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
+#include "view/slowest.h"
 #include "view/summary.h"
 #include "view/view.h"
-
-struct ranked_call {
-	u64 rank;		/* its duration, as it is shown */
-	const struct thread *thread;
-	struct call call;
-};
 
 /* A heap, with the least slow of them on top. */
 struct slowest {
@@ -24,7 +19,7 @@ struct slowest {
 };
 
 /* Of equals, the earlier is the slower; so is the outer, which ends later and so comes later. */
-static int compare_calls(const void *left, const void *right)
+int compare_ranked_calls(const void *left, const void *right)
 {
 	const struct ranked_call *a = left, *b = right;
 
@@ -51,7 +46,7 @@ static void push_call(struct slowest *slowest, const struct ranked_call *call)
 	size_t at = slowest->count;
 
 	array_append(slowest->calls, slowest->count);
-	for (; at && compare_calls(call, &slowest->calls[(at - 1) / 2]) > 0; at = (at - 1) / 2)
+	for (; at && compare_ranked_calls(call, &slowest->calls[(at - 1) / 2]) > 0; at = (at - 1) / 2)
 		slowest->calls[at] = slowest->calls[(at - 1) / 2];
 	slowest->calls[at] = *call;
 }
@@ -63,8 +58,8 @@ static void replace_top(struct slowest *slowest, const struct ranked_call *call)
 
 	for (size_t child = 1; child < slowest->count; at = child, child = 2 * at + 1) {
 		child += child + 1 < slowest->count &&
-			 compare_calls(&calls[child + 1], &calls[child]) > 0;
-		if (compare_calls(&calls[child], call) <= 0)
+			 compare_ranked_calls(&calls[child + 1], &calls[child]) > 0;
+		if (compare_ranked_calls(&calls[child], call) <= 0)
 			break;
 		calls[at] = calls[child];
 	}
@@ -87,12 +82,11 @@ static void take_call(void *context, const struct thread *thread, const struct c
 	slow.call.cookie = thread->depth - 1;
 	if (!is_full)
 		push_call(slowest, &slow);
-	else if (compare_calls(&slow, slowest->calls) < 0)
+	else if (compare_ranked_calls(&slow, slowest->calls) < 0)
 		replace_top(slowest, &slow);
 }
 
-/* To the nanosecond. To be freed. */
-static char *window_of(const struct trace *trace, const struct call *call)
+char *call__window(const struct trace *trace, const struct call *call)
 {
 	u64 start = trace__elapsed(trace, call->began_earlier ? trace->window.from : call->start);
 	u64 length = trace__scale(trace, call->duration) ?: 1;
@@ -107,7 +101,7 @@ static char *window_of(const struct trace *trace, const struct call *call)
 static void print_row(const struct trace *trace, const struct ranked_call *slow, bool estimate)
 {
 	const struct call *call = &slow->call;
-	char *window = window_of(trace, call);
+	char *window = call__window(trace, call);
 
 	print_time_cell(stdout, trace, slow->rank,
 			estimate_mark(call->outcome == CALL_RETURNED ? "" : ">", estimate));
@@ -146,7 +140,7 @@ static void print_json_call(struct json *json, const struct trace *trace,
 			    const struct ranked_call *slow)
 {
 	const struct call *call = &slow->call;
-	char *window = window_of(trace, call);
+	char *window = call__window(trace, call);
 
 	json__object(json, NULL, JSON_SPACED);
 	json__string(json, "name", function__name(call->function));
@@ -188,7 +182,7 @@ int view_slowest(struct trace_reader *reader, struct trace *trace,
 			  &(struct trace_visitor){ .leave = take_call, .context = &slowest });
 	trace__label_functions(trace);
 	if (slowest.count)
-		qsort(slowest.calls, slowest.count, sizeof(*slowest.calls), compare_calls);
+		qsort(slowest.calls, slowest.count, sizeof(*slowest.calls), compare_ranked_calls);
 	if (options->function && !slowest.count)
 		err = log_error(ENOENT, "no timed call in the %s matches '%s'\n"
 				"'sledtrace report' lists the functions",
