@@ -101,6 +101,8 @@ def long_trace(seed: int, periods: int = 40, switches: bool = False, probes: boo
                 trace.switches(*away)
         if probes and now // period % 5 in (1, 4):
             trace.probe(now - 50, 9 if now // period % 5 == 1 else RETURN, 0x7000, 6)
+        for time in range(now - period + 2000, now - 9000, 9000) if probes else ():
+            trace.probe(time + rng.randrange(1, 900), RETURN, 0x6000, 1).probe(time, 9, 0x6000, 1)
         trace.chunk(127, struct.pack("<I2Q2I", 24, now - 100, now - 90, 1, now))
         trace.mark(now)
     end = max(runner.time for runner in runners) + 10

@@ -9,13 +9,13 @@ import struct
 
 from annotated import annotated_trace
 from longtrace import long_trace
-from tracegen import (HERE, Case, Trace, call, enter, family_trace, gap, leave, main, split_chunks,
-                      thread, wait)
+from tracegen import (HERE, RETURN, Case, Trace, call, enter, family_trace, gap, leave, main,
+                      split_chunks, thread, wait)
 
 VIEWS = (["replay"], ["report", "--json", "--threads"], ["info", "--json"],
          ["report", "--slowest", "5"], ["replay", "--min-duration", "5us"],
          *(["export", "--format", name] for name in ("jsonl", "chrome", "folded")))
-INDEX, LOCATOR, END = 22, 23, 8
+LOCATOR = 23
 
 
 def window(start: int, length: int) -> list[str]:
@@ -99,9 +99,9 @@ class Windows(Case):
                     shown["at_least_ns"], min(last, start + length) - max(first, start))
         self.assertLessEqual(found.keys(), {key(call) for call in whole})
 
-    def check_every_way(self, trace: Trace, has_index: bool = True) -> None:
+    def check_every_way(self, trace: Trace) -> None:
         data, rng = self.save(trace), random.Random(1)
-        self.assertEqual(split_chunks(data)[-1][0], LOCATOR if has_index else END)
+        self.assertEqual(split_chunks(data)[-1][0], LOCATOR)
         trace.write(os.path.join(self.folder, "packed"), 0, "compress")
         whole = self.calls()
         spans = [(0, 30000), (7990000, 900000),
@@ -124,7 +124,7 @@ class Windows(Case):
         self.check_every_way(long_trace(2, switches=True))
 
     def test_and_with_uprobes(self) -> None:
-        self.check_every_way(long_trace(3, probes=True), has_index=False)
+        self.check_every_way(long_trace(3, probes=True))
 
     def test_the_short_cut_for_plain_calls_changes_nothing(self) -> None:
         """Once switches are announced, every event goes through the general code."""
@@ -150,6 +150,30 @@ class Windows(Case):
             self.save(bytes(data))
             self.tool("report", status=1)
             self.expect(self.json("report", *window(390000, 99)), calls=51, complete=True)
+
+    def test_and_so_it_does_with_uprobes_back_to_the_oldest_open_call(self) -> None:
+        for has_sleds in False, True:
+            trace = Trace("a").function(9, "inflate", "uprobe")
+            if has_sleds:
+                trace.events(0, thread(1))
+            for first in range(0, 400000, 10000):
+                if first == 300000:
+                    trace.probe(first, 9, 0x9000)
+                for time in range(first + 10, first + 10000, 50):
+                    trace.probe(time, 9, 0x7000).probe(time + 9, RETURN, 0x7000)
+                    if has_sleds and time == first + 10:
+                        trace.events(0, *(call(at + 2, at + 4, 0)
+                                          for at in range(time, first + 10000, 50)))
+                trace.mark(first + 10000)
+            data = bytearray(self.save(trace.probe(400005, RETURN, 0x9000).end(time=400010)))
+            wanted = self.tool("replay", *window(390015, 99), "-i", "-", input=data).stdout
+            self.assertIn("began earlier, ends later", wanted)
+            data[len(data) // 3] ^= 1
+            self.save(bytes(data))
+            self.tool("report", status=1)
+            self.assertEqual(self.tool("replay", *window(390015, 99)).stdout, wanted)
+            self.tool("cut", "-o", "part", *window(390015, 99))
+            self.assertEqual(self.tool("replay", "-i", "part").stdout, wanted)
 
     def test_a_file_that_is_cut_off_gives_the_same_calls(self) -> None:
         data = self.save(long_trace(1))

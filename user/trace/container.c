@@ -116,7 +116,7 @@ void container__settle(struct container *container)
 
 static bool has_index(const struct container *container)
 {
-	return container->taken >= MIN_INDEXED && !container->index.is_useless;
+	return container->taken >= MIN_INDEXED;
 }
 
 static void emit_index(struct container *container)
@@ -157,7 +157,8 @@ static void hold_chunk(struct container *container, struct index_entry entry,
 void container__chunk(struct container *container, u32 type, u32 stream, const void *payload,
 		      size_t size)
 {
-	struct index_entry entry = index_builder__describe(&container->index, type, payload, size);
+	struct index_entry entry = index_builder__describe(&container->index, type, stream, payload,
+							   size);
 	size_t framed = HEADER_SIZE + ALIGN(size, 4);
 
 	make_room_in_index(container);
@@ -224,6 +225,7 @@ void container__end(struct container *container, const void *payload, size_t siz
 	bool indexed;
 
 	container__settle(container);
+	index_builder__end(&container->index, container->next);
 	indexed = has_index(container) &&
 		  (!max_size || container__size(container) - 2 * sizeof(struct index_entry) +
 				HEADER_SIZE + size <= max_size);

@@ -4,19 +4,16 @@
 #define TRACE_CUT_PROBES_H
 
 #include "trace/cut-stream.h"
+#include "trace/open-hits.h"
 
 /* A zeroed one is ready. */
 struct cut_probes {
-	struct early_hit *early;	/* from before the window */
-	size_t nr_early;
+	struct open_hits early;		/* from before the window */
 	struct map past;		/* the threads of which a hit after the window is copied */
 };
 
 void cut_probes__take(struct cut_probes *probes, struct cut_output *output,
 		      const struct chunk *chunk);
-
-/* All hits before the reading @mark have come. Forgets the calls that have returned by then. */
-void cut_probes__settle(struct cut_probes *probes, u64 mark);
 
 /* All hits from before the window have come. Writes the entries of the calls that are open. */
 void cut_probes__open(struct cut_probes *probes, struct cut_output *output);

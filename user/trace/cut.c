@@ -68,7 +68,7 @@ static void take_mark(struct trace_cutter *cutter, u64 reading)
 	u64 time = trace__time(cutter->output.trace, reading);
 
 	if (time < window->from) {
-		cut_probes__settle(&cutter->probes, reading);
+		open_hits__settle(&cutter->probes.early, reading);
 		if (cutter->needs_mark)
 			trace_writer__mark(cutter->output.writer, 0);
 	} else if (!window->given || cutter->last_mark <= window->until) {

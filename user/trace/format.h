@@ -146,6 +146,7 @@ enum index_kind {
 	INDEX_TIMED,		/* chunks other than events */
 	INDEX_EVENTS,
 	INDEX_SYNC,		/* events that start with a sync note */
+	INDEX_PROBES,		/* no chunk, but a time at which uprobe calls may be open */
 };
 
 /**
@@ -155,7 +156,8 @@ enum index_kind {
  * @stream: for events
  * @span: for INDEX_TIMED, all the readings to which the chunks matter. For INDEX_SYNC it ends at
  *	the note's reading. It starts at the entry of the outermost call that the note lists if
- *	there are more, and otherwise at 0.
+ *	there are more, and otherwise at 0. For INDEX_PROBES, a window that starts by its end must
+ *	be read from its start.
  */
 struct index_entry {
 	struct chunk_place place;

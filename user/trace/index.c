@@ -35,6 +35,18 @@ static struct reading_span span_of_elements(u32 type, const void *payload, size_
 	return span;
 }
 
+static void mark_probes(struct index_builder *index, u64 mark)
+{
+	struct reading_span span;
+
+	if (!probe_index__mark(&index->probes, mark, &span))
+		return;
+	if (index->probes_entry.kind == INDEX_PROBES)
+		reading_span__join(&index->probes_entry.span, span);
+	else
+		index->probes_entry = (struct index_entry){ .kind = INDEX_PROBES, .span = span };
+}
+
 /* The first mark after a description ends the events of a vfork child, so it is always read. */
 static struct reading_span span_of_mark(struct index_builder *index, const void *payload)
 {
@@ -45,23 +57,29 @@ static struct reading_span span_of_mark(struct index_builder *index, const void 
 	if (index->keeps_mark)
 		span = always;
 	index->keeps_mark = false;
+	mark_probes(index, index->last_mark);
 	return span;
 }
 
-struct index_entry index_builder__describe(struct index_builder *index, u32 type,
+struct index_entry index_builder__describe(struct index_builder *index, u32 type, u32 stream,
 					   const void *payload, size_t size)
 {
 	struct index_entry entry = { .kind = INDEX_TIMED, .span = always };
 
 	if (type == CHUNK_MARK && size >= sizeof(u64))
 		entry.span = span_of_mark(index, payload);
+	else if (type == CHUNK_PROBES)
+		entry.span = probe_index__add(&index->probes, stream, payload, size);
 	else if (is_timed_chunk(type))
 		entry.span = span_of_elements(type, payload, size);
 	else
 		index->keeps_mark = true;
-	/* No sync note knows of the calls that uprobes have opened. */
-	index->is_useless |= type == CHUNK_PROBES;
 	return entry;
+}
+
+static enum index_kind class_of(const struct index_entry *entry)
+{
+	return entry->kind == INDEX_SYNC ? INDEX_EVENTS : entry->kind;
 }
 
 static struct index_entry *find_in_section(struct index_builder *index,
@@ -70,11 +88,25 @@ static struct index_entry *find_in_section(struct index_builder *index,
 	for (u32 i = index->section; i < index->count; i++) {
 		struct index_entry *entry = &index->entries[i];
 
-		if ((entry->kind == INDEX_TIMED) == (like->kind == INDEX_TIMED) &&
-		    entry->stream == like->stream)
+		if (class_of(entry) == class_of(like) && entry->stream == like->stream)
 			return entry;
 	}
 	return NULL;
+}
+
+static void add_probes_entry(struct index_builder *index, struct chunk_place place)
+{
+	struct index_entry *entry = &index->probes_entry, *same;
+
+	if (entry->kind != INDEX_PROBES)
+		return;
+	same = find_in_section(index, entry);
+	entry->place = place;
+	if (same)
+		reading_span__join(&same->span, entry->span);
+	else
+		*array_append(index->entries, index->count) = *entry;
+	*entry = (struct index_entry){};
 }
 
 /* A section is small, or else has the events of one stream and nothing more. */
@@ -83,8 +115,6 @@ void index_builder__add(struct index_builder *index, struct index_entry entry, s
 	struct index_entry *same = find_in_section(index, &entry);
 	bool goes_on = same && entry.kind != INDEX_TIMED && index->count - index->section == 1;
 
-	if (index->is_useless)
-		return;
 	if (!index->count ||
 	    index->section_size + size > (goes_on ? RUN_SIZE_LIMIT : SECTION_SIZE)) {
 		index->section = index->count;
@@ -98,6 +128,13 @@ void index_builder__add(struct index_builder *index, struct index_entry entry, s
 		*array_append(index->entries, index->count) = entry;
 	else if (entry.kind == INDEX_TIMED)
 		reading_span__join(&same->span, entry.span);
+	add_probes_entry(index, entry.place);
+}
+
+void index_builder__end(struct index_builder *index, struct chunk_place place)
+{
+	mark_probes(index, ~0ULL);
+	add_probes_entry(index, index->count ? index->entries[index->section].place : place);
 }
 
 bool index_builder__is_full(const struct index_builder *index)
@@ -122,5 +159,6 @@ void *index_builder__take(struct index_builder *index, struct chunk_place place,
 
 void index_builder__free(struct index_builder *index)
 {
+	probe_index__free(&index->probes);
 	free(index->entries);
 }

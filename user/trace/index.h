@@ -3,7 +3,7 @@
 #ifndef TRACE_INDEX_H
 #define TRACE_INDEX_H
 
-#include "trace/format.h"
+#include "trace/index-probes.h"
 
 /* A zeroed one is empty. */
 struct index_builder {
@@ -14,15 +14,19 @@ struct index_builder {
 	struct chunk_place previous;	/* the last index chunk */
 	u64 last_mark;
 	bool keeps_mark;
-	bool is_useless;
+	struct probe_index probes;
+	struct index_entry probes_entry;	/* joins the next section, if it has that kind */
 };
 
 /* What a reader needs to know of a chunk that is not of events. The place is left out. */
-struct index_entry index_builder__describe(struct index_builder *index, u32 type,
+struct index_entry index_builder__describe(struct index_builder *index, u32 type, u32 stream,
 					   const void *payload, size_t size);
 
 /* @size is that of the chunk before any compression. */
 void index_builder__add(struct index_builder *index, struct index_entry entry, size_t size);
+
+/* After the last chunk, for the time from the last mark on. @place is where the index goes. */
+void index_builder__end(struct index_builder *index, struct chunk_place place);
 
 bool index_builder__is_full(const struct index_builder *index);
 

@@ -19,6 +19,7 @@ struct trace_reader {
 	struct map streams;
 	struct merge merge;
 	struct seeker *seeker;
+	struct map hit_later;	/* by index: the threads that have a hit past the window */
 	struct chunk_tap tap;
 	u64 last_mark;
 	bool has_info, has_events;
@@ -170,13 +171,12 @@ static bool parse_window(struct trace_reader *reader, const struct chunk *chunk 
 	return true;
 }
 
-/* Only at the first events is it certain where the window lies. */
-static enum seek_verdict judge_events(struct trace_reader *reader, const struct chunk *chunk)
+/* Only at the first events or hits is it certain where the window lies. */
+static void begin_events(struct trace_reader *reader)
 {
 	if (!reader->has_events && reader->trace->window.given)
 		reader->seeker = seeker__new(reader->chunks, reader->trace);
 	reader->has_events = true;
-	return reader->seeker ? seeker__judge(reader->seeker, chunk) : SEEK_DECODE;
 }
 
 static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
@@ -187,7 +187,8 @@ static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
 
 	if (!reader->has_info || chunk->size % (trace_reader__version(reader) == 1 ? 4 : 2))
 		return false;
-	verdict = judge_events(reader, chunk);
+	begin_events(reader);
+	verdict = reader->seeker ? seeker__judge(reader->seeker, chunk) : SEEK_DECODE;
 	if (verdict == SEEK_SKIP)
 		return true;
 	if (reader->tap.take)
@@ -198,6 +199,24 @@ static bool parse_events(struct trace_reader *reader, const struct chunk *chunk,
 	if (reader->seeker && !wants_more)
 		seeker__end_stream(reader->seeker, chunk->stream);
 	return true;
+}
+
+static bool has_marked_window(const struct trace_reader *reader)
+{
+	return reader->trace->window.given && reader->last_mark > reader->trace->window.until;
+}
+
+/* Of a thread's hits past the window only the earliest counts, and none is applied before the end. */
+static void add_hit(struct trace_reader *reader, struct thread *thread, struct merge_step step)
+{
+	const struct time_window *window = &reader->trace->window;
+
+	if (step.time < window->hits_from)
+		return;
+	if (window->given && step.time > window->until &&
+	    map__get(&reader->hit_later, thread->index)->number++ && has_marked_window(reader))
+		return;
+	merge__add(&reader->merge, thread, step);
 }
 
 static bool parse_probe(struct trace_reader *reader, struct member *member, struct fields fields)
@@ -215,7 +234,7 @@ static bool parse_probe(struct trace_reader *reader, struct member *member, stru
 		if (!step.function)
 			return false;
 	}
-	merge__add(&reader->merge, trace__thread(reader->trace, member, tid, 0), step);
+	add_hit(reader, trace__thread(reader->trace, member, tid, 0), step);
 	return true;
 }
 
@@ -228,16 +247,12 @@ static bool parse_probes(struct trace_reader *reader, const struct chunk *chunk,
 	if (!reader->has_info || size < PROBE_SIZE || fields->left % size)
 		return false;
 	expect_probes(reader);
+	begin_events(reader);
 	while (fields->left && !reader->tap.take) {
 		if (!parse_probe(reader, member, fields__take(fields, size)))
 			return false;
 	}
 	return true;
-}
-
-static bool has_marked_window(const struct trace_reader *reader)
-{
-	return reader->trace->window.given && reader->last_mark > reader->trace->window.until;
 }
 
 /* Marks past a window must not change the order of calls, since the index passes over most. */
@@ -249,7 +264,7 @@ static bool parse_mark(struct trace_reader *reader, const struct chunk *chunk __
 	reader->trace->nr_marks++;
 	if (reader->has_info) {
 		reader->trace->last_time = max(reader->trace->last_time, time);
-		if (!has_marked_window(reader) || reader->merge.has_probes) {
+		if (!has_marked_window(reader)) {
 			merge__advance(&reader->merge, reader->trace, time);
 			kernel__mark(reader->trace, time);
 		}
@@ -483,6 +498,7 @@ void trace_reader__close(struct trace_reader *reader)
 	map__for_each(&reader->streams, entry)
 		stream__free(entry->pointer);
 	map__clear(&reader->streams);
+	map__clear(&reader->hit_later);
 	seeker__free(reader->seeker);
 	chunks__close(reader->chunks);
 	free(reader);

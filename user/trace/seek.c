@@ -5,6 +5,9 @@
  *
  * A sync note lists only the innermost calls of a deep stack. The others were open at the entry of
  * the outermost that it lists, so the stretch around that entry is decoded first; and so on.
+ *
+ * It lists no uprobe calls. If the index says that some may be open at the window's start, the
+ * reading begins before the entry of the oldest.
  */
 #include "trace/seek.h"
 #include "trace/window.h"
@@ -34,6 +37,7 @@ struct index_piece {
 struct seeker {
 	struct chunks *chunks;
 	const struct trace *trace;
+	u64 from;			/* the time from which on all is needed */
 	struct map routes;
 	struct chunk_place *places;	/* of the pieces that are yet to come, the latest first */
 	u32 nr_places;
@@ -71,7 +75,7 @@ static struct stream_route *route_of(struct seeker *seeker, u32 stream)
 
 	if (!route) {
 		route = zalloc(1, sizeof(*route));
-		route->before = seeker->trace->window.from;
+		route->before = seeker->from;
 		array_append(route->ranges, route->nr_ranges)->end = ~0ULL;
 		entry->pointer = route;
 	}
@@ -107,9 +111,43 @@ static void plan_with(struct seeker *seeker, const struct index_entry *sync)
 		array_append(route->ranges, route->nr_ranges)->end = sync->place.offset;
 }
 
-struct seeker *seeker__new(struct chunks *chunks, const struct trace *trace)
+static void forget_routes(struct seeker *seeker)
+{
+	map__for_each(&seeker->routes, entry) {
+		free(((struct stream_route *)entry->pointer)->ranges);
+		free(entry->pointer);
+	}
+	map__clear(&seeker->routes);
+}
+
+/* From the last piece, at @place, to the first. Lowers @from to where uprobes need it. */
+static bool plan_routes(struct seeker *seeker, struct chunk_place place, u64 *from)
+{
+	const struct trace *trace = seeker->trace;
+
+	forget_routes(seeker);
+	seeker->from = *from;
+	for (seeker->nr_places = 0; place.offset; place = seeker->piece.head.previous) {
+		if (!load_piece(seeker, place))
+			return false;
+		*array_append(seeker->places, seeker->nr_places) = place;
+		for (u32 i = seeker->piece.count; i--;) {
+			const struct index_entry *entry = entry_at(&seeker->piece, i);
+
+			if (entry->kind == INDEX_SYNC)
+				plan_with(seeker, entry);
+			else if (entry->kind == INDEX_PROBES &&
+				 trace__time(trace, entry->span.until) >= trace->window.from)
+				*from = min(*from, trace__time(trace, entry->span.from));
+		}
+	}
+	return true;
+}
+
+struct seeker *seeker__new(struct chunks *chunks, struct trace *trace)
 {
 	struct chunk_place place = chunks__find_index(chunks);
+	u64 from = trace->window.from;
 	struct seeker *seeker;
 
 	if (!place.offset)
@@ -117,17 +155,12 @@ struct seeker *seeker__new(struct chunks *chunks, const struct trace *trace)
 	seeker = zalloc(1, sizeof(*seeker));
 	seeker->chunks = chunks;
 	seeker->trace = trace;
-	for (; place.offset; place = seeker->piece.head.previous) {
-		if (!load_piece(seeker, place)) {
-			seeker__free(seeker);
-			return NULL;
-		}
-		*array_append(seeker->places, seeker->nr_places) = place;
-		for (u32 i = seeker->piece.count; i--;) {
-			if (entry_at(&seeker->piece, i)->kind == INDEX_SYNC)
-				plan_with(seeker, entry_at(&seeker->piece, i));
-		}
+	if (!plan_routes(seeker, place, &from) ||
+	    (from < seeker->from && !plan_routes(seeker, place, &from))) {
+		seeker__free(seeker);
+		return NULL;
 	}
+	trace->window.hits_from = from;
 	/* The first piece is at hand. */
 	seeker->nr_places--;
 	return seeker;
@@ -137,11 +170,7 @@ void seeker__free(struct seeker *seeker)
 {
 	if (!seeker)
 		return;
-	map__for_each(&seeker->routes, entry) {
-		free(((struct stream_route *)entry->pointer)->ranges);
-		free(entry->pointer);
-	}
-	map__clear(&seeker->routes);
+	forget_routes(seeker);
 	free(seeker->piece.payload);
 	free(seeker->places);
 	free(seeker);
@@ -159,14 +188,19 @@ static bool is_on_route(struct stream_route *route, u64 offset)
 
 static bool needs_section(struct seeker *seeker)
 {
+	const struct trace *trace = seeker->trace;
+
 	for (u32 i = seeker->first; i < seeker->end; i++) {
 		const struct index_entry *entry = entry_at(&seeker->piece, i);
 
 		if (entry->kind == INDEX_TIMED) {
-			if (trace__overlaps(seeker->trace, entry->span.from, entry->span.until))
+			if (trace__time(trace, entry->span.from) <= trace->window.until &&
+			    trace__time(trace, entry->span.until) >= seeker->from)
 				return true;
-		} else if (entry->kind > INDEX_SYNC ||
-			   is_on_route(route_of(seeker, entry->stream), entry->place.offset)) {
+		} else if (entry->kind <= INDEX_SYNC) {
+			if (is_on_route(route_of(seeker, entry->stream), entry->place.offset))
+				return true;
+		} else if (entry->kind != INDEX_PROBES) {
 			return true;
 		}
 	}

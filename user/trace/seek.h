@@ -17,8 +17,8 @@ enum seek_verdict {
 	SEEK_RESUME,		/* at its sync note, since earlier chunks were skipped */
 };
 
-/* For the window of @trace. NULL if the file has no sound index. */
-struct seeker *seeker__new(struct chunks *chunks, const struct trace *trace);
+/* For the window of @trace, whose hits_from it sets. NULL if the file has no sound index. */
+struct seeker *seeker__new(struct chunks *chunks, struct trace *trace);
 void seeker__free(struct seeker *seeker);
 
 /* Moves on to the next chunk that may be needed. */

@@ -214,6 +214,7 @@ struct time_window {
 	u64 start_ns, length_ns;
 	u64 from, end;		/* the same as times */
 	u64 until;		/* the last time at which an event is inside; see window__place() */
+	u64 hits_from;		/* earlier uprobe hits are ignored: the index passes over some */
 };
 
 /* Is told before anything uses the functions that have been described so far, and at the end. */
