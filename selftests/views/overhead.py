@@ -116,6 +116,11 @@ class Overhead(Case):
             0, thread(1), call(0, 900000, 0))
         self.expect(self.rows(trace)["a"], corrected_total_ns=899960)
 
+    def test_nor_for_the_time_that_the_turn_waited_for_its_file(self) -> None:
+        trace = calibrated("a").add("turn", 20000, 820000, 1000).events(
+            0, thread(1), call(0, 900000, 0))
+        self.expect(self.rows(trace)["a"], corrected_total_ns=899960)
+
     def test_an_interrupted_turn_counts_at_its_ends_if_it_ran_for_so_long(self) -> None:
         for ran, left in (800000, 0), (100000, 399960):
             trace = calibrated("a", "b", "c").add("turn", 20000, 1200000, ran).events(

@@ -177,7 +177,7 @@ bool annotations__turns(struct trace *trace, struct fields *fields)
 		turn->start = max(trace__time(trace, fields__u64(&element)), earliest);
 		turn->end = max(trace__time(trace, fields__u64(&element)), turn->start);
 		fields__u32(&element);
-		turn->ran = element.left >= sizeof(u32) ? fields__u32(&element) : 0;
+		turn->ran = element.left >= sizeof(u32) ? fields__u32(&element) : ~0U;
 	}
 	return true;
 }

@@ -291,7 +291,9 @@ static u64 take_turns(const struct thread *thread, u64 passed)
 		u64 part = min(turn->end, until) - max(turn->start, from);
 		bool begins = turn->start > from, ends = turn->end <= until;
 
-		if ((begins && ends) || ((begins || ends) && part <= turn->ran))
+		if (begins && ends)
+			sum += min(part, turn->ran);
+		else if ((begins || ends) && part <= turn->ran)
 			sum += part;
 		if (!ends)
 			break;

@@ -10,11 +10,18 @@ static struct {
 	struct turn *all;
 	size_t count;
 	u64 taken_until;
+	u64 uncertainty;	/* of a CPU time */
 	bool are_kept;
 } turns = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 void turns__keep(void)
 {
+	u64 used = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct timespec jiffy;
+
+	/* A kernel with no sched_clock() of its own counts CPU time in jiffies. */
+	if (used == clock_ns(CLOCK_THREAD_CPUTIME_ID) && !clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy))
+		turns.uncertainty = jiffy.tv_nsec;
 	WRITE_ONCE(turns.are_kept, true);
 }
 
@@ -30,7 +37,7 @@ void turn__end(struct turn turn)
 {
 	if (!turn.start)
 		return;
-	turn.ran = clock_ns(CLOCK_THREAD_CPUTIME_ID) - turn.ran;
+	turn.ran = clock_ns(CLOCK_THREAD_CPUTIME_ID) - turn.ran + turns.uncertainty;
 	pthread_mutex_lock(&turns.lock);
 	while (turns.count && turns.all[turns.count - 1].end >= turn.start) {
 		turns.count--;

@@ -11,7 +11,7 @@
 struct turn {
 	u64 start;
 	u64 end;
-	u64 ran;	/* its CPU time, which is less if the target has interrupted it */
+	u64 ran;	/* at most; it may have been interrupted, or have waited for a file */
 };
 
 /* Until this is called, turns are not kept, and cost nothing. */
