@@ -274,6 +274,11 @@ void details__expect_overhead(struct thread *thread, u64 overhead)
 	thread->details->overhead += overhead;
 }
 
+static u64 switching_of(const struct trace *trace)
+{
+	return overhead_from_ps(trace->info.clock_hz, SWITCHING_PS);
+}
+
 /*
  * The reader's turns within the time that has just @passed. A turn that the thread has interrupted
  * counts only at its two ends, and only as far as its CPU time bears that out.
@@ -291,6 +296,9 @@ static u64 take_turns(const struct thread *thread, u64 passed)
 		u64 part = min(turn->end, until) - max(turn->start, from);
 		bool begins = turn->start > from, ends = turn->end <= until;
 
+		/* A further turn has taken a further switch. */
+		if (sum)
+			sum += min(turn->start - turn[-1].end, switching_of(trace) >> OVERHEAD_SHIFT);
 		if (begins && ends)
 			sum += min(part, turn->ran);
 		else if ((begins || ends) && part <= turn->ran)
@@ -329,7 +337,7 @@ static void charge_overhead(struct thread *thread, u64 passed, u64 turns, bool i
 	u64 away = recent[ABSENT_BLOCKED] + recent[ABSENT_PREEMPTED] + recent[ABSENT_FOR_TRACER];
 	u64 ran = overhead_from_ticks(passed - min(passed, away));
 	u64 excess = away ? overhead - min(overhead, ran) : 0;
-	u64 switching = turns ? overhead_from_ps(thread->trace->info.clock_hz, SWITCHING_PS) : 0;
+	u64 switching = turns ? switching_of(thread->trace) : 0;
 	u64 ours = max(excess - min(excess, waited), overhead_from_ticks(turns) + switching);
 	u64 displaced = min(ours >> OVERHEAD_SHIFT, recent[ABSENT_PREEMPTED]);
 

@@ -5,6 +5,9 @@
 #include "util/now.h"
 #include "util/turns.h"
 
+/* What a turn's CPU time leaves out, at most. */
+#define CLOCK_READS_NS (10 * NSEC_PER_USEC)
+
 static struct {
 	pthread_mutex_t lock;
 	struct turn *all;
@@ -12,7 +15,7 @@ static struct {
 	u64 taken_until;
 	u64 uncertainty;	/* of a CPU time */
 	bool are_kept;
-} turns = { .lock = PTHREAD_MUTEX_INITIALIZER };
+} turns = { .lock = PTHREAD_MUTEX_INITIALIZER, .uncertainty = CLOCK_READS_NS };
 
 void turns__keep(void)
 {

@@ -49,6 +49,8 @@ size_t nios2_decode_move(struct move *move, const struct move *block __maybe_unu
 		if (flow.target % 4 == 0 &&
 		    !(flow.kind == INSN_INDIRECT_CALL && flow.reg == NIOS2_RA))
 			move__follow(move, flow);
+	} else if (insn == NIOS2_NOP) {
+		move->kind = MOVE_NOP;
 	} else if (op == NIOS2_R_TYPE) {
 		decode_r_type(move);
 	} else if (op == NIOS2_ADDI && a == NIOS2_SP && b == NIOS2_SP) {

@@ -40,7 +40,7 @@ void nios2_emit_moved(struct moved_code *moved, const struct site *site)
 		emit_call(moved, move, site->next);
 	else if (move->kind == MOVE_ADDRESS)
 		nios2_emit_constant(out, move->reg, move->target);
-	else
+	else if (move->kind != MOVE_NOP)
 		emit32(out, move->insn);
 	moved_code__end(moved, move);
 	if (!move__is_final(move) && site__ends_with_moves(site))
