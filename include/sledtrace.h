@@ -393,11 +393,12 @@ enum sledtrace_format {
 	SLEDTRACE_FORMAT_REPORT,
 	SLEDTRACE_FORMAT_REPLAY,
 	SLEDTRACE_FORMAT_INFO,
-	SLEDTRACE_FORMAT_CHROME,	/* this and the rest are those of "sledtrace export" */
+	SLEDTRACE_FORMAT_CHROME,	/* from here on, those of "sledtrace export" */
 	SLEDTRACE_FORMAT_FLAMEGRAPH,
 	SLEDTRACE_FORMAT_FOLDED,
 	SLEDTRACE_FORMAT_GMON,
 	SLEDTRACE_FORMAT_JSONL,
+	SLEDTRACE_FORMAT_EXPLAIN,	/* "sledtrace explain" */
 };
 
 enum sledtrace_sort {
@@ -419,7 +420,7 @@ struct sledtrace_view_opts {
 	const char *input;		/* NULL for SLEDTRACE_DEFAULT_TRACE */
 	const char *sysroot;
 	enum sledtrace_format format;
-	bool json;			/* report, info */
+	bool json;			/* report, info, explain */
 	bool raw;			/* report, replay, export */
 	struct sledtrace_window time;
 
@@ -430,20 +431,20 @@ struct sledtrace_view_opts {
 	const char *callers;
 	const char *histogram;
 	const char *compare;
-	const char *function;		/* for @slowest */
+	const char *function;		/* for @slowest, and for explain */
 	uint32_t slowest;
 
 	/* replay */
 	uint64_t min_duration_ns;
 	uint32_t last;
-	uint32_t thread;
+	uint32_t thread;		/* also for explain */
 
 	/* export */
 	const char *output;		/* NULL for "-" */
 	const char *object;
 };
 
-/* Shows a trace as "sledtrace report", "replay", "info" or "export" does. */
+/* Shows a trace as "sledtrace report", "replay", "info", "export" or "explain" does. */
 int sledtrace_view(const struct sledtrace_view_opts *opts, const struct sledtrace_io *io);
 
 struct sledtrace_cut_opts {

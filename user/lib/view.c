@@ -3,9 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hwtrace/capture-file.h"
+#include "hwtrace/hwtrace.h"
 #include "lib/any-trace.h"
 #include "lib/job.h"
 #include "trace/cut.h"
+#include "view/explain/explain.h"
 #include "view/rows.h"
 #include "view/top/top.h"
 
@@ -93,6 +96,15 @@ static int check_export(view_fn *view, const char *input, const struct view_opti
 	return check_output(input, options->output);
 }
 
+static int explain(const char *input, const struct view_options *options)
+{
+	if (strcmp(input, "-") && hwtrace__recognises(input) && !capture_file__is_frozen(input))
+		return log_error(EINVAL,
+				 "'%s' is hardware trace, which does not say why a thread waited\n"
+				 "record with --why; --etm goes with that", input);
+	return explain_trace(input, options);
+}
+
 static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 {
 	const struct sledtrace_view_opts *opts = given;
@@ -114,13 +126,16 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 		.output = opts->output ?: "-",
 		.context = (void *)input,
 	};
-	int err = check_choice("--format", opts->format, ARRAY_SIZE(views) - 1) ?:
+	int err = check_choice("--format", opts->format,
+			       max(ARRAY_SIZE(views) - 1, (size_t)SLEDTRACE_FORMAT_EXPLAIN)) ?:
 		  check_choice("--sort", opts->sort, ARRAY_SIZE(orders) - 1) ?:
 		  take_window(&options, opts->time);
 
 	if (err)
 		return err;
 	options.order = orders[opts->sort];
+	if (opts->format == SLEDTRACE_FORMAT_EXPLAIN)
+		return explain(input, &options);
 	if (opts->format == SLEDTRACE_FORMAT_REPORT && opts->compare)
 		return check_report(opts, input) ?:
 		       show_any_trace(compare_with, opts->compare, &options);

@@ -4,8 +4,11 @@
  * beneath it, proves worth showing. Short calls are summed by caller and
  * function, so that time which goes to very many of them is not hidden.
  */
+#include <stdint.h>
+
 #include "trace/details.h"
 #include "util/alloc.h"
+#include "view/kernel-words.h"
 #include "view/lines.h"
 #include "view/print.h"
 #include "view/weave.h"
@@ -16,12 +19,21 @@ struct sum {
 	bool partial, lacks_switches;
 };
 
+/* Kernel events with one text, between two events of a thread. */
+struct kernel_sum {
+	const char *text;
+	u64 count, duration;
+};
+
 /* The sums beneath an open call start at its cookie, and end where those of the next one start. */
 struct line_queue {
 	struct sum *sums;
 	u32 nr_sums, capacity;
 	u32 shown;		/* the depth up to which entries are passed on */
 	u64 entries;
+	struct kernel_sum *kernel_sums;
+	u32 nr_kernel_sums;
+	u64 syscall_end, fault_end;	/* of the latest, which may hold further events */
 };
 
 struct lines {
@@ -114,12 +126,12 @@ static void add_sums(struct lines *lines, const struct thread *thread, u32 first
 	}
 }
 
-/* Passes on all that has been held back, up to the present. */
-static void catch_up(struct lines *lines, const struct thread *thread)
+/* Passes on all that has been held back, as far as the call at @depth. */
+static void catch_up_to(struct lines *lines, const struct thread *thread, u32 depth)
 {
 	struct line_queue *lane = lane_of(lines, thread);
 
-	while (lane->shown < thread->depth) {
+	while (lane->shown < depth) {
 		const struct call *call = &thread->stack[++lane->shown];
 		const struct values *arguments = call__details(thread, call)->arguments;
 		struct line line = {
@@ -132,11 +144,78 @@ static void catch_up(struct lines *lines, const struct thread *thread)
 		add(lines, thread, line);
 		lane->entries++;
 	}
-	add_sums(lines, thread, thread->depth ? thread->stack[thread->depth].cookie : 0, lane->nr_sums);
+	add_sums(lines, thread, depth ? thread->stack[depth].cookie : 0, lane->nr_sums);
+}
+
+static void add_kernel_line(struct lines *lines, const struct thread *thread, u32 depth,
+			    const struct kernel_sum *sum, u32 nesting)
+{
+	catch_up_to(lines, thread, depth);
+	add_figure(lines, thread, LINE_TEXT, (uintptr_t)sum->text);
+	add_figure(lines, thread, LINE_COUNT, sum->count);
+	add(lines, thread,
+	    (struct line){ .kind = LINE_KERNEL, .value = sum->duration, .function = nesting });
+}
+
+/* They have happened in the call at @depth. */
+static void add_kernel_sums(struct lines *lines, const struct thread *thread, u32 depth)
+{
+	struct line_queue *lane = lane_of(lines, thread);
+
+	for (u32 i = 0; i < lane->nr_kernel_sums; i++) {
+		if (is_long(lines, thread, lane->kernel_sums[i].duration))
+			add_kernel_line(lines, thread, depth, &lane->kernel_sums[i], 0);
+	}
+	lane->nr_kernel_sums = 0;
+}
+
+static void catch_up(struct lines *lines, const struct thread *thread)
+{
+	add_kernel_sums(lines, thread, thread->depth);
+	catch_up_to(lines, thread, thread->depth);
+}
+
+/* Minor faults come by the thousand, so those in a row are summed even if every line is shown. */
+static void take_kernel_event(void *context, const struct thread *thread,
+			      const struct kernel_event *event)
+{
+	struct lines *lines = context;
+	struct line_queue *lane = lane_of(lines, thread);
+	u32 nesting = (event->start < lane->syscall_end) + (event->start < lane->fault_end), i = 0;
+	struct kernel_sum one = { .count = 1, .duration = event->end - event->start };
+	bool is_short = !is_long(lines, thread, one.duration),
+			shows_all = !lines->options->min_duration;
+	char *title;
+
+	if (event->kind == KERNEL_SYSCALL)
+		lane->syscall_end = event->end;
+	else if (event->kind == KERNEL_FAULT)
+		lane->fault_end = event->end;
+	if (!is_wanted(lines, thread) || (is_short && nesting))
+		return;
+	title = kernel_event__title(thread->trace, event);
+	one.text = kernel__keep_string(&thread->trace->kernel, title);
+	free(title);
+	while (i < lane->nr_kernel_sums && lane->kernel_sums[i].text != one.text)
+		i++;
+	if (shows_all && (nesting || i == lane->nr_kernel_sums)) {
+		add_kernel_sums(lines, thread, thread->depth);
+		i = 0;
+	}
+	if (!is_short && (!shows_all || nesting || event->kind != KERNEL_FAULT ||
+			  event->flags & KERNEL_IS_MAJOR)) {
+		add_kernel_line(lines, thread, thread->depth, &one, nesting);
+		return;
+	}
+	if (i == lane->nr_kernel_sums)
+		array_append(lane->kernel_sums, lane->nr_kernel_sums)->text = one.text;
+	lane->kernel_sums[i].count++;
+	lane->kernel_sums[i].duration += one.duration;
 }
 
 static void enter(void *context, const struct thread *thread, struct call *call)
 {
+	add_kernel_sums(context, thread, thread->depth - 1);
 	call->cookie = lane_of(context, thread)->nr_sums;
 }
 
@@ -178,6 +257,7 @@ static void leave(void *context, const struct thread *thread, const struct call 
 
 	if (!is_wanted(lines, thread))
 		return;
+	add_kernel_sums(lines, thread, thread->depth);
 	correct(&line, thread, call->overhead, details->blocked + details->preempted);
 	if (lane->shown < thread->depth && !may_be_long && !line.too_slow &&
 	    !is_long(lines, thread, line.value)) {
@@ -277,7 +357,7 @@ struct lines *lines__read(struct trace_reader *reader, struct trace *trace,
 	struct lines *lines = zalloc(1, sizeof(*lines));
 	struct trace_visitor visitor = {
 		.enter = enter, .leave = leave, .gap = gap, .wait = wait, .forgotten = forgotten,
-		.mark = pass_mark, .context = lines,
+		.mark = pass_mark, .kernel_in_call = take_kernel_event, .context = lines,
 	};
 
 	lines->options = options;
@@ -291,8 +371,10 @@ struct lines *lines__read(struct trace_reader *reader, struct trace *trace,
 
 void lines__free(struct lines *lines)
 {
-	for (u32 i = 0; i < lines->nr_lanes; i++)
+	for (u32 i = 0; i < lines->nr_lanes; i++) {
 		free(lines->lanes[i].sums);
+		free(lines->lanes[i].kernel_sums);
+	}
 	free(lines->lanes);
 	free(lines);
 }

@@ -9,23 +9,25 @@ enum line_kind {
 	LINE_ENTER,
 	LINE_LEAVE,
 	LINE_SUM,		/* of short calls of one function */
+	LINE_KERNEL,		/* one of its events, or several that are alike */
 	LINE_GAP,
 	LINE_WAIT,
 	LINE_FORGOTTEN,
 	LINE_HARDWARE_BEGINS,
 	LINE_HARDWARE_ENDS,
 
-	/* These only add to the next of the first three. */
+	/* These only add to the next of the first four. */
 	LINE_VALUE,		/* an argument, or the result */
 	LINE_BLOCKED,
 	LINE_PREEMPTED,
 	LINE_TRACER,
 	LINE_COUNT,
+	LINE_TEXT,		/* the address of one that lasts as long as the trace */
 };
 
 struct line {
 	u64 value;		/* a duration, a count of calls, or a value's bits */
-	u32 function;		/* or the cause of a wait */
+	u32 function;		/* or the cause of a wait, or how deep a kernel event lies */
 	u8 kind;
 	u8 outcome;
 	bool tail : 1;

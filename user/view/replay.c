@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call tree of one thread. replay-order.c decides when each is printed. */
+#include <stdint.h>
+
 #include "abi/events.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -16,6 +18,7 @@
 struct item {
 	struct line line;
 	u64 blocked, preempted, tracer, count;
+	const char *text;
 	u32 nr_values;
 	u64 values[NOTE_MAX_ARGUMENTS];
 };
@@ -73,12 +76,17 @@ static void print_times(const struct replay *replay, const struct item *end)
 	fputs("| ", stdout);
 }
 
-static void start_line(const struct replay *replay, const struct item *end)
+static void indent(const struct replay *replay)
 {
-	print_times(replay, end);
 	printf("%*s", 2 * (int)min(replay->depth, MAX_INDENT), "");
 	if (replay->depth > MAX_INDENT)
 		printf("[%u] ", replay->depth);
+}
+
+static void start_line(const struct replay *replay, const struct item *end)
+{
+	print_times(replay, end);
+	indent(replay);
 }
 
 static const struct traced_function *function_of(const struct replay *replay,
@@ -203,6 +211,18 @@ static void print_sum(const struct replay *replay, const struct item *sum)
 	end_line(replay, sum);
 }
 
+static void print_kernel_event(const struct replay *replay, const struct item *event)
+{
+	print_cell(replay->trace, event->line.value, event->line.value ? "" : NULL, false);
+	printf("%*s| ", 2 * (DURATION_WIDTH + 1), "");
+	indent(replay);
+	printf("%*s/* ", 2 * (int)event->line.function, "");
+	text_print(stdout, event->text);
+	if (event->count > 1)
+		printf(", %llu times", event->count);
+	puts(" */");
+}
+
 static void print_remark(const struct replay *replay, const struct line *line)
 {
 	start_line(replay, NULL);
@@ -279,6 +299,8 @@ static void print_item(struct replay *replay, const struct item *item)
 		print_leave(replay, item);
 	else if (kind == LINE_SUM)
 		print_sum(replay, item);
+	else if (kind == LINE_KERNEL)
+		print_kernel_event(replay, item);
 	else
 		print_remark(replay, &item->line);
 }
@@ -299,6 +321,8 @@ void replay__take(void *context, const void *record)
 		next->tracer = line->value;
 	} else if (line->kind == LINE_COUNT) {
 		next->count = line->value;
+	} else if (line->kind == LINE_TEXT) {
+		next->text = (const char *)(uintptr_t)line->value;
 	} else {
 		next->line = *line;
 		if (!replay->skipping || !skip(replay, next))

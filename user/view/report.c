@@ -150,6 +150,10 @@ static void print_name(const struct report_rows *rows, const struct report_row *
 		text_print(stdout, caller_label(row));
 	}
 	report_row__print_notes(row, rows->trace, stdout);
+	if (rows->trace->kernel.recorded)
+		waiting_times__print(&row->causes, rows->trace, row->blocked,
+				     report_row__shown_waiting(row,
+							       rows->trace).ticks - row->blocked);
 	print_when_dropped(stdout, rows->trace, row->function);
 	putchar('\n');
 }
@@ -260,6 +264,8 @@ static void print_json_waiting(struct json *json, const struct trace *trace,
 	json__u64(json, "preempted_ns", trace__scale(trace, row->preempted));
 	json__u64(json, "self_waiting_ns", trace__scale(trace, row->self_waiting));
 	json__bool(json, "switches_complete", !row->lacks_switches);
+	if (trace->kernel.recorded)
+		waiting_times__print_json(&row->causes, trace, row->blocked, row->preempted, json);
 }
 
 static void print_json_row(struct json *json, const struct report_rows *rows,

@@ -32,16 +32,32 @@ static inline void add_call(struct report_row *row, const struct thread *thread,
 		add_switches(row, thread, call, covered);
 }
 
+static void take_kernel_event(void *rows, const struct thread *thread,
+			      const struct kernel_event *event)
+{
+	waiting_tally__take(&((struct report_rows *)rows)->waiting, thread, event);
+}
+
+/* Every call that ends needs this, since its waiting is its caller's too. */
+static struct waiting_times leave_waiting(struct report_rows *rows, const struct thread *thread)
+{
+	return rows->trace->kernel.recorded ? waiting_tally__leave(&rows->waiting, thread) :
+	       (struct waiting_times){};
+}
+
 /* In the plain report, a function's index is its row. */
 static void count_call(void *context, const struct thread *thread, const struct call *call)
 {
 	struct report_rows *rows = context;
+	struct waiting_times causes = leave_waiting(rows, thread);
 	u32 index = call->function->index;
 
 	while (index >= rows->count)
 		array_append(rows->all, rows->count);
 	rows->all[index].function = call->function;
 	add_call(&rows->all[index], thread, call, call->recursive, duration_of(rows, call));
+	if (!call->recursive)
+		waiting_times__add(&rows->all[index].causes, &causes);
 }
 
 /* The inner loop. */
@@ -104,6 +120,7 @@ static void count_split_call(void *context, const struct thread *thread, const s
 {
 	struct report_rows *rows = context;
 	u64 in_thread = (u64)thread->index << 32, key = call->function->index;
+	struct waiting_times causes = leave_waiting(rows, thread);
 	bool covered = call->recursive;
 	struct map_entry *entry;
 	struct report_row *row;
@@ -124,6 +141,8 @@ static void count_split_call(void *context, const struct thread *thread, const s
 		return;
 	row = &rows->all[entry->number - 1];
 	add_call(row, thread, call, covered, duration_of(rows, call));
+	if (!covered)
+		waiting_times__add(&row->causes, &causes);
 	if (row->histogram && call->outcome == CALL_RETURNED)
 		histogram__add(row->histogram, trace__scale(rows->trace, duration_of(rows, call)));
 }
@@ -146,6 +165,7 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 		.enter = options->callers_of ? enter_pair : NULL,
 		.leave = split ? count_split_call : count_call,
 		.leave_many = split ? NULL : count_plain_calls,
+		.kernel_in_call = take_kernel_event,
 		.context = rows,
 	};
 	u32 used = 0;
@@ -171,6 +191,7 @@ void report_rows__free(struct report_rows *rows)
 		free(rows->all[i].histogram);
 	map__clear(&rows->by_key);
 	map__clear(&rows->pairs);
+	waiting_tally__free(&rows->waiting);
 	map__clear(&rows->open_pairs);
 	free(rows->all);
 }

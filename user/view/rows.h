@@ -7,6 +7,7 @@
 #include "view/percentiles.h"
 #include "view/stats.h"
 #include "view/view.h"
+#include "view/waiting.h"
 
 struct report_row {
 	struct stats stats;
@@ -20,6 +21,7 @@ struct report_row {
 	/* If the trace has switches. */
 	u64 blocked, preempted, displaced, self_waiting;
 	bool lacks_switches;
+	struct waiting_times causes;	/* of @blocked, if it has the kernel's events too */
 };
 
 struct report_rows {
@@ -33,6 +35,7 @@ struct report_rows {
 	struct map by_key;		/* index + 1, or 0 if unwanted */
 	struct map pairs;		/* a number for each function and caller; 0 if unwanted */
 	struct map open_pairs;		/* how many calls are open, by thread and pair */
+	struct waiting_tally waiting;
 };
 
 /* Runs @reader, and labels the functions. The rows are in no order. */

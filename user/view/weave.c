@@ -276,6 +276,21 @@ static void take_absence(void *context, const struct thread *thread, u64 start, 
 	weave->visitor->absent(weave->visitor->context, thread, start, duration, why);
 }
 
+static void take_kernel_event(void *context, const struct kernel_event *event)
+{
+	const struct weave *weave = context;
+
+	weave->visitor->kernel(weave->visitor->context, event);
+}
+
+static void take_event_in_call(void *context, const struct thread *thread,
+			       const struct kernel_event *event)
+{
+	const struct weave *weave = context;
+
+	weave->visitor->kernel_in_call(weave->visitor->context, thread, event);
+}
+
 void weave__run(struct trace_reader *reader, struct trace *trace, const struct view_options *options,
 		const struct trace_visitor *visitor, const struct weave_visitor *untimed)
 {
@@ -283,6 +298,8 @@ void weave__run(struct trace_reader *reader, struct trace *trace, const struct v
 	struct trace_visitor woven = {
 		.enter = take_entry, .leave = take_exit, .gap = take_gap, .forgotten = take_forgotten,
 		.wait = take_wait, .absent = visitor->absent ? take_absence : NULL, .context = &weave,
+		.kernel = visitor->kernel ? take_kernel_event : NULL,
+		.kernel_in_call = visitor->kernel_in_call ? take_event_in_call : NULL,
 	};
 
 	if (!options->hardware) {
