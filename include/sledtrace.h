@@ -12,7 +12,7 @@
  * callbacks get. Most members are options of a command, and "sledtrace COMMAND --help" and the
  * manual describe those. A list of strings ends with NULL, and may be NULL itself.
  *
- * A function returns 0, SLEDTRACE_INCOMPLETE where it says so, or a negative errno. A message has
+ * A function returns 0, a positive result where it says so, or a negative errno. A message has
  * then given the cause.
  */
 #ifndef LIBSLEDTRACE_H
@@ -34,6 +34,9 @@ extern "C" {
 
 /* All went well, but calls are missing from the trace, or may be. */
 #define SLEDTRACE_INCOMPLETE	1
+
+/* All went well, but a function has not passed a limit of &sledtrace_view_opts.fail_if. */
+#define SLEDTRACE_FAILED_LIMIT	2
 
 /* An errno of our own: an option is wrong, or does not go with another. Nothing was done. */
 #define SLEDTRACE_EOPTION	4000
@@ -442,9 +445,15 @@ struct sledtrace_view_opts {
 	/* export */
 	const char *output;		/* NULL for "-" */
 	const char *object;
+
+	/* report */
+	const char *const *fail_if;	/* each is GLOB:METRIC>LIMIT */
 };
 
-/* Shows a trace as "sledtrace report", "replay", "info", "export" or "explain" does. */
+/*
+ * Shows a trace as "sledtrace report", "replay", "info", "export" or "explain" does. With @fail_if,
+ * it may return SLEDTRACE_FAILED_LIMIT.
+ */
 int sledtrace_view(const struct sledtrace_view_opts *opts, const struct sledtrace_io *io);
 
 struct sledtrace_cut_opts {

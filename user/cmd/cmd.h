@@ -5,7 +5,8 @@
 
 #include "cmd/options.h"
 
-#define EXIT_USAGE 2
+#define EXIT_USAGE		2
+#define EXIT_FAILED_LIMIT	3
 
 /* A command as the user has typed it. */
 struct invocation {

@@ -71,6 +71,8 @@ static int run(int argc, char **argv)
 		}
 	}
 	result = invocation.command->run(&invocation);
+	if (result == SLEDTRACE_FAILED_LIMIT)
+		return EXIT_FAILED_LIMIT;
 	if (result != -SLEDTRACE_EOPTION)
 		return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 	point_to_help();

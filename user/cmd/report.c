@@ -35,6 +35,9 @@ static const struct option_spec options[] = {
 	OPTION_SYSROOT(sysroot),
 	{ 0, "compare", "OLD", "the changes from the trace OLD, greatest first",
 	  INTO(compare, text) },
+	{ 0, "fail-if", "LIMIT",
+	  "exit with 3 if 'GLOB:max>5ms' holds, or with --compare 'GLOB:p99>+10%'; also calls, total, self, mean and p50",
+	  INTO_LIST(fail_if) },
 	OPTION_RAW(raw),
 	{ 0, "json", NULL, "print JSON", INTO(json, flag) },
 	{}

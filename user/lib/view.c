@@ -10,6 +10,7 @@
 #include "trace/cut.h"
 #include "view/explain/explain.h"
 #include "view/rows.h"
+#include "view/thresholds.h"
 #include "view/top/top.h"
 
 static view_fn *const views[] = {
@@ -57,8 +58,8 @@ static int check_report(const struct sledtrace_view_opts *opts, const char *inpu
 	if (opts->function && !opts->slowest)
 		return option_error("-f is only for --slowest");
 	if (opts->slowest && (opts->threads || opts->callers || opts->histogram || opts->lines ||
-			      opts->compare || opts->sort))
-		return option_error("--slowest lists single calls, and goes with none of --sort, --threads, --callers, --histogram, --lines and --compare");
+			      opts->compare || opts->sort || opts->fail_if))
+		return option_error("--slowest lists single calls, and goes with none of --sort, --threads, --callers, --histogram, --lines, --compare and --fail-if");
 	if (!opts->compare)
 		return 0;
 	if (opts->threads || opts->callers || opts->histogram || opts->lines)
@@ -68,6 +69,31 @@ static int check_report(const struct sledtrace_view_opts *opts, const char *inpu
 	if (!strcmp(opts->compare, "-") && !strcmp(input, "-"))
 		return option_error("only one of the two traces can be standard input");
 	return 0;
+}
+
+static int show_report(const struct sledtrace_view_opts *opts, const char *input,
+		       struct view_options options)
+{
+	struct thresholds thresholds = {};
+	int result = check_report(opts, input);
+
+	for_each_string(text, opts->fail_if) {
+		const char *problem = result ? NULL :
+				      thresholds__add(&thresholds, *text, opts->compare);
+
+		if (problem)
+			result = option_error("--fail-if '%s': %s", *text, problem);
+		options.thresholds = &thresholds;
+	}
+	if (!result && opts->compare)
+		result = show_any_trace(compare_with, opts->compare, &options);
+	else if (!result)
+		result = show_any_trace(opts->slowest ? view_slowest : view_report, input,
+					&options);
+	if (!result && thresholds__have_failed(&thresholds))
+		result = SLEDTRACE_FAILED_LIMIT;
+	thresholds__free(&thresholds);
+	return result;
 }
 
 static bool overwrites_input(const char *input, const char *output)
@@ -136,14 +162,9 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 	options.order = orders[opts->sort];
 	if (opts->format == SLEDTRACE_FORMAT_EXPLAIN)
 		return explain(input, &options);
-	if (opts->format == SLEDTRACE_FORMAT_REPORT && opts->compare)
-		return check_report(opts, input) ?:
-		       show_any_trace(compare_with, opts->compare, &options);
-	if (opts->format == SLEDTRACE_FORMAT_REPORT && opts->slowest)
-		return check_report(opts, input) ?: show_any_trace(view_slowest, input, &options);
 	if (opts->format == SLEDTRACE_FORMAT_REPORT)
-		err = check_report(opts, input);
-	else if (opts->format >= SLEDTRACE_FORMAT_CHROME)
+		return show_report(opts, input, options);
+	if (opts->format >= SLEDTRACE_FORMAT_CHROME)
 		err = check_export(views[opts->format], input, &options);
 	return err ?: show_any_trace(views[opts->format], input, &options);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -46,4 +47,41 @@ struct brief format_ns_tightly(u64 ns, const char *mark)
 		snprintf(brief.text, sizeof(brief.text), "%s%llu.%0*llu%s", mark, digits / one,
 			 3 - (int)(dropped % 3), digits % one, units[dropped / 3]);
 	return brief;
+}
+
+const char *read_decimal(const char *text, u64 scale, u64 *value)
+{
+	const char *next = text;
+
+	for (*value = 0; isdigit((u8)*next); next++) {
+		if (*value > (1ULL << 62) / scale / 10)
+			return NULL;
+		*value = *value * 10 + (*next - '0');
+	}
+	*value *= scale;
+	if (*next == '.' && isdigit((u8)next[1])) {
+		for (next++; isdigit((u8)*next); next++) {
+			*value += scale * (*next - '0') / 10;
+			scale /= 10;
+		}
+	}
+	return next > text ? next : NULL;
+}
+
+const char *read_duration(const char *text, u64 *ns)
+{
+	static const struct {
+		char name[4];
+		u64 ns;
+	} units[] = {
+		{ "ns", 1 }, { "us", NSEC_PER_USEC }, { "ms", NSEC_PER_MSEC },
+		{ "s", NSEC_PER_SEC },
+		{ "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC }, { "", NSEC_PER_SEC },
+	};
+	const char *unit = text + strspn(text, "0123456789.");
+	size_t i = 0;
+
+	while (strncasecmp(unit, units[i].name, strlen(units[i].name)))
+		i++;
+	return read_decimal(text, units[i].ns, ns) == unit ? unit + strlen(units[i].name) : NULL;
 }

@@ -22,4 +22,11 @@ struct brief format_ns_in_words(u64 ns);
 /* "12.34us": four digits, for tables that have many columns. */
 struct brief format_ns_tightly(u64 ns, const char *mark);
 
+/*
+ * These read the start of @text, and return where the number ends, or NULL if there is none or it
+ * is too great. The first gives it times @scale. A duration with no unit is in seconds.
+ */
+const char *read_decimal(const char *text, u64 scale, u64 *value);
+const char *read_duration(const char *text, u64 *ns);
+
 #endif

@@ -7,8 +7,8 @@
 #define COARSE_NS	100
 #define FEWEST_TICKS	10
 
-/* 0 unless it is coarse. The system call's resolution is only an upper bound. */
-static u64 tick_ns(const struct trace *trace)
+/* The system call's resolution is only an upper bound. */
+u64 coarse_tick_ns(const struct trace *trace)
 {
 	u64 ns = trace->info.resolution_ps / 1000;
 
@@ -17,14 +17,14 @@ static u64 tick_ns(const struct trace *trace)
 
 bool is_too_short(const struct trace *trace, u64 time, u64 calls)
 {
-	u64 least = FEWEST_TICKS * tick_ns(trace);
+	u64 least = FEWEST_TICKS * coarse_tick_ns(trace);
 
 	return least && calls && time / calls < least;
 }
 
 char *describe_coarse_clock(const struct trace *trace)
 {
-	u64 ns = tick_ns(trace);
+	u64 ns = coarse_tick_ns(trace);
 
 	if (!ns)
 		return NULL;
@@ -35,11 +35,11 @@ char *describe_coarse_clock(const struct trace *trace)
 
 void print_json_coarse_clock(struct json *json, const struct trace *trace)
 {
-	if (!tick_ns(trace))
+	if (!coarse_tick_ns(trace))
 		return;
 	json__object(json, "coarse_clock", JSON_SPACED);
 	json__string(json, "clock", trace->info.clock);
-	json__u64(json, "tick_ns", tick_ns(trace));
-	json__u64(json, "estimates_below_ns", FEWEST_TICKS * tick_ns(trace));
+	json__u64(json, "tick_ns", coarse_tick_ns(trace));
+	json__u64(json, "estimates_below_ns", FEWEST_TICKS * coarse_tick_ns(trace));
 	json__end(json);
 }

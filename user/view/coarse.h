@@ -6,6 +6,9 @@
 #include "trace/trace.h"
 #include "util/json.h"
 
+/* 0 unless the clock is coarse. */
+u64 coarse_tick_ns(const struct trace *trace);
+
 /* Whether @calls that took @time, in the trace's unit, may each be off by over a tenth. */
 bool is_too_short(const struct trace *trace, u64 time, u64 calls);
 

@@ -11,6 +11,7 @@
 #include "view/print.h"
 #include "view/rows.h"
 #include "view/summary.h"
+#include "view/thresholds.h"
 
 enum side { OLD, NEW, NR_SIDES };
 enum figure { CALLS, TOTAL, SELF, NR_FIGURES };
@@ -38,34 +39,13 @@ struct comparison {
 	bool corrects;		/* only if both traces allow it */
 };
 
-/* libfoo.so.1.2 is libfoo.so.1.3. */
-static int compare_files(const char *a, const char *b)
-{
-	size_t a_length = (strstr(a, ".so.") ?: strchr(a, '\0')) - a;
-	size_t b_length = (strstr(b, ".so.") ?: strchr(b, '\0')) - b;
-
-	return strncmp(a, b, min(a_length, b_length)) ?: compare(a_length, b_length);
-}
-
-static bool has_file(const struct trace *trace, const char *name)
-{
-	for (u32 i = 0; i < trace->nr_objects; i++) {
-		if (!compare_files(object_name(&trace->objects[i]), name))
-			return true;
-	}
-	return false;
-}
-
-/* The old program may have been kept under another name. */
 static const char *file_of(const struct comparison *comparison, enum side side, u32 object)
 {
 	const struct trace *old = comparison->traces[OLD], *new = comparison->traces[NEW];
-	const char *name = object_name(&comparison->traces[side]->objects[object]);
 
-	if (side == OLD && !object && new->nr_objects && !has_file(new, name) &&
-	    !has_file(old, object_name(new->objects)))
+	if (side == OLD && !object && is_renamed_program(old, new))
 		return object_name(new->objects);
-	return name;
+	return object_name(&comparison->traces[side]->objects[object]);
 }
 
 static struct amount amount_of(const struct comparison *comparison, u64 measured, u64 corrected,
@@ -327,7 +307,7 @@ static void print_json_change(struct json *json, const struct change *change, bo
 	json__end(json);
 }
 
-static void print_json(const struct comparison *comparison)
+static void print_json(const struct comparison *comparison, const struct thresholds *thresholds)
 {
 	struct json json = { .out = stdout };
 
@@ -338,6 +318,8 @@ static void print_json(const struct comparison *comparison)
 		json__string(&json, "command", comparison->traces[side]->info.command);
 		json__end(&json);
 	}
+	if (thresholds)
+		thresholds__print_json(thresholds, &json);
 	json__array(&json, "functions", JSON_LINES);
 	for (u32 i = 0; i < comparison->count; i++)
 		print_json_change(&json, &comparison->changes[i],
@@ -347,14 +329,19 @@ static void print_json(const struct comparison *comparison)
 	json__end(&json);
 }
 
-static void show(const struct report_rows *old, const struct report_rows *new)
+static int show(const struct report_rows *old, const struct report_rows *new)
 {
 	struct comparison comparison = { .traces = { old->trace, new->trace } };
 	enum report_order order = new->options->order;
+	struct thresholds *thresholds = new->options->thresholds;
+	int err;
 
 	comparison.corrects = trace__is_corrected(old->trace) && trace__is_corrected(new->trace);
 	old->trace->raw = !comparison.corrects;
 	new->trace->raw = !comparison.corrects;
+	err = thresholds ? thresholds__judge(thresholds, &old->tallies, &new->tallies) : 0;
+	if (err)
+		return err;
 	add_side(&comparison, OLD, old);
 	add_side(&comparison, NEW, new);
 	pair_up(&comparison);
@@ -364,24 +351,27 @@ static void show(const struct report_rows *old, const struct report_rows *new)
 		qsort_r(comparison.changes, comparison.count, sizeof(*comparison.changes),
 			compare_changes, &order);
 	if (new->options->json)
-		print_json(&comparison);
+		print_json(&comparison, thresholds);
 	else
 		print_table(&comparison);
+	if (thresholds)
+		thresholds__tell(thresholds);
 	free(comparison.changes);
+	return 0;
 }
 
 int view_comparison(struct trace_reader *reader, struct trace *trace,
 		    const struct view_options *options)
 {
 	struct report_rows rows;
-	int err = 0;
+	int err;
 
 	report_rows__read(&rows, reader, trace, options);
 	if (trace->unit != options->old->trace->unit)
 		err = log_error(EINVAL, "one trace counts time, and the other instructions\n"
 				"compare two of one kind");
 	else
-		show(options->old, &rows);
+		err = show(options->old, &rows);
 	report_rows__free(&rows);
 	return err;
 }

@@ -3,6 +3,7 @@
 #include "view/dropped.h"
 #include "view/names.h"
 #include "view/print.h"
+#include "view/summary.h"
 
 /* Of the names in a line, unless it has only one. */
 #define MAX_NAMES_LENGTH 72
@@ -42,15 +43,6 @@ static char *name_some(const struct trace *trace, u32 *next)
 	return line;
 }
 
-static bool limits_depth(const struct trace *trace)
-{
-	for (u32 i = 0; i < trace->nr_selection; i++) {
-		if (!strncmp(trace->selection[i], "--depth ", strlen("--depth ")))
-			return true;
-	}
-	return false;
-}
-
 void dropped_remarks(const struct trace *trace,
 		     void (*print)(void *context, const char *key, const char *text), void *context)
 {
@@ -64,7 +56,7 @@ void dropped_remarks(const struct trace *trace,
 			  one ? "its" : "their");
 	print(context, "budget", text);
 	free(text);
-	if (limits_depth(trace))
+	if (summary_has_option(trace, "--depth"))
 		print(context, "", "a dropped function takes no level of --depth, so the calls beneath it are counted one level deeper from then on");
 	for (u32 next = 0; next < trace->nr_dropped;) {
 		text = name_some(trace, &next);

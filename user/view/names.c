@@ -52,6 +52,33 @@ bool object_has_name(const struct trace_object *object, const char *name)
 	return !strcmp(object->path, name) || !strcmp(object_name(object), name);
 }
 
+size_t unversioned_length(const char *name)
+{
+	return (strstr(name, ".so.") ?: strchr(name, '\0')) - name;
+}
+
+int compare_files(const char *a, const char *b)
+{
+	size_t a_length = unversioned_length(a), b_length = unversioned_length(b);
+
+	return strncmp(a, b, min(a_length, b_length)) ?: compare(a_length, b_length);
+}
+
+static bool has_file(const struct trace *trace, const char *name)
+{
+	for (u32 i = 0; i < trace->nr_objects; i++) {
+		if (!compare_files(object_name(&trace->objects[i]), name))
+			return true;
+	}
+	return false;
+}
+
+bool is_renamed_program(const struct trace *a, const struct trace *b)
+{
+	return a->nr_objects && b->nr_objects && !has_file(a, object_name(b->objects)) &&
+	       !has_file(b, object_name(a->objects));
+}
+
 static char *with_parameters(const struct trace *trace __maybe_unused,
 			     const struct traced_function *function)
 {

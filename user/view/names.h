@@ -29,6 +29,13 @@ const char *object_name(const struct trace_object *object);
 /* Whether @name is that, or its whole path. */
 bool object_has_name(const struct trace_object *object, const char *name);
 
+/* Of a file's name without what follows ".so": libfoo.so.1.2 is libfoo.so.1.3. */
+size_t unversioned_length(const char *name);
+int compare_files(const char *a, const char *b);
+
+/* Whether the programs of two traces are one, which has been kept under another name. */
+bool is_renamed_program(const struct trace *a, const struct trace *b);
+
 /* "thread 812 (worker)", or with --follow "process 810 (server), thread 812 (worker)"; to be freed. */
 char *thread__title(const struct thread *thread);
 

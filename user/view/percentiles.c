@@ -42,43 +42,33 @@ void percentiles__add_slowly(struct percentiles *set, u64 value)
 	count_in_bucket(set, value);
 }
 
-/* From 1 to @count. */
-static u64 rank_of(u64 count, u32 percent)
+struct bucket_range percentiles__at(struct percentiles *set, u64 rank, u64 least, u64 most)
 {
-	return count / 100 * percent + (count % 100 * percent + 99) / 100;
-}
+	u32 bucket = set->first, shift;
+	u64 low;
 
-static u32 find_bucket(const struct percentiles *set, u32 percent)
-{
-	u64 count = 0, rank;
-	u32 slot;
-
-	for (slot = 0; slot < set->nr_buckets; slot++)
-		count += set->slots[slot];
-	rank = rank_of(count, percent);
-	for (slot = 0; rank > set->slots[slot]; slot++)
-		rank -= set->slots[slot];
-	return set->first + slot;
+	if (set->nr_values) {
+		qsort(set->slots, set->nr_values, sizeof(*set->slots), compare_u64s);
+		return (struct bucket_range){ set->slots[rank - 1], set->slots[rank - 1] };
+	}
+	for (; rank > set->slots[bucket - set->first]; bucket++)
+		rank -= set->slots[bucket - set->first];
+	shift = max(bucket >> BUCKET_BITS, 1U) - 1;
+	low = (u64)(bucket - (shift << BUCKET_BITS)) << shift;
+	return (struct bucket_range){ max(low, least), min(low + ((1ULL << shift) - 1), most) };
 }
 
 struct percentile percentiles__get(struct percentiles *set, u32 percent, u64 least, u64 most)
 {
-	u32 bucket, shift;
-	u64 low, high;
+	struct bucket_range range = {};
+	u64 count = set->nr_values;
 
-	if (set->nr_values) {
-		qsort(set->slots, set->nr_values, sizeof(*set->slots), compare_u64s);
-		return (struct percentile){ set->slots[rank_of(set->nr_values, percent) - 1], true };
-	}
-	if (!set->nr_buckets)
-		return (struct percentile){ 0, true };
-
-	bucket = find_bucket(set, percent);
-	shift = max(bucket >> BUCKET_BITS, 1U) - 1;
-	low = (u64)(bucket - (shift << BUCKET_BITS)) << shift;
-	high = min(low + ((1ULL << shift) - 1), most);
-	low = max(low, least);
-	return (struct percentile){ low + (high - low) / 2, low == high };
+	for (u32 slot = 0; slot < set->nr_buckets; slot++)
+		count += set->slots[slot];
+	if (count)
+		range = percentiles__at(set, percentile_rank(count, percent), least, most);
+	return (struct percentile){ range.low + (range.high - range.low) / 2,
+				    range.low == range.high };
 }
 
 void percentiles__clear(struct percentiles *set)

@@ -24,6 +24,11 @@ struct percentile {
 	bool exact;
 };
 
+/* Where a value lies. */
+struct bucket_range {
+	u64 low, high;
+};
+
 static inline u32 bucket_of(u64 value)
 {
 	u32 shift = 63 - BUCKET_BITS - __builtin_clzll(value | BIT(BUCKET_BITS));
@@ -42,6 +47,15 @@ static inline void percentiles__add(struct percentiles *set, u64 value)
 	else
 		percentiles__add_slowly(set, value);
 }
+
+/* From 1 to @count. */
+static inline u64 percentile_rank(u64 count, u32 percent)
+{
+	return count / 100 * percent + (count % 100 * percent + 99) / 100;
+}
+
+/* The value that has this @rank, which must exist. All values lie from @least to @most. */
+struct bucket_range percentiles__at(struct percentiles *set, u64 rank, u64 least, u64 most);
 
 /* The least value that @percent of all do not exceed. Those lie from @least to @most. */
 struct percentile percentiles__get(struct percentiles *set, u32 percent, u64 least, u64 most);

@@ -11,6 +11,7 @@
 #include "view/report.h"
 #include "view/sources.h"
 #include "view/summary.h"
+#include "view/thresholds.h"
 
 const char *const report_titles[MAX_COLUMNS] = {
 	"calls", "total", "self", "min", "max", "p50", "p99", "running", "waiting",
@@ -301,6 +302,8 @@ static void print_json(const struct report_rows *rows)
 
 	json__object(&json, NULL, JSON_LINES);
 	summary_print_json(&json, rows->trace);
+	if (rows->options->thresholds)
+		thresholds__print_json(rows->options->thresholds, &json);
 	json__array(&json, "functions", JSON_LINES);
 	for (u32 i = 0; i < rows->count; i++)
 		print_json_row(&json, rows, &rows->all[i]);
@@ -338,10 +341,14 @@ int view_report(struct trace_reader *reader, struct trace *trace,
 	err = check_request(&rows);
 	if (!err && options->source_lines)
 		err = trace__find_sources(trace, options->sysroot);
+	if (!err && options->thresholds)
+		err = thresholds__judge(options->thresholds, NULL, &rows.tallies);
 	if (!err && options->json)
 		print_json(&rows);
 	else if (!err)
 		print_table(&rows);
+	if (!err && options->thresholds)
+		thresholds__tell(options->thresholds);
 	report_rows__free(&rows);
 	return err;
 }

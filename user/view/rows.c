@@ -3,6 +3,7 @@
 #include "util/alloc.h"
 #include "view/names.h"
 #include "view/rows.h"
+#include "view/thresholds.h"
 
 static void add_switches(struct report_row *row, const struct thread *thread,
 			 const struct call *call, bool covered)
@@ -147,6 +148,14 @@ static void count_split_call(void *context, const struct thread *thread, const s
 		histogram__add(row->histogram, trace__scale(rows->trace, duration_of(rows, call)));
 }
 
+static void count_and_tally(void *context, const struct thread *thread, const struct call *call)
+{
+	struct report_rows *rows = context;
+
+	rows->count_call(rows, thread, call);
+	tallies__add(&rows->tallies, thread, call);
+}
+
 static void finish_row(const struct trace *trace, struct report_row *row)
 {
 	row->p50 = percentiles__get(&row->durations, 50, row->stats.min, row->stats.max);
@@ -174,7 +183,17 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 		.options = options, .trace = trace, .corrects_calls = !options->raw &&
 			   !options->json,
 	};
+	if (options->thresholds) {
+		rows->tallies = (struct tallies){
+			.wants = thresholds__name, .context = options->thresholds, .trace = trace,
+		};
+		rows->count_call = visitor.leave;
+		visitor.leave = count_and_tally;
+		visitor.leave_many = NULL;
+	}
 	trace_reader__run(reader, trace, &visitor);
+	if (options->thresholds)
+		tallies__finish(&rows->tallies);
 	trace__label_functions(trace);
 	for (u32 i = 0; i < rows->count; i++) {
 		if (rows->all[i].function) {
@@ -189,6 +208,7 @@ void report_rows__free(struct report_rows *rows)
 {
 	for (u32 i = 0; i < rows->count; i++)
 		free(rows->all[i].histogram);
+	tallies__free(&rows->tallies);
 	map__clear(&rows->by_key);
 	map__clear(&rows->pairs);
 	waiting_tally__free(&rows->waiting);

@@ -5,7 +5,7 @@
 
 #include "view/histogram.h"
 #include "view/percentiles.h"
-#include "view/stats.h"
+#include "view/tallies.h"
 #include "view/view.h"
 #include "view/waiting.h"
 
@@ -30,8 +30,10 @@ struct report_rows {
 	struct report_row *all;
 	u32 count;
 	bool corrects_calls;	/* for min, max, the percentiles and the histogram; JSON does not */
+	struct tallies tallies;	/* with --fail-if */
 
 	/* Private. */
+	void (*count_call)(void *context, const struct thread *thread, const struct call *call);
 	struct map by_key;		/* index + 1, or 0 if unwanted */
 	struct map pairs;		/* a number for each function and caller; 0 if unwanted */
 	struct map open_pairs;		/* how many calls are open, by thread and pair */

@@ -24,6 +24,15 @@ bool summary_misses_calls(const struct trace *trace)
 	return trace->lost || trace->gaps || trace->end.uncounted || !summary_is_complete(trace);
 }
 
+bool summary_has_option(const struct trace *trace, const char *option)
+{
+	for (u32 i = 0; i < trace->nr_selection; i++) {
+		if (!strncmp(trace->selection[i], option, strlen(option)))
+			return true;
+	}
+	return false;
+}
+
 bool summary_needs_attention(const struct trace *trace)
 {
 	return trace->lost || trace->waits || !summary_is_complete(trace) ||

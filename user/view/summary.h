@@ -15,6 +15,9 @@ bool summary_has_uncounted_gaps(const struct trace *trace);
 /* Whether calls that should have been recorded may not have been. */
 bool summary_misses_calls(const struct trace *trace);
 
+/* Whether @option, such as "--depth", is among those that chose its calls. */
+bool summary_has_option(const struct trace *trace, const char *option);
+
 /* Incomplete, or with losses or waits. */
 bool summary_needs_attention(const struct trace *trace);
 

@@ -22,6 +22,7 @@ enum report_order {
 };
 
 struct report_rows;
+struct thresholds;
 
 struct view_options {
 	bool json;			/* report, info */
@@ -36,6 +37,7 @@ struct view_options {
 	const char *sysroot;		/* where to look for those, and for code; or NULL */
 	const char *hardware;		/* replay, chrome: the input, if it is of record --etm */
 	const struct report_rows *old;	/* comparison */
+	struct thresholds *thresholds;	/* report, comparison: or NULL */
 	u64 min_duration;		/* replay: in the trace's unit, or 0 */
 	u64 last;			/* replay: how many calls of each thread, or 0 for all */
 	u32 tid;			/* replay: the one thread to show, or 0 */
