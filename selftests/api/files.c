@@ -187,6 +187,20 @@ TEST(a_view_prints_where_it_is_told)
 	EXPECT_EQ(-EPIPE, sledtrace_view(&opts, &heard.io));
 }
 
+TEST(a_call_is_explained)
+{
+	struct sledtrace_view_opts opts = {
+		.size = sizeof(opts), .input = trace(), .format = SLEDTRACE_FORMAT_EXPLAIN,
+		.json = true,
+	};
+	struct sledtrace_io io = { .size = sizeof(io), .out_fd = creat(scratch("why"), 0600) };
+
+	EXPECT_EQ(0, sledtrace_view(&opts, &io));
+	EXPECT_NE(NULL, strstr(contents(scratch("why")), "{\"kind\": \"unknown\""));
+	opts.function = "no such function";
+	EXPECT_EQ(-ENOENT, sledtrace_view(&opts, &io));
+}
+
 TEST(a_view_does_not_need_the_callers_stdout)
 {
 	struct sledtrace_view_opts opts = { .size = sizeof(opts), .input = trace(), .json = true };

@@ -12,6 +12,7 @@ import struct
 import subprocess
 
 from annotated import ANNOTATIONS, Annotated, annotated_trace, arguments, forgotten, result
+from kernelgen import LOW, MID, NOBODY, RT, Why, begun, span
 from longtrace import long_trace
 from tracegen import (HERE, NO_EXIT, RETURN, TAIL_CALL, Case, busy_trace, enter, family_trace, gap,
                       join_chunks, leave, main, split_chunks, thread, unwound, wait)
@@ -27,7 +28,7 @@ VIEWS = ["replay", "report", "report --json", "report --json --threads --callers
          "report --json --compare sledtrace.data", "export --format jsonl",
          "replay --time 400ns+900ns", "report --json --slowest 3 --time 1us+20ms",
          "export --format chrome --time 20.2ms+1ms", "cut -o part --time 750ns+1us",
-         "cut -o part --thread 1"]
+         "cut -o part --thread 1", "explain", "explain --json --time 400ns+900ns"]
 BUNDLE, PACKED_EVENTS, INDEX, LOCATOR = 13, 14, 22, 23
 
 
@@ -95,6 +96,25 @@ def nonsense(rng):
     return trace
 
 
+def tangle(rng: random.Random) -> Why:
+    """The kernel's events, crossing each other, of threads that all wake each other."""
+    tasks = RT, LOW, MID
+    trace = Why("a", "b", tasks=tasks, sources=rng.choice([0x7f, 0x7f, rng.randrange(0x80)]))
+    trace.calls(RT, span(10, 20, 0), begun(30, 0), span(40, 70, 1))
+    trace.calls(LOW, span(5, 90, 1, span(6, 50, 0)))
+    for _ in range(60):
+        task, other = rng.choice(tasks), rng.choice([*tasks, NOBODY])
+        start, flags = rng.randrange(100), rng.choice([0, 0, 1 << rng.randrange(7)])
+        end, kind = start + rng.randrange(40), rng.randrange(12)
+        if kind > 8:
+            trace.futex(task, start, end, rng.choice(["x", "", None]), other, rng.randrange(1, 8),
+                        result=-rng.randrange(2), flags=flags)
+        else:
+            trace.kernel(kind, rng.choice([task, task, NOBODY]), start, end, other.pack(),
+                         flags=flags, detail=rng.choice([0, 0, 0, rng.randrange(9)]))
+    return trace.alive(100000, RT.tid).mark(200000)
+
+
 class Fuzz(Case):
     def survive(self, seed, view):
         done = subprocess.run([SANITIZED, *view.split()], cwd=self.folder, capture_output=True,
@@ -157,6 +177,15 @@ class Fuzz(Case):
                 index[rng.randrange(len(index))] = rng.choice([0, 1, 2, 4, rng.randrange(256)])
             self.save(body + join_chunks([*blanks, (INDEX, 0, bytes(index)), *tail[1:]])[skipped:])
             self.survive(seed, f"{rng.choice(['replay', 'cut -o part'])} --time 3ms+5us")
+
+    def test_kernel_events_in_any_order(self) -> None:
+        views = ["explain", "replay", "replay --min-duration 5us", "report",
+                 "explain --time 45us+9us"]
+        for seed in range(FIRST, FIRST + ROUNDS // 10):
+            self.save(tangle(random.Random(seed)))
+            self.survive(seed, views[seed % len(views)])
+            found = self.survive(seed, "explain --json -f a")
+            self.assertEqual(sum(cause["ns"] for cause in found["causes"]), found["duration_ns"])
 
     def test_events_in_any_order(self):
         for seed in range(FIRST, FIRST + ROUNDS // 4):

@@ -40,7 +40,8 @@ def element(kind: int, task: Task, start: int, end: int, body: bytes = b"", text
 
 
 class Why(Annotated):
-    def __init__(self, *names: str, tasks: tuple[Task, ...] = (), sources: int = ALL_SOURCES) -> None:
+    def __init__(self, *names: str, tasks: tuple[Task, ...] = (),
+                 sources: int = ALL_SOURCES) -> None:
         super().__init__(*names)
         self.chunk(SOURCES, struct.pack("<I", sources) + string("bpf") + string("") +
                    string(" ".join(SYSCALLS)))
@@ -68,8 +69,8 @@ class Why(Annotated):
         return self.kernel(SYSCALL, task, start, end, body, symbol, detail=lock,
                            number=SYSCALLS.index("futex"), **more)
 
-    def sleep(self, task: Task, start: int, end: int, waker: Task = NOBODY, interrupt: str | None = None,
-              runs_at: int = 0, **more) -> "Why":
+    def sleep(self, task: Task, start: int, end: int, waker: Task = NOBODY,
+              interrupt: str | None = None, runs_at: int = 0, **more) -> "Why":
         self.kernel(BLOCKED, task, start, end, waker.pack(), interrupt,
                     detail=HARD if interrupt else 0, **more)
         return self.runnable(task, end, runs_at, flags=WOKEN) if runs_at else self

@@ -103,7 +103,8 @@ void add_interrupt(char **text, const struct kernel_event *event)
 {
 	if (event->name && *event->name)
 		add_words(text, "the %s %s",
-			  event->interrupt == INTERRUPT_SOFT ? "softirq" : "interrupt", event->name);
+			  event->interrupt == INTERRUPT_SOFT ? "softirq" : "interrupt",
+			  event->name);
 	else
 		add_words(text, event->interrupt == INTERRUPT_TIMER ? "the timer interrupt" :
 								      "an interrupt");
@@ -146,7 +147,8 @@ static void add_system_call(char **text, const struct trace *trace,
 	add_words(text, "wait for ");
 	add_lock(text, event);
 	if (event->holder)
-		add_other(text, trace, event, event->lock == LOCK_JOIN ? ", " : ", held by ", &holder);
+		add_other(text, trace, event, event->lock == LOCK_JOIN ? ", " : ", held by ",
+			  &holder);
 }
 
 static void add_sleep(char **text, const struct trace *trace, const struct kernel_event *event)

@@ -183,8 +183,8 @@ static void take_kernel_event(void *context, const struct thread *thread,
 	struct line_queue *lane = lane_of(lines, thread);
 	u32 nesting = (event->start < lane->syscall_end) + (event->start < lane->fault_end), i = 0;
 	struct kernel_sum one = { .count = 1, .duration = event->end - event->start };
-	bool is_short = !is_long(lines, thread, one.duration),
-			shows_all = !lines->options->min_duration;
+	bool is_short = !is_long(lines, thread, one.duration);
+	bool shows_all = !lines->options->min_duration;
 	char *title;
 
 	if (event->kind == KERNEL_SYSCALL)

@@ -21,7 +21,8 @@ static const struct {
 	const char *key, *words;
 } shares[NR_SHARES] = {
 	{ "lock_ns", "locks" }, { "syscall_ns", "system calls" }, { "fault_ns", "page faults" },
-	{ "wakeup_ns", "after wake-ups" }, { "unknown_ns", "unknown" }, { "preempted_ns", "preempted" },
+	{ "wakeup_ns", "after wake-ups" }, { "unknown_ns", "unknown" },
+	{ "preempted_ns", "preempted" },
 };
 
 static struct waiting_thread *state_of(struct waiting_tally *tally, const struct thread *thread)
@@ -68,7 +69,8 @@ void waiting_times__add(struct waiting_times *sum, const struct waiting_times *m
 
 struct waiting_times waiting_tally__leave(struct waiting_tally *tally, const struct thread *thread)
 {
-	struct waiting_times *frame = &state_of(tally, thread)->frames[thread->depth], times = *frame;
+	struct waiting_times *frame = &state_of(tally, thread)->frames[thread->depth];
+	struct waiting_times times = *frame;
 
 	waiting_times__add(frame - 1, frame);
 	*frame = (struct waiting_times){};

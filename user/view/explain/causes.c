@@ -101,7 +101,7 @@ static struct cause *charge_kernel(struct inquiry *inquiry, const struct chain_l
 		      kernel_event__waits_for_lock(event) ? CAUSE_LOCK : CAUSE_SYSCALL, 0, event);
 }
 
-/* The thread that the call waits for has lost its CPU to one that could not have preempted the call. */
+/* The awaited thread has lost its CPU to one that could not have preempted the call. */
 static bool is_inverted(const struct chain_link *link, const struct kernel_event *runnable,
 			const struct kernel_task *task)
 {
@@ -168,7 +168,7 @@ static bool was_ended(const struct scene *scene, const struct kernel_event *slee
 	       (scene->place.outcome != CALL_OPEN || sleep->end < scene->until);
 }
 
-/* A wait for a lock that fails was ended by a timeout or a signal, and is still the holder's doing. */
+/* A timeout or a signal may end a wait for a lock, which is the holder's doing all the same. */
 static struct wait_peer find_peer(const struct scene *scene, const struct slice *slice)
 {
 	const struct kernel_event *sleep = slice->in[KERNEL_BLOCKED];
@@ -182,7 +182,8 @@ static struct wait_peer find_peer(const struct scene *scene, const struct slice 
 	if (was_ended(scene, sleep) && !sleep->interrupt && sleep->task.tid &&
 	    (sleep->task.flags & (TASK_IS_KNOWN | TASK_IS_TRACER)) == TASK_IS_KNOWN) {
 		peer.task = sleep->task;
-		peer.may_be_interrupt = !was_released && !kernel_event__has_waker(scene->trace, sleep);
+		peer.may_be_interrupt = !was_released &&
+					!kernel_event__has_waker(scene->trace, sleep);
 		peer.holds = is_lock && peer.task.pid == sleep->pid &&
 			     peer.task.tid == syscall->holder;
 	}
@@ -199,12 +200,17 @@ static struct wait_peer find_peer(const struct scene *scene, const struct slice 
 	return peer;
 }
 
+static bool is_same_peer(const struct wait_peer *a, const struct wait_peer *b)
+{
+	return a->task.tid == b->task.tid && a->task.pid == b->task.pid &&
+	       (a->task.tid || a->sleep->name == b->sleep->name);
+}
+
 static void add_peer(struct cause *cause, struct wait_peer peer, const struct slice *slice)
 {
 	struct wait_peer *known = cause->peers, *end = known + cause->nr_peers;
 
-	while (known < end && (known->task.tid != peer.task.tid || known->task.pid != peer.task.pid ||
-			       (!peer.task.tid && known->sleep->name != peer.sleep->name)))
+	while (known < end && !is_same_peer(known, &peer))
 		known++;
 	if (known == end)
 		known = array_append(cause->peers, cause->nr_peers);
@@ -277,7 +283,8 @@ static struct cause *account_running(struct inquiry *inquiry, const struct chain
 		return charge(inquiry, link, slice->from, slice->until, CAUSE_UNKNOWN,
 			      scene->lacks_switches ? UNKNOWN_UNRECORDED : UNKNOWN_UNSEEN, NULL);
 	if (known > slice->from)
-		cause = charge(inquiry, link, slice->from, known, CAUSE_UNKNOWN, UNKNOWN_LOST, NULL);
+		cause = charge(inquiry, link, slice->from, known, CAUSE_UNKNOWN, UNKNOWN_LOST,
+			       NULL);
 	if (known < slice->until)
 		cause = charge(inquiry, link, known, slice->until, CAUSE_RUNNING, 0, NULL);
 	return known == slice->from || known == slice->until ? cause : NULL;
@@ -354,20 +361,22 @@ static void account(struct inquiry *inquiry, const struct chain_link *link, u64 
 static void divide_running(struct inquiry *inquiry, const struct chain_link *link)
 {
 	const struct scene *scene = inquiry->scene;
-	struct cause *rest = get_part(inquiry, link->parent, link->track,
-				      scene->lacks_switches ? CAUSE_UNKNOWN : CAUSE_RUNNING, 0, NULL);
+	enum cause_kind kind = scene->lacks_switches ? CAUSE_UNKNOWN : CAUSE_RUNNING;
+	struct cause *rest = get_part(inquiry, link->parent, link->track, kind, 0, NULL);
 	u64 hooks = min(scene->overhead, rest->ticks), left;
 
 	get_part(inquiry, link->parent, link->track, CAUSE_TRACER, 0, NULL)->ticks += hooks;
 	rest->ticks -= hooks;
 	for (u32 i = 0; i < rest->nr_parts; i++)
 		rest->parts[i]->ticks = min(rest->parts[i]->ticks, rest->ticks);
+	/* The callees' times would include what is unknown. */
 	if (scene__lost_until(scene, link->track, scene->from, scene->until) > scene->from)
 		return;
 	left = rest->ticks;
 	for (u32 i = 0; i < scene->nr_callees; i++) {
 		const struct scene_callee *callee = &scene->callees[i];
-		u64 ticks = less_overhead(callee->self - min(callee->self, callee->away), callee->hooks);
+		u64 ticks = less_overhead(callee->self - min(callee->self, callee->away),
+					  callee->hooks);
 		struct cause *part;
 
 		if (!ticks)

@@ -48,7 +48,7 @@ struct cause {
 	u64 ticks;
 	u64 count;		/* of events */
 	const struct scene_track *track;
-	const struct kernel_event *event;	/* one of them; for PREEMPTED, a KERNEL_RUN or NULL */
+	const struct kernel_event *event;	/* one of them, or NULL; for PREEMPTED, a run */
 	struct traced_function *function;	/* in which all of it was, or NULL */
 	u64 asleep, waking;	/* the second is from a wake-up until it ran, on a free CPU */
 	u64 inverted;		/* for which a thread of lower priority held up the call */

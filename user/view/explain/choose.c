@@ -94,5 +94,6 @@ int choose_call(struct trace_reader *reader, struct trace *trace,
 	return trace__check_window(trace) ?:
 	       log_error(ENOENT, "no timed call%s in the %s matches '%s'\n"
 			 "'sledtrace report --threads' lists the threads and their functions",
-			 of_thread, trace->window.given ? "window" : "trace", options->function ?: "*");
+			 of_thread, trace->window.given ? "window" : "trace",
+			 options->function ?: "*");
 }

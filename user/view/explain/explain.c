@@ -53,9 +53,9 @@ static int read_scene(struct scene *scene, const struct trace_opener *opener,
 		      const struct trace *known, const struct call_place *place, u64 from)
 {
 	u64 until = place->start + place->skipped + place->duration;
-	u64 start_ns = trace__elapsed(known, from);
+	u64 start_ns = trace__elapsed(known, from), end_ns = trace__elapsed(known, until);
 	struct rereading reading;
-	int err = begin_reading(&reading, opener, start_ns, trace__elapsed(known, until) - start_ns);
+	int err = begin_reading(&reading, opener, start_ns, end_ns - min(end_ns, start_ns));
 
 	if (err)
 		return err;
@@ -67,7 +67,7 @@ static int read_scene(struct scene *scene, const struct trace_opener *opener,
 	return 0;
 }
 
-/* A wait may be older than the call. Only a window with all of it shows if its lock changed hands. */
+/* A wait may be older than the call, and only all of it shows if its lock changed hands. */
 static int find_deadlocks(struct explanation *explanation, const struct trace_opener *opener,
 			  const struct trace *known, const struct call_place *place)
 {
@@ -92,7 +92,8 @@ static int find_deadlocks(struct explanation *explanation, const struct trace_op
 static int read_usual_calls(struct explanation *explanation, const struct trace_opener *opener)
 {
 	const struct scene *scene = &explanation->scene;
-	u64 start = trace__elapsed(scene->trace, scene->from), margin = NEARBY_SECONDS * NSEC_PER_SEC;
+	u64 margin = NEARBY_SECONDS * NSEC_PER_SEC;
+	u64 start = trace__elapsed(scene->trace, scene->from);
 	u64 end = trace__elapsed(scene->trace, scene->until) + margin;
 	struct rereading reading;
 	int err;
@@ -113,7 +114,8 @@ static int explanation__make(struct explanation *explanation, const struct trace
 			     const struct trace *known, const struct call_place *place)
 {
 	const struct scene *scene = &explanation->scene;
-	int err = read_scene(&explanation->scene, opener, known, place, place->start + place->skipped);
+	u64 from = place->start + place->skipped;
+	int err = read_scene(&explanation->scene, opener, known, place, from);
 	s16 inherited;
 
 	if (!err && place->outcome == CALL_OPEN)

@@ -40,18 +40,13 @@ int explain_call(const struct trace_opener *opener, const struct trace *trace,
 int choose_call(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options, struct call_place *place);
 
-static inline bool call_place__is_in(const struct call_place *place, const struct thread *thread)
-{
-	return thread->tid == place->tid && thread->level == place->level &&
-	       (thread->member ? thread->member->number : 0) == place->member;
-}
-
 /* For enter() and leave(). With a coarse clock, a very short call may start as @place does. */
 static inline bool call_place__is(const struct call_place *place, const struct thread *thread,
 				  const struct call *call)
 {
 	return call->start == place->start && thread->depth == place->depth &&
-	       call_place__is_in(place, thread);
+	       thread->tid == place->tid && thread->level == place->level &&
+	       (thread->member ? thread->member->number : 0) == place->member;
 }
 
 #endif

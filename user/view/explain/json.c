@@ -155,8 +155,9 @@ static void print_causes(struct json *json, const struct scene *scene, const str
 		const struct cause *cause = call->parts[i];
 
 		json__object(json, NULL, JSON_SPACED);
-		print_cause(json, scene, cause, i ? trace__scale(scene->trace, cause->ticks) : left);
-		if (cause->nr_parts && cause->parts[0]->ticks >= scene->place.duration / PART_SHARE) {
+		print_cause(json, scene, cause,
+			    i ? trace__scale(scene->trace, cause->ticks) : left);
+		if (cause->nr_parts && cause->parts[0]->ticks >= call->ticks / PART_SHARE) {
 			json__array(json, "parts", JSON_LINES);
 			print_parts(json, scene, cause, 1);
 			json__end(json);
@@ -184,7 +185,8 @@ static void print_stuck(struct json *json, const struct explanation *explanation
 		print_task(json, &task);
 		print_lock(json, each->wait);
 		if (each->holder) {
-			json__string(json, "holder", kernel__thread_name(trace, task.pid, each->holder));
+			json__string(json, "holder",
+				     kernel__thread_name(trace, task.pid, each->holder));
 			json__u64(json, "holder_tid", each->holder);
 		}
 		json__end(json);

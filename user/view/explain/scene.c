@@ -35,8 +35,12 @@ static void take_event(void *context, const struct kernel_event *event)
 	struct scene *scene = context;
 	struct scene_track *track = event->kind == KERNEL_LOST ? &scene->losses :
 				    get_track(scene, event->pid, event->tid);
+	struct kernel_event *kept = &array_append(track->events, track->nr_events)->event;
 
-	array_append(track->events, track->nr_events)->event = *event;
+	*kept = *event;
+	/* The recorder may have seen the thread alive just after it looked at this. */
+	if (event->flags & KERNEL_IS_OPEN && scene->place.outcome == CALL_OPEN)
+		kept->end = max(event->end, scene->until);
 }
 
 /* The switches of --off-cpu become events that name nobody. */
@@ -55,7 +59,7 @@ static void take_absence(void *scene, const struct thread *thread, u64 start, u6
 
 static bool is_inside(const struct scene *scene, const struct thread *thread)
 {
-	return scene->is_inside && call_place__is_in(&scene->place, thread);
+	return scene->inside == thread;
 }
 
 static struct scene_callee *callee_of(struct scene *scene, const struct call *call)
@@ -96,8 +100,8 @@ static void enter(void *context, const struct thread *thread, struct call *call)
 
 	if (is_inside(scene, thread))
 		callee_of(scene, call - 1)->hooks += call->function->outside;
-	else if (!scene->thread && call_place__is(&scene->place, thread, call))
-		scene->is_inside = true;
+	else if (!scene->thread && !scene->inside && call_place__is(&scene->place, thread, call))
+		scene->inside = thread;
 }
 
 /* A wait for room in a ring is also a system call of ours. */
@@ -122,7 +126,7 @@ static void leave_own(struct scene *scene, const struct thread *thread, const st
 		callee->away += details->self_waiting + details->self_tracer;
 	if (thread->depth != scene->place.depth)
 		return;
-	scene->is_inside = false;
+	scene->inside = NULL;
 	if (!call->duration && scene->place.duration)
 		return;
 	scene->thread = thread;
@@ -133,7 +137,8 @@ static void leave_own(struct scene *scene, const struct thread *thread, const st
 					thread__is_unwatched(thread) ||
 					(trace->switches.stopped && !trace->has_end);
 	else
-		scene->lacks_switches = !trace->switches.recorded || thread__lost_switches(thread) ||
+		scene->lacks_switches = !trace->switches.recorded ||
+					thread__lost_switches(thread) ||
 					call__lacks_switches(thread, call);
 }
 
@@ -232,7 +237,8 @@ u64 scene__lost_until(const struct scene *scene, const struct scene_track *track
 	u64 latest = from;
 
 	for_each_event(loss, &scene->losses, from, until) {
-		if (!loss->event.tid || (loss->event.tid == track->tid && loss->event.pid == track->pid))
+		if (!loss->event.tid ||
+		    (loss->event.tid == track->tid && loss->event.pid == track->pid))
 			latest = max(latest, min(loss->event.end, until));
 	}
 	return latest;

@@ -50,7 +50,7 @@ struct scene {
 	u32 nr_callees;
 
 	/* Private. */
-	bool is_inside;
+	const struct thread *inside;	/* while the call is open */
 	u64 covered_until, ours;
 };
 

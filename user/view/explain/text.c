@@ -274,7 +274,8 @@ static void print_heading(struct page *page)
 		  format_ticks(page->trace, place->duration).text,
 		  place->outcome == CALL_CLIPPED || place->skipped ? " of the window" : "",
 		  *explanation->task.name ? "thread " : "");
-	add_task(&page->line, &explanation->task, page->trace->nr_members ? 0 : explanation->task.pid,
+	add_task(&page->line, &explanation->task,
+		 page->trace->nr_members ? 0 : explanation->task.pid,
 		 scene__has_namesake(page->scene, &explanation->task));
 	if (explanation->usual.count)
 		add_words(&page->line, "; its median is %s%s",
@@ -287,9 +288,10 @@ static void print_stuck_thread(struct page *page, const struct stuck_thread *stu
 {
 	const struct kernel_event *wait = stuck->wait;
 	const struct scene *scene = page->scene;
-	struct traced_function *function = scene_track__function(
-		scene__track(scene, wait->pid, wait->tid), max(wait->start, scene->from), scene->until);
+	struct traced_function *function;
 
+	function = scene_track__function(scene__track(scene, wait->pid, wait->tid),
+					 max(wait->start, scene->from), scene->until);
 	add_words(&page->line, "  ");
 	add_thread_by_id(page, wait->pid, wait->tid);
 	if (function)
@@ -309,13 +311,16 @@ static void print_stuck_thread(struct page *page, const struct stuck_thread *stu
 static void print_stuck_threads(struct page *page)
 {
 	const struct stuck_threads *stuck = &page->explanation->stuck;
+	const struct stuck_thread *first = stuck->all;
 	u32 nr_shown = 0;
 
-	if (stuck->count == 1 && !stuck->all->deadlock && stuck->all->wait->tid == page->scene->place.tid)
+	if (stuck->count == 1 && !first->deadlock && first->wait->tid == page->scene->place.tid)
 		return;
-	for (const struct stuck_thread *each = stuck->all; each < stuck->all + stuck->count; each++) {
-		if (each == stuck->all || each->deadlock != each[-1].deadlock)
-			fputs(each->deadlock ? "\ndeadlock:\n" : "\nwaiting for a lock at the end:\n",
+	for (u32 i = 0; i < stuck->count; i++) {
+		const struct stuck_thread *each = &first[i];
+
+		if (!i || each->deadlock != each[-1].deadlock)
+			fputs(each->deadlock ? "\ndeadlock:\n" : "\nstill waiting for a lock:\n",
 			      page->out);
 		if (each->deadlock || nr_shown++ < MAX_STUCK)
 			print_stuck_thread(page, each);
@@ -383,7 +388,9 @@ static void print_remarks(struct page *page)
 
 void explanation__print(const struct explanation *explanation, FILE *out)
 {
-	struct page page = { explanation, &explanation->scene, explanation->scene.trace, out, NULL };
+	struct page page = {
+		explanation, &explanation->scene, explanation->scene.trace, out, NULL
+	};
 
 	print_heading(&page);
 	print_causes(&page);

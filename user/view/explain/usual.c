@@ -51,7 +51,8 @@ static struct watched_call *call_of(struct call_survey *survey, const struct thr
 	return &survey->calls[thread->index];
 }
 
-static struct call_trait *tally(struct call_survey *survey, struct watched_call *call, u64 key, u64 ticks)
+static struct call_trait *tally(struct call_survey *survey, struct watched_call *call, u64 key,
+				u64 ticks)
 {
 	struct map_entry *entry = map__get(&survey->by_key, key);
 	u32 index;
@@ -187,8 +188,9 @@ static void leave(void *context, const struct thread *thread, const struct call 
 	is_usual = !watched->is_own && call->outcome == CALL_RETURNED;
 	if (is_usual) {
 		percentiles__add(&survey->durations, call->duration);
-		survey->least = usual->count++ ? min(survey->least, call->duration) : call->duration;
+		survey->least = min(survey->least, call->duration);
 		survey->most = max(survey->most, call->duration);
+		usual->count++;
 	}
 	is_usual &= !watched->is_partial && !is_before_loss(survey, 0, call->start) &&
 		    !is_before_loss(survey, thread->tid, call->start);
@@ -247,7 +249,9 @@ static void compare_trait(struct call_survey *survey, struct call_trait *trait)
 void usual_calls__read(struct usual_calls *usual, struct trace_reader *reader, struct trace *trace,
 		       const struct call_place *place, u32 function)
 {
-	struct call_survey survey = { .usual = usual, .place = place, .function = function };
+	struct call_survey survey = {
+		.usual = usual, .place = place, .function = function, .least = ~0ULL,
+	};
 	struct percentile median;
 
 	trace_reader__run(reader, trace, &(struct trace_visitor){
