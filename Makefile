@@ -23,6 +23,7 @@ OBJS	:= $(SOURCES:%.c=$(OUT)/%.o)
 GENERATED :=
 SETTINGS := $(OUT)/settings
 -include user/runtime/runtime.mk
+-include user/backend/kernel/syscalls.mk
 -include user/arch/$(ARCH)/build.mk
 ifeq ($(BPF),1)
 -include bpf/bpf.mk

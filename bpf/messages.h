@@ -58,34 +58,9 @@ struct probe_settings {
 #define COUNT_LOST		0	/* messages that met a full ring, or a full table */
 #define COUNT_LATER_EXITS	1	/* threads that have ended since the uprobes' owner */
 #define COUNT_KILLS		2	/* threads that have got SIGKILL */
-#define NR_COUNTERS		3
+#define COUNT_LOST_DETAILS	3	/* messages of --why other than absences */
+#define NR_COUNTERS		4
 
 #define MAX_LOSING_THREADS	1024
-#define MAX_SWITCHING_THREADS	4096
-#define MAX_WATCHED_PROCESSES	4096
-#define MAX_WATCHED_NAMESPACES	16
-
-#define ABSENCE_PREEMPTED	1	/* in the kernel, perhaps on its way to sleep */
-#define ABSENCE_WOKEN		2
-#define ABSENCE_PID_SHIFT	8	/* the rest is the PID, as the tool knows it */
-
-struct watched_namespace {
-	__u64 device;			/* as in &target_identity */
-	__u64 inode;
-	__u64 is_set;			/* those that are come first */
-};
-
-struct watched_key {
-	__u32 namespace_index;
-	__u32 pid;			/* in that namespace */
-};
-
-/* A time for which a thread had no CPU. */
-struct absence {
-	__u64 out_ns;			/* 0 while the thread runs */
-	__u64 in_ns;
-	__u32 tid;
-	__u32 flags;
-};
 
 #endif

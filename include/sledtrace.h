@@ -237,6 +237,14 @@ enum sledtrace_off_cpu {
 	SLEDTRACE_OFF_CPU_PERF,
 };
 
+enum sledtrace_why {
+	SLEDTRACE_WHY_NONE,
+	SLEDTRACE_WHY_AUTO,
+	SLEDTRACE_WHY_BPF,
+	SLEDTRACE_WHY_PERF,
+	SLEDTRACE_WHY_PROC,
+};
+
 struct sledtrace_trigger {
 	const char *glob;
 	uint64_t limit_ns;
@@ -298,6 +306,7 @@ struct sledtrace_record_opts {
 	bool dry_run;			/* prints the plan to @out_fd */
 	bool compress;
 	const char *const *objects;	/* --object */
+	enum sledtrace_why why;
 };
 
 struct sledtrace_session;

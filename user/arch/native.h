@@ -54,6 +54,11 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @regs_pc: where struct pt_regs has the program counter, for uprobes
  * @regs_sp: and the stack pointer
  * @return_pops: how far a return moves the stack pointer
+ * @syscall_arguments: the words of struct pt_regs that have a system call's first five, for --why
+ * @regs_size: of the registers in a struct bpf_perf_event_data
+ * @wide_regs_size: the same, where a 64-bit kernel runs this 32-bit code
+ * @interrupt_vectors: tracepoints NAME_entry and NAME_exit of the interrupts that have no IRQ
+ *	number, the timer's first, up to a NULL; optional
  */
 struct native {
 	u16 machine;
@@ -84,6 +89,11 @@ struct native {
 	u32 regs_pc;
 	u32 regs_sp;
 	u32 return_pops;
+
+	u8 syscall_arguments[5];
+	u16 regs_size;
+	u16 wide_regs_size;
+	const char *const *interrupt_vectors;
 };
 
 extern const struct native native;

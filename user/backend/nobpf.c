@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a build without BPF has in place of user/backend/bpf/. Nothing follows a failed open. */
+#include "backend/kernel/source.h"
 #include "backend/perf.h"
-#include "backend/switches.h"
 #include "backend/uprobes.h"
 
 static const char reason[] = "this build has no BPF support";
@@ -45,7 +45,8 @@ void perf__close(struct perf *perf __maybe_unused)
 {
 }
 
-const char *switches__open_bpf(struct switches **switches __maybe_unused)
+const char *kernel_watch__open_bpf(const struct kernel_request *request __maybe_unused,
+				   struct kernel_watch **watch __maybe_unused)
 {
 	return reason;
 }

@@ -27,6 +27,14 @@ static const struct option_choice clocks[] = {
 	{}
 };
 
+static const struct option_choice why_sources[] = {
+	{ .name = "auto", .value = SLEDTRACE_WHY_AUTO },
+	{ .name = "bpf", .value = SLEDTRACE_WHY_BPF },
+	{ .name = "perf", .value = SLEDTRACE_WHY_PERF },
+	{ .name = "proc", .value = SLEDTRACE_WHY_PROC },
+	{}
+};
+
 static const struct option_choice switch_sources[] = {
 	{ .name = "auto", .value = SLEDTRACE_OFF_CPU_AUTO },
 	{ .name = "bpf", .value = SLEDTRACE_OFF_CPU_BPF },
@@ -108,6 +116,8 @@ static const struct option_spec options[] = {
 	  INTO(etm, etm), .optional = true },
 	{ 0, "off-cpu", "HOW", "tell running from waiting, by {}",
 	  INTO_CHOICE(off_cpu, switch_sources), .optional = true },
+	{ 0, "why", "HOW", "also record locks, system calls, faults and preempters, by {}",
+	  INTO_CHOICE(why, why_sources), .optional = true },
 	{ 0, "dry-run", NULL, "show how each function would be hooked, and stop",
 	  INTO(dry_run, flag) },
 	{ 0, "sysroot", "DIR", "look for the symbols of stripped files there",

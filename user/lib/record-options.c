@@ -60,6 +60,9 @@ static int check_values(const struct sledtrace_record_opts *opts)
 {
 	if (opts->command && !*opts->command)
 		return option_error("the command is empty");
+	if (opts->why > SLEDTRACE_WHY_AUTO && opts->off_cpu > SLEDTRACE_OFF_CPU_AUTO &&
+	    (int)opts->why != (int)opts->off_cpu)
+		return option_error("--why and --off-cpu name different sources; leave out --off-cpu, which --why includes");
 	if (opts->etm & (opts->etm - 1))
 		return option_error("--etm: %u is not a power of two", opts->etm);
 	for (size_t i = 0; i < opts->nr_pids; i++) {
@@ -81,6 +84,7 @@ static int check_values(const struct sledtrace_record_opts *opts)
 		check_range("--max-overhead", opts->max_overhead_ppm, SLEDTRACE_BUDGET_MIN,
 			    SLEDTRACE_BUDGET_MAX)) ?:
 	       check_choice("--off-cpu", opts->off_cpu, SLEDTRACE_OFF_CPU_PERF) ?:
+	       check_choice("--why", opts->why, SLEDTRACE_WHY_PROC) ?:
 	       check_choice("--method", opts->method, SLEDTRACE_METHOD_PATCH) ?:
 	       check_choice("--attach", opts->attach, SLEDTRACE_BACKEND_PTRACE) ?:
 	       check_choice("--transport", opts->transport, SLEDTRACE_TRANSPORT_DIRECT) ?:
@@ -169,6 +173,14 @@ static int add_lists(struct record_options *options, const struct sledtrace_reco
 	return err;
 }
 
+/* All three list the sources in one order, and the options have "none" before them. */
+static enum kernel_method kernel_method_of(const struct sledtrace_record_opts *opts)
+{
+	u32 choice = max((u32)opts->why, (u32)opts->off_cpu);
+
+	return choice ? choice - SLEDTRACE_WHY_AUTO : KERNEL_BY_ANY;
+}
+
 int record_options__import(struct record_options *options,
 			   const struct sledtrace_record_opts *opts)
 {
@@ -201,9 +213,8 @@ int record_options__import(struct record_options *options,
 		.flight_size = opts->flight,
 		.etm_size = opts->etm,
 		.off_cpu = opts->off_cpu != SLEDTRACE_OFF_CPU_NONE,
-		.switch_source = opts->off_cpu == SLEDTRACE_OFF_CPU_BPF ? SWITCHES_BPF :
-				 opts->off_cpu == SLEDTRACE_OFF_CPU_PERF ? SWITCHES_PERF :
-				 SWITCHES_AUTO,
+		.why = opts->why != SLEDTRACE_WHY_NONE,
+		.kernel_method = kernel_method_of(opts),
 	};
 	err = check_values(opts) ?: add_lists(options, opts);
 	if (err)

@@ -159,6 +159,13 @@ int catalogue__describe_object(struct catalogue *catalogue, const struct object 
 	return describe_file(catalogue, file_of(catalogue, object), object, writer);
 }
 
+u32 catalogue__number_object(struct catalogue *catalogue, const struct object *object)
+{
+	const struct known_file *file = file_of(catalogue, object);
+
+	return file->described ? file->object + 1 : 0;
+}
+
 static int write_signature(struct trace_writer *writer, const struct hook *hook)
 {
 	struct trace_parameter parameters[1 + MAX_ARGUMENTS];

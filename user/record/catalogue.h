@@ -42,6 +42,9 @@ int catalogue__describe_object(struct catalogue *catalogue, const struct object 
 /* Writes the functions of @plan that have an ID and are new to the trace, after their objects. */
 int catalogue__describe(struct catalogue *catalogue, const struct plan *plan,
 			struct trace_writer *writer);
+/* 1 + its index in the trace, or 0 if the trace does not have it. */
+u32 catalogue__number_object(struct catalogue *catalogue, const struct object *object);
+
 void catalogue__free(struct catalogue *catalogue);
 
 #endif

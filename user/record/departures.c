@@ -72,6 +72,8 @@ static int retire(struct target *target)
 	target__stop(target);
 	recorder__set_busy(recorder, target, false);
 	err = recorder__write_stalls(recorder) ?: target__drain_all(target) ?: note_problem(target);
+	if (!err && recorder->kernel && recorder->options->why)
+		err = kernel_watch__drain(recorder->kernel);
 	if (err || recorder->flight.alarm.has_rung)
 		return err;
 	target__account(target);

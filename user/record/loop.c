@@ -138,7 +138,7 @@ static int call_roll_and_mark(struct recorder *recorder, u64 time)
 		struct roll_call *roll_call = &target->threads.roll_call;
 
 		roll_call__take(roll_call, target->process, time);
-		if (recorder->switches && roll_call->time)
+		if (recorder->kernel && roll_call->time)
 			earliest = min(earliest, roll_call->time);
 	}
 	return mark(recorder, earliest);
@@ -147,9 +147,11 @@ static int call_roll_and_mark(struct recorder *recorder, u64 time)
 /* The switches of a process that could not be watched are lost for as long as it lives. */
 static int drain_switches(struct recorder *recorder)
 {
-	for_each_target(target, recorder)
-		recorder->switches->lost_elsewhere += !target->has_switches;
-	return switches__drain(recorder->switches);
+	for_each_target(target, recorder) {
+		if (!target->has_switches)
+			kernel_watch__note_unwatched(recorder->kernel);
+	}
+	return kernel_watch__drain(recorder->kernel);
 }
 
 static bool wants_snapshot(const struct recorder *recorder)
@@ -159,7 +161,7 @@ static bool wants_snapshot(const struct recorder *recorder)
 
 static int check_clock(struct recorder *recorder)
 {
-	bool has_kernel_times = recorder->switches || recorder->options->etm_size;
+	bool has_kernel_times = recorder->kernel || recorder->options->etm_size;
 	const char *problem;
 
 	for_each_target(target, recorder)
@@ -188,7 +190,7 @@ static int tick(struct recorder *recorder)
 	for_each_target(target, recorder)
 		err = err ?: intake__flush(&target->intake, &backlog);
 	err = err ?: drain(recorder);
-	if (!err && recorder->switches)
+	if (!err && recorder->kernel)
 		err = drain_switches(recorder);
 	for_each_target(target, recorder) {
 		err = err ?: scan_names(target);
@@ -311,6 +313,8 @@ static void wait_for_events(struct recorder *recorder, u64 ns)
 
 	if (recorder->departures.nr_pending)
 		ns = min(ns, STATUS_LOOK_NS);
+	if (recorder->kernel)
+		ns = kernel_watch__patience(recorder->kernel, ns);
 	if (backend && backend->ops->wait)
 		backend->ops->wait(backend, recorder->transport.perf ? min(ns, PERF_LOOK_NS) : ns);
 	else
@@ -343,6 +347,8 @@ int recorder__run(struct recorder *recorder)
 			wait_for_events(recorder, hardware__patience(recorder, until - min(until, now)));
 			recorder->sharing.turn = turn__begin();
 			err = hardware__flush(recorder) ?: drain(recorder);
+			if (!err && recorder->kernel)
+				err = kernel_watch__look(recorder->kernel);
 		}
 		for_each_target(target, recorder)
 			err = err ?: libraries__serve(target);

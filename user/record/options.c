@@ -81,7 +81,7 @@ const char *record_options__problem(const struct record_options *options)
 void record_options__settle(struct record_options *options)
 {
 	if (!options->flight_size && (options->nr_triggers || options->etm_size))
-		options->flight_size = DEFAULT_FLIGHT_SIZE;
+		options->flight_size = options->why ? WHY_FLIGHT_SIZE : DEFAULT_FLIGHT_SIZE;
 	if (why_no_uprobes(options))
 		options->method = METHOD_PATCH;
 	/* A dry run starts nothing that could be followed. */

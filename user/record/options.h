@@ -3,11 +3,13 @@
 #ifndef RECORD_OPTIONS_H
 #define RECORD_OPTIONS_H
 
+#include "backend/kernel/watch.h"
 #include "inject/attach.h"
 #include "plan/selection.h"
 #include "sites/sources.h"
 
 #define DEFAULT_FLIGHT_SIZE	(4U << 20)
+#define WHY_FLIGHT_SIZE		(16U << 20)
 #define DEFAULT_BUDGET_PPM	100000U
 #define NO_BUDGET		(~0U)
 
@@ -21,12 +23,6 @@ enum clock_choice {
 	CLOCK_CHOICE_AUTO,
 	CLOCK_CHOICE_COUNTER,
 	CLOCK_CHOICE_SYSCALL,
-};
-
-enum switch_source {
-	SWITCHES_AUTO,
-	SWITCHES_BPF,
-	SWITCHES_PERF,
 };
 
 struct trigger {
@@ -65,7 +61,8 @@ struct record_options {
 	struct trigger *triggers;
 	size_t nr_triggers;
 	bool off_cpu;
-	enum switch_source switch_source;
+	bool why;
+	enum kernel_method kernel_method;
 	void (*on_live)(void);	/* optional: called once every hook in every process is live */
 	bool missed_calls;	/* the result: calls were lost, or may be uncounted */
 };

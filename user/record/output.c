@@ -95,7 +95,7 @@ void output__note_uncounted(struct output *output, const char *reason)
 	trace_writer__caveat(output->writer, &caveat);
 }
 
-int output__switch(void *context, const struct trace_switch *record)
+static int take_switch(void *context, const struct trace_switch *record)
 {
 	struct output *output = context;
 
@@ -106,6 +106,26 @@ int output__switch(void *context, const struct trace_switch *record)
 	else
 		window__switch(output->window, record);
 	return 0;
+}
+
+static int take_kernel_event(void *context, const struct kernel_head *element)
+{
+	struct output *output = context;
+
+	if (!output->window)
+		return write_kernel_event(output->writer, element);
+	window__kernel_event(output->window, element);
+	return 0;
+}
+
+static u32 number_object(void *output, const struct object *object)
+{
+	return catalogue__number_object(&((struct output *)output)->catalogue, object);
+}
+
+struct kernel_sink output__kernel_sink(struct output *output)
+{
+	return (struct kernel_sink){ take_switch, take_kernel_event, number_object, output };
 }
 
 void output__free(struct output *output)

@@ -54,8 +54,7 @@ static inline int output__events(struct output *output, u32 stream, const u16 *r
 	return 0;
 }
 
-/* A &switch_sink. */
-int output__switch(void *output, const struct trace_switch *record);
+struct kernel_sink output__kernel_sink(struct output *output);
 
 void output__free(struct output *output);
 

@@ -34,9 +34,8 @@ static void summarise(const struct recorder *recorder)
 		log_warn("%llu call%s lost; 'sledtrace info' shows where", recorder->retired.lost,
 			 recorder->retired.lost == 1 ? " was" : "s were");
 	budget__sum_up(recorder);
-	if (recorder->switches && recorder->switches->lost)
-		log_warn("switches were lost, at least %llu time%s, so waiting times are lower bounds",
-			 recorder->switches->lost, plural(recorder->switches->lost));
+	if (recorder->kernel)
+		kernel_watch__sum_up(recorder->kernel);
 	/* For the library, "-" is mostly a pipe of its own. */
 	if (!log_has_sink() || strcmp(recorder->options->output, "-") != 0)
 		log_info("wrote %s", recorder->options->output);
@@ -100,8 +99,8 @@ static int stop_targets(struct recorder *recorder, int err)
 		if (can_write(err))
 			err = target__drain_all(target) ?: err;
 	}
-	if (recorder->switches && can_write(err))
-		err = switches__finish(recorder->switches) ?: err;
+	if (recorder->kernel && can_write(err))
+		err = kernel_watch__finish(recorder->kernel) ?: err;
 	end->time = clock__read(&recorder->clock);
 	for_each_target(target, recorder)
 		target__account(target);
@@ -143,8 +142,8 @@ static void release(struct recorder *recorder)
 	departures__free(&recorder->departures);
 	lookout__close(recorder->lookout);
 	census__free(&recorder->census);
-	if (recorder->switches)
-		switches__close(recorder->switches);
+	if (recorder->kernel)
+		kernel_watch__close(recorder->kernel);
 	transport__close(&recorder->transport);
 	roster__free(&recorder->lineage.roster);
 	free(recorder->sharing.kept);

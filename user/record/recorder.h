@@ -6,7 +6,7 @@
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
-#include "backend/switches.h"
+#include "backend/kernel/watch.h"
 #include "elf/cache.h"
 #include "record/census.h"
 #include "record/departures.h"
@@ -46,7 +46,7 @@ struct recorder {
 	struct transport transport;
 	struct budget budget;
 	struct sharing sharing;
-	struct switches *switches;	/* NULL if none are recorded */
+	struct kernel_watch *kernel;	/* NULL without --off-cpu or --why */
 
 	/* Where their events go. */
 	struct output output;

@@ -276,30 +276,26 @@ static const char *watch_switches(struct recorder *recorder)
 	return has_any ? NULL : problem;
 }
 
-static int open_switches(struct recorder *recorder)
+static int watch_kernel(struct recorder *recorder)
 {
-	enum switch_source source = recorder->options->switch_source;
-	const char *problem = NULL;
+	const struct record_options *options = recorder->options;
+	struct kernel_request request = {
+		options->kernel_method, options->why, &recorder->clock,
+		output__kernel_sink(&recorder->output)
+	};
+	const char *problem;
 
-	if (!recorder->options->off_cpu)
+	if (!options->off_cpu && !options->why)
 		return 0;
-	if (source != SWITCHES_PERF)
-		problem = switches__open_bpf(&recorder->switches);
-	if (source != SWITCHES_BPF && !recorder->switches)
-		problem = switches__open_perf(&recorder->switches);
-	if (!problem) {
-		switches__start(recorder->switches, &recorder->clock, output__switch,
-				&recorder->output);
-		problem = watch_switches(recorder);
-	}
+	problem = kernel_watch__open(&request, &recorder->kernel) ?: watch_switches(recorder);
 	if (!problem)
-		return trace_writer__announce_switches(recorder->output.writer);
-	if (recorder->switches)
-		switches__close(recorder->switches);
-	recorder->switches = NULL;
-	log_warn("going on without --off-cpu: %s\n"
+		return kernel_watch__announce(recorder->kernel, recorder->output.writer);
+	if (recorder->kernel)
+		kernel_watch__close(recorder->kernel);
+	recorder->kernel = NULL;
+	log_warn("going on without %s: %s\n"
 		 "it needs CONFIG_PERF_EVENTS, and root or a perf_event_paranoid of 2 at most",
-		 problem);
+		 options->why ? "--why" : "--off-cpu", problem);
 	return 0;
 }
 
@@ -414,7 +410,7 @@ static int start_recording(struct start *start)
 		  create_output(start) ?:
 		  hook_all(start) ?:
 		  output__write_info(output) ?:
-		  open_switches(recorder) ?:
+		  watch_kernel(recorder) ?:
 		  trace_writer__mark(output->writer, output->info.start) ?:
 		  flight__check_size(recorder) ?:
 		  go_live(start);

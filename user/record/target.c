@@ -183,10 +183,10 @@ int target__describe(struct target *target, const struct process_event *event)
 
 const char *target__watch_switches(struct target *target)
 {
-	struct switches *switches = target->recorder->switches;
-	const char *problem = switches ? switches__watch(switches, target->process) : NULL;
+	struct kernel_watch *kernel = target->recorder->kernel;
+	const char *problem = kernel ? kernel_watch__add(kernel, target->process) : NULL;
 
-	target->has_switches = switches && !problem;
+	target->has_switches = kernel && !problem;
 	return problem;
 }
 
@@ -322,7 +322,7 @@ void target__free(struct target *target)
 	*link = target->next;
 
 	if (target->has_switches)
-		switches__unwatch(target->recorder->switches, target->process->pid);
+		kernel_watch__remove(target->recorder->kernel, target->process);
 	if (target->uprobes)
 		uprobes__close(target->uprobes);
 	intake__free(&target->intake, target->backend);

@@ -188,6 +188,9 @@ static void take_event(struct trace *trace, struct merge *merge, const struct ke
 	kernel->has_losses |= event->kind == KERNEL_LOST && !(event->flags & KERNEL_IS_FORGOTTEN);
 	if (event->kind <= KERNEL_RUNNABLE && event->end > event->start)
 		add_switch(trace, merge, event);
+	if (event->task.flags & TASK_IS_TRACED)
+		map__get(&kernel->names, key_of(event->task.pid, event->task.tid))->pointer =
+			(void *)kernel__keep_string(kernel, event->task.name);
 	if (visitor->kernel)
 		visitor->kernel(visitor->context, event);
 	if (visitor->kernel_in_call && event->tid && event->kind != KERNEL_LOST)
@@ -306,14 +309,17 @@ bool kernel__has_lost(const struct trace *trace, u32 pid, u32 tid, u64 start, u6
 	       has_loss(kernel__of_thread(trace, pid, tid), start, end);
 }
 
+/* The recorder looks at names only once a second, so it misses those of short threads. */
 const char *kernel__thread_name(const struct trace *trace, u32 pid, u32 tid)
 {
+	const struct map_entry *seen = map__find(&trace->kernel.names, key_of(pid, tid));
 	const struct map_entry *name = map__find(&trace->memberless.names, tid);
 
 	for (u32 i = 0; i < trace->nr_members; i++) {
 		if (trace->members[i]->record.pid == pid)
 			name = map__find(&trace->members[i]->threads.names, tid) ?: name;
 	}
+	name = seen ?: name;
 	return name ? name->pointer : "";
 }
 
@@ -325,6 +331,7 @@ void kernel__free(struct kernel_record *kernel)
 		free(entry->pointer);
 	map__clear(&kernel->strings);
 	map__clear(&kernel->syscall_names);
+	map__clear(&kernel->names);
 	free(kernel->method);
 	free(kernel->remark);
 }

@@ -71,7 +71,7 @@ struct kernel_record {
 
 	/* Private to user/trace/. */
 	struct map syscall_names, strings;
-	struct map pending, kept;	/* by thread */
+	struct map pending, kept, names;	/* by thread */
 };
 
 /*

@@ -84,6 +84,19 @@ static void print_remark(void *context __maybe_unused, const char *key, const ch
 	print_text(key, text);
 }
 
+static void print_kernel_events(const struct kernel_record *kernel)
+{
+	char *text = str_format("%llu event%s, by %s", kernel->count, plural(kernel->count),
+				kernel->method);
+	char *lines = str_copy(kernel->remark), *rest = lines;
+
+	print_text("why", text);
+	while (*lines && rest)
+		print_text("why", strsep(&rest, "\n"));
+	free(lines);
+	free(text);
+}
+
 static void print_results(const struct trace *trace)
 {
 	u64 start = trace__time(trace, trace->info.start);
@@ -104,6 +117,8 @@ static void print_results(const struct trace *trace)
 	putchar('\n');
 	if (trace->switches.recorded)
 		printf(KEY "%llu\n", "switches", trace->switches.count);
+	if (trace->kernel.recorded)
+		print_kernel_events(&trace->kernel);
 	summary_remarks(trace, print_remark, NULL);
 	print_text("end", ending);
 	free(ending);

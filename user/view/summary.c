@@ -242,8 +242,12 @@ void summary_remarks(const struct trace *trace,
 	free(text);
 	if (trace->hardware)
 		print(context, "hardware", trace->hardware);
-	if (trace->switches.lost)
+	if (trace->kernel.recorded && !(trace->kernel.sources & KERNEL_HAS_SWITCHES))
+		print(context, "off-cpu", "waits were only sampled, so some waiting counts as running");
+	else if (trace->switches.lost)
 		print(context, "off-cpu", "context switches were lost, so some waiting counts as running");
+	if (trace->kernel.has_losses)
+		print(context, "why", "some of the kernel's events were lost");
 }
 
 static void print_remark(void *prefix, const char *key __maybe_unused, const char *text)

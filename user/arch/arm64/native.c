@@ -92,4 +92,6 @@ const struct native native = {
 	.sample_profiled = arm64_sample_profiled,
 	.regs_pc = offsetof(struct user_pt_regs, pc),
 	.regs_sp = offsetof(struct user_pt_regs, sp),
+	.syscall_arguments = { 0, 1, 2, 3, 4 },
+	.regs_size = sizeof(struct user_pt_regs),
 };

@@ -118,6 +118,8 @@ static size_t x86_64_sample_profiled(u8 *code, struct site *site)
 	return size;
 }
 
+#define WORD_OF(name) (offsetof(struct user_regs_struct, name) / sizeof(u64))
+
 const struct native native = {
 	.machine = EM_X86_64,
 	.stubs = &x86_64_stub_ops,
@@ -137,4 +139,9 @@ const struct native native = {
 	.regs_pc = offsetof(struct user_regs_struct, rip),
 	.regs_sp = offsetof(struct user_regs_struct, rsp),
 	.return_pops = 8,
+	.syscall_arguments = { WORD_OF(rdi), WORD_OF(rsi), WORD_OF(rdx), WORD_OF(r10), WORD_OF(r8) },
+	.regs_size = offsetof(struct user_regs_struct, fs_base),
+	.interrupt_vectors = (const char *const[]){
+		"local_timer", "call_function", "call_function_single", "irq_work", NULL
+	},
 };

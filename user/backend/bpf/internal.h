@@ -7,6 +7,7 @@
 
 #include "backend/perf.h"
 #include "clock/map.h"
+#include "kernel-messages.h"
 #include "messages.h"
 #include "util/log.h"
 
@@ -42,6 +43,13 @@ struct perf_buffer *open_cpu_rings(int map_fd, size_t pages, const struct clock_
 u64 read_bpf_counter(const struct bpf_map *counters, u32 key);
 
 struct target_identity identity_of_target(const struct process *process);
+bool is_in_initial_pid_namespace(void);
+
+/* task-layout.c. The first returns the program's result, or a negative errno. */
+int run_bpf_program(const struct bpf_program *program, u64 argument);
+
+/* Its word size is 0 if nothing could be learned. */
+struct task_layout find_task_layout(void);
 
 int uprobes__deliver(const struct perf *perf, const struct probe_message *message, u64 reading);
 

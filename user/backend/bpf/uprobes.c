@@ -48,6 +48,13 @@ struct target_identity identity_of_target(const struct process *process)
 	return identity;
 }
 
+bool is_in_initial_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
+}
+
 static struct probe_settings settings_for(const struct process *process, u16 id)
 {
 	return (struct probe_settings){

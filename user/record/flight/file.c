@@ -29,8 +29,10 @@ static int write_contents(struct recorder *recorder, struct trace_flight cause,
 		err = err ?:
 		      thread_names__write(&target->threads.names, number_of(target, &numbers),
 						 writer);
-	err = err ?: window__write(recorder->output.window, cause, &numbers, writer) ?:
-	      roster__write_roll_calls(roster, limit, writer);
+	err = err ?: window__write(recorder->output.window, cause, &numbers, writer);
+	if (!err && !is_last && recorder->kernel)
+		err = kernel_watch__write_open(recorder->kernel, writer);
+	err = err ?: roster__write_roll_calls(roster, limit, writer);
 	for_each_target(target, recorder)
 		err = err ?: roll_call__write(&target->threads.roll_call, limit,
 					      number_of(target, &numbers), writer);

@@ -11,7 +11,10 @@
 
 /* Threads come and go without end, so their switches share this many queues. */
 #define NR_SWITCH_QUEUES	64
-#define SWITCH_HALVES		(sizeof(struct trace_switch) / sizeof(u16))
+
+/* Two more have the kernel's events that are about no one thread. */
+#define QUEUE_OF_RUNS		NR_SWITCH_QUEUES
+#define QUEUE_OF_LOSSES		(NR_SWITCH_QUEUES + 1)
 
 struct window_block {
 	struct window_block *next;
@@ -30,7 +33,7 @@ struct queue {
 	struct window_block *oldest;
 	struct window_block *newest;
 	size_t bytes;
-	struct kept_stream *stream;	/* NULL if it holds switches */
+	struct kept_stream *stream;	/* NULL if it holds switches, or the kernel's events */
 	u64 forgotten_until;		/* then, the end of the last one that is forgotten */
 	bool has_ended;			/* it is freed with its last block */
 	u64 ended_at;			/* then, &window.age at that time */
@@ -60,8 +63,21 @@ struct window {
 	size_t nr_filled;		/* those that have one now */
 	size_t nr_ended;		/* of those */
 	struct scan_state dropped;	/* sums and last time of the freed streams */
-	struct queue *switches[NR_SWITCH_QUEUES];
+	struct queue *switches[QUEUE_OF_LOSSES + 1];
 	u64 switches_lost_until;
+	bool has_kernel_events;
 };
+
+/* Goes through a block of switches, or of the kernel's events, which begin as switches do. */
+#define for_each_timed(each, window, block)						\
+	for (const struct trace_switch *each = (const void *)(block)->halves;		\
+	     (const u16 *)each < (block)->halves + (block)->used;			\
+	     each = (const void *)each + window__timed_size(window, each))
+
+static inline size_t window__timed_size(const struct window *window, const void *element)
+{
+	return window->has_kernel_events ? ((const struct kernel_head *)element)->eighths * 8U :
+					   sizeof(struct trace_switch);
+}
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes a trace of what a flight recorder has kept. */
+#include "backend/kernel/watch.h"
 #include "record/flight/window-private.h"
 #include "trace/framer.h"
 #include "util/alloc.h"
@@ -89,17 +90,40 @@ static int write_opening(struct framer *framer, struct trace_writer *writer,
 	return err ?: write_records(framer, writer, stream, records, next);
 }
 
-static int write_block(struct framer *framer, struct trace_writer *writer,
-		       const struct window_block *block)
+static int write_block(const struct window *window, struct framer *framer,
+		       struct trace_writer *writer, const struct window_block *block)
 {
-	const struct trace_switch *records = (const void *)block->halves;
 	int err = 0;
 
 	if (block->queue->stream)
 		return write_records(framer, writer, block->queue->stream,
 				     block->halves + block->first, block->halves + block->used);
-	for (size_t i = 0; i < block->used / SWITCH_HALVES && !err; i++)
-		err = trace_writer__switch(writer, &records[i]);
+	for_each_timed(record, window, block)
+		err = err ?: window->has_kernel_events ? write_kernel_event(writer, (const void *)record) :
+							 trace_writer__switch(writer, record);
+	return err;
+}
+
+/* For each thread that the queue still has. With no events, it would seem to have been running. */
+static int write_forgotten(const struct window *window, const struct queue *queue, u64 start,
+			   struct trace_writer *writer)
+{
+	struct map told = {};
+	int err = 0;
+
+	for (const struct window_block *block = queue->oldest; block; block = block->next) {
+		for_each_timed(record, window, block) {
+			const struct kernel_head *kept = (const void *)record;
+			struct kernel_head lost = {
+				start, queue->forgotten_until, kept->tid, kept->pid, KERNEL_LOST,
+				KERNEL_IS_FORGOTTEN, .eighths = sizeof(lost) / 8, .cpu = UNKNOWN_CPU,
+			};
+
+			if (!map__get(&told, (u64)kept->pid << 32 | kept->tid)->number++)
+				err = err ?: write_kernel_event(writer, &lost);
+		}
+	}
+	map__clear(&told);
 	return err;
 }
 
@@ -130,7 +154,7 @@ static int write_blocks(const struct window *window, struct framer *framer,
 			mark = blocks[i]->since;
 			err = trace_writer__mark(writer, mark);
 		}
-		err = err ?: write_block(framer, writer, blocks[i]);
+		err = err ?: write_block(window, framer, writer, blocks[i]);
 	}
 	free(blocks);
 	return err;
@@ -176,6 +200,7 @@ int window__write(struct window *window, struct trace_flight flight, const struc
 		  struct trace_writer *writer)
 {
 	bool lacks_switches = has_forgotten_switches(window), spans_loss = false;
+	u64 start = flight.complete_from;
 	struct framer framer = {};
 	int err;
 
@@ -193,6 +218,10 @@ int window__write(struct window *window, struct trace_flight flight, const struc
 	err = trace_writer__flight(writer, &flight) ?: write_stalls(window->alarm, numbers, writer);
 	if (!err && spans_loss)
 		err = trace_writer__lose_switches(writer, window->switches_lost_until);
+	for (size_t i = 0; i <= QUEUE_OF_LOSSES && window->has_kernel_events; i++) {
+		if (i != QUEUE_OF_RUNS && window->switches[i] && window->switches[i]->forgotten_until)
+			err = err ?: write_forgotten(window, window->switches[i], start, writer);
+	}
 	map__for_each(&window->streams, entry)
 		err = err ?: write_owner(writer, entry->pointer, numbers) ?:
 		      write_opening(&framer, writer, window, entry->pointer);

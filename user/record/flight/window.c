@@ -35,14 +35,6 @@ static void seal(struct window *window, struct window_block *block)
 	charge(window, block->queue, (ssize_t)block->change->bytes);
 }
 
-static void forget_switches(struct queue *queue, const struct window_block *block)
-{
-	const struct trace_switch *records = (const void *)block->halves;
-
-	for (size_t i = 0; i < block->used / SWITCH_HALVES; i++)
-		queue->forgotten_until = max(queue->forgotten_until, records[i].in);
-}
-
 static void forget_oldest(struct window *window, struct queue *queue)
 {
 	struct window_block *block = queue->oldest;
@@ -52,7 +44,8 @@ static void forget_oldest(struct window *window, struct queue *queue)
 		charge(window, queue, -(ssize_t)block->change->bytes);
 		scanner__apply_change(&queue->stream->base, block->change);
 	} else {
-		forget_switches(queue, block);
+		for_each_timed(record, window, block)
+			queue->forgotten_until = max(queue->forgotten_until, record->in);
 	}
 	charge(window, queue, -(ssize_t)block_size(block));
 	queue->oldest = block->next;
@@ -310,9 +303,10 @@ static bool comes_too_late(const struct window *window, const struct trace_switc
 	return is_known;
 }
 
-void window__switch(struct window *window, const struct trace_switch *record)
+static void keep_timed(struct window *window, size_t index, const void *record)
 {
-	struct queue **queue = &window->switches[record->tid % NR_SWITCH_QUEUES];
+	size_t size = window__timed_size(window, record);
+	struct queue **queue = &window->switches[index];
 	struct window_block *block;
 
 	if (comes_too_late(window, record))
@@ -321,9 +315,21 @@ void window__switch(struct window *window, const struct trace_switch *record)
 		*queue = zalloc(1, sizeof(**queue));
 		add_queue(window, *queue);
 	}
-	block = block_with_room(window, *queue, SWITCH_HALVES);
-	memcpy(block->halves + block->used, record, sizeof(*record));
-	block->used += SWITCH_HALVES;
+	block = block_with_room(window, *queue, size / sizeof(u16));
+	memcpy(block->halves + block->used, record, size);
+	block->used += size / sizeof(u16);
+}
+
+void window__switch(struct window *window, const struct trace_switch *record)
+{
+	keep_timed(window, record->tid % NR_SWITCH_QUEUES, record);
+}
+
+void window__kernel_event(struct window *window, const struct kernel_head *element)
+{
+	window->has_kernel_events = true;
+	keep_timed(window, element->tid ? element->tid % NR_SWITCH_QUEUES :
+			   element->kind == KERNEL_LOST ? QUEUE_OF_LOSSES : QUEUE_OF_RUNS, element);
 }
 
 void window__lose_switches(struct window *window, u64 time)

@@ -4,6 +4,7 @@
 #define RECORD_FLIGHT_WINDOW_H
 
 #include "record/flight/alarm.h"
+#include "trace/kernel-format.h"
 #include "trace/writer.h"
 
 #define MIN_WINDOW_SIZE	(64U << 10)
@@ -42,7 +43,10 @@ bool window__shrink(struct window *window, u64 bytes);
 u64 window__dropped_losses(const struct window *window);
 
 void window__events(struct window *window, u32 stream, const u16 *records, size_t size);
+
+/* A window takes either of these, and not both. */
 void window__switch(struct window *window, const struct trace_switch *record);
+void window__kernel_event(struct window *window, const struct kernel_head *element);
 
 /* Switches from before the reading @time were lost. */
 void window__lose_switches(struct window *window, u64 time);
