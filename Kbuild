@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := sledtrace.o
-sledtrace-y := $(addprefix module/,cache.o device.o drain.o map.o patch.o release.o rings.o \
-	target.o threads.o)
+sledtrace-y := $(addprefix module/,cache.o device.o drain.o map.o patch.o peek.o release.o \
+	rings.o target.o threads.o)
 sledtrace-$(CONFIG_ARM) += module/counter.o module/counter-devices.o
 sledtrace-$(CONFIG_BPF_EVENTS) += module/forward.o
 

@@ -56,6 +56,16 @@ enum sledtrace_type {
 	SLEDTRACE_TYPE_POINTER,
 	SLEDTRACE_TYPE_BOOL,
 	SLEDTRACE_TYPE_FLOAT,		/* in @f */
+	SLEDTRACE_TYPE_TEXT,		/* in @text, as is the next */
+	SLEDTRACE_TYPE_BYTES,
+	SLEDTRACE_TYPE_UNREADABLE,	/* a pointer was bad; it is in @u */
+};
+
+/* It may hold any bytes: see sledtrace_print_text(). */
+struct sledtrace_text {
+	const char *bytes;		/* a NUL follows them */
+	uint32_t size;
+	bool is_cut;
 };
 
 /* An argument or a result. This struct will not grow. */
@@ -66,6 +76,7 @@ struct sledtrace_value {
 		int64_t i;
 		uint64_t u;
 		double f;
+		const struct sledtrace_text *text;
 	};
 };
 
@@ -103,6 +114,7 @@ enum sledtrace_outcome {
  * @corrected_self_ns: the same for @self_ns
  * @began_earlier: than the window. All its times but @start_ns are of its part inside that.
  * @ends_later: likewise
+ * @error: its errno, if that was recorded and the call has failed; else 0
  *
  * Names come from the traced program, and may hold any bytes: see sledtrace_print_text().
  */
@@ -130,6 +142,7 @@ struct sledtrace_call {
 	uint64_t corrected_self_ns;
 	bool began_earlier;
 	bool ends_later;
+	int error;
 };
 
 /**

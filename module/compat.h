@@ -128,6 +128,22 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define snapshot_raw_ns(snapshot)	ktime_to_ns((snapshot)->raw)
 #endif
 
+#if KERNEL_HAS_SYSCALL_ARGUMENT_RANGE
+#define current_syscall_arguments(to)	syscall_get_arguments(current, current_pt_regs(), 0, 6, to)
+#else
+#define current_syscall_arguments(to)	syscall_get_arguments(current, current_pt_regs(), to)
+#endif
+
+/* Before 5.2, only arm64 has this. */
+#ifndef untagged_addr
+#define untagged_addr(address)		(address)
+#endif
+
+/* Since 5.13. */
+#ifndef VM_UFFD_MINOR
+#define VM_UFFD_MINOR			0
+#endif
+
 /* Only arm64 has this, and no other kernel runs 32-bit code that the tool hooks. */
 #ifndef compat_user_mode
 #define compat_user_mode(regs)		false

@@ -18,5 +18,6 @@
 #include <linux/version.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
+#include <asm/syscall.h>
 
 #endif

@@ -162,6 +162,9 @@ void drain_progress(struct area *area);
 void drain_wake_reader(struct area *area);
 __poll_t drain_poll(struct area *area, struct file *file, poll_table *table);
 
+/* peek.c: in the msync() of SLEDTRACE_PEEK_OFFSET. */
+int peek_serve(void);
+
 /* counter.c */
 #ifdef CONFIG_ARM
 int counter_get(void);

@@ -206,6 +206,8 @@ static int area_file_fsync(struct file *file, loff_t start, loff_t end, int data
 
 	if (!start)
 		return wait ? drain_notice(area) : serve_claim(area);
+	if (start == SLEDTRACE_PEEK_OFFSET)
+		return peek_serve();
 	if (start < ring_offset(area, 0) || start >= area->size)
 		return -EINVAL;
 	return drain_doorbell(area, ring_index(area, start), wait);

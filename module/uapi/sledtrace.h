@@ -134,6 +134,14 @@ struct sledtrace_counter {
 #define SLEDTRACE_BELL_FULL		2	/* no room, and no point in waiting */
 #define SLEDTRACE_BELL_WAITED		4	/* with either: the thread has slept */
 
+/*
+ * msync(header + SLEDTRACE_PEEK_OFFSET, 1, MS_SYNC, to, from, size) copies the caller's own memory,
+ * and returns how many bytes. It stops at a page that cannot be read, or that is a device's.
+ * -EINVAL leaves the matter to process_vm_readv().
+ */
+#define SLEDTRACE_PEEK_OFFSET		SLEDTRACE_AREA_ALIGN
+#define SLEDTRACE_MAX_PEEK		0x10000U
+
 struct sledtrace_attach {
 	__s32 pid;
 	__u32 flags;

@@ -71,7 +71,8 @@ def nonsense(rng):
     """Well-formed events in an order that no program would give."""
     trace = Annotated("a", "b", "a").function(3, "p", "uprobe")
     for function in range(3):
-        trace.signature(function, *((rng.randrange(8), rng.randrange(10), "x")
+        trace.signature(function, *((rng.randrange(10) | rng.choice([0, 0x100]),
+                                     rng.randrange(10), "x")
                                     for _ in range(rng.randint(1, 19))))
     switching = rng.random() < 0.7
     trace.events(0, thread(0)).events(1, thread(1))
@@ -91,7 +92,8 @@ def nonsense(rng):
                 enter(time, function, rng.choice([0, 0, TAIL_CALL, NO_EXIT])), leave(time),
                 unwound(time), gap(step, rng.randrange(3)), wait(time, time + 5),
                 thread(rng.randrange(2)), forgotten(), result(function, rng.getrandbits(64)),
-                arguments(function, *(rng.getrandbits(64) for _ in range(rng.randrange(19))))],
+                arguments(function, *(rng.getrandbits(rng.choice([4, 9, 20, 64]))
+                                      for _ in range(rng.randrange(60))))],
                 [20, 10, 2, 1, 1, 1, 1, 5, 5])[0])
     return trace
 

@@ -220,9 +220,9 @@ static inline u32 note_function(const u16 *note)
 	return u32_at(note + 2);
 }
 
-static inline u32 note_nr_values(const u16 *note)
+static inline u32 note_nr_words(const u16 *note)
 {
-	return min((note_size(note) - 2) / 4, (u32)NOTE_MAX_ARGUMENTS);
+	return (note_size(note) - 2) / 4;
 }
 
 static inline u64 note_value(const u16 *note, size_t index)
@@ -322,7 +322,10 @@ static inline u16 *put_sync_call(u16 *next, u32 call, u64 time)
 	return put_quarters(put_halves(next, call), time);
 }
 
-/* Starts a NOTE_ARGUMENTS or a NOTE_RESULT. A put_quarters() must follow for each of @count values. */
+/*
+ * Starts a NOTE_ARGUMENTS or a NOTE_RESULT. A put_quarters() must follow for each of @count
+ * words.
+ */
 static inline u16 *put_values_note(u16 *next, u32 type, u32 function, u32 count)
 {
 	return put_halves(put_note_header(next, type, 2 + 4 * count), function);

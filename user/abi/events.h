@@ -92,11 +92,17 @@
 /* Fills the end of a ring's block. */
 #define NOTE_PADDING		5
 
-/* A function's u32 ID, then a u64 for each argument. They belong to the next entry, if it is of that. */
+/*
+ * A function's u32 ID, then its values as in abi/fetch.h. They belong to the next entry, if of
+ * that.
+ */
 #define NOTE_ARGUMENTS		8
 #define NOTE_MAX_ARGUMENTS	16
 
-/* A function's u32 ID and a u64. They belong to the next record of a call, if that is its EXIT. */
+/*
+ * The same for its result and errno. They belong to the next record of a call, if that is its
+ * EXIT.
+ */
 #define NOTE_RESULT		9
 
 /* Empty: a flight recorder has left out what came between the open calls' entries and here. */

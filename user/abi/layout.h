@@ -351,6 +351,7 @@ struct runtime_state {
 #define DENIED_CLOCK		2
 /* As GATE_DOUBTS_COUNTER, for a filter that has come before some thread could ask. */
 #define DENIED_COUNTER		4
+#define DENIED_PEEK		8	/* process_vm_readv() */
 
 #define SCALE_SHIFT		28
 #define MAX_PATCHED_SPANS	16

@@ -10,32 +10,34 @@
 #ifndef ABI_SELECTION_H
 #define ABI_SELECTION_H
 
+#include "abi/fetch.h"
 #include "abi/layout.h"
 #include "abi/overhead.h"
 
 #define MAX_CHOSEN_THREADS	64
 #define MAX_RULES		256
 #define MAX_ARGUMENTS		NOTE_MAX_ARGUMENTS
+#define MAX_STEPS		12288
 
-/* Where a word is as a function is entered, or returns: one of these, plus its index. */
-#define SOURCE_NONE		0
-#define SOURCE_REGISTER		1	/* among those for arguments, or for results */
-#define SOURCE_FLOAT		16	/* on ARM, a single-precision register */
-#define SOURCE_STACK		32	/* from the call's stack pointer */
-
-/* Only a 32-bit machine needs the second word. */
-struct place {
-	u8 low;
-	u8 high;
+/* The fetches for one note. */
+struct fetches {
+	u16 first;		/* in &selection.steps; the others follow */
+	u16 bytes;		/* the most that the note takes; 0 if there is none */
+	u8 count;
+	bool may_fail;
 };
 
 struct rule {
 	u32 id;
 	bool is_root;		/* of --beneath */
-	bool has_values;
-	u8 nr_arguments;
-	struct place result;
-	struct place arguments[MAX_ARGUMENTS];
+	struct fetches arguments;
+	struct fetches results;	/* the result, and then any errno */
+};
+
+/* For an address that a hook trusts, though /proc/PID/mem may be half way through writing it. */
+struct checked_word {
+	unsigned long value;
+	unsigned long inverse;
 };
 
 struct selection {
@@ -45,8 +47,13 @@ struct selection {
 	u32 nr_rules;
 	u32 nr_late_rules;	/* of later libraries; they follow the others, in any order */
 	u32 left_out_price;	/* of a call that is left out */
+	u32 nr_steps;
 	u32 threads[MAX_CHOSEN_THREADS];
+	struct checked_word errno_location;	/* the C library's function, or 0 */
+	struct checked_word constants_start;	/* memory that is sure to stay readable */
+	struct checked_word constants_end;
 	struct rule rules[MAX_RULES];	/* by ID */
+	u32 steps[MAX_STEPS];
 };
 
 #endif

@@ -23,6 +23,12 @@ struct float_choice {
 	bool (*returns)(struct code code);
 };
 
+enum structure_passing {
+	STRUCTURES_AS_WORDS,	/* in the integer registers that are left, and then on the stack */
+	STRUCTURES_IF_SMALL,	/* up to two words in those or else on the stack; more by a pointer */
+	STRUCTURES_BY_CLASS,	/* up to two words in registers of their kinds; else on the stack */
+};
+
 /**
  * struct calling - one architecture's calling convention
  * @registers: the DWARF numbers of those for integer arguments
@@ -37,6 +43,8 @@ struct float_choice {
  * @stack_start: the words that a call has pushed after the arguments
  * @result_bytes: a larger structure of integers is returned through a hidden first argument;
  *	0 if that pointer has a register of its own
+ * @structures: how one is passed by value
+ * @has_float_structures: but a few floats of one size go, and come back, as so many floats
  */
 struct calling {
 	u8 registers[8];
@@ -49,6 +57,8 @@ struct calling {
 	bool has_rival;
 	u8 stack_start;
 	u8 result_bytes;
+	enum structure_passing structures;
+	bool has_float_structures;
 };
 
 #endif

@@ -69,6 +69,7 @@ struct backend {
 	u32 detour_price;
 	struct counter_scale counter;
 	u32 max_rings;		/* that the process's limits have room for */
+	bool peeks;		/* some hook reads memory through the kernel */
 	bool needs_whole_pages;	/* it cannot safely write a patch that lies on two pages */
 	bool may_share_memory;	/* with another process, as after clone(CLONE_VM) */
 	u64 marker;		/* with no @area: a word of the process that holds @session, or 0 */

@@ -4,6 +4,7 @@
 #include "elf/clones.h"
 #include "elf/linkage.h"
 #include "filter/filter.h"
+#include "filter/variants.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
 #include "util/log.h"
@@ -90,6 +91,18 @@ static void match_symbol(struct filter *filter, const char *symbol, struct verdi
 	if (name)
 		match_forms(filter, name, verdict);
 	free(name);
+}
+
+/* A wildcard has its chance with the variant's own name. */
+static void match_plain_name(struct filter *filter, const struct function *function,
+			     struct verdict *verdict)
+{
+	const char *plain = function__plain_name(function);
+
+	if (!plain)
+		return;
+	verdict->included |= match_patterns(filter->include, filter->nr_include, plain, NULL, true);
+	verdict->excluded |= match_patterns(filter->exclude, filter->nr_exclude, plain, NULL, true);
 }
 
 /* The kernel names a mapped file by its whole path, with no links. */
@@ -186,6 +199,7 @@ bool filter__selects(struct filter *filter, const struct function *function)
 	match_symbol(filter, function->name, &verdict);
 	for (size_t i = 0; i < function->nr_aliases; i++)
 		match_symbol(filter, function->aliases[i], &verdict);
+	match_plain_name(filter, function, &verdict);
 	return verdict.included && !verdict.excluded;
 }
 
@@ -199,6 +213,7 @@ bool filter__names(const struct filter *filter, const struct function *function)
 	match_symbol(&chosen, function->name, &verdict);
 	for (size_t i = 0; i < function->nr_aliases; i++)
 		match_symbol(&chosen, function->aliases[i], &verdict);
+	match_plain_name(&chosen, function, &verdict);
 	return verdict.included;
 }
 

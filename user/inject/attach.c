@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@
 #include "plan/loader.h"
 #include "plan/selection.h"
 #include "plan/unwind/hazards.h"
+#include "plan/values.h"
 #include "plan/watches.h"
 #include "proc/procfs.h"
 #include "proc/twins.h"
@@ -99,7 +101,7 @@ static int check_some_clock(const struct plan *plan, const struct backend *backe
 {
 	int mode;
 
-	if (backend->denied != (DENIED_PRCTL | DENIED_CLOCK) || plan->late ||
+	if ((backend->denied & ~DENIED_PEEK) != (DENIED_PRCTL | DENIED_CLOCK) || plan->late ||
 	    !plan__needs_backend(plan) || prctl(PR_GET_TSC, &mode))
 		return 0;
 	return log_error(EPERM, "the seccomp filter of process %d allows neither prctl nor clock_gettime, so a hook may have no clock\n"
@@ -107,19 +109,51 @@ static int check_some_clock(const struct plan *plan, const struct backend *backe
 			 plan->process->pid);
 }
 
-int attach__check(const struct plan *plan, struct backend *backend,
-		  const struct attach_options *options, u32 clock)
+static void warn_of_no_peek(const struct backend *backend, const char *cause)
+{
+	if (backend->peeks && backend->ops->doorbell != DOORBELL_MODULE)
+		log_warn("texts and fields of process %d are recorded as unreadable: %s process_vm_readv\n"
+			 "the kernel module does without that call", backend->pid, cause);
+}
+
+/* Once, when the first plan comes whose hooks are going to ask. */
+static void check_peek(const struct plan *plan, struct backend *backend,
+		       const struct attach_options *options)
+{
+	if (backend->peeks || !plan__reads_memory(plan))
+		return;
+	backend->peeks = true;
+	if (options->ignore_seccomp)
+		warn_of_no_peek(backend, "with --ignore-seccomp, nothing shows that it may call");
+	else if (backend->denied & DENIED_PEEK)
+		warn_of_no_peek(backend, "its seccomp filter does not allow");
+	else if (syscall(__NR_process_vm_readv, getpid(), NULL, 0, NULL, 0, 0) && errno == ENOSYS)
+		warn_of_no_peek(backend, "the kernel lacks CONFIG_CROSS_MEMORY_ATTACH, and so");
+}
+
+static int check_filters(const struct plan *plan, struct backend *backend,
+			 const struct attach_options *options, u32 clock)
 {
 	int err;
 
-	backend->denied |= options->ignore_seccomp ? DENIED_PRCTL : 0;
+	backend->denied |= options->ignore_seccomp ? DENIED_PRCTL | DENIED_PEEK : 0;
 	backend->seccomp_extent = options->ignore_seccomp ? ~0ULL : seccomp__extent(plan->process);
 	if (options->ignore_seccomp || !backend->seccomp_extent)
 		return 0;
 	err = seccomp__weigh(plan->process, callers_of(backend, clock), &backend->denied);
-	if (backend->denied == DENIED_PRCTL && !plan->late)
+	if ((backend->denied & ~DENIED_PEEK) == DENIED_PRCTL && !plan->late)
 		backend->gate_flags |= GATE_DOUBTS_COUNTER;
 	return err ?: check_some_clock(plan, backend);
+}
+
+int attach__check(const struct plan *plan, struct backend *backend,
+		  const struct attach_options *options, u32 clock)
+{
+	int err = check_filters(plan, backend, options, clock);
+
+	if (!err)
+		check_peek(plan, backend, options);
+	return err;
 }
 
 static u32 early_filters(const struct process *process, const struct backend *backend)
@@ -167,6 +201,8 @@ static int check_coming_filter(const struct process *process, const struct backe
 	if ((denied & ~(before | backend->denied) & DENIED_PRCTL) &&
 	    procfs_status(process->live_tid, "Threads", 1) > 1)
 		denied |= DENIED_COUNTER;
+	if (!err && (denied & ~(before | backend->denied) & DENIED_PEEK))
+		warn_of_no_peek(backend, "its new seccomp filter does not allow");
 	WRITE_ONCE(*shared, denied);
 	return err;
 }

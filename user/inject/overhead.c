@@ -8,6 +8,7 @@
 #include "arch/native.h"
 #include "inject/overhead.h"
 #include "plan/instance.h"
+#include "source/value.h"
 #include "util/alloc.h"
 
 #define MAX_SLOTS	16U
@@ -16,7 +17,7 @@
 /* The records of a round must leave the ring's next block free. */
 #define ROUND_BYTES	(SLEDTRACE_AREA_ALIGN / 2)
 #define BYTES_PER_CALL	8
-#define VALUES_BYTES	(8 * (MAX_ARGUMENTS + 4))
+#define VALUES_BYTES	(8 * (MAX_ARGUMENTS + 5))
 
 struct hooked_sample {
 	struct sample sample;
@@ -34,6 +35,13 @@ static bool protect_code(void *code, size_t size)
 {
 	__builtin___clear_cache(code, (char *)code + size);
 	return !mprotect(code, size, PROT_READ | PROT_EXEC);
+}
+
+/* Each stands for the read of a register. A hook times what it asks of the kernel by itself. */
+static void shape_fetches(struct fetches *fetches, u32 count)
+{
+	fetches->count = count;
+	fetches->bytes = VALUES_NOTE_BYTES(count, 0);
 }
 
 void hook_shape__init(struct hook_shape *shape, const struct hook *hook, u32 gate_flags)
@@ -64,11 +72,11 @@ void hook_shape__init(struct hook_shape *shape, const struct hook *hook, u32 gat
 	if (!hook->rule)
 		return;
 	shape->rule.is_root = hook->rule->is_root;
-	shape->rule.has_values = hook->rule->has_values;
-	shape->rule.nr_arguments = hook->rule->nr_arguments;
-	shape->rule.result.low = hook->rule->result.low ? SOURCE_REGISTER : SOURCE_NONE;
-	for (size_t i = 0; i < hook->rule->nr_arguments; i++)
-		shape->rule.arguments[i].low = SOURCE_REGISTER;
+	if (!hook->values)
+		return;
+	shape_fetches(&shape->rule.arguments, hook->values->nr_arguments);
+	if (hook->values->nr_results)
+		shape_fetches(&shape->rule.results, hook->values->nr_results);
 }
 
 static bool load_instance(struct instance *instance, u8 *base, const struct clock *clock)
@@ -106,12 +114,16 @@ static void select_calls(const struct runtime *runtime, const struct hook_shape 
 	struct selection *selection = gate + GATE_SIZE(runtime->nr_lanes);
 
 	runtime->gate->flags |= shape->gate_flags;
-	if (!shape->left_out && !shape->rule.is_root && !shape->rule.has_values)
+	if (!shape->left_out && !shape->rule.is_root && !shape->rule.arguments.bytes)
 		return;
 	runtime->gate->flags |= GATE_SELECTS;
 	selection->only_beneath = shape->left_out || shape->rule.is_root;
 	selection->nr_rules = !shape->left_out;
 	selection->rules[0] = shape->rule;
+	for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
+		selection->steps[2 * i] = fetch_step(FETCH_PLACE, SOURCE_REGISTER);
+		selection->steps[2 * i + 1] = fetch_step(FETCH_NUMBER, 0);
+	}
 }
 
 /* Sets @sites[0], and also @sites[1] if it is paired. Each slot of the sled overwrites a return. */
@@ -203,7 +215,8 @@ static struct call_cost measure(u8 *memory, size_t code_size, const struct hook_
 			.hooked = (void (*)(void))(hooked + shape->thumb),
 			.collect = drain_ring,
 			.max_calls = ROUND_BYTES /
-				     (BYTES_PER_CALL + (shape->rule.has_values ? VALUES_BYTES : 0)),
+				     (BYTES_PER_CALL + (shape->rule.arguments.bytes ? VALUES_BYTES :
+							0)),
 		},
 	};
 	struct call_cost cost = {};

@@ -160,12 +160,21 @@ static void look_up(const struct crew *crew, const char **name)
 static void deliver_call(struct crew *crew, struct call_frame *frame, u32 nr_values)
 {
 	struct sledtrace_call *call = &frame->call;
+	void *next = frame->values + nr_values;
 
 	look_up(crew, &call->name);
 	look_up(crew, &call->symbol);
 	look_up(crew, &call->object);
-	for (u32 i = 0; i < nr_values; i++)
+	for (u32 i = 0; i < nr_values; i++) {
+		struct sledtrace_text *text = next;
+
 		look_up(crew, &frame->values[i].name);
+		if (!value_has_text(&frame->values[i]))
+			continue;
+		text->bytes = (const char *)(text + 1);
+		frame->values[i].text = text;
+		next += text_frame_size(text);
+	}
 	call->args = call->nr_args ? frame->values : NULL;
 	call->result = nr_values > call->nr_args ? &frame->values[call->nr_args] : NULL;
 	if (crew->io.on_call(crew->io.context, call))

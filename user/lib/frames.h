@@ -38,11 +38,24 @@ static inline size_t frame_size(size_t payload)
 
 #define MAX_VALUES	32
 
-/* Each pointer to a name holds that name's number. */
+/*
+ * Each pointer to a name holds that name's number. The texts follow the last value in use, in
+ * order, each as a struct sledtrace_text and then its bytes.
+ */
 struct call_frame {
 	struct sledtrace_call call;
 	struct sledtrace_value values[MAX_VALUES];
 };
+
+static inline size_t text_frame_size(const struct sledtrace_text *text)
+{
+	return ALIGN(sizeof(*text) + text->size + 1, sizeof(u64));
+}
+
+static inline bool value_has_text(const struct sledtrace_value *value)
+{
+	return value->type == SLEDTRACE_TYPE_TEXT || value->type == SLEDTRACE_TYPE_BYTES;
+}
 
 /* A zeroed one is empty. */
 struct frame_batch {

@@ -3,11 +3,15 @@
 #include "lib/job.h"
 #include "lib/listing.h"
 #include "plan/ifunc.h"
+#include "plan/prototypes.h"
 #include "sites/sources.h"
-#include "source/calling.h"
+#include "source/listed.h"
 #include "util/alloc.h"
 #include "util/log.h"
 #include "util/text.h"
+
+/* With these, a list is still well under the size that can be read. */
+#define MAX_TYPE_LINES	800000
 
 struct list_request {
 	pid_t pid;
@@ -18,6 +22,8 @@ struct list_request {
 	struct listing listing;
 	size_t nr_written;	/* to a hook list */
 	size_t nr_left_out;
+	u64 nr_type_lines;
+	size_t nr_untyped;
 };
 
 static struct row judge(const struct list_request *request, const struct image *image,
@@ -30,12 +36,30 @@ static struct row judge(const struct list_request *request, const struct image *
 			     choice.problem };
 }
 
+static void write_signature(struct list_request *request, struct type_writer *writer,
+			    struct prototypes *prototypes, const struct function *function)
+{
+	struct signature *built_in = prototypes__find_built_in(prototypes, function);
+	const char *problem;
+	struct signature *signature = built_in ? NULL :
+				      prototypes__find(prototypes, function, &problem);
+
+	if (signature && request->nr_type_lines + writer->nr_lines > MAX_TYPE_LINES)
+		request->nr_untyped++;
+	else if (signature)
+		type_writer__signature(writer, function, signature);
+	signature__free(built_in ?: signature);
+}
+
 /* The board lacks the symbols that a refusal may rest on, so it must not see those functions. */
 static void write_hooks(struct list_request *request, const struct image *image,
 		       const struct row *rows,
 		       size_t count)
 {
-	struct signatures *dwarf = count ? signatures__open(image) : NULL;
+	struct prototypes *prototypes = count ? prototypes__open(image, NULL) : NULL;
+	struct hook_list_line errno_line = { LISTED_ERRNO, NULL,
+					     { image__errno_location(image, NULL) } };
+	struct type_writer writer = { .out = stdout };
 	size_t before = request->nr_written;
 
 	for (size_t i = 0; i < count; i++) {
@@ -50,9 +74,14 @@ static void write_hooks(struct list_request *request, const struct image *image,
 		if (request->nr_written++ == before)
 			hook_list__print_file(stdout, image);
 		hook_list__print_function(stdout, rows[i].function,
-					  calling__doubts(dwarf, image, rows[i].function));
+					  prototypes__doubts(prototypes, rows[i].function));
+		write_signature(request, &writer, prototypes, rows[i].function);
 	}
-	signatures__close(dwarf);
+	if (request->nr_written > before && errno_line.numbers[0])
+		hook_list__print_line(stdout, &errno_line);
+	request->nr_type_lines += writer.nr_lines;
+	type_writer__free(&writer);
+	prototypes__close(prototypes);
 }
 
 static void list_image(struct list_request *request, const struct image *image)
@@ -80,6 +109,9 @@ static int finish(struct list_request *request, const char *where)
 	if (request->nr_left_out)
 		log_info("left out %zu function%s that cannot be patched; without --hooks, this says why",
 			 request->nr_left_out, plural(request->nr_left_out));
+	if (request->nr_untyped)
+		log_warn("the list has no room for the types of %zu function%s; choose fewer with -f",
+			 request->nr_untyped, plural(request->nr_untyped));
 	if (!err && request->hooks && !request->nr_written)
 		return log_error(ENOENT, "there is no function to put in a hook list");
 	return err;

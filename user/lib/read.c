@@ -16,10 +16,18 @@
 #include "view/values.h"
 
 _Static_assert(NOTE_MAX_ARGUMENTS < MAX_VALUES, "a frame holds all arguments and the result");
+_Static_assert(sizeof(struct call_frame) + MAX_TEXTS + MAX_TEXT +
+	       (NOTE_MAX_ARGUMENTS + 1) * (sizeof(struct sledtrace_text) + sizeof(u64)) <= MAX_PAYLOAD,
+	       "and their texts");
 
 struct call_sender {
 	struct frame_batch batch;
 	struct map names;	/* by address, which lasts as long as the trace: the number + 1 */
+	u32 text_room;
+	union {
+		struct call_frame frame;
+		u8 bytes[MAX_PAYLOAD];
+	};
 };
 
 static const char *number_of(struct call_sender *sender, const char *name)
@@ -33,54 +41,59 @@ static const char *number_of(struct call_sender *sender, const char *name)
 	return (const char *)(uintptr_t)(entry->number - 1);
 }
 
-static struct sledtrace_value value_of(struct call_sender *sender,
-				       const struct traced_parameter *parameter, u64 bits)
+/* Any text goes to @texts, which moves on. One that has no room there is cut. */
+static struct sledtrace_value value_of(struct call_sender *sender, const struct values *values,
+				       u32 index, void **texts)
 {
+	static const u8 types[] = {
+		[TRACE_VALUE_SIGNED] = SLEDTRACE_TYPE_SIGNED,
+		[TRACE_VALUE_UNSIGNED] = SLEDTRACE_TYPE_UNSIGNED,
+		[TRACE_VALUE_POINTER] = SLEDTRACE_TYPE_POINTER,
+		[TRACE_VALUE_FLOAT] = SLEDTRACE_TYPE_FLOAT,
+		[TRACE_VALUE_BOOL] = SLEDTRACE_TYPE_BOOL,
+		[TRACE_VALUE_TEXT] = SLEDTRACE_TYPE_TEXT,
+		[TRACE_VALUE_BYTES] = SLEDTRACE_TYPE_BYTES,
+	};
+	const struct traced_parameter *parameter = &values->function->parameters[index];
 	struct sledtrace_value value = { .name = number_of(sender, parameter->name) };
-	union { u32 bits; float number; } narrow = { (u32)bits };
-	u64 sign;
+	struct sledtrace_text *text = *texts;
+	struct datum datum;
 
-	if (!parameter->size || parameter->size > sizeof(bits))
+	if (!value_words__get(values__words(values), index, &datum))
 		return value;
-	sign = 1ULL << (8 * parameter->size - 1);
-	value.u = bits & (2 * sign - 1);
-
-	if (parameter->kind == TRACE_VALUE_SIGNED) {
-		value.type = SLEDTRACE_TYPE_SIGNED;
-		value.u = (value.u ^ sign) - sign;
-	} else if (parameter->kind == TRACE_VALUE_UNSIGNED) {
-		value.type = SLEDTRACE_TYPE_UNSIGNED;
-	} else if (parameter->kind == TRACE_VALUE_POINTER) {
-		value.type = SLEDTRACE_TYPE_POINTER;
-	} else if (parameter->kind == TRACE_VALUE_BOOL) {
-		value.type = SLEDTRACE_TYPE_BOOL;
-		value.u = !!value.u;
-	} else if (parameter->kind == TRACE_VALUE_FLOAT && parameter->size == sizeof(double)) {
-		value.type = SLEDTRACE_TYPE_FLOAT;
-	} else if (parameter->kind == TRACE_VALUE_FLOAT && parameter->size == sizeof(float)) {
-		value.type = SLEDTRACE_TYPE_FLOAT;
-		value.f = narrow.number;
-	} else {
-		value.u = 0;
-	}
+	value.type = datum.is_unreadable ? SLEDTRACE_TYPE_UNREADABLE : types[parameter->kind];
+	value.u = value.type == SLEDTRACE_TYPE_BOOL ? !!datum.bits : datum.bits;
+	if (value.type == SLEDTRACE_TYPE_FLOAT && parameter->size == sizeof(float))
+		value.f = ((union { u32 bits; float number; }){ (u32)datum.bits }).number;
+	if (!value_has_text(&value))
+		return value;
+	*text = (struct sledtrace_text){ .size = min(datum.length, sender->text_room) };
+	text->is_cut = datum.is_cut || text->size < datum.length;
+	*(char *)mempcpy(text + 1, datum.text, text->size) = '\0';
+	sender->text_room -= text->size;
+	*texts += text_frame_size(text);
 	return value;
 }
 
-/* Returns how many there are. */
+/* Returns how many there are, and sets @end to that of the frame. */
 static u32 add_values(struct call_sender *sender, struct call_frame *frame,
-		      const struct call_details *details)
+		      const struct call_details *details, void **end)
 {
 	const struct values *arguments = details->arguments, *result = details->result;
 	u32 count = arguments ? min(arguments->count, arguments->function->nr_parameters - 1) : 0;
+	bool has_result = result && function__has_result(result->function);
 
+	count = min(count, (u32)NOTE_MAX_ARGUMENTS);
+	sender->text_room = MAX_TEXTS + MAX_TEXT;
+	*end = frame->values + count + has_result;
 	for (u32 i = 0; i < count; i++)
-		frame->values[i] = value_of(sender, &arguments->function->parameters[1 + i],
-					    arguments->bits[i]);
+		frame->values[i] = value_of(sender, arguments, 1 + i, end);
 	frame->call.nr_args = count;
-	if (result && function__has_result(result->function))
-		frame->values[count++] = value_of(sender, result->function->parameters,
-						  result->bits[0]);
-	return count;
+	if (!has_result)
+		return count;
+	frame->values[count] = value_of(sender, result, 0, end);
+	frame->call.error = (int)values__errno(result);
+	return count + 1;
 }
 
 static void send_call(void *context, const struct thread *thread, const struct call *call)
@@ -97,12 +110,13 @@ static void send_call(void *context, const struct thread *thread, const struct c
 	const struct trace_function *record = &call->function->record;
 	const struct trace *trace = thread->trace;
 	struct call_sender *sender = context;
-	struct call_frame frame;
+	struct call_frame *frame = &sender->frame;
 	u64 corrected = less_overhead(call->duration, call->overhead);
 	u64 corrected_self = min(less_overhead(call->self, call->self_overhead), corrected);
 	u32 nr_values;
+	void *end;
 
-	frame.call = (struct sledtrace_call){
+	frame->call = (struct sledtrace_call){
 		.name = number_of(sender, function__name(call->function)),
 		.symbol = number_of(sender, record->name),
 		.object = number_of(sender, trace->objects[record->object].path),
@@ -124,13 +138,12 @@ static void send_call(void *context, const struct thread *thread, const struct c
 	};
 	/* Most traces have none of these, and a division is slow on 32 bits. */
 	if (details->tracer || details->blocked || details->preempted) {
-		frame.call.tracer_ns = trace__scale(trace, details->tracer);
-		frame.call.blocked_ns = trace__scale(trace, details->blocked);
-		frame.call.preempted_ns = trace__scale(trace, details->preempted);
+		frame->call.tracer_ns = trace__scale(trace, details->tracer);
+		frame->call.blocked_ns = trace__scale(trace, details->blocked);
+		frame->call.preempted_ns = trace__scale(trace, details->preempted);
 	}
-	nr_values = add_values(sender, &frame, details);
-	frame_batch__add(&sender->batch, FRAME_CALL, (int)nr_values, &frame,
-			 offsetof(struct call_frame, values) + nr_values * sizeof(*frame.values));
+	nr_values = add_values(sender, frame, details, &end);
+	frame_batch__add(&sender->batch, FRAME_CALL, (int)nr_values, frame, end - (void *)frame);
 }
 
 static void send_loss(struct call_sender *sender, struct sledtrace_loss loss)

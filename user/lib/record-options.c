@@ -3,6 +3,7 @@
 #include "lib/listing.h"
 #include "lib/record-options.h"
 #include "record/flight/window.h"
+#include "plan/values.h"
 #include "util/alloc.h"
 
 ASSERT_SAME(SLEDTRACE_METHOD_UPROBE, METHOD_UPROBE);
@@ -138,20 +139,11 @@ static void select_calls(struct record_options *options, const struct sledtrace_
 
 static int select_values(struct selection_options *wanted, const char *text)
 {
-	const char *at = strchrnul(text, '@');
-	struct signature *signature = *at ? signature__parse(at + 1) : NULL;
-	bool valid = !*at || (signature && signature->nr_arguments <= MAX_ARGUMENTS);
-	struct value_request *request;
+	char *problem = value_request__parse(array_append(wanted->values, wanted->nr_values), text);
+	int err = problem ? option_error("--args: %s", problem) : 0;
 
-	signature__free(signature);
-	if (!valid)
-		return option_error("--args: '%s' is not a list of types, such as int,ptr=double\n"
-				    "it may have %u of " SIGNATURE_TYPES, at + 1, MAX_ARGUMENTS);
-	request = array_append(wanted->values, wanted->nr_values);
-	request->types = *at ? at + 1 : NULL;
-	request->glob = str_format("%.*s", (int)(at - text), text);
-	filter__include(&request->functions, request->glob);
-	return 0;
+	free(problem);
+	return err;
 }
 
 static int add_lists(struct record_options *options, const struct sledtrace_record_opts *opts)

@@ -29,7 +29,8 @@ static const char *reason_of(const struct hook *hook, enum trace_caveat_kind kin
 		return FOLDED_REASON;
 	if (kind == CAVEAT_FOLDED)
 		return hook->fold_problem;
-	return kind == (hook->signature ? CAVEAT_SOME_VALUES : CAVEAT_NO_VALUES) ? hook->value_problem : NULL;
+	return kind == (hook->values ? CAVEAT_SOME_VALUES : CAVEAT_NO_VALUES) ?
+	       hook->value_problem : NULL;
 }
 
 static bool is_news(struct map *told, enum trace_caveat_kind kind, const char *reason,

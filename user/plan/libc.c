@@ -33,7 +33,7 @@ static bool has_linuxthreads(const struct image *image)
 }
 
 /* Of each pair of signs, the first is for a shared library and the second for a static program. */
-static enum libc_kind libc_by_symbols(const struct image *image)
+enum libc_kind image__libc(const struct image *image)
 {
 	if (image->machine != native.machine || !(has(image, "_exit") || has(image, "_Exit")))
 		return LIBC_UNKNOWN;
@@ -63,7 +63,7 @@ static enum libc_kind libc_by_start(const struct image *program)
 
 bool object__is_c_library(const struct object *object)
 {
-	return libc_by_symbols(object->image) != LIBC_UNKNOWN;
+	return image__libc(object->image) != LIBC_UNKNOWN;
 }
 
 enum libc_kind process__libc(const struct process *process)
@@ -72,7 +72,7 @@ enum libc_kind process__libc(const struct process *process)
 	enum libc_kind libc = LIBC_UNKNOWN;
 
 	for (size_t i = 0; i < process->nr_objects && libc == LIBC_UNKNOWN; i++)
-		libc = libc_by_symbols(process->objects[i].image);
+		libc = image__libc(process->objects[i].image);
 	if (libc != LIBC_UNKNOWN)
 		return libc;
 	if (is_static(process))

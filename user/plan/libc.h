@@ -9,6 +9,9 @@
 #include "arch/fingerprints.h"
 #include "proc/process.h"
 
+/* The one that is in it, by its symbols. */
+enum libc_kind image__libc(const struct image *image);
+
 /* Whether it has one that is recognised, with the names of its functions. */
 bool object__is_c_library(const struct object *object);
 

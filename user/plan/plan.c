@@ -10,7 +10,7 @@
 #include "plan/ifunc.h"
 #include "plan/loader.h"
 #include "sites/sources.h"
-#include "source/signature.h"
+#include "source/value.h"
 #include "source/vanished.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
@@ -327,7 +327,7 @@ void plan__free(struct plan *plan)
 		free(plan->hooks[i].exit_problem);
 		free(plan->hooks[i].value_problem);
 		free(plan->hooks[i].rule);
-		signature__free(plan->hooks[i].signature);
+		value_set__free(plan->hooks[i].values);
 	}
 	free(plan->hooks);
 	for (size_t i = 0; i < plan->nr_watches; i++)

@@ -23,8 +23,8 @@ struct hook {
 	char *exit_problem;	/* see hook__forgo_exits() */
 	char *value_problem;	/* why --args gets less than all of it */
 	struct probing probing;	/* if @uprobe */
-	struct rule *rule;	/* if --args or --beneath names it; without its ID */
-	struct signature *signature;
+	struct rule *rule;	/* if --args or --beneath names it; without its ID and its fetches */
+	struct value_set *values;	/* see values.h */
 	u32 watch;		/* WATCH_* and CALL_SILENT; see watches.h */
 	u32 syscalls;		/* the kinds that the watch is there to see; see abi/syscalls.h */
 	u32 id;

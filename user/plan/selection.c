@@ -3,31 +3,101 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "elf/clones.h"
-#include "plan/caveats.h"
-#include "plan/selection.h"
+#include "plan/constants.h"
+#include "plan/values.h"
 #include "proc/procfs.h"
 #include "ptrace/memory.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
-static struct rule *rule_of(struct hook *hook)
+struct rule *hook__rule(struct hook *hook)
 {
 	if (!hook->rule)
 		hook->rule = zalloc(1, sizeof(*hook->rule));
 	return hook->rule;
 }
 
-static int check_rule_count(const struct plan *plan)
+int selection__add_steps(struct selection *selection, const u32 *steps, u32 count)
 {
+	u32 first = selection->nr_steps;
+
+	for (u32 i = 0; i + count <= first; i++) {
+		if (!memcmp(selection->steps + i, steps, count * sizeof(*steps)))
+			return (int)i;
+	}
+	if (count > MAX_STEPS - first)
+		return -E2BIG;
+	memcpy(selection->steps + first, steps, count * sizeof(*steps));
+	selection->nr_steps += count;
+	return (int)first;
+}
+
+static u32 text_limit(const struct call_value *values, u32 count)
+{
+	u32 nr_texts = 0;
+
+	for (u32 i = 0; i < count; i++)
+		nr_texts += value__is_text(&values[i]);
+	return min(MAX_TEXTS / (nr_texts ?: 1), (u32)MAX_TEXT);
+}
+
+/* False if there is no room for their steps. */
+static bool add_fetches(struct selection *selection, const struct call_value *values, u32 count,
+			struct fetches *fetches)
+{
+	u32 steps[MAX_ARGUMENTS * MAX_VALUE_STEPS], nr_steps = 0;
+	u32 limit = text_limit(values, count), text_bytes = 0;
+	int first;
+
+	*fetches = (struct fetches){ .count = count };
+	for (const struct call_value *value = values; value < values + count; value++) {
+		u32 last = value->steps ? value->steps[value->nr_steps - 1] :
+			   fetch_step(FETCH_NUMBER, 0);
+
+		for (u32 i = 0; i + 1 < value->nr_steps; i++)
+			steps[nr_steps++] = value->steps[i];
+		steps[nr_steps++] = step_op(last) == FETCH_TEXT || step_op(last) == FETCH_BYTES ?
+				    fetch_step(step_op(last), limit) : last;
+		text_bytes += value__is_text(value) ? limit : 0;
+		fetches->may_fail |= value->reads_memory || value__is_text(value);
+	}
+	first = selection__add_steps(selection, steps, nr_steps);
+	fetches->first = first;
+	fetches->bytes = VALUES_NOTE_BYTES(count + fetches->may_fail,
+					   text_bytes ? ALIGN(text_bytes + 1, 8) : 0);
+	return first >= 0;
+}
+
+/* False if there is no room for it. */
+static bool compose_rule(struct selection *selection, const struct hook *hook, struct rule *rule)
+{
+	const struct value_set *set = hook->values;
+
+	*rule = *hook->rule;
+	rule->id = hook->id;
+	return !set ||
+	       (add_fetches(selection, set->arguments, set->nr_arguments, &rule->arguments) &&
+			(!set->nr_results ||
+			 add_fetches(selection, set->results, set->nr_results, &rule->results)));
+}
+
+int selection__check_room(const struct plan *plan)
+{
+	struct selection *trial = zalloc(1, sizeof(*trial));
+	bool fits = true;
 	size_t count = 0;
 
-	for_each_hook(hook, plan)
+	for_each_hook(hook, plan) {
+		if (hook->rule && fits)
+			fits = compose_rule(trial, hook, trial->rules);
 		count += !!hook->rule;
-	if (count <= MAX_RULES)
-		return 0;
-	return log_error(E2BIG, "--args and --beneath may name %u functions in all; these match more\n"
-			 "use narrower patterns", MAX_RULES);
+	}
+	free(trial);
+	if (count > MAX_RULES)
+		return log_error(E2BIG, "--args and --beneath may name %u functions in all; these match more\n"
+				 "use narrower patterns", MAX_RULES);
+	return fits ? 0 : log_error(E2BIG, "--args: there are too many different values to fetch\n"
+				    "use narrower patterns, or name only the values that you need");
 }
 
 /* Why @plan traces no function that @filter matches, to be freed; NULL if its process has none. */
@@ -80,144 +150,10 @@ int selection__check_matched(const struct selection_options *options,
 	return err;
 }
 
-/* Both return NULL, and set @problem, if the function is to get no values. */
-static struct signature *signature_from_user(struct signatures *dwarf, const struct hook *hook,
-					     const char *types, const char **problem)
+int selection__check_pattern(const struct filter *filter, const char *option,
+			     const struct plan *plan)
 {
-	u32 doubts = calling__doubts(dwarf, hook->object->image, hook->function);
-	struct signature *signature = doubts & ~DOUBT_RESULT ? NULL : signature__parse(types);
-
-	if (signature)
-		signature->doubts = doubts;
-	else
-		*problem = "it is not called in the usual way, so types do not say where its values are";
-	return signature;
-}
-
-static struct signature *signature_from_dwarf(struct signatures *dwarf, const struct hook *hook,
-					      const char **problem, bool *undescribed)
-{
-	struct signature *signature = NULL;
-
-	if (hook->nr_folded) {
-		*problem = "a call may be of another function, with other parameters";
-	} else if (symbol__piece(hook->function->name, NULL) >= PIECE_PART) {
-		*problem = "it is entered after the function's first statements, which may have changed them";
-	} else {
-		signature = signatures__find(dwarf, hook->function, problem);
-		*undescribed = !signature;
-	}
-	return signature;
-}
-
-/* NULL if the @doubts have cost it nothing. */
-static const char *explain_doubts(u32 doubts, const struct rule *rule)
-{
-	bool has_all = !(doubts & DOUBT_RESULT);
-
-	for (size_t i = 0; i < rule->nr_arguments; i++)
-		has_all &= !!rule->arguments[i].low;
-	if (!doubts || has_all)
-		return NULL;
-	if (doubts & DOUBT_UNPROVEN)
-		return "its DWARF does not show its calling convention; if that is the usual one, give the types";
-	if (doubts & DOUBT_CONVENTION)
-		return "it is not called in the usual way, and its DWARF does not say where every value is";
-	if (doubts & DOUBT_ARGUMENT)
-		return "Clang's callers omit an unused argument, and its DWARF does not show that all are used";
-	return "nothing shows that the compiler has left its result in the usual place";
-}
-
-static bool reads_anything(const struct rule *rule)
-{
-	for (size_t i = 0; i < rule->nr_arguments; i++) {
-		if (rule->arguments[i].low)
-			return true;
-	}
-	return rule->result.low;
-}
-
-/* Returns why it lacks some or all, or NULL. Sets @unable if the user has to do something about it. */
-static const char *add_values(struct signatures *dwarf, struct hook *hook, const char *types,
-			      bool *unable)
-{
-	struct image *image = hook->object->image;
-	struct rule rule = {};
-	struct signature *signature;
-	const char *problem = NULL, *obstacle;
-
-	*unable = hook->uprobe;
-	if (hook->uprobe)
-		return "it is hooked by a uprobe";
-	signature = types ? signature_from_user(dwarf, hook, types, &problem) :
-			    signature_from_dwarf(dwarf, hook, &problem, unable);
-	if (!signature)
-		return problem;
-	problem = explain_doubts(calling__place(image, hook->function, signature, &rule), &rule);
-	if (problem && !reads_anything(&rule)) {
-		signature__free(signature);
-		return problem;
-	}
-	obstacle = image__hook_at_entry(image, image__function_at(image, hook->function->address));
-	if (obstacle) {
-		*unable = true;
-		signature__free(signature);
-		return obstacle;
-	}
-	*rule_of(hook) = rule;
-	hook->signature = signature;
-	hook->watch = WATCH_NOTHING;
-	return problem;
-}
-
-static void note_value_problem(struct hook *hook, const char *problem)
-{
-	free(hook->value_problem);
-	hook->value_problem = problem ? str_copy(problem) : NULL;
-}
-
-static int serve_request(struct plan *plan, struct value_request *request, bool must_match)
-{
-	size_t matches = 0, served = 0, refused = 0;
-	const struct object *object = NULL;
-	struct signatures *dwarf = NULL;
-
-	for_each_hook(hook, plan) {
-		bool unable = false;
-
-		if ((served > MAX_RULES && !plan->late) ||
-		    !filter__selects(&request->functions, hook->function))
-			continue;
-		if (!object || hook->object != object) {
-			object = hook->object;
-			signatures__close(dwarf);
-			dwarf = signatures__open(object->image);
-		}
-		if (!hook->signature)
-			note_value_problem(hook, add_values(dwarf, hook, request->types, &unable));
-		matches++;
-		served += !!hook->signature;
-		refused += unable;
-	}
-	signatures__close(dwarf);
-	if (refused < matches || !must_match)
-		return plan->late ? 0 : check_rule_count(plan);
-	if (!matches)
-		return check_matched(&request->functions, "--args", &(const struct plan *){ plan },
-				     1);
-	plan__tell_caveats(plan, CAVEAT_NO_VALUES);
-	return log_error(ENOENT, "--args: no values can be read for '%s'%s", request->glob,
-			 request->types ? "" :
-			 "\nbuild with -g, use --sysroot, or give the types: --args 'NAME@int,ptr=double'");
-}
-
-int selection__choose_values(struct plan *plan, struct selection_options *options, bool must_match)
-{
-	int err = 0;
-
-	for (size_t i = 0; i < options->nr_values && !err; i++)
-		err = serve_request(plan, &options->values[i], must_match);
-	return err;
+	return check_matched(filter, option, &plan, 1);
 }
 
 static int choose_roots(struct plan *plan, struct filter *roots, bool must_match)
@@ -232,10 +168,9 @@ static int choose_roots(struct plan *plan, struct filter *roots, bool must_match
 					 "name its caller, or one of its callees", hook__label(hook),
 					 hook__exit_problem(hook) ?: "--entry-only is given");
 		else
-			rule_of(hook)->is_root = true;
+			hook__rule(hook)->is_root = true;
 	}
-	return must_match ? check_matched(roots, "--beneath", &(const struct plan *){ plan }, 1) :
-	       0;
+	return must_match ? selection__check_pattern(roots, "--beneath", plan) : 0;
 }
 
 static bool is_thread(const char *pattern, pid_t tid)
@@ -281,10 +216,11 @@ static int choose_threads(struct selection *selection, pid_t pid, const char *pa
 
 int selection__choose_calls(struct plan *plan, struct selection_options *options, bool must_match)
 {
-	int err = choose_roots(plan, &options->beneath, must_match) ?: check_rule_count(plan);
+	int err = choose_roots(plan, &options->beneath, must_match) ?: selection__check_room(plan);
 
 	if (err || !selection__is_used(options))
 		return err;
+	plan__provide_errno(plan, options);
 	plan->selection = zalloc(1, sizeof(*plan->selection));
 	plan->selection->depth = options->depth;
 	plan->selection->only_beneath = !!options->beneath.nr_include;
@@ -296,6 +232,8 @@ int selection__choose_calls(struct plan *plan, struct selection_options *options
 void selection__choose_late_calls(struct plan *plan, struct selection_options *options)
 {
 	choose_roots(plan, &options->beneath, false);
+	if (selection__is_used(options))
+		plan__provide_errno(plan, options);
 }
 
 static int compare_rules(const void *a, const void *b)
@@ -303,16 +241,29 @@ static int compare_rules(const void *a, const void *b)
 	return compare(((const struct rule *)a)->id, ((const struct rule *)b)->id);
 }
 
+static struct checked_word checked(unsigned long value)
+{
+	return (struct checked_word){ value, ~value };
+}
+
 void selection__compose(const struct plan *plan, struct selection *selection)
 {
+	bool has_values = false;
+
 	*selection = *plan->selection;
 	for_each_hook(hook, plan) {
-		if (!hook->rule)
-			continue;
-		selection->rules[selection->nr_rules] = *hook->rule;
-		selection->rules[selection->nr_rules++].id = hook->id;
+		if (hook->rule)
+			compose_rule(selection, hook, &selection->rules[selection->nr_rules++]);
+		has_values |= !!hook->values;
 	}
 	qsort(selection->rules, selection->nr_rules, sizeof(*selection->rules), compare_rules);
+	selection->errno_location = checked(process__errno_location(plan->process));
+	if (has_values) {
+		struct span constants = process__constants(plan->process);
+
+		selection->constants_start = checked(constants.start);
+		selection->constants_end = checked(constants.end);
+	}
 }
 
 static bool has_rule(const struct selection *selection, u32 id)
@@ -333,48 +284,57 @@ static bool add_late_rules(struct selection *selection, struct plan *plan)
 
 		if (!hook->rule || has_rule(selection, hook->id))
 			continue;
-		if (count < MAX_RULES) {
-			selection->rules[count] = *hook->rule;
-			selection->rules[count].id = hook->id;
+		if (count < MAX_RULES && compose_rule(selection, hook, &selection->rules[count])) {
 			selection->nr_late_rules++;
 			continue;
 		}
 		complete &= !hook->rule->is_root;
-		if (hook->signature)
-			note_value_problem(hook, "--args and --beneath name too many functions");
-		signature__free(hook->signature);
-		hook->signature = NULL;
+		if (hook->values) {
+			free(hook->value_problem);
+			hook->value_problem = str_copy("--args and --beneath name too many functions");
+		}
+		value_set__free(hook->values);
+		hook->values = NULL;
 	}
 	return complete;
 }
 
-/* Hooks may be reading the rules, so those that are there stay, and the count goes last. */
+/* Hooks may be reading all of it, so what is there stays, and the count of rules goes last. */
+static bool write_changes(int fd, u64 address, const struct selection *selection)
+{
+	size_t start = offsetof(struct selection, nr_steps);
+	size_t end = offsetof(struct selection, steps) + selection->nr_steps * sizeof(u32);
+
+	return !memory__write(fd, address + start, (const char *)selection + start, end - start) &&
+	       !memory__write(fd, address + offsetof(struct selection, nr_late_rules),
+			      &selection->nr_late_rules, sizeof(u32));
+}
+
 bool selection__extend(struct plan *plan, const struct runtime *runtime)
 {
 	u64 address = (unsigned long)runtime->gate + GATE_SIZE(runtime->nr_lanes);
-	struct selection *selection;
-	bool needed = false, done;
-	int fd;
+	struct selection *selection = zalloc(1, sizeof(*selection));
+	int fd = memory__open(plan->process);
+	bool has_rules = false, done;
 
 	for_each_hook(hook, plan)
-		needed |= !!hook->rule;
-	if (!needed)
-		return true;
-	selection = zalloc(1, sizeof(*selection));
-	fd = memory__open(plan->process);
+		has_rules |= !!hook->rule;
 	done = fd >= 0 && !process__read(plan->process, address, selection, sizeof(*selection)) &&
-	       (u64)selection->nr_rules + selection->nr_late_rules <= MAX_RULES;
+	       (u64)selection->nr_rules + selection->nr_late_rules <= MAX_RULES &&
+	       selection->nr_steps <= MAX_STEPS;
 	if (done) {
+		if (!selection->errno_location.value)
+			selection->errno_location = checked(process__errno_location(plan->process));
+		if (selection->constants_end.value &&
+		    !process__leaves_constants(plan->process, plan->first_new))
+			selection->constants_end = checked(0);
 		done = add_late_rules(selection, plan);
-		done &= !memory__write(fd, address + offsetof(struct selection, rules), selection->rules,
-				       sizeof(selection->rules)) &&
-			!memory__write(fd, address + offsetof(struct selection, nr_late_rules),
-				       &selection->nr_late_rules, sizeof(u32));
+		done &= write_changes(fd, address, selection);
 	}
 	if (fd >= 0)
 		close(fd);
 	free(selection);
-	return done;
+	return done || !has_rules;
 }
 
 void selection_options__free(struct selection_options *options)

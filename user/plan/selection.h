@@ -5,12 +5,13 @@
 
 #include "abi/selection.h"
 #include "plan/plan.h"
-#include "source/calling.h"
 
 struct value_request {
 	struct filter functions;
 	char *glob;
-	const char *types;	/* for signature__parse(), or NULL for those of the DWARF */
+	const char *types;	/* for signature__parse(). With neither list, it is all arguments; */
+	const char *names;	/* with both, the text reads either way. See plan/values.h. */
+	bool has_errno;
 };
 
 struct selection_options {
@@ -41,9 +42,17 @@ bool selection__names_thread(const char *pattern, pid_t pid);
  */
 int selection__check_matched(const struct selection_options *options,
 			     const struct plan *const *plans, size_t count);
+int selection__check_pattern(const struct filter *filter, const char *option,
+			     const struct plan *plan);
 
-/* Gives functions their signatures. That may change how they are hooked, so it comes first. */
-int selection__choose_values(struct plan *plan, struct selection_options *options, bool must_match);
+/* Makes one, if it has none. */
+struct rule *hook__rule(struct hook *hook);
+
+/* Refuses more rules, or more steps for their values, than a selection can hold. */
+int selection__check_room(const struct plan *plan);
+
+/* Returns the index at which @selection has them, or -E2BIG. */
+int selection__add_steps(struct selection *selection, const u32 *steps, u32 count);
 
 /* Once it is known which functions have exits. Sets &plan.selection. */
 int selection__choose_calls(struct plan *plan, struct selection_options *options, bool must_match);

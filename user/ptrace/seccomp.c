@@ -51,7 +51,7 @@ static const struct added_call {
 	CALL(CALLS_RUNTIME | CALLS_LETTING_GO, "munmap", __NR_munmap, ANY, ANY),
 	CALL(CALLS_CLOCK, "clock_gettime", __NR_clock_gettime, CLOCK_MONOTONIC, ANY, ANY, ANY, ANY,
 	     ANY),
-	CALL(CALLS_MODULE_BELL, "msync", __NR_msync, ANY, ANY, MS_SYNC),
+	CALL(CALLS_MODULE_BELL, "msync", __NR_msync, ANY, ANY, MS_SYNC, ANY, ANY, ANY),
 	CALL(CALLS_FUTEX_BELL, "futex", __NR_futex, ANY, FUTEX_WAKE, 1),
 	CALL(CALLS_FUTEX_BELL, "futex", __NR_futex, ANY, FUTEX_WAIT, ANY, ANY),
 	CALL(CALLS_FUTEX_BELL, "sched_getscheduler", __NR_sched_getscheduler, 0),
@@ -78,15 +78,18 @@ static const struct added_call {
 	CALL(CALLS_SIGRETURN, "rt_sigreturn", __NR_rt_sigreturn, ANY, ANY, ANY, ANY, ANY, ANY),
 };
 
-/* Those of runtime/clock.c, with a DENIED_* in place of the callers. */
+/* Those of runtime/peek.c and runtime/clock.c, with a DENIED_* in place of the callers. */
 static const struct added_call optional_calls[] = {
+	CALL(DENIED_PEEK, "process_vm_readv", __NR_process_vm_readv, ANY, ANY, 1, ANY, 1, 0),
 	CALL(DENIED_PRCTL, "prctl", __NR_prctl, PR_GET_TSC, ANY),
 	CALL(DENIED_CLOCK, "clock_gettime", __NR_clock_gettime, CLOCK_MONOTONIC, ANY, ANY, ANY, ANY, ANY),
 };
 
+#define NR_OPTIONAL_CALLS (COUNTER_CAN_BE_FORBIDDEN ? ARRAY_SIZE(optional_calls) : 1)
+
 #define for_each_optional_call(each, denied)				\
 	for (const struct added_call *each = optional_calls;		\
-	     COUNTER_CAN_BE_FORBIDDEN && (denied) && each < optional_calls + ARRAY_SIZE(optional_calls); each++)
+	     (denied) && each < optional_calls + NR_OPTIONAL_CALLS; each++)
 
 struct filter_set {
 	struct sock_fprog *filters;

@@ -6,6 +6,7 @@
 #include "plan/clone-groups.h"
 #include "record/catalogue.h"
 #include "source/signature.h"
+#include "source/value.h"
 #include "util/alloc.h"
 
 struct known_file {
@@ -168,17 +169,20 @@ u32 catalogue__number_object(struct catalogue *catalogue, const struct object *o
 
 static int write_signature(struct trace_writer *writer, const struct hook *hook)
 {
-	struct trace_parameter parameters[1 + MAX_ARGUMENTS];
-	size_t count = 1 + hook->rule->nr_arguments;
+	const struct value_set *set = hook->values;
+	struct trace_parameter parameters[1 + NOTE_MAX_ARGUMENTS];
+	size_t count = 1 + set->nr_arguments;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct parameter *from = i ? &hook->signature->arguments[i - 1] :
-						   &hook->signature->result;
+		const struct call_value *from = i ? &set->arguments[i - 1] : set->results;
+		bool may_fail = from->reads_memory && !value__is_text(from);
 
-		parameters[i] = (struct trace_parameter){ from->kind, from->size, from->name,
-							  from->type };
+		parameters[i] = (struct trace_parameter){
+			from->kind | (may_fail ? TRACE_VALUE_MAY_FAIL : 0), from->size, from->name,
+			from->type, from->enumerators, from->nr_enumerators,
+		};
 	}
-	return trace_writer__signature(writer, hook->id, parameters, count);
+	return trace_writer__signature(writer, hook->id, parameters, count, set->nr_results > 1);
 }
 
 static int describe_function(struct known_file *file, const struct hook *hook,
@@ -197,7 +201,7 @@ static int describe_function(struct known_file *file, const struct hook *hook,
 	int err = trace_writer__function(writer, &record);
 
 	map__get(ids_of(file, hook), function->address)->number = hook->id;
-	if (err || !hook->signature)
+	if (err || !hook->values)
 		return err;
 	return write_signature(writer, hook);
 }

@@ -3,6 +3,7 @@
 #include "inject/patches.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
+#include "plan/values.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -133,7 +134,7 @@ int target__plan(struct target *target, bool strict)
 			return target->lock_fd;
 	}
 	spare_breakpoints(plan);
-	err = selection__choose_values(plan, &options->wanted, must_match);
+	err = plan__choose_values(plan, &options->wanted, must_match);
 	if (err)
 		return err;
 	plan__spare_returns(plan, options->entry_only);

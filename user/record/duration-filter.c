@@ -107,7 +107,7 @@ static void sift_exit(struct duration_filter *filter, struct sifted_stream *stre
 	filter->next = put_omission(room(filter), &stream->omissions, scanner->at.calls,
 				    scanner->at.overhead, true);
 	filter->next = put_epoch(room(filter), time, &stream->epoch);
-	if (scanner->result[0])
+	if (scanner->result)
 		pass_record(filter, scanner->result);
 	pass_record(filter, record);
 	stream->passed--;

@@ -19,6 +19,7 @@
 #include "plan/unwind/route.h"
 #include "plan/watches.h"
 #include "proc/objects.h"
+#include "plan/values.h"
 #include "record/recorder.h"
 #include "record/unwatched.h"
 #include "record/unwinders.h"
@@ -174,7 +175,7 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 	catalogue__recall(&target->recorder->output.catalogue, plan);
 	skip_unrelocated(plan);
 	if (plan->nr_sleds) {
-		selection__choose_values(plan, &options->wanted, false);
+		plan__choose_values(plan, &options->wanted, false);
 		spare_guests(plan);
 		plan__spare_returns(plan, options->entry_only);
 		selection__choose_late_calls(plan, &options->wanted);
@@ -192,7 +193,7 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 		WRITE_ONCE(alerts_of(target->backend->area)->unwatched, ALERT_RAISED);
 	if (err && backend__has_new_notice(target->backend))
 		return false;
-	if (!err && !selection__extend(plan, &target->backend->runtime))
+	if (!err && target->plan.selection && !selection__extend(plan, &target->backend->runtime))
 		output__note_uncounted(&target->recorder->output, "--args and --beneath could not be applied to a new library");
 	if (!err)
 		announce(plan, first);

@@ -4,6 +4,7 @@
 #include "util/alloc.h"
 
 #define RUN_SIZE	8192U
+#define LEAST_ROOM	80U
 
 /* Follows the records in a buffer. It passes for no event, so loops need no other bound. */
 #define END_MARK	0xffff
@@ -76,8 +77,8 @@ static void step_note(struct scanner *scanner, const u16 *note)
 		free(scanner->arguments);
 		scanner->arguments = copy_note(note);
 	} else if (is_note(note, NOTE_RESULT)) {
-		put_quarters(put_values_note(scanner->result, NOTE_RESULT, note_function(note), 1),
-			     note_value(note, 0));
+		free(scanner->result);
+		scanner->result = copy_note(note);
 	}
 }
 
@@ -89,7 +90,8 @@ void scanner__step(struct scanner *scanner, const u16 *record)
 		return;
 	}
 	scanner->at.time = scanner__time_of(scanner, record);
-	scanner->result[0] = 0;
+	free(scanner->result);
+	scanner->result = NULL;
 	if (record_is_entry(record))
 		step_entry(scanner, entry_call(record));
 	else
@@ -214,6 +216,14 @@ static size_t scan_framing(struct scanner *scanner, struct halfwords *input, u16
 	return end - buffer;
 }
 
+size_t scanner__room_for(const struct halfwords *input)
+{
+	size_t size = input->count >= NOTE_HEADER_SIZE && !frames_block(input->next) ?
+		      min(record_size(input->next), (size_t)MAX_SCANNED_SIZE) : 0;
+
+	return max(size, (size_t)LEAST_ROOM) + 2;
+}
+
 size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buffer, size_t room,
 		     struct scan_visitor *visitor)
 {
@@ -227,7 +237,7 @@ size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buff
 	buffer[count] = END_MARK;
 	buffer[count + 1] = END_MARK;
 	while (goes_on && next < end && !scanner->damaged) {
-		if (!scanner->arguments && !scanner->result[0])
+		if (!scanner->arguments && !scanner->result)
 			next = skip_short_calls(scanner, next, end, visitor->long_ticks);
 		/* What the buffer has cut short comes first the next time. */
 		if (next == end || frames_block(next) || (next > buffer && record_is_cut(next, end)))
@@ -278,6 +288,7 @@ void scanner__free(struct scanner *scanner)
 	pop(scanner, scanner->depth);
 	free(scanner->stack);
 	free(scanner->arguments);
+	free(scanner->result);
 }
 
 u16 *put_omission(u16 *next, struct omissions *omissions, u64 calls, u64 overhead, bool is_timed)

@@ -6,11 +6,10 @@
 #ifndef RECORD_SCANNER_H
 #define RECORD_SCANNER_H
 
-#include "abi/codec.h"
+#include "abi/fetch.h"
 
 /* In halfwords. No hook writes a longer record, apart from the notes that frame a block. */
-#define MAX_SCANNED_SIZE	80
-#define MIN_SCAN_ROOM		(MAX_SCANNED_SIZE + 2)
+#define MAX_SCANNED_SIZE	(MAX_VALUES_BYTES / 2)
 
 /* A note that is too short, so that the views too give the stream up as damaged. */
 #define DAMAGE_NOTE		((const u16[]){ EVENT_NOTE | NOTE_THREAD, 0 })
@@ -43,7 +42,7 @@ struct scanner {
 	u32 capacity;
 	u32 untouched;		/* the least depth since the last scanner__take_change() */
 	u16 *arguments;		/* a note that waits for its entry */
-	u16 result[8];		/* a note that waits for its call's end, if it does not start with 0 */
+	u16 *result;		/* and one that waits for its call's end */
 	bool damaged;		/* all further records are ignored */
 };
 
@@ -73,10 +72,13 @@ struct scan_visitor {
 	bool (*record)(struct scan_visitor *visitor, struct scanner *scanner, const u16 *record);
 };
 
+/* The least that scanner__scan() needs for @input. */
+size_t scanner__room_for(const struct halfwords *input);
+
 /*
- * Moves some records from @input to @buffer, which has @room for MIN_SCAN_ROOM at least, and scans
- * them there, where the target cannot change them. Returns their size. Padding is left out, and
- * of a NOTE_SYNC all but what is new.
+ * Moves some records from @input to the @room halfwords at @buffer, and scans them there, where
+ * the target cannot change them. Returns their size. Padding is left out, and of a NOTE_SYNC all
+ * but what is new.
  */
 size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buffer, size_t room,
 		     struct scan_visitor *visitor);

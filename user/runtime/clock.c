@@ -63,11 +63,6 @@ u64 clock_read(const struct runtime *rt, struct lane *lane)
 	return reading_of(time[0], time[1]);
 }
 
-static bool is_denied(const struct runtime *rt, u32 call)
-{
-	return (READ_ONCE(rt->gate->denied) | READ_ONCE(rt->state->denied)) & call;
-}
-
 /* Once any thread has, all new ones are taken to have inherited that. */
 bool clock_counter_is_given_up(const struct runtime *rt)
 {

@@ -110,7 +110,7 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 	const struct selection *selection = selection_of(rt);
 	const struct rule *rule = selection ? selection_rule(selection, entry->call) : NULL;
 	unsigned long call = entry->call | (rule ? CALL_NOTED : 0);
-	bool has_values = rule && rule->has_values && arguments;
+	u32 note_bytes = rule && arguments ? values_bytes(&rule->arguments) : 0;
 
 	if (call & ENTRY_NO_EXIT)
 		close_calls_below(rt, lane, entry->sp);
@@ -124,12 +124,12 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 		left_out_report(rt, lane);
 
 	if ((!(call & ENTRY_NO_EXIT) && !frames_have_room(lane)) ||
-	    !ring_make_room_for(rt, lane, has_values ? MAX_ARGUMENTS_BYTES : 0)) {
+	    !ring_make_room_for(rt, lane, note_bytes ? note_bytes + OVERHEAD_NOTE_BYTES : 0)) {
 		lose_call(rt, lane, entry, call);
 		return;
 	}
-	if (has_values)
-		values_put_arguments(rt, lane, rule, arguments, entry->sp);
+	if (note_bytes)
+		values_put_arguments(rt, lane, rule, entry, arguments, note_bytes);
 	open_call(rt, lane, entry, call);
 }
 

@@ -81,6 +81,16 @@ void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note)
 	commit(rt, lane, note, record_size(note), lane->top);
 }
 
+u8 *ring_scratch(const struct runtime *rt, const struct lane *lane)
+{
+	return (u8 *)place_of(rt, lane, lane->head);
+}
+
+void ring_put_scratch(struct lane *lane, u32 bytes)
+{
+	publish(lane, bytes, lane->top);
+}
+
 /* @put is one of abi/codec.h's put_*_note(). */
 #define put_note(rt, lane, put, ...) ({		\
 	u16 note_[MAX_PUT_SIZE];		\
@@ -207,6 +217,13 @@ void ring_put_overhead(const struct runtime *rt, struct lane *lane, u64 overhead
 		return;
 	put_note(rt, lane, put_overhead_note, overhead);
 	ring_make_room(rt, lane);
+}
+
+/* The tracer has had the thread from the reading @since until now. There must be room to say so. */
+void ring_put_time_since(const struct runtime *rt, struct lane *lane, u64 since)
+{
+	put_note(rt, lane, put_overhead_note,
+		 overhead_from_ticks(ticks_between(lane, since, clock_read(rt, lane))));
 }
 
 /* False if the next block is not free, even after a wait. */

@@ -55,6 +55,11 @@ static inline bool is_child(const struct runtime *rt)
 	return pid > 0 && pid != (long)READ_ONCE(rt->gate->pid);
 }
 
+static inline bool is_denied(const struct runtime *rt, u32 call)
+{
+	return (READ_ONCE(rt->gate->denied) | READ_ONCE(rt->state->denied)) & call;
+}
+
 /* Why a lane is wanted. */
 enum occasion {
 	AT_EXIT,	/* a thread that has none needs none */
@@ -132,6 +137,11 @@ static inline u32 lane_depth(const struct lane *lane)
 	return lane->outer_depth + (lane->top - lane->frames) - lane->barriers;
 }
 
+static inline const struct selection *selection_place(const struct runtime *rt)
+{
+	return (const struct selection *)((char *)rt->gate + GATE_SIZE(rt->nr_lanes));
+}
+
 /* selection.c; a recording that wants every call and no values has none. */
 const struct selection *selection_of(const struct runtime *rt);
 const struct rule *selection_rule(const struct selection *selection, unsigned long call);
@@ -144,11 +154,17 @@ void left_out_count(const struct runtime *rt, const struct selection *selection,
 		    u32 id);
 void left_out_report(const struct runtime *rt, struct lane *lane);
 
-/* values.c */
-#define MAX_ARGUMENTS_BYTES	(8 + MAX_ARGUMENTS * sizeof(u64))
+/* Read once for each note, since the next recording may be rewriting it. */
+static inline u32 values_bytes(const struct fetches *fetches)
+{
+	return min(ALIGN_DOWN((u32)READ_ONCE(fetches->bytes), 8), (u32)MAX_VALUES_BYTES);
+}
+
+/* values.c. The first needs room for the @bytes of its note, and for one of overhead. */
+#define OVERHEAD_NOTE_BYTES	12
 
 void values_put_arguments(const struct runtime *rt, struct lane *lane, const struct rule *rule,
-			  const unsigned long *registers, unsigned long sp);
+			  const struct entry *entry, const unsigned long *registers, u32 bytes);
 void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers);
 
 /* thread.c */
@@ -171,7 +187,12 @@ void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 ca
 void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note);
 void ring_put_wait(const struct runtime *rt, struct lane *lane, u64 begin, u32 cause);
 void ring_put_overhead(const struct runtime *rt, struct lane *lane, u64 overhead);
+void ring_put_time_since(const struct runtime *rt, struct lane *lane, u64 since);
 void ring_set_limit(const struct runtime *rt, struct lane *lane);
+
+/* The bytes that ring_make_room_for() was asked for. The second makes the first @bytes records. */
+u8 *ring_scratch(const struct runtime *rt, const struct lane *lane);
+void ring_put_scratch(struct lane *lane, u32 bytes);
 
 #define ring_make_room(rt, lane) ring_make_room_for(rt, lane, 0)
 

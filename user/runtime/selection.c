@@ -5,9 +5,7 @@
 
 const struct selection *selection_of(const struct runtime *rt)
 {
-	if (!(READ_ONCE(rt->gate->flags) & GATE_SELECTS))
-		return NULL;
-	return (const struct selection *)((char *)rt->gate + GATE_SIZE(rt->nr_lanes));
+	return READ_ONCE(rt->gate->flags) & GATE_SELECTS ? selection_place(rt) : NULL;
 }
 
 const struct rule *selection_rule(const struct selection *selection, unsigned long call)

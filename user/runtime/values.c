@@ -1,77 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads arguments and results. The floating-point registers are as the program left them. */
-#include "abi/codec.h"
-#include "runtime/runtime.h"
+/* Writes the notes of arguments and results. Each is composed in the ring, to spare the stack. */
+#include "runtime/fetch.h"
 
-#define FLOAT_IF(n) ({ if (index == (n)) value = machine_float_register(n); })
-#define FOUR_FLOATS_IF(a, b, c, d) ({ FLOAT_IF(a); FLOAT_IF(b); FLOAT_IF(c); FLOAT_IF(d); })
+/* ring_make_room() leaves this much for a note before an exit. */
+#define SHORT_NOTE_BYTES	16
 
-static unsigned long float_register(unsigned int index)
+static void put_note(struct fetcher *fetcher, u32 type, u32 id, const struct fetches *fetches,
+		     u32 bytes)
 {
-	unsigned long value = 0;
+	u32 count = READ_ONCE(fetches->count), index = READ_ONCE(fetches->first);
+	u32 nr_words = count + READ_ONCE(fetches->may_fail), unreadable = 0, used = 0;
+	u16 *note = (u16 *)ring_scratch(fetcher->rt, fetcher->lane), *next = note + 4;
+	u8 *texts = (u8 *)(next + 4 * nr_words);
+	u32 room = bytes - VALUES_NOTE_BYTES(nr_words, 0);
 
-	FOUR_FLOATS_IF(0, 1, 2, 3);
-	FOUR_FLOATS_IF(4, 5, 6, 7);
-	FOUR_FLOATS_IF(8, 9, 10, 11);
-	FOUR_FLOATS_IF(12, 13, 14, 15);
-	return value;
-}
+	if (count > MAX_ARGUMENTS || bytes < VALUES_NOTE_BYTES(nr_words, 0))
+		return;
+	for (u32 i = 0; i < count; i++) {
+		struct datum datum;
 
-/* The user may have named more arguments than there are, and the stack may end before them. */
-static unsigned long stack_word(unsigned long sp, unsigned int index)
-{
-	const unsigned long *word = (const unsigned long *)sp + index;
-	bool readable = ((sp - 1) ^ (unsigned long)word) < SMALLEST_PAGE;
-	u64 blocked;
-
-	if (!readable) {
-		block_signals(&blocked);
-		readable = page_readable((unsigned long)word);
-		restore_signals(&blocked);
+		index = fetch_run(fetcher, index, texts + used, room - used, &datum);
+		if (datum.is_unreadable) {
+			unreadable |= BIT(i);
+		} else if (datum.text) {
+			datum.bits = text_word(used, datum.length, datum.is_cut);
+			used += datum.length;
+		}
+		next = put_quarters(next, datum.bits);
 	}
-	return readable ? *word : 0;
-}
-
-static unsigned long read_word(u8 source, const unsigned long *registers, unsigned long sp)
-{
-	if (source >= SOURCE_STACK)
-		return stack_word(sp, source - SOURCE_STACK);
-	if (source >= SOURCE_FLOAT)
-		return float_register(source - SOURCE_FLOAT);
-	return source ? registers[source - SOURCE_REGISTER] : 0;
-}
-
-static u16 *put_value(u16 *next, const struct place *place, const unsigned long *registers,
-		      unsigned long sp)
-{
-	u64 value = read_word(READ_ONCE(place->low), registers, sp);
-
-	if (WORD == 4)
-		value |= (u64)read_word(READ_ONCE(place->high), registers, sp) << 32;
-	return put_quarters(next, value);
+	if (nr_words > count)
+		put_quarters(next, unreadable);
+	/* What has been read past the end of a text is none of the trace's business. */
+	while (used % sizeof(u64))
+		texts[used++] = 0;
+	put_values_note(note, type, id, nr_words + used / sizeof(u64));
+	ring_put_scratch(fetcher->lane, VALUES_NOTE_BYTES(nr_words, used));
+	/* No average would do for this: the kernel may have had to fault a page in. */
+	if (fetcher->has_asked_kernel)
+		ring_put_time_since(fetcher->rt, fetcher->lane, fetcher->asked_at);
 }
 
 void values_put_arguments(const struct runtime *rt, struct lane *lane, const struct rule *rule,
-			  const unsigned long *registers, unsigned long sp)
+			  const struct entry *entry, const unsigned long *registers, u32 bytes)
 {
-	size_t count = min((size_t)READ_ONCE(rule->nr_arguments), (size_t)MAX_ARGUMENTS);
-	u16 note[MAX_ARGUMENTS_BYTES / sizeof(u16)];
-	u16 *next = put_values_note(note, NOTE_ARGUMENTS, rule->id, count);
+	struct fetcher fetcher;
 
-	for (size_t i = 0; i < count; i++)
-		next = put_value(next, &rule->arguments[i], registers, sp);
-	ring_put_note(rt, lane, note);
+	fetcher_init(&fetcher, rt, lane, selection_place(rt), registers, entry->sp);
+	put_note(&fetcher, NOTE_ARGUMENTS, rule->id, &rule->arguments, bytes);
 }
 
 void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers)
 {
 	const struct selection *selection = selection_of(rt);
 	const struct rule *rule = selection ? selection_rule(selection, lane->top->call) : NULL;
-	u16 note[MAX_PUT_SIZE];
+	u32 bytes = rule ? values_bytes(&rule->results) : 0;
+	struct fetcher fetcher;
 
-	if (!rule || !rule->result.low || lane->dropping)
+	if (!bytes || ((bytes > SHORT_NOTE_BYTES || lane->dropping) &&
+		       !ring_make_room_for(rt, lane, bytes + OVERHEAD_NOTE_BYTES)))
 		return;
-	put_value(put_values_note(note, NOTE_RESULT, rule->id, 1), &rule->result, registers,
-		  lane->top->sp);
-	ring_put_note(rt, lane, note);
+	fetcher_init(&fetcher, rt, lane, selection, registers, lane->top->sp);
+	put_note(&fetcher, NOTE_RESULT, rule->id, &rule->results, bytes);
 }

@@ -14,7 +14,8 @@
 #include "util/text.h"
 
 #define MAGIC		"sledtrace-hooks"
-#define VERSION		"1"
+#define VERSION		"2"
+#define FIRST_VERSION	"1"	/* it has no types */
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define BLANKS		" \t\r\n\f\v"
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
@@ -28,6 +29,8 @@ struct listed_file {
 	const char *name;
 	struct symbol *symbols;
 	size_t nr_symbols;
+	struct hook_list_line *lines;
+	size_t nr_lines;
 	bool used;
 };
 
@@ -37,6 +40,19 @@ struct hook_list {
 	struct listed_file *files;
 	size_t nr_files;
 	bool has_header;
+};
+
+static const struct {
+	const char *keyword;
+	u8 nr_numbers;
+	u8 in_hex;		/* a bit for each that is written so */
+} line_forms[] = {
+	[LISTED_TYPE] = { "type", 5, 0 },
+	[LISTED_MEMBER] = { "member", 3, 0 },
+	[LISTED_CONSTANT] = { "constant", 1, BIT(0) },
+	[LISTED_SIGNATURE] = { "signature", 3, BIT(0) },
+	[LISTED_PARAMETER] = { "parameter", 4, BIT(1) },
+	[LISTED_ERRNO] = { "errno", 1, BIT(0) },
 };
 
 /* Undoes print_word(). Returns NULL at the end of the line, or at a comment. */
@@ -79,7 +95,9 @@ static const char *parse_header(struct hook_list *list, const char *keyword, cha
 	list->has_header = true;
 	if (strcasecmp(keyword, MAGIC) != 0 || !version || next_word(rest))
 		return "a hook list starts with '" MAGIC " " VERSION "'";
-	return strcmp(version, VERSION) ? "this sledtrace reads only version " VERSION : NULL;
+	if (strcmp(version, VERSION) != 0 && strcmp(version, FIRST_VERSION) != 0)
+		return "this sledtrace reads only versions " FIRST_VERSION " and " VERSION;
+	return NULL;
 }
 
 static bool is_identity(const char *word)
@@ -127,6 +145,25 @@ static const char *parse_function(struct hook_list *list, const char *keyword, c
 	return NULL;
 }
 
+static const char *parse_description(struct hook_list *list, enum hook_list_line_kind kind,
+				     char **rest)
+{
+	struct hook_list_line line = { .kind = kind };
+	struct listed_file *file;
+
+	if (!list->nr_files)
+		return "a type or a signature must follow its 'file' line";
+	file = &list->files[list->nr_files - 1];
+	for (unsigned int i = 0; i < line_forms[kind].nr_numbers; i++) {
+		if (!parse_number(next_word(rest), line_forms[kind].in_hex & BIT(i) ? 16 : 10,
+				  &line.numbers[i]))
+			return "a number is missing, or is not one";
+	}
+	line.name = next_word(rest);
+	*array_append(file->lines, file->nr_lines) = line;
+	return next_word(rest) ? "it has more than one name" : NULL;
+}
+
 static const char *parse_line(struct hook_list *list, char *line)
 {
 	const char *keyword = next_word(&line);
@@ -137,6 +174,10 @@ static const char *parse_line(struct hook_list *list, char *line)
 		return parse_header(list, keyword, &line);
 	if (!strcasecmp(keyword, "file"))
 		return parse_file(list, &line);
+	for (size_t kind = 0; kind < ARRAY_SIZE(line_forms); kind++) {
+		if (!strcasecmp(keyword, line_forms[kind].keyword))
+			return parse_description(list, kind, &line);
+	}
 	return parse_function(list, keyword, &line);
 }
 
@@ -207,8 +248,10 @@ void hook_list__free(struct hook_list *list)
 {
 	if (!list)
 		return;
-	for (size_t i = 0; i < list->nr_files; i++)
+	for (size_t i = 0; i < list->nr_files; i++) {
 		free(list->files[i].symbols);
+		free(list->files[i].lines);
+	}
 	free(list->files);
 	free(list->text);
 	free(list);
@@ -276,6 +319,23 @@ int hook_list__apply(struct hook_list *list, struct image *image)
 			is_by_code(namesake) ? "" : "build ID ", namesake->build_id, id);
 	free(id);
 	return err;
+}
+
+struct hook_list_line *hook_list__lines(const struct hook_list *list, const struct image *image,
+					size_t *count)
+{
+	struct hook_list_line *lines = NULL;
+
+	*count = 0;
+	for (const struct listed_file *file = list->files; file < list->files + list->nr_files;
+	     file++) {
+		if (!file->nr_lines || !is_for(file, image))
+			continue;
+		lines = resize(lines, *count + file->nr_lines, sizeof(*lines));
+		memcpy(lines + *count, file->lines, file->nr_lines * sizeof(*lines));
+		*count += file->nr_lines;
+	}
+	return lines;
 }
 
 int hook_list__check_used(const struct hook_list *list, const char *where)
@@ -353,4 +413,15 @@ void hook_list__print_function(FILE *out, const struct function *function, u32 d
 		print_line(out, doubts == DOUBT_RESULT ? "no-result" : "no-values", function,
 			   function->name, NULL, 0);
 	free(folded);
+}
+
+void hook_list__print_line(FILE *out, const struct hook_list_line *line)
+{
+	fputs(line_forms[line->kind].keyword, out);
+	for (unsigned int i = 0; i < line_forms[line->kind].nr_numbers; i++)
+		fprintf(out, line_forms[line->kind].in_hex & BIT(i) ? " 0x%llx" : " %llu",
+			line->numbers[i]);
+	if (line->name && *line->name)
+		print_word(out, line->name);
+	fputc('\n', out);
 }

@@ -55,6 +55,7 @@ struct findings {
 	bool moves_planned;
 	bool fingerprints_sought;
 	bool syscalls_sought;
+	bool may_call_kernel;
 	bool break_sought;		/* see break.c */
 	bool moves_break;
 };

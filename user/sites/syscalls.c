@@ -406,6 +406,7 @@ static int compare_finds(const void *a, const void *b)
 static void search_all(struct syscall_search *search)
 {
 	visit_code(search->image, search_code, search);
+	image__findings(search->image)->may_call_kernel = search->nr_finds;
 	if (search->nr_finds) {
 		qsort(search->finds, search->nr_finds, sizeof(*search->finds), compare_finds);
 		visit_code(search->image, scan_far, search);
@@ -431,4 +432,10 @@ const struct syscall *image__syscalls(struct image *image, u32 (*kind_of)(u32 nu
 	image__findings(image)->syscalls_sought = true;
 	*count = image__findings(image)->nr_syscalls;
 	return image__findings(image)->syscalls;
+}
+
+bool image__may_call_kernel(struct image *image, u32 (*kind_of)(u32 number))
+{
+	image__syscalls(image, kind_of, &(size_t){ 0 });
+	return image__findings(image)->may_call_kernel;
 }

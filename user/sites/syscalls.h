@@ -31,6 +31,9 @@ struct syscall {
  */
 const struct syscall *image__syscalls(struct image *image, u32 (*kind_of)(u32 number), size_t *count);
 
+/* Whether anything in its code reads as such an instruction, of whatever number. */
+bool image__may_call_kernel(struct image *image, u32 (*kind_of)(u32 number));
+
 /* Whether the function in @code makes the calls at which a C library lets threads be cancelled. */
 bool image__is_cancellation_routine(const struct image *image, struct code code);
 

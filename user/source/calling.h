@@ -5,15 +5,9 @@
 
 #include "source/signature.h"
 
-struct rule;
-
-/*
- * Fills in the places in @rule, and returns the DOUBT_* that it has met. No value is read from
- * a guessed place: it becomes TRACE_VALUE_UNREAD in @signature, as does whatever lies beyond a
- * structure or the limit.
- */
-u32 calling__place(const struct image *image, const struct function *function,
-		   struct signature *signature, struct rule *rule);
+/* Sets the places in @signature, and adds the DOUBT_* that it has met. No place is a guess. */
+void calling__place(const struct image *image, const struct function *function,
+		    struct signature *signature);
 
 /* Why types alone do not say where its values are. With no DWARF, little is known of that. */
 u32 calling__doubts(struct signatures *signatures, const struct image *image,

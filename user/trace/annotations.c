@@ -18,9 +18,34 @@ bool annotations__signature(struct trace *trace, struct fields *fields)
 								  function->nr_parameters);
 
 		parameter->kind = fields__u32(fields);
+		parameter->may_fail = parameter->kind & TRACE_VALUE_MAY_FAIL;
+		parameter->kind &= ~TRACE_VALUE_MAY_FAIL;
 		parameter->size = fields__u32(fields);
 		parameter->name = fields__string(fields, NULL);
 		free(fields__string(fields, NULL));
+	}
+	function->has_errno = fields->left >= sizeof(u32) &&
+			      (fields__u32(fields) & SIGNATURE_HAS_ERRNO);
+	return true;
+}
+
+bool annotations__enumerators(struct trace *trace, struct fields *fields)
+{
+	struct traced_function *function = trace__function(trace, fields__u32(fields));
+	u32 index = fields__u32(fields);
+	struct traced_parameter *parameter;
+
+	if (!function || index >= function->nr_parameters)
+		return false;
+	parameter = &function->parameters[index];
+	if (parameter->nr_enumerators)
+		return true;
+	while (fields->left && !fields->overrun) {
+		struct enumerator *enumerator = array_append(parameter->enumerators,
+							     parameter->nr_enumerators);
+
+		enumerator->value = fields__u64(fields);
+		enumerator->name = fields__string(fields, NULL);
 	}
 	return true;
 }

@@ -7,6 +7,7 @@
 #include "trace/merge.h"
 
 bool annotations__signature(struct trace *trace, struct fields *fields);
+bool annotations__enumerators(struct trace *trace, struct fields *fields);
 bool annotations__source(struct trace *trace, struct fields *fields);
 bool annotations__caveat(struct trace *trace, struct fields *fields);
 bool annotations__costs(struct trace *trace, struct fields *fields);

@@ -9,7 +9,7 @@
 
 #include "trace/trace.h"
 
-/* As they were recorded: the function's signature says which bits count. */
+/* The words of a note, as they were recorded; trace/values.h reads them. */
 struct values {
 	const struct traced_function *function;
 	u32 count;

@@ -49,6 +49,7 @@ enum chunk_type {
 	CHUNK_STALL	= 40,
 	CHUNK_ALIVE	= 41,
 	CHUNK_KERNEL_SOURCES = 42,
+	CHUNK_ENUMERATORS = 46,
 	CHUNK_COSTS	= 48,
 	CHUNK_DROPPED	= 49,
 
@@ -74,6 +75,8 @@ enum chunk_type {
 #define END_OVERWRITTEN		BIT(1)
 
 /* The flags of a switch. */
+#define SIGNATURE_HAS_ERRNO	BIT(0)
+
 #define SWITCH_PREEMPTED	BIT(0)
 #define SWITCH_AFTER_LOSS	BIT(1)
 #define SWITCH_PID_SHIFT	8	/* the rest is the PID of the thread's process, or 0 */

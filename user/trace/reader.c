@@ -328,6 +328,8 @@ static bool parse_annotation(struct trace_reader *reader, const struct chunk *ch
 	switch (chunk->type) {
 	case CHUNK_SIGNATURE:
 		return annotations__signature(reader->trace, fields);
+	case CHUNK_ENUMERATORS:
+		return annotations__enumerators(reader->trace, fields);
 	case CHUNK_SELECTION:
 		return annotations__selection(reader->trace, fields);
 	case CHUNK_SOURCE:
@@ -380,7 +382,7 @@ static void name_functions(struct trace *trace)
 static bool describes_functions(u32 type)
 {
 	return type == CHUNK_OBJECT || type == CHUNK_FUNCTION || type == CHUNK_SIGNATURE ||
-	       type == CHUNK_SOURCE;
+	       type == CHUNK_ENUMERATORS || type == CHUNK_SOURCE;
 }
 
 static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
@@ -402,6 +404,7 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_ETM_FROZEN_UNIT] = parse_frozen,
 		[CHUNK_WINDOW] = parse_window,
 		[CHUNK_SIGNATURE] = parse_annotation,
+		[CHUNK_ENUMERATORS] = parse_annotation,
 		[CHUNK_SELECTION] = parse_annotation,
 		[CHUNK_SWITCHES] = parse_annotation,
 		[CHUNK_FLIGHT] = parse_annotation,

@@ -3,7 +3,7 @@
 #ifndef TRACE_RECORDS_H
 #define TRACE_RECORDS_H
 
-#include "util/base.h"
+#include "trace/enumerators.h"
 
 struct trace_info {
 	u32 pid;
@@ -35,10 +35,12 @@ struct trace_object {
 
 /* An argument or a result. Either name may be NULL. */
 struct trace_parameter {
-	u32 kind;		/* enum trace_value_kind */
+	u32 kind;		/* enum trace_value_kind, perhaps with TRACE_VALUE_MAY_FAIL */
 	u32 size;
 	const char *name;
 	const char *type;
+	const struct enumerator *enumerators;
+	u32 nr_enumerators;
 };
 
 /* In &trace_function.flags. */
@@ -139,7 +141,21 @@ enum trace_value_kind {
 	TRACE_VALUE_FLOAT,
 	TRACE_VALUE_BOOL,
 	TRACE_VALUE_UNREAD,
+	TRACE_VALUE_TEXT,
+	TRACE_VALUE_BYTES,
 };
+
+/* A number that is read from memory. An older reader would take its failure for its value. */
+#define TRACE_VALUE_MAY_FAIL	0x100
+
+/* From the low @size bytes of @bits, of which there are 1 to 8. */
+static inline u64 extend_value(u32 kind, u32 size, u64 bits)
+{
+	u64 sign = 1ULL << (8 * size - 1);
+
+	bits &= 2 * sign - 1;
+	return kind == TRACE_VALUE_SIGNED ? (bits ^ sign) - sign : bits;
+}
 
 #define TRACE_PROBE_RETURN	0xffffffff
 

@@ -110,7 +110,7 @@ static void add_values(struct stream_decoder *stream, enum merge_step_kind kind,
 {
 	const struct traced_function *function = trace__function(stream->trace,
 								 note_function(note));
-	u32 count = note_nr_values(note);
+	u32 count = note_nr_words(note);
 	struct values *values = NULL;
 
 	if (function && function->nr_parameters) {

@@ -26,8 +26,11 @@ static void function__free(struct traced_function *function)
 	free(function->name);
 	free(function->label);
 	free(function->file);
-	for (u32 i = 0; i < function->nr_parameters; i++)
+	for (u32 i = 0; i < function->nr_parameters; i++) {
 		free(function->parameters[i].name);
+		enumerators__free(function->parameters[i].enumerators,
+				  function->parameters[i].nr_enumerators);
+	}
 	free(function->parameters);
 	for (u32 i = 0; i < function->nr_source_names; i++)
 		free(function->source_names[i]);

@@ -23,6 +23,9 @@ struct traced_parameter {
 	u32 kind;		/* enum trace_value_kind */
 	u32 size;
 	char *name;
+	struct enumerator *enumerators;
+	u32 nr_enumerators;
+	bool may_fail;
 };
 
 struct traced_function {
@@ -43,6 +46,7 @@ struct traced_function {
 	int line;
 	struct traced_parameter *parameters;	/* the result, then the arguments */
 	u32 nr_parameters;		/* 0 unless values are recorded */
+	bool has_errno;			/* it comes after the result */
 
 	/* Private to calls.c: the entry of thread->open_counts that was used last. */
 	const struct thread *counted_in;

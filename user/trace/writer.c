@@ -275,15 +275,41 @@ static void put_parameter(struct trace_writer *writer, const struct trace_parame
 	put_bytes(writer, parameter->type, strnlen(parameter->type ?: "", NAME_LIMIT));
 }
 
-int trace_writer__signature(struct trace_writer *writer, u32 id,
-			    const struct trace_parameter *parameters, size_t count)
+/* Those that have no room are shown as numbers. */
+static int write_enumerators(struct trace_writer *writer, u32 id, u32 index,
+			     const struct trace_parameter *parameter)
 {
+	open_chunk(writer, CHUNK_ENUMERATORS);
+	put_u32(writer, id);
+	put_u32(writer, index);
+	for (u32 i = 0; i < parameter->nr_enumerators &&
+	     writer->used - writer->chunk < CHUNK_MAX_SIZE / 2; i++) {
+		const struct enumerator *enumerator = &parameter->enumerators[i];
+
+		put_u64(writer, enumerator->value);
+		put_bytes(writer, enumerator->name, strnlen(enumerator->name, NAME_LIMIT));
+	}
+	return close_chunk(writer);
+}
+
+int trace_writer__signature(struct trace_writer *writer, u32 id,
+			    const struct trace_parameter *parameters, size_t count, bool has_errno)
+{
+	int err;
+
 	open_chunk(writer, CHUNK_SIGNATURE);
 	put_u32(writer, id);
 	put_u32(writer, count);
 	for (size_t i = 0; i < count; i++)
 		put_parameter(writer, &parameters[i]);
-	return close_chunk(writer);
+	if (has_errno)
+		put_u32(writer, SIGNATURE_HAS_ERRNO);
+	err = close_chunk(writer);
+	for (size_t i = 0; i < count && !err; i++) {
+		if (parameters[i].nr_enumerators)
+			err = write_enumerators(writer, id, i, &parameters[i]);
+	}
+	return err;
 }
 
 int trace_writer__selection(struct trace_writer *writer, char *const *options, size_t count)

@@ -50,7 +50,8 @@ int trace_writer__exit(struct trace_writer *writer, u32 pid, enum trace_end_reas
 
 /* The result and then the arguments of function @id, whose values are recorded. */
 int trace_writer__signature(struct trace_writer *writer, u32 id,
-			    const struct trace_parameter *parameters, size_t count);
+			    const struct trace_parameter *parameters, size_t count,
+			    bool has_errno);
 
 int trace_writer__source(struct trace_writer *writer, const struct trace_source *source);
 int trace_writer__caveat(struct trace_writer *writer, const struct trace_caveat *caveat);

@@ -17,7 +17,7 @@ enum line_kind {
 	LINE_HARDWARE_ENDS,
 
 	/* These only add to the next of the first four. */
-	LINE_VALUE,		/* an argument, or the result */
+	LINE_VALUE,		/* a word of the arguments, or of the result */
 	LINE_BLOCKED,
 	LINE_PREEMPTED,
 	LINE_TRACER,

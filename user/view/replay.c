@@ -2,7 +2,6 @@
 /* The call tree of one thread. replay-order.c decides when each is printed. */
 #include <stdint.h>
 
-#include "abi/events.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "view/coarse.h"
@@ -19,8 +18,8 @@ struct item {
 	struct line line;
 	u64 blocked, preempted, tracer, count;
 	const char *text;
-	u32 nr_values;
-	u64 values[NOTE_MAX_ARGUMENTS];
+	size_t first_word;	/* of its values, in &replay.words */
+	u32 nr_words;
 };
 
 struct replay {
@@ -31,6 +30,8 @@ struct replay {
 	const struct thread *thread;
 	struct item *entries;	/* of the open calls */
 	u32 nr_entries, capacity;
+	u64 *words;		/* those of @entries, and then those of @next */
+	size_t words_capacity;
 	u32 depth;		/* how many are printed; one more may yet prove to be a leaf */
 	u32 nr_open;		/* in the list of open calls being printed */
 	u64 to_skip, skipped;	/* calls, for --last */
@@ -104,7 +105,7 @@ static void print_callee(const struct replay *replay, const struct item *entry, 
 	text_print(stdout, function->label);
 	if (entry->line.has_values) {
 		fputs(strcmp(function->label, function->name) ? " (" : "(", stdout);
-		print_arguments(piece, entry->values, entry->nr_values);
+		print_arguments(piece, replay->words + entry->first_word, entry->nr_words);
 		putchar(')');
 	} else if (!bare && !strcmp(function->label, function->name)) {
 		fputs("()", stdout);
@@ -173,7 +174,7 @@ static void print_leave(struct replay *replay, const struct item *end)
 	else
 		putchar('}');
 	if (end->line.has_values)
-		print_result(function, end->values[0]);
+		print_result(function, replay->words + end->first_word, end->nr_words);
 	if (leaf) {
 		putchar(';');
 		print_tail(entry);
@@ -305,6 +306,14 @@ static void print_item(struct replay *replay, const struct item *item)
 		print_remark(replay, &item->line);
 }
 
+static size_t words_held(const struct replay *replay)
+{
+	const struct item *entries = replay->entries;
+	u32 count = replay->nr_entries;
+
+	return count ? entries[count - 1].first_word + entries[count - 1].nr_words : 0;
+}
+
 void replay__take(void *context, const void *record)
 {
 	const struct line *line = record;
@@ -312,7 +321,9 @@ void replay__take(void *context, const void *record)
 	struct item *next = &replay->next;
 
 	if (line->kind == LINE_VALUE) {
-		next->values[next->nr_values++] = line->value;
+		if (next->first_word + next->nr_words == replay->words_capacity)
+			array_append(replay->words, replay->words_capacity);
+		replay->words[next->first_word + next->nr_words++] = line->value;
 	} else if (line->kind == LINE_BLOCKED) {
 		next->blocked = line->value;
 	} else if (line->kind == LINE_PREEMPTED) {
@@ -327,7 +338,7 @@ void replay__take(void *context, const void *record)
 		next->line = *line;
 		if (!replay->skipping || !skip(replay, next))
 			print_item(replay, next);
-		memset(next, 0, offsetof(struct item, values));
+		*next = (struct item){ .first_word = words_held(replay) };
 	}
 }
 
@@ -347,6 +358,7 @@ bool replay__free(struct replay *replay)
 {
 	bool has_estimates = replay->has_estimates;
 
+	free(replay->words);
 	free(replay->entries);
 	free(replay);
 	return has_estimates;

@@ -2,81 +2,202 @@
 #include <math.h>
 
 #include "util/alloc.h"
+#include "util/errno-names.h"
 #include "view/print.h"
 #include "view/values.h"
 
-struct shown {
-	char text[32];
-	bool bare;		/* in JSON it needs no quotes */
+#define CUT_MARK	"..."
+
+enum value_style {
+	STYLE_QUOTED,
+	STYLE_PLAIN,
+	STYLE_JSON,
 };
 
-/* With the fewest digits that give the same number back. */
-static struct shown show_float(u64 bits, u32 size)
+/* A byte takes six at most. */
+struct shown {
+	char text[6 * MAX_TEXT + 64];
+};
+
+static char *put_escape(char *next, u8 byte, enum value_style style, bool is_text)
+{
+	const char *named = byte ? strchr("\nn\tt\rr", byte) : NULL;
+
+	if (named && byte < ' ')
+		return next + sprintf(next, "\\%c", named[1]);
+	if (style != STYLE_JSON)
+		return next + sprintf(next, "\\x%02x", byte);
+	/*
+	 * JSON has no way to say a byte that is no part of a character. In a buffer, each is
+	 * one.
+	 */
+	return next + sprintf(next, byte < 0x80 || !is_text ? "\\u%04x" : "\\\\x%02x", byte);
+}
+
+/* Only @is_text has characters of several bytes, and a cut leaves no half of one. */
+static void show_text(struct shown *shown, struct datum datum, enum value_style style, bool is_text)
+{
+	const char *quote = style == STYLE_PLAIN ? "" : "\"";
+	char bytes[MAX_TEXT + 1] = {}, *next = stpcpy(shown->text, quote);
+
+	memcpy(bytes, datum.text, datum.length);
+	for (size_t i = 0; i < datum.length;) {
+		size_t length = is_text || (u8)bytes[i] < 0x80 ? text_char_length(bytes + i) : 0;
+
+		if (!length && is_text && datum.is_cut && (u8)bytes[i] >= 0xc0 &&
+		    i + 3 >= datum.length)
+			break;
+		if (bytes[i] == '\\' || (bytes[i] == '"' && *quote))
+			*next++ = '\\';
+		next = length ? mempcpy(next, bytes + i, length) :
+				put_escape(next, bytes[i], style, is_text);
+		i += length ?: 1;
+	}
+	if (style == STYLE_JSON)
+		stpcpy(stpcpy(next, datum.is_cut ? CUT_MARK : ""), quote);
+	else
+		stpcpy(stpcpy(next, quote), datum.is_cut ? CUT_MARK : "");
+}
+
+static void show_word(struct shown *shown, const char *word, enum value_style style)
+{
+	struct datum datum = { .text = (const u8 *)word, .length = strnlen(word, MAX_TEXT) };
+
+	show_text(shown, datum, style == STYLE_JSON ? style : STYLE_PLAIN, true);
+}
+
+/* With the fewest digits that give the same number back. Returns whether JSON has such a number. */
+static bool format_float(char *text, size_t room, u64 bits, u32 size)
 {
 	union { u64 bits; double number; } wide = { bits };
 	union { u32 bits; float number; } narrow = { (u32)bits };
 	double number = size == sizeof(float) ? narrow.number : wide.number;
-	struct shown shown = { .bare = isfinite(number) };
 
 	for (int digits = 6; digits <= 17; digits++) {
-		snprintf(shown.text, sizeof(shown.text), "%.*g", digits, number);
-		if (size == sizeof(float) ? strtof(shown.text, NULL) == narrow.number :
-					    strtod(shown.text, NULL) == number)
+		snprintf(text, room, "%.*g", digits, number);
+		if (size == sizeof(float) ? strtof(text, NULL) == narrow.number :
+					    strtod(text, NULL) == number)
 			break;
 	}
-	return shown;
+	return isfinite(number);
 }
 
-static struct shown show(const struct traced_parameter *parameter, u64 bits)
+static void show_number(struct shown *shown, const struct traced_parameter *parameter, u64 bits,
+			enum value_style style)
 {
-	struct shown shown = { "...", false };
-	u64 sign;
+	bool is_bare = true;
+	char text[32];
 
-	if (!parameter->size || parameter->size > sizeof(bits))
-		return shown;
-	sign = 1ULL << (8 * parameter->size - 1);
-	bits &= 2 * sign - 1;
-
-	switch (parameter->kind) {
-	case TRACE_VALUE_SIGNED:
-		bits = (bits ^ sign) - sign;
-		snprintf(shown.text, sizeof(shown.text), "%lld", (s64)bits);
-		shown.bare = bits + JSON_INTEGER_LIMIT <= 2 * JSON_INTEGER_LIMIT;
-		break;
-	case TRACE_VALUE_UNSIGNED:
-		snprintf(shown.text, sizeof(shown.text), "%llu", bits);
-		shown.bare = bits <= JSON_INTEGER_LIMIT;
-		break;
-	case TRACE_VALUE_POINTER:
-		snprintf(shown.text, sizeof(shown.text), "0x%llx", bits);
-		break;
-	case TRACE_VALUE_BOOL:
-		return bits ? (struct shown){ "true", true } : (struct shown){ "false", true };
-	case TRACE_VALUE_FLOAT:
-		if (parameter->size == sizeof(float) || parameter->size == sizeof(double))
-			return show_float(bits, parameter->size);
-		break;
+	if (parameter->kind == TRACE_VALUE_SIGNED) {
+		snprintf(text, sizeof(text), "%lld", (s64)bits);
+		is_bare = bits + JSON_INTEGER_LIMIT <= 2 * JSON_INTEGER_LIMIT;
+	} else if (parameter->kind == TRACE_VALUE_UNSIGNED) {
+		snprintf(text, sizeof(text), "%llu", bits);
+		is_bare = bits <= JSON_INTEGER_LIMIT;
+	} else if (parameter->kind == TRACE_VALUE_POINTER) {
+		snprintf(text, sizeof(text), "0x%llx", bits);
+		is_bare = false;
+	} else if (parameter->kind == TRACE_VALUE_BOOL) {
+		snprintf(text, sizeof(text), "%s", bits ? "true" : "false");
+	} else {
+		is_bare = format_float(text, sizeof(text), bits, parameter->size);
 	}
-	return shown;
+	if (is_bare || style != STYLE_JSON)
+		stpcpy(shown->text, text);
+	else
+		sprintf(shown->text, "\"%s\"", text);
 }
 
-static struct shown show_argument(const struct traced_function *function, u32 index,
-				  const u64 *bits,
-				  u32 count)
+static void show_datum(struct shown *shown, const struct traced_parameter *parameter,
+		       struct datum datum, enum value_style style)
 {
-	if (index >= count)
-		return (struct shown){ "...", false };
-	return show(&function->parameters[1 + index], bits[index]);
+	const char *name = parameter__enumerator(parameter, datum.bits);
+
+	if (datum.is_unreadable && style == STYLE_JSON)
+		sprintf(shown->text, "{\"unreadable\":\"0x%llx\"}", datum.bits);
+	else if (datum.is_unreadable && datum.bits)
+		sprintf(shown->text, "<unreadable: 0x%llx>", datum.bits);
+	else if (datum.is_unreadable)
+		stpcpy(shown->text, "<unreadable: NULL>");
+	else if (datum.text)
+		show_text(shown, datum, style, parameter->kind == TRACE_VALUE_TEXT);
+	else if (name)
+		show_word(shown, name, style);
+	else
+		show_number(shown, parameter, datum.bits, style);
+}
+
+/* A result that is NULL is an answer, and no bad pointer. */
+static const char *show(struct shown *shown, struct value_words words, u32 parameter,
+			enum value_style style)
+{
+	struct datum datum;
+
+	if (!value_words__get(words, parameter, &datum))
+		show_word(shown, "...", style);
+	else if (!parameter && datum.is_unreadable && !datum.bits)
+		return style == STYLE_JSON ? "null" : "NULL";
+	else
+		show_datum(shown, &words.function->parameters[parameter], datum, style);
+	return shown->text;
+}
+
+/* NULL unless the call has failed. */
+static const char *show_errno(struct shown *shown, struct value_words words, enum value_style style)
+{
+	struct datum datum;
+
+	if (!value_words__errno(words, &datum))
+		return NULL;
+	if (datum.is_unreadable)
+		return style == STYLE_JSON ? "{\"unreadable\":\"errno\"}" : "<unreadable: errno>";
+	if (errno_name(datum.bits))
+		show_word(shown, errno_name(datum.bits), style);
+	else
+		sprintf(shown->text, style == STYLE_JSON ? "%d" : "errno %d", (int)datum.bits);
+	return shown->text;
+}
+
+char *datum__plain(const struct traced_parameter *parameter, struct datum datum)
+{
+	struct shown shown;
+
+	show_datum(&shown, parameter, datum, STYLE_PLAIN);
+	return str_copy(shown.text);
+}
+
+char *argument_text(const struct values *arguments, u32 index)
+{
+	struct shown shown;
+
+	return str_copy(show(&shown, values__words(arguments), 1 + index, STYLE_QUOTED));
+}
+
+static char *show_result(struct value_words words)
+{
+	struct shown value, error;
+	const char *name = show_errno(&error, words, STYLE_QUOTED);
+
+	return str_format("%s%s%s", show(&value, words, 0, STYLE_QUOTED), name ? " " : "", name ?:
+			  "");
+}
+
+char *result_text(const struct values *result)
+{
+	return show_result(values__words(result));
 }
 
 void print_arguments(const struct traced_function *function, const u64 *bits, u32 count)
 {
-	for (u32 i = 0; i + 1 < function->nr_parameters; i++) {
-		const char *name = function->parameters[1 + i].name;
+	struct value_words words = { function, bits, count };
+	struct shown shown;
 
-		fputs(i ? ", " : "", stdout);
+	for (u32 i = 1; i < function->nr_parameters; i++) {
+		const char *name = function->parameters[i].name;
+
+		fputs(i > 1 ? ", " : "", stdout);
 		text_print(stdout, name);
-		printf("%s%s", *name ? "=" : "", show_argument(function, i, bits, count).text);
+		printf("%s%s", *name ? "=" : "", show(&shown, words, i, STYLE_QUOTED));
 	}
 }
 
@@ -85,18 +206,15 @@ bool function__has_result(const struct traced_function *function)
 	return function->nr_parameters && function->parameters->kind != TRACE_VALUE_NONE;
 }
 
-void print_result(const struct traced_function *function, u64 bits)
+void print_result(const struct traced_function *function, const u64 *bits, u32 count)
 {
-	if (function__has_result(function))
-		printf(" = %s", show(function->parameters, bits).text);
-}
+	char *text;
 
-static void print_json_value(struct json *json, const char *key, struct shown shown)
-{
-	if (shown.bare)
-		json__literal(json, key, shown.text);
-	else
-		json__string(json, key, shown.text);
+	if (!function__has_result(function))
+		return;
+	text = show_result((struct value_words){ function, bits, count });
+	printf(" = %s", text);
+	free(text);
 }
 
 /* A C++ parameter pack gives several arguments one name, and a key must be unique. */
@@ -114,6 +232,7 @@ static bool has_own_name(const struct traced_function *function, u32 number)
 void print_json_arguments(struct json *json, const char *key, const struct values *arguments)
 {
 	const struct traced_function *function = arguments->function;
+	struct shown shown;
 
 	json__object(json, key, JSON_COMPACT);
 	for (u32 i = 1; i < function->nr_parameters; i++) {
@@ -124,13 +243,18 @@ void print_json_arguments(struct json *json, const char *key, const struct value
 			snprintf(number, sizeof(number), "#%u", i);
 			name = number;
 		}
-		print_json_value(json, name,
-				 show_argument(function, i - 1, arguments->bits, arguments->count));
+		json__literal(json, name, show(&shown, values__words(arguments), i, STYLE_JSON));
 	}
 	json__end(json);
 }
 
 void print_json_result(struct json *json, const char *key, const struct values *result)
 {
-	print_json_value(json, key, show(result->function->parameters, result->bits[0]));
+	struct shown shown;
+	const char *error;
+
+	json__literal(json, key, show(&shown, values__words(result), 0, STYLE_JSON));
+	error = show_errno(&shown, values__words(result), STYLE_JSON);
+	if (error)
+		json__literal(json, "errno", error);
 }

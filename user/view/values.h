@@ -1,20 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Arguments and results, as the function's signature describes them. */
+/* Shows arguments and results. Whatever bytes a recorded text has, only printable ones come out. */
 #ifndef VIEW_VALUES_H
 #define VIEW_VALUES_H
 
-#include "trace/details.h"
+#include "trace/values.h"
 #include "util/json.h"
 
-/* "len=12, buf=0x7f00", on standard output. */
+/* 'len=12, path="/etc"', on standard output. */
 void print_arguments(const struct traced_function *function, const u64 *bits, u32 count);
 
-/* " = -1", or nothing for a function that returns nothing. */
-void print_result(const struct traced_function *function, u64 bits);
+/* " = -1 ENOENT", or nothing for a function that returns nothing. */
+void print_result(const struct traced_function *function, const u64 *bits, u32 count);
+
+/* One value as those two show it, to be freed. */
+char *argument_text(const struct values *arguments, u32 index);
+char *result_text(const struct values *result);
+
+/* The same, but a text has no quotes. */
+char *datum__plain(const struct traced_parameter *parameter, struct datum datum);
 
 /*
- * An object of them by name, and one value. Pointers are strings, as are the numbers that JSON
- * lacks and the integers that its readers would round.
+ * An object of them by name; and one value, with "errno" beside it. Pointers are strings, as are
+ * the numbers that JSON lacks and the integers that its readers would round.
  */
 void print_json_arguments(struct json *json, const char *key, const struct values *arguments);
 void print_json_result(struct json *json, const char *key, const struct values *result);

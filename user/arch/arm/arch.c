@@ -40,6 +40,7 @@ const struct arch arm_arch = {
 		.float_choice = &arm_floats,
 		.aligns_pairs = true,
 		.result_bytes = 4,
+		.has_float_structures = true,
 	},
 	.stack_pointer = ARM_SP,
 	.link_register = ARM_LR,

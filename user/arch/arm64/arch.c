@@ -23,6 +23,8 @@ const struct arch arm64_arch = {
 		.nr_registers = 8,
 		.first_float = 64,
 		.nr_floats = 8,
+		.structures = STRUCTURES_IF_SMALL,
+		.has_float_structures = true,
 	},
 	.stack_pointer = ARM64_SP,
 	.link_register = ARM64_LR,

@@ -86,13 +86,14 @@ static inline unsigned long machine_sign(unsigned long address, unsigned long sp
 #define machine_cas(word, old, new)		__sync_bool_compare_and_swap(word, old, new)
 
 /* In syscall.S, since it has to keep the vector registers from the kernel. */
-long machine_syscall6(long a, long b, long c, long d, long e, long f, long number);
+long arm64_syscall(long a, long b, long c, long d, long e, long f, long number);
 
-#define machine_syscall(number, a, b, c)	machine_syscall6(a, b, c, 0, 0, 0, number)
-#define machine_syscall4(number, a, b, c, d)	machine_syscall6(a, b, c, d, 0, 0, number)
-#define machine_syscall5(number, a, b, c, d, e)	machine_syscall6(a, b, c, d, e, 0, number)
+#define machine_syscall6(number, a, b, c, d, e, f) arm64_syscall(a, b, c, d, e, f, number)
+#define machine_syscall(number, a, b, c)	arm64_syscall(a, b, c, 0, 0, 0, number)
+#define machine_syscall4(number, a, b, c, d)	arm64_syscall(a, b, c, d, 0, 0, number)
+#define machine_syscall5(number, a, b, c, d, e)	arm64_syscall(a, b, c, d, e, 0, number)
 #define machine_mmap(hint, size, prot, flags) \
-	((void *)machine_syscall6(hint, size, prot, flags, -1, 0, __NR_mmap))
+	((void *)arm64_syscall(hint, size, prot, flags, -1, 0, __NR_mmap))
 
 #define machine_float_register(n) \
 	({ unsigned long bits_; asm volatile("fmov %0, d" #n : "=r" (bits_)); bits_; })

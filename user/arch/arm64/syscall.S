@@ -27,8 +27,8 @@
 	.endr
 .endm
 
-	.global	machine_syscall6
-machine_syscall6:
+	.global	arm64_syscall
+arm64_syscall:
 	mov	x8, x6
 	.inst	SME_READ_SVCR
 	tbnz	x9, #SVCR_STREAMING_BIT, 1f

@@ -27,6 +27,7 @@ const struct arch x86_64_arch = {
 		.has_rival = true,
 		.stack_start = 1,
 		.result_bytes = 16,
+		.structures = STRUCTURES_BY_CLASS,
 	},
 	.stack_pointer = X86_64_DWARF_RSP,
 

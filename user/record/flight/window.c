@@ -144,9 +144,10 @@ bool window__shrink(struct window *window, u64 bytes)
 	return had_any;
 }
 
-static struct window_block *add_block(struct window *window, struct queue *queue)
+static struct window_block *add_block(struct window *window, struct queue *queue, size_t count)
 {
-	size_t size = next_block_size(queue);
+	size_t size = max(next_block_size(queue),
+			  sizeof(struct window_block) + count * sizeof(u16));
 	struct window_block *block;
 
 	if (queue->newest)
@@ -174,7 +175,7 @@ static struct window_block *block_with_room(struct window *window, struct queue 
 	struct window_block *block = queue->newest;
 
 	if (!block || block->capacity - block->used < count)
-		block = add_block(window, queue);
+		block = add_block(window, queue, count);
 	block->touched = window->age++;
 	return block;
 }
@@ -210,7 +211,7 @@ void window__end_stream(struct window *window, u32 index, size_t extra)
 
 	/* Even with no events left, it has the calls that were open at its end. */
 	if (!queue->oldest)
-		add_block(window, queue);
+		add_block(window, queue, 0);
 	queue->has_ended = true;
 	queue->ended_at = window->age++;
 	window->nr_ended++;
@@ -269,7 +270,8 @@ void window__events(struct window *window, u32 index, const u16 *records, size_t
 	stream->is_stale = false;
 	window->visitor.long_ticks = window->alarm->least_ticks;
 	while (input.count && !stream->head.scanner.damaged && !is_closed(window, stream)) {
-		struct window_block *block = block_with_room(window, &stream->queue, MIN_SCAN_ROOM);
+		struct window_block *block = block_with_room(window, &stream->queue,
+							     scanner__room_for(&input));
 		size_t before = input.count;
 		bool is_sequel = window->alarm->has_rung;
 

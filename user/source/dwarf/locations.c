@@ -2,6 +2,7 @@
 /* Reads as much of a DWARF location as can confirm or refute a calling convention. */
 #include <dwarf.h>
 
+#include "source/convention.h"
 #include "source/dwarf/locations.h"
 
 /* Above the DWARF number of any register that passes a value. */
@@ -66,9 +67,16 @@ static bool read_registers(const struct calling *calling, const Dwarf_Op *ops, s
 static struct location read_expression(Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count,
 				       const struct entry_point *entry)
 {
-	struct location location = { LOCATION_REGISTERS, { NO_REGISTER, NO_REGISTER } };
+	struct location location = { LOCATION_REGISTERS, { NO_REGISTER, NO_REGISTER }, 0 };
 	bool is_value = false;
 
+	for (size_t i = 0; i < count; i++) {
+		int number = max(register_of(&ops[i]), base_of(attribute, &ops[i]));
+
+		location.sources |= BIT(convention__source_of(entry->calling,
+							      first_word_of(entry->calling,
+									    number)));
+	}
 	if (read_registers(entry->calling, ops, count, &location))
 		return location;
 	for (size_t i = 0; i < count; i++)
@@ -90,7 +98,7 @@ static struct location read_expression(Dwarf_Attribute *attribute, const Dwarf_O
 /* The first that applies: GCC keeps an empty range for a value that is at once replaced. */
 struct location location_at_entry(Dwarf_Die *die, const struct entry_point *entry)
 {
-	struct location location = { LOCATION_NONE, { NO_REGISTER, NO_REGISTER } };
+	struct location location = { LOCATION_NONE, { NO_REGISTER, NO_REGISTER }, 0 };
 	Dwarf_Addr base, start, end;
 	Dwarf_Attribute attribute;
 	ptrdiff_t next = 0;

@@ -6,15 +6,11 @@
 #include "elf/clones.h"
 #include "elf/file.h"
 #include "sites/sites.h"
-#include "source/dwarf/file.h"
 #include "source/dwarf/locations.h"
+#include "source/dwarf/types.h"
 #include "util/alloc.h"
 
 #define MAX_NESTING	8
-#define MAX_MEMBERS	4096
-
-#define for_each_child(child, die) \
-	for (int done_ = dwarf_child(die, child); !done_; done_ = dwarf_siblingof(child, child))
 
 struct range {
 	Dwarf_Addr start, end;
@@ -24,6 +20,8 @@ struct range {
 struct signatures {
 	const struct calling *calling;
 	struct dwarf_file *file;	/* or NULL */
+	struct dwarf_types types;
+	u32 word_size;
 	Dwarf_Die unit;		/* the latest to be searched */
 	struct range *ranges;	/* of its functions */
 	size_t nr_ranges;
@@ -32,149 +30,16 @@ struct signatures {
 /* One function's. A clone lists its parameters in another order, and so has them from its origin. */
 struct reading {
 	struct signature *signature;
+	struct dwarf_types *types;
 	Dwarf_Die *clone;
 	struct entry_point entry;
 };
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+static void describe(Dwarf_Die *die, const struct reading *reading, struct parameter *parameter)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word value = 0;
-
-	dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
-	return value;
-}
-
-/* NULL for void. */
-static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);
-}
-
-static char *name_type(Dwarf_Die *type, unsigned int nesting)
-{
-	const char *format;
-	char *inner, *name;
-	Dwarf_Die target;
-
-	if (!type)
-		return str_copy("void");
-	if (dwarf_diename(type))
-		return str_copy(dwarf_diename(type));
-	switch (nesting < MAX_NESTING ? dwarf_tag(type) : 0) {
-	case DW_TAG_pointer_type:
-		format = " *";
-		break;
-	case DW_TAG_reference_type:
-	case DW_TAG_rvalue_reference_type:
-		format = " &";
-		break;
-	case DW_TAG_const_type:
-	case DW_TAG_volatile_type:
-	case DW_TAG_restrict_type:
-		format = "";
-		break;
-	default:
-		return str_copy("?");
-	}
-	inner = name_type(type_of(type, &target), nesting + 1);
-	name = str_format("%s%s", inner, format);
-	free(inner);
-	return name;
-}
-
-static enum trace_value_kind kind_of_encoding(Dwarf_Word encoding, u32 size)
-{
-	switch (size <= sizeof(u64) ? encoding : 0) {
-	case DW_ATE_signed:
-	case DW_ATE_signed_char:
-		return TRACE_VALUE_SIGNED;
-	case DW_ATE_unsigned:
-	case DW_ATE_unsigned_char:
-	case DW_ATE_UTF:
-		return TRACE_VALUE_UNSIGNED;
-	case DW_ATE_boolean:
-		return TRACE_VALUE_BOOL;
-	case DW_ATE_float:
-		return size >= sizeof(float) ? TRACE_VALUE_FLOAT : TRACE_VALUE_UNREAD;
-	default:
-		return TRACE_VALUE_UNREAD;
-	}
-}
-
-/* Sets only the kind and the size, and leaves @type without its qualifiers and typedefs. */
-static void classify(Dwarf_Die *type, struct parameter *parameter)
-{
-	Dwarf_Word size = 0;
-	u8 address_size = 0;
-	Dwarf_Die base;
-
-	parameter->kind = TRACE_VALUE_UNREAD;
-	if (dwarf_peel_type(type, type) > 0) {
-		parameter->kind = TRACE_VALUE_NONE;
-		return;
-	}
-	dwarf_aggregate_size(type, &size);
-	parameter->size = min(size, (Dwarf_Word)~0U);
-	switch (dwarf_tag(type)) {
-	case DW_TAG_pointer_type:
-	case DW_TAG_reference_type:
-	case DW_TAG_rvalue_reference_type:
-		parameter->kind = TRACE_VALUE_POINTER;
-		dwarf_diecu(type, &base, &address_size, NULL);
-		parameter->size = address_size;
-		break;
-	case DW_TAG_enumeration_type:
-		if (type_of(type, &base) && !dwarf_peel_type(&base, &base))
-			parameter->kind = kind_of_encoding(number_of(&base, DW_AT_encoding), size);
-		else
-			parameter->kind = kind_of_encoding(DW_ATE_signed, size);
-		break;
-	case DW_TAG_base_type:
-		parameter->kind = kind_of_encoding(number_of(type, DW_AT_encoding), size);
-	}
-}
-
-static bool has_only_integers(Dwarf_Die *type, Dwarf_Word offset, unsigned int nesting,
-			      unsigned int *budget)
-{
-	struct parameter scalar = {};
-	Dwarf_Die member, inner;
-	int tag;
-
-	if (!type || nesting > MAX_NESTING || !*budget)
-		return false;
-	--*budget;
-	classify(type, &scalar);
-	if (scalar.kind != TRACE_VALUE_UNREAD)
-		return scalar.kind != TRACE_VALUE_FLOAT && scalar.size && !(offset % scalar.size);
-
-	tag = dwarf_tag(type);
-	if (tag == DW_TAG_array_type && !dwarf_hasattr(type, DW_AT_GNU_vector))
-		return has_only_integers(type_of(type, &inner), offset, nesting + 1, budget);
-	for_each_child(&member, type) {
-		if ((dwarf_tag(&member) == DW_TAG_member || dwarf_tag(&member) == DW_TAG_inheritance) &&
-		    !dwarf_hasattr(&member, DW_AT_declaration) &&
-		    !has_only_integers(type_of(&member, &inner),
-				       offset + number_of(&member, DW_AT_data_member_location),
-				       nesting + 1, budget))
-			return false;
-	}
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
-
-static void describe(Dwarf_Die *die, struct parameter *parameter)
-{
-	unsigned int budget = MAX_MEMBERS;
-	Dwarf_Die type;
-
-	if (!type_of(die, &type))
-		return;
-	parameter->type = name_type(&type, 0);
-	classify(&type, parameter);
-	parameter->only_integers = has_only_integers(&type, 0, 0, &budget);
+	parameter->type = dwarf_types__of(reading->types, die);
+	if (parameter->type)
+		parameter->type_name = die_type_name(die);
 }
 
 /* Leaves @die as it is if it has none. */
@@ -214,8 +79,8 @@ static void add_arguments(Dwarf_Die *die, const struct reading *reading, bool in
 		if (tag != DW_TAG_formal_parameter)
 			continue;
 		argument = array_append(signature->arguments, signature->nr_arguments);
-		describe(&child, argument);
-		argument->kind = argument->kind ?: TRACE_VALUE_UNREAD;
+		describe(&child, reading, argument);
+		argument->type = argument->type ?: &unknown_type;
 		argument->name = dwarf_diename(&child) ? str_copy(dwarf_diename(&child)) : NULL;
 		argument->location = location_at_entry(reading->clone ?
 						       instance_in(reading->clone, &child, &instance) : &child,
@@ -338,11 +203,12 @@ static bool gcc_has_tracked(Dwarf_Die *die, const char *producer)
 	return !gcc_has_optimised(producer) || !gcc_has_option(producer, "-fno-var-tracking");
 }
 
-/* Without optimisation, Clang keeps every argument in memory, and describes no calls. */
+/* Without optimisation, Clang keeps every scalar argument in memory, and describes no calls. */
 static bool clang_has_optimised(Dwarf_Die *die, const struct signature *signature)
 {
 	for (size_t i = 0; i < signature->nr_arguments; i++) {
-		if (signature->arguments[i].location.kind != LOCATION_MEMORY)
+		if (type__is_scalar(signature->arguments[i].type) &&
+		    signature->arguments[i].location.kind != LOCATION_MEMORY)
 			return true;
 	}
 	return dwarf_hasattr(die, DW_AT_call_all_calls) || dwarf_hasattr(die, DW_AT_GNU_all_call_sites);
@@ -364,7 +230,7 @@ static void judge_compiler(struct signature *signature, Dwarf_Die *die, Dwarf_Di
 	/* Nothing shows that it has stopped returning a value which is unused, or is always the same. */
 	if (signature->may_have_changed)
 		signature->doubts |= DOUBT_RESULT;
-	if (number_of(die, DW_AT_calling_convention) > DW_CC_normal ||
+	if (die_number(die, DW_AT_calling_convention) > DW_CC_normal ||
 	    symbol__piece(function->name, NULL) != PIECE_WHOLE)
 		signature->doubts |= DOUBT_CONVENTION;
 	signature->is_untracked = is_gcc && !gcc_has_tracked(die, producer);
@@ -381,7 +247,7 @@ struct signature *signatures__find(struct signatures *signatures, const struct f
 	/* Its DWARF may begin after its sled. */
 	Dwarf_Die *die = signatures->file ?
 			 find_function(signatures, function->address + (function->size ?: 1) - 1) : NULL;
-	struct reading reading = {};
+	struct reading reading = { .types = &signatures->types };
 	Dwarf_Die origin;
 
 	*problem = die ? problem_with(die, &signatures->unit) : "it has no DWARF";
@@ -390,8 +256,8 @@ struct signature *signatures__find(struct signatures *signatures, const struct f
 	reading.signature = zalloc(1, sizeof(*reading.signature));
 	reading.entry = entry_of(die, signatures->calling, function);
 	reading.clone = symbol__piece(function->name, NULL) == PIECE_WHOLE ? NULL : die;
-	describe(die, &reading.signature->result);
-	reading.signature->result.is_plain = is_c(dwarf_srclang(&signatures->unit));
+	reading.signature->word_size = signatures->word_size;
+	describe(die, &reading, &reading.signature->result);
 	add_arguments(reading.clone ? first_origin(die, &origin) : die, &reading, false);
 	judge_compiler(reading.signature, die, &signatures->unit, function);
 	return reading.signature;
@@ -403,6 +269,8 @@ struct signatures *signatures__open(const struct image *image)
 
 	signatures->calling = &image__arch(image)->calling;
 	signatures->file = dwarf_file__open_image(image);
+	signatures->types.file = signatures->file;
+	signatures->word_size = image->is_64bit ? sizeof(u64) : sizeof(u32);
 	return signatures;
 }
 
@@ -410,6 +278,7 @@ void signatures__close(struct signatures *signatures)
 {
 	if (!signatures)
 		return;
+	dwarf_types__free(&signatures->types);
 	dwarf_file__close(signatures->file);
 	free(signatures->ranges);
 	free(signatures);
