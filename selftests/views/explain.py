@@ -106,6 +106,13 @@ class Causes(Explained):
         self.assertNotIn("thread", causes[0])
         self.expect(causes[1], thread="hog", after_wakeup=True)
 
+    def test_a_quick_switch_is_no_preemption(self) -> None:
+        trace = one_step().syscall(RT, 1000, 11000, "read")
+        trace.sleep(RT, 1000, 10700, LOW, runs_at=11000)
+        causes = self.causes(trace.run(LOW, 10700, 11000))
+        self.expect_times(causes, ("syscall", 10000))
+        self.expect(causes[0], wakeup_ns=300 * US)
+
     def test_faults_go_by_kind_and_mapping(self) -> None:
         trace = one_step().fault(RT, 2000, 7000, "/lib/big.so", flags=MAJOR)
         trace.sleep(RT, 2100, 6900, IDLE, "mmc0").fault(RT, 7000, 7400).fault(RT, 8000, 8400)

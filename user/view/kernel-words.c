@@ -101,13 +101,14 @@ void add_faults(char **text, const struct kernel_event *fault, u64 count)
 
 void add_interrupt(char **text, const struct kernel_event *event)
 {
-	if (event->name && *event->name)
+	if (event->interrupt == INTERRUPT_TIMER)
+		add_words(text, "the timer interrupt");
+	else if (event->name && *event->name)
 		add_words(text, "the %s %s",
 			  event->interrupt == INTERRUPT_SOFT ? "softirq" : "interrupt",
 			  event->name);
 	else
-		add_words(text, event->interrupt == INTERRUPT_TIMER ? "the timer interrupt" :
-								      "an interrupt");
+		add_words(text, "an interrupt");
 }
 
 struct kernel_task traced_task(const struct trace *trace, u32 pid, u32 tid)

@@ -9,6 +9,10 @@
 /* On a busy system, almost any wait has a moment of inversion. It is named from this share on. */
 #define INVERSION_SHARE	5
 
+/* The longest that it plausibly takes to switch from any task, and from one of lower priority. */
+#define SWITCH_NS	(100 * NSEC_PER_USEC)
+#define PREEMPTION_NS	NSEC_PER_MSEC
+
 struct inquiry {
 	const struct scene *scene;
 	struct map causes;	/* by a hash of the parent, and of all that tells its parts apart */
@@ -109,28 +113,41 @@ static bool is_inverted(const struct chain_link *link, const struct kernel_event
 	       runnable->priority > link->priority;
 }
 
+/* Whether @run, or nobody, has the CPU only because a wake-up takes time. */
+static bool is_just_waking(const struct scene *scene, const struct chain_link *link,
+			   const struct kernel_event *runnable, const struct kernel_event *run)
+{
+	u64 ns = trace__scale(scene->trace, runnable->end - runnable->start);
+
+	if (!(runnable->flags & KERNEL_IS_WOKEN))
+		return false;
+	if (run)
+		return !run->task.tid ||
+		       ns < (run->task.priority > runnable->priority ? PREEMPTION_NS : SWITCH_NS);
+	return scene->trace->kernel.sources & KERNEL_HAS_RUNS &&
+	       scene__lost_until(scene, link->track, runnable->start, runnable->end) ==
+	       runnable->start;
+}
+
 /* @run had the CPU from @from to @until, or NULL if nobody is known to have had it. */
 static void account_run(struct inquiry *inquiry, const struct chain_link *link,
 			const struct slice *slice, u64 from, u64 until,
 			const struct kernel_event *run)
 {
 	const struct kernel_event *runnable = slice->in[KERNEL_RUNNABLE];
-	const struct scene *scene = inquiry->scene;
 	bool is_woken = runnable->flags & KERNEL_IS_WOKEN;
-	bool is_free = run ? !run->task.tid :
-		       scene->trace->kernel.sources & KERNEL_HAS_RUNS &&
-		       scene__lost_until(scene, link->track, from, until) == from;
-	struct cause *cause;
+	struct cause *cause = NULL;
 
 	if (from >= until)
 		return;
-	if (run && run->task.flags & TASK_IS_TRACER) {
-		charge(inquiry, link, from, until, CAUSE_TRACER, 0, NULL);
-		return;
-	}
-	cause = is_woken && is_free ? charge_kernel(inquiry, link, slice, from, until) : NULL;
+	if (is_just_waking(inquiry->scene, link, runnable, run))
+		cause = charge_kernel(inquiry, link, slice, from, until);
 	if (cause) {
 		cause->waking += until - from;
+		return;
+	}
+	if (run && run->task.flags & TASK_IS_TRACER) {
+		charge(inquiry, link, from, until, CAUSE_TRACER, 0, NULL);
 		return;
 	}
 	cause = charge(inquiry, link, from, until, CAUSE_PREEMPTED, is_woken, run);
@@ -193,7 +210,7 @@ static struct wait_peer find_peer(const struct scene *scene, const struct slice 
 	holder = was_released && was_ended(scene, sleep) ? syscall->holder :
 		 scene__holder(scene, syscall, slice->until);
 	if (holder) {
-		peer.task = traced_task(scene->trace, syscall->pid, holder);
+		peer.task = scene__thread(scene, syscall->pid, holder);
 		peer.holds = true;
 		peer.may_be_interrupt = false;
 	}
@@ -388,11 +405,11 @@ static void divide_running(struct inquiry *inquiry, const struct chain_link *lin
 	}
 }
 
-struct kernel_task scene_task(const struct scene *scene, u32 pid, u32 tid, u64 from, u64 until,
-			      s16 *inherited)
+struct kernel_task ranked_thread(const struct scene *scene, u32 pid, u32 tid, u64 from, u64 until,
+				 s16 *inherited)
 {
 	const struct scene_track *track = scene__track(scene, pid, tid);
-	struct kernel_task task = traced_task(scene->trace, pid, tid);
+	struct kernel_task task = scene__thread(scene, pid, tid);
 
 	*inherited = NO_PRIORITY;
 	for_each_event(each, track, from, until) {
@@ -422,9 +439,9 @@ static void describe_peer(const struct scene *scene, struct wait_peer *peer)
 	peer->inherited = NO_PRIORITY;
 	if (!(task->flags & TASK_IS_TRACED) || peer->may_be_interrupt)
 		return;
-	own = scene_task(scene, task->pid, task->tid,
-			 max((peer->syscall ?: peer->sleep)->start, scene->from), peer->until,
-			 &peer->inherited).priority;
+	own = ranked_thread(scene, task->pid, task->tid,
+			    max((peer->syscall ?: peer->sleep)->start, scene->from), peer->until,
+			    &peer->inherited).priority;
 	if (own != NO_PRIORITY || task->priority == peer->inherited)
 		task->priority = own;
 	peer->function = scene_track__function(scene__track(scene, task->pid, task->tid),

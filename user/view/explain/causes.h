@@ -50,7 +50,7 @@ struct cause {
 	const struct scene_track *track;
 	const struct kernel_event *event;	/* one of them, or NULL; for PREEMPTED, a run */
 	struct traced_function *function;	/* in which all of it was, or NULL */
-	u64 asleep, waking;	/* the second is from a wake-up until it ran, on a free CPU */
+	u64 asleep, waking;	/* the second is from a wake-up until it ran, with nobody in the way */
 	u64 inverted;		/* for which a thread of lower priority held up the call */
 	bool is_inversion;
 	bool is_last;		/* the scene ends in it */
@@ -68,7 +68,7 @@ struct cause *find_causes(const struct scene *scene);
 void cause__free(struct cause *cause);
 
 /* With the priority that is its own, if that shows between the two times. */
-struct kernel_task scene_task(const struct scene *scene, u32 pid, u32 tid, u64 from, u64 until,
-			      s16 *inherited);
+struct kernel_task ranked_thread(const struct scene *scene, u32 pid, u32 tid, u64 from, u64 until,
+				 s16 *inherited);
 
 #endif

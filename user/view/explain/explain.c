@@ -126,8 +126,8 @@ static int explanation__make(struct explanation *explanation, const struct trace
 		.start = scene->from, .duration = place->duration
 	});
 	explanation->causes = find_causes(scene);
-	explanation->task = scene_task(scene, thread__pid(scene->thread), place->tid, scene->from,
-				       scene->until, &inherited);
+	explanation->task = ranked_thread(scene, thread__pid(scene->thread), place->tid,
+					  scene->from, scene->until, &inherited);
 	return read_usual_calls(explanation, opener);
 }
 

@@ -134,8 +134,8 @@ static void print_parts(struct json *json, const struct scene *scene, const stru
 			break;
 		json__object(json, NULL, JSON_SPACED);
 		json__u64(json, "level", level);
-		json__string(json, "of", kernel__thread_name(scene->trace, part->track->pid,
-							     part->track->tid));
+		json__string(json, "of",
+			     scene__thread(scene, part->track->pid, part->track->tid).name);
 		json__u64(json, "of_tid", part->track->tid);
 		print_cause(json, scene, part, trace__scale(scene->trace, part->ticks));
 		json__end(json);
@@ -170,12 +170,12 @@ static void print_causes(struct json *json, const struct scene *scene, const str
 static void print_stuck(struct json *json, const struct explanation *explanation, bool deadlocked)
 {
 	const struct stuck_threads *stuck = &explanation->stuck;
-	const struct trace *trace = explanation->scene.trace;
+	const struct scene *scene = &explanation->scene;
 	u32 depth = json->depth;
 
 	for (u32 i = 0; i < stuck->count; i++) {
 		const struct stuck_thread *each = &stuck->all[i];
-		struct kernel_task task = traced_task(trace, each->wait->pid, each->wait->tid);
+		struct kernel_task task = scene__thread(scene, each->wait->pid, each->wait->tid);
 
 		if (!each->deadlock == deadlocked)
 			continue;
@@ -186,7 +186,7 @@ static void print_stuck(struct json *json, const struct explanation *explanation
 		print_lock(json, each->wait);
 		if (each->holder) {
 			json__string(json, "holder",
-				     kernel__thread_name(trace, task.pid, each->holder));
+				     scene__thread(scene, task.pid, each->holder).name);
 			json__u64(json, "holder_tid", each->holder);
 		}
 		json__end(json);

@@ -38,6 +38,9 @@ static void take_event(void *context, const struct kernel_event *event)
 	struct kernel_event *kept = &array_append(track->events, track->nr_events)->event;
 
 	*kept = *event;
+	if (event->task.flags & TASK_IS_TRACED)
+		memcpy(get_track(scene, event->task.pid, event->task.tid)->name, event->task.name,
+		       sizeof(track->name));
 	/* The recorder may have seen the thread alive just after it looked at this. */
 	if (event->flags & KERNEL_IS_OPEN && scene->place.outcome == CALL_OPEN)
 		kept->end = max(event->end, scene->until);
@@ -262,13 +265,24 @@ u32 scene__holder(const struct scene *scene, const struct kernel_event *wait, u6
 	return wait->holder;
 }
 
+/* The recorder looks for names only now and then, and may have missed a short-lived thread. */
+struct kernel_task scene__thread(const struct scene *scene, u32 pid, u32 tid)
+{
+	const struct scene_track *track = scene__track(scene, pid, tid);
+	struct kernel_task task = traced_task(scene->trace, pid, tid);
+
+	if (*track->name)
+		memcpy(task.name, track->name, sizeof(task.name));
+	return task;
+}
+
 bool scene__has_namesake(const struct scene *scene, const struct kernel_task *task)
 {
 	map__for_each(&scene->tracks, entry) {
 		const struct scene_track *track = entry->pointer;
 
 		if (track->pid == task->pid && track->tid != task->tid &&
-		    !strcmp(kernel__thread_name(scene->trace, track->pid, track->tid), task->name))
+		    !strcmp(scene__thread(scene, track->pid, track->tid).name, task->name))
 			return true;
 	}
 	return false;

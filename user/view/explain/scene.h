@@ -22,6 +22,7 @@ struct scene_event {
 /* A thread. With no IDs, it is the track of KERNEL_RUN. */
 struct scene_track {
 	u32 pid, tid;
+	char name[16];			/* as the kernel has told it, or "" */
 	struct scene_event *events;	/* by their starts */
 	size_t nr_events;
 	struct scene_call *calls;	/* only those that are a visible part of the scene */
@@ -80,6 +81,9 @@ u64 scene__lost_until(const struct scene *scene, const struct scene_track *track
 
 /* The thread that is known to hold the lock of @wait still at @time, or 0. */
 u32 scene__holder(const struct scene *scene, const struct kernel_event *wait, u64 time);
+
+/* With no priority. */
+struct kernel_task scene__thread(const struct scene *scene, u32 pid, u32 tid);
 
 /* Whether another thread of the scene has the name of @task. */
 bool scene__has_namesake(const struct scene *scene, const struct kernel_task *task);

@@ -49,7 +49,7 @@ static void add_thread(struct page *page, const struct kernel_task *task)
 
 static void add_thread_by_id(struct page *page, u32 pid, u32 tid)
 {
-	struct kernel_task task = traced_task(page->trace, pid, tid);
+	struct kernel_task task = scene__thread(page->scene, pid, tid);
 
 	add_thread(page, &task);
 }
