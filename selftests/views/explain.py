@@ -130,6 +130,12 @@ class Causes(Explained):
                           for part in causes[0]["parts"]],
                          [("helper", 6000), ("step", 2000), ("other", 1000), ("eth0", 700)])
 
+    def test_preempters_of_one_name_count_together(self) -> None:
+        trace = one_step().runnable(RT, 2000, 5000, HOG).runnable(RT, 5000, 6000, MID)
+        causes = self.causes(trace.runnable(RT, 6000, 9000, Task(902, "hog", 90, 902, KNOWN)))
+        self.expect_times(causes, ("preempted", 6000), ("running", 3000), ("preempted", 1000))
+        self.expect(causes[0], thread="hog", namesakes=True)
+
     def test_a_healthy_call_has_only_run(self) -> None:
         trace = one_step().syscall(RT, 0, 900, "nanosleep").runnable(LOW, 2000, 9000, HOG)
         self.expect_times(self.causes(trace), ("running", 10000))

@@ -42,13 +42,16 @@ static u64 mix(u64 hash, u64 value)
 	return hash ^ hash >> 29;
 }
 
-/* A condition variable waits on two words in turn, so it goes by its symbol. */
+/*
+ * The workers of a pool are one preempter. A condition variable waits on two words in turn, so it
+ * goes by its symbol.
+ */
 static u64 hash_event(u64 hash, enum cause_kind kind, const struct kernel_event *event)
 {
 	if (!event || kind == CAUSE_UNKNOWN)
 		return hash;
 	if (kind == CAUSE_PREEMPTED)
-		return mix(mix(hash, event->task.pid), event->task.tid + 1ULL);
+		return hash_text(mix(hash, (u16)event->task.priority + 1), event->task.name);
 	if (kind == CAUSE_LOCK && (event->lock != LOCK_WAIT || !event->subject))
 		return mix(hash, event->address);
 	if (kind == CAUSE_INTERRUPT)
@@ -151,6 +154,7 @@ static void account_run(struct inquiry *inquiry, const struct chain_link *link,
 		return;
 	}
 	cause = charge(inquiry, link, from, until, CAUSE_PREEMPTED, is_woken, run);
+	cause->has_namesakes |= run && run->task.tid != cause->event->task.tid;
 	if (!run || !run->task.tid || !is_inverted(link, runnable, &run->task))
 		return;
 	cause->inverted += until - from;

@@ -53,6 +53,7 @@ struct cause {
 	u64 asleep, waking;	/* the second is from a wake-up until it ran, with nobody in the way */
 	u64 inverted;		/* for which a thread of lower priority held up the call */
 	bool is_inversion;
+	bool has_namesakes;	/* the preempter is several tasks of one name */
 	bool is_last;		/* the scene ends in it */
 	struct wait_peer *peers;	/* the greatest first, as are @parts */
 	struct cause **parts;

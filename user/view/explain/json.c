@@ -72,6 +72,7 @@ static void print_event(struct json *json, const struct cause *cause)
 	if (cause->kind == CAUSE_PREEMPTED) {
 		if (event->task.tid)
 			print_task(json, &event->task);
+		print_flag(json, "namesakes", cause->has_namesakes);
 		print_flag(json, "idle", !event->task.tid);
 		return;
 	}

@@ -96,6 +96,8 @@ static void add_preemption(struct page *page, const struct cause *cause)
 		add_words(&page->line, " by ");
 		add_thread(page, &run->task);
 	}
+	if (cause->has_namesakes)
+		add_words(&page->line, " and others of that name");
 	if (cause->is_inversion)
 		add_words(&page->line, ": priority inversion");
 }
