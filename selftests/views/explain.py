@@ -158,6 +158,7 @@ class Unknowns(Explained):
             self.expect_times(found["causes"], ("unknown", 7000), ("running", 2000),
                               ("syscall", 1000))
             self.assertTrue(found["kernel_events_lost"])
+            self.assertEqual(self.json("report")["functions"][0]["switches_complete"], bool(flags))
 
     def test_a_waker_may_have_been_interrupted(self) -> None:
         trace = one_step(sources=ALL_SOURCES & ~HAS_INTERRUPTS)
@@ -189,9 +190,9 @@ class Unknowns(Explained):
         self.expect(causes[0], reason="asleep", function="read_sensor")
 
 
-def hung_trace(released: bool = False) -> Why:
-    """'rt' waits for 'low', which has been in a deadlock with 'mid' since before that call."""
-    trace = Why("step", tasks=(RT, LOW, MID)).calls(RT, begun(5000, 0))
+def hung_trace(*calls: list[int], released: bool = False) -> Why:
+    """'rt' waits for 'low', which has been in a deadlock with 'mid' since before any call."""
+    trace = Why("step", tasks=(RT, LOW, MID)).calls(RT, *calls)
     for task, start, symbol, holder, address in ((RT, 5100, "a", LOW, 8), (LOW, 1000, "b", MID, 16),
                                                  (MID, 2000, "a", LOW, 8)):
         trace.futex(task, start, 21000, symbol, holder, address=address, flags=OPEN)
@@ -203,15 +204,22 @@ def hung_trace(released: bool = False) -> Why:
 
 class Hangs(Explained):
     def test_a_deadlock_is_named(self) -> None:
-        found = self.explain(hung_trace())
+        found = self.explain(hung_trace(begun(5000, 0)))
         self.expect(found, end="open", duration_ns=15 * MS)
         self.expect(found["causes"][0], symbol="a", thread="low", held=True, ongoing=True)
         self.assertEqual([(each["thread"], each["symbol"], each["holder"])
                           for each in found["deadlock"]], [("low", "b", "mid"), ("mid", "a", "low")])
         self.assertIn("deadlock:\n  'low' waits for the lock b, held by 'mid'\n", self.text)
 
+    def test_a_deadlock_is_named_without_its_calls(self) -> None:
+        for calls in [], [span(3000, 4000, 0)]:
+            self.save(hung_trace(*calls))
+            self.assertEqual([each["thread"] for each in self.json("explain")["deadlock"]],
+                             ["low", "mid"])
+            self.assertIn("deadlock:", self.tool("explain").stdout)
+
     def test_a_lock_that_has_changed_hands_makes_no_deadlock(self) -> None:
-        self.assertNotIn("deadlock", self.explain(hung_trace(released=True)))
+        self.assertNotIn("deadlock", self.explain(hung_trace(begun(5000, 0), released=True)))
         self.assertIn("'low' waits for the lock b, whose holder is unknown", self.text)
 
 

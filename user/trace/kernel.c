@@ -186,6 +186,7 @@ static void take_event(struct trace *trace, struct merge *merge, const struct ke
 		return;
 	kernel->count++;
 	kernel->has_losses |= event->kind == KERNEL_LOST && !(event->flags & KERNEL_IS_FORGOTTEN);
+	trace->switches.lost |= kernel->has_losses;
 	if (event->kind <= KERNEL_RUNNABLE && event->end > event->start)
 		add_switch(trace, merge, event);
 	if (event->task.flags & TASK_IS_TRACED)

@@ -20,6 +20,7 @@ struct call_choice {
 	struct call_place best;
 	enum candidate_class class;
 	u64 score;
+	u64 stuck_at;		/* a time in all the waits for locks that never end, or 0 */
 };
 
 static bool is_wanted(struct call_choice *choice, const struct thread *thread,
@@ -77,18 +78,34 @@ static void consider(void *context, const struct thread *thread, const struct ca
 	};
 }
 
+static void note_wait(void *context, const struct kernel_event *event)
+{
+	struct call_choice *choice = context;
+
+	if (event->kind == KERNEL_SYSCALL && event->lock > LOCK_WAIT &&
+	    event->flags & KERNEL_IS_OPEN)
+		choice->stuck_at = min(choice->stuck_at ?: event->end, event->end);
+}
+
 int choose_call(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options, struct call_place *place)
 {
 	struct call_choice choice = { .options = options };
 	char of_thread[32] = "";
 
-	trace_reader__run(reader, trace,
-			  &(struct trace_visitor){ .leave = consider, .context = &choice });
+	trace_reader__run(reader, trace, &(struct trace_visitor){
+		.leave = consider, .kernel = note_wait, .context = &choice,
+	});
 	map__clear(&choice.matches);
 	*place = choice.best;
 	if (choice.class)
 		return 0;
+	/* Calls that began before the recording are unknown, so a hung process has none. */
+	if (choice.stuck_at && !options->tid && !options->window_length &&
+	    !trace__nr_calls(trace)) {
+		*place = (struct call_place){ .start = choice.stuck_at, .outcome = CALL_OPEN };
+		return 0;
+	}
 	if (options->tid)
 		snprintf(of_thread, sizeof(of_thread), " of thread %u", options->tid);
 	return trace__check_window(trace) ?:

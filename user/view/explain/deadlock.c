@@ -58,8 +58,12 @@ static void number_cycles(struct stuck_threads *stuck)
 
 struct stuck_threads find_stuck_threads(const struct scene *scene)
 {
+	bool has_ended = scene->place.outcome != CALL_OPEN;
 	struct stuck_threads stuck = {};
 
+	/* Samples do not show a lock change hands, and so might make a cycle of brief waits. */
+	if (has_ended && !(scene->trace->kernel.sources & KERNEL_HAS_SYSCALLS))
+		return stuck;
 	map__for_each(&scene->tracks, entry) {
 		const struct kernel_event *wait = last_wait(scene, entry->pointer);
 
@@ -73,5 +77,7 @@ struct stuck_threads find_stuck_threads(const struct scene *scene)
 	qsort(stuck.all, stuck.count, sizeof(*stuck.all), compare_stuck);
 	number_cycles(&stuck);
 	qsort(stuck.all, stuck.count, sizeof(*stuck.all), compare_stuck);
+	while (has_ended && stuck.count && !stuck.all[stuck.count - 1].deadlock)
+		stuck.count--;
 	return stuck;
 }

@@ -17,7 +17,10 @@ struct stuck_threads {
 	u32 count;
 };
 
-/* Condition variables and semaphores are left out: to wait there for ever is to be idle. */
+/*
+ * Condition variables and semaphores are left out: to wait there for ever is to be idle. If the
+ * call has ended, so are all waits but those of a deadlock.
+ */
 struct stuck_threads find_stuck_threads(const struct scene *scene);
 
 #endif

@@ -61,7 +61,7 @@ static int read_scene(struct scene *scene, const struct trace_opener *opener,
 		return err;
 	scene__read(scene, reading.reader, reading.trace, place);
 	end_reading(&reading);
-	if (!scene->thread)
+	if (!scene->thread && place->tid)
 		return log_error(ENOENT, "the call cannot be found again: the trace has changed, or its clock goes backwards\n"
 				 "choose another with -f or --time");
 	return 0;
@@ -118,9 +118,8 @@ static int explanation__make(struct explanation *explanation, const struct trace
 	int err = read_scene(&explanation->scene, opener, known, place, from);
 	s16 inherited;
 
-	if (!err && place->outcome == CALL_OPEN)
-		err = find_deadlocks(explanation, opener, known, place);
-	if (err)
+	err = err ?: find_deadlocks(explanation, opener, known, place);
+	if (err || !scene->thread)
 		return err;
 	explanation->window = call__window(scene->trace, &(struct call){
 		.start = scene->from, .duration = place->duration

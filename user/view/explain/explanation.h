@@ -11,12 +11,13 @@
 /* In a long trace, the usual calls may be only those this near. */
 #define NEARBY_SECONDS	2
 
+/* If the scene has no call, only @stuck is filled in. */
 struct explanation {
 	struct scene scene;
 	struct kernel_task task;	/* the thread of the call */
 	char *window;			/* its time, as --time takes it */
 	struct cause *causes;
-	struct stuck_threads stuck;	/* if the call has not returned */
+	struct stuck_threads stuck;
 	struct usual_calls usual;
 	bool is_nearby;
 };

@@ -219,12 +219,11 @@ static void print_usual(struct json *json, const struct trace *trace,
 	json__end(json);
 }
 
-void explanation__print_json(const struct explanation *explanation, struct json *json)
+static void print_call(struct json *json, const struct explanation *explanation)
 {
 	const struct scene *scene = &explanation->scene;
 	const struct trace *trace = scene->trace;
 
-	print_function(json, "function", scene->function);
 	print_task(json, &explanation->task);
 	json__u64(json, "start_ns", trace__elapsed(trace, scene->from));
 	json__u64(json, "duration_ns", trace__scale(trace, scene->place.duration));
@@ -233,7 +232,16 @@ void explanation__print_json(const struct explanation *explanation, struct json 
 	json__bool(json, "why", trace->kernel.recorded);
 	json__bool(json, "kernel_events_lost", scene->losses.nr_events);
 	print_causes(json, scene, explanation->causes);
+	print_usual(json, trace, &explanation->usual);
+}
+
+void explanation__print_json(const struct explanation *explanation, struct json *json)
+{
+	const struct scene *scene = &explanation->scene;
+
+	json__string(json, "function", scene->thread ? function__name(scene->function) : NULL);
+	if (scene->thread)
+		print_call(json, explanation);
 	print_stuck(json, explanation, true);
 	print_stuck(json, explanation, false);
-	print_usual(json, trace, &explanation->usual);
 }

@@ -43,7 +43,7 @@ static void start_line(struct page *page, u32 level, u64 ticks)
 
 static void add_thread(struct page *page, const struct kernel_task *task)
 {
-	add_task(&page->line, task, page->explanation->task.pid,
+	add_task(&page->line, task, page->explanation->task.pid ?: task->pid,
 		 scene__has_namesake(page->scene, task));
 }
 
@@ -380,6 +380,13 @@ static void print_remarks(struct page *page)
 	if (!trace->kernel.recorded)
 		fputs("# this trace lacks the kernel's side: record with --why to see locks, system calls and more\n",
 		      page->out);
+	for (const char *rest = trace->kernel.remark ?: ""; *rest; rest += *rest == '\n') {
+		int length = strcspn(rest, "\n");
+
+		add_words(&page->line, "# %.*s", length, rest);
+		end_line(page);
+		rest += length;
+	}
 	if (scene->losses.nr_events)
 		fputs("# kernel events of this time were lost or not kept, so a cause may be missing\n",
 		      page->out);
@@ -394,6 +401,13 @@ void explanation__print(const struct explanation *explanation, FILE *out)
 		explanation, &explanation->scene, explanation->scene.trace, out, NULL
 	};
 
+	if (!page.scene->thread) {
+		fputs("no call was recorded; those that had begun before the recording are unknown\n",
+		      out);
+		print_stuck_threads(&page);
+		fputc('\n', out);
+		return;
+	}
 	print_heading(&page);
 	print_causes(&page);
 	print_stuck_threads(&page);
