@@ -10,7 +10,7 @@ COMMANDS=$TAP_TMP/commands
 TOOL=$(command -v "$SLEDTRACE")
 SUITE=$PWD
 TRACE=$TAP_TMP/sledtrace.data
-sed -n 's/^    \$ //p' guide.rst >"$COMMANDS"
+sed -n 's/^    \$ //p; s/^    # \(sledtrace \)/\1/p' guide.rst >"$COMMANDS"
 cp examples/* "$TAP_TMP"
 cd "$TAP_TMP" || exit
 mkdir path
@@ -38,13 +38,13 @@ until_planted() {
 }
 
 waiting() {
-	until_planted 1 2 && said 'control_step took' && said 'rotate_log' &&
-		said 'log_sample\(\);.*blocked' &&
+	until_planted 1 2 && said 'control_step took' &&
+		said 'log_sample\(\) waited for the lock log_lock.* held by .*rotate_log\(\)' &&
 		at_least blocked "$(field log_sample running_ns)" "$(field log_sample blocked_ns)"
 }
 
 running() {
-	until_planted 3 4 && said 'recalibrate\(\);' &&
+	until_planted 3 4 && said 'in recalibrate\(\); never' &&
 		at_most blocked 100000000 "$(field recalibrate blocked_ns)" &&
 		at_least running 1000 "$(field recalibrate running_ns)"
 }

@@ -50,7 +50,7 @@ struct cause {
 	const struct scene_track *track;
 	const struct kernel_event *event;	/* one of them, or NULL; for PREEMPTED, a run */
 	struct traced_function *function;	/* in which all of it was, or NULL */
-	u64 asleep, waking;	/* the second is from a wake-up until it ran, with nobody in the way */
+	u64 asleep, waking;	/* the second is from a wake-up until it ran */
 	u64 inverted;		/* for which a thread of lower priority held up the call */
 	bool is_inversion;
 	bool has_namesakes;	/* the preempter is several tasks of one name */

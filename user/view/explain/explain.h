@@ -37,8 +37,8 @@ int explain_call(const struct trace_opener *opener, const struct trace *trace,
 		 const struct call_place *call, char ***lines, u32 *nr_lines);
 
 /*
- * The rest is private to this folder. This runs @reader. If there is no call at all, but threads end
- * up waiting for locks, @place is that moment, in no thread.
+ * The rest is private to this folder. This runs @reader. If there is no call at all, but threads
+ * end up waiting for locks, @place is that moment, in no thread.
  */
 int choose_call(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options, struct call_place *place);
