@@ -208,7 +208,8 @@ class Hangs(Explained):
         self.expect(found, end="open", duration_ns=15 * MS)
         self.expect(found["causes"][0], symbol="a", thread="low", held=True, ongoing=True)
         self.assertEqual([(each["thread"], each["symbol"], each["holder"])
-                          for each in found["deadlock"]], [("low", "b", "mid"), ("mid", "a", "low")])
+                          for each in found["deadlock"]],
+                         [("low", "b", "mid"), ("mid", "a", "low")])
         self.assertIn("deadlock:\n  'low' waits for the lock b, held by 'mid'\n", self.text)
 
     def test_a_deadlock_is_named_without_its_calls(self) -> None:

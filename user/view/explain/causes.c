@@ -64,7 +64,7 @@ static struct cause *get_part(struct inquiry *inquiry, struct cause *parent,
 			      const struct scene_track *track, enum cause_kind kind, u32 variant,
 			      const struct kernel_event *event)
 {
-	u64 hash = mix(mix(mix(0, (size_t)parent), (size_t)track), (u64)variant << 8 | kind);
+	u64 hash = mix(mix(mix(mix(0, (size_t)parent), (size_t)track), variant), kind);
 	struct map_entry *entry = map__get(&inquiry->causes, hash_event(hash, kind, event));
 	struct cause *cause = entry->pointer;
 
@@ -414,6 +414,7 @@ struct kernel_task ranked_thread(const struct scene *scene, u32 pid, u32 tid, u6
 {
 	const struct scene_track *track = scene__track(scene, pid, tid);
 	struct kernel_task task = scene__thread(scene, pid, tid);
+	u64 longest = 0;
 
 	*inherited = NO_PRIORITY;
 	for_each_event(each, track, from, until) {
@@ -422,15 +423,16 @@ struct kernel_task ranked_thread(const struct scene *scene, u32 pid, u32 tid, u6
 		if (event->kind == KERNEL_PRIORITY && event->task.flags & TASK_IS_KNOWN)
 			*inherited = min(*inherited, event->priority);
 	}
-	/* Inheritance only ever raises a priority, and may end just after the wake-up. */
+	/* Inheritance may end just after the wake-up. The longest wait decides. */
 	for_each_event(each, track, from, *inherited == NO_PRIORITY ? until : scene->until) {
 		const struct kernel_event *event = &each->event;
 
 		if ((event->kind > KERNEL_RUNNABLE && event->kind != KERNEL_PRIORITY) ||
-		    event->priority == NO_PRIORITY || event->priority == *inherited)
+		    event->priority == NO_PRIORITY || event->priority == *inherited ||
+		    event->end - event->start < longest)
 			continue;
-		if (task.priority == NO_PRIORITY || event->priority > task.priority)
-			task.priority = event->priority;
+		longest = event->end - event->start;
+		task.priority = event->priority;
 	}
 	return task;
 }
