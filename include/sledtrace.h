@@ -320,6 +320,7 @@ struct sledtrace_record_opts {
 	bool compress;
 	const char *const *objects;	/* --object */
 	enum sledtrace_why why;
+	bool heap;
 };
 
 struct sledtrace_session;
@@ -470,6 +471,7 @@ struct sledtrace_view_opts {
 
 	/* report */
 	const char *const *fail_if;	/* each is GLOB:METRIC>LIMIT */
+	bool leaks;			/* report; and export, as flamegraph or folded */
 };
 
 /*

@@ -69,7 +69,8 @@
 #define HOOK_LOADER		6	/* takes the place of its function, and so never resumes it */
 #define HOOK_WATCH		7	/* called like HOOK_ENTRY_ONLY */
 #define HOOK_LANDING		8	/* HOOK_RETURN for the landings */
-#define NR_HOOKS		9
+#define HOOK_ALLOCATOR		9	/* HOOK_WATCH for malloc() and its kin; see heap.h */
+#define NR_HOOKS		10
 
 /* The last pads, for the returns of setjmp() and swapcontext(): what comes there ends no call. */
 #define NR_LANDINGS		256
@@ -177,11 +178,25 @@ struct stub_area_header {
 	struct stub_area_entry entries[];
 };
 
+struct span {
+	unsigned long start;
+	unsigned long end;
+};
+
 /* An open call, or a barrier: see frames.c. */
 struct frame {
 	unsigned long call;	/* its ENTRY word */
 	unsigned long sp;	/* as it was on entry */
 	u64 time;		/* the reading of its entry, for NOTE_SYNC */
+};
+
+/* A second is open only in a signal handler, or after a jump out of the first. */
+#define MAX_OPEN_ALLOCATIONS	2
+
+/* A call of an allocator that has yet to return; see runtime/heap.c. */
+struct open_allocation {
+	unsigned long sp;
+	const unsigned long *result;	/* where the block will be, or NULL if it is returned */
 };
 
 /**
@@ -232,6 +247,10 @@ struct frame {
  *	yet to be told of. @head_limit is 0 meanwhile.
  * @skips_given: what @skips_left was last set to
  * @reported_lost: the count in the ring's last NOTE_GAP
+ * @allocations: the open ones, outermost first
+ * @nr_allocations: how many. @head_limit is 0 while there is any.
+ * @stack: the part of the thread's own stack that is known to be readable, or zeros
+ * @has_whole_stack: the page beneath that is not
  * @signal_mask: to be put back with the lane, if @defers_signals
  * @defers_signals: the hook that is using the lane has blocked them
  * @suspended: the hook that is using the lane may resume, wherever the thread goes first
@@ -285,6 +304,10 @@ struct lane {
 	u64 left_out;
 	u32 skips_given;
 	u64 reported_lost;
+	struct open_allocation allocations[MAX_OPEN_ALLOCATIONS];
+	struct span stack;
+	u32 nr_allocations;
+	bool has_whole_stack;
 	u64 signal_mask;
 	bool defers_signals;
 	bool suspended;
@@ -302,6 +325,8 @@ struct left_out_samples {
 	u32 count;
 	u32 ids[NR_LEFT_OUT_SAMPLES];	/* the latest, as a ring */
 };
+
+#define MAX_HEAP_MAPPINGS	16
 
 /* What all threads share and change. */
 struct runtime_state {
@@ -321,6 +346,7 @@ struct runtime_state {
 	bool has_filter;	/* one has been entered while recording */
 	bool pads_sealed;	/* those that were never used may have lost their code */
 	struct left_out_samples left_out;
+	struct span heap_memory[MAX_HEAP_MAPPINGS];	/* see heap.h; in use if it has a start */
 	struct lane *lanes[];
 };
 
@@ -345,6 +371,8 @@ struct runtime_state {
 #define GATE_DOUBTS_COUNTER	16
 /* A handler could fork unseen, and its child finish a hook with no ring. So none may interrupt. */
 #define GATE_DEFERS_SIGNALS	32
+/* The allocators' hooks record the heap. */
+#define GATE_HEAP		0x100
 
 /* System calls that hooks can do without, if a seccomp filter does not allow them. */
 #define DENIED_PRCTL		1
@@ -362,11 +390,6 @@ struct counter_scale {
 	u64 origin;
 	u64 hz;
 	u64 ticks_per_ns;
-};
-
-struct span {
-	unsigned long start;
-	unsigned long end;
 };
 
 /* Hooks do nothing while this is zero. */

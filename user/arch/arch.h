@@ -55,6 +55,7 @@ struct bare_return {
  *
  * @calling: where arguments and results are
  * @stack_pointer: its DWARF number
+ * @frame_pointers: likewise, those that compilers use; 0 for the second if there is only one
  * @link_register: likewise; 0 if a call pushes the return address
  * @exception_register: likewise, of the one that passes an exception to a landing pad
  *
@@ -108,6 +109,7 @@ struct arch {
 
 	struct calling calling;
 	u8 stack_pointer;
+	u8 frame_pointers[2];
 	u8 link_register;
 	u8 exception_register;
 

@@ -14,6 +14,7 @@ enum {
 	DW_CFA_advance_loc1		= 0x02,
 	DW_CFA_advance_loc2		= 0x03,
 	DW_CFA_advance_loc4		= 0x04,
+	DW_CFA_offset_extended		= 0x05,
 	DW_CFA_restore_extended		= 0x06,
 	DW_CFA_undefined		= 0x07,
 	DW_CFA_same_value		= 0x08,
@@ -26,7 +27,13 @@ enum {
 	DW_CFA_def_cfa_expression	= 0x0f,
 	DW_CFA_expression		= 0x10,
 	DW_CFA_offset_extended_sf	= 0x11,
+	DW_CFA_def_cfa_sf		= 0x12,
+	DW_CFA_def_cfa_offset_sf	= 0x13,
+	DW_CFA_val_offset		= 0x14,
+	DW_CFA_val_offset_sf		= 0x15,
 	DW_CFA_val_expression		= 0x16,
+	DW_CFA_AARCH64_negate_ra_state	= 0x2d,
+	DW_CFA_GNU_args_size		= 0x2e,
 };
 
 enum {

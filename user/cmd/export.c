@@ -19,6 +19,8 @@ static const struct option_spec options[] = {
 	{ 'o', "output", "OUT", "the file to write (default: standard output)",
 	  INTO(output, text) },
 	{ 0, "object", "NAME", "for gmon and jsonl: only this library", INTO(object, text) },
+	{ 0, "leaks", NULL, "for flamegraph and folded: bytes that were not freed, in place of time",
+	  INTO(leaks, flag) },
 	OPTION_RAW(raw),
 	OPTION_SYSROOT(sysroot),
 	{}

@@ -89,6 +89,8 @@ static const struct option_spec options[] = {
 	{ 0, "args", "GLOB[@LIST]",
 	  "record values: all, by name as in f@req->topic,len, or by type as in f@str,int=errno",
 	  INTO_LIST(args) },
+	{ 0, "heap", NULL, "record allocations with their stacks, for 'report --leaks'; needs no -f",
+	  INTO(heap, flag) },
 	{ 0, "beneath", "GLOB", "only these functions, and the calls beneath them",
 	  INTO_LIST(beneath) },
 	{ 0, "depth", "N", "only the outermost N levels of calls", INTO(depth, count),

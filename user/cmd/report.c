@@ -31,6 +31,8 @@ static const struct option_spec options[] = {
 	  .most = 1000000, .valid = "a count of calls up to a million, such as 10" },
 	{ 'f', "function", "GLOB", "for --slowest: only calls of these functions",
 	  INTO(function, text) },
+	{ 0, "leaks", NULL, "after 'record --heap': the memory that was not freed, by stack",
+	  INTO(leaks, flag) },
 	{ 0, "lines", NULL, "add each function's source file and line", INTO(lines, flag) },
 	OPTION_SYSROOT(sysroot),
 	{ 0, "compare", "OLD", "the changes from the trace OLD, greatest first",

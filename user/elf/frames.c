@@ -15,8 +15,7 @@
 #define PE_PC_RELATIVE		0x10
 #define PE_DATA_RELATIVE	0x30
 
-#define CFA_NEGATE_RA_STATE	0x2d
-#define CFA_GNU_ARGS_SIZE	0x2e
+#define DEBUG_CIE_ID		0xffffffff
 #define EXIDX_ENTRY_BYTES	8
 #define EXIDX_CANTUNWIND	1
 #define EHABI_COMPACT		BIT(31)
@@ -31,9 +30,12 @@ struct reader {
 };
 
 struct cie {
+	struct cursor whole;
+	struct cfi_program program;	/* without the FDE's part */
 	u8 address_encoding;
 	u8 lsda_encoding;
 	bool has_data;
+	bool is_signal_frame;
 	bool starts_inside;
 };
 
@@ -130,21 +132,23 @@ static bool is_as_after_call(struct cursor rules, u8 pushed)
 static struct cie read_cie(struct reader reader, u8 pushed)
 {
 	struct cie cie = { .lsda_encoding = DW_EH_PE_omit };
+	const u8 *start = reader.cursor.next;
 	struct reader entry = take(&reader, read_word(&reader));
 	struct cursor letters;
 	u8 version, letter;
 
+	cie.whole = (struct cursor){ start, entry.cursor.end, false };
 	read_word(&entry);
 	version = cursor__byte(&entry.cursor);
 	letters = entry.cursor;
 	while (cursor__byte(&entry.cursor))
 		continue;
-	cursor__uleb(&entry.cursor);
-	cursor__sleb(&entry.cursor);
-	if (version == 1)
-		cursor__byte(&entry.cursor);
-	else
-		cursor__uleb(&entry.cursor);
+	/* The sizes of an address and of a segment. */
+	cursor__take(&entry.cursor, version >= 4 ? 2 : 0);
+	cie.program.code_factor = cursor__uleb(&entry.cursor);
+	cie.program.data_factor = (s32)cursor__sleb(&entry.cursor);
+	cie.program.return_column = version == 1 ? cursor__byte(&entry.cursor) :
+						   cursor__uleb(&entry.cursor);
 
 	while ((letter = cursor__byte(&letters))) {
 		if (letter == 'z')
@@ -156,9 +160,10 @@ static struct cie read_cie(struct reader reader, u8 pushed)
 		else if (letter == 'R')
 			cie.address_encoding = cursor__byte(&entry.cursor);
 		cie.has_data |= letter == 'z';
-		cie.starts_inside |= letter == 'S';
+		cie.is_signal_frame |= letter == 'S';
 	}
-	cie.starts_inside |= !is_as_after_call(entry.cursor, pushed);
+	cie.program.initial = entry.cursor;
+	cie.starts_inside = cie.is_signal_frame || !is_as_after_call(entry.cursor, pushed);
 	return cie;
 }
 
@@ -170,14 +175,14 @@ static void read_rules(struct unwind_entry *frame, struct cursor rules)
 		first = cursor__byte(&rules);
 	} while (!rules.overrun && (first == DW_CFA_nop || first == DW_CFA_remember_state));
 	frame->changes = !rules.overrun;
-	frame->starts_inside |= frame->changes && first != CFA_NEGATE_RA_STATE &&
+	frame->starts_inside |= frame->changes && first != DW_CFA_AARCH64_negate_ra_state &&
 				(first & ~DW_CFA_OPERAND_MASK) != DW_CFA_advance_loc &&
 				(first < DW_CFA_advance_loc1 || first > DW_CFA_advance_loc4);
 }
 
 static void read_fde(struct frames *frames, struct reader entry, const struct cie *cie)
 {
-	struct unwind_entry frame = { .starts_inside = cie->starts_inside };
+	struct unwind_entry frame = { .source = cie->whole, .starts_inside = cie->starts_inside };
 	struct reader data;
 	u64 lsda;
 
@@ -225,10 +230,15 @@ static void read_exidx(struct frames *frames, struct reader section)
 {
 	while (cursor__left(&section.cursor) >= EXIDX_ENTRY_BYTES) {
 		u64 from = here(&section);
-		u32 function = prel31(from, read_word(&section)) & ~1U, word = read_word(&section);
+		u32 function = prel31(from, read_word(&section)) & ~1U;
+		struct cursor inline_word = { section.cursor.next, section.cursor.next + 4, false };
+		u32 word = read_word(&section);
 		struct reader extab = reader_at(section.image, prel31(from + 4, word));
+		struct unwind_entry *frame = array_append(frames->frames, frames->count);
 
-		array_append(frames->frames, frames->count)->address = function;
+		frame->address = function;
+		if (word != EXIDX_CANTUNWIND)
+			frame->source = word & EHABI_COMPACT ? inline_word : extab.cursor;
 		if (word == EXIDX_CANTUNWIND || ((word | read_word(&extab)) & EHABI_COMPACT))
 			continue;
 		take(&extab, (size_t)(read_word(&extab) >> 24) * 4);
@@ -318,6 +328,89 @@ void frames__read(struct frames *frames, const struct image *image, u8 pushed_by
 		qsort(frames->frames, frames->count, sizeof(*frames->frames), compare_frames);
 }
 
+static struct cursor debug_frame_of(Elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf ? next_section_named(elf, NULL, ".debug_frame", &header) : NULL;
+	const Elf_Data *data;
+
+	if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+		return (struct cursor){};
+	data = elf_getdata(section, NULL);
+	if (!data || !data->d_buf)
+		return (struct cursor){};
+	return (struct cursor){ data->d_buf, (const u8 *)data->d_buf + data->d_size, false };
+}
+
+/* Unlike in .eh_frame, an FDE has its CIE's offset in the section. */
+void frames__read_debug(struct frames *frames, const struct image *image)
+{
+	struct reader section = { image, debug_frame_of(image->file->elf), NULL, 0, 0 }, rest;
+
+	*frames = (struct frames){};
+	if (!section.cursor.next)
+		section.cursor = debug_frame_of(image->file->debug);
+	section.start = section.cursor.next;
+	for (rest = section; cursor__left(&rest.cursor);) {
+		struct reader entry = take(&rest, read_word(&rest)), common = section;
+		u32 offset = read_word(&entry);
+		size_t count = frames->count;
+		struct cie cie;
+
+		if (offset == DEBUG_CIE_ID)
+			continue;
+		take(&common, offset);
+		cie = read_cie(common, 0);
+		if (!cie.has_data)
+			read_fde(frames, entry, &cie);
+		/* The linker has dropped its function. */
+		if (frames->count > count && !frames->frames[count].address)
+			frames->count = count;
+	}
+}
+
+/* The first byte of an entry names its personality routine, or counts its further words. */
+static struct unwind_rule ehabi_rule(struct cursor words, const struct unwind_registers *registers)
+{
+	struct cursor rest = words;
+	u32 first = cursor__number(&rest, 4), more = 0, first_bytes = 3;
+
+	if (!(first & EHABI_COMPACT)) {
+		words = rest;
+		more = cursor__number(&rest, 4) >> 24;
+	} else if (first >> 24 != EHABI_COMPACT >> 24) {
+		more = first >> 16 & 0xff;
+		first_bytes = 2;
+	}
+	return ehabi__run(cursor__take(&words, 4 * (1 + (size_t)more)), first_bytes, registers);
+}
+
+void frames__visit_rules(const struct frames *frames, size_t index, const struct image *image,
+			 const struct unwind_registers *registers, rule_visitor visit, void *context)
+{
+	const struct unwind_entry *frame = &frames->frames[index];
+	struct unwind_rule rule = {};
+	struct cie cie;
+
+	if (!cursor__left(&frame->source))
+		return;
+	if (!frame->size) {
+		rule = ehabi_rule(frame->source, registers);
+		visit(frame->address, index + 1 < frames->count ? frame[1].address : image__code_end(image),
+		      &rule, context);
+		return;
+	}
+	cie = read_cie((struct reader){ image, frame->source, frame->source.next, 0, 0 }, 0);
+	cie.program.instructions = frame->rules;
+	cie.program.start = frame->address - image__thumb_bit(image, frame->address);
+	cie.program.end = cie.program.start + frame->size;
+	/* What a signal has interrupted is not at a call. */
+	if (cie.is_signal_frame)
+		visit(cie.program.start, cie.program.end, &rule, context);
+	else
+		cfi_program__run(&cie.program, registers, visit, context);
+}
+
 void frames__free(struct frames *frames)
 {
 	free(frames->frames);
@@ -344,7 +437,7 @@ static bool skip_rule(struct cursor *rules)
 	case DW_CFA_def_cfa_register:
 	case DW_CFA_def_cfa_offset:
 	case DW_CFA_offset:
-	case CFA_GNU_ARGS_SIZE:
+	case DW_CFA_GNU_args_size:
 		cursor__uleb(rules);
 		return true;
 	case DW_CFA_expression:
@@ -354,8 +447,9 @@ static bool skip_rule(struct cursor *rules)
 		cursor__take(rules, cursor__uleb(rules));
 		return true;
 	default:
-		return rule == DW_CFA_nop || rule == DW_CFA_remember_state || rule == DW_CFA_restore_state ||
-		       rule == CFA_NEGATE_RA_STATE || rule >= DW_CFA_advance_loc;
+		return rule == DW_CFA_nop || rule == DW_CFA_remember_state ||
+		       rule == DW_CFA_restore_state || rule == DW_CFA_AARCH64_negate_ra_state ||
+		       rule >= DW_CFA_advance_loc;
 	}
 }
 

@@ -38,6 +38,8 @@
 #define CALLERS_PER_FUNCTION	8
 /* With --allow-later, the pads are made before anyone knows how many functions will come. */
 #define LATER_FUNCTIONS		1536
+/* The allocators are called from as many places as this many other functions. */
+#define HEAP_FUNCTIONS		2048
 #define MAX_ATTEMPTS		8
 
 static u32 power_of_two(u64 wanted, u32 lowest, u32 highest)
@@ -68,7 +70,8 @@ static struct geometry wanted_geometry(const struct plan *plan,
 				       const struct attach_options *options, bool forward)
 {
 	u64 threads = procfs_status(plan->process->live_tid, "Threads", 1);
-	u64 functions = plan->nr_sleds + (plan->allow_later ? LATER_FUNCTIONS : 0);
+	u64 functions = plan->nr_sleds + (plan->allow_later ? LATER_FUNCTIONS : 0) +
+			(plan->nr_allocators ? HEAP_FUNCTIONS : 0);
 	/* The doorbell tells one page from a whole ring, and pages may be 64 KiB. */
 	u32 smallest_ring = max(SLEDTRACE_AREA_ALIGN, 2 * (u32)sysconf(_SC_PAGESIZE));
 	struct geometry geometry = {

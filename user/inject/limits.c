@@ -93,3 +93,13 @@ int limits__check(struct backend *backend, const struct instance *instance,
 	}
 	return 0;
 }
+
+int limits__check_more(const struct backend *backend, u64 size, const char *what)
+{
+	struct headroom room = headroom_of(backend->process->live_tid);
+
+	if (size <= room.bytes / FIRST_SHARE / 2)
+		return 0;
+	return log_error(ENOMEM, "process %d is too near its %s for %llu KiB of %s\nraise the limit",
+			 backend->pid, room.limit, size >> 10, what);
+}

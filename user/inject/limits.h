@@ -18,6 +18,9 @@
 int limits__check(struct backend *backend, const struct instance *instance,
 		  const struct stub_areas *stub_areas);
 
+/* The same for @size more bytes, of @what. */
+int limits__check_more(const struct backend *backend, u64 size, const char *what);
+
 /* Makes the rings and the lanes of @geometry suit a process with little room, down to @least. */
 void limits__shrink(struct geometry *geometry, const struct geometry *least,
 		    const struct process *process);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "abi/heap.h"
 #include "arch/native.h"
 #include "inject/patches.h"
 #include "plan/loader.h"
@@ -153,10 +154,16 @@ static u32 call_word(const struct patch *patch, u32 id)
 {
 	const struct hook *hook = patch->hook;
 	bool enters_root = hook->rule && hook->rule->is_root && patch->stub.site.role != SITE_EXIT;
+	u32 watch = hook->watch;
 
-	if (!hook->watch)
+	if (!watch)
 		return site_call_word(&patch->stub.site, id) | (enters_root ? CALL_NOTED : 0);
-	return id | hook->watch | (hook__is_entry_only(hook) ? ENTRY_NO_EXIT : 0);
+	if (hook->allocator)
+		watch = (watch & ~ALLOCATOR_MASK) | (u32)hook->allocator << ALLOCATOR_SHIFT;
+	/* A guard would take back the pad that is to show the block. */
+	if (hook->allocator && !hook__is_entry_only(hook))
+		watch &= ~WATCH_MAY_DIVERT;
+	return id | watch | (hook__is_entry_only(hook) ? ENTRY_NO_EXIT : 0);
 }
 
 static u64 trampoline_of(const struct patch *patch, const struct instance *instance)
@@ -164,7 +171,7 @@ static u64 trampoline_of(const struct patch *patch, const struct instance *insta
 	if (patch->hook->is_loader && !patch->hook->watch)
 		return instance__trampoline(instance, HOOK_LOADER);
 	if (patch->hook->watch)
-		return instance__trampoline(instance, HOOK_WATCH);
+		return instance__trampoline(instance, patch->hook->allocator ? HOOK_ALLOCATOR : HOOK_WATCH);
 	return instance__hook(instance, &patch->stub.site);
 }
 

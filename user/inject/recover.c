@@ -7,6 +7,7 @@
 #include "backend/ptrace/listener.h"
 #include "elf/machine.h"
 #include "inject/recover.h"
+#include "inject/release.h"
 #include "inject/shelter.h"
 #include "plan/remnants.h"
 #include "proc/procfs.h"
@@ -230,6 +231,8 @@ int recover(struct process *process, struct backend *backend)
 	}
 	if (!err && remnants.nr_unfinished)
 		backend->ops->release(backend, remnants.unfinished, remnants.nr_unfinished);
+	if (!err)
+		release_heap_tables(backend, &remnants);
 	free(undo.patches);
 	remnants__free(&remnants);
 	return err ?: (int)undo.count;

@@ -15,7 +15,6 @@
 
 #include "arch/native.h"
 #include "inject/release.h"
-#include "plan/remnants.h"
 #include "proc/needed.h"
 #include "ptrace/memory.h"
 #include "util/alloc.h"
@@ -135,19 +134,66 @@ static void add_unused_pads(struct release_list *list, const struct runtime *run
 	free(returns);
 }
 
+/* Only a hook that has a lane reads them, and with the gate closed no more will get one. */
+static void add_heap_tables(struct release_list *list, const struct runtime *runtime,
+			    const struct runtime_state *state)
+{
+	bool is_idle = state->heap_memory[0].start;
+	struct lane lane;
+
+	for (u32 i = 0; i < min((unsigned long)state->lanes_used, runtime->nr_lanes) && is_idle; i++) {
+		unsigned long address;
+
+		is_idle = !process__read(list->process, (unsigned long)&runtime->state->lanes[i],
+					 &address, sizeof(address)) &&
+			  read_idle_lane(list, address, &lane);
+	}
+	for (u32 i = MAX_HEAP_MAPPINGS; is_idle && i--;) {
+		struct span memory = state->heap_memory[i];
+
+		if (memory.start)
+			add(list, SLEDTRACE_RELEASE_UNMAP, memory.start, memory.end - memory.start)->owner =
+				(unsigned long)&runtime->state->heap_memory[i].start;
+	}
+}
+
+/* False unless it is of this build, and its gate is closed. */
+static bool read_closed(const struct process *process, u64 address, struct instance *instance,
+			struct runtime_state *state)
+{
+	struct gate gate;
+
+	return instance__read(instance, process, address, state) &&
+	       !process__read(process, (unsigned long)instance->runtime.gate, &gate, sizeof(gate)) &&
+	       !gate.session && !gate.whole_session;
+}
+
+void release_heap_tables(struct backend *backend, const struct remnants *remnants)
+{
+	struct release_list list = { .process = backend->process };
+	struct runtime_state state;
+	struct instance instance;
+
+	for (size_t i = 0; i < remnants->nr_runtimes; i++) {
+		if (read_closed(list.process, remnants->runtimes[i], &instance, &state))
+			add_heap_tables(&list, &instance.runtime, &state);
+	}
+	if (list.count)
+		backend->ops->release(backend, list.releases, list.count);
+	free(list.releases);
+}
+
 /* A child of fork() has its parent's lanes, and none of their rings. */
 static void add_instance(struct release_list *list, u64 address)
 {
 	struct runtime_state state;
 	struct instance instance;
-	struct gate gate;
 
-	if (!instance__read(&instance, list->process, address, &state) ||
-	    process__read(list->process, (unsigned long)instance.runtime.gate, &gate, sizeof(gate)) ||
-	    gate.session || gate.whole_session)
+	if (!read_closed(list->process, address, &instance, &state))
 		return;
 	for (u32 i = 0; i < instance.lanes_used && instance.mapped; i++)
 		add_lane(list, &instance.runtime, i);
+	add_heap_tables(list, &instance.runtime, &state);
 	add_unused_pads(list, &instance.runtime);
 }
 

@@ -33,25 +33,36 @@ static struct row row_of(const struct hook *hook)
 		return row;
 	row.kind = hook->uprobe ? HOOK_BY_UPROBE : site_info(function)->moved ? HOOK_BY_MOVING :
 		   HOOK_BY_SLED;
-	row.entry_only = hook__is_entry_only(hook);
+	row.entry_only = hook__is_entry_only(hook) && !(hook->watch & CALL_SILENT);
 	row.problem = hook->exit_problem ?: hook->value_problem ?: hook->problem;
 	return row;
 }
 
+static size_t add_rows(struct row *rows, const struct hook *hooks, size_t count,
+		       const struct object *object)
+{
+	size_t added = 0;
+
+	for (const struct hook *hook = hooks; hook < hooks + count; hook++) {
+		if (hook->object == object && (hook->allocator || !(hook->watch & CALL_SILENT)))
+			rows[added++] = row_of(hook);
+	}
+	return added;
+}
+
 static void show_plan(const struct plan *plan)
 {
-	struct row *rows = zalloc(plan->nr_hooks, sizeof(*rows));
+	struct row *rows = zalloc(plan->nr_hooks + plan->nr_watches, sizeof(*rows));
+	const struct process *process = plan->process;
 	struct listing listing = {};
-	size_t first = 0;
 
-	for (size_t i = 0; i < plan->nr_hooks; i++) {
-		const struct object *object = plan->hooks[i].object;
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		const struct object *object = &process->objects[i];
+		size_t count = add_rows(rows, plan->hooks, plan->nr_hooks, object);
 
-		rows[i] = row_of(&plan->hooks[i]);
-		if (i + 1 < plan->nr_hooks && plan->hooks[i + 1].object == object)
-			continue;
-		listing__add_file(&listing, object->image, rows + first, i + 1 - first);
-		first = i + 1;
+		count += add_rows(rows + count, plan->watches, plan->nr_watches, object);
+		if (count)
+			listing__add_file(&listing, object->image, rows, count);
 	}
 	listing__finish(&listing);
 	free(rows);
@@ -184,6 +195,7 @@ int record_options__import(struct record_options *options,
 		.sources.sysroot = opts->sysroot,
 		.method = (enum plan_method)opts->method,
 		.show_plan = opts->dry_run ? show_plan : NULL,
+		.heap = opts->heap,
 		.entry_only = opts->entry_only,
 		.allow_later = opts->allow_later,
 		.follow = opts->follow,

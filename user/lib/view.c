@@ -55,6 +55,9 @@ static int compare_with(struct trace_reader *reader, struct trace *trace,
 
 static int check_report(const struct sledtrace_view_opts *opts, const char *input)
 {
+	if (opts->leaks && (opts->threads || opts->callers || opts->histogram || opts->lines ||
+			    opts->compare || opts->sort || opts->slowest || opts->fail_if))
+		return option_error("--leaks lists stacks and not calls, and goes only with --time, --sysroot and --json");
 	if (opts->function && !opts->slowest)
 		return option_error("-f is only for --slowest");
 	if (opts->slowest && (opts->threads || opts->callers || opts->histogram || opts->lines ||
@@ -87,6 +90,8 @@ static int show_report(const struct sledtrace_view_opts *opts, const char *input
 	}
 	if (!result && opts->compare)
 		result = show_any_trace(compare_with, opts->compare, &options);
+	else if (!result && opts->leaks)
+		result = show_any_trace(view_leaks, input, &options);
 	else if (!result)
 		result = show_any_trace(opts->slowest ? view_slowest : view_report, input,
 					&options);
@@ -117,6 +122,8 @@ static int check_export(view_fn *view, const char *input, const struct view_opti
 {
 	if (view == view_gmon && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
 		return option_error("gmon is a binary format: name a file, such as -o gmon.out");
+	if (options->leaks && view != view_flamegraph && view != view_folded)
+		return option_error("--leaks is only for --format flamegraph and folded");
 	if (view != view_gmon && view != view_jsonl && options->object)
 		return option_error("--object is only for --format gmon and jsonl");
 	return check_output(input, options->output);
@@ -138,6 +145,7 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 	struct view_options options = {
 		.json = opts->json,
 		.raw = opts->raw,
+		.leaks = opts->leaks,
 		.per_thread = opts->threads,
 		.callers_of = opts->callers,
 		.histogram_of = opts->histogram,

@@ -26,7 +26,8 @@ const char *hook__label(struct hook *hook)
 
 bool hook__is_watch(const struct hook *hook)
 {
-	return hook->is_loader || (hook->watch && hook->watch != WATCH_NOTHING);
+	return hook->is_loader || hook->allocator ||
+	       (hook->watch && (hook->watch & ~CALL_SILENT) != WATCH_NOTHING);
 }
 
 void plan__skip(struct plan *plan, struct hook *hook, const char *reason)
@@ -114,7 +115,7 @@ int plan__check_not_empty(const struct plan *plan)
 	if (plan->allow_later && !loader__is_watched(plan->loader))
 		return log_error(ENOENT, "--allow-later cannot work in process %d: %s", plan->process->pid,
 				 plan->loader ? plan->loader->hook.reason : "it has no dynamic loader");
-	if (plan->nr_sleds || plan->nr_uprobes || plan->allow_later)
+	if (plan__needs_backend(plan) || plan->nr_uprobes)
 		return 0;
 	if (!plan->dry)
 		plan__tell_caveats(plan, CAVEAT_LEFT_OUT);
@@ -247,7 +248,7 @@ static int add_object(struct plan *plan, const struct object *object, struct fil
 	bool is_named = filter->nr_include || has_listed(image);
 	int err = 0;
 
-	if (image->machine != native.machine || !filter__selects_image(filter, image))
+	if (plan->only_heap || image->machine != native.machine || !filter__selects_image(filter, image))
 		return 0;
 	if (is_wanted_whole(plan, filter, image)) {
 		add_own_functions(plan, object, filter);
@@ -306,13 +307,13 @@ int plan__init(struct plan *plan, struct process *process, struct filter *filter
 		err = add_object(plan, &process->objects[i], filter, method);
 	if (err)
 		return err;
-	plan->chose_own = plan->may_choose_own && !has_choice(process, filter);
+	plan->chose_own = plan->may_choose_own && !plan->only_heap && !has_choice(process, filter);
 	if (plan->chose_own)
 		add_own_functions(plan, &process->objects[0], filter);
 	plan->loader = loader__find(process);
 	if (loader__is_watched(plan->loader))
 		make_way_for_loader(plan);
-	return plan->allow_later ? 0 : check_chosen(plan, filter);
+	return plan->allow_later || plan->only_heap ? 0 : check_chosen(plan, filter);
 }
 
 void plan__free(struct plan *plan)

@@ -28,6 +28,8 @@ struct hook {
 	u32 watch;		/* WATCH_* and CALL_SILENT; see watches.h */
 	u32 syscalls;		/* the kinds that the watch is there to see; see abi/syscalls.h */
 	u32 id;
+	u8 allocator;		/* an enum allocator; see allocators.h */
+	bool bears_pads;	/* even if it seems to read its return address */
 	bool by_source_name;	/* the views are to leave out the compiler's suffixes */
 	bool lacks_kin;		/* some other piece of its function is left out */
 	bool has_id;
@@ -53,6 +55,7 @@ struct plan {
 	size_t nr_sleds;	/* real or made; these two leave out the skipped */
 	size_t nr_uprobes;
 	size_t nr_skipped;
+	size_t nr_allocators;	/* that are hooked, among @hooks and @watches */
 	struct function_ids *ids;
 	struct loader *loader;	/* NULL if the process cannot load libraries */
 	struct selection *selection;	/* without its rules; NULL if there is none */
@@ -67,6 +70,7 @@ struct plan {
 	bool allow_later;	/* what is chosen may be in none of its objects yet */
 	bool may_choose_own;	/* with no -f and no sled, the functions of the program itself */
 	bool chose_own;
+	bool only_heap;		/* --heap, and no function is named */
 	bool chose_all;		/* of some file's functions, for want of both -f and sleds */
 	bool entry_only;	/* the user wants no return address touched */
 	bool checks_seccomp;	/* as plan__add_watches() was told */
@@ -115,7 +119,7 @@ static inline void hook__set_id(struct hook *hook, struct function_ids *ids, u32
 
 static inline bool plan__needs_backend(const struct plan *plan)
 {
-	return plan->nr_sleds || plan->allow_later;
+	return plan->nr_sleds || plan->nr_allocators || plan->allow_later;
 }
 
 /* Its name for a message, in which a newline would start a line of its own. */

@@ -66,7 +66,7 @@ static int make_up_for(struct plan *plan, const struct hook *hook)
 		plan->pad_problem = plan->pad_problem ?:
 			str_format("%s minds return addresses, and cannot be watched: %s", what,
 				   reason);
-	} else if (!hook->syscalls && (hook->watch & CALL_SILENT) &&
+	} else if (!hook->syscalls && !hook->allocator && (hook->watch & CALL_SILENT) &&
 		   (hook->watch & WATCH_KIND) != WATCH_FORKED) {
 		log_warn("cannot watch %s, so calls around it may be misplaced: %s", what, reason);
 	}

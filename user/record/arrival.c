@@ -324,7 +324,7 @@ int arrival__admit(struct arrival *arrival)
 	if (unwatched && !target->plan.quiet)
 		log_warn("waiting times are lower bounds because of process %d: %s", pid,
 			 unwatched);
-	if (!target->plan.quiet && recorder->output.begun)
+	if (!target->plan.quiet && !target->plan.only_heap && recorder->output.begun)
 		log_info("hooked %zu function%s in %s, process %d", target->plan.nr_sleds,
 			 plural(target->plan.nr_sleds),
 			 basename(target->process->objects[0].image->path), pid);

@@ -64,6 +64,19 @@ bool catalogue__meet(struct catalogue *catalogue, const struct object *object)
 	return before;
 }
 
+u32 catalogue__file_number(struct catalogue *catalogue, const struct object *object)
+{
+	const struct known_file *file = file_of(catalogue, object);
+
+	return file - catalogue->files;
+}
+
+bool catalogue__object_number(const struct catalogue *catalogue, u32 file, u32 *object)
+{
+	*object = catalogue->files[file].object;
+	return catalogue->files[file].described;
+}
+
 bool catalogue__has_more(struct catalogue *catalogue, const struct plan *plan, size_t first)
 {
 	size_t known = 0, hooked = 0;
@@ -148,7 +161,8 @@ static int describe_file(struct catalogue *catalogue, struct known_file *file,
 
 	if (file->described)
 		return 0;
-	record.checksum = has_unnamed(image) ? image__build(image).checksum : 0;
+	if (has_unnamed(image) || (catalogue->names_any_code && !image->has_symtab))
+		record.checksum = image__build(image).checksum;
 	file->described = true;
 	file->object = catalogue->nr_objects++;
 	return trace_writer__object(writer, &record);

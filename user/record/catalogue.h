@@ -13,12 +13,19 @@ struct catalogue {
 	struct known_file *files;
 	size_t nr_files;
 	u32 nr_objects;		/* in the trace */
+	bool names_any_code;	/* and not only functions that are hooked */
 	struct map caveats;	/* hashes of those that it has */
 	struct map dropped;	/* the IDs of the functions that a budget has unhooked anywhere */
 };
 
 /* Whether this has been asked about the file of @object before. */
 bool catalogue__meet(struct catalogue *catalogue, const struct object *object);
+
+/* Tells the files of the recording apart. */
+u32 catalogue__file_number(struct catalogue *catalogue, const struct object *object);
+
+/* Sets @object to the number that such a file has in the trace. False if it has none yet. */
+bool catalogue__object_number(const struct catalogue *catalogue, u32 file, u32 *object);
 
 /* Gives the hooks of @plan the IDs that their functions have in the trace, if any. */
 void catalogue__recall(struct catalogue *catalogue, struct plan *plan);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides which functions a recording hooks, and how, without touching the target. */
 #include "inject/patches.h"
+#include "plan/allocators.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
 #include "plan/values.h"
@@ -106,7 +107,9 @@ static int choose_own_calls(struct target *target)
 
 bool target__has_work(const struct target *target)
 {
-	return (target->plan.nr_hooks || target->plan.allow_later) && !target->lacks_threads;
+	const struct plan *plan = &target->plan;
+
+	return (plan->nr_hooks || plan->nr_allocators || plan->allow_later) && !target->lacks_threads;
 }
 
 int target__plan(struct target *target, bool strict)
@@ -122,6 +125,7 @@ int target__plan(struct target *target, bool strict)
 	/* With these options, the functions that are meant may be in files that are yet to come. */
 	plan->may_choose_own = !options->follow && !options->allow_later &&
 			       options->method != METHOD_UPROBE;
+	plan->only_heap = record_options__only_heap(options);
 	err = plan__init(plan, target->process, &options->filter, method) ?: limit_uprobes(target);
 	if (!strict)
 		plan->allow_later = options->allow_later && loader__is_watched(plan->loader);
@@ -137,7 +141,12 @@ int target__plan(struct target *target, bool strict)
 	err = plan__choose_values(plan, &options->wanted, must_match);
 	if (err)
 		return err;
+	if (options->heap)
+		plan__add_allocators(plan);
 	plan__spare_returns(plan, options->entry_only);
+	err = options->heap ? plan__settle_allocators(plan) : 0;
+	if (err)
+		return err;
 	return strict ? selection__choose_calls(plan, &options->wanted, must_match) :
 			choose_own_calls(target);
 }

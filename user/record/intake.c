@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "record/heap/notes.h"
 #include "record/intake.h"
 #include "util/alloc.h"
 
@@ -21,13 +22,17 @@ static int keep_events(void *context, u32 ring, const u16 *records, size_t size)
 	int err = intake->streams ? find_stream(intake, ring, &stream) : 0;
 
 	return err ?: output__events(intake->lineage->output, stream, records, size,
-				     !intake->duration_filter);
+				     !intake->heap_notes && !intake->duration_filter);
 }
 
 static int take_events(struct sink *sink, u32 ring, const u16 *records, size_t size)
 {
 	struct intake *intake = container_of(sink, struct intake, sink);
 
+	if (intake->heap_notes)
+		records = heap_notes__take(intake->heap_notes, ring, records, &size);
+	if (!size)
+		return 0;
 	if (intake->sampler)
 		sampler__add_events(intake->sampler, records, size);
 	if (intake->duration_filter)

@@ -13,6 +13,7 @@ struct intake {
 	struct rings rings;
 	struct transport *transport;
 	struct lineage *lineage;
+	struct heap_notes *heap_notes;		/* or NULL */
 	struct duration_filter *duration_filter;	/* NULL without --min-duration */
 	struct sampler *sampler;	/* NULL without a budget */
 	bool forwarding;		/* its sled events go through the perf rings */

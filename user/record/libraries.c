@@ -12,6 +12,7 @@
 #include "abi/syscalls.h"
 #include "elf/linkage.h"
 #include "follow/ptrace-thread.h"
+#include "plan/allocators.h"
 #include "plan/guards.h"
 #include "plan/libc.h"
 #include "plan/loader.h"
@@ -171,17 +172,23 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 					       &process->objects[i]);
 	plan->diversions = target->plan.diversions;
 	plan->live_sites = target->plan.live_sites;
+	plan->only_heap = target->plan.only_heap;
 	plan__add_late(plan, first, &options->filter);
 	catalogue__recall(&target->recorder->output.catalogue, plan);
 	skip_unrelocated(plan);
-	if (plan->nr_sleds) {
+	if (plan->nr_sleds)
 		plan__choose_values(plan, &options->wanted, false);
+	if (options->heap)
+		plan__add_allocators(plan);
+	if (plan__next_hook(plan, plan->hooks)) {
 		spare_guests(plan);
 		plan__spare_returns(plan, options->entry_only);
-		selection__choose_late_calls(plan, &options->wanted);
 	} else if (plan->diversions) {
 		plan__spare_readers(plan);
 	}
+	plan__settle_allocators(plan);
+	if (plan->nr_sleds)
+		selection__choose_late_calls(plan, &options->wanted);
 	plan__add_watches(plan, !options->attach.ignore_seccomp);
 	if (target__meet_unwinders(target, first) || plan->nr_sleds || plan->nr_watches)
 		err = check_sandbox(target, plan) ?: attach__extend(&target->instance, target->backend, plan);
@@ -237,6 +244,8 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		libraries->failed |= !process__add_objects(process);
 		finished = first == process->nr_objects || hook_arrivals(target, &plan, first);
 		add_residents(libraries, &plan, !finished);
+		if (target->heap)
+			heap__follow_libraries(target, plan.late && !check_sandbox(target, &plan));
 	}
 	/* With no answer, the loader waits until the hooks are off. */
 	if (READ_ONCE(sandbox_of(target->backend->area)->filter) == SANDBOX_UNWATCHED)
@@ -249,7 +258,8 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	flight__arm(target->recorder, &plan);
 	/* The file may block, and the loader need not wait for that. */
 	err = recorder__write_stalls(target->recorder) ?:
-	      output__describe_plan(&target->recorder->output, &plan) ?: err;
+	      output__describe_plan(&target->recorder->output, &plan) ?:
+	      (plan.late ? heap__describe(target, &plan) : 0) ?: err;
 	plan__free(&plan);
 	return err;
 }

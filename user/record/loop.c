@@ -111,6 +111,8 @@ static int mark(struct recorder *recorder, u64 time)
 {
 	int err = 0;
 
+	for_each_target(target, recorder)
+		err = err ?: heap__mark(target, time);
 	time = clock__before(&recorder->clock, time, recorder->options->min_duration_ns);
 	for_each_target(target, recorder)
 		err = err ?: intake__release(&target->intake, time);
@@ -124,7 +126,7 @@ static int mark(struct recorder *recorder, u64 time)
 static void show_totals(const struct recorder *recorder, struct totals totals)
 {
 	fprintf(stderr, "sledtrace: %llu call%s, %llu lost", totals.calls, plural(totals.calls), totals.lost);
-	if (!recorder->output.window && !recorder->options->min_duration_ns)
+	if (!recorder->output.window && !recorder->options->heap && !recorder->options->min_duration_ns)
 		fprintf(stderr, ", %.1f MB", (double)totals.bytes / 1e6);
 	fputs("\033[K\r", stderr);
 }

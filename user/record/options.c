@@ -44,6 +44,27 @@ static const char *entry_only_problem(const struct record_options *options)
 	return NULL;
 }
 
+static const char *heap_problem(const struct record_options *options)
+{
+	if (!options->heap)
+		return NULL;
+	if (options->entry_only)
+		return "--heap needs to see what malloc() returns; leave out --entry-only";
+	if (options->method == METHOD_UPROBE)
+		return "--heap cannot use --method uprobe: it works in the hooks, and the kernel runs no hook at a uprobe\n"
+		       "leave out --method uprobe";
+	if (options->etm_size)
+		return "--etm is placed among the recorded calls, and the hooks of --heap are not among those\n"
+		       "make two recordings";
+	return NULL;
+}
+
+bool record_options__only_heap(const struct record_options *options)
+{
+	return options->heap && !options->filter.nr_include && !options->filter.nr_objects &&
+	       !options->sources.hook_list;
+}
+
 u32 record_options__budget(const struct record_options *options, bool chose_all)
 {
 	if (options->max_overhead_ppm == NO_BUDGET)
@@ -75,6 +96,7 @@ const char *record_options__problem(const struct record_options *options)
 	if (!options->nr_processes && !options->command)
 		return "nothing to record: give -p PID, or a command after --";
 	return census__check_words(options->processes, options->nr_processes) ?:
+	       heap_problem(options) ?:
 	       entry_only_problem(options) ?: uprobe_problem(options) ?: etm_problem(options);
 }
 

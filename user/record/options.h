@@ -44,6 +44,7 @@ struct record_options {
 	enum plan_method method;
 	/* For a dry run, which changes nothing: gets the plan in place of a recording. */
 	void (*show_plan)(const struct plan *plan);
+	bool heap;
 	bool entry_only;
 	bool allow_later;
 	bool follow;
@@ -72,6 +73,9 @@ const char *record_options__problem(const struct record_options *options);
 
 /* In millionths, or 0 for none. @chose_all: nobody has said which functions to trace. */
 u32 record_options__budget(const struct record_options *options, bool chose_all);
+
+/* Whether no function is to be traced, though some may have sleds. */
+bool record_options__only_heap(const struct record_options *options);
 
 /* Fills in what the options imply for each other. record() does this. */
 void record_options__settle(struct record_options *options);

@@ -147,6 +147,7 @@ static void release(struct recorder *recorder)
 	transport__close(&recorder->transport);
 	roster__free(&recorder->lineage.roster);
 	free(recorder->sharing.kept);
+	heaps__free(&recorder->heaps);
 	output__free(&recorder->output);
 	flight__free(&recorder->flight);
 	clock__close(&recorder->clock);

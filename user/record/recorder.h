@@ -12,6 +12,7 @@
 #include "record/departures.h"
 #include "record/flight/flight.h"
 #include "record/follow.h"
+#include "record/heap/heap.h"
 #include "record/lookout.h"
 #include "record/sharing.h"
 #include "record/target.h"
@@ -45,6 +46,7 @@ struct recorder {
 	struct clock clock;
 	struct transport transport;
 	struct budget budget;
+	struct heaps heaps;
 	struct sharing sharing;
 	struct kernel_watch *kernel;	/* NULL without --off-cpu or --why */
 

@@ -345,15 +345,18 @@ void recorder__announce(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 	const struct trace_info *info = &recorder->output.info;
 	size_t count = catalogue__count(&recorder->output.catalogue), nr_targets = 0,
-		       nr_skipped = 0;
+		       nr_skipped = 0, nr_allocators = 0;
 	char where[48], skipped[48] = "";
 	pid_t pid = (pid_t)info->pid;
 
 	for_each_target(target, recorder) {
 		nr_targets++;
 		nr_skipped = max(nr_skipped, target->plan.nr_skipped);
+		nr_allocators = max(nr_allocators, target->plan.nr_allocators);
 		pid = target->process->pid;
 	}
+	if (record_options__only_heap(options))
+		count = nr_allocators;
 	if (nr_targets > 1)
 		snprintf(where, sizeof(where), "%zu processes", nr_targets);
 	else
@@ -365,6 +368,8 @@ void recorder__announce(struct recorder *recorder)
 		 plural(count), where, !recorder->follower.running ? "" :
 		 nr_targets > 1 ? ", and following their children" : ", and following its children",
 		 info->attach, info->transport, info->clock, skipped);
+	if (options->heap)
+		log_info("recording the heap; 'sledtrace report --leaks' will show what is not freed");
 	if (options->on_live)
 		options->on_live();
 }

@@ -152,7 +152,7 @@ int target__hook(struct target *target)
 	account__open(target);
 	err = attach_uprobes(target);
 	if (!err && target->backend)
-		err = install(target) ?: note_stall(target);
+		err = install(target) ?: heap__open(target) ?: note_stall(target);
 	if (err)
 		return err;
 	for_each_hook(hook, &target->plan) {
@@ -178,7 +178,7 @@ int target__describe(struct target *target, const struct process_event *event)
 	flight__arm(recorder, &target->plan);
 	output->costs.perf = recorder->transport.perf;
 	return err ?: output__describe_objects(output, target->process) ?:
-	       output__describe_plan(output, &target->plan);
+	       output__describe_plan(output, &target->plan) ?: heap__describe(target, &target->plan);
 }
 
 const char *target__watch_switches(struct target *target)
@@ -280,7 +280,7 @@ void target__stop(struct target *target)
 int target__drain_all(struct target *target)
 {
 	const struct output *output = &target->recorder->output;
-	int err = intake__drain_all(&target->intake);
+	int err = intake__drain_all(&target->intake) ?: heap__finish(target);
 
 	if (err || output->window)
 		return err;
@@ -334,6 +334,7 @@ void target__free(struct target *target)
 	thread_log__free(&target->threads);
 	audit__free(&target->audit);
 	account__close(&target->account);
+	heap__close(target);
 	libraries__free(&target->libraries);
 	plan__free(&target->plan);
 	process__close(target->process);

@@ -29,6 +29,7 @@ struct target {
 	struct instance instance;
 	struct audit audit;
 	struct account account;
+	struct heap *heap;		/* NULL without --heap */
 	u64 live_ns;			/* when its hooks went live */
 	bool stopped;
 

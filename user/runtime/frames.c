@@ -32,6 +32,9 @@ void frames_reset(struct lane *lane)
 	lane->has_lost_frames = false;
 	lane->overflow = 0;
 	lane->barriers = 0;
+	lane->nr_allocations = 0;
+	lane->stack.end = 0;
+	lane->has_whole_stack = false;
 	lane->fork_sp = 0;
 	lane->recalled_at = 0;
 }

@@ -161,6 +161,8 @@ void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 
 	if (lane->fork_sp == sp)
 		lane->fork_sp = 0;
+	if (lane->nr_allocations)
+		heap_return(rt, lane, sp, results[0]);
 	frame = lane->top;
 	while (frame > lane->frames && (frame->sp != sp || (frame->call & CALL_PAIRED)))
 		frame--;
@@ -221,6 +223,7 @@ void runtime_unwound(const struct runtime *rt, unsigned long sp)
 
 	if (!lane)
 		return;
+	heap_unwound(lane, sp);
 	close_calls_below(rt, lane, sp);
 	close_as_left(rt, lane, sp + 1, EVENT_LEFT_NOW);
 	lane_release(rt, lane);

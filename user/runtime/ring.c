@@ -335,6 +335,6 @@ void ring_set_limit(const struct runtime *rt, struct lane *lane)
 	lane->counter_high = lane->clock == CLOCK_SOURCE_COUNTER ? lane->epoch >> 32 : ~0U;
 	lane->head_limit = 0;
 	if (left && lane->announced && !lane->dropping && !lane->overflow && !lane->wary &&
-	    !lane->left_out && trampolines_read_clock(lane->clock))
+	    !lane->left_out && !lane->nr_allocations && trampolines_read_clock(lane->clock))
 		lane->head_limit = lane->head + left - BLOCK_RESERVE - LARGEST_EVENT;
 }

@@ -92,6 +92,15 @@ void runtime_watch(const struct runtime *rt, struct entry *entry);
 /* watch.c */
 void shelter_suspended_hooks(const struct runtime *rt);
 
+/* heap.c: called by the trampolines, with the frame pointers of cfi/rule.h */
+void runtime_allocator(const struct runtime *rt, struct entry *entry, unsigned long first_fp,
+		       unsigned long second_fp);
+
+/* heap.c: the call that began at @sp has returned; or it has been left, with all beneath it. */
+void heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
+		 unsigned long result);
+void heap_unwound(struct lane *lane, unsigned long sp);
+
 /* lanes.c */
 struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion);
 void lane_release(const struct runtime *rt, struct lane *lane);

@@ -126,6 +126,8 @@ static bool pass_call(struct walk *walk, struct walk_path *path, struct tracked 
 
 	if (pass_profiler(walk, tracker, target))
 		return true;
+	if (walk->frames)
+		call_frames__add(walk, path);
 	if (direct && walk->has_bounds && walk__holds(walk, target.number) &&
 	    !image__may_start_routine(walk->tracking.image, target.number))
 		call_own_label(walk, path, target.number);

@@ -307,6 +307,8 @@ static void start(struct walk *walk, u8 lent)
 	tracker__start(&first.tracker, &walk->tracking, lent);
 	if (walk->body)
 		body__begin(walk, &first.tracker);
+	if (walk->frames)
+		call_frames__begin(walk, &first.tracker);
 	walk__fork(walk, &first, walk->tracking.routine->address);
 }
 
@@ -357,6 +359,8 @@ static void make_pass(struct walk *walk, u8 lent)
 	if ((routine->jumps_anywhere && walk->tracking.uses_inherited) ||
 	    (routine->jumps_astray && !routine->has_exit && !routine->jumps_anywhere && !walk->has_called))
 		routine__note(routine, RETURN_ABSENT);
+	if (walk->frames)
+		walk->frames->lacks_cases = walk->nr_switches && !walk->has_bounds;
 	drop_own_addresses(walk);
 	free(walk->pending);
 	free(walk->switches);
@@ -366,7 +370,7 @@ static void make_pass(struct walk *walk, u8 lent)
 }
 
 static void make_passes(struct routine *routine, struct routines *routines, u8 lent,
-			struct body *body)
+			struct body *body, struct frame_walk *frames)
 {
 	const struct image *image = routines->outline.image;
 	struct map dead_ends = {};
@@ -387,6 +391,7 @@ static void make_passes(struct routine *routine, struct routines *routines, u8 l
 			.routines = routines,
 			.dead_ends = &dead_ends,
 			.body = body,
+			.frames = frames,
 		};
 
 		free(routine->transfers);
@@ -402,14 +407,20 @@ static void make_passes(struct routine *routine, struct routines *routines, u8 l
 
 void routine__walk_body(struct routine *routine, struct routines *routines, struct body *body)
 {
-	make_passes(routine, routines, NOTHING_LENT, body);
+	make_passes(routine, routines, NOTHING_LENT, body, NULL);
+}
+
+void routine__walk_frames(struct routine *routine, struct routines *routines,
+			  struct frame_walk *frames)
+{
+	make_passes(routine, routines, NOTHING_LENT, NULL, frames);
 }
 
 void routine__walk(struct routine *routine, struct routines *routines, u8 lent)
 {
 	const struct image *image = routines->outline.image;
 
-	make_passes(routine, routines, lent, NULL);
+	make_passes(routine, routines, lent, NULL, NULL);
 	/* It may be data, or a label: then what it seems to call and to look at means nothing. */
 	if (routine->use >= RETURN_UNKNOWN && !image__function_at(image, routine->address))
 		*routine = (struct routine){ routine->address, routine->transfers, 0, routine->taken, 0,

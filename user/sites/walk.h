@@ -57,6 +57,14 @@ struct walk_path {
 	bool is_guess;
 };
 
+/* For a walk that is to find the frame at each call; see call-frames.c. */
+struct frame_walk {
+	u64 end;		/* of the routine at the latest, if nothing else says where; or 0 */
+	struct frame_at_call *calls;
+	size_t nr_calls;
+	bool lacks_cases;	/* it has a switch, and no known end */
+};
+
 /**
  * struct walk - one pass through a routine
  * @tracking: what its paths share
@@ -74,6 +82,7 @@ struct walk_path {
  * @nr_places: how many
  * @dead_ends: the return addresses of calls that were found not to return; they outlast a pass
  * @body: what the search for functions has the walk for, or NULL
+ * @frames: likewise, the search for frames
  * @steps: the instructions that have been followed
  * @has_bounds: a symbol or a table says where the first part ends
  * @has_called: @thrown is set
@@ -98,6 +107,7 @@ struct walk {
 	size_t nr_places;
 	struct map *dead_ends;
 	struct body *body;
+	struct frame_walk *frames;
 	size_t steps;
 	bool has_bounds;
 	bool has_called;
@@ -113,6 +123,8 @@ struct routines *image__routines(const struct image *image);
 /* walk.c: fills in @routine, which has only its address. */
 void routine__walk(struct routine *routine, struct routines *routines, u8 lent);
 void routine__walk_body(struct routine *routine, struct routines *routines, struct body *body);
+void routine__walk_frames(struct routine *routine, struct routines *routines,
+			  struct frame_walk *frames);
 void walk__fork(struct walk *walk, const struct walk_path *path, u64 address);
 void walk__mark_data(struct walk *walk, u64 address, u32 size);
 bool walk__holds(const struct walk *walk, u64 address);
@@ -143,6 +155,10 @@ void walk__add_switch(struct walk *walk, const struct walk_path *path, bool may_
 
 /* switches.c: follows the code in @part that nothing else has led to. */
 void walk__follow_cases(struct walk *walk, struct extent part, bool only_listed);
+
+/* call-frames.c: a walk that has frames calls these at its start, and at each call. */
+void call_frames__begin(struct walk *walk, struct tracker *tracker);
+void call_frames__add(struct walk *walk, const struct walk_path *path);
 
 /*
  * discovery/body.c: a walk that has a body calls these as it goes. A @target may be 0 if

@@ -52,6 +52,10 @@ enum chunk_type {
 	CHUNK_ENUMERATORS = 46,
 	CHUNK_COSTS	= 48,
 	CHUNK_DROPPED	= 49,
+	CHUNK_HEAP	= 56,
+	CHUNK_HEAP_PLACE = 57,
+	CHUNK_HEAP_STACK = 58,
+	CHUNK_HEAP_PERIOD = 59,
 
 	/* These are arrays of elements that start with a struct timed_element, as switches are. */
 	CHUNK_FIRST_TIMED = 64,

@@ -3,6 +3,7 @@
 
 #include "trace/annotations.h"
 #include "trace/format.h"
+#include "trace/heap.h"
 #include "trace/reader.h"
 #include "trace/seek.h"
 #include "trace/stream.h"
@@ -357,6 +358,11 @@ static bool parse_annotation(struct trace_reader *reader, const struct chunk *ch
 	}
 }
 
+static bool parse_heap(struct trace_reader *reader, const struct chunk *chunk, struct fields *fields)
+{
+	return reader->has_info && trace__parse_heap(reader->trace, chunk->type, fields);
+}
+
 static bool parse_hardware(struct trace_reader *reader, const struct chunk *chunk __maybe_unused,
 			   struct fields *fields __maybe_unused)
 {
@@ -414,6 +420,7 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_ALIVE] = parse_annotation,
 		[CHUNK_COSTS] = parse_annotation,
 		[CHUNK_DROPPED] = parse_annotation,
+		[CHUNK_HEAP ... CHUNK_HEAP_PERIOD] = parse_heap,
 		[CHUNK_TURNS] = parse_annotation,
 		[CHUNK_KERNEL_SOURCES] = parse_annotation,
 		[CHUNK_KERNEL_EVENTS] = parse_annotation,

@@ -91,6 +91,7 @@ enum trace_caveat_kind {
 	CAVEAT_UNCOUNTED,	/* calls may be missing from the counts */
 	CAVEAT_SOME_VALUES,
 	CAVEAT_FOLDED,
+	CAVEAT_ALLOCATOR,	/* allocations or frees may be missing */
 	NR_CAVEAT_KINDS
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "abi/codec.h"
 #include "trace/details.h"
+#include "trace/heap.h"
 #include "trace/trace.h"
 #include "trace/window.h"
 #include "util/alloc.h"
@@ -96,6 +97,7 @@ void trace__free(struct trace *trace)
 	free(trace->functions);
 	free(trace->threads);
 	free(trace->members);
+	trace_heaps__free(trace->heaps);
 	free(trace->hardware);
 	free(trace);
 }

@@ -253,6 +253,7 @@ struct trace {
 	struct kernel_record kernel;
 	struct flight_record flight;
 	struct time_window window;
+	struct trace_heaps *heaps;	/* see heap.h; or NULL */
 	char *hardware;		/* a remark on its hardware trace, or NULL if it has none */
 	char **selection;	/* the options that chose which calls to record */
 	u32 nr_selection;

@@ -13,6 +13,7 @@ static const struct kind {
 	[CAVEAT_UNCOUNTED] = { "uncounted", "calls may be uncounted" },
 	[CAVEAT_SOME_VALUES] = { "some_values", "only some values" },
 	[CAVEAT_FOLDED] = { "folded", "counted together" },
+	[CAVEAT_ALLOCATOR] = { "allocator", "leaks are estimates" },
 	[NR_CAVEAT_KINDS] = { "other", "note" },
 };
 

@@ -5,8 +5,8 @@
  */
 #include "util/alloc.h"
 #include "view/coarse.h"
+#include "view/leaks.h"
 #include "view/output.h"
-#include "view/paths.h"
 #include "view/print.h"
 #include "view/summary.h"
 #include "view/view.h"
@@ -51,6 +51,7 @@ struct graph {
 	u32 rows;
 	u32 remarks;
 	bool has_estimates;
+	const char *heap_mark;	/* NULL if it shows time, and not bytes */
 };
 
 static double share(const struct graph *graph, u64 time)
@@ -82,22 +83,36 @@ static bool path__is_estimate(const struct path *path)
 	return is_estimate(path->total + path->correction, path->correction);
 }
 
+static void print_time(const struct graph *graph, const struct path *path)
+{
+	bool coarse = is_too_short(graph->trace, path->total, path->calls);
+	const char *mark = estimate_mark(path->dropped ? ">" : "", path__is_estimate(path) || coarse);
+	FILE *out = graph->out;
+
+	fprintf(out, ": %s (%.2f%%)", format_duration(graph->trace->unit, path->total, mark).text,
+		100 * share(graph, path->total));
+	if (path->calls)
+		fprintf(out, ", %s%llu call%s", path->dropped ? "at least " : "", path->calls,
+			plural(path->calls));
+}
+
+static void print_bytes(const struct graph *graph, const struct path *path)
+{
+	fprintf(graph->out, ": %s%llu byte%s (%.2f%%), %s%llu block%s", graph->heap_mark, path->total,
+		plural(path->total), 100 * share(graph, path->total), graph->heap_mark, path->calls,
+		plural(path->calls));
+}
+
 static void print_frame(const struct graph *graph, const struct path *path, u64 left)
 {
 	const char *name = path->name ?: "all";
-	bool coarse = is_too_short(graph->trace, path->total, path->calls);
-	const char *mark = estimate_mark(path->dropped ? ">" : "", path__is_estimate(path) || coarse);
 	FILE *out = graph->out;
 
 	fprintf(out, "<svg x=\"%.6f%%\" y=\"%u\" width=\"%.6f%%\" height=\"%u\"><title>",
 		100 * share(graph, left), (graph->rows - 1 - path->depth) * ROW_HEIGHT,
 		100 * share(graph, path->total), ROW_HEIGHT);
 	print_xml_text(out, name);
-	fprintf(out, ": %s (%.2f%%)", format_duration(graph->trace->unit, path->total, mark).text,
-		100 * share(graph, path->total));
-	if (path->calls)
-		fprintf(out, ", %s%llu call%s", path->dropped ? "at least " : "", path->calls,
-			plural(path->calls));
+	(graph->heap_mark ? print_bytes : print_time)(graph, path);
 	fputs("</title><rect width=\"100%\" height=\"17\" fill=\"", out);
 	print_fill(out, path->name);
 	fputs("\"/><text x=\"4\" y=\"13\">", out);
@@ -140,7 +155,9 @@ static void print_remark(void *context, const char *key __maybe_unused, const ch
 
 static void print_heading(struct graph *graph)
 {
-	char *counts = summary_counts(graph->trace), *ending = summary_ending(graph->trace);
+	char *counts = graph->heap_mark ? str_copy("bytes that were allocated and not freed") :
+					  summary_counts(graph->trace);
+	char *ending = summary_ending(graph->trace);
 
 	fprintf(graph->out, "<text class=\"title\" x=\"%u\" y=\"24\">", MARGIN);
 	print_xml_text(graph->out, graph->trace->info.command);
@@ -179,15 +196,19 @@ int view_flamegraph(struct trace_reader *reader, struct trace *trace,
 		    const struct view_options *options)
 {
 	struct graph graph = { .trace = trace };
-	struct path *paths = paths__read(reader, trace, &graph.count);
-	int err = output__open(options->output, &graph.out);
+	struct path *paths;
+	int err = paths__read_any(reader, trace, options->leaks, &paths, &graph.count) ?:
+		  output__open(options->output, &graph.out);
+	char *doubt = heap_doubt(trace);
 
 	if (!err) {
+		graph.heap_mark = !trace__shows_heap(trace) ? NULL : doubt ? "~" : "";
 		graph.paths = paths;
 		print_graph(&graph);
 		summary_warn(trace);
 		err = output__close(options->output, graph.out);
 	}
+	free(doubt);
 	free(paths);
 	return err;
 }

@@ -2,8 +2,8 @@
 /* One line for each call path, "main;parse;next 1234", with its self time. */
 #include "util/alloc.h"
 #include "util/text.h"
+#include "view/leaks.h"
 #include "view/output.h"
-#include "view/paths.h"
 #include "view/summary.h"
 #include "view/view.h"
 
@@ -41,9 +41,10 @@ int view_folded(struct trace_reader *reader, struct trace *trace,
 		const struct view_options *options)
 {
 	u32 count;
-	struct path *paths = paths__read(reader, trace, &count);
+	struct path *paths;
 	FILE *out;
-	int err = output__open(options->output, &out);
+	int err = paths__read_any(reader, trace, options->leaks, &paths, &count) ?:
+		  output__open(options->output, &out);
 
 	if (!err) {
 		print_paths(out, paths, count);

@@ -281,6 +281,12 @@ void naming__begin(struct trace *trace, const char *sysroot)
 	trace->namer = &naming->namer;
 }
 
+const struct image *naming__twin(const struct trace *trace, u32 index)
+{
+	return trace->namer ? twin_of(container_of(trace->namer, struct naming, namer), trace, index) :
+			      NULL;
+}
+
 static void warn_of_nameless(const struct naming *naming, const struct trace *trace, u32 index)
 {
 	const struct trace_object *object = &trace->objects[index];

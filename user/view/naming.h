@@ -8,8 +8,13 @@
 
 #include "trace/trace.h"
 
+struct image;
+
 /* For a trace that is yet to be read. Does nothing with neither a @sysroot nor debuginfod. */
 void naming__begin(struct trace *trace, const char *sysroot);
+
+/* The unstripped file of object number @index; NULL if there is none, or if none was asked for. */
+const struct image *naming__twin(const struct trace *trace, u32 index);
 
 /*
  * Warns of the files that have stayed nameless. -ESTALE, reported before, if one was of another

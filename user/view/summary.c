@@ -4,6 +4,7 @@
 #include "util/text.h"
 #include "view/coarse.h"
 #include "view/dropped.h"
+#include "view/leaks.h"
 #include "view/members.h"
 #include "view/names.h"
 #include "view/print.h"
@@ -198,9 +199,12 @@ void summary_remarks(const struct trace *trace,
 	char *part, *text;
 
 	if (trace->window.given) {
-		text = str_format("only the %s from %s on; calls that cross an edge count with their part inside",
+		text = str_format("only the %s from %s on; %s",
 				  format_in_words(trace->unit, trace->window.length_ns).text,
-				  format_in_words(trace->unit, trace->window.start_ns).text);
+				  format_in_words(trace->unit, trace->window.start_ns).text,
+				  trace__shows_heap(trace) ?
+				  "the blocks are those that were allocated then, and never freed" :
+				  "calls that cross an edge count with their part inside");
 		print(context, "window", text);
 		free(text);
 	}
@@ -235,6 +239,7 @@ void summary_remarks(const struct trace *trace,
 		print(context, "folded", text);
 		free(text);
 	}
+	heap_remarks(trace, print, context);
 	dropped_remarks(trace, print, context);
 	text = describe_coarse_clock(trace);
 	if (text)

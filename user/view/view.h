@@ -28,6 +28,7 @@ struct view_options {
 	bool json;			/* report, info */
 	bool raw;			/* leave the overhead in the times */
 	enum report_order order;	/* report */
+	bool leaks;			/* folded, flamegraph: bytes in place of time */
 	bool per_thread;		/* report */
 	const char *callers_of;		/* report: a glob, or NULL */
 	const char *histogram_of;	/* report: likewise */
@@ -51,6 +52,7 @@ typedef int view_fn(struct trace_reader *reader, struct trace *trace,
 		    const struct view_options *options);
 
 view_fn view_replay, view_report, view_slowest, view_comparison, view_info;
+view_fn view_leaks;
 view_fn view_gmon, view_chrome, view_jsonl, view_folded, view_flamegraph;
 
 /*

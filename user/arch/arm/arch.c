@@ -43,6 +43,7 @@ const struct arch arm_arch = {
 		.has_float_structures = true,
 	},
 	.stack_pointer = ARM_SP,
+	.frame_pointers = { 7, 11 },
 	.link_register = ARM_LR,
 
 	.alignment = 4,

@@ -26,7 +26,7 @@
 runtime:
 	.space	RUNTIME_SIZE
 	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
-		watch, landing
+		watch, landing, allocator
 	.word	hook_\hook - runtime
 	.endr
 
@@ -321,9 +321,10 @@ hook_rarely:
 
 /*
  * Calls \function(runtime, r1, r2) on an aligned stack. Keeps r4, r5, ip and lr.
- * With \entry, it first makes r0-r3 into a struct entry and passes that.
+ * With \entry, it first makes r0-r3 into a struct entry and passes that; and with \walks,
+ * the two frame pointers after it.
  */
-.macro	call_c function, entry=0
+.macro	call_c function, entry=0, walks=0
 	mov	r6, sp
 	mov	r7, ip
 	mov	r8, lr
@@ -335,6 +336,10 @@ hook_rarely:
 	.if	\entry
 	push	{r0-r3}
 	mov	r1, sp
+	.endif
+	.if	\walks
+	ldr	r2, [r6, #4 * 7]
+	mov	r3, fp
 	.endif
 	adrl	r0, runtime
 	bl	\function
@@ -570,6 +575,15 @@ hook_watch:
 	.org	hook_watch + WATCH_FRAMED
 	mrs	ip, apsr
 	call_c	runtime_watch, entry=1
+	msr	apsr_nzcvq, ip
+	bx	lr
+
+hook_allocator:
+	mov	r1, sp
+	add	r2, sp, #SAVED_LR
+	add	r3, sp, #SAVED_BYTES
+	mrs	ip, apsr
+	call_c	runtime_allocator, entry=1, walks=1
 	msr	apsr_nzcvq, ip
 	bx	lr
 

@@ -27,6 +27,7 @@ const struct arch arm64_arch = {
 		.has_float_structures = true,
 	},
 	.stack_pointer = ARM64_SP,
+	.frame_pointers = { ARM64_FP },
 	.link_register = ARM64_LR,
 
 	.alignment = 4,

@@ -6,6 +6,7 @@
 #include "arch/arm64/flow.h"
 #include "arch/prologue.h"
 
+#define ARM64_FP	29
 #define ARM64_SP	31
 
 #endif

@@ -4,7 +4,6 @@
 #include "arch/arm64/parts.h"
 #include "arch/effects.h"
 
-#define ARM64_FP		29
 #define NOP			0xd503201f
 
 /* The copy that -fsanitize=shadow-call-stack keeps at x18 is only ever returned to. */

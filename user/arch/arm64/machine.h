@@ -82,6 +82,14 @@ static inline unsigned long machine_sign(unsigned long address, unsigned long sp
 	return x17;
 }
 
+/* xpaclri, which does nothing on a core that signs nothing. */
+#define machine_strip_signature(address) ({				\
+	register unsigned long x30 asm("x30") = (address);		\
+									\
+	asm("hint #7" : "+r" (x30));					\
+	x30;								\
+})
+
 /* Fully ordered, and as wide as what @word points to. */
 #define machine_cas(word, old, new)		__sync_bool_compare_and_swap(word, old, new)
 

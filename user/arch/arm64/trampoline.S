@@ -29,7 +29,7 @@
 runtime:
 	.space	RUNTIME_SIZE
 	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
-		watch, landing
+		watch, landing, allocator
 	.word	hook_\hook - runtime
 	.endr
 
@@ -301,8 +301,9 @@ lane	.req	x16
 /*
  * Calls \function(runtime, x16, x0). With \entry, it passes a struct entry instead,
  * whose arguments are x2 and whose return_slot is x17. Keeps x6, x8, x16 and x30.
+ * With \walks, the frame pointer follows the entry.
  */
-.macro	call_c function, entry=0
+.macro	call_c function, entry=0, walks=0
 	sub	sp, sp, #C_FRAME_BYTES
 	.cfi_adjust_cfa_offset C_FRAME_BYTES
 	mrs	x3, nzcv
@@ -319,6 +320,9 @@ lane	.req	x16
 	str	x16, [sp, #24]
 	mov	x1, x16
 	mov	x2, x0
+	.endif
+	.if	\walks
+	mov	x2, x29
 	.endif
 	adr	x0, runtime
 	bl	\function
@@ -567,7 +571,8 @@ hook_exit_paired:
 	return_to_stub spare=1
 
 /* A guarded control stack would refuse the pad. */
-hook_watch:
+.macro	watching name, walks=0
+hook_\name:
 	working_registers stp
 	spare_registers stp
 	mov	x16, #FEATURE_GCS
@@ -585,13 +590,17 @@ hook_watch:
 	ldp	x2, x3, [sp, #ARGUMENT_BYTES]
 	stp	x2, x3, [sp]
 	mov	x2, sp
-	call_c	runtime_watch, entry=1
+	call_c	runtime_\name, entry=1, walks=\walks
 	ldr	x0, [sp]			/* see WATCH_PROFILER */
 	str	x0, [sp, #ARGUMENT_BYTES]
 	add	sp, sp, #ARGUMENT_BYTES
 	frame	0
 	str	x17, [sp, #SAVED_X30]
 	return_to_stub spare=1
+.endm
+
+	watching watch
+	watching allocator, walks=1
 
 #include "syscall.S"
 

@@ -21,6 +21,7 @@ const struct arch nios2_arch = {
 		.result_bytes = 8,
 	},
 	.stack_pointer = NIOS2_SP,
+	.frame_pointers = { NIOS2_FP },
 	.link_register = NIOS2_RA,
 	.exception_register = 4,
 

@@ -5,7 +5,6 @@
 #include "arch/nios2/flow.h"
 #include "arch/nios2/parts.h"
 
-#define NIOS2_FP	28
 #define OPCODE_CUSTOM	0x32
 
 enum {

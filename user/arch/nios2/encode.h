@@ -5,7 +5,7 @@
 
 #include "arch/emit.h"
 
-enum { NIOS2_ZERO, NIOS2_R2 = 2, NIOS2_R3, NIOS2_SP = 27, NIOS2_RA = 31 };
+enum { NIOS2_ZERO, NIOS2_R2 = 2, NIOS2_R3, NIOS2_SP = 27, NIOS2_FP, NIOS2_RA = 31 };
 
 #define NIOS2_NOP		0x0001883aU
 #define NIOS2_RET		0xf800283aU

@@ -29,6 +29,7 @@ runtime:
 	/* No Nios II sled is framed or paired. */
 	.word	hook_entry - runtime, 0, hook_entry_only - runtime, 0, 0, hook_return - runtime
 	.word	hook_loader - runtime, hook_watch - runtime, hook_landing - runtime
+	.word	hook_allocator - runtime
 
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
@@ -268,9 +269,9 @@ hook_rarely:
 
 /*
  * Calls \function(runtime, the program's stack pointer), and keeps all but at and r2-r9.
- * With \entry, the second argument is a struct entry for r3.
+ * With \entry, the second argument is a struct entry for r3. With \walks, the third is fp.
  */
-.macro	call_c function, entry=0, arguments=zero
+.macro	call_c function, entry=0, arguments=zero, walks=0
 	addi	r5, sp, SAVED_BYTES
 	addi	sp, sp, -C_BYTES
 	.cfi_adjust_cfa_offset C_BYTES
@@ -286,6 +287,9 @@ hook_rarely:
 	stw	r2, C_ENTRY + 8(sp)
 	stw	r5, C_ENTRY + 12(sp)
 	addi	r5, sp, C_ENTRY
+	.endif
+	.if	\walks
+	mov	r6, fp
 	.endif
 	find_runtime r4
 	call	\function
@@ -359,6 +363,12 @@ hook_watch:
 	enter	4, 5, 6, 7, 8, 9
 	addi	r6, sp, SAVED_REGISTER(4)
 	call_c	runtime_watch, entry=1, arguments=r6
+	br	leave_entry
+
+hook_allocator:
+	enter	4, 5, 6, 7, 8, 9
+	addi	r6, sp, SAVED_REGISTER(4)
+	call_c	runtime_allocator, entry=1, arguments=r6, walks=1
 	br	leave_entry
 
 /* With ra = the end of a pad: saves the registers, makes ra what the pad stands for, and r4 the table. */

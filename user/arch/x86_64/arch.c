@@ -30,6 +30,7 @@ const struct arch x86_64_arch = {
 		.structures = STRUCTURES_BY_CLASS,
 	},
 	.stack_pointer = X86_64_DWARF_RSP,
+	.frame_pointers = { X86_64_DWARF_RBP },
 
 	.alignment = 1,
 	.branch_size = 5,

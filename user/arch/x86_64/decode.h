@@ -6,6 +6,7 @@
 #include "arch/prologue.h"
 #include "arch/x86_64/flow.h"
 
+#define X86_64_DWARF_RBP	6
 #define X86_64_DWARF_RSP	7
 #define X86_64_ENDBR64		0xfa1e0ff3
 

@@ -27,7 +27,7 @@
 runtime:
 	.space	RUNTIME_SIZE
 	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
-		watch, landing
+		watch, landing, allocator
 	.long	hook_\hook - runtime
 	.endr
 
@@ -298,9 +298,10 @@ hook_\name:
 
 /*
  * Calls \function(runtime, %rdx, %rcx), and changes only what "save" has saved. With
- * \entry, it passes a struct entry for the ENTRY word %ecx and stack pointer %rdx.
+ * \entry, it passes a struct entry for the ENTRY word %ecx and stack pointer %rdx; and
+ * with \walks, the frame pointer after that.
  */
-.macro	call_c function, entry=0, arguments=$0
+.macro	call_c function, entry=0, arguments=$0, walks=0
 	pushf
 	frame	.Ldepth + 8
 	.irp	reg, rsi, rdi, r8, r9, r10, r11, rbp
@@ -320,6 +321,9 @@ hook_\name:
 	.else
 	mov	%rdx, %rsi
 	mov	%rcx, %rdx
+	.endif
+	.if	\walks
+	mov	(%rbp), %rdx
 	.endif
 	lea	runtime(%rip), %rdi
 	call	\function
@@ -582,7 +586,8 @@ called_slow_entry:
 	ret
 
 #define ARGUMENTS 48
-	hook	watch
+.macro	watching name, walks=0
+	hook	\name
 	endbr64
 	save
 	.irp	reg, r9, r8, rcx, rdx
@@ -594,7 +599,7 @@ called_slow_entry:
 	if_shadow_stack 2f
 1:	mov	%rsi, %rdx
 	mov	%rsp, %rax
-	call_c	runtime_watch, entry=1, arguments=%rax
+	call_c	runtime_\name, entry=1, arguments=%rax, walks=\walks
 	take_word %rdi				/* see WATCH_PROFILER */
 	add	$ARGUMENTS - 8, %rsp
 	frame	SAVED + 8
@@ -605,6 +610,10 @@ called_slow_entry:
 2:	and	$~WATCH_MAY_DIVERT, %ecx
 	or	$ENTRY_NO_EXIT, %ecx
 	jmp	1b
+.endm
+
+	watching watch
+	watching allocator, walks=1
 
 /* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
 	hook	loader, (8 + RED_ZONE + 8)

@@ -185,7 +185,7 @@ static bool any_hook(const struct plan *plan, bool (*matches)(const struct hook 
 
 static bool plan__uses_pads(const struct plan *plan)
 {
-	return any_hook(plan, hook__uses_pads);
+	return plan->nr_allocators || any_hook(plan, hook__uses_pads);
 }
 
 bool plan__has_exits(const struct plan *plan)

@@ -53,7 +53,7 @@ static struct fate_of_return spare_known_readers(struct plan *plan, struct callg
 		struct node *node = node_of(graph, hook);
 		struct fate_of_return fate = callgraph__follow_tails(graph, node);
 
-		if (fate.use) {
+		if (fate.use && !(fate.use == RETURN_READ && hook->bears_pads)) {
 			hook__forgo_exits(hook, return_use__problem(node->routine->use ?: fate.use,
 								    !node->routine->use));
 			continue;

@@ -23,7 +23,7 @@ static int write_contents(struct recorder *recorder, struct trace_flight cause,
 	int err = hardware__write(recorder, writer, is_last) ?:
 		  trace_writer__copy(writer, recorder->output.writer) ?:
 		  trace_writer__turns(writer, recorder->sharing.kept, recorder->sharing.nr_kept) ?:
-		  roster__write(roster, &numbers, writer);
+		  heaps__write(recorder, writer) ?: roster__write(roster, &numbers, writer);
 
 	for_each_target(target, recorder)
 		err = err ?:
