@@ -18,7 +18,7 @@ more-arm64	:= signed bare
 more-x86_64	:= bare
 FLAVOURS := plain O0 static sleds debug $(more-$(ARCH))
 
-TEST_PROGS := leaks.sh scenes.sh options.sh
+TEST_PROGS := planted.sh leaks.sh scenes.sh options.sh
 TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_PROGS := $(if $(CROSS)$(LIBC),,ledger rules)
 USUAL_KIND := plain

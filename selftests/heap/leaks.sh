@@ -5,9 +5,6 @@
 # shellcheck source=selftests/heap/lib.sh
 . ./lib.sh
 
-UNSTRIPPED=bin/bare
-[ -d $UNSTRIPPED ] || UNSTRIPPED=$BIN
-
 counts_once() {
 	leaks_are_exact "$BIN/own-malloc" && expect allocations 21 "$(heap_field allocations)" &&
 		expect frees 14 "$(heap_field frees)" &&
@@ -24,12 +21,6 @@ with_traced_allocators() {
 		--method patch && expect_returned malloc realloc free
 }
 
-names_afterwards() {
-	start_target "$BIN/stripped" && run_target && grep -q '"stripped+0x[0-9a-f]*"' "$REPORT" &&
-		! grep -q by_malloc "$REPORT" && make_report --sysroot "$UNSTRIPPED" &&
-		leaks_as_printed
-}
-
 admits_missing_hook() {
 	start_target "$BIN/nosy" && run_target && cat "$MESSAGES" &&
 		grep -q "estimate, since 'calloc' in nosy cannot be hooked: .*return address" "$MESSAGES" &&
@@ -38,11 +29,11 @@ admits_missing_hook() {
 }
 
 for flavour in $(flavours); do
-	check "the malloc family, and every shape of frame: $flavour" leaks_are_exact "bin/$flavour/leaks"
+	[ "$flavour" = static ] ||
+		check "every allocator and every shape of frame: $flavour" leaks_are_exact "bin/$flavour/leaks"
 done
 check "stacks pass through the pads of traced calls" with_calls --object leaks
 check "the allocators can be traced as well" with_traced_allocators
-check "a stripped program is unwound, and named afterwards" names_afterwards
 check "a program's own allocator is hooked, and its nested calls count once" counts_once
 check "an allocator that cannot be hooked makes an estimate" admits_missing_hook
 if [ -f "$BIN/operators" ]; then

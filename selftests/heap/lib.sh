@@ -13,10 +13,10 @@ make_report() {
 leaks_as_printed() {
 	awk -v report="$REPORT" '
 	FILENAME == report && /^ *"estimate": false/ { is_exact = 1 }
-	FILENAME == report && /^ *{"bytes": .*"stack"/ {
+	FILENAME == report && /^ *[{]"bytes": .*"stack"/ {
 		ending = /"truncated": true/ ? " !" : " ."
 		sub(/\].*/, "")
-		gsub(/[{[",]|bytes":|blocks":|stack":/, "")
+		gsub(/"(bytes|blocks|stack)": |[[{",]/, "")
 		$1 = $1
 		found[++count] = $0 ending
 		total += $1

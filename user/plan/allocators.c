@@ -122,6 +122,8 @@ static const char *prepare(const struct plan *plan, const struct object *object,
 		image__plan_moves(image);
 	if (site_info(function)->is_suspected)
 		image__clear_suspects(image, function);
+	/* A further turn is a nested call, or frees a further block. */
+	image__plan_move_despite_loop(image, function);
 	if (!site_info(function)->nr_sites || (traced && traced->uprobe))
 		return site_info(function)->move_problem ?: site_info(function)->problem ?:
 		       "it has no place for a hook";

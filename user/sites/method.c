@@ -80,8 +80,7 @@ struct choice image__choose(const struct image *image, const struct function *fu
 	struct choice choice = { HOOK_REFUSED, .problem = info->move_problem ?:
 				 NO_SLED };
 
-	if (info->nr_sites &&
-	    !(info->moved && method == METHOD_UPROBE))
+	if (info->nr_sites && !(info->moved && (method == METHOD_UPROBE || info->loops)))
 		return choose_site(image, function);
 	if (method == METHOD_UPROBE)
 		choice = choose_uprobe(image, function);

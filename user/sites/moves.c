@@ -465,3 +465,15 @@ void image__plan_own_move(struct image *image, struct function *function)
 						    check_branch, &proof);
 	free(proof.facts);
 }
+
+void image__plan_move_despite_loop(struct image *image, struct function *function)
+{
+	struct site_info *info = edit_site_info(function);
+
+	if (info->nr_sites || strcmp(info->move_problem ?: "", LOOP) != 0)
+		return;
+	info->loops = true;
+	info->move_problem = NULL;
+	image__plan_own_move(image, function);
+	info->move_problem = info->move_problem ?: LOOP;
+}

@@ -50,6 +50,9 @@ void image__clear_suspects(struct image *image, struct function *function);
 /* Plans for one function, if nothing but the code around it can lead into it. Far quicker. */
 void image__plan_own_move(struct image *image, struct function *function);
 
+/* The same if it may loop back to its entry, for a hook that counts no calls. It stays untraceable. */
+void image__plan_move_despite_loop(struct image *image, struct function *function);
+
 /*
  * The functions of the C library that a stripped program is seen to have, with their moves planned.
  * They are not among &image.functions, since their names are only a guess. Sets @count.
