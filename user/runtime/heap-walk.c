@@ -193,7 +193,7 @@ enum walk_result heap_walk__run(struct heap_walk *walk, struct heap_request *req
 {
 	const struct runtime *rt = walk->rt;
 	const struct unwind_rule *rule;
-	unsigned long sp;
+	unsigned long sp = walk->sp;
 	u32 depth = 0;
 
 	find_readable(walk);
