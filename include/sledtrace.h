@@ -425,6 +425,7 @@ enum sledtrace_format {
 	SLEDTRACE_FORMAT_GMON,
 	SLEDTRACE_FORMAT_JSONL,
 	SLEDTRACE_FORMAT_EXPLAIN,	/* "sledtrace explain" */
+	SLEDTRACE_FORMAT_PERFETTO,	/* "sledtrace export" again */
 };
 
 enum sledtrace_sort {
@@ -461,7 +462,7 @@ struct sledtrace_view_opts {
 	uint32_t slowest;
 
 	/* replay */
-	uint64_t min_duration_ns;
+	uint64_t min_duration_ns;	/* and the two timelines */
 	uint32_t last;
 	uint32_t thread;		/* also for explain */
 
@@ -523,6 +524,26 @@ int sledtrace_list(const struct sledtrace_list_opts *opts, const struct sledtrac
 
 /* Shows what this system offers. Returns -EOPNOTSUPP if that says that nothing can be recorded. */
 int sledtrace_doctor(const struct sledtrace_io *io);
+
+#define SLEDTRACE_TIMEOUT_MIN_NS 3000000000ULL
+
+struct sledtrace_remote_opts {
+	size_t size;
+	const char *host;		/* as ssh takes it */
+	const char *const *argv;	/* "record", "doctor" or "detach", and its options */
+	/*
+	 * For "record": the same options, parsed. The command, the output and the sysroot are taken
+	 * from here, and must not be in @argv.
+	 */
+	const struct sledtrace_record_opts *record;
+	uint64_t timeout_ns;		/* for a silent link; 0 for 15 seconds */
+};
+
+/* Runs a command on a board, as --remote does. It needs &sledtrace_io.take_over. */
+int sledtrace_remote(const struct sledtrace_remote_opts *opts, const struct sledtrace_io *io);
+
+/* The board's end of that, for "sledtrace --agent VERSION". It takes this process over. */
+int sledtrace_agent(const char *version);
 
 struct sledtrace_detach_opts {
 	size_t size;

@@ -21,7 +21,7 @@ ROWS = [
     ["runtime", "sites", "etm", "clock"],
     ["ptrace", "source"],
     ["plan", "backend", "follow", "hwtrace"],
-    ["inject", "view"],
+    ["inject", "view", "remote"],
     ["record"],
     ["lib"],
     ["cmd"],

@@ -44,6 +44,24 @@ INSTALLED_PC = "$(DESTDIR)$(LIBDIR)/pkgconfig/sledtrace.pc"
 
 install: install-tool install-library
 
+# For --remote, a PC also gets the boards' tools that have been built beside its own.
+# user/remote/tools.c finds them from BINDIR.
+BOARD_DIR = $(dir $(BINDIR:%/=%))lib/sledtrace
+
+ifeq ($(CROSS),)
+install: install-boards
+endif
+
+install-boards:
+	for tool in $(wildcard $(patsubst %,$(dir $(OUT))%/sledtrace,$(filter-out $(ARCH),$(ARCHES)))); \
+	do \
+		install -D -m 755 $$tool "$(DESTDIR)$(BOARD_DIR)/$${tool#$(dir $(OUT))}" || exit; \
+		for compat in $$tool-*; do \
+			[ ! -f $$compat ] || install -m 755 $$compat \
+				"$(DESTDIR)$(BOARD_DIR)/$${compat#$(dir $(OUT))}" || exit; \
+		done; \
+	done
+
 install-tool: $(TOOL) $(MANUAL) $(COMPLETION)
 	install -D -m 755 $(TOOL) "$(DESTDIR)$(BINDIR)/sledtrace"
 	install -D -m 644 $(MANUAL) "$(DESTDIR)$(MANDIR)/man1/sledtrace.1"
@@ -61,6 +79,7 @@ ifeq ($(SHARED),1)
 endif
 
 uninstall:
+	$(RM) -r $(foreach arch,$(ARCHES),"$(DESTDIR)$(BOARD_DIR)/$(arch)")
 	$(RM) "$(DESTDIR)$(BINDIR)/sledtrace" "$(DESTDIR)$(BINDIR)/sledtrace-arm" \
 		"$(DESTDIR)$(MANDIR)/man1/sledtrace.1" "$(DESTDIR)$(COMPLETIONDIR)/sledtrace" \
 		"$(DESTDIR)$(INCLUDEDIR)/sledtrace.h" $(INSTALLED_PC) \
@@ -75,4 +94,4 @@ dkms_install:
 		install -D -m 644 $$file "$(DESTDIR)$(DKMSDIR)/$$file" || exit; \
 	done
 
-.PHONY: manual install install-tool install-library uninstall modules_install dkms_install
+.PHONY: manual install install-tool install-library install-boards uninstall modules_install dkms_install

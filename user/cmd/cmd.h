@@ -14,6 +14,7 @@ struct invocation {
 	int argc;
 	char **argv;		/* from the command's name on */
 	struct sledtrace_io io;
+	struct sledtrace_remote_opts *remote;	/* parse_options() fills it in */
 };
 
 /**
@@ -70,6 +71,9 @@ char **parse_options(const struct invocation *invocation, void *request);
 
 /* The same for a command that reads a trace, and takes no operand. */
 void parse_view_options(const struct invocation *invocation, struct sledtrace_view_opts *opts);
+
+/* After parse_options(): whether the command is for sledtrace_remote(). */
+bool is_remote(const struct invocation *invocation);
 
 /* help.c */
 void print_help(const struct command *command);

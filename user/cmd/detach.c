@@ -7,6 +7,7 @@ static const struct option_spec options[] = {
 	{ 'p', "pid", "PID", "the process", INTO_PID(pid) },
 	{ 0, "ignore-seccomp", NULL, "do not check its seccomp filter",
 	  INTO(ignore_seccomp, flag) },
+	OPTION_REMOTE,
 	{}
 };
 
@@ -16,6 +17,8 @@ static int run(const struct invocation *invocation)
 
 	if (*parse_options(invocation, &opts))
 		usage_error("name the process with -p PID");
+	if (is_remote(invocation))
+		return sledtrace_remote(invocation->remote, &invocation->io);
 	return sledtrace_detach(&opts, &invocation->io);
 }
 

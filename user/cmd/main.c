@@ -57,9 +57,10 @@ static const struct command *find_command(const char *name)
 
 static int run(int argc, char **argv)
 {
+	struct sledtrace_remote_opts remote = { .size = sizeof(remote) };
 	struct invocation invocation = {
 		running, argc, argv,
-		{ .size = sizeof(invocation.io), .take_over = true, .argv = argv }
+		{ .size = sizeof(invocation.io), .take_over = true, .argv = argv }, &remote
 	};
 	int result;
 
@@ -97,6 +98,8 @@ static int dispatch(int argc, char **argv)
 		printf("sledtrace %s\n", sledtrace_version());
 		return EXIT_SUCCESS;
 	}
+	if (!strcmp(argv[0], "--agent") && argc == 2)
+		return sledtrace_agent(argv[1]) ? EXIT_USAGE : EXIT_SUCCESS;
 	running = find_command(argv[0]);
 	return run(argc, argv);
 }

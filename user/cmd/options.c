@@ -85,16 +85,28 @@ static void note_value(const struct option_parser *parser, const struct argument
 	*given = text;
 }
 
+static void forward(const struct argument *argument)
+{
+	const char *name = argument->option->name, *text = argument->text;
+	size_t size = strlen(name) + strlen(text ?: "") + sizeof("--=");
+	char *word = keep(size, 1);
+
+	snprintf(word, size, "--%s%s%s", name, text ? "=" : "", text ?: "");
+	add_string(&argument->remote->argv, word);
+}
+
 char **parse_options(const struct invocation *invocation, void *request)
 {
 	const struct option_spec *option;
 	struct option_parser parser;
 
 	option_parser__init(&parser, invocation->command);
+	add_string(&invocation->remote->argv, invocation->command->name);
 	while ((option = next_option(&parser, invocation->argc, invocation->argv))) {
 		char name[64];
 		struct argument argument = {
-			option, name, optarg, request, (char *)request + option->offset
+			option, name, optarg, request, (char *)request + option->offset,
+			invocation->remote
 		};
 
 		if (option->letter)
@@ -103,9 +115,18 @@ char **parse_options(const struct invocation *invocation, void *request)
 			snprintf(name, sizeof(name), "--%s", option->name);
 		if (option->value && !option->repeats)
 			note_value(&parser, &argument);
+		if (!option->is_local)
+			forward(&argument);
 		option->parse(&argument);
 	}
 	return invocation->argv + optind;
+}
+
+bool is_remote(const struct invocation *invocation)
+{
+	if (invocation->remote->timeout_ns && !invocation->remote->host)
+		usage_error("--remote-timeout is only for --remote");
+	return invocation->remote->host;
 }
 
 void parse_view_options(const struct invocation *invocation, struct sledtrace_view_opts *opts)

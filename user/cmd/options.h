@@ -27,6 +27,7 @@ struct argument {
 	char *text;		/* NULL if it has no value */
 	void *request;		/* all that the command line says so far */
 	void *field;		/* the option's member of that */
+	struct sledtrace_remote_opts *remote;
 };
 
 /**
@@ -41,6 +42,7 @@ struct argument {
  * @size: of that member
  * @optional: a value can only follow an equals sign
  * @repeats: it may be given different values
+ * @is_local: it is for this machine. --remote passes every other option on to the board.
  * @if_twice: otherwise, the way out; or NULL for the usual one
  * @choices: for parse_choice()
  * @least: for parse_count() and parse_size(); a flag of several may keep its own number here
@@ -56,6 +58,7 @@ struct option_spec {	/* NOLINT(*.Padding): a row begins as a line of the help do
 	size_t offset, size;
 	bool optional;
 	bool repeats;
+	bool is_local;
 	const char *if_twice;
 	const struct option_choice *choices;
 	uint64_t least, most;
@@ -86,6 +89,9 @@ struct option_spec {	/* NOLINT(*.Padding): a row begins as a line of the help do
 #define OPTION_SYSROOT(member)								\
 	{ 0, "sysroot", "DIR", "look there for the unstripped files, or their debug files",	\
 	  INTO(member, folder) }
+#define OPTION_REMOTE									\
+	{ 0, "remote", "HOST", "do it on that board, through ssh", .parse = parse_remote,	\
+	  .is_local = true }
 #define OPTION_METHOD \
 	{ 0, "method", "NAME", "where there is no sled: {}", INTO_CHOICE(method, method_choices) }
 
@@ -107,6 +113,7 @@ void parse_duration(const struct argument *argument);
 void parse_window(const struct argument *argument);
 void parse_size(const struct argument *argument);
 void parse_choice(const struct argument *argument);
+void parse_remote(const struct argument *argument);
 
 /* For a command's own parsers. The first three exit as those do. */
 uint64_t duration_of(const char *option, const char *text);

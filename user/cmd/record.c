@@ -73,6 +73,11 @@ static void parse_trigger(const struct argument *argument)
 	opts->triggers = all;
 }
 
+static void parse_timeout(const struct argument *argument)
+{
+	argument->remote->timeout_ns = duration_of(argument->name, argument->text);
+}
+
 static const struct option_spec options[] = {
 	{ 'p', "pid", "PID",
 	  "attach to running processes, by ID or by name; may be repeated, or be a list with commas",
@@ -102,7 +107,7 @@ static const struct option_spec options[] = {
 	  INTO(max_overhead_ppm, budget) },
 	{ 'd', "duration", "TIME", "stop after 5, 0.5 or 200ms", INTO(duration_ns, duration) },
 	{ 'o', "output", "FILE", "default: " SLEDTRACE_DEFAULT_TRACE "; - is standard output",
-	  INTO(output, text) },
+	  INTO(output, text), .is_local = true },
 	{ 0, "max-size", "SIZE", "stop before the file passes 512K or 10M", INTO(max_size, size) },
 	{ 0, "compress", NULL, "compress the trace with zstd", INTO(compress, flag) },
 	{ 0, "min-duration", "TIME", "leave out the calls that are shorter",
@@ -123,9 +128,13 @@ static const struct option_spec options[] = {
 	{ 0, "dry-run", NULL, "show how each function would be hooked, and stop",
 	  INTO(dry_run, flag) },
 	{ 0, "sysroot", "DIR", "look for the symbols of stripped files there",
-	  INTO(sysroot, folder) },
+	  INTO(sysroot, folder), .is_local = true },
 	{ 0, "hooks", "FILE", "trace the functions that 'list --hooks' has written",
 	  INTO(hooks, text), .if_twice = "give one list; several can be joined with cat" },
+	OPTION_REMOTE,
+	{ 0, "remote-timeout", "TIME",
+	  "end when its link has been silent for so long (default: 15)",
+	  .parse = parse_timeout, .is_local = true },
 	OPTION_METHOD,
 	{ 0, "entry-only", NULL, "count calls, but leave their returns alone",
 	  INTO(entry_only, flag) },
@@ -150,7 +159,10 @@ static int run(const struct invocation *invocation)
 
 	if (*operands)
 		opts.command = (const char *const *)operands;
-	return sledtrace_record(&opts, &invocation->io);
+	if (!is_remote(invocation))
+		return sledtrace_record(&opts, &invocation->io);
+	invocation->remote->record = &opts;
+	return sledtrace_remote(invocation->remote, &invocation->io);
 }
 
 DEFINE_COMMAND(record,

@@ -44,6 +44,12 @@ static void parse_budget(const struct argument *argument)
 	parse_for_record(argument);
 }
 
+static void parse_host(const struct argument *argument)
+{
+	parse_remote(argument);
+	parse_for_record(argument);
+}
+
 static const struct option_spec options[] = {
 	{ 'p', "pid", "PID", "the processes, by ID or by name, as for record",
 	  INTO(opts.argv, process), .repeats = true },
@@ -54,6 +60,8 @@ static const struct option_spec options[] = {
 	{ 0, "object", "GLOB", "only functions of the files with such a name",
 	  INTO(opts.argv, for_record), .repeats = true },
 	OPTION_SYSROOT(opts.sysroot),
+	{ 0, "remote", "HOST", "watch a process on that board, through ssh",
+	  INTO(opts.argv, host) },
 	{ 0, "max-overhead", "N%", "unhook the hottest functions, as record does",
 	  INTO(opts.argv, budget) },
 	{ 's', "sort", "KEY", "{} (default: self)", INTO_CHOICE(opts.sort, orders) },

@@ -61,6 +61,14 @@ void parse_folder(const struct argument *argument)
 	parse_text(argument);
 }
 
+/* ssh would take one that begins with a dash for an option. */
+void parse_remote(const struct argument *argument)
+{
+	if (!*argument->text || *argument->text == '-')
+		refuse_value(argument, "a host, such as root@board");
+	argument->remote->host = argument->text;
+}
+
 void parse_list(const struct argument *argument)
 {
 	add_string(argument->field, argument->text);

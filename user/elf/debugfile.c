@@ -3,19 +3,19 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "elf/build.h"
+#include "elf/debugfile.h"
 #include "elf/debuginfod.h"
 #include "elf/debugplaces.h"
 #include "elf/file.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/log.h"
+#include "util/text.h"
 
 struct debug_search {
 	struct debug_places places;
-	struct image *image;
-	const char *link;
-	u32 link_crc;
+	const struct stripped_file *file;
+	struct debug_file *found;
 	char *stale;		/* the first candidate that is of another build */
 	int err;
 };
@@ -37,11 +37,11 @@ static bool is_same_build(const struct debug_search *search, Elf *elf)
 {
 	size_t size;
 	const u8 *bytes = (const u8 *)elf_rawfile(elf, &size);
-	struct build build = image__build(search->image);
+	const struct stripped_file *file = search->file;
 
-	return build__matches(&build, elf) ||
-	       (!build.id_size && search->link && bytes &&
-		crc32_z(0, bytes, size) == search->link_crc);
+	return build__matches(&file->build, elf) ||
+	       (!file->build.id_size && file->link && bytes &&
+		crc32_z(0, bytes, size) == file->link_crc);
 }
 
 static void adopt(struct image *image, const char *path, Elf *elf, int fd)
@@ -49,6 +49,16 @@ static void adopt(struct image *image, const char *path, Elf *elf, int fd)
 	image->file->debug = elf;
 	image->file->debug_fd = fd;
 	image->file->debug_path = image__keep_string(image, str_copy(path));
+}
+
+void image__adopt_symbols(struct image *image, const char *path, int fd)
+{
+	Elf *elf = elf__open(fd);
+
+	if (elf)
+		adopt(image, path, elf, fd);
+	else
+		close(fd);
 }
 
 bool image__use_debug_file(struct image *image, const char *path)
@@ -84,12 +94,14 @@ static bool accept_symbols(struct debug_places *places, const struct debug_candi
 	bool readable = candidate->elf && elf__has_symtab(candidate->elf);
 
 	if (readable && is_same_build(search, candidate->elf)) {
-		adopt(search->image, candidate->path, candidate->elf, candidate->fd);
+		*search->found = (struct debug_file){
+			str_copy(candidate->path), candidate->elf, candidate->fd
+		};
 		return true;
 	}
 	if (readable && candidate->namesake)
 		log_warn("%s is from another build than %s, so its symbols are not used",
-			 candidate->path, search->image->path);
+			 candidate->path, search->file->path);
 	else if (readable)
 		search->stale = search->stale ?: str_copy(candidate->path);
 	else if (!candidate->namesake)
@@ -113,25 +125,42 @@ static char *folder_of(const struct image *image, const char *sysroot)
 	return folder;
 }
 
-int image__find_debug_file(struct image *image, const char *sysroot)
+int debug_file__find(const struct stripped_file *file, const char *folder, const char *sysroot,
+		     struct debug_file *found)
 {
-	char *folder = folder_of(image, sysroot), *build_id = image__build_id_text(image);
+	char *build_id = hex_text(file->build.id, file->build.id_size);
 	struct debug_search search = {
-		.places = { folder, basename(image->path), build_id, accept_symbols }, .image = image,
+		.places = { folder, basename(file->path), build_id, accept_symbols },
+		.file = file, .found = found,
 	};
 	struct debug_places *places = &search.places;
 
-	search.link = debuglink_of(image->file->elf, &search.link_crc);
+	*found = (struct debug_file){};
 	if (debug_places__by_build_id(places, sysroot) ||
-	    (search.link && debug_places__by_link(places, sysroot, search.link)) ||
+	    (file->link && debug_places__by_link(places, sysroot, file->link)) ||
 	    debug_places__by_copy(places, sysroot))
 		search.err = 0;
 	else if (search.stale)
 		search.err = log_error(ESTALE, "debug file %s is for another build of %s\n"
 				       "use the sysroot that it was built with", search.stale,
-				       image->path);
+				       file->path);
 	free(search.stale);
 	free(build_id);
-	free(folder);
 	return search.err;
+}
+
+int image__find_debug_file(struct image *image, const char *sysroot)
+{
+	struct stripped_file file = { .path = image->path, .build = image__build(image) };
+	char *folder = folder_of(image, sysroot);
+	struct debug_file found;
+	int err;
+
+	file.link = debuglink_of(image->file->elf, &file.link_crc);
+	err = debug_file__find(&file, folder, sysroot, &found);
+	if (found.elf)
+		adopt(image, found.path, found.elf, found.fd);
+	free(found.path);
+	free(folder);
+	return err;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/job.h"
 #include "lib/worker.h"
+#include "remote/pc.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -18,8 +19,7 @@ static size_t given_size(const void *sized)
 	return sized ? *(const size_t *)sized : 0;
 }
 
-/* An older caller's missing members are zero. A newer caller's extra members must be. */
-static bool copy_sized(void *copy, size_t size, const void *sized)
+bool copy_sized(void *copy, size_t size, const void *sized)
 {
 	size_t given = given_size(sized);
 
@@ -60,6 +60,8 @@ int job__run_here(const struct library_job *job, const void *opts, const struct 
 	void *whole = zalloc(job->opts_size, 1);
 	int result;
 
+	if (io->take_over)
+		pc__connect();
 	if (job->opts_size && !copy_sized(whole, job->opts_size, opts))
 		result = option_error(BAD_SIZE, "the struct of options", given_size(opts));
 	else

@@ -36,6 +36,9 @@ int job__run(const struct library_job *job, const void *opts, const struct sledt
 /* For the job's own process. */
 int job__run_here(const struct library_job *job, const void *opts, const struct sledtrace_io *io);
 
+/* An older caller's missing members are zero. False unless a newer caller's extra members are. */
+bool copy_sized(void *copy, size_t size, const void *sized);
+
 /* For the caller's process: makes a whole @copy of @io, which may be NULL. */
 int io__copy(struct sledtrace_io *copy, const struct sledtrace_io *io);
 

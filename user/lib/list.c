@@ -10,9 +10,6 @@
 #include "util/log.h"
 #include "util/text.h"
 
-/* With these, a list is still well under the size that can be read. */
-#define MAX_TYPE_LINES	800000
-
 struct list_request {
 	pid_t pid;
 	struct filter filter;

@@ -2,8 +2,9 @@
 #include "hwtrace/frozen.h"
 #include "lib/listing.h"
 #include "lib/record-options.h"
-#include "record/flight/window.h"
 #include "plan/values.h"
+#include "record/flight/window.h"
+#include "remote/pc.h"
 #include "util/alloc.h"
 
 ASSERT_SAME(SLEDTRACE_METHOD_UPROBE, METHOD_UPROBE);
@@ -193,6 +194,7 @@ int record_options__import(struct record_options *options,
 	*options = (struct record_options){
 		.command = (char *const *)opts->command,
 		.sources.sysroot = opts->sysroot,
+		.sources.ask = pc__has(PC_HAS_SYSROOT) ? pc__add_symbols : NULL,
 		.method = (enum plan_method)opts->method,
 		.show_plan = opts->dry_run ? show_plan : NULL,
 		.heap = opts->heap,
@@ -226,6 +228,8 @@ int record_options__import(struct record_options *options,
 	problem = record_options__problem(options);
 	if (problem)
 		return option_error("%s", problem);
+	if (opts->hooks && pc__is_connected())
+		return pc__read_hooks(opts->hooks, &options->sources.hook_list);
 	return opts->hooks ? hook_list__read(opts->hooks, &options->sources.hook_list) : 0;
 }
 

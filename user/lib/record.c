@@ -7,6 +7,7 @@
 #include "lib/worker.h"
 #include "ptrace/launch.h"
 #include "record/recorder.h"
+#include "remote/pc.h"
 #include "trace/outfile.h"
 
 static int run(struct record_options *options)
@@ -20,6 +21,8 @@ static int record_in_place(const void *opts, const struct sledtrace_io *io)
 	int result = record_options__import(&options, opts);
 
 	options.arguments = io->argv;
+	if (pc__is_connected())
+		launch__give_output(PC_COMMAND_FD);
 	result = result ?: run(&options);
 	record_options__free(&options);
 	return result;

@@ -27,6 +27,7 @@ struct prototypes *prototypes__open(const struct image *image, const struct hook
 	free(image__exports(image, "_exit", &nr_exports));
 	prototypes->is_shared_libc = prototypes->libc != LIBC_UNKNOWN && nr_exports;
 	prototypes->word_size = image->is_64bit ? sizeof(u64) : sizeof(u32);
+	list = image__types(image) ?: list;
 	prototypes->listed = list ? listed_types__open(list, image) : NULL;
 	return prototypes;
 }
@@ -84,7 +85,8 @@ struct signature *prototypes__find(struct prototypes *prototypes, const struct f
 
 u32 prototypes__doubts(struct prototypes *prototypes, const struct function *function)
 {
-	return calling__doubts(dwarf_of(prototypes), prototypes->image, function);
+	return calling__doubts(dwarf_of(prototypes), prototypes->image, function) |
+	       image__listed_doubts(prototypes->image, function);
 }
 
 /* "=errno" leaves the type of the result to whoever else knows it. */

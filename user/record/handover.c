@@ -8,6 +8,7 @@
 #include "elf/open.h"
 #include "proc/procfs.h"
 #include "record/handover.h"
+#include "remote/pc.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -43,25 +44,39 @@ static int exec_with(const char *path, char *const *arguments)
 	do {
 		*array_append(argv, argc) = *arguments;
 	} while (*arguments++);
+	pc__pass_on();
 	execv(path, (char *const *)argv);
 	err = log_error(errno, "cannot run %s for this 32-bit program: %s", path, strerror(errno));
 	free(argv);
 	return err;
 }
 
+static int exec_from_pc(char *const *arguments)
+{
+	char *path = pc__fetch_tool(native.compat_machine);
+	int err = path ? exec_with(path, arguments) : -ENOEXEC;
+
+	free(path);
+	return err;
+}
+
 int handover__exec(char *const *arguments)
 {
 	char *self = realpath("/proc/self/exe", NULL);
-	char *path = str_format("%s/sledtrace-%s", dirname(self), native.compat_arch);
+	char *path = str_format("%s/sledtrace-%s", self ? dirname(self) : "/usr/bin",
+				native.compat_arch);
+	/* A copy of this very build under that name would hand over for ever. */
+	bool is_there = self && elf__identify(path).machine == native.compat_machine;
 	int err;
 
 	if (!arguments)
 		err = log_error(ENOEXEC, "the program is 32-bit %s code, which a 64-bit libsledtrace cannot hook\n"
 				"use the 32-bit library, or the sledtrace command",
 				native.compat_arch);
-	/* A copy of this very build under that name would hand over for ever. */
-	else if (elf__identify(path).machine == native.compat_machine)
+	else if (is_there)
 		err = exec_with(path, arguments);
+	else if (pc__is_connected())
+		err = exec_from_pc(arguments);
 	else
 		err = log_error(ENOEXEC,
 				"the program is 32-bit %s code, and %s is missing or not a 32-bit build\n"

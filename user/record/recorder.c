@@ -9,6 +9,7 @@
 #include "record/handover.h"
 #include "record/recorder.h"
 #include "record/unwatched.h"
+#include "remote/pc.h"
 #include "util/alloc.h"
 #include "util/console.h"
 #include "util/limit.h"
@@ -36,8 +37,8 @@ static void summarise(const struct recorder *recorder)
 	budget__sum_up(recorder);
 	if (recorder->kernel)
 		kernel_watch__sum_up(recorder->kernel);
-	/* For the library, "-" is mostly a pipe of its own. */
-	if (!log_has_sink() || strcmp(recorder->options->output, "-") != 0)
+	/* For the library, "-" is mostly a pipe of its own; and for --remote it always is. */
+	if (!(log_has_sink() || pc__is_connected()) || strcmp(recorder->options->output, "-") != 0)
 		log_info("wrote %s", recorder->options->output);
 }
 

@@ -2,6 +2,7 @@
 /* Keeps what is found out about an image and its functions, until the image is closed. */
 #include <stdlib.h>
 
+#include "sites/hooklist.h"
 #include "sites/private.h"
 #include "sites/syscalls.h"
 #include "util/alloc.h"
@@ -56,6 +57,7 @@ static void free_findings(struct analysis *analysis)
 		function__forget_sites(&findings->syscalls[i].after);
 	}
 	free(findings->syscalls);
+	hook_list__free(findings->types);
 	free(findings);
 }
 

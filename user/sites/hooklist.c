@@ -181,30 +181,30 @@ static const char *parse_line(struct hook_list *list, char *line)
 	return parse_function(list, keyword, &line);
 }
 
-static int read_text(struct hook_list *list)
+int hook_list__load(const char *path, char **text)
 {
-	FILE *file = fopen(list->path, "re");
+	FILE *file = fopen(path, "re");
 	size_t size = 0, limit = (size_t)MAX_LIST_MIB << 20;
 	int err;
 
 	if (!file)
-		return log_error(errno, "cannot open %s: %s", list->path, strerror(errno));
+		return log_error(errno, "cannot open %s: %s", path, strerror(errno));
 	for (size_t room = BUFSIZ; size <= limit && !feof(file) && !ferror(file); room *= 2) {
 		room = min(room, limit + 1);
-		list->text = resize(list->text, room + 1, 1);
-		size += fread(list->text + size, 1, room - size, file);
-		list->text[size] = '\0';
+		*text = resize(*text, room + 1, 1);
+		size += fread(*text + size, 1, room - size, file);
+		(*text)[size] = '\0';
 	}
 	err = ferror(file) ? errno : 0;
 	fclose(file);
 	if (err)
-		return log_error(err, "cannot read %s: %s", list->path, strerror(err));
+		return log_error(err, "cannot read %s: %s", path, strerror(err));
 	if (size > limit)
 		return log_error(EFBIG, "%s is larger than the %d MiB that a hook list may have",
-				 list->path, MAX_LIST_MIB);
-	if (!list->text || strlen(list->text) != size)
+				 path, MAX_LIST_MIB);
+	if (!*text || strlen(*text) != size)
 		return log_error(EINVAL, "%s is not a hook list, or is not saved as UTF-8\n"
-				 "write one with 'sledtrace list --hooks'", list->path);
+				 "write one with 'sledtrace list --hooks'", path);
 	return 0;
 }
 
@@ -230,17 +230,29 @@ static int parse(struct hook_list *list)
 	return list->nr_files ? 0 : log_error(EINVAL, "%s lists no functions", list->path);
 }
 
-int hook_list__read(const char *path, struct hook_list **result)
+int hook_list__parse(const char *path, char *text, struct hook_list **result)
 {
 	struct hook_list *list = zalloc(1, sizeof(*list));
 	int err;
 
 	list->path = path;
-	err = read_text(list) ?: parse(list);
+	list->text = text;
+	err = parse(list);
 	if (err)
 		hook_list__free(list);
 	else
 		*result = list;
+	return err;
+}
+
+int hook_list__read(const char *path, struct hook_list **list)
+{
+	char *text = NULL;
+	int err = hook_list__load(path, &text);
+
+	if (!err)
+		return hook_list__parse(path, text, list);
+	free(text);
 	return err;
 }
 
@@ -336,6 +348,29 @@ struct hook_list_line *hook_list__lines(const struct hook_list *list, const stru
 		*count += file->nr_lines;
 	}
 	return lines;
+}
+
+void image__give_types(struct image *image, struct hook_list *list)
+{
+	hook_list__free(image__findings(image)->types);
+	image__findings(image)->types = list;
+}
+
+const struct hook_list *image__types(const struct image *image)
+{
+	return image__findings(image)->types;
+}
+
+u32 image__listed_doubts(const struct image *image, const struct function *function)
+{
+	const struct hook_list *list = image__types(image);
+	u32 doubts = 0;
+
+	for (size_t i = 0; list && i < list->files->nr_symbols; i++) {
+		if (list->files->symbols[i].address == (function->address | function->thumb))
+			doubts |= list->files->symbols[i].doubts;
+	}
+	return doubts;
 }
 
 int hook_list__check_used(const struct hook_list *list, const char *where)

@@ -29,12 +29,21 @@ struct hook_list_line {
 int hook_list__read(const char *path, struct hook_list **list);
 void hook_list__free(struct hook_list *list);
 
+/* The same in two steps. @text starts as NULL, and is the caller's until the second takes it. */
+int hook_list__load(const char *path, char **text);
+int hook_list__parse(const char *path, char *text, struct hook_list **list);
+
 /* Gives @image the symbols that are listed for it; -ESTALE if they are for another build. */
 int hook_list__apply(struct hook_list *list, struct image *image);
 
 /* Those that are for @image, to be freed. Sets @count. Their names last as long as @list. */
 struct hook_list_line *hook_list__lines(const struct hook_list *list, const struct image *image,
 					size_t *count);
+
+/* An image may own a list about itself alone, which chooses nothing and only describes values. */
+void image__give_types(struct image *image, struct hook_list *list);
+const struct hook_list *image__types(const struct image *image);
+u32 image__listed_doubts(const struct image *image, const struct function *function);
 
 /* Warns of each file that no image has claimed, and fails if that is all of them. */
 int hook_list__check_used(const struct hook_list *list, const char *where);

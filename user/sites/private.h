@@ -47,6 +47,7 @@ struct findings {
 	struct suspect *suspects;	/* see moves.c */
 	size_t nr_suspects;
 	struct readings *readings;
+	struct hook_list *types;	/* see hooklist.h */
 	const char *thumb_problem;
 	bool mcounts_sought;
 	bool imports_mcount;

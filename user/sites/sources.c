@@ -10,6 +10,8 @@ int image__add_sources(struct image *image, const struct symbol_sources *sources
 	image->file->sysroot = sources->sysroot;
 	if (!err && sources->sysroot && !image->has_symtab)
 		err = image__find_debug_file(image, sources->sysroot);
+	if (!err && sources->ask && !image->has_symtab)
+		err = sources->ask(image);
 	if (!err && sources->hook_list)
 		err = hook_list__apply(sources->hook_list, image);
 	if (!err && (image->file->debug || image->file->nr_listed))

@@ -11,7 +11,8 @@
 struct symbol_sources {
 	const char *sysroot;
 	struct hook_list *hook_list;
-	struct image_cache *cache;	/* of images that have had both applied */
+	int (*ask)(struct image *image);	/* in place of a sysroot, for a stripped file */
+	struct image_cache *cache;	/* of images that have had those applied */
 };
 
 /*

@@ -7,6 +7,9 @@
 #include "source/signature.h"
 #include "util/map.h"
 
+/* With these, a list is still well under the size that can be read. */
+#define MAX_TYPE_LINES	800000
+
 /* Those of one file. Set @out, and zero the rest. */
 struct type_writer {
 	FILE *out;

@@ -231,6 +231,13 @@ bool outfile__is_pipe(const struct outfile *file)
 	return file->is_pipe;
 }
 
+bool outfile__has_folder(const char *path)
+{
+	struct stat st;
+
+	return strcmp(path, "-") != 0 && (stat(path, &st) || S_ISREG(st.st_mode));
+}
+
 int outfile__check(const char *path)
 {
 	struct outfile *file;

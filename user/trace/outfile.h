@@ -17,6 +17,9 @@ bool outfile__is_pipe(const struct outfile *file);
 /* On a busy machine, a pipe carries only as much as it holds for each turn of its reader. */
 void outfile__widen_pipe(struct outfile *file);
 
+/* Whether @path is, or would be, an ordinary file, beside which there can be others. */
+bool outfile__has_folder(const char *path);
+
 /* Whether creating it would work now. It changes nothing. */
 int outfile__check(const char *path);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "proc/procfs.h"
 #include "record/recorder.h"
+#include "remote/pc.h"
 #include "trace/outfile.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
@@ -56,7 +56,6 @@ int flight__prepare(struct recorder *recorder)
 	bool must_match = !options->allow_later && !options->follow;
 	u64 size = min(options->flight_size, options->max_size ?: ~0ULL);
 	struct flight *flight = &recorder->flight;
-	struct stat status;
 	int err = 0;
 
 	for (size_t i = 0; i < options->nr_triggers && !err && must_match; i++)
@@ -64,8 +63,7 @@ int flight__prepare(struct recorder *recorder)
 	err = err ?: outfile__check(options->output);
 	if (err)
 		return err;
-	flight->has_folder = strcmp(options->output, "-") != 0 &&
-			     (stat(options->output, &status) || S_ISREG(status.st_mode));
+	flight->has_folder = outfile__has_folder(options->output) || pc__has(PC_HAS_FOLDER);
 	alarm__init(&flight->alarm, &recorder->clock);
 	recorder->output.window = window__new(max(size, (u64)MIN_WINDOW_SIZE), &flight->alarm);
 	window__charge_calls(recorder->output.window, &recorder->output.costs.usual_overhead);
@@ -201,6 +199,22 @@ void flight__retire(struct recorder *recorder, struct target *target)
 							   &target->threads));
 }
 
+static void write_snapshot(struct recorder *recorder, struct trace_flight cause,
+			   struct trace_end end)
+{
+	u32 number = ++recorder->flight.nr_snapshots;
+	char *path = str_format("%s.%u", recorder->options->output, number);
+
+	if (!pc__is_connected()) {
+		if (!flight__write(recorder, path, cause, end))
+			log_info("wrote %s, and recording goes on", path);
+	} else if (!pc__choose_output(number)) {
+		flight__write(recorder, "-", cause, end);
+		pc__choose_output(0);
+	}
+	free(path);
+}
+
 void flight__snapshot(struct recorder *recorder)
 {
 	struct flight *flight = &recorder->flight;
@@ -217,7 +231,6 @@ void flight__snapshot(struct recorder *recorder)
 	};
 	struct trace_stream_loss *losses = NULL;
 	struct library_doubts doubts = {};
-	char *path;
 
 	if (!flight->has_folder) {
 		log_warn("SIGUSR1 is ignored, since %s",
@@ -229,10 +242,7 @@ void flight__snapshot(struct recorder *recorder)
 	flight->crashed = 0;
 	for_each_target(target, recorder)
 		target__add_losses(target, &end, &losses, &doubts);
-	path = str_format("%s.%u", recorder->options->output, ++flight->nr_snapshots);
-	if (!flight__write(recorder, path, cause, end))
-		log_info("wrote %s, and recording goes on", path);
-	free(path);
+	write_snapshot(recorder, cause, end);
 	free(losses);
 }
 

@@ -41,6 +41,7 @@ void terminal__restore(struct terminal *terminal)
 	if (terminal->changed)
 		tcsetattr(STDIN_FILENO, TCSANOW, &terminal->saved);
 	terminal->changed = false;
+	terminal->has_keys = false;
 }
 
 /* A serial line does not know its size. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/foreground.h"
 #include "util/stop.h"
 #include "view/naming.h"
 #include "view/summary.h"
@@ -128,6 +129,8 @@ static int serve(struct top_screen *session)
 
 		if (stop_requested() || suspending || terminal->broken)
 			feed__stop(feed);
+		if (!session->table.trace && foreground__is_wanted(feed->pid))
+			foreground__lend(feed->pid);
 		refresh(session);
 		fds[TRACE] = (struct pollfd){ feed->trace_fd, POLLIN, 0 };
 		fds[MESSAGES] = (struct pollfd){ feed->message_fd, POLLIN, 0 };
@@ -160,11 +163,13 @@ static int watch(struct top_screen *session)
 	struct read_hooks hooks = { .before_read = before_read, .context = session };
 	struct trace_reader *reader;
 	struct trace *trace;
+	int err, events = serve(session);
 	char *words;
-	int err;
 
+	foreground__take_back(session->feed.pid);
+	terminal__take(&session->terminal);
 	/* A recorder that cannot begin writes nothing, and says why. */
-	if (!(serve(session) & POLLIN))
+	if (!(events & POLLIN))
 		return 0;
 	err = trace_reader__open_fd(session->feed.trace_fd, "the recording", &reader);
 	if (err)
@@ -191,14 +196,16 @@ static int run_session(struct top_screen *session)
 {
 	int err;
 
-	/* First: in the background this stops us, which must not happen with hooks in place. */
+	/*
+	 * First: in the background this stops us, which must not happen with hooks in place. But
+	 * until its trace begins, a remote recorder may need the terminal as it was, for ssh.
+	 */
 	terminal__take(&session->terminal);
+	terminal__restore(&session->terminal);
 	session->has_interval = false;
 	err = feed__start(&session->feed, session->options->program, session->options->record);
-	if (err) {
-		terminal__restore(&session->terminal);
+	if (err)
 		return err;
-	}
 	err = watch(session);
 	terminal__restore(&session->terminal);
 	if (!feed__finish(&session->feed))
