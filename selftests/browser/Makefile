@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-TEST_PROGS := pages.py
-TEST_PROGS_EXTENDED := chromium.py ../views/tracegen.py ../views/annotated.py
-TEST_GEN_FILES := mktrace
+TEST_PROGS := pages.py perfetto.py capacity.py
+TEST_PROGS_EXTENDED := chromium.py ../views/tracegen.py ../views/annotated.py \
+	../views/kernelgen.py ../views/longtrace.py
+TEST_GEN_FILES := mktrace busy
 
 include ../lib.mk
 

@@ -11,7 +11,8 @@ import time
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
-         "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
+         "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND",
+         "--remote-debugging-pipe",
          # speedscope draws with WebGL.
          "--enable-unsafe-swiftshader"]
 PATIENCE = 180
@@ -82,7 +83,8 @@ class Browser:
         return [event["params"] for event in self.events if event.get("method") == method]
 
     def value(self, expression):
-        answer = self.ask("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.ask("Runtime.evaluate", expression=expression, returnByValue=True,
+                          awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 

@@ -4,7 +4,8 @@
 #define REQUEST struct sledtrace_view_opts
 
 static const struct option_choice formats[] = {
-	{ "chrome", SLEDTRACE_FORMAT_CHROME, "a timeline for Perfetto or speedscope" },
+	{ "perfetto", SLEDTRACE_FORMAT_PERFETTO, "a timeline for ui.perfetto.dev" },
+	{ "chrome", SLEDTRACE_FORMAT_CHROME, "the same in JSON, for speedscope too" },
 	{ "flamegraph", SLEDTRACE_FORMAT_FLAMEGRAPH, "one self-contained SVG" },
 	{ "folded", SLEDTRACE_FORMAT_FOLDED, "a line for each call path, with its self time" },
 	{ "gmon", SLEDTRACE_FORMAT_GMON, "a profile for GNU gprof" },
@@ -21,6 +22,8 @@ static const struct option_spec options[] = {
 	{ 0, "object", "NAME", "for gmon and jsonl: only this library", INTO(object, text) },
 	{ 0, "leaks", NULL, "for flamegraph and folded: bytes that were not freed, in place of time",
 	  INTO(leaks, flag) },
+	{ 0, "min-duration", "TIME", "for a timeline: leave out what is shorter",
+	  INTO(min_duration_ns, duration) },
 	OPTION_RAW(raw),
 	OPTION_SYSROOT(sysroot),
 	{}

@@ -22,6 +22,7 @@ static view_fn *const views[] = {
 	[SLEDTRACE_FORMAT_FOLDED] = view_folded,
 	[SLEDTRACE_FORMAT_GMON] = view_gmon,
 	[SLEDTRACE_FORMAT_JSONL] = view_jsonl,
+	[SLEDTRACE_FORMAT_PERFETTO] = view_perfetto,
 };
 
 static const enum report_order orders[] = {
@@ -124,6 +125,10 @@ static int check_export(view_fn *view, const char *input, const struct view_opti
 		return option_error("gmon is a binary format: name a file, such as -o gmon.out");
 	if (options->leaks && view != view_flamegraph && view != view_folded)
 		return option_error("--leaks is only for --format flamegraph and folded");
+	if (view == view_perfetto && !strcmp(options->output, "-") && isatty(STDOUT_FILENO))
+		return option_error("perfetto is a binary format: name a file, such as -o timeline.pftrace");
+	if (view != view_perfetto && view != view_chrome && options->min_duration)
+		return option_error("--min-duration is only for --format perfetto and chrome");
 	if (view != view_gmon && view != view_jsonl && options->object)
 		return option_error("--object is only for --format gmon and jsonl");
 	return check_output(input, options->output);

@@ -42,11 +42,11 @@ enum link_type {
 	LINK_STDOUT = 'O',	/* the recorder's */
 	LINK_STDERR = 'E',	/* the recorder's, and its command's */
 	LINK_COMMAND = 'C',	/* the standard output of its command */
-	LINK_QUERY = 'Q',	/* see query.h. It comes after all that the recorder wrote before it. */
+	LINK_QUERY = 'Q',	/* see query.h; it follows all that the recorder has written */
 	LINK_EXIT = 'X',	/* the last: a byte for the exit status, and one for a signal */
 
 	/* From the client */
-	LINK_WORDS = 'W',	/* more of: the recorder's PC_VARIABLE, then its argv; each with a NUL */
+	LINK_WORDS = 'W',	/* the recorder's PC_VARIABLE and its argv, each with a NUL */
 	LINK_START = 'G',	/* the patience, as a u64 */
 	LINK_STOP = 'T',
 	LINK_SNAPSHOT = 'U',

@@ -30,6 +30,18 @@ struct brief format_ns_in_words(u64 ns)
 	return brief;
 }
 
+struct brief format_ns_exactly(u64 ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct brief brief;
+	size_t unit = 0;
+
+	for (; !(ns % 1000) && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	snprintf(brief.text, sizeof(brief.text), "%llu%s", ns, units[unit]);
+	return brief;
+}
+
 struct brief format_ns_tightly(u64 ns, const char *mark)
 {
 	static const char *const units[] = { "us", "ms", "s" };

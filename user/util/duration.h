@@ -19,6 +19,9 @@ struct brief format_ns(u64 ns, const char *mark);
 /* The same with no padding, for use in a sentence. */
 struct brief format_ns_in_words(u64 ns);
 
+/* "1500us", as an option takes it: in the greatest unit that needs no fraction. */
+struct brief format_ns_exactly(u64 ns);
+
 /* "12.34us": four digits, for tables that have many columns. */
 struct brief format_ns_tightly(u64 ns, const char *mark);
 

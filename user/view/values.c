@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "util/alloc.h"
+#include "util/duration.h"
 #include "util/errno-names.h"
 #include "view/print.h"
 #include "view/values.h"
@@ -218,33 +219,30 @@ void print_result(const struct traced_function *function, const u64 *bits, u32 c
 }
 
 /* A C++ parameter pack gives several arguments one name, and a key must be unique. */
-static bool has_own_name(const struct traced_function *function, u32 number)
+static const char *key_of(const struct traced_function *function, u32 number, struct brief *room)
 {
 	const char *name = function->parameters[number].name;
 
 	for (u32 i = 1; i < number; i++) {
 		if (!strcmp(name, function->parameters[i].name))
-			return false;
+			name = "";
 	}
-	return *name;
+	if (*name)
+		return name;
+	snprintf(room->text, sizeof(room->text), "#%u", number);
+	return room->text;
 }
 
 void print_json_arguments(struct json *json, const char *key, const struct values *arguments)
 {
 	const struct traced_function *function = arguments->function;
 	struct shown shown;
+	struct brief room;
 
 	json__object(json, key, JSON_COMPACT);
-	for (u32 i = 1; i < function->nr_parameters; i++) {
-		const char *name = function->parameters[i].name;
-		char number[16];
-
-		if (!has_own_name(function, i)) {
-			snprintf(number, sizeof(number), "#%u", i);
-			name = number;
-		}
-		json__literal(json, name, show(&shown, values__words(arguments), i, STYLE_JSON));
-	}
+	for (u32 i = 1; i < function->nr_parameters; i++)
+		json__literal(json, key_of(function, i, &room),
+			      show(&shown, values__words(arguments), i, STYLE_JSON));
 	json__end(json);
 }
 
@@ -257,4 +255,33 @@ void print_json_result(struct json *json, const char *key, const struct values *
 	error = show_errno(&shown, values__words(result), STYLE_JSON);
 	if (error)
 		json__literal(json, "errno", error);
+}
+
+static void visit_value(const struct values *values, u32 parameter, const char *key,
+			value_visitor *visit, void *context)
+{
+	struct shown shown;
+	bool is_literal = !strchr("\"{n",
+				  *show(&shown, values__words(values), parameter, STYLE_JSON));
+
+	visit(context, key, show(&shown, values__words(values), parameter, STYLE_PLAIN),
+	      is_literal);
+}
+
+void visit_arguments(const struct values *arguments, value_visitor *visit, void *context)
+{
+	struct brief room;
+
+	for (u32 i = 1; i < arguments->function->nr_parameters; i++)
+		visit_value(arguments, i, key_of(arguments->function, i, &room), visit, context);
+}
+
+void visit_result(const struct values *result, const char *key, value_visitor *visit, void *context)
+{
+	struct shown shown;
+	const char *error = show_errno(&shown, values__words(result), STYLE_PLAIN);
+
+	visit_value(result, 0, key, visit, context);
+	if (error)
+		visit(context, "errno", error, false);
 }

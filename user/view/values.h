@@ -26,6 +26,13 @@ char *datum__plain(const struct traced_parameter *parameter, struct datum datum)
 void print_json_arguments(struct json *json, const char *key, const struct values *arguments);
 void print_json_result(struct json *json, const char *key, const struct values *result);
 
+/* The same keys and values, with no quotes. @is_literal: @text is a number, "true" or "false". */
+typedef void value_visitor(void *context, const char *key, const char *text, bool is_literal);
+
+void visit_arguments(const struct values *arguments, value_visitor *visit, void *context);
+void visit_result(const struct values *result, const char *key, value_visitor *visit,
+		  void *context);
+
 bool function__has_result(const struct traced_function *function);
 
 #endif

@@ -36,10 +36,10 @@ struct view_options {
 	const char *function;		/* slowest: a glob, or NULL */
 	bool source_lines;		/* report */
 	const char *sysroot;		/* where to look for those, and for code; or NULL */
-	const char *hardware;		/* replay, chrome: the input, if it is of record --etm */
+	const char *hardware;		/* replay, timelines: the input, if of record --etm */
 	const struct report_rows *old;	/* comparison */
 	struct thresholds *thresholds;	/* report, comparison: or NULL */
-	u64 min_duration;		/* replay: in the trace's unit, or 0 */
+	u64 min_duration;		/* replay, timelines: in the trace's unit, or 0 */
 	u64 last;			/* replay: how many calls of each thread, or 0 for all */
 	u32 tid;			/* replay: the one thread to show, or 0 */
 	const char *object;		/* gmon, jsonl: a file name or path, or NULL */
@@ -53,7 +53,7 @@ typedef int view_fn(struct trace_reader *reader, struct trace *trace,
 
 view_fn view_replay, view_report, view_slowest, view_comparison, view_info;
 view_fn view_leaks;
-view_fn view_gmon, view_chrome, view_jsonl, view_folded, view_flamegraph;
+view_fn view_gmon, view_chrome, view_perfetto, view_jsonl, view_folded, view_flamegraph;
 
 /*
  * Opens the trace at @path and runs @view. A damaged trace is shown as far as
