@@ -11,9 +11,10 @@ include scripts/make/module.mk
 NATIVE	:= $(firstword $(wildcard user/arch/$(ARCH)/native.c user/arch/none/native.c))
 NATIVE	+= $(NATIVE:native.c=remote.c)
 UNUSED	:= $(foreach arch,$(ARCHES),$(addprefix user/arch/$(arch)/,$(unused-$(arch))))
-# A build without libbpf or libdw has stand-ins for that library's users.
+# A build without libbpf, libdw or ncurses has stand-ins for that library's users.
 UNUSED	+= $(if $(filter 1,$(BPF)),user/backend/nobpf.c,user/backend/bpf/%)
 UNUSED	+= $(if $(filter 1,$(DWARF)),user/source/nodwarf.c,user/source/dwarf/%)
+UNUSED	+= $(if $(filter 1,$(NCURSES)),user/view/notui.c,user/view/tui/%)
 SOURCES	:= $(filter-out user/runtime/% user/arch/%/native.c user/arch/%/remote.c \
 			$(UNUSED),$(sort $(shell find user -name '*.c'))) $(NATIVE)
 OBJS	:= $(SOURCES:%.c=$(OUT)/%.o)

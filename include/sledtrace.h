@@ -493,6 +493,17 @@ struct sledtrace_cut_opts {
 /* Writes a window, a thread or a process of a trace as a trace of its own. */
 int sledtrace_cut(const struct sledtrace_cut_opts *opts, const struct sledtrace_io *io);
 
+struct sledtrace_tui_opts {
+	size_t size;
+	const char *input;		/* NULL for SLEDTRACE_DEFAULT_TRACE */
+	const char *sysroot;
+	struct sledtrace_window time;
+	bool raw;
+};
+
+/* Runs the browser on the terminal at &sledtrace_io.out_fd. -EOPNOTSUPP if this build has none. */
+int sledtrace_tui(const struct sledtrace_tui_opts *opts, const struct sledtrace_io *io);
+
 struct sledtrace_top_opts {
 	size_t size;
 	const char *program;		/* a recorder that writes a trace to its standard output, */

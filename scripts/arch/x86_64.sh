@@ -6,11 +6,11 @@
 DEBIAN_ARCH=amd64
 CROSS_PREFIX=x86_64-linux-gnu-
 TREE_IMAGE=arch/x86/boot/bzImage
-ROOTFS_VERSION=3
+ROOTFS_VERSION=4
 
 arch_toolchain() {
 	need_packages g++ clang llvm bpftool libbpf-dev libelf-dev zlib1g-dev libiberty-dev \
-		libzydis-dev libdw-dev libzstd-dev liblzma-dev
+		libzydis-dev libdw-dev libzstd-dev liblzma-dev libncurses-dev
 	provide_unwinders
 }
 
@@ -21,7 +21,7 @@ arch_kernel() {
 # Here the tool is linked dynamically, as it is on the host.
 arch_rootfs() {
 	debian_unpack "$RELEASE/amd64" "$1" libbpf1 libelf1 zlib1g libzydis4.0 libzycore1.4 \
-		libdw1 liblzma5 libbz2-1.0 libzstd1
+		libdw1 liblzma5 libbz2-1.0 libzstd1 libncursesw6 libtinfo6
 	debian_rootfs "$1" amd64
 }
 

@@ -94,7 +94,7 @@ ALL_LDFLAGS	 = -Wl,--gc-sections -Wl,--as-needed $(if $(filter 1,$(STATIC)),-sta
 		   $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET)) $(LDFLAGS)
 ALL_LDLIBS	 = $(if $(filter 1,$(BPF)),-lbpf) $(if $(filter 1,$(DWARF)),-ldw) -lelf -lz \
 		   -lzstd $(if $(filter 1,$(LZMA)),-llzma) $(if $(filter 1,$(STATIC)),,-ldl) \
-		   -liberty $(libs-$(ARCH)) $(LDLIBS)
+		   $(if $(filter 1,$(NCURSES)),-lncursesw) -liberty $(libs-$(ARCH)) $(LDLIBS)
 
 # Only a link can tell: an SDK may have the header alone, or no archive for a static build.
 libdw-links = $(shell echo 'int main(void) { return dwarf_end(dwarf_begin_elf(0, 0, 0)); }' | \
@@ -117,6 +117,18 @@ LZMA	:= $(liblzma-links)
 endif
 ifneq ($(filter-out 0 1,$(LZMA)),)
 $(error LZMA must be 0 or 1, not '$(LZMA)')
+endif
+
+ncurses-links = $(shell echo 'int main(void) { return keypad(initscr(), 1); }' | \
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -include curses.h -x c - -x none \
+	-lncursesw $(LDLIBS) -o /dev/null 2>/dev/null && echo 1 || echo 0)
+
+# A static tool is for a board, which has little room and seldom any terminfo.
+ifndef NCURSES
+NCURSES	:= $(if $(filter 1,$(STATIC)),0,$(ncurses-links))
+endif
+ifneq ($(filter-out 0 1,$(NCURSES)),)
+$(error NCURSES must be 0 or 1, not '$(NCURSES)')
 endif
 
 TOOL	:= $(OUT)/sledtrace

@@ -14,7 +14,7 @@ SHARED_LDFLAGS = -shared -Wl,-z,defs -Wl,-z,text $(ALL_LDFLAGS)
 links-shared = $(shell $(CC) $(ALL_CFLAGS) $(SHARED_LDFLAGS) -x c /dev/null -x none \
 	-u cplus_demangle_v3 -u elf_begin -u inflate -u ZSTD_decompress \
 	-u rust_demangle $(if $(filter 1,$(LZMA)),-u lzma_raw_decoder) \
-	$(if $(filter 1,$(DWARF)),-u dwarf_begin_elf) \
+	$(if $(filter 1,$(DWARF)),-u dwarf_begin_elf) $(if $(filter 1,$(NCURSES)),-u newterm) \
 	$(if $(filter 1,$(BPF)),-u bpf_object__open_skeleton) $(ALL_LDLIBS) -o /dev/null \
 	2>/dev/null && echo 1 || echo 0)
 

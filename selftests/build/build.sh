@@ -69,6 +69,7 @@ check_equal "the cache has libdw" 1 "$(build ARCH=arm print-DWARF)"
 check "the ARM tool is static and under 2.5 MB" small_and_static "$arm/sledtrace"
 check_equal "the ARM tool runs without NEON" "$version" \
 	"$(qemu-arm -cpu cortex-a15,neon=off "$arm/sledtrace" --version)"
+check "it says that it has no browser" fails_with "without ncurses" qemu-arm "$arm/sledtrace" tui
 check_equal "building leaves nothing among the sources" "$before" "$(sources)"
 
 check "a missing compiler names the script that provides it" \

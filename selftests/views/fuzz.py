@@ -7,7 +7,9 @@ FUZZ_SEED and FUZZ_SCALE make it another run, or a longer one.
 import json
 import os
 import pathlib
+import pty
 import random
+import select
 import struct
 import subprocess
 
@@ -128,6 +130,23 @@ class Fuzz(Case):
         if done.stdout and ("json" in view or "chrome" in view):
             return json.loads(done.stdout)
         return None
+
+    def test_random_keys_in_the_browser(self) -> None:
+        variables = os.environ | {"TERM": "vt100"}
+        for seed in range(FIRST, FIRST + ROUNDS // 20):
+            rng, (ours, theirs) = random.Random(seed), pty.openpty()
+            self.save(nonsense(rng))
+            os.write(ours, "".join(rng.choices([*"jjjkGghhl\r\r*-cefotvsS<>1234nN?", "/a\r"],
+                                               k=200)).encode() + b"q")
+            with subprocess.Popen([SANITIZED, "tui"], cwd=self.folder, stdin=theirs, stdout=theirs,
+                                  stderr=subprocess.PIPE, env=variables) as tui:
+                while tui.poll() is None:
+                    if select.select([ours], [], [], 0.01)[0]:
+                        os.read(ours, 1 << 16)
+                foreign = [line for line in tui.stderr if not line.startswith(b"sledtrace: ")]
+            self.assertEqual((tui.returncode in (0, 1), foreign), (True, []), f"seed {seed}")
+            os.close(ours)
+            os.close(theirs)
 
     def test_changed_chunks(self):
         originals = [split_chunks(self.save(trace))

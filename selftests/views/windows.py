@@ -76,6 +76,8 @@ class Windows(Case):
         self.assertIn("the trace itself", self.tool("cut", "-o", self.path, status=2).stderr)
         self.tool("report", "--slowest", "3", "--threads", status=2)
         self.tool("report", "-f", "main", status=2)
+        self.save(Trace("a").events(0, thread(1), enter(1, 0), gap(5)).end(time=9))
+        self.assertIn("starts after", self.tool("report", "--time", "1+1", status=1).stderr)
 
     def check_against_the_whole(self, whole: list[dict], start: int, length: int) -> None:
         def key(call: dict) -> tuple:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A view of hardware trace is "sledtrace etm decode INPUT -o - | sledtrace VIEW -i -". */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include "lib/any-trace.h"
 #include "util/log.h"
 #include "view/interrupt.h"
+#include "view/tui/tui.h"
 
 static void __attribute__((__noreturn__)) decode_into(struct hwtrace *hwtrace, const int pipe_fds[2])
 {
@@ -23,6 +25,18 @@ static void __attribute__((__noreturn__)) decode_into(struct hwtrace *hwtrace, c
 	if (!err)
 		hwtrace__warn_of_gaps(hwtrace);
 	_exit(!!err);
+}
+
+/* The browser is no view_fn, since it reads its trace many times. NULL stands for it here. */
+static int show_one(view_fn *view, const char *path, const struct view_options *options)
+{
+	return view ? view__show(view, path, options) : browse_trace(path, options);
+}
+
+/* The browser may be left before the decoder is done. */
+static bool has_failed(int status)
+{
+	return status && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE);
 }
 
 static int show_decoded(view_fn *view, struct hwtrace *hwtrace, const struct view_options *options)
@@ -42,9 +56,9 @@ static int show_decoded(view_fn *view, struct hwtrace *hwtrace, const struct vie
 		dup2(pipe_fds[0], STDIN_FILENO);
 		close(pipe_fds[0]);
 	}
-	err = view__show(view, "-", options);
+	err = show_one(view, "-", options);
 	close(STDIN_FILENO);
-	return waitpid(child, &status, 0) == child && status ? -EIO : err;
+	return waitpid(child, &status, 0) == child && has_failed(status) ? -EIO : err;
 }
 
 int take_window(struct view_options *options, struct sledtrace_window window)
@@ -66,14 +80,19 @@ int show_any_trace(view_fn view, const char *path, const struct view_options *op
 	if (!strcmp(path, "-") && !log_has_sink())
 		interrupt__spare_once();
 	if (!strcmp(path, "-") || !hwtrace__recognises(path))
-		return view__show(view, path, options);
+		return show_one(view, path, options);
 	woven.hardware = options->window_length ? NULL : path;
 	if (capture_file__is_frozen(path))
-		return view__show(view, path, &woven);
+		return show_one(view, path, &woven);
 	err = hwtrace__open(path, &defaults, &hwtrace);
 	if (err)
 		return err;
 	err = show_decoded(view, hwtrace, options);
 	hwtrace__close(hwtrace);
 	return err;
+}
+
+int browse_any_trace(const char *path, const struct view_options *options)
+{
+	return show_any_trace(NULL, path, options);
 }

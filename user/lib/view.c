@@ -205,6 +205,17 @@ static int cut(const void *given, const struct sledtrace_io *io __maybe_unused)
 
 DEFINE_JOB(cut, cut);
 
+static int browse(const void *given, const struct sledtrace_io *io __maybe_unused)
+{
+	const struct sledtrace_tui_opts *opts = given;
+	struct view_options options = { .raw = opts->raw, .sysroot = opts->sysroot };
+
+	return take_window(&options, opts->time) ?:
+	       browse_any_trace(opts->input ?: SLEDTRACE_DEFAULT_TRACE, &options);
+}
+
+DEFINE_JOB(tui, browse);
+
 static int show_live(const void *given, const struct sledtrace_io *io __maybe_unused)
 {
 	const struct sledtrace_top_opts *opts = given;

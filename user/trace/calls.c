@@ -542,7 +542,9 @@ void calls__outlast(struct thread *thread, bool has_every_exit)
 void calls__finish(struct thread *thread)
 {
 	close_open_calls(thread, 0);
-	thread->trace->last_time = max(thread->trace->last_time, thread->now);
+	/* A last gap takes a thread to the start of any window, even of one after the trace. */
+	if (thread->now != thread->trace->window.from || thread->is_past)
+		thread->trace->last_time = max(thread->trace->last_time, thread->now);
 	uncache_open_counts(thread);
 	map__for_each(&thread->open_counts, entry)
 		free(entry->pointer);

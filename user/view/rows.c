@@ -5,8 +5,8 @@
 #include "view/rows.h"
 #include "view/thresholds.h"
 
-static void add_switches(struct report_row *row, const struct thread *thread,
-			 const struct call *call, bool covered)
+void report_row__add_switches(struct report_row *row, const struct thread *thread,
+			      const struct call *call, bool covered)
 {
 	const struct call_details *details = call__details(thread, call);
 
@@ -30,7 +30,7 @@ static inline void add_call(struct report_row *row, const struct thread *thread,
 	if (likely(call->outcome == CALL_RETURNED))
 		percentiles__add(&row->durations, duration);
 	if (unlikely(thread->trace->switches.recorded))
-		add_switches(row, thread, call, covered);
+		report_row__add_switches(row, thread, call, covered);
 }
 
 static void take_kernel_event(void *rows, const struct thread *thread,
@@ -156,11 +156,10 @@ static void count_and_tally(void *context, const struct thread *thread, const st
 	tallies__add(&rows->tallies, thread, call);
 }
 
-static void finish_row(const struct trace *trace, struct report_row *row)
+void report_row__finish(struct report_row *row, const struct trace *trace)
 {
 	row->p50 = percentiles__get(&row->durations, 50, row->stats.min, row->stats.max);
 	row->p99 = percentiles__get(&row->durations, 99, row->stats.min, row->stats.max);
-	percentiles__clear(&row->durations);
 	row->lacks_switches |= trace->switches.lost;
 	row->stats.total_partial |= function__misses_calls(row->function);
 	row->stats.self_partial |= function__misses_calls(row->function);
@@ -197,7 +196,8 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 	trace__label_functions(trace);
 	for (u32 i = 0; i < rows->count; i++) {
 		if (rows->all[i].function) {
-			finish_row(trace, &rows->all[i]);
+			report_row__finish(&rows->all[i], trace);
+			percentiles__clear(&rows->all[i].durations);
 			rows->all[used++] = rows->all[i];
 		}
 	}

@@ -45,6 +45,13 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 		       const struct view_options *options);
 void report_rows__free(struct report_rows *rows);
 
+/* For a view that counts rows of its own. @covered is as for stats__add(). */
+void report_row__add_switches(struct report_row *row, const struct thread *thread,
+			      const struct call *call, bool covered);
+
+/* Works out its percentiles and its marks. More calls may be added afterwards. */
+void report_row__finish(struct report_row *row, const struct trace *trace);
+
 static inline u64 report_row__waiting(const struct report_row *row)
 {
 	return row->blocked + row->preempted;

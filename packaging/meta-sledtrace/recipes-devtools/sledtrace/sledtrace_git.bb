@@ -13,6 +13,7 @@ TOOLCHAIN = "gcc"
 
 PACKAGECONFIG ??= "${@bb.utils.contains('DISTRO_FEATURES', 'minidebuginfo', 'xz', '', d)}"
 PACKAGECONFIG[bpf] = "BPF=1,BPF=0,bpftool-native clang-native libbpf"
+PACKAGECONFIG[tui] = "NCURSES=1,NCURSES=0,ncurses,ncurses-terminfo-base"
 PACKAGECONFIG[xz] = "LZMA=1,LZMA=0,xz"
 
 EXTRA_OEMAKE = "PREFIX=${prefix} BINDIR=${bindir} MANDIR=${mandir} DWARF=1 STATIC=0"
