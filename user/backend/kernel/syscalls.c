@@ -62,7 +62,10 @@ static enum syscall_class class_of_name(const char *name)
 	return class;
 }
 
-/* Where the hooks ask the kernel for the time, each traced call would bring two more events. */
+/*
+ * Where the hooks ask the kernel for the time, each traced call would bring two more events. They
+ * also ask which thread they are in, for a while after a fork, which is not the call's doing.
+ */
 void classify_syscalls(u8 classes[MAX_SYSCALLS], bool hooks_ask_time)
 {
 	const char *name = names;
@@ -73,6 +76,8 @@ void classify_syscalls(u8 classes[MAX_SYSCALLS], bool hooks_ask_time)
 		if (numbers[i] < MAX_SYSCALLS && class && (class != SYSCALL_IGNORED || hooks_ask_time))
 			classes[numbers[i]] = class;
 	}
+	if (__NR_gettid < MAX_SYSCALLS)
+		classes[__NR_gettid] = SYSCALL_IGNORED;
 }
 
 char *syscall_names(void)
