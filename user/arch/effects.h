@@ -10,6 +10,8 @@
 #ifndef ARCH_EFFECTS_H
 #define ARCH_EFFECTS_H
 
+#include <string.h>
+
 #include "arch/flow.h"
 
 /* These follow the 32 that a processor may have. */
@@ -112,6 +114,19 @@ struct effects_decoder {
 	u32 scratch;
 	u32 private;
 };
+
+/* The size of the instruction at @code, or 0. @if_then is what the one before has left. */
+static inline size_t effects__decode(struct effects *effects, const struct effects_decoder *isa,
+				     struct code code, u8 if_then)
+{
+	size_t size;
+
+	memset(effects, 0, offsetof(struct effects, actions));
+	effects->condition = EFFECT_ALWAYS;
+	effects->if_then = if_then;
+	size = code.size ? isa->decode(effects, code) : 0;
+	return size <= code.size ? size : 0;
+}
 
 static inline void effects__act(struct effects *effects, struct action action)
 {

@@ -158,17 +158,6 @@ static bool loops_to_entry(const struct proof *proof, const struct function *fun
 	       branch->from_thumb == function->thumb && holds(proof, function, branch->from);
 }
 
-static void check_jump(const struct proof *proof, const struct branch *branch)
-{
-	struct function *function = target_of(proof, branch);
-
-	if (!function)
-		return;
-	keep_clear(proof, function, branch->to);
-	if (loops_to_entry(proof, function, branch))
-		refuse_loop(proof, function);
-}
-
 static void suspect(const struct proof *proof, const struct function *function,
 		    const struct branch *branch, const char *problem)
 {
@@ -181,24 +170,31 @@ static void suspect(const struct proof *proof, const struct function *function,
 }
 
 /*
- * The architecture has dealt with the branches among the moved instructions. Any other may be data
- * or half of an instruction, which image__clear_suspects() finds out if the function is wanted.
+ * The architecture has dealt with the direct branches among the moved instructions. Any other may be
+ * data or half of an instruction, which image__clear_suspects() finds out if the function is wanted.
  */
-static void check_direct_branch(const struct proof *proof, const struct branch *branch)
+static void check_jump(const struct proof *proof, const struct branch *branch, bool is_direct)
 {
-	const struct function *function = target_of(proof, branch);
-	const struct site *site = function && site_info(function)->moved &&
-				  image__arch(proof->image)->has_data_in_code ?
-				  site_info(function)->sites : NULL;
+	struct function *function = target_of(proof, branch);
+	const struct site *site;
+	bool may_be_data;
 
-	if (site && branch->from >= site->address && branch->from < site->next)
+	if (!function)
 		return;
-	if (!site || !proof->is_whole)
-		check_jump(proof, branch);
-	else if (site__is_inner(site, without_thumb_bit(function, branch->to)))
+	site = site_info(function)->sites;
+	may_be_data = is_direct && site_info(function)->moved &&
+		      image__arch(proof->image)->has_data_in_code;
+	if (may_be_data && branch->from >= site->address && branch->from < site->next)
+		return;
+	if (!may_be_data || !proof->is_whole) {
+		keep_clear(proof, function, branch->to);
+		if (loops_to_entry(proof, function, branch))
+			refuse_loop(proof, function);
+	} else if (site__is_inner(site, without_thumb_bit(function, branch->to))) {
 		suspect(proof, function, branch, BRANCH_INSIDE);
-	else if (loops_to_entry(proof, function, branch) && !starts_by_pushing(proof, function))
+	} else if (loops_to_entry(proof, function, branch) && !starts_by_pushing(proof, function)) {
 		suspect(proof, function, branch, LOOP);
+	}
 }
 
 static void check_table(const struct proof *proof, struct function *function,
@@ -219,7 +215,7 @@ static void check_table(const struct proof *proof, struct function *function,
 		    (function->thumb && !(jump.to & 1)))
 			return;
 		if (holds(proof, function, jump.to))
-			check_jump(proof, &jump);
+			check_jump(proof, &jump, false);
 	}
 }
 
@@ -250,7 +246,7 @@ static void check_branch(const struct branch *branch, void *context)
 		return;
 	}
 	if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
-		check_direct_branch(proof, branch);
+		check_jump(proof, branch, true);
 	if (!source)
 		return;
 	if (branch->kind == BRANCH_COMPUTED && branch->table.width)

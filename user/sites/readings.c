@@ -120,15 +120,10 @@ static void note_ways(struct code_reader *reader, const struct effects *effects,
 /* @effects keeps the state of an IT block from one instruction to the next. */
 static size_t decode(const struct code_reader *reader, struct code code, struct effects *effects)
 {
-	u8 if_then = effects->if_then;
-	size_t size;
-
-	memset(effects, 0, offsetof(struct effects, actions));
-	effects->condition = EFFECT_ALWAYS;
-	effects->if_then = if_then;
-	size = covers(reader->readings, code.address) ?
-	       image__arch(reader->image)->effects->decode(effects, code) : 0;
-	return size <= code.size ? size : 0;
+	if (!covers(reader->readings, code.address))
+		return 0;
+	return effects__decode(effects, image__arch(reader->image)->effects, code,
+			       effects->if_then);
 }
 
 static void read_from(struct code_reader *reader, u64 address)

@@ -206,13 +206,8 @@ size_t walk__decode(const struct walk *walk, u64 address, u8 if_then, struct eff
 {
 	u64 start = plain(walk, address);
 	struct code code = image__code(walk->tracking.image, start, start != address);
-	size_t size;
 
-	memset(effects, 0, offsetof(struct effects, actions));
-	effects->condition = EFFECT_ALWAYS;
-	effects->if_then = if_then;
-	size = code.size ? walk->tracking.isa->decode(effects, code) : 0;
-	return size <= code.size ? size : 0;
+	return effects__decode(effects, walk->tracking.isa, code, if_then);
 }
 
 static bool may_step(struct walk *walk)

@@ -62,16 +62,6 @@ static UNTRACED void *spin(void *unused)
 	return unused;
 }
 
-static UNTRACED void await_signal(void)
-{
-	sigset_t set;
-	int signal;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGUSR1);
-	require(!sigwait(&set, &signal));
-}
-
 static UNTRACED void run_child(void)
 {
 	pid_t child = fork();

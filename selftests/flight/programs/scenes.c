@@ -122,16 +122,6 @@ static UNTRACED void call_once(void)
 	work(0);
 }
 
-static UNTRACED void await_signal(void)
-{
-	sigset_t set;
-	int signal;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGUSR1);
-	require(!sigwait(&set, &signal));
-}
-
 /* The quiet thread is there first, and its call is the oldest of all. */
 static UNTRACED void quiet(void)
 {

@@ -52,19 +52,24 @@ static UNTRACED void __attribute__((__constructor__)) set_up(void)
 	setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
-/* Gives the test time to attach, if it has asked for that. */
-static UNTRACED void wait_for_go(void)
+static UNTRACED void await_signal(void)
 {
 	sigset_t set;
 	int signal;
 
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	require(!sigwait(&set, &signal));
+}
+
+/* Gives the test time to attach, if it has asked for that. */
+static UNTRACED void wait_for_go(void)
+{
 	puts("ready");
 	if (!getenv("WAIT_FOR_GO"))
 		return;
 	unsetenv("WAIT_FOR_GO");
-	sigemptyset(&set);
-	sigaddset(&set, SIGUSR1);
-	require(!sigwait(&set, &signal));
+	await_signal();
 }
 
 static UNTRACED bool is_mode(int argc, char **argv, const char *mode)
