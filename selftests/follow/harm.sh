@@ -15,10 +15,17 @@ check "children that are killed at birth" works 10 stillborn
 bereaved() {
 	"$SLEDTRACE" record --follow -o "$TRACE" -- "$FAMILY" bereaved | grep 'counted yyyyy'
 }
+
+# A slow or busy machine may not look in time, and must then say so.
+signalled() {
+	"$SLEDTRACE" record --follow -o "$TRACE" -- "$FAMILY" bereaved 50 2>&1 |
+		grep 'counted yyyyy\|may have put off a timeout'
+}
 if [ "$(uname -m)" = nios2 ] || ! grep -q se.exec_start /proc/self/sched; then
 	skip "the time before a child's end counts towards a timeout" "this kernel does not show it"
 else
 	check "the time before a child's end counts towards a timeout" bereaved
+	check "so does the time before any other ignored signal" signalled
 fi
 
 stopped() {
@@ -96,6 +103,8 @@ tracer_later() {
 check "or one that is loaded later" tracer_later bin/launcher bin/libdebugger.so
 check "one that makes the call by its number gets the children that it asks for" \
 	tracer_later bin/debugger-by-number
+check "also if it has no hooks" with '-f work' tracer_later bin/debugger-by-number
+check "or loads its library with none" with '-f work' tracer_later bin/launcher bin/libdebugger.so
 
 entry_point() {
 	follow "$FAMILY" run bin/entry-user && grep 'the same entry' "$OUTPUT" &&

@@ -72,6 +72,12 @@ stray() {
 }
 check "a child that is hidden from tracers is missed, but not in silence" stray
 
+brief_stray() {
+	follow "$FAMILY" brief-stray && expect_calls work 10 && said CLONE_UNTRACED &&
+		grep '"uncounted": true' "$REPORT"
+}
+check "nor one that ends at once, and with no signal" brief_stray
+
 size_limit() {
 	"$SLEDTRACE" record --follow --max-size 64K -o "$TRACE" -- "$FAMILY" crowd 2 "$calls" |
 		cat && make_report && expect ending max_size "$(field end)" &&

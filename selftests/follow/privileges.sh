@@ -79,6 +79,18 @@ check "from a process that is no longer new" followed hello \
 check "or from its second thread" followed hello \
 	"$PUBLIC/family" late thread "$PUBLIC/unreadable" identity hello
 
+from_foreign() {
+	cp bin/foreign "$PUBLIC/i386" &&
+		record_as_nobody --follow -- "$PUBLIC/family" run "$PUBLIC/i386" \
+			"$PUBLIC/unreadable" identity hello && mv "$PUBLIC/trace" "$TRACE" &&
+		grep "$AS_ROOT, hello" "$OUTPUT" && make_report && expect_untraced 'another architecture'
+}
+if bin/foreign /bin/true 2>/dev/null; then
+	check "or from a program of another architecture" from_foreign
+else
+	skip "from a program of another architecture" "there is none that this kernel runs"
+fi
+
 no_wait() {
 	record_as_nobody --follow --no-wait -- "$PUBLIC/family" late path "$PUBLIC/unreadable" \
 		identity hello && mv "$PUBLIC/trace" "$TRACE" && kept hello

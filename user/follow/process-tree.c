@@ -35,9 +35,13 @@
 #define ORPHAN_TICKS	20
 #define FEW_MEMBERS	8
 #define SLEEP_LOG_NS	(2 * NSEC_PER_MSEC)
-/* System call stops in which an exec is looked for. They would add to the times of traced calls. */
-#define EXEC_WATCH_STOPS 128
+/* The pause between two looks is this many times what one costs, and at least the next. */
+#define LOOK_SHARE	100
+#define LEAST_PAUSE_NS	(5 * NSEC_PER_MSEC)
+/* Stops in which an exec or a ptrace() is looked for. More would slow the program down. */
+#define WATCH_STOPS	128
 #define PRIVILEGED_PROBLEM "its program is set-user-ID or otherwise privileged"
+#define FOREIGN_PROBLEM	"its program is of another architecture"
 #define STUCK_PROBLEM	"the recorder was blocked on its output"
 
 enum follow_state {
@@ -55,9 +59,12 @@ struct followed_process {
 	enum follow_state state;
 	enum process_event_kind origin;
 	struct detour detour;
-	unsigned int watched_stops;	/* that are still to come; see watch_for_exec() */
+	unsigned int watched_stops;	/* that are still to come; see watch_calls() */
 	pid_t watched_thread;	/* whose those are; 0 for the main one */
 	bool always_watched;	/* or all stops of all its threads are */
+	pid_t tracing_thread;	/* is in a ptrace() that attaches; 0 if none is */
+	pid_t wanted;		/* by that thread, which stays stopped until it is let go; or 0 */
+	u64 wanted_since;
 	unsigned int ticks;	/* as a newborn */
 	bool stopped;		/* likewise */
 	bool barren;		/* its program is not traced, so its forks are not */
@@ -73,6 +80,9 @@ static size_t nr_members;
 static bool recorder_is_stuck;
 static bool some_cannot_restart;
 static bool has_many_stalls;
+/* When the last two rounds of looks at all threads began. */
+static u64 last_round, this_round;
+static u64 longest_delay;
 /* The stop that is being served, and when it was found. */
 static struct served_stop { pid_t tid; u64 since; } served;
 
@@ -100,7 +110,7 @@ static struct followed_process *member_of(pid_t tid)
 	return member ?: find((pid_t)procfs_status(tid, "Tgid", 0));
 }
 
-/* Whether an exec is looked for in the system calls of thread @tid. @member may be NULL. */
+/* Whether the system calls of thread @tid are looked at. @member may be NULL. */
 static bool is_watched(const struct followed_process *member, pid_t tid)
 {
 	return member && (member->always_watched ||
@@ -208,24 +218,38 @@ static void report(struct followed_process *member, const char *problem)
 	member->known = true;
 }
 
+static bool could_lose_privileges(pid_t pid)
+{
+	return !has_ptrace_capability() && !procfs_status(pid, "NoNewPrivs", 0);
+}
+
+/* No hook tells of its ptrace(). Debuggers make that call soon after they start or fork. */
+static void watch_for_ptrace(struct followed_process *member, pid_t tid)
+{
+	if (member->hooked || member->foreign)
+		return;
+	member->watched_thread = tid;
+	member->watched_stops = WATCH_STOPS;
+}
+
 /*
  * If the kernel would withhold privileges from our tracees, a process must be let go before it
  * asks for them. Hooks tell of an exec, except in a vfork child, but only to a reader that runs.
  */
-static void watch_for_exec(struct followed_process *member)
+static void watch_calls(struct followed_process *member)
 {
-	if (has_ptrace_capability() || member->foreign ||
-	    procfs_status(member->pid, "NoNewPrivs", 0))
+	watch_for_ptrace(member, member->pid);
+	if (member->foreign || !could_lose_privileges(member->pid))
 		return;
 	member->always_watched = !member->hooked || member->origin == PROCESS_VFORK;
 	if (member->origin == PROCESS_FORK)
-		member->watched_stops = EXEC_WATCH_STOPS;
+		member->watched_stops = WATCH_STOPS;
 }
 
 static void let_run(struct followed_process *member)
 {
 	member->state = RUNNING;
-	watch_for_exec(member);
+	watch_calls(member);
 	bounce(member->pid);
 }
 
@@ -289,9 +313,8 @@ static bool copies_memory(pid_t tid)
 
 void process_tree__claim_child(pid_t tid, int event)
 {
-	const struct followed_process *parent;
+	struct followed_process *parent, *child;
 	unsigned long message = 0;
-	struct followed_process *child;
 	pid_t pid;
 
 	if (ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message))
@@ -307,6 +330,16 @@ void process_tree__claim_child(pid_t tid, int event)
 	child = find(pid) ?: add(pid, NEWBORN);
 	if (parent && child->state == NEWBORN)
 		claim(child, parent, event);
+	if (parent && parent->state == RUNNING)
+		watch_for_ptrace(parent, tid);
+}
+
+/* It has one thread, which is stopped. */
+static void leave(struct followed_process *member, const char *problem)
+{
+	tracee__resume(&(struct tracee){ .tid = member->pid }, PTRACE_DETACH, 0);
+	report(member, problem);
+	drop(member);
 }
 
 static void leave_privileged(struct followed_process *member, struct tracee *thread,
@@ -340,13 +373,14 @@ static void inspect_program(struct followed_process *member)
 	if (startup.secure || program_is_privileged(member->pid)) {
 		leave_privileged(member, &thread, startup.entry ? &startup : NULL);
 	} else if (err == -EACCES || err == -EPERM) {
-		tracee__resume(&thread, PTRACE_DETACH, 0);
-		report(member, "its program cannot be read, and if it is set-user-ID has been denied its privileges; record as root");
-		drop(member);
+		leave(member, "its program cannot be read, and if it is set-user-ID has been denied its privileges; record as root");
+	} else if (!native && could_lose_privileges(member->pid)) {
+		/* Its system calls cannot be read, so an exec would come unseen. */
+		leave(member, FOREIGN_PROBLEM "; record as root to follow its children");
 	} else if (err) {
 		park(member, "its memory cannot be read");
 	} else if (!native) {
-		park(member, "its program is of another architecture");
+		park(member, FOREIGN_PROBLEM);
 	} else if (!startup.has_loader) {
 		park(member, NULL);
 	} else if (detour__plant(&member->detour, thread.process, startup.entry_slot, startup.entry,
@@ -372,16 +406,52 @@ static void on_exec(pid_t pid)
 	bounce(pid);
 }
 
+static void report_yield(pid_t pid)
+{
+	process_events__post(&(struct process_event){ .kind = PROCESS_YIELD, .pid = pid });
+}
+
+/* A thread has one tracer. False if @tid is to go on with its call, and stay ours. */
+static bool on_ptrace(struct followed_process *member, pid_t tid, const struct regs *regs)
+{
+	unsigned long request = regs->words[remote.args[0]];
+
+	/* This is the call's exit, where the result may have replaced the request. */
+	if (member->tracing_thread == tid) {
+		member->tracing_thread = 0;
+		return false;
+	}
+	if (request == PTRACE_TRACEME) {
+		report_yield(member->pid);
+		tracee__resume(&(struct tracee){ .tid = tid }, PTRACE_DETACH, 0);
+		drop(member);
+		return true;
+	}
+	if ((request != PTRACE_ATTACH && request != PTRACE_SEIZE) || member->wanted)
+		return false;
+	member->tracing_thread = tid;
+	member->wanted = (pid_t)regs->words[remote.args[1]];
+	member->wanted_since = now_ns();
+	watch_for_ptrace(member, tid);
+	if (member->wanted)
+		silence(tid);
+	return member->wanted;
+}
+
 static void on_watched_call(struct followed_process *member, pid_t tid)
 {
 	struct tracee thread = { .tid = tid };
 	struct regs regs = {};
 	char *path = NULL;
 	struct process_event event;
+	long number;
 
 	member->watched_stops -= !!member->watched_stops;
 	tracee__get_regs(&thread, &regs);
-	if (regs.words[remote.number] == __NR_execve || regs.words[remote.number] == __NR_execveat) {
+	number = (long)regs.words[remote.number];
+	if (number == __NR_ptrace && !member->hooked && on_ptrace(member, tid, &regs))
+		return;
+	if ((number == __NR_execve || number == __NR_execveat) && !has_ptrace_capability()) {
 		if (!open_thread(&thread, member->pid, tid))
 			path = find_privileged_exec(&thread, &regs);
 		close_thread(&thread);
@@ -453,6 +523,8 @@ static void pass_on(pid_t tid, int signal)
 		tracee__mend_call(&thread);
 		tracee__yield_to_handler(&thread);
 	}
+	if (thread.began_unseen && signal && last_round)
+		longest_delay = max(longest_delay, now_ns() - last_round);
 	if (member->cannot_restart)
 		tracee__repeat_call(&thread, false);
 	sleep_log__keep_deadline(&thread);
@@ -604,7 +676,7 @@ static void unpark(pid_t pid)
 	process_tree__release(pid, UNHOOKED);
 }
 
-/* Takes turns, if there are more threads than one tick has time for. */
+/* Takes turns, if there are more threads than one look has time for. */
 static void look_at_threads(void)
 {
 	static size_t next_member, next_thread;
@@ -617,6 +689,10 @@ static void look_at_threads(void)
 			      procfs_threads(member->pid, &count) : NULL;
 		struct tracee thread;
 
+		if (!next_member && !next_thread) {
+			last_round = this_round;
+			this_round = now_ns();
+		}
 		if (!open_thread(&thread, member->pid, count ? tids[count - 1] : member->pid)) {
 			for (; next_thread < count && now_ns() < deadline; next_thread++) {
 				sleep_log__look(thread.process, tids[next_thread]);
@@ -630,6 +706,22 @@ static void look_at_threads(void)
 		close_thread(&thread);
 		free(tids);
 	}
+}
+
+u64 process_tree__look(void)
+{
+	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	look_at_threads();
+	return max((clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) * LOOK_SHARE, (u64)LEAST_PAUSE_NS);
+}
+
+u64 process_tree__take_longest_delay(void)
+{
+	u64 delay = longest_delay;
+
+	longest_delay = 0;
+	return delay;
 }
 
 /* A parent that is killed in the middle of a fork never reports it. */
@@ -646,7 +738,6 @@ void process_tree__tick(bool stuck)
 				.pid = (pid_t)procfs_status(child->pid, "PPid", 1) },
 			      PTRACE_EVENT_FORK);
 	}
-	look_at_threads();
 }
 
 /* Each thread is stepped from its next stop on, and a hold gives it one that does no harm. */
@@ -655,7 +746,7 @@ static void watch_running(struct followed_process *member)
 	struct tracee leader;
 	struct hold hold;
 
-	watch_for_exec(member);
+	watch_calls(member);
 	if (!member->always_watched)
 		return;
 	if (!open_thread(&leader, member->pid, member->pid)) {
@@ -759,6 +850,31 @@ int process_tree__yield(pid_t asker, pid_t own_tid)
 	return 0;
 }
 
+/* Letting a process go serves other stops, and so may change the members. */
+static void serve_tracer(pid_t pid, pid_t tid, pid_t wanted, bool may_wait)
+{
+	int yielded = thread_known_as(pid, wanted) ? 0 : process_tree__yield(pid, wanted);
+	struct followed_process *member = find(pid);
+
+	if (yielded > 0)
+		report_yield(yielded);
+	if (!member || (yielded < 0 && may_wait))
+		return;
+	member->wanted = 0;
+	resume(tid, 0);
+}
+
+void process_tree__serve_tracers(void)
+{
+	for (size_t i = 0; i < nr_members; i++) {
+		const struct followed_process *member = members[i];
+
+		if (member->wanted)
+			serve_tracer(member->pid, member->tracing_thread, member->wanted,
+				     now_ns() - member->wanted_since < STOP_TIMEOUT_NS);
+	}
+}
+
 /* The thread is stepped from its next stop on. */
 void process_tree__expect_exec(pid_t pid, pid_t own_tid)
 {
@@ -771,7 +887,7 @@ void process_tree__expect_exec(pid_t pid, pid_t own_tid)
 	if (!is_watched(member, tid))
 		tracee__request(&(struct tracee){ .tid = tid }, PTRACE_INTERRUPT, 0, 0);
 	member->watched_thread = tid;
-	member->watched_stops = EXEC_WATCH_STOPS;
+	member->watched_stops = WATCH_STOPS;
 }
 
 void process_tree__forbid_restarts(pid_t pid)
@@ -866,6 +982,8 @@ void process_tree__let_all_go(void)
 		free(members[--nr_members]);
 	free(members);
 	members = NULL;
+	this_round = 0;
+	last_round = 0;
 	sleep_log__free();
 	untraced_children__free();
 }

@@ -26,6 +26,15 @@ bool process_tree__has_many_stalls(void);
 /* Call this ten times a second. While the recorder is @stuck, no process waits for it. */
 void process_tree__tick(bool stuck);
 
+/* Looks at sleeping threads, for sleep-log.h. Returns how long to wait until the next look. */
+u64 process_tree__look(void);
+
+/* The most by which a signal may have put off a timeout, since the last call. */
+u64 process_tree__take_longest_delay(void);
+
+/* Call this between stops. It lets go the processes that those without hooks want to trace. */
+void process_tree__serve_tracers(void);
+
 /* See ptrace-thread.h. */
 void process_tree__release(pid_t pid, enum hooking hooking);
 void process_tree__expect_exec(pid_t pid, pid_t own_tid);

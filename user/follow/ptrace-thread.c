@@ -28,6 +28,8 @@
 /* As long as the loader waits for a reader that does not begin. */
 #define PATIENCE_TICKS	20
 #define LOCK_PATIENCE_NS (5 * NSEC_PER_MSEC)
+/* A busy machine makes any timeout as late as this. */
+#define NOTABLE_DELAY_NS (20 * NSEC_PER_MSEC)
 #define STOPS_PER_ROUND	64
 #define STACK_BYTES	0x80000
 
@@ -74,6 +76,7 @@ static bool serve_round(void)
 
 	for (unsigned int i = 0; i < STOPS_PER_ROUND && !err; i++)
 		err = process_tree__serve();
+	process_tree__serve_tracers();
 	__atomic_store_n(&ptrace_thread.alone, err == -ECHILD, __ATOMIC_RELEASE);
 	if (process_tree__has_many_stalls() || process_events__is_waiting() ||
 	    ptrace_thread.alone != was_alone)
@@ -91,7 +94,7 @@ static void tick(unsigned int *unread)
 
 static int serve(void *argument __maybe_unused)
 {
-	u64 next_tick = now_ns() + TICK_NS;
+	u64 next_tick = now_ns() + TICK_NS, next_look = 0;
 	unsigned int unread = 0;
 	sigset_t signals;
 
@@ -109,6 +112,7 @@ static int serve(void *argument __maybe_unused)
 	while (!ptrace_thread.end_by ||
 	       (process_tree__has_starters() && now_ns() < ptrace_thread.end_by)) {
 		bool idle = serve_round();
+		u64 pause;
 
 		if (ptrace_helper__is_orphan())
 			break;
@@ -116,8 +120,13 @@ static int serve(void *argument __maybe_unused)
 			tick(&unread);
 			next_tick = now_ns() + TICK_NS;
 		}
+		if (now_ns() >= next_look) {
+			pause = process_tree__look();
+			next_look = now_ns() + min(pause, (u64)TICK_NS);
+		}
+		pause = next_look - min(now_ns(), next_look);
 		if (!do_work() && idle)
-			sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = TICK_NS });
+			sigtimedwait(&signals, NULL, &(struct timespec){ .tv_nsec = (long)pause });
 	}
 	process_tree__let_all_go();
 	return 0;
@@ -311,10 +320,16 @@ static int begin_to_end(void *argument __maybe_unused)
 
 void ptrace_thread__stop(void)
 {
+	u64 delay;
+
 	if (!ptrace_thread.running)
 		return;
 	ptrace_thread__call(begin_to_end, NULL);
 	pthread_join(ptrace_thread.thread, NULL);
 	ptrace_thread.running = false;
 	warn_of_cut_calls();
+	delay = process_tree__take_longest_delay();
+	if (delay > NOTABLE_DELAY_NS)
+		log_info("a signal that the program ignores may have put off a timeout by up to %llu ms",
+			 delay / NSEC_PER_MSEC + 1);
 }

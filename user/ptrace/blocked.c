@@ -322,6 +322,7 @@ static int mend(struct tracee *tracee)
 	if (!blocked_call__is_expected(&tracee->seen, &cut.call, cut.regs.words[remote.sp]))
 		tracee->slept_on = false;
 	tracee->deadline = find_deadline(tracee, &cut.wait);
+	tracee->began_unseen = tracee->deadline && !tracee->slept_on;
 	tracee->seen.repetition.awaited = false;
 	tracee->slept_on = false;
 

@@ -74,6 +74,7 @@ enum fragility {
  * @seen: what it was blocked in before the stop, of which the kernel forgets much
  * @slept_on: it has been in that one sleep until the stop
  * @deadline: if not 0, of the call that it is to go on with
+ * @began_unseen: that is late by however long the call had lasted, since no look had seen it
  * @resumed_at: if not 0, the list with which the routine is to finish its call
  * @cut: its registers without that
  * @restart: if not 0, the ERESTART* code of @call, at whose exit it is stopped
@@ -95,6 +96,7 @@ struct tracee {
 	struct blocked_call seen;
 	bool slept_on;
 	u64 deadline;
+	bool began_unseen;
 	unsigned long resumed_at;
 	struct regs cut;
 	long restart;

@@ -215,6 +215,10 @@ static int note(struct recorder *recorder, const struct process_event *event)
 
 	if (event->kind == PROCESS_EXIT)
 		return departures__note(recorder, event->pid, &event->status);
+	if (event->kind == PROCESS_YIELD) {
+		note_let_go(recorder, event->pid);
+		return 0;
+	}
 	if (event->parked || unwanted) {
 		recorder__set_busy(recorder, NULL, true);
 		if (unwanted)

@@ -333,13 +333,20 @@ static int timeout_of(pid_t pid)
 	return (int)word;
 }
 
-/* It ends 20 ms into its parent's wait. Its own child then sees what is left of the timeout. */
+/*
+ * It ends 20 ms into its parent's wait, or is given the time at which to send that an ignored
+ * signal. Its own child then sees what is left of the timeout.
+ */
 static void end_in_wait(void)
 {
 	pid_t waiter = getppid();
 	int left;
 
-	if (fork()) {
+	if (arguments[0]) {
+		await_sleep(waiter);
+		usleep(number(0) * 1000);
+		kill(waiter, SIGWINCH);
+	} else if (fork()) {
 		await_sleep(waiter);
 		usleep(20000);
 		return;
@@ -361,6 +368,8 @@ static void bereaved(void)
 		start(end_in_wait);
 		require(epoll_wait(fd, &event, 1, LONG_TIMEOUT_MS) == 1);
 		require(read(pair[0], counted + i, 1) == 1);
+		/* Its SIGCHLD must not shorten the next timeout. */
+		require(wait(NULL) > 0);
 	}
 	printf("counted %s\n", counted);
 }
@@ -541,6 +550,18 @@ static void stray(void)
 	do_work(10);
 }
 
+/* It sends no signal at its end, which comes at once. */
+static void brief_stray(void)
+{
+	long child = syscall(SYS_clone, CLONE_UNTRACED, 0, 0, 0, 0);
+
+	require(child >= 0);
+	if (!child)
+		_exit(work(2));
+	report((pid_t)child, __WALL);
+	do_work(10);
+}
+
 static void *read_slowly(void *unused)
 {
 	static char bytes[4096];
@@ -587,7 +608,7 @@ int main(int argc, char **argv)
 		{ "sandbox", sandbox }, { "run", run }, { "nobody", as_nobody },
 		{ "identity", identity }, { "late", run_late }, { "nagged", nagged },
 		{ "stray", stray }, { "writer", writer }, { "bereaved", bereaved },
-		{ "stopped", stopped },
+		{ "stopped", stopped }, { "brief-stray", brief_stray },
 	};
 
 	self = argv[0];
