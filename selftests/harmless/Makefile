@@ -5,11 +5,12 @@ TEST_PROGS := usual.sh sleds.sh gaps.sh
 TEST_PROGS_EXTENDED := cases.sh
 
 # These are built only with the usual sled.
-USUAL_PROGRAMS := counters plugin rescues trims twins
+USUAL_PROGRAMS := counters generator plugin rescues trims twins
 
 TEST_GEN_FILES = $(if $(KINDS),$(PROGRAMS:%=bin/stripped/%) $(USUAL_PROGRAMS:%=bin/$(USUAL_KIND)/%) \
 	$(addprefix bin/,libplugin.so libcramped.so cramped marked-go onlookers libwalker.so \
-		libreaders.so libbystander.so $(if $(filter x86_64 arm,$(ARCH)),lone-fork cramped-fork) \
+		filter-generator libreaders.so libbystander.so \
+		$(if $(filter x86_64 arm,$(ARCH)),lone-fork cramped-fork) \
 		$(if $(filter x86_64,$(ARCH)),$(USUAL_KIND)/thief)))
 
 include ../record/kinds.mk
@@ -25,6 +26,9 @@ $(OUTPUT)/bin/libcramped.so: programs/plugin.c $(HEADERS)
 
 $(OUTPUT)/bin/cramped: programs/sandboxes.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) -DCRAMPED $< -o $@
+
+$(OUTPUT)/bin/filter-generator: programs/generator.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(NOPS) -DFILTER $< -o $@
 
 $(OUTPUT)/bin/lone-fork: programs/interrupts.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) $(FRAMED_SET) -DLONE_FORK $< -o $@

@@ -34,6 +34,21 @@ stolen_lane() {
 		expect "the trace's flag" true "$(field uncounted)"
 }
 
+generated_child() {
+	unharmed "$BIN/generator early vfork" && grep 'system call in generated code' "$MESSAGES"
+}
+
+later_generated_child() {
+	start_target "$BIN/generator" late vfork && start_recording -f 'traced_*' && go &&
+		finish_target && finish_recording && grep 'generated a system call' "$MESSAGES" &&
+		expect "the trace's flag" true "$(field uncounted)"
+}
+
+# harmless_generator 'PROGRAM WHEN MODE'
+harmless_generator() {
+	unharmed "$1" && ! grep generate "$MESSAGES"
+}
+
 # only_entries CAUSE MODE
 only_entries() {
 	unharmed "bin/onlookers $2" && grep "only.* entries.*$1" "$MESSAGES" &&
@@ -69,6 +84,12 @@ if grep -q '^Seccomp:' /proc/self/status; then
 	check "a library with such a call ends the recording before it runs" \
 		cut_short 'seccomp unseen' "$BIN/plugin" "$PWD/bin/libcramped.so"
 	check "a file that is marked as Go holds a filter" refused "Go's system calls" bin/marked-go own
+	check "generated code could enter a filter" \
+		refused 'code that it generates' bin/filter-generator early seccomp
+	check "the recording ends before such code is made" \
+		cut_short 'code that it is generating' bin/filter-generator late seccomp
+	check "but not once the program is in its filter" \
+		harmless_generator 'bin/filter-generator late inside'
 else
 	skip "a call that may enter seccomp has no room for a watch" "this kernel has no seccomp"
 fi
@@ -79,6 +100,9 @@ if grep -q '^Seccomp:.0' /proc/self/status && "$SLEDTRACE" doctor | grep -q '^cl
 else
 	skip "a filter leaves no clock" "hooks do not read the TSC here, or there is a filter already"
 fi
+check "generated code starts a child that shares the memory" generated_child
+check "the trace says so if that code comes later" later_generated_child
+check "other generated code changes nothing" harmless_generator "$BIN/generator early idle"
 if [ -f bin/lone-fork ]; then
 	check "a handler that interrupted a hook forks where no watch can follow" lone_child
 	check "or where none fits at all" unseen_fork

@@ -20,12 +20,14 @@
 #define SANDBOX_LONE_CHILD 3
 /* From the reader: a new library could enter a filter where no watch sees it. */
 #define SANDBOX_UNWATCHED 4
+/* From a thread: so could the code that it is about to generate. */
+#define SANDBOX_NEW_CODE 5
 /* Not what a stray write is likely to leave. */
 #define SANDBOX_ENTERED	0x5ecc0a91
 
 /**
  * struct sandbox - what that thread and the reader tell each other
- * @filter: the address of its struct sock_fprog, or one of the first four above; or 0
+ * @filter: the address of its struct sock_fprog, or one of the first five above; or 0
  * @removing: the reader is taking the hooks out by ptrace, and the thread should wait for that
  * @entered: SANDBOX_ENTERED once a thread has given up waiting; its filter may be in force
  */

@@ -16,6 +16,10 @@
 /* A watch on ptrace(). Neither that nor exec ever has its return diverted. */
 #define WATCH_PTRACE	(WATCH_EXEC | WATCH_MAY_DIVERT)
 
+/* Watches on mprotect() and mmap(), for a process that could enter seccomp from new code. */
+#define WATCH_MPROTECT	WATCH_CHECKS_SECCOMP
+#define WATCH_MMAP	(WATCH_NOTHING | WATCH_CHECKS_SECCOMP)
+
 /* PR_SET_TSC: on x86-64, and from Linux 6.12 on arm64. */
 #define COUNTER_CAN_BE_FORBIDDEN (WORD == 8)
 
@@ -61,6 +65,7 @@ static inline enum syscall_kind syscall_kind(u32 number)
  * @code_dropped: ALERT_RAISED if pages that may have had patches were dropped
  * @clock_failed: likewise, if the clock's system call has failed
  * @lane_stolen: likewise, if two hooks may have used one lane at once; see runtime/lanes.c
+ * @hidden_child: likewise, if one has been made that no tracer can follow
  * @exec_coming: the ID of a thread that waits for a notice before an exec, or 0
  * @wanted_by_ptrace: the ID of a thread that one wants to trace; the reader lets it go and clears this
  * @unwatched: ALERT_RAISED from the reader: a new library may start children unseen
@@ -70,6 +75,7 @@ struct alerts {
 	u32 code_dropped;
 	u32 clock_failed;
 	u32 lane_stolen;
+	u32 hidden_child;
 	u32 exec_coming;
 	u32 wanted_by_ptrace;
 	u32 unwatched;

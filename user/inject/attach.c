@@ -227,6 +227,10 @@ int attach__check_sandbox(const struct process *process, const struct backend *b
 	if (filter == SANDBOX_UNWATCHED)
 		return log_error(EPERM, "process %d could now enter seccomp unseen, so the recording ends here",
 				 process->pid);
+	if (filter == SANDBOX_NEW_CODE)
+		return log_error(EPERM, "process %d holds a seccomp filter, and could enter it unseen from the code that it is generating, so the recording ends here\n"
+				 "attach once it is in its filter, or use --ignore-seccomp",
+				 process->pid);
 	if (filter == SANDBOX_LONE_CHILD)
 		return log_error(EPERM, "process %d is forking in the midst of a hook, which its child could not finish, so the recording ends here",
 				 process->pid);

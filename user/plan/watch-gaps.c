@@ -3,8 +3,11 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "elf/file.h"
+#include "elf/linkage.h"
+#include "plan/generated.h"
 #include "plan/watches.h"
 #include "proc/procfs.h"
 #include "sites/syscalls.h"
@@ -21,15 +24,45 @@ static bool fears_sandbox(const struct plan *plan)
 	       procfs_status(plan->process->live_tid, "Seccomp", NO_SECCOMP) != NO_SECCOMP;
 }
 
-/* For code that cannot be followed. Any filter has the statement that allows a call. */
-static bool hints_at_sandbox(const struct image *image)
+/* Any filter has the statement that allows a call. */
+static bool holds_filter(const struct image *image)
 {
 	static const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+
+	return memmem(image->file->data, image->file->size, &allow, sizeof(allow));
+}
+
+/* For code that cannot be followed. */
+static bool hints_at_sandbox(const struct image *image)
+{
 	const struct image_file *file = image->file;
 
-	return memmem(file->data, file->size, &allow, sizeof(allow)) ||
+	return holds_filter(image) ||
 	       memmem(file->data, file->size, "seccomp", strlen("seccomp")) ||
 	       memmem(file->data, file->size, "Seccomp", strlen("Seccomp"));
+}
+
+/* Before Linux 5.9, the kernel says only whether there are any. */
+static u64 count_filters(pid_t tid)
+{
+	return procfs_status(tid, "Seccomp_filters", procfs_status(tid, "Seccomp", 0));
+}
+
+/* Most libraries map nothing, and need not be read. A container's filter is ours too. */
+bool plan__fears_generated_code(const struct plan *plan)
+{
+	const struct process *process = plan->process;
+
+	for (size_t i = 0; i < process->nr_objects && !plan->late; i++) {
+		const struct image *image = process->objects[i].image;
+
+		if ((image__uses(image, "mmap") || image__uses(image, "mmap64") ||
+		     image__uses(image, "mprotect")) &&
+		    (!i || image__uses(image, "prctl")) && holds_filter(image))
+			return fears_sandbox(plan) && process__sets_code_apart(process) &&
+			       count_filters(process->live_tid) <= count_filters(getpid());
+	}
+	return false;
 }
 
 static bool hides_sandbox(const struct plan *plan, const struct hook *hook)
@@ -103,9 +136,25 @@ static int check_go(const struct plan *plan)
 	return err;
 }
 
+static int check_generated_code(struct plan *plan)
+{
+	const struct process *process = plan->process;
+	bool has_syscall = process__has_generated_syscall(process);
+
+	if ((has_syscall || process__has_writable_code(process)) &&
+	    plan__fears_generated_code(plan))
+		return log_error(EPERM, "process %d holds a seccomp filter, and could enter it unseen from the code that it generates\n"
+				 "attach once it is in its filter, or use --ignore-seccomp",
+				 process->pid);
+	if (has_syscall && !plan->has_twins)
+		log_warn("cannot watch a system call in generated code, so hooks are slower, and ask the kernel which thread they are in");
+	plan->has_twins |= has_syscall;
+	return 0;
+}
+
 int plan__judge_watches(struct plan *plan, bool written)
 {
-	int err = check_go(plan);
+	int err = check_go(plan) ?: plan->late ? 0 : check_generated_code(plan);
 
 	for (size_t i = 0; i < plan->nr_hooks && !err; i++) {
 		if (plan->hooks[i].watch && (plan->hooks[i].skipped || !written))

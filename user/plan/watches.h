@@ -31,6 +31,12 @@ struct hook *plan__watch(struct plan *plan, const struct object *library,
  */
 int plan__judge_watches(struct plan *plan, bool written);
 
+/*
+ * watch-gaps.c: whether it holds a seccomp filter that it has yet to enter, and can make new
+ * code.
+ */
+bool plan__fears_generated_code(const struct plan *plan);
+
 /* Whether the process has a way to start a thread without its C library's knowledge. */
 bool plan__may_clone(const struct plan *plan);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "abi/syscalls.h"
+#include "plan/generated.h"
 #include "proc/procfs.h"
 #include "record/recorder.h"
 #include "util/now.h"
@@ -29,6 +30,15 @@ void target__audit(struct target *target)
 	if (is_raised(&alerts_of(target->backend->area)->lane_stolen))
 		output__note_uncounted(&target->recorder->output,
 				       "signal handlers have switched coroutines in the midst of two hooks");
+	if (is_raised(&alerts_of(target->backend->area)->hidden_child))
+		output__note_uncounted(&target->recorder->output,
+				       "a child was hidden from tracers (CLONE_UNTRACED)");
+	/* A child of vfork() would have run its parent's hooks as its parent. */
+	if (!target->plan.has_twins && process__refresh(target->process) &&
+	    process__has_generated_syscall(target->process))
+		output__note_uncounted(&target->recorder->output,
+				       "the process has generated a system call that may start a child unseen\n"
+				       "attach again, now that the code is there");
 }
 
 /* The kernel frees a thread's memory before it tells BPF of the thread's end. */

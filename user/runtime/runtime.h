@@ -222,6 +222,9 @@ bool post_notice(const struct runtime *rt, u32 cause);
 /* sandbox.c: the thread is about to enter what &sandbox.filter describes. */
 void before_sandbox(const struct runtime *rt, unsigned long filter);
 
+/* sandbox.c: it is about to give these PROT_* to memory that it can fill by itself. */
+void before_protecting(const struct runtime *rt, unsigned long protection);
+
 /* syscalls.c: it is about to make this call. True if that copies the process. */
 bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *arguments,
 		    bool checks_seccomp);

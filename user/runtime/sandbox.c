@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The thread's side of sandbox.h. */
 #include <linux/futex.h>
+#include <linux/mman.h>
 
 #include "abi/sandbox.h"
 #include "abi/syscalls.h"
@@ -75,6 +76,8 @@ static void show_filter(const struct runtime *rt, struct sandbox *sandbox, unsig
 	clock_counter_is_given_up(rt);
 	if (reader_allows(rt, sandbox, filter)) {
 		take_denials(rt);
+		if (!in_child)
+			WRITE_ONCE(rt->state->has_filter, true);
 		return;
 	}
 	/* The parent of a vfork() child cannot be stopped before that has gone on. */
@@ -104,4 +107,11 @@ void before_sandbox(const struct runtime *rt, unsigned long filter)
 		WRITE_ONCE(sandbox->entered, SANDBOX_ENTERED);
 	}
 	restore_signals(&blocked);
+}
+
+/* Once the program has been seen to enter its filter, new code is not taken to do that. */
+void before_protecting(const struct runtime *rt, unsigned long protection)
+{
+	if ((protection & PROT_EXEC) && !READ_ONCE(rt->state->has_filter) && has_reader(rt))
+		before_sandbox(rt, SANDBOX_NEW_CODE);
 }

@@ -28,10 +28,22 @@
 /* What a thread library asks for. Its threads have thread blocks of their own. */
 #define LIBRARY_THREAD		(CLONE_THREAD | CLONE_SETTLS | CLONE_CHILD_CLEARTID)
 
+static void before_hidden_child(const struct runtime *rt)
+{
+	u64 blocked;
+
+	if (!(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS) || !enter_area(rt, &blocked))
+		return;
+	WRITE_ONCE(alerts_of(rt->area)->hidden_child, ALERT_RAISED);
+	restore_signals(&blocked);
+}
+
 static bool before_clone(const struct runtime *rt, u32 flags)
 {
 	bool is_bare = (flags & LIBRARY_THREAD) != LIBRARY_THREAD;
 
+	if ((flags & (CLONE_UNTRACED | CLONE_THREAD)) == CLONE_UNTRACED)
+		before_hidden_child(rt);
 	/* It runs beside its parent with the same thread pointer, or gets one that may be anything. */
 	if (is_bare && ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM || (flags & CLONE_SETTLS)))
 		lanes_expect_twin(rt);

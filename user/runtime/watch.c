@@ -169,6 +169,9 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		show_true_caller(rt, (unsigned long *)entry->arguments);
 	else if (watch == WATCH_LOADER)
 		runtime_loader(rt);
+	else if (watch == WATCH_MPROTECT ||
+		 (watch == WATCH_MMAP && (arguments[3] & (MAP_ANONYMOUS | MAP_SHARED))))
+		before_protecting(rt, arguments[2]);
 	switch (watch & WATCH_KIND) {
 	case WATCH_SPAWN:
 		lanes_expect_child(rt);

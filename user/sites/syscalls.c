@@ -237,6 +237,27 @@ static bool has_syscall_at(const struct syscall_decoder *decoder, struct code co
 	return false;
 }
 
+bool code__makes_syscall(const struct image *image, struct code code)
+{
+	const struct syscall_decoder *decoder = image__arch(image)->syscalls;
+
+	for (size_t i = 0; decoder && i < ARRAY_SIZE(decoder->encodings); i++) {
+		const struct syscall_encoding *encoding = &decoder->encodings[i];
+		struct code rest = code;
+
+		if (!encoding->size ||
+		    !memmem(code.bytes, code.size, encoding->bytes, encoding->size))
+			continue;
+		rest.thumb = encoding->thumb;
+		while (rest.size && !has_syscall_at(decoder, rest))
+			rest = code__skip(rest, decoder->length ? decoder->length(rest) :
+					  encoding->size);
+		if (rest.size)
+			return true;
+	}
+	return false;
+}
+
 bool image__is_cancellation_routine(const struct image *image, struct code code)
 {
 	struct code_stretch stretch = { .image = image, .arch = image__arch(image),

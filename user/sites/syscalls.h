@@ -37,6 +37,9 @@ bool image__may_call_kernel(struct image *image, u32 (*kind_of)(u32 number));
 /* Whether the function in @code makes the calls at which a C library lets threads be cancelled. */
 bool image__is_cancellation_routine(const struct image *image, struct code code);
 
+/* Whether @code, read from its start in any of the instruction sets of @image, makes a call. */
+bool code__makes_syscall(const struct image *image, struct code code);
+
 /* go-syscalls.c: the name of a Go function that may make a call of one of those @kinds, or NULL. */
 const char *image__go_caller_of(struct image *image, u32 (*kind_of)(u32 number), u32 kinds);
 
