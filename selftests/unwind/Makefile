@@ -36,7 +36,7 @@ TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throw
 UNWINDERS := $(wildcard $(CACHE)/$(ARCH)/unwinders)
 ifneq ($(and $(UNWINDERS),$(THROWERS),$(filter-out %-gnueabi,$(TRIPLET))),)
 TEST_GEN_FILES += $(addprefix bin/,libunwind.so.1 libc++abi.so.1 libunwind.so.8 liblzma.so.5 libstranger.so \
-	$(THROWERS:%=throws-%) $(WALKERS:%=frames-%) frames-host frames-one frames-xom \
+	$(THROWERS:%=throws-%) $(WALKERS:%=frames-%) frames-host frames-one frames-signed frames-xom \
 	libframes-gcc.so libframes-llvm.so libframes-nongnu.so libframes-hidden.so \
 	libthrows-llvm.so libthrows-hidden.so interrupted interrupted-stripped)
 endif
@@ -139,8 +139,8 @@ $(OUTPUT)/bin/libthrows-hidden.so: $(OUTPUT)/library.o
 $(OUTPUT)/bin/frames-host: programs/frames-host.c $(HEADERS)
 	$(call say,CC) $(CC) $(WALKING) $< -o $@
 
-$(OUTPUT)/bin/frames-one: programs/frames-host.c $(HEADERS)
-	$(call say,CC) $(CC) $(WALKING) $(SIGNED) -DONE_NAMESPACE $< -o $@
+$(OUTPUT)/bin/frames-one $(OUTPUT)/bin/frames-signed: programs/frames-host.c $(HEADERS)
+	$(call say,CC) $(CC) $(WALKING) $(if $(filter %-signed,$@),$(SIGNED)) -DONE_NAMESPACE $< -o $@
 
 $(OUTPUT)/bin/frames-xom: $(OUTPUT)/bin/frames-gcc execute-only
 	$(call say,GEN) ./execute-only $< $@

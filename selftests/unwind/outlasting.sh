@@ -53,12 +53,15 @@ for end in stop_recording kill_recorder; do
 done
 check "a backtrace in the midst of an attach" \
 	owed stop_recording "$BIN/cancels" callers busy @start @inside enough
-check "backtraces in the midst of a detach" owed stop_recording "$BIN/cancels" callers @start crowd
+for program in "$BIN/cancels" bin/static/cancels; do
+	check "backtraces in the midst of a detach, $program" \
+		owed stop_recording "$program" callers @start crowd
+done
 
 # The module closes the gate, and leaves the pads.
 long_backtrace() (
 	export PAUSE_DEEP=1
-	owed "$1" "$BIN/cancels" @start huge && grep 'the last true' "$OUTPUT"
+	owed "$1" bin/static/cancels @start huge && grep 'the last true' "$OUTPUT"
 )
 for end in stop_recording kill_recorder; do
 	check "a very long one after $end" long_backtrace "$end"

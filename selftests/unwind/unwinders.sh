@@ -67,11 +67,23 @@ attached() {
 		finish_target && as_alone "$@" && has_frames
 }
 
-# arrives_afterwards END. Where return addresses can be signed, this program signs them.
+# arrives_afterwards END
 arrives_afterwards() {
 	end=$1 && set -- bin/frames-one @start owed
 	start_paused "$@" && start_recording "$FILTER" && resume @inside && "$end" && resume &&
 		finish_target && as_alone "$@" && has_frames
+}
+
+count_frames() {
+	grep '^_Unwind_Backtrace' "$1" | wc -w
+}
+
+# Six calls are open, and each pad that stays adds two frames. One stays if its key is in doubt.
+signed_returns() {
+	set -- bin/frames-signed @start owed
+	start_paused "$@" && start_recording "$FILTER" && resume @inside && stop_recording && resume &&
+		finish_target && has_frames && "$@" </dev/null >"$TAP_TMP/alone" &&
+		at_most frames $(($(count_frames "$TAP_TMP/alone") + 10)) "$(count_frames "$OUTPUT")"
 }
 
 # The recorder is stopped, so the unwinder is sure to run first.
@@ -183,6 +195,12 @@ for kind in gcc llvm nongnu; do
 	check "or in a fork child" with_plugin "$plugin" dlopen arrives_in_child bin/frames-one
 done
 check "also in a namespace of its own" with_plugin libframes-gcc.so dlmopen arrives_in_child bin/frames-host
+if cmp -s bin/frames-one bin/frames-signed; then
+	skip "signed return addresses are put back too" "this architecture signs none"
+else
+	check "signed return addresses are put back too" \
+		with_plugin libframes-gcc.so dlopen signed_returns
+fi
 check "a namespace that may come unseen leaves only entries" \
 	with_plugin libframes-gcc.so dlmopen without_waiting only_entries dlmopen bin/frames-host frames
 if cmp -s bin/frames-gcc bin/frames-xom; then

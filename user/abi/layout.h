@@ -343,6 +343,7 @@ struct runtime_state {
 	bool has_twins;		/* a thread pointer may not tell one thread from another */
 	bool has_suspended;	/* some lane has been, or still is */
 	bool loaded_unseen;	/* the loader has gone on without the reader's answer */
+	bool signs_returns;	/* some file does, and so a pad on a stack may be signed */
 	bool has_filter;	/* one has been entered while recording */
 	bool pads_sealed;	/* those that were never used may have lost their code */
 	struct left_out_samples left_out;

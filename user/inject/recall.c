@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "arch/native.h"
+#include "elf/file.h"
 #include "inject/edits.h"
 #include "inject/recall.h"
 #include "plan/unwind/route.h"
@@ -100,11 +101,49 @@ static int try_recalling(struct backend *backend)
 	return edits__write(&recall.edits, backend);
 }
 
+static bool signs_returns(const struct image *image)
+{
+	for (size_t i = 0; native.signs_returns && i < image->file->nr_segments; i++) {
+		const struct segment *segment = &image->file->segments[i];
+		struct code code = { image->file->data + segment->offset, segment->size, 0, false };
+
+		if (segment->executable && native.signs_returns(code))
+			return true;
+	}
+	return false;
+}
+
+/* Any file will do, since a traced function may jump to one that then signs the pad. */
+void note_signed_returns(const struct process *process, const struct runtime *runtime, size_t first)
+{
+	bool signs = false;
+	int fd;
+
+	for (size_t i = first; i < process->nr_objects && !signs; i++)
+		signs = signs_returns(process->objects[i].image);
+	fd = signs ? memory__open(process) : -1;
+	if (fd < 0)
+		return;
+	memory__write(fd, (unsigned long)&runtime->state->signs_returns, &signs, sizeof(signs));
+	close(fd);
+}
+
+/* A signature is only a few bits, and may be 0. Only the process can tell that from none. */
+static bool may_be_signed(const struct backend *backend)
+{
+	bool signs = true;
+
+	process__read(backend->process, (unsigned long)&backend->runtime.state->signs_returns,
+		      &signs,
+		      sizeof(signs));
+	return signs;
+}
+
 void recall_returns(struct backend *backend)
 {
 	struct held_messages messages;
 
-	if (!backend->area || !process__refresh(backend->process))
+	if (!backend->area || !process__refresh(backend->process) || may_be_signed(backend))
 		return;
 	log_hold_back(&messages);
 	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS && try_recalling(backend) == -ESTALE; attempt++)

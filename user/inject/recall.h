@@ -5,6 +5,10 @@
 
 #include "backend/backend.h"
 
+/* Tells both ways of recalling, if an object from @first on signs its return addresses. */
+void note_signed_returns(const struct process *process, const struct runtime *runtime,
+			 size_t first);
+
 /* Once the gate is closed. It reports nothing: a return that it misses still finds its pad. */
 void recall_returns(struct backend *backend);
 

@@ -33,7 +33,8 @@ bool process__has_writable_code(const struct process *process)
 	for (size_t i = 0; i < process->nr_mappings; i++) {
 		const struct mapping *mapping = &process->mappings[i];
 
-		if (is_generated(process, mapping) && (mapping->shared || (mapping->prot & PROT_WRITE)))
+		if (is_generated(process, mapping) &&
+		    (mapping->shared || (mapping->prot & PROT_WRITE)))
 			return true;
 	}
 	return false;

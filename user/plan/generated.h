@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Code that no file holds, such as a JIT compiler's. It can change at any moment, so it gets no
- * watches. Compilers of that kind leave system calls to the C library, and this finds the exceptions.
+ * watches. Compilers of that kind leave system calls to the C library, and this finds the
+ * exceptions.
  */
 #ifndef PLAN_GENERATED_H
 #define PLAN_GENERATED_H

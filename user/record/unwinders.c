@@ -24,6 +24,7 @@ bool target__meet_unwinders(struct target *target, size_t first)
 {
 	char *problem = target->recorder->options->entry_only ? NULL : unwinder_problem(target->process, first);
 
+	note_signed_returns(target->process, &target->backend->runtime, first);
 	if (problem)
 		target__stop_diverting(target, problem);
 	free(problem);

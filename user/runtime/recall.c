@@ -16,19 +16,28 @@ struct own_recall {
 	unsigned long readable;		/* an address in the page that was last found so */
 };
 
-/* The call began at @sp. Only a pad with a good signature gets a new one. */
+/*
+ * The call began at @sp. Only a pad with a good signature gets a new one. A signature is only a few
+ * bits, so it may be good for two keys, or look like none. The pad stays if those disagree.
+ */
 static bool recall_word(const struct runtime *rt, unsigned long *slot, unsigned long sp)
 {
-	unsigned long word = READ_ONCE(*slot), pad = rt->pads + (u32)(word - rt->pads);
+	unsigned long word = READ_ONCE(*slot), pad = rt->pads + (u32)(word - rt->pads), found = 0;
+	unsigned int nr_keys = READ_ONCE(rt->state->signs_returns) ? NR_SIGNING_KEYS : 0;
 
 	if (!pad_ends_call(rt, pad) || (pad - rt->pads) % PAD_SIZE != PAD_RETURN ||
 	    !pad_destination(rt, pad))
 		return false;
-	for (unsigned int key = 0; key <= NR_SIGNING_KEYS; key++) {
-		if (word == machine_sign(pad, sp, key))
-			return machine_cas(slot, word, machine_sign(pad_destination(rt, pad), sp, key));
+	for (unsigned int key = 0; key <= nr_keys; key++) {
+		unsigned long destination = machine_sign(pad_destination(rt, pad), sp, key);
+
+		if (word != machine_sign(pad, sp, key))
+			continue;
+		if (found && found != destination)
+			return false;
+		found = destination;
 	}
-	return false;
+	return found && machine_cas(slot, word, found);
 }
 
 /* The next call began at @inner. The stack may be that of a coroutine, and have been freed. */

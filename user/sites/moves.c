@@ -170,8 +170,9 @@ static void suspect(const struct proof *proof, const struct function *function,
 }
 
 /*
- * The architecture has dealt with the direct branches among the moved instructions. Any other may be
- * data or half of an instruction, which image__clear_suspects() finds out if the function is wanted.
+ * The architecture has dealt with the direct branches among the moved instructions. Any other
+ * may be data or half of an instruction, which image__clear_suspects() finds out if the
+ * function is wanted.
  */
 static void check_jump(const struct proof *proof, const struct branch *branch, bool is_direct)
 {

@@ -11,6 +11,7 @@
 
 /* Older kernel headers lack these. */
 #define HAS_SVE		(getauxval(AT_HWCAP) & 1UL << 22)
+#define HAS_PAC		(getauxval(AT_HWCAP) & 1UL << 30)
 #define HAS_SME		(getauxval(AT_HWCAP2) & 1UL << 23)
 
 static void arm64_adapt_runtime(u32 *words, size_t count, unsigned long base __maybe_unused)
@@ -20,6 +21,14 @@ static void arm64_adapt_runtime(u32 *words, size_t count, unsigned long base __m
 		    (words[i] == SME_READ_SVCR && !HAS_SME))
 			words[i] = a64_movz(words[i] & 31, 0);
 	}
+}
+
+static bool arm64_signs_returns(struct code code)
+{
+	static const u32 key_a = A64_PACIASP, key_b = A64_PACIBSP;
+
+	return HAS_PAC && (memmem(code.bytes, code.size, &key_a, sizeof(key_a)) ||
+			   memmem(code.bytes, code.size, &key_b, sizeof(key_b)));
 }
 
 /* Calibration compares this with another clock, so it must not be read early. */
@@ -83,6 +92,7 @@ const struct native native = {
 	.libunwind = LIBUNWIND_NAMES("aarch64"),
 	.sled_flag = "-fpatchable-function-entry=1",
 	.adapt_runtime = arm64_adapt_runtime,
+	.signs_returns = arm64_signs_returns,
 	.counter_name = "generic timer",
 	.counter_clocksource = "arch_sys_counter",
 	.read_counter = arm64_read_counter,

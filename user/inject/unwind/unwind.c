@@ -5,6 +5,7 @@
 #include "arch/native.h"
 #include "elf/linkage.h"
 #include "elf/startup.h"
+#include "inject/recall.h"
 #include "inject/unwind/guide.h"
 #include "inject/unwind/link.h"
 #include "inject/unwind/unwind.h"
@@ -148,6 +149,8 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 	struct route *route = &unwind->route;
 	int err = 0;
 
+	if (!patches->plan->late)
+		note_signed_returns(patches->plan->process, &instance->runtime, 0);
 	route__find(route, patches->plan->process);
 	/* The plan has allowed for any lasting problem. libgcc unlists a record while it sorts it. */
 	if (route->problem && plan__needs_route(patches->plan))
