@@ -39,8 +39,18 @@ def survives_corruption(arch, compiler, flags):
     assert ROUNDS / 5 < accepted < ROUNDS, accepted
 
 
+TYPES = """
+enum mode { OFF, ON };
+struct pair { float x, y; };
+struct node { struct node *next; char tag[5]; enum mode mode : 3; struct pair at[2]; char *name; };
+int walk(struct node *node, struct node copy, struct pair pair, int n) { return n; }
+char *main(struct node **list) { return (*list)->name; }
+"""
+
+
 def survives_corrupt_hook_lists(arch, flags):
-    full, stripped = build(arch, "gcc", f"-O2 -Wl,--build-id {flags}"), scratch()
+    sources = [scratch(".c", content=TYPES)] if "-g" in flags.split() else []
+    full, stripped = build(arch, "gcc", f"-O2 -Wl,--build-id {flags}", *sources), scratch()
     run(tool(arch, "objcopy"), "--strip-all", full, stripped)
     hooks = scratch(content=run(SLEDTRACE, "list", "--hooks", "-f", "*", full))
     accepted = int(run("./mutate", SEED, str(ROUNDS), stripped, hooks))
@@ -52,6 +62,7 @@ main(
     cut_files_are_refused,
     (survives_corrupt_hook_lists, "arm", ""),
     (survives_corrupt_hook_lists, "arm", "-pg"),
+    (survives_corrupt_hook_lists, "arm", "-g -w -O0"),
     (survives_corrupt_hook_lists, "arm64", ""),
     (survives_corrupt_hook_lists, "x86_64", "-fpatchable-function-entry=5"),
     *[(survives_corruption, *case) for case in [

@@ -18,6 +18,8 @@
 #include "sites/sites.h"
 #include "sites/sources.h"
 #include "sites/syscalls.h"
+#include "source/listed.h"
+#include "source/value.h"
 #include "util/alloc.h"
 
 #define MAX_FILE_BYTES (1 << 20)
@@ -64,7 +66,7 @@ static size_t corrupt_text(u8 *text, size_t size)
 	static const char *const pieces[] = {
 		"", " ", "\n", "\r", "#", "\\x", "\\x00", " \\x00 ", "\\xff", "\xef\xbb\xbf", "0x",
 		"-", "ffffffff", "99999999999999999", " 18446744073709551615 ", "\nifunc ",
-		"\nentry-only ", "\nfile ", "\nsledtrace-hooks 1\n",
+		"\nentry-only ", "\nfile ", "\nsledtrace-hooks 1\n", "\nmember ", "\nparameter ",
 	};
 
 	for (size_t count = 1 + below(4); count && size > 1; count--) {
@@ -102,6 +104,65 @@ static void check_function(const struct image *image, const struct function *fun
 	}
 }
 
+/* Names of the signature itself, so that most expressions lead somewhere. */
+static char *some_expression(const struct signature *signature)
+{
+	static const char *const pieces[] = { "*", "->", ".", "[1]", "[9999999]", "[:", "4]", "]",
+					      "arg1" };
+	const struct type *type = signature->arguments[below(signature->nr_arguments)].type;
+	char *text = str_format("%sarg%zu", below(8) ? "" : "*",
+				1 + below(signature->nr_arguments));
+
+	for (size_t count = below(5); count; count--) {
+		const struct type *whole = type->target ?: type;
+		const struct type_member *member = whole->nr_members && below(4) ?
+						   &whole->members[below(whole->nr_members)] : NULL;
+		char *longer = member && member->name ? str_format("%s->%s", text, member->name) :
+			       str_format("%s%s", text, pieces[below(ARRAY_SIZE(pieces))]);
+
+		type = member ? member->type : type;
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+/* Whatever the list says, each value has a fetch, and that ends with its last step. */
+static void check_values(const struct signature *signature)
+{
+	struct value_set *set = zalloc(1, sizeof(*set));
+
+	for (int i = 0; i < 8 && signature->nr_arguments; i++) {
+		char *text = some_expression(signature);
+
+		free(value_set__add_named(set, signature, text, expression__length(text)));
+		free(text);
+	}
+	value_set__add_arguments(set, signature);
+	value_set__add_results(set, signature);
+	for (const struct call_value *value = set->arguments;
+	     value && value < set->arguments + set->nr_arguments; value++) {
+		assert(value->nr_steps && value->nr_steps <= MAX_VALUE_STEPS);
+		for (u32 i = 0; i < value->nr_steps; i++)
+			assert(step_is_last(value->steps[i]) == (i + 1 == value->nr_steps));
+	}
+	value_set__free(set);
+}
+
+static void check_signatures(const struct image *image, const struct hook_list *list)
+{
+	struct listed_types *types = list ? listed_types__open(list, image) : NULL;
+
+	for (size_t i = 0; i < image->nr_functions; i++) {
+		struct signature *signature = listed_types__find(types, &image->functions[i]);
+
+		if (signature)
+			check_values(signature);
+		signature__free(signature);
+	}
+	listed_types__close(types);
+}
+
 static int as_file(const u8 *bytes, size_t size)
 {
 	int fd = memfd_create("mutant", 0);
@@ -133,6 +194,7 @@ static bool is_accepted(int fd, struct hook_list *list)
 		image__syscalls(image, any_kind, &(size_t){ 0 });
 		for (size_t i = 0; i < image->nr_functions; i++)
 			check_function(image, &image->functions[i]);
+		check_signatures(image, list);
 	}
 	image__close(image);
 	return !err;

@@ -43,6 +43,15 @@ errno_is_not_traced() {
 		! grep __errno_location "$CALLS"
 }
 
+implied() {
+	run --args open -- "$BIN/files" && plain_calls 'main();' 'open(path="/no/such/file", flags=0) = -1 ENOENT;'
+}
+
+text_result() {
+	COLOUR=green run -f getenv --args getenv -- "$BIN/files" &&
+		has_calls 'getenv(name="COLOUR") = "green";' 'getenv(name="WAIT_FOR_GO") = NULL;'
+}
+
 installed() {
 	run -f open --args "$1" -- sh -c 'exec 2>&-; true </no/such/file || :' &&
 		grep '^open.*"/no/such/file".* = -1 ENOENT' "$CALLS"
@@ -58,7 +67,13 @@ else
 	skip "in a library that is loaded late" "this build has no libdw"
 fi
 check "the function that finds errno is not hooked" errno_is_not_traced
-check "the system's own shell" installed open
-check "and with types" installed 'open@str,int=errno'
+check "--args chooses the function, if there is no -f" implied
+check "a result that is a text" text_result
+if grep -q 'libc[.-]' /proc/$$/maps; then
+	check "the system's own shell" installed open
+	check "and with types" installed 'open@str,int=errno'
+else
+	skip "the system's own shell" "it is static and stripped"
+fi
 
 tap_done

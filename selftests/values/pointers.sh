@@ -30,7 +30,7 @@ every_kind() {
 }
 
 race() {
-	record "$1" race && expect_calls take 20001 &&
+	record "$1" race && expect_calls take "$(printed calls)" &&
 		has_calls 'take("race", "a");' 'take("race", <unreadable: ADDRESS>);' &&
 		! grep -v '^take("[a-z]*", \("a*"\|<unreadable: ADDRESS>\));$\|^$' "$CALLS"
 }

@@ -17,6 +17,7 @@
 #define MAX_CHOSEN_THREADS	64
 #define MAX_RULES		256
 #define MAX_ARGUMENTS		NOTE_MAX_ARGUMENTS
+#define MAX_LASTING_SPANS	3
 #define MAX_STEPS		12288
 
 /* The fetches for one note. */
@@ -40,6 +41,11 @@ struct checked_word {
 	unsigned long inverse;
 };
 
+struct checked_span {
+	struct checked_word start;
+	struct checked_word end;
+};
+
 struct selection {
 	u32 depth;		/* 0 for any */
 	u32 only_beneath;
@@ -50,8 +56,8 @@ struct selection {
 	u32 nr_steps;
 	u32 threads[MAX_CHOSEN_THREADS];
 	struct checked_word errno_location;	/* the C library's function, or 0 */
-	struct checked_word constants_start;	/* memory that is sure to stay readable */
-	struct checked_word constants_end;
+	struct checked_word errno_offset;	/* else from the thread pointer, or 0 */
+	struct checked_span lasting[MAX_LASTING_SPANS];	/* memory that is sure to stay readable */
 	struct rule rules[MAX_RULES];	/* by ID */
 	u32 steps[MAX_STEPS];
 };

@@ -54,6 +54,7 @@ struct bare_return {
  * @got_reloc: that of the slots that other code does
  *
  * @calling: where arguments and results are
+ * @tls: where the thread pointer has the program's own thread-local data
  * @stack_pointer: its DWARF number
  * @frame_pointers: likewise, those that compilers use; 0 for the second if there is only one
  * @link_register: likewise; 0 if a call pushes the return address
@@ -108,6 +109,7 @@ struct arch {
 	u32 got_reloc;
 
 	struct calling calling;
+	struct tls_layout tls;
 	u8 stack_pointer;
 	u8 frame_pointers[2];
 	u8 link_register;

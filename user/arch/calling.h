@@ -23,6 +23,13 @@ struct float_choice {
 	bool (*returns)(struct code code);
 };
 
+/* The data ends at the thread pointer, or else follows a header that begins @bias below that. */
+struct tls_layout {
+	bool is_below;
+	u8 header_bytes;
+	u16 bias;
+};
+
 enum structure_passing {
 	STRUCTURES_AS_WORDS,	/* in the integer registers that are left, and then on the stack */
 	STRUCTURES_IF_SMALL,	/* up to two words in those or else on the stack; more by a pointer */

@@ -31,8 +31,15 @@ void filter__keep_to_object(struct filter *filter, const char *glob)
 	array_append(filter->objects, filter->nr_objects)->glob = glob;
 }
 
+void filter__imply(struct filter *filter, const char *glob)
+{
+	if (!glob[strcspn(glob, "*?[")])
+		array_append(filter->implied, filter->nr_implied)->glob = glob;
+}
+
 void filter__free(struct filter *filter)
 {
+	free(filter->implied);
 	free(filter->objects);
 	free(filter->include);
 	free(filter->exclude);
@@ -227,6 +234,10 @@ const char *filter__name_of(struct filter *filter, const struct function *functi
 	for (size_t i = 0; i < function->nr_aliases && !verdict.included; i++) {
 		match_symbol(filter, function->aliases[i], &verdict);
 		if (verdict.included)
+			return function->aliases[i];
+	}
+	for (size_t i = 0; i < function->nr_aliases && !verdict.included; i++) {
+		if (symbol__plain_name(function->aliases[i]))
 			return function->aliases[i];
 	}
 	return function->name;

@@ -20,11 +20,16 @@ struct filter {
 	size_t nr_exclude;
 	struct pattern *objects;	/* of --object */
 	size_t nr_objects;
+	struct pattern *implied;
+	size_t nr_implied;
 };
 
 void filter__include(struct filter *filter, const char *glob);
 void filter__exclude(struct filter *filter, const char *glob);
 void filter__keep_to_object(struct filter *filter, const char *glob);
+
+/* With no -f, the C library's function of this name is chosen too. A wildcard implies nothing. */
+void filter__imply(struct filter *filter, const char *glob);
 void filter__free(struct filter *filter);
 
 /*

@@ -8,7 +8,7 @@ static const char plain_names[] =
 	"open\0openat\0pread\0pwrite\0readdir\0sendfile\0stat\0statfs\0statvfs\0truncate\0";
 
 /* NAME64, or __NAME64_time64 for a program whose time_t has 64 bits as well. */
-static const char *plain_name(const char *symbol)
+const char *symbol__plain_name(const char *symbol)
 {
 	bool is_hidden = !strncmp(symbol, "__", 2);
 	const char *name = is_hidden ? symbol + 2 : symbol, *suffix = strchr(name, '6');
@@ -24,9 +24,9 @@ static const char *plain_name(const char *symbol)
 
 const char *function__plain_name(const struct function *function)
 {
-	const char *plain = plain_name(function->name);
+	const char *plain = symbol__plain_name(function->name);
 
 	for (size_t i = 0; i < function->nr_aliases && !plain; i++)
-		plain = plain_name(function->aliases[i]);
+		plain = symbol__plain_name(function->aliases[i]);
 	return plain;
 }

@@ -8,7 +8,8 @@
 
 #include "elf/image.h"
 
-/* What the source calls it, if one of its names is that of a variant; else NULL. */
+/* What the source calls it, if that is a variant; else NULL. The second asks of all its names. */
+const char *symbol__plain_name(const char *symbol);
 const char *function__plain_name(const struct function *function);
 
 #endif

@@ -2,6 +2,7 @@
 /* sledtrace list: each function of a file or process, and how it can be hooked or why not. */
 #include "lib/job.h"
 #include "lib/listing.h"
+#include "plan/errno-place.h"
 #include "plan/ifunc.h"
 #include "plan/prototypes.h"
 #include "sites/sources.h"
@@ -54,8 +55,7 @@ static void write_hooks(struct list_request *request, const struct image *image,
 		       size_t count)
 {
 	struct prototypes *prototypes = count ? prototypes__open(image, NULL) : NULL;
-	struct hook_list_line errno_line = { LISTED_ERRNO, NULL,
-					     { image__errno_location(image, NULL) } };
+	struct errno_place place = count ? image__errno_place(image, NULL) : (struct errno_place){};
 	struct type_writer writer = { .out = stdout };
 	size_t before = request->nr_written;
 
@@ -74,8 +74,10 @@ static void write_hooks(struct list_request *request, const struct image *image,
 					  prototypes__doubts(prototypes, rows[i].function));
 		write_signature(request, &writer, prototypes, rows[i].function);
 	}
-	if (request->nr_written > before && errno_line.numbers[0])
-		hook_list__print_line(stdout, &errno_line);
+	if (request->nr_written > before && (place.function || place.offset))
+		hook_list__print_line(stdout, &(struct hook_list_line){
+			LISTED_ERRNO, NULL, { place.function, place.offset }
+		});
 	request->nr_type_lines += writer.nr_lines;
 	type_writer__free(&writer);
 	prototypes__close(prototypes);

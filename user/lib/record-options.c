@@ -174,6 +174,8 @@ static int add_lists(struct record_options *options, const struct sledtrace_reco
 		};
 	for_each_string(text, opts->args)
 		err = err ?: select_values(&options->wanted, *text);
+	for (size_t i = 0; i < options->wanted.nr_values; i++)
+		filter__imply(&options->filter, options->wanted.values[i].glob);
 	return err;
 }
 

@@ -8,6 +8,7 @@
 #include "plan/caveats.h"
 #include "plan/guards.h"
 #include "plan/ifunc.h"
+#include "plan/libc.h"
 #include "plan/loader.h"
 #include "sites/sources.h"
 #include "source/value.h"
@@ -241,11 +242,21 @@ static bool is_wanted_whole(const struct plan *plan, const struct filter *filter
 	return filter->nr_objects && !names_functions(plan->process, filter) && !has_sleds(image);
 }
 
+/* Such a library has no sleds and is in no hook list, so nothing in it is chosen by default. */
+static bool has_only_implied(const struct plan *plan, const struct filter *filter,
+			     const struct object *object)
+{
+	return filter->nr_implied && !filter->nr_include && object != plan->process->objects &&
+	       !has_sleds(object->image) && !has_listed(object->image) &&
+	       object__is_c_library(object);
+}
+
 static int add_object(struct plan *plan, const struct object *object, struct filter *filter,
 		      enum plan_method method)
 {
 	struct image *image = object->image;
-	bool is_named = filter->nr_include || has_listed(image);
+	struct filter implied = *filter;
+	bool is_named;
 	int err = 0;
 
 	if (plan->only_heap || image->machine != native.machine || !filter__selects_image(filter, image))
@@ -254,6 +265,12 @@ static int add_object(struct plan *plan, const struct object *object, struct fil
 		add_own_functions(plan, object, filter);
 		return 0;
 	}
+	if (has_only_implied(plan, filter, object)) {
+		implied.include = filter->implied;
+		implied.nr_include = filter->nr_implied;
+		filter = &implied;
+	}
+	is_named = filter->nr_include || has_listed(image);
 	if (is_named && plan->late)
 		image__prepare(image, filter, method);
 	else if (is_named)
@@ -303,13 +320,14 @@ int plan__init(struct plan *plan, struct process *process, struct filter *filter
 	int err = check_architecture(process) ?: process__fetch_symbols(process, filter);
 
 	plan->process = process;
+	plan->chose_own = !err && plan->may_choose_own && !plan->only_heap &&
+			  !has_choice(process, filter);
+	if (plan->chose_own)
+		add_own_functions(plan, &process->objects[0], filter);
 	for (size_t i = 0; i < process->nr_objects && !err; i++)
 		err = add_object(plan, &process->objects[i], filter, method);
 	if (err)
 		return err;
-	plan->chose_own = plan->may_choose_own && !plan->only_heap && !has_choice(process, filter);
-	if (plan->chose_own)
-		add_own_functions(plan, &process->objects[0], filter);
 	plan->loader = loader__find(process);
 	if (loader__is_watched(plan->loader))
 		make_way_for_loader(plan);

@@ -2,7 +2,6 @@
 #include "elf/linkage.h"
 #include "plan/libc.h"
 #include "plan/prototypes.h"
-#include "sites/sources.h"
 #include "source/calling.h"
 #include "source/listed.h"
 #include "util/alloc.h"
@@ -118,35 +117,4 @@ struct signature *prototypes__from_types(struct prototypes *prototypes,
 		signature->result.type = result_type(prototypes, function);
 	calling__place(prototypes->image, function, signature);
 	return signature;
-}
-
-u64 image__errno_location(const struct image *image, const struct hook_list *list)
-{
-	const struct function *function = image__function_named(image, "__errno_location");
-	size_t count = 0;
-	struct hook_list_line *lines;
-	u64 address = 0;
-
-	if (function && image__libc(image) != LIBC_UNKNOWN)
-		return function->address | function->thumb;
-	lines = list ? hook_list__lines(list, image, &count) : NULL;
-	for (size_t i = 0; i < count; i++) {
-		if (lines[i].kind == LISTED_ERRNO &&
-		    image__code(image, lines[i].numbers[0], false).size)
-			address = lines[i].numbers[0];
-	}
-	free(lines);
-	return address;
-}
-
-u64 process__errno_location(const struct process *process)
-{
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		const struct object *object = &process->objects[i];
-		u64 address = image__errno_location(object->image, process__hook_list(process));
-
-		if (address)
-			return address + object->bias;
-	}
-	return 0;
 }

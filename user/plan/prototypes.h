@@ -3,7 +3,6 @@
 #ifndef PLAN_PROTOTYPES_H
 #define PLAN_PROTOTYPES_H
 
-#include "proc/process.h"
 #include "sites/hooklist.h"
 #include "source/signature.h"
 
@@ -31,11 +30,5 @@ struct signature *prototypes__find_built_in(struct prototypes *prototypes,
 
 /* See calling__doubts(). */
 u32 prototypes__doubts(struct prototypes *prototypes, const struct function *function);
-
-/* The address of the C library's __errno_location() in the file, with the Thumb bit; or 0. */
-u64 image__errno_location(const struct image *image, const struct hook_list *list);
-
-/* The same in memory. */
-u64 process__errno_location(const struct process *process);
 
 #endif

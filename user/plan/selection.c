@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "plan/constants.h"
+#include "plan/errno-place.h"
+#include "plan/lasting-memory.h"
 #include "plan/values.h"
 #include "proc/procfs.h"
 #include "ptrace/memory.h"
@@ -45,7 +46,7 @@ static u32 text_limit(const struct call_value *values, u32 count)
 static bool add_fetches(struct selection *selection, const struct call_value *values, u32 count,
 			struct fetches *fetches)
 {
-	u32 steps[MAX_ARGUMENTS * MAX_VALUE_STEPS], nr_steps = 0;
+	u32 steps[MAX_ARGUMENTS * MAX_VALUE_STEPS] = {}, nr_steps = 0;
 	u32 limit = text_limit(values, count), text_bytes = 0;
 	int first;
 
@@ -246,8 +247,17 @@ static struct checked_word checked(unsigned long value)
 	return (struct checked_word){ value, ~value };
 }
 
+static void set_errno_place(struct selection *selection, const struct process *process)
+{
+	struct errno_place place = process__errno_place(process);
+
+	selection->errno_location = checked(place.function);
+	selection->errno_offset = checked(place.offset);
+}
+
 void selection__compose(const struct plan *plan, struct selection *selection)
 {
+	struct span spans[MAX_LASTING_SPANS];
 	bool has_values = false;
 
 	*selection = *plan->selection;
@@ -257,13 +267,10 @@ void selection__compose(const struct plan *plan, struct selection *selection)
 		has_values |= !!hook->values;
 	}
 	qsort(selection->rules, selection->nr_rules, sizeof(*selection->rules), compare_rules);
-	selection->errno_location = checked(process__errno_location(plan->process));
-	if (has_values) {
-		struct span constants = process__constants(plan->process);
-
-		selection->constants_start = checked(constants.start);
-		selection->constants_end = checked(constants.end);
-	}
+	set_errno_place(selection, plan->process);
+	for (size_t i = has_values ? process__lasting_memory(plan->process, spans) : 0; i--;)
+		selection->lasting[i] = (struct checked_span){ checked(spans[i].start),
+							       checked(spans[i].end) };
 }
 
 static bool has_rule(const struct selection *selection, u32 id)
@@ -323,11 +330,11 @@ bool selection__extend(struct plan *plan, const struct runtime *runtime)
 	       (u64)selection->nr_rules + selection->nr_late_rules <= MAX_RULES &&
 	       selection->nr_steps <= MAX_STEPS;
 	if (done) {
-		if (!selection->errno_location.value)
-			selection->errno_location = checked(process__errno_location(plan->process));
-		if (selection->constants_end.value &&
-		    !process__leaves_constants(plan->process, plan->first_new))
-			selection->constants_end = checked(0);
+		if (!selection->errno_location.value && !selection->errno_offset.value)
+			set_errno_place(selection, plan->process);
+		if (selection->lasting->end.value &&
+		    process__may_remap(plan->process, plan->first_new))
+			memset(selection->lasting, 0, sizeof(selection->lasting));
 		done = add_late_rules(selection, plan);
 		done &= write_changes(fd, address, selection);
 	}

@@ -3,6 +3,7 @@
 #include "elf/linkage.h"
 #include "filter/variants.h"
 #include "plan/caveats.h"
+#include "plan/errno-place.h"
 #include "plan/unwind/route.h"
 #include "plan/values.h"
 #include "sites/sources.h"
@@ -358,9 +359,10 @@ static bool records_errno(const struct hook *hook)
 
 void plan__provide_errno(struct plan *plan, const struct selection_options *options)
 {
-	u64 location = process__errno_location(plan->process);
+	struct errno_place place = process__errno_place(plan->process);
 	/* A program that is being started has yet to load its C library. */
-	bool is_missing = !location && (plan->late || is_static(plan->process));
+	bool is_missing = !place.function && !place.offset &&
+			  (plan->late || is_static(plan->process));
 	bool is_wanted = false;
 
 	for (size_t i = 0; i < options->nr_values; i++)
@@ -368,10 +370,11 @@ void plan__provide_errno(struct plan *plan, const struct selection_options *opti
 	for_each_hook(hook, plan) {
 		is_wanted |= records_errno(hook);
 		if (records_errno(hook) && is_missing && !hook->value_problem)
-			hook->value_problem = str_copy("errno cannot be read, since no symbol says where __errno_location is; use --sysroot or --hooks");
+			hook->value_problem = str_copy("errno cannot be read, since no symbol says where it is; use --sysroot or --hooks");
 	}
 	for_each_hook(hook, plan) {
-		if (is_wanted && hook->function->address + hook->object->bias == (location & ~1ULL))
+		if (is_wanted &&
+		    hook->function->address + hook->object->bias == (place.function & ~1ULL))
 			plan__skip(plan, hook, "hooks call it, to record errno");
 	}
 }

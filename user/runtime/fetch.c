@@ -69,11 +69,15 @@ static unsigned long checked_value(const struct checked_word *word)
 /* Whether the page of @address is sure to stay readable, and to be no device's. */
 static bool is_safe(const struct fetcher *fetcher, unsigned long address)
 {
-	unsigned long start = checked_value(&fetcher->selection->constants_start);
+	const struct checked_span *span = fetcher->selection->lasting;
 
-	return (address >= fetcher->sp && is_beside_hook(fetcher->sp, address)) ||
-	       (start && address >= start &&
-		address < checked_value(&fetcher->selection->constants_end));
+	for (; span < fetcher->selection->lasting + MAX_LASTING_SPANS; span++) {
+		unsigned long start = checked_value(&span->start);
+
+		if (start && address >= start && address < checked_value(&span->end))
+			return true;
+	}
+	return address >= fetcher->sp && is_beside_hook(fetcher->sp, address);
 }
 
 /* All in one page. With @to_nul, it need not go on past a NUL. */
@@ -188,13 +192,15 @@ static bool has_thread_block(const struct runtime *rt, const struct lane *lane)
 static void read_errno(const struct fetcher *fetcher, struct datum *datum, u32 range)
 {
 	int *(*locate)(void) = (void *)checked_value(&fetcher->selection->errno_location);
+	unsigned long offset = checked_value(&fetcher->selection->errno_offset);
 	bool has_failed = is_failure(datum->bits, range);
 
 	datum->bits = 0;
-	if (has_failed && locate && has_thread_block(fetcher->rt, fetcher->lane))
-		datum->bits = *locate();
-	else
-		datum->is_unreadable = has_failed;
+	if (!has_failed)
+		return;
+	datum->is_unreadable = !has_thread_block(fetcher->rt, fetcher->lane) || !(locate || offset);
+	if (!datum->is_unreadable)
+		datum->bits = locate ? *locate() : *(int *)(machine_thread_pointer() + offset);
 }
 
 static void finish(struct fetcher *fetcher, u32 step, u32 length, u8 *text, u32 room,

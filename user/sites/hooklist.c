@@ -52,7 +52,7 @@ static const struct {
 	[LISTED_CONSTANT] = { "constant", 1, BIT(0) },
 	[LISTED_SIGNATURE] = { "signature", 3, BIT(0) },
 	[LISTED_PARAMETER] = { "parameter", 4, BIT(1) },
-	[LISTED_ERRNO] = { "errno", 1, BIT(0) },
+	[LISTED_ERRNO] = { "errno", 2, BIT(0) | BIT(1) },
 };
 
 /* Undoes print_word(). Returns NULL at the end of the line, or at a comment. */

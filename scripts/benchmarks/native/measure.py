@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
+import arguments
 import tracers
 from tracers import TARGET_CPU, TOOL, TRACE, TRACER_CPU, Cost, Job, Process, Unmeasured
 
@@ -80,6 +81,22 @@ def threads(scale: int) -> None:
         "floor": (tracers.alone, Job("floor", count, cpus=cpus)),
         "sledtrace": (tracers.sledtrace, Job("nops", count, cpus=cpus)),
         "uftrace": (tracers.uftrace, Job("pg", count, cpus=cpus)),
+    })
+
+
+def values(scale: int) -> None:
+    count = CALLS * scale // 5
+    print(f"One call with its values, of {count:,} (bpftrace: {count // 100:,}; "
+          f"ltrace: {count // 500:,})")
+    compare({
+        "floor": (tracers.alone, Job("floor", count)),
+        "an integer, sledtrace": (arguments.sledtrace, Job("integer", count)),
+        "an integer, bpftrace": (arguments.bpftrace, Job("integer", count // 100)),
+        "an integer, ltrace": (arguments.ltrace, Job("integer", count // 500)),
+        "a literal, sledtrace": (arguments.sledtrace, Job("literal", count)),
+        "a string, sledtrace": (arguments.sledtrace, Job("heap-text", count)),
+        "a string, bpftrace": (arguments.bpftrace, Job("heap-text", count // 100)),
+        "a string, ltrace": (arguments.ltrace, Job("heap-text", count // 500)),
     })
 
 
@@ -178,7 +195,8 @@ def attach(scale: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, threads, report, window, export, attach)}
+    parts = {part.__name__: part
+             for part in (calls, threads, report, window, export, attach, values)}
     if TARGET_CPU == TRACER_CPU:
         sys.exit("bench: this needs two CPUs, one for the program and one for its tracer")
     print(f"The median and the range of {REPEATS} runs. Load average: {os.getloadavg()[0]:.1f}")

@@ -47,6 +47,9 @@ build_native() {
 	build_loop tree-pg "$NATIVE/tree.c" gcc -pg
 	build_loop xray "$callee" clang "${XRAY[@]}"
 	clang "${XRAY[@]}" -pthread loop.o xray.o start.o -o flight-recorder
+	build_loop integer "$NATIVE/arguments.c" gcc -g $NOPS
+	build_loop literal "$NATIVE/arguments.c" gcc -g $NOPS -DLITERAL
+	build_loop heap-text "$NATIVE/arguments.c" gcc -g $NOPS -DHEAP
 	build_watch 10000
 	build_watch 100000
 }
@@ -55,11 +58,12 @@ bench_native() {
 	local part
 
 	for part; do
-		[[ $part =~ ^(calls|threads|report|window|export|attach)$ ]] || usage_error "unknown part '$part'"
+		[[ $part =~ ^(calls|threads|report|window|export|attach|values)$ ]] ||
+			usage_error "unknown part '$part'"
 	done
 	[ "$(uname -m)" = x86_64 ] || die "--native measures x86-64, and this machine is $(uname -m)"
 	"$TOP/scripts/toolchain" x86_64 --kernel none >/dev/null
-	need_packages libclang-rt-dev python3 time uftrace
+	need_packages bpftrace libclang-rt-dev ltrace python3 time uftrace
 	make -s -j"$JOBS" -C "$TOP"
 
 	rm -rf "$TOP/build/bench/native"

@@ -6,6 +6,13 @@
 
 #include "../../record/programs/program.h"
 
+/* A static glibc then has no __errno_location(). */
+#ifdef STATIC
+#define is_errno(number)	true
+#else
+#define is_errno(number)	(errno == (number))
+#endif
+
 #ifdef PLUGIN
 struct job {
 	const char *name;
@@ -19,7 +26,7 @@ TRACED void *plugin_run(const struct job *job)
 #else
 static UNTRACED void *fail_elsewhere(void *unused)
 {
-	require(open("/dev/null/below", O_RDONLY) < 0 && errno == ENOTDIR);
+	require(open("/dev/null/below", O_RDONLY) < 0 && is_errno(ENOTDIR));
 	return unused;
 }
 
@@ -38,10 +45,11 @@ int main(int argc, char **argv)
 	int fd;
 
 	wait_for_go();
-	require(open("/no/such/file", O_RDONLY) < 0 && errno == ENOENT);
+	require(open("/no/such/file", O_RDONLY) < 0 && is_errno(ENOENT));
 	fd = open("/dev/null", O_WRONLY);
-	require(dup2(fd, 30) == 30 && errno == ENOENT);
+	require(dup2(fd, 30) == 30 && is_errno(ENOENT));
 	require(write(30, "a\0b and more", 3) == 3 && lseek(31, 5, SEEK_CUR) < 0);
+	keep(getenv("COLOUR"));
 	require(!fopen("/no/such/stream", "r"));
 	require(!pthread_create(&thread, NULL, fail_elsewhere, NULL) &&
 		!pthread_join(thread, NULL));

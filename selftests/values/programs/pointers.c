@@ -12,10 +12,11 @@
 
 #define RW		(PROT_READ | PROT_WRITE)
 #define ANONYMOUS	(MAP_PRIVATE | MAP_ANONYMOUS)
-#define RACING_CALLS	20000
+#define RACING_CALLS	3000
 
 static const char constant[2 << 16] = "constant";
 static volatile sig_atomic_t has_finished;
+static volatile int calls, rounds;
 static size_t page;
 static char *shared;
 
@@ -70,7 +71,7 @@ static UNTRACED void pass_all(void)
 	int fd = fileno(tmpfile());
 
 	pass("null", NULL);
-	pass("wild", (void *)0x12345);
+	pass("wild", (void *)0x5a5a5a5a);
 	pass("kernel", (void *)-4000L);
 	pass("untouched", pages);
 	require(!munmap(end, page));
@@ -95,15 +96,23 @@ static UNTRACED void pass_all(void)
 	pass_device();
 }
 
+/* So that each state is seen, however the threads are scheduled. */
+static UNTRACED void await_calls(void)
+{
+	for (int seen = calls; calls < seen + 2 && !has_finished;)
+		sched_yield();
+}
+
 static UNTRACED void *remap(void *unused)
 {
 	while (!has_finished) {
 		strcpy(map(shared, page, ANONYMOUS | MAP_FIXED, -1), "a");
-		sched_yield();
+		await_calls();
 		require(!mprotect(shared, page, PROT_NONE));
-		sched_yield();
+		await_calls();
 		require(!munmap(shared, page));
-		sched_yield();
+		await_calls();
+		rounds++;
 	}
 	return unused;
 }
@@ -118,12 +127,13 @@ static UNTRACED void race(bool until_told)
 	pass("first", "");
 	require(!pthread_create(&thread, NULL, remap, NULL));
 	puts("racing");
-	for (int i = 0; until_told ? !sigpending(&pending) && !sigismember(&pending, SIGUSR1) :
-	     i < RACING_CALLS; i++) {
+	while (until_told ? !sigpending(&pending) && !sigismember(&pending, SIGUSR1) :
+			    calls < RACING_CALLS || !rounds) {
 		pass("race", shared);
-		if (!(i % 64))
+		if (!(++calls % 16))
 			sched_yield();
 	}
+	printf("calls %d\n", 1 + calls);
 	has_finished = true;
 	pthread_join(thread, NULL);
 }

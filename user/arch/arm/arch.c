@@ -42,6 +42,7 @@ const struct arch arm_arch = {
 		.result_bytes = 4,
 		.has_float_structures = true,
 	},
+	.tls = { .header_bytes = 8 },
 	.stack_pointer = ARM_SP,
 	.frame_pointers = { 7, 11 },
 	.link_register = ARM_LR,

@@ -26,6 +26,7 @@ const struct arch arm64_arch = {
 		.structures = STRUCTURES_IF_SMALL,
 		.has_float_structures = true,
 	},
+	.tls = { .header_bytes = 16 },
 	.stack_pointer = ARM64_SP,
 	.frame_pointers = { ARM64_FP },
 	.link_register = ARM64_LR,

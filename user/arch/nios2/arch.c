@@ -20,6 +20,7 @@ const struct arch nios2_arch = {
 		.nr_registers = 4,
 		.result_bytes = 8,
 	},
+	.tls = { .bias = 0x7000 },
 	.stack_pointer = NIOS2_SP,
 	.frame_pointers = { NIOS2_FP },
 	.link_register = NIOS2_RA,

@@ -29,6 +29,7 @@ const struct arch x86_64_arch = {
 		.result_bytes = 16,
 		.structures = STRUCTURES_BY_CLASS,
 	},
+	.tls = { .is_below = true },
 	.stack_pointer = X86_64_DWARF_RSP,
 	.frame_pointers = { X86_64_DWARF_RBP },
 
