@@ -53,13 +53,13 @@ free_port() {
 
 # stage_ssh FOLDER STAGE: adds to $QEMU a network on which the board can reach nothing.
 stage_ssh() {
-	local port release
+	local port version
 
-	release=$(cut -d '"' -f 2 "$CACHE/$ARCH/kernel/6.1/build/include/generated/utsrelease.h")
+	version=$(cut -d '"' -f 2 "$CACHE/$ARCH/kernel/6.1/build/include/generated/utsrelease.h")
 	step "$ARCH-dropbear" unpack_dropbear
-	step "$ARCH-network-$release" unpack_network_drivers "$release"
+	step "$ARCH-network-$version" unpack_network_drivers "$version"
 	cp -a "$CACHE/$ARCH/dropbear/." "$2"
-	cp -r "$CACHE/$ARCH/network-$release" "$2/board/network"
+	cp -r "$CACHE/$ARCH/network-$version" "$2/board/network"
 	port=$(free_port)
 	make_login "$1" "$2/root" "$port"
 	QEMU+=(-netdev "user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22"

@@ -133,9 +133,17 @@ class Anywhere:
             self.assertEqual([line["args"] for line in lines if "name" in line],
                              [{"request->topic": "wheel", "speed": speed} for speed in (0, 1)])
 
+    def test_the_kernels_events_and_the_heap(self):
+        self.record("--why", "--heap", "-f", "control_step", "--sysroot", str(SYSROOT), "--",
+                    f"./{NAME}", "3")
+        self.assertEqual(self.calls()["control_step"], 3)
+        self.assertIn([1234, "keep_memory"], [[leak["bytes"], leak["stack"][0]]
+                                              for leak in self.json("report", "--leaks")["leaks"]])
+        self.assertIn("system call", self.tool("export", "--format", "chrome").stdout)
+
     def test_doctor(self):
         self.assertRegex(self.tool("doctor", "--remote", "board").stdout,
-                         r"(?s)\A(module|sledtrace|system|kernel).*record will use: attach")
+                         r"(?s)\Amodule.*record will use: attach")
 
     def test_top_lets_ssh_ask_about_the_host_key(self):
         known = LOGIN / "known_hosts"

@@ -1,9 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""
---remote against busybox and dropbear on the emulated ARM board, which has no sledtrace of its own.
-BOARD=arm64 runs the same 32-bit programs on a 64-bit system.
-"""
+"""--remote against busybox and dropbear on the emulated ARM board, which has no sledtrace."""
 import atexit
 import os
 import signal
@@ -12,7 +9,6 @@ import subprocess
 from anywhere import (LOGIN, SCRIPTS, STRIPPED, TOP, Anywhere, Remote, build,
                       copy_tool, main, on_board, start_target)
 
-ARCH = os.environ.get("BOARD", "arm")
 SETUP = "mv /usr/bin/sledtrace* /work; cp work/* /root; echo up; sleep 100000"
 
 # The board's /run and /var/tmp are missing.
@@ -20,8 +16,9 @@ SPOIL = {"noexec": "mount -t tmpfs -o noexec none",
          "full": "mount -t tmpfs -o size=1m none"}
 
 
-def boot() -> None:
-    board = subprocess.Popen([SCRIPTS / "board", ARCH, "--ssh", LOGIN, "--put", STRIPPED, "--",
+def boot(arch: str) -> None:
+    build("arm-linux-gnueabihf-")
+    board = subprocess.Popen([SCRIPTS / "board", arch, "--ssh", LOGIN, "--put", STRIPPED, "--",
                               SETUP], stdout=subprocess.PIPE, text=True)
     atexit.register(board.wait)
     atexit.register(board.terminate)
@@ -29,6 +26,7 @@ def boot() -> None:
     with open(LOGIN / "config", "a") as config:
         config.write("RequestTTY force\n")
     os.environ["SLEDTRACE_TOOLS"] = str(SCRIPTS.parent / "build")
+    start_target()
 
 
 class Board(Remote, Anywhere):
@@ -51,7 +49,7 @@ class Board(Remote, Anywhere):
 
     def test_the_tool_is_found_in_a_build_tree_and_after_make_install(self):
         build_tree, prefix = TOP / "build", TOP / "prefix"
-        copy_tool(build_tree / ARCH / "sledtrace", f"{SCRIPTS.parent}/build/{ARCH}/sledtrace")
+        copy_tool(build_tree / "arm" / "sledtrace", f"{SCRIPTS.parent}/build/arm/sledtrace")
         subprocess.run(["make", "-s", "-C", SCRIPTS.parent, f"O={build_tree}/pc",
                         f"PREFIX={prefix}", "install-boards"], check=True)
         for path in (build_tree / "pc/sledtrace", prefix / "bin/sledtrace"):
@@ -66,7 +64,6 @@ class Board(Remote, Anywhere):
         self.assert_left_alone()
 
 
-build("arm-linux-gnueabihf-")
-boot()
-start_target()
-main()
+if __name__ == "__main__":
+    boot("arm")
+    main()

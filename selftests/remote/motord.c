@@ -23,6 +23,13 @@ static __attribute__((noipa)) int control_step(const struct request *request, in
 
 static const struct request request = { 7, "wheel" };
 
+static void *volatile kept;
+
+static __attribute__((noipa)) void keep_memory(void)
+{
+	kept = malloc(1234);
+}
+
 static void tell(const char *state)
 {
 	FILE *file = fopen("state.new", "w");
@@ -59,10 +66,11 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "loop"))
 		loop();
-	for (int i = 0; i < atoi(argv[1]); i++)
+	for (int i = 0; i < strtol(argv[1], NULL, 10); i++)
 		control_step(&request, i);
 	for (int i = 2; i < argc; i++)
 		printf("<%s>", argv[i]);
+	keep_memory();
 	run = dlsym(dlopen("./plugin.so", RTLD_NOW), "plugin_run");
 	return run(1) != 16;
 }

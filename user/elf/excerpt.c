@@ -28,7 +28,7 @@ static size_t append(struct symbol_excerpt *excerpt, const void *data, size_t si
 	return offset;
 }
 
-u8 *elf__excerpt_symbols(Elf *elf, size_t *size)
+u8 *elf__excerpt_symbols(struct Elf *elf, size_t *size)
 {
 	struct symbol_excerpt excerpt = { .is_64bit = gelf_getclass(elf) == ELFCLASS64 };
 	size_t file_size, count, headers, each = gelf_fsize(elf, ELF_T_SHDR, 1, EV_CURRENT);

@@ -6,6 +6,7 @@
 #include "record/flight/window.h"
 #include "remote/pc.h"
 #include "util/alloc.h"
+#include "util/duration.h"
 
 ASSERT_SAME(SLEDTRACE_METHOD_UPROBE, METHOD_UPROBE);
 ASSERT_SAME(SLEDTRACE_METHOD_PATCH, METHOD_PATCH);
@@ -119,17 +120,6 @@ static void note_selection(struct record_options *options, char *text)
 	*array_append(options->selection, options->nr_selection) = text;
 }
 
-/* In the greatest unit that needs no fraction. */
-static char *spell_min_duration(u64 value)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	size_t unit = 0;
-
-	for (; !(value % 1000) && unit + 1 < ARRAY_SIZE(units); unit++)
-		value /= 1000;
-	return str_format("--min-duration %llu%s", value, units[unit]);
-}
-
 static void select_calls(struct record_options *options, const struct sledtrace_record_opts *opts)
 {
 	struct selection_options *wanted = &options->wanted;
@@ -146,7 +136,8 @@ static void select_calls(struct record_options *options, const struct sledtrace_
 		note_selection(options, str_format("--thread %s", *pattern));
 	}
 	if (opts->min_duration_ns)
-		note_selection(options, spell_min_duration(opts->min_duration_ns));
+		note_selection(options, str_format("--min-duration %s",
+						   format_ns_exactly(opts->min_duration_ns).text));
 }
 
 static int select_values(struct selection_options *wanted, const char *text)

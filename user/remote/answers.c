@@ -85,6 +85,7 @@ static int send_symbols(struct answers *answers, struct link *link, const struct
 static void keep_code(struct answers *answers, const struct query *query)
 {
 	answers->code = answers->code ?: tmpfile();
+	answers->has_lost_code |= !answers->code;
 	if (answers->code)
 		fwrite(query->data, 1, min((size_t)query->number, sizeof(query->data)),
 		       answers->code);
@@ -112,9 +113,10 @@ static int open_with_code(const struct answers *answers, struct image **image)
 	if (!answers->code)
 		return image__open_path(answers->debug_path, image);
 	fd = fflush(answers->code) ? -1 : fcntl(fileno(answers->code), F_DUPFD_CLOEXEC, 0);
-	if (fd < 0)
-		return log_error(errno, "cannot keep a copy of %s: %s", answers->board_path,
-				 strerror(errno));
+	if (fd < 0) {
+		log_failure("cannot keep a copy of %s: %s", answers->board_path, strerror(errno));
+		return -EIO;
+	}
 	err = image__open(fd, answers->board_path, image);
 	if (err)
 		return err;
@@ -141,6 +143,8 @@ static int send_types(const struct answers *answers, struct link *link)
 	err = check_debug_file(answers, &is_wanted, &has_code);
 	if (err || !is_wanted)
 		return err;
+	if (answers->has_lost_code)
+		return log_error(EIO, "cannot make a temporary file for %s", answers->board_path);
 	if (!has_code && !answers->code)
 		return REPLY_NEEDS_CODE;
 	err = open_with_code(answers, &image);

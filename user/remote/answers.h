@@ -24,6 +24,7 @@ struct answers {
 	char *debug_path;	/* of the latest file that was asked for, or NULL */
 	char *board_path;
 	FILE *code;		/* what the board has sent of that, or NULL */
+	bool has_lost_code;
 };
 
 /* @query has NULs after what has come of it. */

@@ -21,6 +21,8 @@ static _Noreturn void become_ssh(const char *host, const char *command, int in_f
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	dup2(in_fd, STDIN_FILENO);
 	dup2(out_fd, STDOUT_FILENO);
+	/* If it was that descriptor already, dup2() has left its flag. */
+	fcntl(STDIN_FILENO, F_SETFD, 0);
 	execlp("ssh", "ssh", "-T", host, command, NULL);
 	log_failure("cannot run ssh: %s\ninstall an ssh client, or add its folder to PATH",
 		    strerror(errno));
