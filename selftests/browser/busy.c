@@ -16,7 +16,7 @@ static __attribute__((noipa)) unsigned int outer(unsigned int value)
 
 int main(int argc, char **argv)
 {
-	for (int left = argc > 1 ? atoi(argv[1]) : 0; left > 0; left -= 1000)
+	for (long left = argc > 1 ? strtol(argv[1], NULL, 10) : 0; left > 0; left -= 1000)
 		outer(left);
 	return 0;
 }

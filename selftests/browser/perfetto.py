@@ -9,6 +9,7 @@ import functools
 import http.server
 import json
 import os
+import pathlib
 import subprocess
 import sys
 import threading
@@ -150,6 +151,12 @@ class Timelines(Case):
                     **{"return": -110, "blocked ns": 4000000})
         self.assertEqual(self.arguments("actuate")[0], {"level": 0.25})
         self.await_labels("step", "read_sensor", "[blocked]")
+
+    def test_texts_and_errno_of_a_real_program(self):
+        self.tool("record", "-f", "open", "--args", "open@str,int=errno", "--", "cat", "/no/<b>")
+        self.load(pathlib.Path(self.path).read_bytes())
+        self.assertEqual(self.arguments("open")[-1],
+                         {"#1": "/no/<b>", "#2": 0, "return": -1, "errno": "ENOENT"})
 
     def test_a_wake_up_is_an_arrow_between_two_calls(self):
         for form in ("chrome", "perfetto"):

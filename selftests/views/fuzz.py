@@ -29,7 +29,8 @@ VIEWS = ["replay", "report", "report --json", "report --json --threads --callers
          "report --json --histogram a*", "report --compare sledtrace.data", "replay --last 2",
          "report --json --compare sledtrace.data", "export --format jsonl",
          "replay --time 400ns+900ns", "report --json --slowest 3 --time 1us+20ms",
-         "export --format chrome --time 20.2ms+1ms", "cut -o part --time 750ns+1us",
+         "export --format chrome --time 20.2ms+1ms", "export --format perfetto -o timeline",
+         "cut -o part --time 750ns+1us",
          "cut -o part --thread 1", "explain", "explain --json --time 400ns+900ns"]
 BUNDLE, PACKED_EVENTS, INDEX, LOCATOR = 13, 14, 22, 23
 

@@ -67,13 +67,15 @@ static size_t count_lasting(u64 least)
 /* The middle is ten times as busy as the rest. */
 TEST(suggestions_fit_wherever_the_trace_is_busiest)
 {
+	unsigned int seed = 1;
+
 	for (u64 pace = 3; pace < NSEC_PER_SEC; pace *= 7) {
 		u64 origin = pace % 5 < 3 ? 0 : 1000 * NSEC_PER_SEC, time = origin, length, least;
 
 		for (size_t i = 0; i < NR_EVENTS; i++) {
-			time += rand() % pace * (i / 5000 == 2 ? 1 : 10);
+			time += rand_r(&seed) % pace * (i / 5000 == 2 ? 1 : 10);
 			times[i] = time;
-			durations[i] = rand() % (pace << rand() % 8);
+			durations[i] = rand_r(&seed) % (pace << i % 8);
 		}
 		advise(origin, CAPACITY);
 		length = suggested("+");
@@ -95,7 +97,8 @@ TEST(nothing_is_suggested_that_cannot_fit)
 	memset(durations, 0xff, sizeof(durations));
 	advise(0, CAPACITY);
 	EXPECT_NE(NULL, strstr(messages, "too large"));
-	EXPECT_EQ(NULL, strstr(messages, "fit,"));
+	EXPECT_EQ(0U, suggested("+"));
+	EXPECT_EQ(NULL, strstr(messages, "--min-duration"));
 }
 
 TEST_HARNESS_MAIN

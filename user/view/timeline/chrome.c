@@ -111,12 +111,9 @@ static void print_event(struct drawing *drawing, const struct timeline_event *ev
 static void print_thread_name(struct drawing *drawing, const struct view_track *track)
 {
 	struct json *json = start_event(drawing, track, "M", "thread_name", 0, 0);
-	char *name = track->kind != TRACK_CALLS && track->thread ?
-		     str_format("%s %u: %s", track->thread->name, track->tid, track->name) : NULL;
 
-	json__string(in_args(json), "name", name ?: track->name);
+	json__string(in_args(json), "name", track->name);
 	end_event(json);
-	free(name);
 }
 
 static void print_process_name(struct drawing *drawing, u32 pid, const char *name)

@@ -100,9 +100,9 @@ void viewer_load__warn(const struct viewer_load *load, u64 capacity)
 	length_ns = fitting_length(load, capacity);
 	duration_ns = fitting_duration(load, capacity);
 	log_warn("this timeline is too large for Perfetto in a browser: %.1f times what surely fits",
-		 (double)(10 * load->total / capacity + 1) / 10);
+		 max((double)load->total / (double)capacity, 1.1));
 	if (length_ns)
-		log_info("any %s of it fit, as with --time %s+%s",
+		log_info("any window of %s fits, as with --time %s+%s",
 			 format_ns_exactly(length_ns).text,
 			 format_ns_exactly(first_start(load, length_ns)).text,
 			 format_ns_exactly(length_ns).text);

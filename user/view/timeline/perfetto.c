@@ -14,7 +14,7 @@
 #include "view/timeline/timeline.h"
 #include "view/values.h"
 
-/* See Documentation/export.rst. */
+/* Perfetto 47 then takes under half of its 4 GB; see selftests/browser/capacity.py. */
 #define BROWSER_CAPACITY	10000000
 
 /* Past 255 levels, Perfetto 47 drops beginnings but not ends, which falsifies the outer calls. */
@@ -268,7 +268,7 @@ static void put_event(struct drawing *drawing, const struct timeline_event *even
 		end_event(perfetto, begin_event(perfetto, event, PF_SLICE_END, event->end_ns));
 }
 
-/* A track may be described again, and a thread's is once its name is final. */
+/* Each is described again at the end, with its final name. */
 static void put_track(struct drawing *drawing, const struct view_track *track)
 {
 	struct perfetto_timeline *perfetto = perfetto_of(drawing);
@@ -289,12 +289,6 @@ static void put_track(struct drawing *drawing, const struct view_track *track)
 		protobuf__end(packet, thread);
 	}
 	end_event(perfetto, start);
-}
-
-static void put_thread_name(struct drawing *drawing, const struct view_track *track)
-{
-	if (track->kind == TRACK_CALLS && !track->thread)
-		put_track(drawing, track);
 }
 
 static void put_process(struct drawing *drawing, u32 pid, const char *name)
@@ -348,7 +342,7 @@ int view_perfetto(struct trace_reader *reader, struct trace *trace,
 {
 	static const struct timeline_format format = {
 		.begin = put_start, .add_track = put_track, .add_event = put_event,
-		.name_track = put_thread_name, .name_process = put_process, .end = put_summary,
+		.name_track = put_track, .name_process = put_process, .end = put_summary,
 		.is_terse = true, .max_depth = MAX_DEPTH, .capacity = BROWSER_CAPACITY,
 	};
 	struct perfetto_timeline perfetto = { .drawing.format = &format };

@@ -102,8 +102,12 @@ static void name_tracks(struct drawing *drawing)
 	for (u32 i = 0; i < drawing->nr_tracks; i++) {
 		struct view_track *track = drawing->tracks[i];
 
-		track->name = track->name ?:
-			      str_copy(kernel__thread_name(trace, track->pid, track->tid));
+		/* Its thread's track is older, and so has its name by now. */
+		if (track->thread && !track->level)
+			rename_track(track, str_format("%s %u: %s", track->thread->name, track->tid,
+						       track->name));
+		else if (!track->name)
+			track->name = str_copy(kernel__thread_name(trace, track->pid, track->tid));
 		drawing->format->name_track(drawing, track);
 	}
 }
