@@ -159,7 +159,7 @@ def export(scale: int) -> None:
     print(f"An export of {2 * CALLS * scale:,} events")
     tracers.clear_trace()
     tracers.sledtrace(Job("tree", CALLS * scale // 10, 10))
-    for name in ("chrome", "flamegraph", "folded", "gmon"):
+    for name in ("perfetto", "chrome", "flamegraph", "folded", "gmon"):
         time_report(name, TOOL, "export", "--format", name, "-i", str(TRACE), "-o", os.devnull)
 
 
