@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cfi/rule.h"
 #include "elf/build.h"
 #include "elf/image.h"
 #include "sites/hooklist.h"
@@ -18,6 +19,7 @@
 #include "sites/sites.h"
 #include "sites/sources.h"
 #include "sites/syscalls.h"
+#include "sites/unwind-table.h"
 #include "source/listed.h"
 #include "source/value.h"
 #include "util/alloc.h"
@@ -163,6 +165,20 @@ static void check_signatures(const struct image *image, const struct hook_list *
 	listed_types__close(types);
 }
 
+/* The runtime trusts the table, so it must lead nowhere outside itself. */
+static void check_unwind_table(const struct image *image)
+{
+	size_t size;
+	struct unwind_table *table = image__unwind_table(image, 1, &size);
+	const struct unwind_row *rows = (const void *)table + table->rows;
+	size_t nr_rows = (table->rules - table->rows) / sizeof(*rows);
+
+	assert(table->rules + table->nr_rules * sizeof(struct unwind_rule) == size);
+	for (size_t i = 0; i <= (table->size >> UNWIND_BUCKET_SHIFT) + 1; i++)
+		assert(table->index[i] < nr_rows);
+	free(table);
+}
+
 static int as_file(const u8 *bytes, size_t size)
 {
 	int fd = memfd_create("mutant", 0);
@@ -188,6 +204,8 @@ static bool is_accepted(int fd, struct hook_list *list)
 	if (!err) {
 		image__find_sleds(image);
 		image__build(image);
+		if (!below(4))
+			check_unwind_table(image);
 		image__discover(image);
 		image__plan_moves(image);
 		image__recognise(image, &(size_t){ 0 });

@@ -23,7 +23,7 @@ TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_PROGS := $(if $(CROSS)$(LIBC),,ledger rules)
 USUAL_KIND := plain
 TEST_GEN_FILES := await bin/usual bin/json-field $(FLAVOURS:%=bin/%/leaks) \
-	$(addprefix bin/plain/,stripped scenes own-malloc nosy first.so second.so) \
+	$(addprefix bin/plain/,stripped static-stripped scenes own-malloc nosy first.so second.so) \
 	$(if $(filter nios2,$(ARCH)),,bin/plain/operators bin/plain/pool bin/static/operators)
 
 include ../lib.mk
@@ -37,6 +37,9 @@ $(OUTPUT)/bin/%/leaks: programs/leaks.c $(HEADERS)
 	$(call say,CC) $(call build,$(flavour-$*))
 
 $(OUTPUT)/bin/plain/stripped: $(OUTPUT)/bin/$(if $(filter bare,$(FLAVOURS)),bare,plain)/leaks
+	$(call say,STRIP) $(OBJCOPY) -S $< $@
+
+$(OUTPUT)/bin/plain/static-stripped: $(OUTPUT)/bin/static/leaks
 	$(call say,STRIP) $(OBJCOPY) -S $< $@
 
 $(OUTPUT)/bin/plain/%: programs/%.c $(HEADERS)

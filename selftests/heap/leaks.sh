@@ -28,12 +28,26 @@ admits_missing_hook() {
 		"$SLEDTRACE" report --leaks -i "$TRACE" | grep '^ *~2100  *~7 .* grow$'
 }
 
+# The list has the allocators, and the names come afterwards.
+by_hook_list() {
+	"$SLEDTRACE" list --hooks "$@" bin/static/leaks >"$TAP_TMP/hooks" &&
+		start_target "$BIN/static-stripped" && run_target --hooks "$TAP_TMP/hooks" -x '*' &&
+		make_report --sysroot bin/static
+}
+
+static_and_stripped() {
+	fails_with "finds no malloc" "$SLEDTRACE" record --heap -o "$TRACE" -- "$BIN/static-stripped" &&
+		by_hook_list -f '*alloc*' -f '*memalign' -f '*free*' && leaks_as_printed &&
+		by_hook_list -f malloc -f free && expect estimate true "$(heap_field estimate)"
+}
+
 for flavour in $(flavours); do
 	[ "$flavour" = static ] ||
 		check "every allocator and every shape of frame: $flavour" leaks_are_exact "bin/$flavour/leaks"
 done
 check "stacks pass through the pads of traced calls" with_calls --object leaks
 check "the allocators can be traced as well" with_traced_allocators
+check "a static program with no symbols needs a whole hook list" static_and_stripped
 check "a program's own allocator is hooked, and its nested calls count once" counts_once
 check "an allocator that cannot be hooked makes an estimate" admits_missing_hook
 if [ -f "$BIN/operators" ]; then

@@ -37,7 +37,7 @@ enum allocator {
 #define MAX_HEAP_OBJECTS	1024
 
 /* The index of a table has an entry for every so many bytes of code. */
-#define UNWIND_BUCKET_SHIFT	8
+#define UNWIND_BUCKET_SHIFT	6
 
 /* From this offset in the code on, up to that of the next row. */
 struct unwind_row {

@@ -8,6 +8,7 @@
 #include "plan/allocators.h"
 #include "plan/libc.h"
 #include "plan/unwind/hazards.h"
+#include "plan/unwind/route.h"
 #include "plan/watches.h"
 #include "sites/routine.h"
 #include "util/alloc.h"
@@ -272,4 +273,15 @@ static int check_half(const struct plan *plan, bool frees)
 int plan__check_allocators(const struct plan *plan)
 {
 	return check_half(plan, false) ?: check_half(plan, true);
+}
+
+bool plan__may_lack_allocators(const struct plan *plan)
+{
+	u32 missing = BIT(ALLOCATOR_FREE) | BIT(ALLOCATOR_MALLOC) | BIT(ALLOCATOR_CALLOC) |
+		      BIT(ALLOCATOR_REALLOC) | BIT(ALLOCATOR_MEMALIGN);
+
+	for_each_allocator(hook, plan)
+		missing &= ~BIT(hook->allocator);
+	return missing && !plan->late && is_static(plan->process) &&
+	       !plan->process->objects[0].image->has_symtab;
 }

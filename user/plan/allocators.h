@@ -16,6 +16,9 @@ int plan__settle_allocators(struct plan *plan);
 /* The same failure, once the hooks are in place. */
 int plan__check_allocators(const struct plan *plan);
 
+/* Whether they are known only from a hook list, which lacks some that a C library has. */
+bool plan__may_lack_allocators(const struct plan *plan);
+
 /* The allocator after @hook, or the first for NULL, whether it is skipped or not; or NULL. */
 const struct hook *plan__next_allocator(const struct plan *plan, const struct hook *hook);
 

@@ -311,7 +311,7 @@ static int check_chosen(const struct plan *plan, const struct filter *filter)
 	err = err ?: filter__check_matched(filter, where);
 	if (err && loader__is_watched(plan->loader))
 		log_info("for a library that is not loaded yet, add --allow-later");
-	return err || plan->nr_hooks ? err : explain_no_hooks(plan, filter);
+	return err || plan->nr_hooks || plan->heap ? err : explain_no_hooks(plan, filter);
 }
 
 int plan__init(struct plan *plan, struct process *process, struct filter *filter,

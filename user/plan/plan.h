@@ -70,7 +70,8 @@ struct plan {
 	bool allow_later;	/* what is chosen may be in none of its objects yet */
 	bool may_choose_own;	/* with no -f and no sled, the functions of the program itself */
 	bool chose_own;
-	bool only_heap;		/* --heap, and no function is named */
+	bool heap;		/* --heap */
+	bool only_heap;		/* and no function is named */
 	bool chose_all;		/* of some file's functions, for want of both -f and sleds */
 	bool entry_only;	/* the user wants no return address touched */
 	bool checks_seccomp;	/* as plan__add_watches() was told */

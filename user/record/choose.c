@@ -125,6 +125,7 @@ int target__plan(struct target *target, bool strict)
 	/* With these options, the functions that are meant may be in files that are yet to come. */
 	plan->may_choose_own = !options->follow && !options->allow_later &&
 			       options->method != METHOD_UPROBE;
+	plan->heap = options->heap;
 	plan->only_heap = record_options__only_heap(options);
 	err = plan__init(plan, target->process, &options->filter, method) ?: limit_uprobes(target);
 	if (!strict)

@@ -189,7 +189,7 @@ void runtime_allocator(const struct runtime *rt, struct entry *entry, unsigned l
 	lane_release(rt, walk.lane);
 }
 
-void heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
+bool heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
 		 unsigned long result)
 {
 	u32 count = lane->nr_allocations;
@@ -200,18 +200,19 @@ void heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
 	while (count && lane->allocations[count - 1].sp != sp)
 		count--;
 	if (!count)
-		return;
+		return false;
 	lane->nr_allocations = --count;
 	/* posix_memalign() has just written there, unless it has failed. */
 	if (lane->allocations[count].result)
 		result = (int)result ? 0 : *lane->allocations[count].result;
 	directory = directory_of(rt, lane);
 	note = directory ? begin_note(rt, lane, sizeof(*note)) : NULL;
-	if (!note)
-		return;
-	since = start_timing(rt, lane);
-	put_step(directory, lane, note, NOTE_HEAP_END, result);
-	end_timing(rt, lane, since);
+	if (note) {
+		since = start_timing(rt, lane);
+		put_step(directory, lane, note, NOTE_HEAP_END, result);
+		end_timing(rt, lane, since);
+	}
+	return true;
 }
 
 void heap_unwound(struct lane *lane, unsigned long sp)

@@ -148,21 +148,24 @@ void runtime_entry(const struct runtime *rt, const struct entry *entry)
 	record_entry(rt, entry, NULL);
 }
 
-/* A call has returned to its pad, and with it all that were reached by tail calls. */
-void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results)
+/*
+ * A call has returned to its pad, and with it all that were reached by tail calls. True for an
+ * allocator, which its pad has not called.
+ */
+bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results)
 {
 	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
 	struct frame *frame;
+	bool is_allocator;
 
 	if (!lane) {
 		recall_after_fork(rt);
-		return;
+		return false;
 	}
 
 	if (lane->fork_sp == sp)
 		lane->fork_sp = 0;
-	if (lane->nr_allocations)
-		heap_return(rt, lane, sp, results[0]);
+	is_allocator = lane->nr_allocations && heap_return(rt, lane, sp, results[0]);
 	frame = lane->top;
 	while (frame > lane->frames && (frame->sp != sp || (frame->call & CALL_PAIRED)))
 		frame--;
@@ -180,6 +183,7 @@ void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 		} while (more && lane->top->sp == sp);
 	}
 	lane_release(rt, lane);
+	return is_allocator;
 }
 
 /* Beyond a barrier, it may be another coroutine's call of the same function. */

@@ -70,7 +70,7 @@ enum occasion {
 
 /* hooks.c: called by the trampolines */
 void runtime_entry(const struct runtime *rt, const struct entry *entry);
-void runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results);
+bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results);
 void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned long call);
 void runtime_landing(const struct runtime *rt, unsigned long sp);
 
@@ -96,9 +96,11 @@ void shelter_suspended_hooks(const struct runtime *rt);
 void runtime_allocator(const struct runtime *rt, struct entry *entry, unsigned long first_fp,
 		       unsigned long second_fp);
 
-/* heap.c: the call that began at @sp has returned; or it has been left, with all beneath it. */
-void heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
+/* heap.c: the call that began at @sp has returned, and the result is whether it was an allocator's. */
+bool heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
 		 unsigned long result);
+
+/* heap.c: it has been left, with all beneath it. */
 void heap_unwound(struct lane *lane, unsigned long sp);
 
 /* lanes.c */

@@ -5,6 +5,7 @@
  * before it, of those that have saved a return address by then.
  */
 #include "abi/heap.h"
+#include "elf/file.h"
 #include "elf/machine.h"
 #include "sites/call-frames.h"
 #include "sites/walk.h"
@@ -24,6 +25,7 @@ struct frame_at_call {
 
 struct frame_search {
 	const struct image *image;
+	u64 entry;		/* with its Thumb bit */
 	coverage_test is_described;
 	void *context;
 	struct map seen;
@@ -140,7 +142,7 @@ static void offer(struct frame_search *search, u64 address)
 {
 	if (!map__get(&search->seen, address)->number++ &&
 	    !search->is_described(plain(search->image, address), search->context) &&
-	    (address == search->image->entry || image__may_start_routine(search->image, address)))
+	    (address == search->entry || image__may_start_routine(search->image, address)))
 		*array_append(search->pending, search->nr_pending) = address;
 }
 
@@ -168,7 +170,7 @@ static bool starts_thread(const struct image *image, u64 start)
 {
 	const struct function *function = image__function_at(image, start);
 
-	return start == plain(image, image->entry) ||
+	return start == image->entry ||
 	       (function && function->address == start && strstr(function->name, "clone"));
 }
 
@@ -177,7 +179,7 @@ static void follow(struct frame_search *search, u64 address, u64 end)
 	const struct image *image = search->image;
 	struct frame_walk frames = { .end = end };
 	struct routine routine = { .address = address };
-	bool is_entry = address == image->entry, is_framed = false;
+	bool is_entry = address == search->entry, is_framed = false;
 
 	routine__walk_frames(&routine, image__routines(image), &frames);
 	for (struct frame_at_call *call = frames.calls; call < frames.calls + frames.nr_calls; call++) {
@@ -272,10 +274,12 @@ void image__visit_call_frames(const struct image *image, bool scans, coverage_te
 	struct routines *routines = image__routines(image);
 	const struct frames *frames = &routines->outline.frames;
 	u64 steps_left = routines->steps_left;
+	GElf_Ehdr header;
 
-	if (!routines->isa->decode)
+	if (!routines->isa->decode || !gelf_getehdr(image->file->elf, &header))
 		return;
-	offer(&search, image->entry);
+	search.entry = header.e_entry;
+	offer(&search, search.entry);
 	image__visit_routines(image, offer_known, &search);
 	/* .ARM.exidx does not say which instruction set a function is in. */
 	for (size_t i = 0; i < frames->count && image__has_thumb(image); i++)

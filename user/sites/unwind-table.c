@@ -3,6 +3,7 @@
  * Each part of the code gets its rules from the first of these that has any: .eh_frame or .ARM.exidx,
  * .debug_frame, and the instructions themselves.
  */
+#include "elf/file.h"
 #include "elf/frames.h"
 #include "sites/call-frames.h"
 #include "sites/unwind-table.h"
@@ -12,6 +13,9 @@
 #include "util/search.h"
 
 #define MAX_CODE_BYTES		(1U << 30)
+
+/* Between the segments of a file that is not damaged. */
+#define MAX_GAP_BYTES		(64U << 20)
 
 /* No more than this lies between two functions only to align the second. */
 #define MAX_PADDING		16
@@ -41,7 +45,9 @@ struct extent image__unwound_extent(const struct image *image)
 {
 	u64 start = image__loaded_extent(image).address, size = image__code_end(image) - start;
 
-	return (struct extent){ start, size < MAX_CODE_BYTES ? size : 0 };
+	if (size >= MAX_CODE_BYTES || size > (u64)image->file->size + MAX_GAP_BYTES)
+		size = 0;
+	return (struct extent){ start, size };
 }
 
 static u32 number_of(struct table_builder *builder, const struct unwind_rule *rule)

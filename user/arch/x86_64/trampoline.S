@@ -299,7 +299,7 @@ hook_\name:
 /*
  * Calls \function(runtime, %rdx, %rcx), and changes only what "save" has saved. With
  * \entry, it passes a struct entry for the ENTRY word %ecx and stack pointer %rdx; and
- * with \walks, the frame pointer after that.
+ * with \walks, the frame pointer after that. The result is in %edx.
  */
 .macro	call_c function, entry=0, arguments=$0, walks=0
 	pushf
@@ -327,6 +327,7 @@ hook_\name:
 	.endif
 	lea	runtime(%rip), %rdi
 	call	\function
+	mov	%eax, %edx
 	mov	%rbp, %rsp
 	.cfi_def_cfa_register %rsp
 	take_word %rbp
@@ -447,7 +448,9 @@ hook_\name:
 2:	lea	SLOT, %rdx
 	lea	SAVED - 8(%rsp), %rcx
 	call_c	runtime_return
-	jmp	3b
+	test	%dl, %dl
+	jz	3b
+	jmp	6f
 
 4:	testl	$CALL_UNUSUAL & ~ENTRY_TAIL_CALL, FRAME_CALL(%rax)
 	jnz	1b
@@ -458,7 +461,7 @@ hook_\name:
 
 /* The function's own return has used up the prediction, and a second would take its caller's. */
 5:	put_event -1, 1b
-	restore
+6:	restore
 	lea	RED_ZONE + 8(%rsp), %rsp
 	frame	0
 	notrack jmp *-8(%rsp)

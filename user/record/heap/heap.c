@@ -113,6 +113,8 @@ int heap__describe(struct target *target, const struct plan *plan)
 	if (!err && !heap->is_described && !target->recorder->options->flight_size)
 		err = trace_writer__heap(output->writer, heap->number, process->pid, process->command);
 	heap->is_described = true;
+	if (!err && plan__may_lack_allocators(plan))
+		err = note_caveat(output, "", NULL, "the hook list may not name every allocator of the program");
 	for_each_allocator(hook, plan) {
 		if (hook->skipped && !err)
 			err = note_caveat(output, basename(hook->object->image->path), hook->name,
