@@ -54,15 +54,18 @@ static void compare_call(u64 start __maybe_unused, u64 end, const struct unwind_
 	size_t count = count_up_to(all->tables, all->count, start, end - PLACE_BEFORE_RETURN);
 	const struct stretch_rule *table = count ? &all->tables[count - 1] : NULL;
 
-	if (!table || end > table->end || table->rule.base < UNWIND_FROM_SP || table->rule.is_indirect)
+	if (!table || end > table->end || table->rule.base < UNWIND_FROM_SP ||
+	    table->rule.is_indirect)
 		return;
 	if (rule->base < UNWIND_FROM_SP) {
 		all->unknown++;
 	} else if (agree(&table->rule, rule)) {
 		all->agreed++;
 	} else if (all->differed++ < 20) {
-		fprintf(stderr, "# %#llx: the table has %u%+d, return at %d; the code %u%+d, at %d\n", end,
-		       table->rule.base, table->rule.cfa, table->rule.return_at, rule->base, rule->cfa,
+		fprintf(stderr,
+			"# %#llx: the table has %u%+d, return at %d; the code %u%+d, at %d\n", end,
+		       table->rule.base, table->rule.cfa, table->rule.return_at, rule->base,
+		       rule->cfa,
 		       rule->return_at);
 	}
 }
@@ -107,7 +110,8 @@ TEST_F(library, tables_agree_with_code)
 	for (size_t i = 0; i < frames->count; i++)
 		frames__visit_rules(frames, i, image, &registers, add_table, &all);
 	image__visit_call_frames(image, false, never, compare_call, &all);
-	TH_LOG("%zu calls agree, %zu differ, %zu are unknown", all.agreed, all.differed, all.unknown);
+	TH_LOG("%zu calls agree, %zu differ, %zu are unknown", all.agreed, all.differed,
+	       all.unknown);
 	EXPECT_GT(all.agreed, 3000U);
 	EXPECT_LE(all.differed, all.agreed / 1000);
 	EXPECT_LE(all.unknown, all.agreed / 200);

@@ -133,12 +133,14 @@ static bool run_for_register(struct cfi_machine *machine, u8 instruction, struct
 		restore_column(machine, reg);
 		return true;
 	case DW_CFA_expression:
-		if (column_of(machine, take_expression(in, false, &offset)) != column_of(machine, reg))
+		if (column_of(machine, take_expression(in, false, &offset)) != column_of(machine,
+											 reg))
 			offset = UNWIND_LOST;
 		break;
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
-		offset = factored(machine, cursor__leb(in, instruction == DW_CFA_offset_extended_sf));
+		offset = factored(machine,
+				  cursor__leb(in, instruction == DW_CFA_offset_extended_sf));
 		break;
 	case DW_CFA_undefined:
 	case DW_CFA_same_value:

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How to get from a function that has made a call to its own caller. This is what is left of DWARF's
- * and EHABI's tables for a walk that wants only return addresses. The runtime includes it too.
+ * How to get from a function that has made a call to its own caller. This is what is left of
+ * DWARF's and EHABI's tables for a walk that wants only return addresses. The runtime includes
+ * it too.
  */
 #ifndef CFI_RULE_H
 #define CFI_RULE_H

@@ -24,7 +24,8 @@ static int write_word(int fd, const void *address, unsigned long word)
 	return memory__write(fd, (unsigned long)address, &word, sizeof(word));
 }
 
-static struct heap_object *object_of(const struct heap_tables *tables, const struct table_copy *copy)
+static struct heap_object *object_of(const struct heap_tables *tables,
+				     const struct table_copy *copy)
 {
 	return &((struct heap_directory *)tables->directory)->objects[copy - tables->copies];
 }
@@ -46,7 +47,8 @@ static int map_anywhere(struct backend *backend, struct sledtrace_mapping *mappi
 		err = mapping->address ? backend->ops->map(backend, mapping, 1) : -EEXIST;
 	}
 	return err != -EEXIST ? err :
-	       log_error(ENOMEM, "process %d has no %llu KiB of free addresses for the unwind tables",
+	       log_error(ENOMEM,
+			 "process %d has no %llu KiB of free addresses for the unwind tables",
 			 backend->pid, (u64)mapping->size >> 10);
 }
 
@@ -91,7 +93,8 @@ static int make_directory(struct heap_tables *tables, int fd, u64 bytes)
 	struct heap_directory *directory;
 	int err;
 
-	err = memory__write(fd, (unsigned long)backend->runtime.state->heap_memory, none, sizeof(none)) ?:
+	err = memory__write(fd, (unsigned long)backend->runtime.state->heap_memory, none,
+			    sizeof(none)) ?:
 	      map_more(tables, fd, sizeof(*directory) + bytes);
 	if (err)
 		return err;
@@ -108,7 +111,8 @@ static struct table_copy *find_copy(const struct heap_tables *tables,
 {
 	struct table_copy *spare = NULL;
 
-	for (struct table_copy *copy = tables->copies; copy < tables->copies + tables->nr_copies; copy++) {
+	for (struct table_copy *copy = tables->copies; copy < tables->copies + tables->nr_copies;
+	     copy++) {
 		if (copy->table == loaded->table && copy->is_loaded && copy->start == loaded->start)
 			return copy;
 		if (copy->table == loaded->table && !copy->is_loaded)
@@ -122,10 +126,12 @@ static int drop_unloaded(struct heap_tables *tables, int fd, const struct loaded
 {
 	int err = 0;
 
-	for (struct table_copy *copy = tables->copies; copy < tables->copies + tables->nr_copies; copy++) {
+	for (struct table_copy *copy = tables->copies; copy < tables->copies + tables->nr_copies;
+	     copy++) {
 		size_t i = 0;
 
-		while (i < count && (loaded[i].table != copy->table || loaded[i].start != copy->start))
+		while (i < count &&
+		       (loaded[i].table != copy->table || loaded[i].start != copy->start))
 			i++;
 		if (i < count || !copy->is_loaded)
 			continue;
@@ -143,7 +149,8 @@ static int add_loaded(struct heap_tables *tables, int fd, const struct loaded_ta
 	int err = 0;
 
 	if (copy ? copy->is_loaded :
-		   tables->nr_copies == MAX_HEAP_OBJECTS || loaded->size > tables->spare.end - address)
+		   tables->nr_copies == MAX_HEAP_OBJECTS ||
+		   loaded->size > tables->spare.end - address)
 		return 0;
 	if (!copy) {
 		copy = array_append(tables->copies, tables->nr_copies);
@@ -177,7 +184,8 @@ int heap_tables__update(struct heap_tables *tables, const struct loaded_table *l
 			bool may_map)
 {
 	const struct process *process = tables->backend->process;
-	int fd = memory__open(process), err = fd < 0 ? fd : update(tables, fd, loaded, count, may_map);
+	int fd = memory__open(process), err = fd < 0 ? fd :
+		 update(tables, fd, loaded, count, may_map);
 
 	if (fd >= 0)
 		close(fd);

@@ -99,7 +99,8 @@ static bool only_forwards(const struct image *image, u64 address)
 			return binding && binding->name && allocator_named(binding->name);
 		function = image__function_at(image, next->to);
 		if (function)
-			return (function->address | function->thumb) == next->to && allocator_name(function);
+			return (function->address | function->thumb) == next->to &&
+			       allocator_name(function);
 		address = next->to;
 	}
 	return false;
@@ -195,11 +196,13 @@ void plan__add_allocators(struct plan *plan)
 	for (size_t i = plan->first_new; i < process->nr_objects; i++) {
 		struct image *image = process->objects[i].image;
 
-		for (size_t j = 0; j < image->nr_functions && image->machine == native.machine; j++) {
+		for (size_t j = 0; j < image->nr_functions && image->machine == native.machine;
+		     j++) {
 			const char *name = allocator_name(&image->functions[j]);
 
 			if (name)
-				add_allocator(plan, &process->objects[i], &image->functions[j], name);
+				add_allocator(plan, &process->objects[i], &image->functions[j],
+					      name);
 		}
 	}
 }
@@ -212,7 +215,8 @@ int plan__settle_allocators(struct plan *plan)
 		bool is_silent = hook->watch & CALL_SILENT;
 
 		if (hook->allocator && (hook->skipped ||
-					(hook->allocator != ALLOCATOR_FREE && !hook__uses_pads(hook)))) {
+					(hook->allocator != ALLOCATOR_FREE &&
+					 !hook__uses_pads(hook)))) {
 			give_up(plan, hook, hook->reason ?: hook__exit_problem(hook) ?:
 					    "its return cannot be hooked");
 			hook->allocator = ALLOCATOR_NONE;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The stack may be corrupt, and a table may be wrong about it. So any address can come up, and only
- * two ranges are read directly: the page that the thread is running on, and its own stack, which lasts
- * as long as it does. The kernel copies all else. Each step goes up the stack, and there are at most
- * MAX_HEAP_DEPTH.
+ * two ranges are read directly: the page that the thread is running on, and its own stack,
+ * which lasts as long as it does. The kernel copies all else. Each step goes up the stack, and
+ * there are at most MAX_HEAP_DEPTH.
  */
 #include "runtime/heap-walk.h"
 
@@ -48,11 +48,13 @@ static void find_readable(struct heap_walk *walk)
 		signal_fence();
 		lane->stack.end = lane->stack.start;
 	}
-	if (sp < lane->stack.start && lane->stack.end - sp < MAX_OWN_STACK && !lane->has_whole_stack)
+	if (sp < lane->stack.start && lane->stack.end - sp < MAX_OWN_STACK &&
+	    !lane->has_whole_stack)
 		extend_own_stack(lane, sp);
 	walk->readable.start = sp;
 	walk->readable.end = sp >= lane->stack.start && sp < lane->stack.end ? lane->stack.end :
-									       ALIGN(sp, SMALLEST_PAGE);
+									       ALIGN(sp,
+										     SMALLEST_PAGE);
 	walk->copied.start = 0;
 	walk->copied.end = 0;
 }
@@ -71,9 +73,11 @@ static __attribute__((__noinline__)) unsigned long copy_word(struct heap_walk *w
 	if (!holds(copied, address)) {
 		copied->start = max(ALIGN_DOWN(address, SMALLEST_PAGE), address - 16 * WORD);
 		copied->end = copied->start + ALIGN_DOWN(peek(walk->rt, walk->lane, walk->window,
-							      copied->start, STACK_WINDOW_BYTES), WORD);
+							      copied->start,
+							      STACK_WINDOW_BYTES), WORD);
 	}
-	return holds(copied, address) ? *(unsigned long *)(walk->window + (address - copied->start)) : 0;
+	return holds(copied, address) ?
+	       *(unsigned long *)(walk->window + (address - copied->start)) : 0;
 }
 
 /* 0 if it cannot be read. */
@@ -94,7 +98,8 @@ static bool find_object(struct heap_walk *walk, unsigned long address)
 {
 	if (walk->object && has_address(walk->object, address))
 		return true;
-	for (walk->object = walk->directory->objects; READ_ONCE(walk->object->table); walk->object++) {
+	for (walk->object = walk->directory->objects; READ_ONCE(walk->object->table);
+	     walk->object++) {
 		if (has_address(walk->object, address)) {
 			/* Pairs with the tracer's barrier before it writes the size. */
 			machine_barrier();
@@ -111,7 +116,8 @@ static bool find_object(struct heap_walk *walk, unsigned long address)
 static const struct unwind_rule *find_rule(struct heap_walk *walk, unsigned long address,
 					   u32 *place)
 {
-	const struct unwind_table *table = find_object(walk, address) ? READ_ONCE(walk->object->table) :
+	const struct unwind_table *table = find_object(walk, address) ?
+					   READ_ONCE(walk->object->table) :
 									NULL;
 	unsigned long offset = address - READ_ONCE(walk->object->start);
 	const struct unwind_row *rows;
@@ -127,7 +133,8 @@ static const struct unwind_rule *find_rule(struct heap_walk *walk, unsigned long
 	while (row < last && rows[row + 1].start <= offset)
 		row++;
 	rule = rows[row].rule;
-	return rule < table->nr_rules ? (const struct unwind_rule *)((const void *)table + table->rules) + rule :
+	return rule < table->nr_rules ?
+	       (const struct unwind_rule *)((const void *)table + table->rules) + rule :
 					NULL;
 }
 
@@ -150,7 +157,8 @@ static bool step(struct heap_walk *walk, const struct unwind_rule *rule)
 
 		if (offset != UNWIND_SAME)
 			walk->frame_pointers[i] = offset == UNWIND_LOST ? 0 :
-						  stack_word(walk, (rule->is_indirect ? base : cfa) + offset);
+						  stack_word(walk, (rule->is_indirect ? base :
+								    cfa) + offset);
 	}
 	walk->return_address = stack_word(walk, cfa + rule->return_at);
 	walk->sp = cfa - pops;
@@ -181,7 +189,8 @@ static bool is_open_allocation(const struct heap_walk *walk, bool returns_to_pad
 static u32 add_traced_calls(const struct heap_walk *walk, unsigned long sp,
 			    struct heap_request *request, u32 count)
 {
-	for (const struct frame *frame = walk->lane->top; !is_barrier(frame) && count < MAX_HEAP_DEPTH;
+	for (const struct frame *frame = walk->lane->top; !is_barrier(frame) &&
+	     count < MAX_HEAP_DEPTH;
 	     frame--) {
 		if (frame->sp > sp)
 			request->places[count++] = PLACE_TRACED | (frame->call & ENTRY_ID_MASK);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The hooks on malloc(), free() and their kin. A call of one has no frame in its lane, so it takes
- * no part in the tree of calls. Its return is seen since the lane's limit is 0 meanwhile, which sends
- * every event to the C code.
+ * no part in the tree of calls. Its return is seen since the lane's limit is 0 meanwhile, which
+ * sends every event to the C code.
  */
 #include "abi/codec.h"
 #include "runtime/heap-walk.h"
@@ -17,7 +17,8 @@ static struct heap_directory *directory_of(const struct runtime *rt, const struc
 
 	/* The tracer changes that address only between two recordings. */
 	machine_barrier();
-	return records_heap && READ_ONCE(rt->gate->session) == lane->session ? (void *)address : NULL;
+	return records_heap && READ_ONCE(rt->gate->session) == lane->session ? (void *)address :
+	       NULL;
 }
 
 /* Where to write a note of up to @bytes; NULL if it is lost. */
@@ -45,7 +46,10 @@ static void put_step(struct heap_directory *directory, struct lane *lane, struct
 	end_note(lane, note, type, sizeof(*note));
 }
 
-/* Only the traced calls around an allocation have times to correct, so only then is a clock read. */
+/*
+ * Only the traced calls around an allocation have times to correct, so only then is a clock
+ * read.
+ */
 static u64 start_timing(const struct runtime *rt, struct lane *lane)
 {
 	return lane->top > lane->frames ? clock_read(rt, lane) : 0;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Not every address that is tried is a routine's start, and a walk may run on past a call that never
- * returns. So one call may be met by several walks. It belongs to the routine that starts nearest
- * before it, of those that have saved a return address by then.
+ * Not every address that is tried is a routine's start, and a walk may run on past a call that
+ * never returns. So one call may be met by several walks. It belongs to the routine that starts
+ * nearest before it, of those that have saved a return address by then.
  */
 #include "abi/heap.h"
 #include "elf/file.h"
@@ -76,7 +76,8 @@ static s32 slot_of(const struct tracker *tracker, enum tracked_kind kind, s64 nu
 }
 
 /* A call on x86-64 needs an aligned stack. Code that has pushed nothing began at some label. */
-static struct unwind_rule based_on(struct unwind_rule rule, u16 base, struct tracked value, u8 pushed)
+static struct unwind_rule based_on(struct unwind_rule rule, u16 base, struct tracked value,
+				   u8 pushed)
 {
 	if (value.kind != TRACKED_STACK || !is_exact_depth(value.number) || !value.number ||
 	    rule.return_at == UNWIND_LOST)
@@ -98,7 +99,8 @@ static struct unwind_rule realigned(const struct tracker *tracker, struct unwind
 
 		if (is_like(tracker->slots[i].value, TRACKED_STACK, pushed))
 			return (struct unwind_rule){
-				UNWIND_FROM_FP, true, (s32)distance, rule.return_at, { 0, UNWIND_SAME }
+				UNWIND_FROM_FP, true, (s32)distance, rule.return_at,
+				{ 0, UNWIND_SAME }
 			};
 	}
 	return (struct unwind_rule){};
@@ -119,9 +121,11 @@ void call_frames__add(struct walk *walk, const struct walk_path *path)
 
 	for (u32 left = isa->frame_pointers; left; left &= left - 1, count++) {
 		pointers[count] = __builtin_ctz(left);
-		rule.saved_at[count] = slot_of(tracker, TRACKED_RECORD, FRAME_POINTER_TAG(count), pushed);
+		rule.saved_at[count] = slot_of(tracker, TRACKED_RECORD, FRAME_POINTER_TAG(count),
+					       pushed);
 		if (rule.saved_at[count] == UNWIND_LOST &&
-		    is_like(tracker->registers[pointers[count]], TRACKED_RECORD, FRAME_POINTER_TAG(count)))
+		    is_like(tracker->registers[pointers[count]], TRACKED_RECORD,
+			    FRAME_POINTER_TAG(count)))
 			rule.saved_at[count] = UNWIND_SAME;
 	}
 	call->address = plain(image, path->address);
@@ -131,7 +135,8 @@ void call_frames__add(struct walk *walk, const struct walk_path *path)
 		/* ARM code has its frame pointer in the second, and Thumb code in the first. */
 		unsigned int index = image__thumb_bit(image, path->address) ? i : count - 1 - i;
 
-		call->by_fp = based_on(rule, UNWIND_FROM_FP + index, tracker->registers[pointers[index]],
+		call->by_fp = based_on(rule, UNWIND_FROM_FP + index,
+				       tracker->registers[pointers[index]],
 				       pushed);
 	}
 	if (!call->by_fp.base && count == 1)
@@ -182,7 +187,8 @@ static void follow(struct frame_search *search, u64 address, u64 end)
 	bool is_entry = address == search->entry, is_framed = false;
 
 	routine__walk_frames(&routine, image__routines(image), &frames);
-	for (struct frame_at_call *call = frames.calls; call < frames.calls + frames.nr_calls; call++) {
+	for (struct frame_at_call *call = frames.calls; call < frames.calls + frames.nr_calls;
+	     call++) {
 		if (is_entry || (!has_frame(call) && starts_thread(image, call->routine)))
 			call->by_sp = (struct unwind_rule){ .base = UNWIND_OUTERMOST };
 		if (has_frame(call))
@@ -212,12 +218,15 @@ static void follow_all(struct frame_search *search)
 		while (search->nr_pending)
 			follow(search, search->pending[--search->nr_pending], 0);
 		if (search->nr_framed)
-			qsort(search->framed, search->nr_framed, sizeof(*search->framed), compare_u64s);
+			qsort(search->framed, search->nr_framed, sizeof(*search->framed),
+			      compare_u64s);
 		while (search->nr_unfinished) {
 			u64 start = search->unfinished[--search->nr_unfinished];
-			size_t next = count_up_to(search->framed, search->nr_framed, address, start);
+			size_t next = count_up_to(search->framed, search->nr_framed, address,
+						  start);
 
-			follow(search, start, next < search->nr_framed ? search->framed[next].address : ~0ULL);
+			follow(search, start, next < search->nr_framed ?
+			       search->framed[next].address : ~0ULL);
 		}
 	}
 }
@@ -252,7 +261,8 @@ static struct unwind_rule settle(const struct frame_at_call **next, const struct
 
 static void visit_calls(const struct frame_search *search, rule_visitor visit)
 {
-	const struct frame_at_call *next = search->calls, *end = next + search->nr_calls, *last = NULL;
+	const struct frame_at_call *next = search->calls, *end = next + search->nr_calls,
+					   *last = NULL;
 
 	while (next < end) {
 		const struct frame_at_call *call = next;
@@ -261,7 +271,8 @@ static void visit_calls(const struct frame_search *search, rule_visitor visit)
 			       !search->is_described(last->address, search->context);
 
 		if (!search->is_described(call->address - PLACE_BEFORE_RETURN, search->context))
-			visit(goes_on ? last->address : call->address - PLACE_BEFORE_RETURN, call->address,
+			visit(goes_on ? last->address : call->address - PLACE_BEFORE_RETURN,
+			      call->address,
 			      &rule, search->context);
 		last = call;
 	}
@@ -270,7 +281,8 @@ static void visit_calls(const struct frame_search *search, rule_visitor visit)
 void image__visit_call_frames(const struct image *image, bool scans, coverage_test is_described,
 			      rule_visitor visit, void *context)
 {
-	struct frame_search search = { .image = image, .is_described = is_described, .context = context };
+	struct frame_search search = { .image = image, .is_described = is_described,
+				       .context = context };
 	struct routines *routines = image__routines(image);
 	const struct frames *frames = &routines->outline.frames;
 	u64 steps_left = routines->steps_left;

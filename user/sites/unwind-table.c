@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each part of the code gets its rules from the first of these that has any: .eh_frame or .ARM.exidx,
- * .debug_frame, and the instructions themselves.
+ * Each part of the code gets its rules from the first of these that has any: .eh_frame or
+ * .ARM.exidx, .debug_frame, and the instructions themselves.
  */
 #include "elf/file.h"
 #include "elf/frames.h"
@@ -55,7 +55,8 @@ static u32 number_of(struct table_builder *builder, const struct unwind_rule *ru
 	u64 hash = hash_words((const u32 *)rule, sizeof(*rule) / sizeof(u32));
 	struct map_entry *entry = map__get(&builder->rules_by_hash, hash);
 
-	if (!entry->number || memcmp(rule, &builder->rules[entry->number - 1], sizeof(*rule)) != 0) {
+	if (!entry->number ||
+	    memcmp(rule, &builder->rules[entry->number - 1], sizeof(*rule)) != 0) {
 		*array_append(builder->rules, builder->nr_rules) = *rule;
 		entry->number = builder->nr_rules;
 	}
@@ -111,7 +112,8 @@ static void add_entries(struct table_builder *builder, const struct frames *fram
 {
 	for (size_t i = 0; i < frames->count; i++) {
 		if (!is_described(frames->frames[i].address, builder))
-			frames__visit_rules(frames, i, builder->image, &builder->registers, add_span,
+			frames__visit_rules(frames, i, builder->image, &builder->registers,
+					    add_span,
 					    builder);
 	}
 	end_source(builder);
@@ -185,7 +187,8 @@ static struct unwind_table *lay_out(const struct table_builder *builder, size_t 
 
 	*size = rules_at + builder->nr_rules * sizeof(*builder->rules);
 	table = zalloc(1, *size);
-	*table = (struct unwind_table){ builder->code.size, 0, rows_at, rules_at, builder->nr_rules };
+	*table = (struct unwind_table){ builder->code.size, 0, rows_at, rules_at,
+					builder->nr_rules };
 	for (size_t bucket = 0, row = 0; bucket < nr_buckets; bucket++) {
 		while (row + 1 < nr_rows && rows[row + 1].start <= bucket << UNWIND_BUCKET_SHIFT)
 			row++;
@@ -202,7 +205,8 @@ struct unwind_table *image__unwind_table(const struct image *image, u32 first_pl
 	const struct arch *arch = image__arch(image);
 	struct table_builder builder = {
 		.image = image,
-		.registers = { arch->stack_pointer, { arch->frame_pointers[0], arch->frame_pointers[1] } },
+		.registers = { arch->stack_pointer,
+			       { arch->frame_pointers[0], arch->frame_pointers[1] } },
 		.code = image__unwound_extent(image),
 	};
 	struct unwind_table *table;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a trace says about the heaps of its processes. It has no single allocations: the recorder has
- * matched those with their frees, and writes what has changed in each period.
+ * What a trace says about the heaps of its processes. It has no single allocations: the
+ * recorder has matched those with their frees, and writes what has changed in each period.
  */
 #ifndef TRACE_HEAP_H
 #define TRACE_HEAP_H

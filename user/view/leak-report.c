@@ -91,7 +91,8 @@ static void print_history(const struct trace *trace, const struct leaks *leaks,
 	printf("%s%12s%12s%10s%s\n", stdout_colours()->heading, "time", "bytes", "blocks",
 	       stdout_colours()->reset);
 	for (const struct heap_period *period = shown->first; period < shown->end; period++) {
-		double share = (double)period->bytes / (double)max(shown->sum.peak_bytes, period->bytes ?: 1);
+		double share = (double)period->bytes / (double)max(shown->sum.peak_bytes,
+								   period->bytes ?: 1);
 
 		if (period + 1 < shown->end && leaks__part(leaks, end_of(trace, period)) ==
 					       leaks__part(leaks, end_of(trace, period + 1)))
@@ -135,7 +136,8 @@ static void print_text(const struct trace *trace, const struct leaks *leaks, con
 		print_leak(trace, &leaks->all[i], mark);
 	for (u32 i = 0; i < trace->heaps->count; i++)
 		print_heap(trace, leaks, &trace->heaps->all[i], mark);
-	printf("# not freed: %s%llu byte%s in %s%llu block%s, from %zu stack%s\n", mark, leaks->bytes,
+	printf("# not freed: %s%llu byte%s in %s%llu block%s, from %zu stack%s\n", mark,
+	       leaks->bytes,
 	       plural(leaks->bytes), mark, leaks->blocks, plural(leaks->blocks), leaks->count,
 	       plural(leaks->count));
 	if (leaks->count)

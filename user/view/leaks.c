@@ -73,7 +73,8 @@ static void name_stack(struct leaks *leaks, struct trace *trace, const struct he
 /* Nothing says when in its period a block was allocated. */
 static u32 part_of(const struct leaks *leaks, const struct trace *trace, struct reading_span span)
 {
-	u64 middle = reading_to_elapsed(trace, span.from) / 2 + reading_to_elapsed(trace, span.until) / 2;
+	u64 middle = reading_to_elapsed(trace, span.from) / 2 + reading_to_elapsed(trace,
+										   span.until) / 2;
 
 	return leaks__part(leaks, middle);
 }
@@ -94,7 +95,8 @@ static void add_heap(struct leaks *leaks, struct trace *trace, const struct trac
 		if (!index->number) {
 			leak = array_append(leaks->all, leaks->count);
 			leak->heap = heap;
-			name_stack(leaks, trace, map__find(&heap->stacks, sum->stack)->pointer, leak);
+			name_stack(leaks, trace, map__find(&heap->stacks, sum->stack)->pointer,
+				   leak);
 			index->number = leaks->count;
 		}
 		leak = &leaks->all[index->number - 1];
@@ -112,7 +114,8 @@ static const char *name_at(const struct leak *leak, u32 level)
 {
 	if (level >= leak->depth + leak->is_cut)
 		return NULL;
-	return leak->is_cut && !level ? CUT_NAME : leak->names[leak->depth + leak->is_cut - 1 - level];
+	return leak->is_cut && !level ? CUT_NAME :
+	       leak->names[leak->depth + leak->is_cut - 1 - level];
 }
 
 /* How many levels they share. */
@@ -120,7 +123,8 @@ static u32 common_levels(const struct leak *a, const struct leak *b)
 {
 	u32 level = 0;
 
-	while (name_at(a, level) && name_at(b, level) && !strcmp(name_at(a, level), name_at(b, level)))
+	while (name_at(a, level) && name_at(b, level) &&
+	       !strcmp(name_at(a, level), name_at(b, level)))
 		level++;
 	return level;
 }
@@ -130,7 +134,8 @@ static int compare_stacks(const void *left, const void *right)
 	const struct leak *a = left, *b = right;
 	u32 level = common_levels(a, b);
 
-	return strcmp(name_at(a, level) ?: "", name_at(b, level) ?: "") ?: compare(a->heap, b->heap);
+	return strcmp(name_at(a, level) ?: "", name_at(b, level) ?: "") ?:
+	       compare(a->heap, b->heap);
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -179,7 +184,8 @@ static void find_time(struct leaks *leaks, const struct trace *trace)
 			if (!trace__overlaps(trace, span.from, span.until))
 				continue;
 			leaks->from_ns = min(leaks->from_ns, reading_to_elapsed(trace, span.from));
-			leaks->until_ns = max(leaks->until_ns, reading_to_elapsed(trace, span.until));
+			leaks->until_ns = max(leaks->until_ns,
+					      reading_to_elapsed(trace, span.until));
 		}
 	}
 	leaks->from_ns = trace->window.given ? min(leaks->from_ns, leaks->until_ns) : 0;
@@ -236,7 +242,8 @@ void heap_remarks(const struct trace *trace,
 	if (text)
 		print(context, "heap", text);
 	else if (trace->heaps && !trace__shows_heap(trace))
-		print(context, "heap", "the heap was recorded too; 'sledtrace report --leaks' shows it");
+		print(context, "heap",
+		      "the heap was recorded too; 'sledtrace report --leaks' shows it");
 	free(text);
 	free(doubt);
 }
@@ -253,10 +260,12 @@ static struct path *paths_of(struct leaks *leaks, u32 *count)
 	for (const struct leak *leak = leaks->all; leak < leaks->all + leaks->count; leak++) {
 		u32 depth = min(leak->depth + leak->is_cut, (u32)PATHS_MAX_DEPTH);
 
-		for (u32 level = leak > leaks->all ? common_levels(leak - 1, leak) : 0; level < depth;
+		for (u32 level = leak > leaks->all ? common_levels(leak - 1, leak) : 0;
+		     level < depth;
 		     level++) {
 			open[level + 1] = *count;
-			*array_append(paths, *count) = (struct path){ name_at(leak, level), .depth = level + 1 };
+			*array_append(paths, *count) = (struct path){ name_at(leak, level),
+								      .depth = level + 1 };
 		}
 		paths[open[depth]].self += leak->bytes;
 		for (u32 level = 0; level <= depth; level++) {

@@ -5,7 +5,10 @@
 
 #include "../../record/programs/program.h"
 
-/* @stack has the innermost functions. It ends with "." if it is whole, and "!" if it is cut short. */
+/*
+ * @stack has the innermost functions. It ends with "." if it is whole, and "!" if it is cut
+ * short.
+ */
 static UNTRACED void leaked(unsigned long bytes, unsigned long blocks, const char *stack)
 {
 	printf("leak %lu %lu %s\n", bytes, blocks, stack);

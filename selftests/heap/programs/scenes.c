@@ -88,7 +88,8 @@ static char *hole;
 static TRACED void corrupt_stacks(void)
 {
 	unsigned long end, patterns[] = {
-		0, 8, -8UL, -4096UL, 0x55555555, (unsigned long)hole + 64, (unsigned long)&end + 4096,
+		0, 8, -8UL, -4096UL, 0x55555555, (unsigned long)hole + 64,
+		(unsigned long)&end + 4096,
 		(unsigned long)&end + STACK_BYTES, (unsigned long)drip | 1,
 	};
 
@@ -99,7 +100,8 @@ static TRACED void corrupt_stacks(void)
 /* Directly beneath a hole. */
 static void *new_stack(void)
 {
-	char *stack = mmap(NULL, 2 * STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+	char *stack = mmap(NULL, 2 * STACK_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS,
 			   -1, 0);
 
 	require(stack != MAP_FAILED);

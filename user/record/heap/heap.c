@@ -41,7 +41,8 @@ static int update_tables(struct target *target, bool may_map)
 	int err;
 
 	for (size_t i = 0; i < process->nr_objects; i++) {
-		loaded[count] = places__table_of(&recorder->heaps.places, &recorder->output.catalogue,
+		loaded[count] = places__table_of(&recorder->heaps.places,
+						 &recorder->output.catalogue,
 						 &process->objects[i]);
 		count += !!loaded[count].table;
 	}
@@ -86,12 +87,14 @@ static int note_caveat(struct output *output, const char *file, const char *symb
 	char *readable, *name;
 
 	if (map__get(&output->catalogue.caveats,
-		     hash_text(hash_text(hash_text(CAVEAT_ALLOCATOR, file), symbol ?: ""), reason))->number++)
+		     hash_text(hash_text(hash_text(CAVEAT_ALLOCATOR, file), symbol ?: ""),
+			       reason))->number++)
 		return 0;
 	readable = symbol ? demangle(symbol, true) : NULL;
 	name = text_escape(readable ?: symbol ?: "");
 	if (symbol)
-		log_warn("the leaks will be an estimate, since '%s' in %s cannot be hooked: %s", name,
+		log_warn("the leaks will be an estimate, since '%s' in %s cannot be hooked: %s",
+			 name,
 			 file, reason);
 	else
 		log_warn("the leaks will be an estimate, since %s", reason);
@@ -111,10 +114,12 @@ int heap__describe(struct target *target, const struct plan *plan)
 		return 0;
 	err = output__describe_objects(output, process);
 	if (!err && !heap->is_described && !target->recorder->options->flight_size)
-		err = trace_writer__heap(output->writer, heap->number, process->pid, process->command);
+		err = trace_writer__heap(output->writer, heap->number, process->pid,
+					 process->command);
 	heap->is_described = true;
 	if (!err && plan__may_lack_allocators(plan))
-		err = note_caveat(output, "", NULL, "the hook list may not name every allocator of the program");
+		err = note_caveat(output, "", NULL,
+				  "the hook list may not name every allocator of the program");
 	for_each_allocator(hook, plan) {
 		if (hook->skipped && !err)
 			err = note_caveat(output, basename(hook->object->image->path), hook->name,
@@ -166,7 +171,8 @@ static int end_period(struct target *target, u64 time)
 	int err = 0;
 
 	if (heap_notes__are_spoilt(heap->notes))
-		err = note_caveat(&recorder->output, "", NULL, "some events of the allocator made no sense");
+		err = note_caveat(&recorder->output, "", NULL,
+				  "some events of the allocator made no sense");
 	if (recorder->options->flight_size)
 		*array_append(heap->periods, heap->nr_periods) = period_until(heap, time);
 	else
@@ -185,7 +191,8 @@ int heap__mark(struct target *target, u64 time)
 		return 0;
 	heap_notes__flushed(heap->notes);
 	if (heap->ledger.has_changed) {
-		if (now - heap->since_ns < min((now - target->live_ns) / PERIODS_PER_AGE, MAX_PERIOD_NS))
+		if (now - heap->since_ns < min((now - target->live_ns) / PERIODS_PER_AGE,
+					       MAX_PERIOD_NS))
 			return 0;
 		err = end_period(target, time);
 	}
@@ -215,9 +222,11 @@ int heaps__write(struct recorder *recorder, struct trace_writer *writer)
 		err = trace_writer__heap(writer, heap->number, target->process->pid,
 					 target->process->command);
 		for (u32 i = 0; i < heap->nr_periods && !err; i++)
-			err = trace_writer__period(writer, heap->number, i, &heap->periods[i], NULL, 0);
+			err = trace_writer__period(writer, heap->number, i, &heap->periods[i], NULL,
+						   0);
 		err = err ?: write_period(heap,
-					  &(struct heap_output){ recorder, writer, &told_places, heap->number },
+					  &(struct heap_output){ recorder, writer, &told_places,
+								 heap->number },
 					  clock__read(&recorder->clock), true);
 	}
 	map__clear(&told_places);

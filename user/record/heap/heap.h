@@ -21,7 +21,10 @@ int heap__open(struct target *target);
 /* Needs a heap. Libraries have come or gone; stacks are cut short at any that this fails for. */
 void heap__follow_libraries(struct target *target, bool may_map);
 
-/* Once @plan is carried out, which may be a late one. The errors here are those of the trace file. */
+/*
+ * Once @plan is carried out, which may be a late one. The errors here are those of the trace
+ * file.
+ */
 int heap__describe(struct target *target, const struct plan *plan);
 
 /* The rings have been flushed, and hold nothing from before the reading @time. */

@@ -47,7 +47,8 @@ struct ledger_stack *ledger__hold_stack(struct ledger *ledger, const u32 *places
 
 	for (; (entry = map__find(&ledger->stacks, key)); key++) {
 		stack = entry->pointer;
-		if (stack->depth == depth && stack->flags == flags && !memcmp(stack->places, places, bytes)) {
+		if (stack->depth == depth && stack->flags == flags &&
+		    !memcmp(stack->places, places, bytes)) {
 			stack->users++;
 			return stack;
 		}
@@ -99,7 +100,8 @@ static void add_block(struct ledger *ledger, unsigned long address, u64 size, u3
 	cohort->bytes += size;
 	cohort->blocks++;
 	ledger__free(ledger, address);
-	map__insert(&ledger->blocks, address)->number = (u64)index << 32 | min(size, (u64)WHOLE_COHORT);
+	map__insert(&ledger->blocks, address)->number = (u64)index << 32 | min(size,
+									       (u64)WHOLE_COHORT);
 	now->bytes += size;
 	now->blocks++;
 	now->peak_bytes = max(now->peak_bytes, now->bytes);
@@ -176,7 +178,8 @@ static void forget_ids(struct ledger *ledger)
 	ledger->nr_free_ids = 0;
 }
 
-int ledger__list_changes(struct ledger *ledger, bool afresh, stack_describer describe, void *context,
+int ledger__list_changes(struct ledger *ledger, bool afresh, stack_describer describe,
+			 void *context,
 			 struct heap_change **changes, size_t *count)
 {
 	int err = 0;
@@ -189,7 +192,8 @@ int ledger__list_changes(struct ledger *ledger, bool afresh, stack_describer des
 		struct cohort *cohort = &ledger->cohorts[i];
 		struct ledger_stack *stack = cohort->stack;
 
-		if (!stack || (cohort->bytes == cohort->told_bytes && cohort->blocks == cohort->told_blocks))
+		if (!stack ||
+		    (cohort->bytes == cohort->told_bytes && cohort->blocks == cohort->told_blocks))
 			continue;
 		if (!stack->id) {
 			stack->id = ledger->nr_free_ids ? ledger->free_ids[--ledger->nr_free_ids] :

@@ -66,7 +66,8 @@ typedef int (*stack_describer)(const struct ledger_stack *stack, void *context);
  * Sets @changes, to be freed, and @count. They are those since the last call, or since the start if
  * @afresh. That suits a new file, to which every stack is described again.
  */
-int ledger__list_changes(struct ledger *ledger, bool afresh, stack_describer describe, void *context,
+int ledger__list_changes(struct ledger *ledger, bool afresh, stack_describer describe,
+			 void *context,
 			 struct heap_change **changes, size_t *count);
 
 void ledger__next_period(struct ledger *ledger);

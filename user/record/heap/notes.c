@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The notes of all threads are numbered in one sequence, and wait in a queue until those before them
- * have come. A thread may be held up, or die, between taking a number and publishing its note. No
- * other note can be about that block until it has published, so such a hole may be passed over:
+ * The notes of all threads are numbered in one sequence, and wait in a queue until those before
+ * them have come. A thread may be held up, or die, between taking a number and publishing its
+ * note. No other note can be about that block until it has published, so such a hole may be
+ * passed over:
  *
  * A note whose number was taken before a flush began has had all notes about its block before it
- * published by then. So it is safe to enter once that flush has ended. While any hole is open, every
- * note waits for that, since the missing one may have been published meanwhile.
+ * published by then. So it is safe to enter once that flush has ended. While any hole is open,
+ * every note waits for that, since the missing one may have been published meanwhile.
  */
 #include "abi/codec.h"
 #include "abi/heap.h"
@@ -98,7 +99,10 @@ static void enter_free(struct ledger *ledger, struct noted_ring *ring, const str
 	ring->last_freed = step->block;
 }
 
-/* realloc() returns NULL if it fails, which leaves the block; and if it frees it for a size of 0. */
+/*
+ * realloc() returns NULL if it fails, which leaves the block; and if it frees it for a size of
+ * 0.
+ */
 static void enter(struct heap_notes *notes, const struct heap_step *step)
 {
 	struct noted_ring *ring = notes->rings[step->ring];
@@ -194,7 +198,8 @@ void heap_notes__finish(struct heap_notes *notes)
 		for (u32 slot = 0; slot < MAX_OPEN_ALLOCATIONS && notes->rings[i]; slot++) {
 			struct taken_block *block = &notes->rings[i]->resizing[slot];
 
-			(map__find(&notes->ledger->blocks, block->address) ? ledger__drop : ledger__put_back)
+			(map__find(&notes->ledger->blocks, block->address) ? ledger__drop :
+			 ledger__put_back)
 				(notes->ledger, block);
 		}
 	}
@@ -228,7 +233,8 @@ static void take_request(struct heap_notes *notes, struct heap_step *open,
 /* The target can write over its ring at any time, so each field is read once. */
 static void take_note(struct heap_notes *notes, u32 ring, u32 type, const u16 *record, size_t bytes)
 {
-	size_t least = type == NOTE_HEAP_BEGIN ? sizeof(struct heap_request) : sizeof(struct heap_note);
+	size_t least = type == NOTE_HEAP_BEGIN ? sizeof(struct heap_request) :
+		       sizeof(struct heap_note);
 	struct heap_step step = { .kind = HEAP_FREED }, *open;
 	struct heap_note note;
 
@@ -277,7 +283,10 @@ static void keep_held(struct heap_notes *notes, struct noted_ring *ring)
 	ring->overhead = 0;
 }
 
-/* A ring that has only allocations would otherwise add a note to the trace for each of its blocks. */
+/*
+ * A ring that has only allocations would otherwise add a note to the trace for each of its
+ * blocks.
+ */
 static bool hold_back(struct noted_ring *ring, const u16 *note, u32 type, size_t size)
 {
 	if (type == NOTE_OVERHEAD && size >= NOTE_HEADER_SIZE + sizeof(u64) / sizeof(u16)) {

@@ -41,7 +41,8 @@ static struct code_file *add_file(struct places *places, const struct image *ima
 	struct extent code = image__unwound_extent(image);
 	struct code_file *file;
 
-	if (image->machine != native.machine || !code.size || code.size >= PLACE_TRACED - 1 - places->used)
+	if (image->machine != native.machine || !code.size ||
+	    code.size >= PLACE_TRACED - 1 - places->used)
 		return NULL;
 	file = array_append(places->files, places->nr_files);
 	file->first_place = PLACE_UNKNOWN + 1 + places->used;
@@ -76,17 +77,20 @@ int places__describe(const struct places *places, const struct catalogue *catalo
 	const struct code_symbol *symbol;
 
 	if (!file || offset >= file->table->size ||
-	    !catalogue__object_number(catalogue, file->number, &object) || map__get(told, place)->number++)
+	    !catalogue__object_number(catalogue, file->number, &object) ||
+	    map__get(told, place)->number++)
 		return 0;
 	count = count_up_to(file->symbols, file->nr_symbols, start, offset);
 	symbol = count ? &file->symbols[count - 1] : NULL;
 	return trace_writer__place(writer, place, object, file->address + offset,
-				   symbol && offset - symbol->start < symbol->size ? symbol->name : "");
+				   symbol && offset - symbol->start < symbol->size ? symbol->name :
+				   "");
 }
 
 void places__free(struct places *places)
 {
-	for (struct code_file *file = places->files; file < places->files + places->nr_files; file++) {
+	for (struct code_file *file = places->files; file < places->files + places->nr_files;
+	     file++) {
 		while (file->nr_symbols)
 			free(file->symbols[--file->nr_symbols].name);
 		free(file->symbols);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The code that the processes of a recording have loaded, numbered as abi/heap.h says. A library may
- * be gone before a stack in it is written, so all that is needed of a file is kept here.
+ * The code that the processes of a recording have loaded, numbered as abi/heap.h says. A
+ * library may be gone before a stack in it is written, so all that is needed of a file is kept
+ * here.
  */
 #ifndef RECORD_HEAP_PLACES_H
 #define RECORD_HEAP_PLACES_H
