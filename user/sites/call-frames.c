@@ -12,6 +12,9 @@
 #include "util/alloc.h"
 #include "util/search.h"
 
+/* From the entry point to its first call. */
+#define MAX_START_BYTES			256
+
 /* Marks a frame pointer's value as the caller's, and tells ARM's two apart. */
 #define FRAME_POINTER_TAG(index)	((s64)((index) + 1) << 24)
 
@@ -25,7 +28,6 @@ struct frame_at_call {
 
 struct frame_search {
 	const struct image *image;
-	u64 entry;		/* with its Thumb bit */
 	coverage_test is_described;
 	void *context;
 	struct map seen;
@@ -147,7 +149,7 @@ static void offer(struct frame_search *search, u64 address)
 {
 	if (!map__get(&search->seen, address)->number++ &&
 	    !search->is_described(plain(search->image, address), search->context) &&
-	    (address == search->entry || image__may_start_routine(search->image, address)))
+	    image__may_start_routine(search->image, address))
 		*array_append(search->pending, search->nr_pending) = address;
 }
 
@@ -170,13 +172,32 @@ static bool has_frame(const struct frame_at_call *call)
 	return call->by_sp.base || call->by_fp.base;
 }
 
-/* It is not called, but the kernel or a call of its own has given it a new stack. */
+/* A system call of its own has given it a new stack. */
 static bool starts_thread(const struct image *image, u64 start)
 {
 	const struct function *function = image__function_at(image, start);
 
-	return start == image->entry ||
-	       (function && function->address == start && strstr(function->name, "clone"));
+	return function && function->address == start && strstr(function->name, "clone");
+}
+
+/* No walk gets through the code at the entry point, which pops what the kernel has pushed. */
+static void add_first_call(struct frame_search *search, u64 entry)
+{
+	const struct image *image = search->image;
+	struct effects effects = {};
+	u64 address = plain(image, entry);
+	size_t size = 1;
+
+	while (size && effects.passage == PASS_ON && address - image->entry < MAX_START_BYTES) {
+		size = effects__decode(&effects, image__routines(image)->isa,
+				       image__code(image, address, entry != image->entry),
+				       effects.if_then);
+		address += size;
+	}
+	if (size && effects.passage == PASS_CALL)
+		*array_append(search->calls, search->nr_calls) = (struct frame_at_call){
+			address, image->entry, .by_sp.base = UNWIND_OUTERMOST
+		};
 }
 
 static void follow(struct frame_search *search, u64 address, u64 end)
@@ -184,12 +205,12 @@ static void follow(struct frame_search *search, u64 address, u64 end)
 	const struct image *image = search->image;
 	struct frame_walk frames = { .end = end };
 	struct routine routine = { .address = address };
-	bool is_entry = address == search->entry, is_framed = false;
+	bool is_framed = false;
 
 	routine__walk_frames(&routine, image__routines(image), &frames);
 	for (struct frame_at_call *call = frames.calls; call < frames.calls + frames.nr_calls;
 	     call++) {
-		if (is_entry || (!has_frame(call) && starts_thread(image, call->routine)))
+		if (!has_frame(call) && starts_thread(image, call->routine))
 			call->by_sp = (struct unwind_rule){ .base = UNWIND_OUTERMOST };
 		if (has_frame(call))
 			*array_append(search->calls, search->nr_calls) = *call;
@@ -290,8 +311,8 @@ void image__visit_call_frames(const struct image *image, bool scans, coverage_te
 
 	if (!routines->isa->decode || !gelf_getehdr(image->file->elf, &header))
 		return;
-	search.entry = header.e_entry;
-	offer(&search, search.entry);
+	if (header.e_entry)
+		add_first_call(&search, header.e_entry);
 	image__visit_routines(image, offer_known, &search);
 	/* .ARM.exidx does not say which instruction set a function is in. */
 	for (size_t i = 0; i < frames->count && image__has_thumb(image); i++)
