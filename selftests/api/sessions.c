@@ -359,4 +359,29 @@ TEST(a_session_that_cannot_start_says_why)
 	EXPECT_EQ(-1, waitpid(-1, NULL, WNOHANG));
 }
 
+static int count_right_texts(void *count, const struct sledtrace_call *call)
+{
+	const struct sledtrace_value *path = call->args, *bytes = call->args + 1;
+
+	if (!strcmp(call->name, "write"))
+		*(int *)count += bytes->type == SLEDTRACE_TYPE_BYTES && bytes->text->size == 3 &&
+				 !strcmp(bytes->text->bytes, "abc") && !call->error;
+	else if (path->type == SLEDTRACE_TYPE_TEXT && !strcmp(path->text->bytes, "/no/such/file"))
+		*(int *)count += !path->text->is_cut && call->result->i == -1 && call->error == ENOENT;
+	return 0;
+}
+
+TEST(texts_and_errno_reach_the_caller)
+{
+	struct sledtrace_record_opts opts = {
+		.size = sizeof(opts), .command = STRINGS("./subject", "fail"),
+		.functions = STRINGS("chdir", "write"), .args = STRINGS("chdir", "write"),
+	};
+	int count = 0;
+	struct sledtrace_io io = { .size = sizeof(io), .context = &count, .on_call = count_right_texts };
+
+	ASSERT_EQ(0, sledtrace_record(&opts, &io));
+	EXPECT_EQ(2, count);
+}
+
 TEST_HARNESS_MAIN

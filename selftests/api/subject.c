@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: subject [STEPS]
+ * usage: subject [STEPS | fail]
  *
  * Makes that many steps, prints "done", and exits with 7. With no argument it reads counts of steps
- * from its standard input, and writes each back once it has made them.
+ * from its standard input, and writes each back once it has made them. "fail" has the C library fail.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -32,6 +34,8 @@ int main(int argc, char **argv)
 {
 	int count;
 
+	if (argc > 1 && !strcmp(argv[1], "fail"))
+		return !chdir("/no/such/file") || write(open("/dev/null", O_WRONLY), "abcd", 3) != 3;
 	if (argc > 1) {
 		make_steps((int)strtol(argv[1], NULL, 10));
 		puts("done");

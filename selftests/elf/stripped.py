@@ -102,7 +102,7 @@ main(
     missing_sysroot_is_refused,
     odd_names_pass_through_a_hook_list,
     entry_only_passes_through_a_hook_list,
-    (bad_hook_list_is_refused, "hooks 1", "hooks 2", "line 1: this sledtrace reads only version 1"),
+    (bad_hook_list_is_refused, "hooks 2", "hooks 3", "reads only versions 1 and 2"),
     (bad_hook_list_is_refused, "sledtrace-hooks", "main", "line 1: a hook list starts with"),
     (bad_hook_list_is_refused, "file ", "file 00", "is for another build of"),
     (bad_hook_list_is_refused, "file ", "file xyz", "line 2: expected 'file BUILD-ID NAME'"),
