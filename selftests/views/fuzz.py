@@ -33,6 +33,7 @@ VIEWS = ["replay", "report", "report --json", "report --json --threads --callers
          "cut -o part --time 750ns+1us",
          "cut -o part --thread 1", "explain", "explain --json --time 400ns+900ns"]
 BUNDLE, PACKED_EVENTS, INDEX, LOCATOR = 13, 14, 22, 23
+HEAP, HEAP_PLACE, HEAP_STACK, HEAP_PERIOD = range(56, 60)
 
 
 def mutate(rng, chunks):
@@ -120,6 +121,26 @@ def tangle(rng: random.Random) -> Why:
     return trace.alive(100000, RT.tid).mark(200000)
 
 
+def heap_chunks() -> list[tuple[int, int, bytes]]:
+    """Two stacks, of which one has all its blocks freed and leaves its ID to a third."""
+    def chunk(kind: int, head: bytes, tail: bytes) -> tuple[int, int, bytes]:
+        return kind, 0, head + struct.pack("<I", len(tail)) + tail
+
+    def stack(number: int, *places: int) -> tuple[int, int, bytes]:
+        return chunk(HEAP_STACK, struct.pack("<3I", 1, number, number & 1),
+                     struct.pack(f"<{len(places)}I", *places))
+
+    def period(index: int, *changes: tuple[int, int, int, int]) -> tuple[int, int, bytes]:
+        head = struct.pack("<2I8Q", 1, index, 500 * index, 500 * index + 500, 90, 3, 99, 7, 4, 1)
+        return chunk(HEAP_PERIOD, head, b"".join(struct.pack("<2I2q", *c) for c in changes))
+
+    return [chunk(HEAP, struct.pack("<2I", 1, 100), b"app1"),
+            chunk(HEAP_PLACE, struct.pack("<2IQ", 1, 0, 0x1004), b"grow"),
+            chunk(HEAP_PLACE, struct.pack("<2IQ", 2, 0, 0x2004), b""),
+            stack(1, 1, 2, 1 << 31), stack(2, 2, 0), period(0, (1, 0, 60, 2), (2, 0, 30, 1)),
+            period(1, (2, 0, -30, -1)), stack(2, 1), period(2, (2, 2, 30, 1))]
+
+
 class Fuzz(Case):
     def survive(self, seed, view):
         done = subprocess.run([SANITIZED, *view.split()], cwd=self.folder, capture_output=True,
@@ -184,6 +205,19 @@ class Fuzz(Case):
         for seed in range(FIRST, FIRST + ROUNDS // 4):
             self.save(join_chunks([*original[:-1], packed_nonsense(random.Random(seed))]))
             self.survive(seed, "info")
+
+    def test_changed_heaps(self) -> None:
+        views = ["report --leaks", "report --leaks --json", "export --format flamegraph --leaks",
+                 "report --leaks --json --time 400ns+900ns", "cut -o part --time 750ns+1us"]
+        *calls, end = split_chunks(self.save(busy_trace()))
+        self.save(join_chunks([*calls, *heap_chunks(), end]))
+        self.expect(self.survive(0, views[1]), bytes=90, blocks=3)
+        for seed in range(FIRST, FIRST + ROUNDS // 4):
+            rng, chunks = random.Random(seed), heap_chunks()
+            for _ in range(rng.randint(1, 3)):
+                mutate(rng, chunks)
+            self.save(join_chunks([*calls, *chunks, end]))
+            self.survive(seed, views[seed % len(views)])
 
     def test_a_changed_index(self) -> None:
         data = self.save(long_trace(1))

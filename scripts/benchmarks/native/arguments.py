@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import tracers
-from tracers import TOOL, TRACE, TRACER_CPU, Cost, Job, Unmeasured
+from tracers import TOOL, TRACE, TRACER_CPU, Cost, Job, Process, Unmeasured
 
 TEXT = "sensors/kitchen/temperature"
 
@@ -38,13 +38,8 @@ def ltrace(job: Job) -> Cost:
     return cost
 
 
-def bpftrace(job: Job) -> Cost:
-    target = tracers.start(job.command)
-    place = f"./{job.program}:{function_of(job)} /pid == {target.pid}/"
-    form, value = ("%d", "arg0") if job.program == "integer" else ("%s", "str(arg0)")
-    script = (f'uprobe:{place} {{ printf("%llu {function_of(job)} {form}\\n", nsecs, {value}); }} '
-              f'uretprobe:{place} {{ printf("%llu %d\\n", nsecs, retval); }} '
-              'interval:ms:100 { if (!@ready) { @ready = 1; system("echo ready >&2"); } }')
+def run_bpftrace(job: Job, target: Process, script: str) -> Cost:
+    script += 'interval:ms:100 { if (!@ready) { @ready = 1; system("echo ready >&2"); } }'
     # It needs tracefs, which a machine need not have mounted.
     mounted = 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null; exec "$@"'
     tracer = subprocess.Popen(
@@ -62,5 +57,15 @@ def bpftrace(job: Job) -> Cost:
     finally:
         tracer.send_signal(signal.SIGINT)
         tracer.communicate()
+    return cost
+
+
+def bpftrace(job: Job) -> Cost:
+    target = tracers.start(job.command)
+    place = f"./{job.program}:{function_of(job)} /pid == {target.pid}/"
+    form, value = ("%d", "arg0") if job.program == "integer" else ("%s", "str(arg0)")
+    script = (f'uprobe:{place} {{ printf("%llu {function_of(job)} {form}\\n", nsecs, {value}); }} '
+              f'uretprobe:{place} {{ printf("%llu %d\\n", nsecs, retval); }} ')
+    cost = run_bpftrace(job, target, script)
     require_values(job, TRACE.read_text())
     return cost

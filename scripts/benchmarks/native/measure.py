@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
+import allocations
 import arguments
 import tracers
 from tracers import TARGET_CPU, TOOL, TRACE, TRACER_CPU, Cost, Job, Process, Unmeasured
@@ -97,6 +98,20 @@ def values(scale: int) -> None:
         "a string, sledtrace": (arguments.sledtrace, Job("heap-text", count)),
         "a string, bpftrace": (arguments.bpftrace, Job("heap-text", count // 100)),
         "a string, ltrace": (arguments.ltrace, Job("heap-text", count // 500)),
+    })
+
+
+def heap(scale: int) -> None:
+    count = CALLS * scale // 20
+    print(f"One allocation and its free, of {count:,} (bpftrace: {count // 50:,}; "
+          f"ltrace: {count // 500:,})")
+    compare({
+        "untraced": (tracers.alone, Job("allocate", count)),
+        "floor": (tracers.alone, Job("floor", count)),
+        "sledtrace": (allocations.sledtrace, Job("allocate", count)),
+        "heaptrack": (allocations.heaptrack, Job("allocate", count)),
+        "bpftrace": (allocations.bpftrace, Job("allocate", count // 50)),
+        "ltrace": (allocations.ltrace, Job("allocate", count // 500)),
     })
 
 
@@ -196,7 +211,7 @@ def attach(scale: int) -> None:
 
 def main() -> None:
     parts = {part.__name__: part
-             for part in (calls, threads, report, window, export, attach, values)}
+             for part in (calls, threads, report, window, export, attach, values, heap)}
     if TARGET_CPU == TRACER_CPU:
         sys.exit("bench: this needs two CPUs, one for the program and one for its tracer")
     print(f"The median and the range of {REPEATS} runs. Load average: {os.getloadavg()[0]:.1f}")

@@ -50,6 +50,7 @@ build_native() {
 	build_loop integer "$NATIVE/arguments.c" gcc -g $NOPS
 	build_loop literal "$NATIVE/arguments.c" gcc -g $NOPS -DLITERAL
 	build_loop heap-text "$NATIVE/arguments.c" gcc -g $NOPS -DHEAP
+	build_loop allocate "$NATIVE/allocate.c" gcc
 	build_watch 10000
 	build_watch 100000
 }
@@ -58,12 +59,12 @@ bench_native() {
 	local part
 
 	for part; do
-		[[ $part =~ ^(calls|threads|report|window|export|attach|values)$ ]] ||
+		[[ $part =~ ^(calls|threads|report|window|export|attach|values|heap)$ ]] ||
 			usage_error "unknown part '$part'"
 	done
 	[ "$(uname -m)" = x86_64 ] || die "--native measures x86-64, and this machine is $(uname -m)"
 	"$TOP/scripts/toolchain" x86_64 --kernel none >/dev/null
-	need_packages bpftrace libclang-rt-dev ltrace python3 time uftrace
+	need_packages bpftrace heaptrack libclang-rt-dev ltrace python3 time uftrace
 	make -s -j"$JOBS" -C "$TOP"
 
 	rm -rf "$TOP/build/bench/native"
