@@ -321,6 +321,8 @@ struct sledtrace_record_opts {
 	const char *const *objects;	/* --object */
 	enum sledtrace_why why;
 	bool heap;
+	const char *const *when;	/* each is GLOB:CONDITION, as are the next */
+	const char *const *trigger_conditions;
 };
 
 struct sledtrace_session;
@@ -473,6 +475,7 @@ struct sledtrace_view_opts {
 	/* report */
 	const char *const *fail_if;	/* each is GLOB:METRIC>LIMIT */
 	bool leaks;			/* report; and export, as flamegraph or folded */
+	const char *by;			/* GLOB@VALUE */
 };
 
 /*

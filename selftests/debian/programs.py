@@ -80,6 +80,13 @@ def a_compressed_trace_is_small_and_whole(arch: str) -> None:
     assert size <= (2 if arch == "x86_64" else 3.5) * traced["calls"]
 
 
+def a_condition_finds_the_failed_open(arch: str) -> None:
+    path = f"{results(arch)}/out/opens.attached.trace"
+    lines = map(json.loads, run(SLEDTRACE, "export", "--format", "jsonl", "-i", path).splitlines())
+    same([(line["args"]["#1"], line["ret"], line["errno"]) for line in lines if "name" in line],
+         [("/no/such/file", -1, "ENOENT")])
+
+
 def blocks_run(arch, name):
     """How often QEMU's user-mode emulator, with no tracer, arrives at each address of the file."""
     arguments, file, _ = PROGRAMS[name]
@@ -128,5 +135,6 @@ def armhf_exports_can_be_hooked(file):
 main(*[(armhf_exports_can_be_hooked, file)
        for file in ("system/libc.so.6", "lib/libsqlite3.so.0", "system/libstdc++.so.6")],
      *[(a_compressed_trace_is_small_and_whole, arch) for arch in EMULATORS],
+     *[(a_condition_finds_the_failed_open, arch) for arch in EMULATORS],
      *[(test, arch, name) for arch in EMULATORS for name in PROGRAMS
        for test in (output_is_identical, counts_agree_with_the_emulator)])

@@ -11,7 +11,7 @@ CAVEAT, MAX_SIZE = 36, 2
 
 
 def steps(*durations: int, **options: int) -> Annotated:
-    """Calls of step(), 10 ms apart. The last tenth of each is spent in io(). idle() has no calls."""
+    """Calls of step(), 10 ms apart, each with its last tenth in io(). idle() has no calls."""
     period = 10 * MS if len(durations) < 100 else 40 * US
     calls = (call(i * period, i * period + length, 0,
                   call(i * period + length - length // 10, i * period + length, 1))
@@ -54,10 +54,11 @@ class Thresholds(Case):
     def test_mistakes(self) -> None:
         self.save(steps(MS))
         for limit in ("step", "step:max", ":max>1", "step:min>1", "step:max>", "step:max>5x",
-                      "step:max>10%", "step:max>+10%", "step:calls>1ms", "step:max>-1", "step:max x>1",
-                      "step:max>=1", "step:max>99999999999999999999"):
+                      "step:max>10%", "step:max>+10%", "step:calls>1ms", "step:max>-1",
+                      "step:max x>1", "step:max>=1", "step:max>99999999999999999999"):
             self.assertIn(limit, self.judge(2, limit))
-        self.assertIn("no function in the trace matches 'stop'", self.judge(1, "*:max>1", "stop:max>1"))
+        self.assertIn("no function in the trace matches 'stop'",
+                      self.judge(1, "*:max>1", "stop:max>1"))
         self.assertIn("no function that was called", self.judge(1, "idle:max>1"))
 
     def test_a_name_with_colons_and_brackets(self) -> None:
@@ -104,12 +105,13 @@ class Thresholds(Case):
         self.assertIn("different filters", self.judge(3, "step:max>+1%"))
 
     def test_a_function_that_could_not_be_hooked(self) -> None:
-        self.save(steps(MS).chunk(CAVEAT, struct.pack("<I", 0) + string("app") + string("too short") +
-                                  string("stub")))
+        caveat = struct.pack("<I", 0) + string("app") + string("too short") + string("stub")
+        self.save(steps(MS).chunk(CAVEAT, caveat))
         self.assertIn("stub cannot pass 'st*:max>1': it could not", self.judge(3, "st*:max>1"))
 
     def test_unfinished_calls(self) -> None:
-        for tail in [enter(9 * MS, 0)], [enter(9 * MS, 0), unwound(9 * MS + 5)], [enter(9 * MS, 0, NO_EXIT)]:
+        for tail in ([enter(9 * MS, 0)], [enter(9 * MS, 0), unwound(9 * MS + 5)],
+                     [enter(9 * MS, 0, NO_EXIT)]):
             self.save(steps(MS).events(0, *tail))
             for metric in "total", "self", "mean", "p99", "max":
                 self.assertIn("only a bound", self.judge(3, f"step:{metric}>1"))
@@ -120,7 +122,8 @@ class Thresholds(Case):
 
     def test_one_open_call_among_many_cannot_move_a_percentile_far(self) -> None:
         def until(end: int) -> Trace:
-            return steps(*[20 * US] * 200).events(0, enter(9 * MS, 0)).alive(end, 1).end(EXITED, 0, end)
+            trace = steps(*[20 * US] * 200).events(0, enter(9 * MS, 0))
+            return trace.alive(end, 1).end(EXITED, 0, end)
 
         self.save(until(9 * MS + US))
         self.judge(0, "step:p99>20us", "step:max>20us")

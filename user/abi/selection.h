@@ -30,7 +30,9 @@ struct fetches {
 
 struct rule {
 	u32 id;
-	bool is_root;		/* of --beneath */
+	bool is_root;		/* of --beneath, or else of --when */
+	u16 condition;		/* where its code is in &selection.steps; see condition.h */
+	u16 first_test;		/* 0 if --when does not name it */
 	struct fetches arguments;
 	struct fetches results;	/* the result, and then any errno */
 };
@@ -49,6 +51,7 @@ struct checked_span {
 struct selection {
 	u32 depth;		/* 0 for any */
 	u32 only_beneath;
+	u32 only_conditional;	/* directly beneath a root that has no condition itself */
 	u32 nr_threads;		/* 0 for all */
 	u32 nr_rules;
 	u32 nr_late_rules;	/* of later libraries; they follow the others, in any order */

@@ -57,15 +57,28 @@ static void parse_budget(const struct argument *argument)
 	store_number(argument, budget_of(argument));
 }
 
-/* A C++ name has colons of its own. */
+/* A C++ name has colons of its own, but no sign of a comparison after a single one. */
+static bool has_condition(const char *text)
+{
+	const char *colon = strchr(text, ':'), *last = strrchr(text, ':');
+
+	while (colon && colon[1] == ':')
+		colon = strchr(colon + 2, ':');
+	return colon && last[1] && (!strchr("0123456789.-+", last[1]) || strpbrk(colon, "=~"));
+}
+
 static void parse_trigger(const struct argument *argument)
 {
 	const char *text = argument->text, *colon = strrchr(text, ':');
 	struct sledtrace_record_opts *opts = argument->request;
 	struct sledtrace_trigger *all;
 
+	if (has_condition(text)) {
+		add_string(&opts->trigger_conditions, text);
+		return;
+	}
 	if (!colon || colon == text || !isdigit((unsigned char)colon[colon[1] == '.' ? 2 : 1]))
-		refuse_value(argument, "a function and a duration, such as control_step:5ms");
+		refuse_value(argument, "a function and a duration, such as control_step:5ms, or a condition, such as 'open:ret<0'");
 	all = make_room(opts->triggers, opts->nr_triggers, sizeof(*all));
 	all[opts->nr_triggers++] = (struct sledtrace_trigger){
 		keep_text(text, colon - text), duration_of(argument->name, colon + 1)
@@ -98,6 +111,9 @@ static const struct option_spec options[] = {
 	  INTO(heap, flag) },
 	{ 0, "beneath", "GLOB", "only these functions, and the calls beneath them",
 	  INTO_LIST(beneath) },
+	{ 0, "when", "GLOB:CONDITION",
+	  "only the calls for which it holds, as in 'open:ret<0', and those beneath them",
+	  INTO_LIST(when) },
 	{ 0, "depth", "N", "only the outermost N levels of calls", INTO(depth, count),
 	  .most = SLEDTRACE_DEPTH_MAX,
 	  .valid = "a number from 1 to " STRING_OF(SLEDTRACE_DEPTH_MAX) ", such as 3" },
@@ -116,7 +132,8 @@ static const struct option_spec options[] = {
 	  "keep only the latest events, in that much memory; write them at the end, at a crash, or on SIGUSR1",
 	  INTO(flight, size), .least = SLEDTRACE_FLIGHT_MIN, .most = SLEDTRACE_FLIGHT_MAX,
 	  .valid = "from 64K to 1G" },
-	{ 0, "trigger", "GLOB:TIME", "the same, and end when such a function takes longer",
+	{ 0, "trigger", "GLOB:TIME",
+	  "the same, and end when such a function takes longer; or GLOB:CONDITION, as for --when",
 	  INTO(triggers, trigger), .repeats = true },
 	{ 0, "etm", "SIZE",
 	  "the same, with CoreSight trace of every function that ran; SIZE is each CPU's buffer (default: 1M)",

@@ -24,6 +24,8 @@ static const struct option_spec options[] = {
 	{ 0, "threads", NULL, "a table for each thread", INTO(threads, flag) },
 	{ 0, "callers", "GLOB", "only these functions, with a row for each caller",
 	  INTO(callers, text) },
+	{ 0, "by", "GLOB@VALUE", "only these functions, with a row for each recorded value",
+	  INTO(by, text) },
 	{ 0, "histogram", "GLOB", "only these functions, with a histogram of durations",
 	  INTO(histogram, text) },
 	{ 0, "slowest", "N", "the N longest single calls, each with its --time",

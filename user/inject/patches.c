@@ -153,7 +153,8 @@ static bool may_have_id(const struct hook *hook, const struct function_ids *ids,
 static u32 call_word(const struct patch *patch, u32 id)
 {
 	const struct hook *hook = patch->hook;
-	bool enters_root = hook->rule && hook->rule->is_root && patch->stub.site.role != SITE_EXIT;
+	bool enters_root = ((hook->rule && hook->rule->is_root) || hook->conditions[FOR_WHEN]) &&
+			   patch->stub.site.role != SITE_EXIT;
 	u32 watch = hook->watch;
 
 	if (!watch)

@@ -2,6 +2,7 @@
 #include "hwtrace/frozen.h"
 #include "lib/listing.h"
 #include "lib/record-options.h"
+#include "plan/conditions.h"
 #include "plan/values.h"
 #include "record/flight/window.h"
 #include "remote/pc.h"
@@ -36,7 +37,8 @@ static struct row row_of(const struct hook *hook)
 	row.kind = hook->uprobe ? HOOK_BY_UPROBE : site_info(function)->moved ? HOOK_BY_MOVING :
 		   HOOK_BY_SLED;
 	row.entry_only = hook__is_entry_only(hook) && !(hook->watch & CALL_SILENT);
-	row.problem = hook->exit_problem ?: hook->value_problem ?: hook->problem;
+	row.problem = hook->exit_problem ?: hook->condition_problem ?: hook->value_problem ?:
+		      hook->problem;
 	return row;
 }
 
@@ -128,6 +130,8 @@ static void select_calls(struct record_options *options, const struct sledtrace_
 		filter__include(&wanted->beneath, *glob);
 		note_selection(options, str_format("--beneath %s", *glob));
 	}
+	for_each_string(text, opts->when)
+		note_selection(options, str_format("--when '%s'", *text));
 	wanted->depth = opts->depth;
 	if (opts->depth)
 		note_selection(options, str_format("--depth %u", opts->depth));
@@ -149,6 +153,23 @@ static int select_values(struct selection_options *wanted, const char *text)
 	return err;
 }
 
+static int add_condition(struct record_options *options, enum condition_use use, const char *text)
+{
+	struct selection_options *wanted = &options->wanted;
+	struct condition_request *request = array_append(wanted->conditions, wanted->nr_conditions);
+	char *mistake = condition_request__parse(request, use, text);
+	int err = mistake ? option_error("%s", mistake) : 0;
+
+	free(mistake);
+	filter__imply(&options->filter, request->condition.glob);
+	wanted->has_when |= use == FOR_WHEN;
+	wanted->waits_for_exits |= use == FOR_WHEN && request->condition.needs_exit;
+	if (use == FOR_TRIGGER)
+		array_append(options->triggers, options->nr_triggers)->glob =
+			str_copy(request->condition.glob);
+	return err;
+}
+
 static int add_lists(struct record_options *options, const struct sledtrace_record_opts *opts)
 {
 	int err = 0;
@@ -167,6 +188,10 @@ static int add_lists(struct record_options *options, const struct sledtrace_reco
 		err = err ?: select_values(&options->wanted, *text);
 	for (size_t i = 0; i < options->wanted.nr_values; i++)
 		filter__imply(&options->filter, options->wanted.values[i].glob);
+	for_each_string(text, opts->when)
+		err = err ?: add_condition(options, FOR_WHEN, *text);
+	for_each_string(text, opts->trigger_conditions)
+		err = err ?: add_condition(options, FOR_TRIGGER, *text);
 	return err;
 }
 

@@ -79,6 +79,8 @@ static int record_remotely(struct client_options client, struct sledtrace_record
 		err = hook_list__load(hooks_path, &hooks);
 	for (size_t i = 0; !err && i < options.wanted.nr_values; i++)
 		filter__include(&typed, options.wanted.values[i].glob);
+	for (size_t i = 0; !err && i < options.wanted.nr_conditions; i++)
+		filter__include(&typed, options.wanted.conditions[i].condition.glob);
 	add_words(&words, &count, client.words);
 	if (!opts->dry_run) {
 		add_words(&words, &count, (const char *[]){ "--compress", "--output=-", NULL });

@@ -56,7 +56,8 @@ static int compare_with(struct trace_reader *reader, struct trace *trace,
 
 static int check_report(const struct sledtrace_view_opts *opts, const char *input)
 {
-	if (opts->leaks && (opts->threads || opts->callers || opts->histogram || opts->lines ||
+	if (opts->leaks &&
+	    (opts->by || opts->threads || opts->callers || opts->histogram || opts->lines ||
 			    opts->compare || opts->sort || opts->slowest || opts->fail_if))
 		return option_error("--leaks lists stacks and not calls, and goes only with --time, --sysroot and --json");
 	if (opts->function && !opts->slowest)
@@ -64,6 +65,11 @@ static int check_report(const struct sledtrace_view_opts *opts, const char *inpu
 	if (opts->slowest && (opts->threads || opts->callers || opts->histogram || opts->lines ||
 			      opts->compare || opts->sort || opts->fail_if))
 		return option_error("--slowest lists single calls, and goes with none of --sort, --threads, --callers, --histogram, --lines, --compare and --fail-if");
+	if (opts->by && !call_groups__is_valid(opts->by))
+		return option_error("--by: '%s' is not a function and a value, such as 'handle_request@request->topic'\n"
+				    "quote it, or the shell takes the '>'", opts->by);
+	if (opts->by && (opts->callers || opts->slowest || opts->compare || opts->fail_if))
+		return option_error("--by goes with none of --callers, --slowest, --compare and --fail-if");
 	if (!opts->compare)
 		return 0;
 	if (opts->threads || opts->callers || opts->histogram || opts->lines)
@@ -154,6 +160,7 @@ static int show(const void *given, const struct sledtrace_io *io __maybe_unused)
 		.per_thread = opts->threads,
 		.callers_of = opts->callers,
 		.histogram_of = opts->histogram,
+		.by = opts->by,
 		.slowest = opts->slowest,
 		.function = opts->function,
 		.source_lines = opts->lines,

@@ -17,6 +17,7 @@ static const char *const openings[NR_CAVEAT_KINDS] = {
 	[CAVEAT_NO_VALUES] = "no values for",
 	[CAVEAT_SOME_VALUES] = "no values for parts of",
 	[CAVEAT_FOLDED] = "counting together the calls of",
+	[CAVEAT_NO_CONDITION] = "no condition for",
 };
 
 static const char *reason_of(const struct hook *hook, enum trace_caveat_kind kind)
@@ -25,6 +26,8 @@ static const char *reason_of(const struct hook *hook, enum trace_caveat_kind kin
 		return kind == CAVEAT_LEFT_OUT ? hook->reason : NULL;
 	if (kind == CAVEAT_ENTRY_ONLY && hook__is_entry_only(hook))
 		return hook__exit_problem(hook);
+	if (kind == CAVEAT_NO_CONDITION)
+		return hook->condition_problem;
 	if (kind == CAVEAT_FOLDED && hook->nr_folded)
 		return FOLDED_REASON;
 	if (kind == CAVEAT_FOLDED)

@@ -5,6 +5,7 @@
 #include "abi/layout.h"
 #include "arch/native.h"
 #include "elf/clones.h"
+#include "filter/verdict.h"
 #include "plan/caveats.h"
 #include "plan/guards.h"
 #include "plan/ifunc.h"
@@ -345,6 +346,9 @@ void plan__free(struct plan *plan)
 		free(plan->hooks[i].reason);
 		free(plan->hooks[i].exit_problem);
 		free(plan->hooks[i].value_problem);
+		free(plan->hooks[i].condition_problem);
+		for (int use = 0; use < NR_CONDITION_USES; use++)
+			condition_code__free(plan->hooks[i].conditions[use]);
 		free(plan->hooks[i].rule);
 		value_set__free(plan->hooks[i].values);
 	}

@@ -7,6 +7,8 @@
 #include "sites/method.h"
 #include "util/map.h"
 
+enum condition_use { FOR_WHEN, FOR_TRIGGER, NR_CONDITION_USES };
+
 struct hook {
 	const struct function *function;
 	const struct object *object;
@@ -25,6 +27,8 @@ struct hook {
 	struct probing probing;	/* if @uprobe */
 	struct rule *rule;	/* if --args or --beneath names it; without its ID and its fetches */
 	struct value_set *values;	/* see values.h */
+	struct condition_code *conditions[NR_CONDITION_USES];	/* see conditions.h */
+	char *condition_problem;	/* why one that names it cannot apply to it */
 	u32 watch;		/* WATCH_* and CALL_SILENT; see watches.h */
 	u32 syscalls;		/* the kinds that the watch is there to see; see abi/syscalls.h */
 	u32 id;

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "filter/verdict.h"
+#include "plan/conditions.h"
 #include "plan/errno-place.h"
 #include "plan/lasting-memory.h"
 #include "plan/values.h"
@@ -72,10 +74,16 @@ static bool add_fetches(struct selection *selection, const struct call_value *va
 /* False if there is no room for it. */
 static bool compose_rule(struct selection *selection, const struct hook *hook, struct rule *rule)
 {
+	const struct condition_code *code = hook->conditions[FOR_WHEN];
 	const struct value_set *set = hook->values;
+	int first = code ? selection__add_steps(selection, code->words, code->nr_words) : 0;
 
+	if (first < 0)
+		return false;
 	*rule = *hook->rule;
 	rule->id = hook->id;
+	rule->condition = first;
+	rule->first_test = code ? code->first : 0;
 	return !set ||
 	       (add_fetches(selection, set->arguments, set->nr_arguments, &rule->arguments) &&
 			(!set->nr_results ||
@@ -95,7 +103,7 @@ int selection__check_room(const struct plan *plan)
 	}
 	free(trial);
 	if (count > MAX_RULES)
-		return log_error(E2BIG, "--args and --beneath may name %u functions in all; these match more\n"
+		return log_error(E2BIG, "--args, --beneath and conditions may name %u functions in all; these match more\n"
 				 "use narrower patterns", MAX_RULES);
 	return fits ? 0 : log_error(E2BIG, "--args: there are too many different values to fetch\n"
 				    "use narrower patterns, or name only the values that you need");
@@ -141,6 +149,17 @@ static int check_matched(const struct filter *filter, const char *option,
 	return 0;
 }
 
+static int check_conditions(const struct selection_options *options,
+			    const struct plan *const *plans, size_t count)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < options->nr_conditions && !err; i++)
+		err = check_matched(&options->conditions[i].functions,
+				    options->conditions[i].condition.option, plans, count);
+	return err;
+}
+
 int selection__check_matched(const struct selection_options *options,
 			     const struct plan *const *plans, size_t count)
 {
@@ -148,7 +167,7 @@ int selection__check_matched(const struct selection_options *options,
 
 	for (size_t i = 0; i < options->nr_values && !err; i++)
 		err = check_matched(&options->values[i].functions, "--args", plans, count);
-	return err;
+	return err ?: check_conditions(options, plans, count);
 }
 
 int selection__check_pattern(const struct filter *filter, const char *option,
@@ -217,14 +236,22 @@ static int choose_threads(struct selection *selection, pid_t pid, const char *pa
 
 int selection__choose_calls(struct plan *plan, struct selection_options *options, bool must_match)
 {
-	int err = choose_roots(plan, &options->beneath, must_match) ?: selection__check_room(plan);
+	int err = choose_roots(plan, &options->beneath, must_match) ?:
+		  plan__settle_conditions(plan, options) ?: selection__check_room(plan);
 
+	if (!err && must_match)
+		err = check_conditions(options, &(const struct plan *){ plan }, 1);
 	if (err || !selection__is_used(options))
 		return err;
 	plan__provide_errno(plan, options);
 	plan->selection = zalloc(1, sizeof(*plan->selection));
-	plan->selection->depth = options->depth;
-	plan->selection->only_beneath = !!options->beneath.nr_include;
+	/*
+	 * Levels count from the calls that are kept, and only the recorder knows which those
+	 * are.
+	 */
+	plan->selection->depth = options->waits_for_exits ? 0 : options->depth;
+	plan->selection->only_beneath = options->beneath.nr_include || options->has_when;
+	plan->selection->only_conditional = options->beneath.nr_include && options->has_when;
 	for (size_t i = 0; i < options->nr_threads && !err; i++)
 		err = choose_threads(plan->selection, plan->process->pid, options->threads[i]);
 	return err;
@@ -233,6 +260,7 @@ int selection__choose_calls(struct plan *plan, struct selection_options *options
 void selection__choose_late_calls(struct plan *plan, struct selection_options *options)
 {
 	choose_roots(plan, &options->beneath, false);
+	plan__settle_conditions(plan, options);
 	if (selection__is_used(options))
 		plan__provide_errno(plan, options);
 }
@@ -295,7 +323,7 @@ static bool add_late_rules(struct selection *selection, struct plan *plan)
 			selection->nr_late_rules++;
 			continue;
 		}
-		complete &= !hook->rule->is_root;
+		complete &= !hook->rule->is_root && !hook->conditions[FOR_WHEN];
 		if (hook->values) {
 			free(hook->value_problem);
 			hook->value_problem = str_copy("--args and --beneath name too many functions");
@@ -351,6 +379,9 @@ void selection_options__free(struct selection_options *options)
 		free(options->values[i].glob);
 	}
 	free(options->values);
+	for (size_t i = 0; i < options->nr_conditions; i++)
+		condition_request__free(&options->conditions[i]);
+	free(options->conditions);
 	free(options->threads);
 	filter__free(&options->beneath);
 }

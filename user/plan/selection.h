@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns --depth, --beneath, --thread and --args into what abi/selection.h describes. */
+/* Turns --depth, --beneath, --thread, --args and --when into what abi/selection.h describes. */
 #ifndef PLAN_SELECTION_H
 #define PLAN_SELECTION_H
 
 #include "abi/selection.h"
+#include "filter/condition.h"
 #include "plan/plan.h"
 
 struct value_request {
@@ -14,6 +15,14 @@ struct value_request {
 	bool has_errno;
 };
 
+struct condition_request {
+	struct condition condition;
+	enum condition_use use;
+	struct filter functions;
+	bool has_served;	/* some function has got it */
+	bool is_in_force;	/* and is hooked as it needs */
+};
+
 struct selection_options {
 	u32 depth;
 	struct filter beneath;
@@ -21,24 +30,29 @@ struct selection_options {
 	size_t nr_threads;
 	struct value_request *values;
 	size_t nr_values;
+	struct condition_request *conditions;
+	size_t nr_conditions;
+	bool has_when;
+	bool waits_for_exits;	/* some condition of --when does */
 };
 
 static inline bool selection__drops_calls(const struct selection_options *options)
 {
-	return options->depth || options->beneath.nr_include || options->nr_threads;
+	return options->depth || options->beneath.nr_include || options->nr_threads ||
+	       options->has_when;
 }
 
 static inline bool selection__is_used(const struct selection_options *options)
 {
-	return selection__drops_calls(options) || options->nr_values;
+	return selection__drops_calls(options) || options->nr_values || options->nr_conditions;
 }
 
 /* Whether @pattern, of --thread, matches a thread of @pid. */
 bool selection__names_thread(const char *pattern, pid_t pid);
 
 /*
- * Reports the first pattern of --beneath or --args that has matched in none of the @plans, and
- * why.
+ * Reports the first pattern of --beneath, --args or a condition that has matched in none of the
+ * @plans, and why.
  */
 int selection__check_matched(const struct selection_options *options,
 			     const struct plan *const *plans, size_t count);

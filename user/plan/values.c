@@ -367,6 +367,8 @@ void plan__provide_errno(struct plan *plan, const struct selection_options *opti
 
 	for (size_t i = 0; i < options->nr_values; i++)
 		is_wanted |= options->values[i].has_errno;
+	for (size_t i = 0; i < options->nr_conditions; i++)
+		is_wanted |= !!strstr(options->conditions[i].condition.body, "errno");
 	for_each_hook(hook, plan) {
 		is_wanted |= records_errno(hook);
 		if (records_errno(hook) && is_missing && !hook->value_problem)

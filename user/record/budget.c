@@ -295,7 +295,7 @@ static void tell_of_excess(struct target *target)
 
 	if (!budget->has_told_excess)
 		log_warn("the overhead stays over %g%%, because of functions that are never dropped\n"
-			 "those are the ones that -f spells out, and those of --args, --beneath and --trigger",
+			 "those are the ones that -f spells out, and those of --args, --beneath, --when and --trigger",
 			 target->account.budget_ppm / 1e4);
 	budget->has_told_excess = true;
 }

@@ -2,6 +2,7 @@
 /* Decides which functions a recording hooks, and how, without touching the target. */
 #include "inject/patches.h"
 #include "plan/allocators.h"
+#include "plan/conditions.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
 #include "plan/values.h"
@@ -43,7 +44,7 @@ static int limit_uprobes(struct target *target)
 		return 0;
 
 	if (selection__drops_calls(&options->wanted))
-		problem = "--depth, --beneath and --thread cannot apply to one";
+		problem = "--depth, --beneath, --when and --thread cannot apply to one";
 	else if (count > MAX_UNASKED_UPROBES)
 		problem = "too many functions need one; choose fewer with -f";
 	else
@@ -139,7 +140,8 @@ int target__plan(struct target *target, bool strict)
 			return target->lock_fd;
 	}
 	spare_breakpoints(plan);
-	err = plan__choose_values(plan, &options->wanted, must_match);
+	err = plan__choose_values(plan, &options->wanted, must_match) ?:
+	      plan__choose_conditions(plan, &options->wanted);
 	if (err)
 		return err;
 	if (options->heap)

@@ -49,7 +49,7 @@ static bool may_have_budget(const struct record_options *options)
 /* A wildcard of -f only chooses. In the other options, it says that these calls are the point. */
 static bool is_named(const struct hook *hook, const struct record_options *options)
 {
-	return hook->rule || hook->value_problem ||
+	return hook->rule || hook->value_problem || hook->condition_problem ||
 	       (may_have_budget(options) && filter__names(&options->filter, hook->function));
 }
 

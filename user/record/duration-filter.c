@@ -21,39 +21,11 @@ struct duration_filter {
 	u64 min_ticks;
 	const struct alarm *alarm;	/* or NULL */
 	const u64 *call_overhead;	/* or NULL */
-	duration_filter_output output;
-	void *context;
-	int err;
 	struct sifted_stream **streams;
 	u32 nr_streams;
-	u32 current;			/* whose records are in @out */
-	u16 *next;
-	u16 out[BUFFER_SIZE];
+	struct outlet outlet;
 	u16 in[BUFFER_SIZE];
 };
-
-static int flush(struct duration_filter *filter)
-{
-	size_t size = (filter->next - filter->out) * sizeof(u16);
-
-	if (size && !filter->err)
-		filter->err = filter->output(filter->context, filter->current, filter->out, size);
-	filter->next = filter->out;
-	return filter->err;
-}
-
-/* Where any one record may be put, with the notes that go before it. */
-static u16 *room(struct duration_filter *filter)
-{
-	if (filter->next > filter->out + BUFFER_SIZE - MAX_OPENING_SIZE)
-		flush(filter);
-	return filter->next;
-}
-
-static void pass_record(struct duration_filter *filter, const u16 *record)
-{
-	filter->next = mempcpy(room(filter), record, record_size(record) * sizeof(u16));
-}
 
 static void pass_waits(struct duration_filter *filter, struct sifted_stream *stream,
 		       u64 before)
@@ -63,7 +35,8 @@ static void pass_waits(struct duration_filter *filter, struct sifted_stream *str
 	while (count < stream->nr_waits && stream->waits[count].begin < before) {
 		const struct wait_note *wait = &stream->waits[count++];
 
-		filter->next = put_wait_note(room(filter), wait->begin, wait->end, wait->cause);
+		filter->outlet.next = put_wait_note(outlet__room(&filter->outlet), wait->begin,
+						    wait->end, wait->cause);
 	}
 	if (!count)
 		return;
@@ -80,51 +53,48 @@ static void pass_held(struct duration_filter *filter, struct sifted_stream *stre
 		pass_waits(filter, stream, min(call->time, before));
 		if (call->time >= before && before != ALL_TIME)
 			return;
-		filter->next = put_opening(room(filter), &stream->omissions, call, stream->passed,
-					   &stream->epoch);
+		filter->outlet.next = put_opening(outlet__room(&filter->outlet), &stream->omissions,
+						  call, stream->passed,
+						  &stream->epoch);
 	}
 	pass_waits(filter, stream, ALL_TIME);
 }
 
-static bool is_short(const struct duration_filter *filter, const struct open_call *call, u64 end)
+static bool is_short(const struct duration_filter *filter, const struct scanner *scanner,
+		     const u16 *end)
 {
-	u64 ticks = clock__between(filter->clock, call->time, end);
+	u64 ticks = clock__between(filter->clock, scanner->stack[scanner->depth - 1].time,
+				   scanner__time_of(scanner, end));
 
 	return ticks < filter->min_ticks &&
-	       !(filter->alarm && alarm__may_be_late(filter->alarm, call, ticks));
+	       !(filter->alarm && alarm__may_ring(filter->alarm, scanner, end, ticks));
 }
 
 static void sift_exit(struct duration_filter *filter, struct sifted_stream *stream,
 		      const u16 *record)
 {
 	const struct scanner *scanner = &stream->scanner;
-	u64 time = scanner__time_of(scanner, record);
 
-	if (stream->passed < scanner->depth &&
-	    is_short(filter, &scanner->stack[scanner->depth - 1], time))
+	if (stream->passed < scanner->depth && is_short(filter, scanner, record))
 		return;
 	pass_held(filter, stream, ALL_TIME);
-	filter->next = put_omission(room(filter), &stream->omissions, scanner->at.calls,
-				    scanner->at.overhead, true);
-	filter->next = put_epoch(room(filter), time, &stream->epoch);
-	if (scanner->result)
-		pass_record(filter, scanner->result);
-	pass_record(filter, record);
+	filter->outlet.next = put_closing(outlet__room(&filter->outlet), &stream->omissions,
+					  scanner, record,
+					  &stream->epoch);
 	stream->passed--;
 }
 
 static void sift_note(struct duration_filter *filter, struct sifted_stream *stream,
 		      const u16 *note)
 {
-	if (is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) ||
-	    is_note(note, NOTE_RESULT) || is_note(note, NOTE_OVERHEAD))
+	if (scanner__absorbs(note))
 		return;
 	if (is_note(note, NOTE_WAIT)) {
 		*array_append(stream->waits, stream->nr_waits) = wait_note_at(note);
 		return;
 	}
 	pass_held(filter, stream, ALL_TIME);
-	pass_record(filter, note);
+	outlet__pass(&filter->outlet, note);
 	if (is_note(note, NOTE_THREAD))
 		stream->passed = 0;
 	else if (is_note(note, NOTE_GAP))
@@ -144,18 +114,16 @@ static bool sift(struct scan_visitor *visitor, struct scanner *scanner, const u1
 }
 
 struct duration_filter *duration_filter__new(const struct clock *clock, u64 min_ns, u32 nr_streams,
-					     duration_filter_output output, void *context)
+					     outlet_output output, void *context)
 {
 	struct duration_filter *filter = zalloc(1, sizeof(*filter));
 
 	filter->min_ticks = clock__ticks_for(clock, min_ns);
 	filter->visitor = (struct scan_visitor){ filter->min_ticks, sift };
 	filter->clock = clock;
-	filter->output = output;
-	filter->context = context;
 	filter->streams = zalloc(nr_streams, sizeof(struct sifted_stream *));
 	filter->nr_streams = nr_streams;
-	filter->next = filter->out;
+	outlet__init(&filter->outlet, output, context);
 	return filter;
 }
 
@@ -196,7 +164,7 @@ int duration_filter__events(struct duration_filter *filter, u32 index, const u16
 		stream->omissions.call_overhead = filter->call_overhead;
 		filter->streams[index] = stream;
 	}
-	filter->current = index;
+	filter->outlet.stream = index;
 	if (filter->alarm)
 		filter->visitor.long_ticks = min(filter->min_ticks, filter->alarm->least_ticks);
 	while (input.count && !stream->scanner.damaged) {
@@ -204,10 +172,10 @@ int duration_filter__events(struct duration_filter *filter, u32 index, const u16
 			      &filter->visitor);
 		if (stream->scanner.damaged) {
 			pass_held(filter, stream, ALL_TIME);
-			pass_record(filter, DAMAGE_NOTE);
+			outlet__pass(&filter->outlet, DAMAGE_NOTE);
 		}
 	}
-	return flush(filter);
+	return outlet__flush(&filter->outlet);
 }
 
 int duration_filter__release(struct duration_filter *filter, u64 time)
@@ -215,9 +183,9 @@ int duration_filter__release(struct duration_filter *filter, u64 time)
 	for (u32 i = 0; i < filter->nr_streams; i++) {
 		if (!filter->streams[i])
 			continue;
-		filter->current = i;
+		filter->outlet.stream = i;
 		pass_held(filter, filter->streams[i], time);
-		flush(filter);
+		outlet__flush(&filter->outlet);
 	}
-	return filter->err;
+	return filter->outlet.err;
 }

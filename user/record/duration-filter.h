@@ -7,15 +7,13 @@
 #define RECORD_DURATION_FILTER_H
 
 #include "clock/clock.h"
+#include "record/outlet.h"
 
 struct alarm;
 struct duration_filter;
 
-/* Gets whole records. Once it has returned an error, so do the functions below. */
-typedef int (*duration_filter_output)(void *context, u32 stream, const u16 *records, size_t size);
-
 struct duration_filter *duration_filter__new(const struct clock *clock, u64 min_ns, u32 nr_streams,
-					     duration_filter_output output, void *context);
+					     outlet_output output, void *context);
 void duration_filter__free(struct duration_filter *duration_filter);
 
 /* Has it also keep the calls that pass their limits in @alarm, however short those are. */
@@ -26,8 +24,6 @@ void duration_filter__charge_calls(struct duration_filter *filter, const u64 *ca
 
 int duration_filter__events(struct duration_filter *duration_filter, u32 stream, const u16 *records,
 			    size_t size);
-
-#define ALL_TIME (~0ULL)
 
 /* Lets through the entries from before the reading @time of calls that are still open. */
 int duration_filter__release(struct duration_filter *duration_filter, u64 time);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "proc/allowance.h"
 #include "record/heap/notes.h"
 #include "record/intake.h"
 #include "util/alloc.h"
@@ -22,7 +23,17 @@ static int keep_events(void *context, u32 ring, const u16 *records, size_t size)
 	int err = intake->streams ? find_stream(intake, ring, &stream) : 0;
 
 	return err ?: output__events(intake->lineage->output, stream, records, size,
-				     !intake->heap_notes && !intake->duration_filter);
+				     !intake->heap_notes && !intake->condition_filter &&
+				     !intake->duration_filter);
+}
+
+static int keep_long_calls(void *context, u32 ring, const u16 *records, size_t size)
+{
+	struct intake *intake = context;
+
+	if (intake->duration_filter)
+		return duration_filter__events(intake->duration_filter, ring, records, size);
+	return keep_events(intake, ring, records, size);
 }
 
 static int take_events(struct sink *sink, u32 ring, const u16 *records, size_t size)
@@ -35,9 +46,9 @@ static int take_events(struct sink *sink, u32 ring, const u16 *records, size_t s
 		return 0;
 	if (intake->sampler)
 		sampler__add_events(intake->sampler, records, size);
-	if (intake->duration_filter)
-		return duration_filter__events(intake->duration_filter, ring, records, size);
-	return keep_events(intake, ring, records, size);
+	if (intake->condition_filter)
+		return condition_filter__events(intake->condition_filter, ring, records, size);
+	return keep_long_calls(intake, ring, records, size);
 }
 
 static int take_probe(struct sink *sink, const struct trace_probe *probe)
@@ -67,13 +78,30 @@ void intake__connect(struct intake *intake, struct backend *backend)
 	backend->wake_fd = transport->wake_fds[1];
 }
 
+static void open_condition_filter(struct intake *intake, struct output *output)
+{
+	const struct selection_options *wanted = &output->options->wanted;
+	struct call_conditions *conditions = &output->conditions;
+
+	conditions->needs_exits = wanted->waits_for_exits;
+	conditions->has_roots = wanted->beneath.nr_include;
+	conditions->depth = wanted->depth;
+	conditions->max_held = min(memory_allowance(), (u64)MAX_HELD_EVENTS);
+	conditions->clock = output->clock;
+	conditions->call_overhead = &output->costs.usual_overhead;
+	intake->condition_filter = condition_filter__new(conditions, intake->sink.backend->nr_rings,
+							 keep_long_calls, intake);
+}
+
 void intake__open(struct intake *intake, struct backend *backend, const struct alarm *alarm)
 {
-	const struct output *output = intake->lineage->output;
+	struct output *output = intake->lineage->output;
 	u64 min_ns = output->options->min_duration_ns;
 
 	intake->sink.backend = backend;
 	rings__init(&intake->rings, backend);
+	if (output->options->wanted.has_when)
+		open_condition_filter(intake, output);
 	if (!min_ns)
 		return;
 	intake->duration_filter = duration_filter__new(output->clock, min_ns, backend->nr_rings,
@@ -122,8 +150,12 @@ int intake__drain(struct intake *intake)
 
 int intake__release(struct intake *intake, u64 time)
 {
-	return intake->duration_filter ? duration_filter__release(intake->duration_filter, time) :
-	       0;
+	int err = intake->condition_filter ?
+		  condition_filter__release(intake->condition_filter, time) :
+					     0;
+
+	return err || !intake->duration_filter ? err :
+	       duration_filter__release(intake->duration_filter, time);
 }
 
 /* A CPU that has come online since the start has no perf ring, and takes none. */
@@ -147,17 +179,20 @@ int intake__drain_all(struct intake *intake)
 
 u64 intake__count_lost(struct intake *intake)
 {
-	return intake->sink.backend ? rings__count_lost(&intake->rings) : 0;
+	return (intake->sink.backend ? rings__count_lost(&intake->rings) : 0) +
+	       condition_filter__counts(intake->condition_filter).lost;
 }
 
 bool intake__add_losses(struct intake *intake, struct trace_end *end,
 			struct trace_stream_loss **all)
 {
+	struct condition_counts counts = condition_filter__counts(intake->condition_filter);
 	struct trace_stream_loss *losses = NULL;
 	bool damaged = false;
 	u32 count = 0;
 
-	end->lost_elsewhere += intake->rings.ringless;
+	end->lost_elsewhere += intake->rings.ringless + counts.lost;
+	end->unjudged += counts.unjudged;
 	if (intake->sink.backend)
 		losses = rings__losses(&intake->rings, &count, &damaged);
 
@@ -191,6 +226,7 @@ void intake__free(struct intake *intake, const struct backend *backend)
 {
 	if (intake->forwarding)
 		perf__remove_session(intake->transport->perf, backend->session);
+	condition_filter__free(intake->condition_filter);
 	duration_filter__free(intake->duration_filter);
 	for (u32 ring = 0; intake->streams && ring < intake->sink.backend->nr_rings; ring++) {
 		if (intake->streams[ring])

@@ -3,6 +3,7 @@
 #ifndef RECORD_INTAKE_H
 #define RECORD_INTAKE_H
 
+#include "record/condition-filter.h"
 #include "record/duration-filter.h"
 #include "record/lineage.h"
 #include "record/sampler.h"
@@ -14,6 +15,7 @@ struct intake {
 	struct transport *transport;
 	struct lineage *lineage;
 	struct heap_notes *heap_notes;		/* or NULL */
+	struct condition_filter *condition_filter;	/* NULL without --when; it comes first */
 	struct duration_filter *duration_filter;	/* NULL without --min-duration */
 	struct sampler *sampler;	/* NULL without a budget */
 	bool forwarding;		/* its sled events go through the perf rings */
@@ -39,7 +41,7 @@ int intake__flush(struct intake *intake, bool *backlog);
 /* Its own rings; the perf rings are the transport's to drain. */
 int intake__drain(struct intake *intake);
 
-/* Lets through what the duration filter holds from before the reading @time. */
+/* Lets through what the filters hold from before the reading @time, as far as they can. */
 int intake__release(struct intake *intake, u64 time);
 
 /* Once the hooks are off. */

@@ -13,14 +13,15 @@
 #include "elf/linkage.h"
 #include "follow/ptrace-thread.h"
 #include "plan/allocators.h"
+#include "plan/conditions.h"
 #include "plan/guards.h"
 #include "plan/libc.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
 #include "plan/unwind/route.h"
+#include "plan/values.h"
 #include "plan/watches.h"
 #include "proc/objects.h"
-#include "plan/values.h"
 #include "record/recorder.h"
 #include "record/unwatched.h"
 #include "record/unwinders.h"
@@ -176,8 +177,10 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 	plan__add_late(plan, first, &options->filter);
 	catalogue__recall(&target->recorder->output.catalogue, plan);
 	skip_unrelocated(plan);
-	if (plan->nr_sleds)
+	if (plan->nr_sleds) {
 		plan__choose_values(plan, &options->wanted, false);
+		plan__choose_conditions(plan, &options->wanted);
+	}
 	if (options->heap)
 		plan__add_allocators(plan);
 	if (plan__next_hook(plan, plan->hooks)) {
@@ -201,7 +204,7 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 	if (err && backend__has_new_notice(target->backend))
 		return false;
 	if (!err && target->plan.selection && !selection__extend(plan, &target->backend->runtime))
-		output__note_uncounted(&target->recorder->output, "--args and --beneath could not be applied to a new library");
+		output__note_uncounted(&target->recorder->output, "--args, --beneath or --when could not be applied to a new library");
 	if (!err)
 		announce(plan, first);
 	target->libraries.failed |= err || catalogue__has_more(&target->recorder->output.catalogue,

@@ -116,6 +116,12 @@ static int mark(struct recorder *recorder, u64 time)
 	time = clock__before(&recorder->clock, time, recorder->options->min_duration_ns);
 	for_each_target(target, recorder)
 		err = err ?: intake__release(&target->intake, time);
+	/* A view would apply the kernel's events before it has the calls that --when is holding. */
+	for_each_target(target, recorder) {
+		if (recorder->kernel && target->intake.condition_filter)
+			time = min(time,
+				   condition_filter__held_since(target->intake.condition_filter));
+	}
 	time = max(time, recorder->output.info.start);
 	if (!recorder->output.window)
 		return err ?: trace_writer__mark(recorder->output.writer, time);
@@ -126,7 +132,8 @@ static int mark(struct recorder *recorder, u64 time)
 static void show_totals(const struct recorder *recorder, struct totals totals)
 {
 	fprintf(stderr, "sledtrace: %llu call%s, %llu lost", totals.calls, plural(totals.calls), totals.lost);
-	if (!recorder->output.window && !recorder->options->heap && !recorder->options->min_duration_ns)
+	if (!recorder->output.window && !recorder->options->heap &&
+	    !recorder->options->min_duration_ns && !recorder->options->wanted.has_when)
 		fprintf(stderr, ", %.1f MB", (double)totals.bytes / 1e6);
 	fputs("\033[K\r", stderr);
 }

@@ -26,7 +26,7 @@ static const char *uprobe_problem(const struct record_options *options)
 	if (options->method != METHOD_UPROBE)
 		return NULL;
 	if (selection__is_used(&options->wanted))
-		return "--args, --depth, --beneath and --thread cannot use --method uprobe: they work in the hooks, and the kernel runs no hook at a uprobe\n"
+		return "conditions, --args, --depth, --beneath and --thread cannot use --method uprobe: they work in the hooks, and the kernel runs no hook at a uprobe\n"
 		       "leave out --method uprobe";
 	return why_no_uprobes(options);
 }
@@ -77,9 +77,10 @@ static const char *etm_problem(const struct record_options *options)
 {
 	if (options->etm_size && (options->min_duration_ns || options->entry_only ||
 				  options->wanted.depth || options->wanted.beneath.nr_include ||
+				  options->wanted.has_when ||
 				  record_options__budget(options, false)))
 		return "the kernel does not give CoreSight trace the hooks' clock, so --etm is placed among all entries and exits of the hooked functions\n"
-		       "leave out --min-duration, --entry-only, --depth, --beneath and --max-overhead";
+		       "leave out --min-duration, --entry-only, --depth, --beneath, --when and --max-overhead";
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ enum clock_choice {
 
 struct trigger {
 	char *glob;
-	u64 limit_ns;
+	u64 limit_ns;		/* 0 if it has a condition, which is among those that are wanted */
 	bool matched;
 };
 

@@ -73,6 +73,9 @@ int output__describe_plan(struct output *output, struct plan *plan)
 	if (!has_all_clones)
 		output__note_uncounted(output, "a function is hooked in only some of the compiler's copies");
 	for_each_hook(hook, plan) {
+		if (hook->has_id && hook->conditions[FOR_WHEN])
+			call_conditions__add(&output->conditions, hook->id,
+					     hook->conditions[FOR_WHEN]);
 		if (site_info(hook->function)->entry_guessed)
 			output__note_uncounted(output, "nothing shows where the functions of a stripped file are entered\n"
 					       "give its symbols with --sysroot or --hooks");
@@ -135,6 +138,7 @@ void output__free(struct output *output)
 	framer__free(&output->framer);
 	catalogue__free(&output->catalogue);
 	costs__free(&output->costs);
+	condition_codes__clear(&output->conditions.codes);
 	map__clear(&output->ids.taken);
 	free(output->losses);
 	free((char *)output->info.command);

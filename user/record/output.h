@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "record/catalogue.h"
+#include "record/condition-filter.h"
 #include "record/costs.h"
 #include "record/flight/window.h"
 #include "record/libraries.h"
@@ -20,6 +21,7 @@ struct output {
 	struct framer framer;
 	struct catalogue catalogue;
 	struct costs costs;
+	struct call_conditions conditions;	/* of --when */
 	struct function_ids ids;
 	struct utsname system;
 	struct trace_info info;		/* its process is the first */

@@ -34,6 +34,9 @@ static void summarise(const struct recorder *recorder)
 	if (recorder->retired.lost)
 		log_warn("%llu call%s lost; 'sledtrace info' shows where", recorder->retired.lost,
 			 recorder->retired.lost == 1 ? " was" : "s were");
+	if (end->unjudged)
+		log_info("--when could not judge %llu call%s, for lack of a result or of a readable value",
+			 end->unjudged, plural(end->unjudged));
 	budget__sum_up(recorder);
 	if (recorder->kernel)
 		kernel_watch__sum_up(recorder->kernel);
@@ -66,6 +69,10 @@ static void warn_of_unused(const struct recorder *recorder)
 	warn_of_unmatched(&options->wanted.beneath, "--beneath ");
 	for (size_t i = 0; i < options->wanted.nr_values; i++)
 		warn_of_unmatched(&options->wanted.values[i].functions, "--args ");
+	for (size_t i = 0; i < options->wanted.nr_conditions; i++) {
+		if (options->wanted.conditions[i].use == FOR_WHEN)
+			warn_of_unmatched(&options->wanted.conditions[i].functions, "--when ");
+	}
 	library_doubts__report(&recorder->output.doubts);
 }
 

@@ -311,3 +311,13 @@ u16 *put_opening(u16 *next, struct omissions *omissions, const struct open_call 
 		next = mempcpy(next, call->arguments, record_size(call->arguments) * sizeof(u16));
 	return put_entry(next, call->time, call->word);
 }
+
+u16 *put_closing(u16 *next, struct omissions *omissions, const struct scanner *scanner,
+		 const u16 *end, u64 *epoch)
+{
+	next = put_omission(next, omissions, scanner->at.calls, scanner->at.overhead, true);
+	next = put_epoch(next, scanner__time_of(scanner, end), epoch);
+	if (scanner->result)
+		next = mempcpy(next, scanner->result, record_size(scanner->result) * sizeof(u16));
+	return mempcpy(next, end, record_size(end) * sizeof(u16));
+}

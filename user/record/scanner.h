@@ -36,7 +36,7 @@ struct scan_state {
 /* A zeroed one is at the start of a stream. */
 struct scanner {
 	struct scan_state at;
-	u64 waited;		/* ticks; for a visitor to add to */
+	u64 waited;		/* for a visitor to add to: ticks, or what else it counts */
 	struct open_call *stack;
 	u32 depth;
 	u32 capacity;
@@ -108,6 +108,26 @@ u16 *put_omission(u16 *next, struct omissions *omissions, u64 calls, u64 overhea
 /* Puts the records that open @call at @next, and returns their end. Keeps @epoch up to date. */
 u16 *put_opening(u16 *next, struct omissions *omissions, const struct open_call *call,
 		 bool has_caller, u64 *epoch);
+
+/* Likewise for the @end of the innermost call, which @scanner has got to. */
+u16 *put_closing(u16 *next, struct omissions *omissions, const struct scanner *scanner,
+		 const u16 *end, u64 *epoch);
+
+/* Whether those two put all that @note says. */
+static inline bool scanner__absorbs(const u16 *note)
+{
+	return is_note(note, NOTE_EPOCH) || is_note(note, NOTE_ARGUMENTS) ||
+	       is_note(note, NOTE_RESULT) || is_note(note, NOTE_OVERHEAD);
+}
+
+/* The note of its result, or NULL, for such an @end. */
+static inline const u16 *scanner__result_at(const struct scanner *scanner, const u16 *end)
+{
+	u32 function = scanner->stack[scanner->depth - 1].word & ENTRY_ID_MASK;
+
+	return scanner->result && record_tag(end) == EVENT_EXIT &&
+	       note_function(scanner->result) == function ? scanner->result : NULL;
+}
 
 /* Of an entry or exit that @scanner has got to. */
 static inline u64 scanner__time_of(const struct scanner *scanner, const u16 *record)

@@ -305,6 +305,9 @@ void target__account(struct target *target)
 	struct recorder *recorder = target->recorder;
 	struct output *output = &recorder->output;
 
+	if (condition_filter__counts(target->intake.condition_filter).lost)
+		log_info("--when had no room to hold all that happened beneath a long call\n"
+			 "trace fewer functions with -f, or put the condition on a shorter call");
 	recorder->retired.calls += target->intake.sink.calls;
 	recorder->retired.bytes += target->intake.sink.bytes;
 	recorder->retired.lost += target__count_lost(target);

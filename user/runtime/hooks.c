@@ -111,13 +111,22 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 	const struct rule *rule = selection ? selection_rule(selection, entry->call) : NULL;
 	unsigned long call = entry->call | (rule ? CALL_NOTED : 0);
 	u32 note_bytes = rule && arguments ? values_bytes(&rule->arguments) : 0;
+	enum admission admission;
 
 	if (call & ENTRY_NO_EXIT)
 		close_calls_below(rt, lane, entry->sp);
 	else if (prepare_frame(rt, lane, entry->sp, pad_ends_call(rt, *entry->return_slot)))
 		call |= ENTRY_TAIL_CALL;
-	if (selection && !selection_admits(selection, lane, call, rule)) {
-		left_out_count(rt, selection, lane, call & ENTRY_ID_MASK);
+	admission = selection ? selection_admits(selection, lane, call, rule) : ADMITTED;
+	if (admission == NOT_ADMITTED ||
+	    (admission == ADMITTED_ON_CONDITION &&
+	     !condition_may_hold(rt, lane, rule, entry, arguments))) {
+		/*
+		 * No budget drops a function that has a condition, so only a caller needs the
+		 * count.
+		 */
+		if (admission == NOT_ADMITTED || lane->top != lane->frames)
+			left_out_count(rt, selection, lane, call & ENTRY_ID_MASK);
 		return;
 	}
 	if (lane->left_out || (rule && rule->is_root && lane->top == lane->frames))

@@ -153,12 +153,18 @@ static inline const struct selection *selection_place(const struct runtime *rt)
 	return (const struct selection *)((char *)rt->gate + GATE_SIZE(rt->nr_lanes));
 }
 
+enum admission { NOT_ADMITTED, ADMITTED, ADMITTED_ON_CONDITION };
+
 /* selection.c; a recording that wants every call and no values has none. */
 const struct selection *selection_of(const struct runtime *rt);
 const struct rule *selection_rule(const struct selection *selection, unsigned long call);
-bool selection_admits(const struct selection *selection, struct lane *lane, unsigned long call,
-		      const struct rule *rule);
+enum admission selection_admits(const struct selection *selection, struct lane *lane,
+				unsigned long call, const struct rule *rule);
 void selection_set_limits(const struct selection *selection, struct lane *lane);
+
+/* condition.c */
+bool condition_may_hold(const struct runtime *rt, struct lane *lane, const struct rule *rule,
+			const struct entry *entry, const unsigned long *registers);
 
 /* left-out.c */
 void left_out_count(const struct runtime *rt, const struct selection *selection, struct lane *lane,

@@ -39,24 +39,42 @@ static bool is_outside(const struct selection *selection, const struct lane *lan
 	return selection->only_beneath && !lane_depth(lane);
 }
 
-bool selection_admits(const struct selection *selection, struct lane *lane, unsigned long call,
-		      const struct rule *rule)
+/* Where this cannot be told, more is recorded than is wanted, and the recorder leaves it out. */
+static bool awaits_condition(const struct selection *selection, const struct lane *lane)
 {
-	if (!has_thread(selection, lane->tid))
+	const struct rule *root;
+
+	if (!selection->only_conditional || lane_depth(lane) != 1 || is_barrier(lane->top))
 		return false;
+	root = selection_rule(selection, lane->top->call);
+	return root && !root->first_test;
+}
+
+enum admission selection_admits(const struct selection *selection, struct lane *lane,
+				unsigned long call, const struct rule *rule)
+{
+	bool is_root = rule && rule->is_root, has_condition = rule && rule->first_test;
+
+	if (!has_thread(selection, lane->tid))
+		return NOT_ADMITTED;
 	if (is_outside(selection, lane))
-		return rule && rule->is_root;
-	if (!selection->depth || lane_depth(lane) < selection->depth)
-		return true;
-	/* Its exit sled will run all the same, and must not close an outer call. */
-	lane->overflow += !!(call & CALL_PAIRED);
-	return false;
+		return !is_root ? NOT_ADMITTED : has_condition ? ADMITTED_ON_CONDITION : ADMITTED;
+	if (selection->depth && lane_depth(lane) >= selection->depth) {
+		/* Its exit sled will run all the same, and must not close an outer call. */
+		lane->overflow += !!(call & CALL_PAIRED);
+		return NOT_ADMITTED;
+	}
+	if (!awaits_condition(selection, lane))
+		return ADMITTED;
+	/* The same goes for a root's. */
+	return has_condition ? ADMITTED_ON_CONDITION : is_root ? ADMITTED : NOT_ADMITTED;
 }
 
 void selection_set_limits(const struct selection *selection, struct lane *lane)
 {
 	u32 depth = READ_ONCE(selection->depth), left = depth - min(depth, lane_depth(lane));
-	bool admits_none = !has_thread(selection, lane->tid) || is_outside(selection, lane);
+	bool admits_none = !has_thread(selection, lane->tid) || is_outside(selection, lane) ||
+			   (depth != 1 && awaits_condition(selection, lane));
 
 	lane->skip_top = NULL;
 	lane->overflow_step = !admits_none;

@@ -172,8 +172,19 @@ bool annotations__flight(struct trace *trace, struct fields *fields)
 	flight.forgotten = fields__u64(fields);
 	if (flight.flags & FLIGHT_NET_OF_TRACER)
 		flight.tracer_ns = fields__u64(fields);
+	if (flight.cause == TRACE_FLIGHT_CONDITION) {
+		flight.start = trace__time(trace, fields__u64(fields));
+		flight.condition = fields__string(fields, NULL);
+	}
+	free(fields->overrun ? flight.condition : trace->flight.condition);
 	if (!fields->overrun)
 		trace->flight = flight;
+	return true;
+}
+
+bool annotations__unjudged(struct trace *trace, struct fields *fields)
+{
+	trace->unjudged = fields__u64(fields);
 	return true;
 }
 

@@ -14,6 +14,7 @@ bool annotations__costs(struct trace *trace, struct fields *fields);
 bool annotations__dropped(struct trace *trace, struct fields *fields);
 bool annotations__selection(struct trace *trace, struct fields *fields);
 bool annotations__switches(struct trace *trace, struct merge *merge, struct fields *fields);
+bool annotations__unjudged(struct trace *trace, struct fields *fields);
 bool annotations__flight(struct trace *trace, struct fields *fields);
 bool annotations__stall(struct trace *trace, struct fields *fields);
 bool annotations__turns(struct trace *trace, struct fields *fields);

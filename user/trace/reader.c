@@ -341,6 +341,8 @@ static bool parse_annotation(struct trace_reader *reader, const struct chunk *ch
 		return reader->has_info && annotations__costs(reader->trace, fields);
 	case CHUNK_DROPPED:
 		return reader->has_info && annotations__dropped(reader->trace, fields);
+	case CHUNK_UNJUDGED:
+		return annotations__unjudged(reader->trace, fields);
 	case CHUNK_TURNS:
 		return reader->has_info && annotations__turns(reader->trace, fields);
 	case CHUNK_KERNEL_SOURCES:
@@ -420,6 +422,7 @@ static bool parse_chunk(struct trace_reader *reader, const struct chunk *chunk)
 		[CHUNK_ALIVE] = parse_annotation,
 		[CHUNK_COSTS] = parse_annotation,
 		[CHUNK_DROPPED] = parse_annotation,
+		[CHUNK_UNJUDGED] = parse_annotation,
 		[CHUNK_HEAP ... CHUNK_HEAP_PERIOD] = parse_heap,
 		[CHUNK_TURNS] = parse_annotation,
 		[CHUNK_KERNEL_SOURCES] = parse_annotation,

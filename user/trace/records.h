@@ -92,6 +92,7 @@ enum trace_caveat_kind {
 	CAVEAT_SOME_VALUES,
 	CAVEAT_FOLDED,
 	CAVEAT_ALLOCATOR,	/* allocations or frees may be missing */
+	CAVEAT_NO_CONDITION,
 	NR_CAVEAT_KINDS
 };
 
@@ -178,6 +179,7 @@ enum trace_flight_cause {
 	TRACE_FLIGHT_SIGNAL,
 	TRACE_FLIGHT_TARGET_GONE,
 	TRACE_FLIGHT_PROCESS_GONE,	/* one of several; its PID is in &trace_flight.tid */
+	TRACE_FLIGHT_CONDITION,		/* it is like a slow call that has no limit */
 };
 
 struct trace_flight {
@@ -190,6 +192,8 @@ struct trace_flight {
 	u64 forgotten;		/* calls */
 	u32 flags;		/* FLIGHT_*; these two are of a slow call too */
 	u64 tracer_ns;		/* the part of its duration for which we held it up */
+	u64 start;		/* a clock reading; these two are for TRACE_FLIGHT_CONDITION */
+	const char *condition;
 };
 
 #define FLIGHT_STILL_OPEN	BIT(0)	/* so its duration is a lower bound */
@@ -235,6 +239,7 @@ struct trace_end {
 	u32 status;		/* the exit status or the signal */
 	u64 time;		/* a clock reading */
 	u64 lost_elsewhere;	/* calls on threads with no ring, and uprobe entries */
+	u64 unjudged;		/* calls of which --when could not tell; only for a writer */
 	const struct trace_stream_loss *losses;
 	u32 nr_losses;
 	bool uncounted;		/* a library or a process may have run without its hooks */

@@ -80,6 +80,7 @@ void trace__free(struct trace *trace)
 	for (u32 i = 0; i < trace->nr_selection; i++)
 		free(trace->selection[i]);
 	free(trace->selection);
+	free(trace->flight.condition);
 	for (u32 i = 0; i < trace->nr_caveats; i++)
 		caveat__free(&trace->caveats[i]);
 	free(trace->caveats);
@@ -256,12 +257,14 @@ const char *thread__name(const struct thread *thread)
 bool call__is_too_slow(const struct thread *thread, const struct call *call)
 {
 	const struct flight_record *flight = &thread->trace->flight;
-	const struct traced_function *slow = flight->cause == TRACE_FLIGHT_SLOW_CALL ?
+	const struct traced_function *slow = flight->cause == TRACE_FLIGHT_SLOW_CALL ||
+					     flight->condition ?
 				      trace__function(thread->trace, flight->function) : NULL;
 	u64 excused = flight->flags & FLIGHT_NET_OF_TRACER ? call__details(thread, call)->tracer : 0;
 
 	return slow && thread->tid == flight->tid && call->function == slow->principal &&
-	       trace__scale(thread->trace, call->duration - excused) >= flight->limit_ns;
+	       (flight->condition ? call->start == flight->start :
+		trace__scale(thread->trace, call->duration - excused) >= flight->limit_ns);
 }
 
 static bool counts_seconds(const struct trace *trace)

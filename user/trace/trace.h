@@ -209,6 +209,8 @@ struct flight_record {
 	u64 duration_ns, limit_ns, tracer_ns;
 	u64 complete_from;	/* a time */
 	u64 forgotten;		/* calls */
+	u64 start;		/* of the call that has met the @condition, if that is the cause */
+	char *condition;
 };
 
 /* All zeros, unless only a part of the trace is shown. Both its ends belong to it. */
@@ -257,6 +259,7 @@ struct trace {
 	char *hardware;		/* a remark on its hardware trace, or NULL if it has none */
 	char **selection;	/* the options that chose which calls to record */
 	u32 nr_selection;
+	u64 unjudged;		/* calls of which --when could not tell whether to keep them */
 	struct trace_caveat *caveats;
 	u32 nr_caveats;
 	struct traced_function **dropped;	/* in order of time */
@@ -352,7 +355,7 @@ static inline bool function__misses_calls(const struct traced_function *function
 	return function->dropped || function->lacks_pieces;
 }
 
-/* Whether it has passed the limit that made a flight recorder write this trace. */
+/* Whether it has passed the limit, or met the condition, that had a flight recorder write this. */
 bool call__is_too_slow(const struct thread *thread, const struct call *call);
 
 /* Its latest name, or "". */

@@ -606,6 +606,10 @@ int trace_writer__flight(struct trace_writer *writer, const struct trace_flight 
 	put_u64(writer, flight->complete_from);
 	put_u64(writer, flight->forgotten);
 	put_u64(writer, flight->tracer_ns);
+	if (flight->condition) {
+		put_u64(writer, flight->start);
+		put_string(writer, flight->condition);
+	}
 	return close_chunk(writer);
 }
 
@@ -701,6 +705,12 @@ int trace_writer__finish(struct trace_writer *writer, const struct trace_end *en
 	size_t payload = sizeof(struct chunk_header);
 	int err, close_err;
 
+	/* Under a size limit only the end is sure to fit, and that says that calls are missing. */
+	if (end->unjudged) {
+		open_chunk(writer, CHUNK_UNJUDGED);
+		put_u64(writer, end->unjudged);
+		close_chunk(writer);
+	}
 	put_end(writer, end);
 	container__end(writer->container, writer->buffer + payload, writer->used - payload,
 		       writer->max_size);

@@ -14,6 +14,7 @@ static const struct kind {
 	[CAVEAT_SOME_VALUES] = { "some_values", "only some values" },
 	[CAVEAT_FOLDED] = { "folded", "counted together" },
 	[CAVEAT_ALLOCATOR] = { "allocator", "leaks are estimates" },
+	[CAVEAT_NO_CONDITION] = { "no_condition", "a condition does not apply" },
 	[NR_CAVEAT_KINDS] = { "other", "note" },
 };
 

@@ -134,7 +134,9 @@ static void end_line(const struct replay *replay, const struct item *end)
 		printf(" /* %s */", end->blocked ? "blocked" : "preempted");
 	if (end->tracer)
 		printf(" /* tracer %s */", format_ticks(trace, end->tracer).text);
-	if (end->line.too_slow)
+	if (end->line.too_slow && trace->flight.condition)
+		printf(" %s/* TRIGGER */%s", colours->alert, colours->reset);
+	else if (end->line.too_slow)
 		printf(" %s/* TOO SLOW: the limit is %s */%s", colours->alert,
 		       format_in_words(trace->unit, trace->flight.limit_ns).text, colours->reset);
 	putchar('\n');

@@ -53,7 +53,8 @@ static int compare_rows(const void *left, const void *right, void *rows)
 	return compare(sort_key(b, rows), sort_key(a, rows)) ?:
 	       strcmp(a->function->label, b->function->label) ?:
 	       compare(a->function->index, b->function->index) ?:
-	       strcmp(caller_label(a), caller_label(b));
+	       strcmp(caller_label(a), caller_label(b)) ?:
+	       (a->group ? strverscmp(a->group->label, b->group->label) : 0);
 }
 
 /* A call that is lost or unfinished may well be the slowest, and a lost one may be of any function. */
@@ -141,6 +142,8 @@ void report_row__print_notes(const struct report_row *row, const struct trace *t
 static void print_name(const struct report_rows *rows, const struct report_row *row)
 {
 	text_print(stdout, row->function->label);
+	if (row->group)
+		printf(" %s", row->group->label);
 	if (row->function->file) {
 		fputs(" at ", stdout);
 		text_print(stdout, row->function->file);
@@ -276,6 +279,10 @@ static void print_json_row(struct json *json, const struct report_rows *rows,
 
 	json__object(json, NULL, JSON_SPACED);
 	print_json_function(json, trace, row->function);
+	if (row->group)
+		json__literal(json, "value", row->group->json);
+	if (row->group && row->group->is_rest)
+		json__bool(json, "other_values", true);
 	if (row->thread) {
 		json__u64(json, "tid", row->thread->tid);
 		json__u64(json, "level", row->thread->level);
@@ -338,7 +345,7 @@ int view_report(struct trace_reader *reader, struct trace *trace,
 	report_rows__read(&rows, reader, trace, options);
 	if (rows.count)
 		qsort_r(rows.all, rows.count, sizeof(*rows.all), compare_rows, &rows);
-	err = check_request(&rows);
+	err = (options->by ? call_groups__check(&rows.groups, trace) : 0) ?: check_request(&rows);
 	if (!err && options->source_lines)
 		err = trace__find_sources(trace, options->sysroot);
 	if (!err && options->thresholds)

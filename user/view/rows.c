@@ -83,6 +83,14 @@ static void count_plain_calls(void *context, const struct thread *thread __maybe
 	}
 }
 
+static void open_pair(struct report_rows *rows, const struct thread *thread, struct call *call,
+		      u32 number)
+{
+	call->cookie = number;
+	if (number)
+		map__get(&rows->open_pairs, (u64)thread->index << 32 | number)->number++;
+}
+
 /* Sets the cookie to a number for the function and its caller, if those are asked for. */
 static void enter_pair(void *context, const struct thread *thread, struct call *call)
 {
@@ -96,13 +104,19 @@ static void enter_pair(void *context, const struct thread *thread, struct call *
 		if (function__matches(call->function, rows->options->callers_of))
 			pair->number = rows->pairs.count;
 	}
-	call->cookie = pair->number;
-	if (call->cookie)
-		map__get(&rows->open_pairs, (u64)thread->index << 32 | call->cookie)->number++;
+	open_pair(rows, thread, call, pair->number);
+}
+
+static void enter_group(void *context, const struct thread *thread, struct call *call)
+{
+	struct report_rows *rows = context;
+
+	open_pair(rows, thread, call, call_groups__number(&rows->groups, thread, call));
 }
 
 /* Returns the row's index + 1, or 0 if it is not asked for. */
-static u32 add_row(struct report_rows *rows, const struct thread *thread, const struct call *call)
+static u32 add_row(struct report_rows *rows, const struct thread *thread, const struct call *call,
+		   u32 number)
 {
 	const struct view_options *options = rows->options;
 
@@ -111,6 +125,7 @@ static u32 add_row(struct report_rows *rows, const struct thread *thread, const 
 	*array_append(rows->all, rows->count) = (struct report_row){
 		.function = call->function,
 		.caller = options->callers_of ? call[-1].function : NULL,
+		.group = options->by ? rows->groups.all[number - 1] : NULL,
 		.thread = options->per_thread ? thread : NULL,
 		.histogram = options->histogram_of ? histogram__new() : NULL,
 	};
@@ -126,7 +141,13 @@ static void count_split_call(void *context, const struct thread *thread, const s
 	struct map_entry *entry;
 	struct report_row *row;
 
-	if (rows->options->callers_of) {
+	if (rows->groups.is_of_result) {
+		/* Nothing tells yet whether an outer call will be of the same group. */
+		key = call_groups__number(&rows->groups, thread, call);
+		if (!key)
+			return;
+		covered = false;
+	} else if (rows->options->callers_of || rows->options->by) {
 		key = call->cookie;
 		if (!key)
 			return;
@@ -136,7 +157,7 @@ static void count_split_call(void *context, const struct thread *thread, const s
 	entry = map__find(&rows->by_key, key);
 	if (!entry) {
 		entry = map__insert(&rows->by_key, key);
-		entry->number = add_row(rows, thread, call);
+		entry->number = add_row(rows, thread, call, (u32)key);
 	}
 	if (!entry->number)
 		return;
@@ -168,7 +189,8 @@ void report_row__finish(struct report_row *row, const struct trace *trace)
 void report_rows__read(struct report_rows *rows, struct trace_reader *reader, struct trace *trace,
 		       const struct view_options *options)
 {
-	bool split = options->callers_of || options->per_thread || options->histogram_of;
+	bool split = options->callers_of || options->per_thread || options->histogram_of ||
+		     options->by;
 	struct trace_visitor visitor = {
 		.enter = options->callers_of ? enter_pair : NULL,
 		.leave = split ? count_split_call : count_call,
@@ -182,6 +204,10 @@ void report_rows__read(struct report_rows *rows, struct trace_reader *reader, st
 		.options = options, .trace = trace, .corrects_calls = !options->raw &&
 			   !options->json,
 	};
+	if (options->by) {
+		call_groups__init(&rows->groups, options->by);
+		visitor.enter = rows->groups.is_of_result ? NULL : enter_group;
+	}
 	if (options->thresholds) {
 		rows->tallies = (struct tallies){
 			.wants = thresholds__name, .context = options->thresholds, .trace = trace,
@@ -208,6 +234,7 @@ void report_rows__free(struct report_rows *rows)
 {
 	for (u32 i = 0; i < rows->count; i++)
 		free(rows->all[i].histogram);
+	call_groups__free(&rows->groups);
 	tallies__free(&rows->tallies);
 	map__clear(&rows->by_key);
 	map__clear(&rows->pairs);

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The figures of a report: for each function, or each function and thread, or each of its callers. */
+/*
+ * The figures of a report: for each function, or each function and thread, or each of its callers
+ * or values.
+ */
 #ifndef VIEW_ROWS_H
 #define VIEW_ROWS_H
 
+#include "view/groups.h"
 #include "view/histogram.h"
 #include "view/percentiles.h"
 #include "view/tallies.h"
@@ -14,6 +18,7 @@ struct report_row {
 	struct percentiles durations;	/* of the calls that returned */
 	struct traced_function *function;
 	struct traced_function *caller;	/* with --callers; NULL if it is not traced */
+	const struct call_group *group;	/* with --by */
 	const struct thread *thread;	/* with --threads */
 	struct histogram *histogram;	/* with --histogram */
 	struct percentile p50, p99;
@@ -30,13 +35,14 @@ struct report_rows {
 	struct report_row *all;
 	u32 count;
 	bool corrects_calls;	/* for min, max, the percentiles and the histogram; JSON does not */
+	struct call_groups groups;	/* with --by */
 	struct tallies tallies;	/* with --fail-if */
 
 	/* Private. */
 	void (*count_call)(void *context, const struct thread *thread, const struct call *call);
 	struct map by_key;		/* index + 1, or 0 if unwanted */
 	struct map pairs;		/* a number for each function and caller; 0 if unwanted */
-	struct map open_pairs;		/* how many calls are open, by thread and pair */
+	struct map open_pairs;		/* how many calls are open, by thread and pair or group */
 	struct waiting_tally waiting;
 };
 

@@ -95,6 +95,8 @@ static const char *interruption_words(const struct trace *trace)
 {
 	if (trace->flight.recorded && trace->flight.cause == TRACE_FLIGHT_SLOW_CALL)
 		return "the recording ended at a slow call";
+	if (trace->flight.condition)
+		return "the recording ended at a call that met its trigger";
 	if (trace->flight.cause == TRACE_FLIGHT_SIGNAL ||
 	    trace->flight.cause == TRACE_FLIGHT_PROCESS_GONE)
 		return "the recording went on after this file was written";
@@ -147,6 +149,7 @@ static struct ending find_cause(const struct trace *trace)
 		[TRACE_FLIGHT_SIGNAL] = { "signal", "a signal asked for it" },
 		[TRACE_FLIGHT_TARGET_GONE] = { "target_gone", "the target crashed or ended" },
 		[TRACE_FLIGHT_PROCESS_GONE] = { "process_gone", "crashed or ended" },
+		[TRACE_FLIGHT_CONDITION] = { "condition", "a call met a condition" },
 	};
 
 	if (trace->flight.cause >= ARRAY_SIZE(causes))
@@ -168,6 +171,9 @@ static char *describe_cause(const struct trace *trace)
 
 	if (flight->cause == TRACE_FLIGHT_PROCESS_GONE)
 		return str_format("process %u %s", flight->tid, find_cause(trace).words);
+	if (flight->condition)
+		return str_format("%s met the condition '%s' in thread %u", slow_function(trace),
+				  flight->condition, flight->tid);
 	if (flight->cause != TRACE_FLIGHT_SLOW_CALL)
 		return str_copy(find_cause(trace).words);
 	if (flight->tracer_ns)
@@ -213,6 +219,12 @@ void summary_remarks(const struct trace *trace,
 		text = str_format("recorded with%s; other calls count as their callers' self time", part);
 		print(context, "selection", text);
 		free(part);
+		free(text);
+	}
+	if (trace->unjudged) {
+		text = str_format("--when could not judge %llu call%s, for lack of a result or of a readable value",
+				  trace->unjudged, plural(trace->unjudged));
+		print(context, "unjudged", text);
 		free(text);
 	}
 	if (trace->flight.recorded) {
@@ -287,7 +299,10 @@ static void print_json_slow_call(struct json *json, const struct trace *trace)
 	json__string(json, "function", slow_function(trace));
 	json__u64(json, "tid", flight->tid);
 	json__u64(json, "duration_ns", flight->duration_ns);
-	json__u64(json, "limit_ns", flight->limit_ns);
+	if (flight->condition)
+		json__string(json, "condition", flight->condition);
+	else
+		json__u64(json, "limit_ns", flight->limit_ns);
 	if (flight->flags & FLIGHT_NET_OF_TRACER) {
 		json__bool(json, "open", flight->flags & FLIGHT_STILL_OPEN);
 		json__u64(json, "tracer_ns", flight->tracer_ns);
@@ -301,7 +316,7 @@ static void print_json_flight(struct json *json, const struct trace *trace)
 	json__string(json, "cause", find_cause(trace).key);
 	json__u64(json, "forgotten", trace->flight.forgotten);
 	json__u64(json, "complete_from_ns", trace__elapsed(trace, trace->flight.complete_from));
-	if (trace->flight.cause == TRACE_FLIGHT_SLOW_CALL)
+	if (trace->flight.cause == TRACE_FLIGHT_SLOW_CALL || trace->flight.condition)
 		print_json_slow_call(json, trace);
 	json__end(json);
 }
@@ -316,6 +331,8 @@ static void print_json_remarks(struct json *json, const struct trace *trace)
 	}
 	if (trace->nr_selection)
 		json__strings(json, "selection", trace->selection, trace->nr_selection);
+	if (trace->unjudged)
+		json__u64(json, "unjudged", trace->unjudged);
 	if (count_caveats(trace, CAVEAT_LEFT_OUT))
 		json__u64(json, "left_out", count_caveats(trace, CAVEAT_LEFT_OUT));
 	print_json_dropped(json, trace);

@@ -56,7 +56,7 @@ static const char *parse_limit(struct threshold *threshold, const char *text, bo
 		end = read_decimal(text, 1, &threshold->limit);
 	else
 		end = read_duration(text, &threshold->limit);
-	if (!end || strcmp(end, threshold->is_share ? "%" : ""))
+	if (!end || strcmp(end, threshold->is_share ? "%" : "") != 0)
 		return threshold->metric == METRIC_CALLS ?
 		       "the limit is not a count or a growth, such as 1000, +10% or +5" :
 		       "the limit is not a duration or a growth, such as 5ms, +10% or +1ms";

@@ -167,11 +167,24 @@ char *datum__plain(const struct traced_parameter *parameter, struct datum datum)
 	return str_copy(shown.text);
 }
 
-char *argument_text(const struct values *arguments, u32 index)
+char *parameter_text(struct value_words words, u32 parameter, bool as_json)
 {
 	struct shown shown;
 
-	return str_copy(show(&shown, values__words(arguments), 1 + index, STYLE_QUOTED));
+	return str_copy(show(&shown, words, parameter, as_json ? STYLE_JSON : STYLE_QUOTED));
+}
+
+char *errno_text(struct value_words words, bool as_json)
+{
+	struct shown shown;
+	const char *text = show_errno(&shown, words, as_json ? STYLE_JSON : STYLE_QUOTED);
+
+	return text ? str_copy(text) : NULL;
+}
+
+char *argument_text(const struct values *arguments, u32 index)
+{
+	return parameter_text(values__words(arguments), 1 + index, false);
 }
 
 static char *show_result(struct value_words words)

@@ -16,6 +16,13 @@ void print_result(const struct traced_function *function, const u64 *bits, u32 c
 char *argument_text(const struct values *arguments, u32 index);
 char *result_text(const struct values *result);
 
+/*
+ * Likewise any @parameter, or as JSON. The second is of a result, and NULL unless that is a
+ * failure.
+ */
+char *parameter_text(struct value_words words, u32 parameter, bool as_json);
+char *errno_text(struct value_words words, bool as_json);
+
 /* The same, but a text has no quotes. */
 char *datum__plain(const struct traced_parameter *parameter, struct datum datum);
 

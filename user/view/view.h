@@ -32,6 +32,7 @@ struct view_options {
 	bool per_thread;		/* report */
 	const char *callers_of;		/* report: a glob, or NULL */
 	const char *histogram_of;	/* report: likewise */
+	const char *by;			/* report: GLOB@VALUE, or NULL */
 	u32 slowest;			/* slowest: how many calls */
 	const char *function;		/* slowest: a glob, or NULL */
 	bool source_lines;		/* report */

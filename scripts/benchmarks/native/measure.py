@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 
 import allocations
 import arguments
+import conditions
 import tracers
 from tracers import TARGET_CPU, TOOL, TRACE, TRACER_CPU, Cost, Job, Process, Unmeasured
 
@@ -115,6 +116,21 @@ def heap(scale: int) -> None:
     })
 
 
+def when(scale: int) -> None:
+    count = CALLS * scale // 5
+    many, few = Job("integer", count), Job("integer", count // 100)
+    print(f"One call whose condition fails, of {count:,} (bpftrace: {few.calls:,}; "
+          f"ltrace, which has no conditions: {count // 500:,})")
+    compare({
+        "floor": (tracers.alone, Job("floor", count)),
+        "on an argument, sledtrace": (conditions.sledtrace("x==1"), many),
+        "on an argument, bpftrace": (conditions.bpftrace("uprobe", "arg0 == 1"), few),
+        "on the result, sledtrace": (conditions.sledtrace("ret==4"), many),
+        "on the result, bpftrace": (conditions.bpftrace("uretprobe", "retval == 4"), few),
+        "every call, ltrace": (arguments.ltrace, Job("integer", count // 500)),
+    })
+
+
 def children_cpu_ms() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (usage.ru_utime + usage.ru_stime) * 1000
@@ -211,7 +227,7 @@ def attach(scale: int) -> None:
 
 def main() -> None:
     parts = {part.__name__: part
-             for part in (calls, threads, report, window, export, attach, values, heap)}
+             for part in (calls, threads, report, window, export, attach, values, heap, when)}
     if TARGET_CPU == TRACER_CPU:
         sys.exit("bench: this needs two CPUs, one for the program and one for its tracer")
     print(f"The median and the range of {REPEATS} runs. Load average: {os.getloadavg()[0]:.1f}")

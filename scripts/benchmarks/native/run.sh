@@ -59,7 +59,7 @@ bench_native() {
 	local part
 
 	for part; do
-		[[ $part =~ ^(calls|threads|report|window|export|attach|values|heap)$ ]] ||
+		[[ $part =~ ^(calls|threads|report|window|export|attach|values|heap|when)$ ]] ||
 			usage_error "unknown part '$part'"
 	done
 	[ "$(uname -m)" = x86_64 ] || die "--native measures x86-64, and this machine is $(uname -m)"

@@ -90,7 +90,12 @@ void flight__arm(struct recorder *recorder, const struct plan *plan)
 
 			if (!hook->has_id || !trigger__matches(&options->triggers[i], hook))
 				continue;
-			alarm__set_limit(&flight->alarm, hook->id, options->triggers[i].limit_ns);
+			if (options->triggers[i].limit_ns)
+				alarm__set_limit(&flight->alarm, hook->id,
+						 options->triggers[i].limit_ns);
+			else if (hook->conditions[FOR_TRIGGER])
+				alarm__set_condition(&flight->alarm, hook->id,
+						     hook->conditions[FOR_TRIGGER]);
 			name = map__get(&flight->names, hook->id);
 			if (!name->pointer)
 				name->pointer = demangle(hook->name, false) ?: str_copy(hook->name);
@@ -226,7 +231,7 @@ void flight__snapshot(struct recorder *recorder)
 	struct trace_end end = {
 		.reason = TRACE_END_INTERRUPTED, .time = clock__read(&recorder->clock),
 		.lost_elsewhere = output->end.lost_elsewhere,
-		.overwritten = output->end.overwritten,
+		.unjudged = output->end.unjudged, .overwritten = output->end.overwritten,
 		.uncounted = output->end.uncounted || lineage__misses_calls(&recorder->lineage),
 	};
 	struct trace_stream_loss *losses = NULL;
@@ -244,6 +249,23 @@ void flight__snapshot(struct recorder *recorder)
 		target__add_losses(target, &end, &losses, &doubts);
 	write_snapshot(recorder, cause, end);
 	free(losses);
+}
+
+static struct trace_flight explain_condition(struct flight *flight)
+{
+	const struct slow_call *call = &flight->alarm.call;
+	char *name = text_escape(map__get(&flight->names, call->function)->pointer);
+	char *condition = text_escape(call->condition);
+
+	log_info("%s met the condition '%s' in thread %u", name, condition, call->tid);
+	free(name);
+	free(condition);
+	return (struct trace_flight){
+		.cause = TRACE_FLIGHT_CONDITION, .function = call->function, .tid = call->tid,
+		.duration_ns = call->duration_ns, .tracer_ns = call->tracer_ns,
+		.flags = FLIGHT_NET_OF_TRACER | (call->is_open ? FLIGHT_STILL_OPEN : 0),
+		.start = call->start, .condition = call->condition,
+	};
 }
 
 static struct trace_flight explain_alarm(struct flight *flight, bool several)
@@ -302,7 +324,9 @@ int flight__finish(struct recorder *recorder)
 		if (window__has_closed(recorder->output.window, recorder->output.losses[i].stream))
 			recorder->output.losses[i].unreported_exits = 0;
 	}
-	if (flight->alarm.has_rung)
+	if (flight->alarm.has_rung && flight->alarm.call.condition)
+		cause = explain_condition(flight);
+	else if (flight->alarm.has_rung)
 		cause = explain_alarm(flight, recorder->several);
 	else if (has_target_ended(end))
 		cause.cause = TRACE_FLIGHT_TARGET_GONE;

@@ -16,7 +16,7 @@ struct target;
 struct flight {
 	struct etm_recorder *etm;	/* NULL without --etm */
 	struct alarm alarm;
-	struct map names;		/* of the functions that have limits */
+	struct map names;		/* of the functions that have limits or conditions */
 	char late_state;		/* of the thread whose open call has rung the alarm */
 	u64 look_ns;			/* how long the latest notice took us to answer */
 	u64 hooked_from, hooked_until;	/* readings around the latest hooking of anything */

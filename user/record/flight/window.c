@@ -230,7 +230,6 @@ u64 window__dropped_losses(const struct window *window)
 	return window->dropped.lost;
 }
 
-/* A call that was left by a jump may have ended long before that was noticed. */
 static bool check_exit(struct scan_visitor *visitor, struct scanner *scanner, const u16 *record)
 {
 	struct window *window = container_of(visitor, struct window, visitor);
@@ -239,9 +238,9 @@ static bool check_exit(struct scan_visitor *visitor, struct scanner *scanner, co
 
 	if (is_note(record, NOTE_WAIT))
 		alarm__note_wait(alarm, thread, record);
-	if (record_tag(record) != EVENT_EXIT || !scanner->depth || alarm->has_rung)
+	if (!record_is_end(record) || !scanner->depth || alarm->has_rung)
 		return true;
-	alarm__check_return(alarm, thread, scanner__time_of(scanner, record));
+	alarm__check_end(alarm, thread, record);
 	return !alarm->has_rung || window->sequel_room;
 }
 
@@ -346,37 +345,37 @@ void window__mark(struct window *window, u64 time)
 		window->mark = time;
 }
 
-static const struct open_call *find_late_call(const struct window *window,
-					      const struct timed_thread *thread, u64 margin_ns)
+static bool find_due_call(const struct window *window, const struct timed_thread *thread,
+			  u64 margin_ns, struct slow_call *slow)
 {
 	const struct scanner *scanner = &thread->scanner;
 
 	for (u32 i = 0; i < scanner->depth; i++) {
-		if (alarm__is_late(window->alarm, thread, &scanner->stack[i], window->mark,
-				   margin_ns))
-			return &scanner->stack[i];
+		if (alarm__is_due(window->alarm, thread, &scanner->stack[i], window->mark,
+				  margin_ns,
+				  slow))
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 void window__check_open_calls(struct window *window, u64 margin_ns,
 			      bool (*is_current)(void *context, u32 stream, u32 tid), void *context)
 {
-	if (!window->alarm->limits.count)
+	if (!window->alarm->limits.count && !window->alarm->conditions.count)
 		return;
 	for (size_t i = 0; i < window->nr_queues && !window->alarm->has_rung; i++) {
 		struct kept_stream *stream = window->queues[i]->stream;
-		const struct open_call *call;
+		struct slow_call slow;
 
 		if (!stream || stream->is_stale || stream->queue.has_ended ||
 		    stream->head.scanner.damaged)
 			continue;
-		call = find_late_call(window, &stream->head, margin_ns);
-		if (!call)
+		if (!find_due_call(window, &stream->head, margin_ns, &slow))
 			continue;
 		stream->is_stale = !is_current(context, stream->index, stream->head.scanner.at.tid);
 		if (!stream->is_stale)
-			alarm__ring(window->alarm, &stream->head, call, window->mark, true);
+			alarm__ring(window->alarm, &slow);
 	}
 }
 

@@ -58,7 +58,7 @@ static void consider(void *context, const struct thread *thread, const struct ca
 	struct call_choice *choice = context;
 	u64 score = call->duration;
 
-	if (unlikely(trace->flight.cause == TRACE_FLIGHT_SLOW_CALL) &&
+	if (unlikely(trace->flight.cause == TRACE_FLIGHT_SLOW_CALL || trace->flight.condition) &&
 	    call__is_too_slow(thread, call)) {
 		class = CANDIDATE_TRIGGER;
 		score = likeness_to_trigger(thread, call);

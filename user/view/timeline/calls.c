@@ -137,7 +137,8 @@ static void annotate_end(const struct drawing *drawing, struct timeline_event *e
 	    is_estimate(call->duration, call->duration - corrected))
 		annotate(event, "corrected ns", ANNOTATION_NUMBER, trace__scale(trace, corrected));
 	if (call__is_too_slow(thread, call))
-		annotate(event, "too slow", ANNOTATION_FLAG, true);
+		annotate(event, trace->flight.condition ? "trigger" : "too slow",
+			 ANNOTATION_FLAG, true);
 }
 
 static void draw_leave(void *context, const struct thread *thread, const struct call *call)
