@@ -2,6 +2,7 @@
 """The measuring half of 'scripts/bench --native'. Runs in the folder of the built programs."""
 import json
 import os
+import pty
 import resource
 import signal
 import statistics
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import allocations
 import arguments
@@ -30,7 +32,7 @@ def spread(values: Sequence[float], unit: str) -> str:
 
 
 def row(label: str, *columns: str) -> None:
-    print(f"  {label:<30}", *columns, flush=True)
+    print(f"  {label:<32}", *columns, flush=True)
 
 
 def compare(cases: dict[str, tuple[Tracer, Job]]) -> None:
@@ -166,6 +168,38 @@ def time_first_screen(label: str, *command: str) -> None:
     time_report(label, "sh", "-c", '"$@" | head -n 24', "sh", *command)
 
 
+def browse(texts: Sequence[bytes], *command: str) -> list[tuple[float, float, float]]:
+    """The milliseconds, those on a CPU, and the peak MiB, as each of the texts comes on screen."""
+    ours, theirs = pty.openpty()
+    began, figures, shown = time.monotonic(), [], b""
+    browser = subprocess.Popen(tracers.pinned(TARGET_CPU, *command), stdin=theirs, stdout=theirs,
+                               stderr=theirs, env=os.environ | {"TERM": "vt100"})
+    os.close(theirs)
+    try:
+        for text in texts:
+            while text not in shown:
+                shown += os.read(ours, 1 << 16)
+            status = Path(f"/proc/{browser.pid}/status").read_text()
+            cpu_clock = ~browser.pid << 3 | 2       # as clock_getcpuclockid() makes it
+            figures.append(((time.monotonic() - began) * 1000, time.clock_gettime(cpu_clock) * 1000,
+                            int(status.split("VmHWM:")[1].split()[0]) / 1024))
+    except OSError as error:
+        raise Unmeasured(f"'{' '.join(command)}' ended early: {shown[-200:]!r}") from error
+    finally:
+        browser.kill()
+        browser.wait()
+        os.close(ours)
+    return figures
+
+
+def time_browser(stages: dict[str, bytes], *command: str, repeats: int = REPEATS) -> None:
+    runs = [browse(list(stages.values()), *command) for _ in range(repeats)]
+    for label, figures in zip(stages, zip(*runs)):
+        times, cpu_times, peaks = zip(*figures)
+        row(label, spread(times, "ms"), f"{statistics.median(cpu_times):8.1f} ms on CPU",
+            f"{max(peaks):6.1f} MiB at most")
+
+
 def window(scale: int) -> None:
     """Each tool shows the millisecond in the middle of its own trace."""
     job = Job("tree", 2 * CALLS * scale // 10, 10)
@@ -175,7 +209,9 @@ def window(scale: int) -> None:
     replay = TOOL, "replay", "-i", str(TRACE)
     info = json.loads(tracers.output_of(TOOL, "info", "--json", "-i", str(TRACE)))
     time_report("sledtrace, the window", *replay, "--time", f"{info['duration_ns'] // 2}ns+1ms")
-    time_first_screen("sledtrace, the first screen", *replay)
+    time_first_screen("sledtrace, replay's first screen", *replay)
+    time_browser({"sledtrace, tui's first screen": b"callee",
+                  "sledtrace, tui has all": b"recorded"}, TOOL, "tui", "-i", str(TRACE))
     time_report("sledtrace, a report on all", TOOL, "report", "-i", str(TRACE))
 
     tracers.clear_trace()
@@ -183,7 +219,9 @@ def window(scale: int) -> None:
     theirs = "uftrace", "replay", "--no-pager", "-d", str(TRACE)
     time_report("uftrace, the window", *theirs, "--time-range",
                 f"{middle / 1000:.3f}s~{(middle + 1) / 1000:.3f}s", repeats=1)
-    time_first_screen("uftrace, the first screen", *theirs)
+    time_first_screen("uftrace, replay's first screen", *theirs)
+    time_browser({"uftrace, tui's first screen": b"TOTAL TIME"}, "uftrace", "tui", "-d", str(TRACE),
+                 repeats=1)
 
 
 def export(scale: int) -> None:
