@@ -8,6 +8,7 @@
 #include "recording.h"
 
 union request {
+	u64 clock_scale;
 	u32 version;
 	struct sledtrace_attach attach;
 	struct sledtrace_map map;
@@ -92,6 +93,11 @@ static int dispatch(struct recording *rec, unsigned int cmd, union request *requ
 			return -EBADFD;
 		request->pauses = rec->pauses;
 		rec->pauses.count = 0;
+		return 0;
+	case SLEDTRACE_IOC_CLOCK:
+		if (!rec->area || rec->gate_size)
+			return -EBADFD;
+		rec->area->clock_scale = request->clock_scale;
 		return 0;
 	case SLEDTRACE_IOC_FLUSH:
 		return rec->area ? drain_flush(rec->area) : -EBADFD;

@@ -56,7 +56,7 @@ static int forward_locked(struct area *area, u32 index, unsigned long address)
 			.user_data = address ? address + offset : 0,
 		};
 
-		if (!HAVE_FORWARDING || !forward_batch(&batch)) {
+		if (!HAVE_FORWARDING || !forward_batch(area, &batch)) {
 			atomic_set(&area->backlog, 1);
 			drain_wake_reader(area);
 			return -ENOSPC;

@@ -42,6 +42,8 @@ struct ring {
  * @address: where the target has them
  * @size: of the headers and all rings
  * @session: the recording's ID
+ * @pid: the target, as the tracer has named it
+ * @clock_scale: see SLEDTRACE_IOC_CLOCK
  * @nr_rings: entries in @rings
  * @ring_size: bytes of data in each
  * @flags: SLEDTRACE_RINGS_*
@@ -66,6 +68,8 @@ struct area {
 	unsigned long address;
 	unsigned long size;
 	u32 session;
+	u32 pid;
+	u64 clock_scale;
 	u32 nr_rings;
 	u32 ring_size;
 	u32 flags;
@@ -92,6 +96,7 @@ struct area {
  * @mm: the target. Holding the mm, not the task, is what keeps a recording from
  *	following an exec. It is only grabbed, so the target's exit frees its memory.
  * @session: this recording's ID
+ * @pid: the target, as the tracer has named it
  * @area: set once; read without @lock by poll and mmap
  * @patch_sets: what has to be undone, newest first
  * @gate: the memory that switches the hooks on
@@ -107,6 +112,7 @@ struct recording {
 	struct list_head node;
 	struct mm_struct *mm;
 	u32 session;
+	u32 pid;
 	struct area *area;
 	struct list_head patch_sets;
 	void __user *gate;
@@ -177,7 +183,7 @@ static inline int counter_mmap(struct vm_area_struct *vma) { return -EOPNOTSUPP;
 #endif
 
 /* forward.c */
-bool forward_batch(struct sledtrace_batch *batch);
+bool forward_batch(const struct area *area, const struct sledtrace_batch *batch);
 
 /* cache.c */
 void cache_write_code(struct page *page, unsigned long address, const void *code, size_t size);

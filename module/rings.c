@@ -305,7 +305,7 @@ static bool request_valid(const struct sledtrace_rings *request)
 	       target_range_ok(request->address, SLEDTRACE_HEADER_SIZE(request->nr_rings));
 }
 
-static struct area *area_alloc(const struct sledtrace_rings *request, u32 session)
+static struct area *area_alloc(const struct sledtrace_rings *request, const struct recording *rec)
 {
 	struct area *area = kvzalloc(struct_size(area, rings, request->nr_rings), GFP_KERNEL);
 	u32 i;
@@ -313,7 +313,8 @@ static struct area *area_alloc(const struct sledtrace_rings *request, u32 sessio
 	if (!area)
 		return NULL;
 	area->address = request->address;
-	area->session = session;
+	area->session = rec->session;
+	area->pid = rec->pid;
 	area->nr_rings = request->nr_rings;
 	area->ring_size = request->ring_size;
 	area->flags = request->flags & ~SLEDTRACE_RINGS_COUNTER;
@@ -348,7 +349,7 @@ int area_create(struct recording *rec, const struct sledtrace_rings *request)
 	if (rec->area)
 		return -EBADFD;
 
-	area = area_alloc(request, rec->session);
+	area = area_alloc(request, rec);
 	if (!area)
 		return -ENOMEM;
 	err = request->flags & SLEDTRACE_RINGS_COUNTER ? counter_get() : 0;

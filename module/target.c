@@ -64,6 +64,7 @@ int target_attach(struct recording *rec, struct sledtrace_attach *request)
 		mmgrab(mm);
 		rec->mm = mm;
 		rec->session = next_session();
+		rec->pid = request->pid;
 		request->session = rec->session;
 		list_add(&rec->node, &recordings);
 	}

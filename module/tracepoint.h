@@ -27,6 +27,16 @@ DEFINE_EVENT_WRITABLE(sledtrace_batch_class, sledtrace_batch,
 		      TP_ARGS(batch),
 		      sizeof(struct sledtrace_batch));
 
+/* For the user's own programs. The arguments are an ABI: see include/sledtrace-bpf.h. */
+TRACE_EVENT(sledtrace_events,
+	    TP_PROTO(unsigned long block, u32 start, u32 end, u32 pid, u32 session, u32 ring,
+		     u64 scale,
+		     u32 slot, u32 round),
+	    TP_ARGS(block, start, end, pid, session, ring, scale, slot, round),
+	    TP_STRUCT__entry(__field(u32, pid) __field(u32, ring) __field(u32, round)),
+	    TP_fast_assign(__entry->pid = pid; __entry->ring = ring; __entry->round = round;),
+	    TP_printk("pid=%u ring=%u round=%u", __entry->pid, __entry->ring, __entry->round));
+
 #endif
 
 #undef TRACE_INCLUDE_PATH

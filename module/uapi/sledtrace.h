@@ -283,6 +283,13 @@ struct sledtrace_batch {
 	__u64 user_data;	/* where the current task has @data too, or 0 */
 };
 
+/* Of the tracepoint sledtrace_events. The user's programs have these from include/sledtrace-bpf.h. */
+#define SLEDTRACE_EVENT_STEPS		16
+#define SLEDTRACE_EVENT_SLOTS		16
+
+/* SLEDTRACE_IOC_CLOCK gives the nanoseconds in 1 << this many ticks of the hooks' clock, or 0. */
+#define SLEDTRACE_CLOCK_SHIFT		24
+
 #define SLEDTRACE_IOC_MAGIC		0xb8
 #define SLEDTRACE_IOC_VERSION		_IOR(SLEDTRACE_IOC_MAGIC, 0x80, __u32)
 #define SLEDTRACE_IOC_ATTACH		_IOWR(SLEDTRACE_IOC_MAGIC, 0x81, struct sledtrace_attach)
@@ -298,5 +305,6 @@ struct sledtrace_batch {
 #define SLEDTRACE_IOC_RELEASE		_IOW(SLEDTRACE_IOC_MAGIC, 0x8b, struct sledtrace_releases)
 #define SLEDTRACE_IOC_COUNTER		_IO(SLEDTRACE_IOC_MAGIC, 0x8c)
 #define SLEDTRACE_IOC_PAUSES		_IOR(SLEDTRACE_IOC_MAGIC, 0x8d, struct sledtrace_pauses)
+#define SLEDTRACE_IOC_CLOCK		_IOW(SLEDTRACE_IOC_MAGIC, 0x8e, __u64)
 
 #endif

@@ -69,6 +69,7 @@ install-tool: $(TOOL) $(MANUAL) $(COMPLETION)
 
 install-library: $(LIBRARIES)
 	install -D -m 644 include/sledtrace.h "$(DESTDIR)$(INCLUDEDIR)/sledtrace.h"
+	install -m 644 include/sledtrace-bpf.h "$(DESTDIR)$(INCLUDEDIR)"
 	install -D -m 644 $(STATIC_LIBRARY) "$(DESTDIR)$(LIBDIR)/libsledtrace.a"
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	$(Q)$(PKG_CONFIG_TEXT) >$(INSTALLED_PC) && chmod 644 $(INSTALLED_PC)
@@ -82,7 +83,8 @@ uninstall:
 	$(RM) -r $(foreach arch,$(ARCHES),"$(DESTDIR)$(BOARD_DIR)/$(arch)")
 	$(RM) "$(DESTDIR)$(BINDIR)/sledtrace" "$(DESTDIR)$(BINDIR)/sledtrace-arm" \
 		"$(DESTDIR)$(MANDIR)/man1/sledtrace.1" "$(DESTDIR)$(COMPLETIONDIR)/sledtrace" \
-		"$(DESTDIR)$(INCLUDEDIR)/sledtrace.h" $(INSTALLED_PC) \
+		"$(DESTDIR)$(INCLUDEDIR)/sledtrace.h" "$(DESTDIR)$(INCLUDEDIR)/sledtrace-bpf.h" \
+		$(INSTALLED_PC) \
 		$(foreach name,libsledtrace.a libsledtrace.so $(SONAME) $(notdir $(SHARED_LIBRARY)),\
 			"$(DESTDIR)$(LIBDIR)/$(name)")
 

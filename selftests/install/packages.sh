@@ -88,6 +88,7 @@ check "the Yocto recipes have the licence's checksum" grep -r \
 
 check "make install" make_clone DESTDIR="$plain" install
 check_equal "it installs the tool, the library, the manual page and the completion" "./opt/x/bin/sledtrace
+./opt/x/include/sledtrace-bpf.h
 ./opt/x/include/sledtrace.h
 ./opt/x/lib/libsledtrace.a
 ./opt/x/lib/libsledtrace.so

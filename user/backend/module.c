@@ -41,6 +41,17 @@ static int module_map(struct backend *backend, const struct sledtrace_mapping *m
 	return err == -EEXIST ? err : failed(backend, err, "map code into");
 }
 
+/*
+ * It only serves the user's own BPF programs, and a module that lacks it has no tracepoint for
+ * those.
+ */
+static void module_set_clock(struct backend *backend, u64 hz)
+{
+	u64 scale = hz ? ((NSEC_PER_SEC << SLEDTRACE_CLOCK_SHIFT) + hz / 2) / hz : 0;
+
+	request(backend, SLEDTRACE_IOC_CLOCK, &scale);
+}
+
 static bool await_real_time(struct sentinel *sentinel)
 {
 	const struct backend *backend = container_of(sentinel, struct backend, sentinel);
@@ -166,6 +177,7 @@ static const struct backend_ops module_ops = {
 	.callers = CALLS_MODULE_BELL,
 	.retry_pause_us = 2000,
 	.map = module_map,
+	.set_clock = module_set_clock,
 	.share_rings = module_share_rings,
 	.patch = module_patch,
 	.forget = module_forget,

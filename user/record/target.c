@@ -192,11 +192,14 @@ const char *target__watch_switches(struct target *target)
 
 int target__start(struct target *target)
 {
-	int err = !target->backend ? 0 :
-		  check_again(target) ?:
-		  attach__start(&target->instance, target->backend, &target->plan,
-				target->recorder->clock.source);
+	const struct clock *clock = &target->recorder->clock;
+	struct backend *backend = target->backend;
+	int err;
 
+	if (backend && backend->ops->set_clock)
+		backend->ops->set_clock(backend, clock->hz);
+	err = !backend ? 0 : check_again(target) ?:
+	      attach__start(&target->instance, backend, &target->plan, clock->source);
 	if (!err && target->uprobes)
 		uprobes__enable(target->uprobes, true);
 	target->live_ns = now_ns();

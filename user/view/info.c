@@ -179,6 +179,18 @@ static void print_json_objects(struct json *json, const struct trace *trace)
 	free(counts);
 }
 
+static void print_json_function_ids(struct json *json, const struct trace *trace)
+{
+	json__array(json, "function_ids", JSON_LINES);
+	for (u32 i = 0; i < trace->nr_functions; i++) {
+		json__object(json, NULL, JSON_SPACED);
+		json__u64(json, "id", trace->functions[i]->record.id);
+		json__string(json, "symbol", trace->functions[i]->record.name);
+		json__end(json);
+	}
+	json__end(json);
+}
+
 static void print_json_thread(struct json *json, const struct thread *thread)
 {
 	json__object(json, NULL, JSON_SPACED);
@@ -213,6 +225,7 @@ static void print_json(const struct trace *trace, struct thread **threads, u32 n
 	json__u64(&json, "duration_ns", trace__elapsed(trace, trace->last_time));
 	summary_print_json(&json, trace);
 	print_json_objects(&json, trace);
+	print_json_function_ids(&json, trace);
 	print_json_members(&json, trace);
 	print_json_caveats(&json, trace);
 	json__array(&json, "threads", JSON_LINES);
