@@ -116,12 +116,22 @@ struct task_message {
 	struct kernel_task task;
 };
 
+/*
+ * For a fault that the kernel has counted at @time; see backend/kernel/fault-cost.c. The @cost is a
+ * median, so a gap since the thread's @last event that is not far above it is no more than that.
+ */
+static inline __u64 start_of_fault(__u64 time, __u64 last, __u64 cost)
+{
+	return time - last <= 2 * cost ? last : time - cost;
+}
+
 /* What has begun and not ended. Each message goes out from here. */
 struct thread_state {
 	struct absence absence;
 	struct syscall_message syscall;
 	struct fault_message fault;
 	__u64 waking;			/* when a wake-up began that has yet to queue it, or 0 */
+	__u64 last;		/* the latest start or end of any event but a fault that is open */
 	__u32 kernel_tid;
 	__u8 is_counted;		/* in &cpu_state.waiting */
 	__u8 has_exited;

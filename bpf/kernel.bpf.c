@@ -13,6 +13,9 @@
 /* Longer than a throttled thread waits beside an idle CPU. */
 #define STALE_COUNT_NS		2000000000
 
+/* The tool sets this: see backend/kernel/fault-cost.c. */
+__u64 fault_cost_ns;
+
 struct interrupt_state {
 	__u64 from;		/* 0 unless it may have come upon a watched thread */
 	__u32 number;
@@ -49,12 +52,15 @@ static __always_inline void send(void *context, void *message, __u64 size, __u32
 		count(loss);
 }
 
-static __always_inline void send_for(void *context, const struct thread_state *thread,
+static __always_inline void send_for(void *context, struct thread_state *thread,
 				     struct kernel_head *head, __u64 size)
 {
 	head->pid = thread->absence.head.pid;
 	head->tid = thread->absence.head.tid;
+	if (head->kind != KERNEL_PRIORITY)
+		head->priority = thread->absence.head.priority;
 	head->until = bpf_ktime_get_ns();
+	thread->last = head->until;
 	send(context, head, size, COUNT_LOST_DETAILS);
 }
 
@@ -79,7 +85,8 @@ static __always_inline void report_run(void *context, struct cpu_state *cpu, __u
 		cpu->waiting = 0;
 }
 
-static __always_inline void join_queue(struct thread_state *thread, struct cpu_state *cpu, __u64 now)
+static __always_inline void join_queue(struct thread_state *thread, struct cpu_state *cpu,
+				       __u64 now)
 {
 	if (!cpu || thread->is_counted)
 		return;
@@ -100,7 +107,8 @@ static __always_inline void report_absence(void *context, struct absence *absenc
 {
 	absence->head.until = now;
 	send(context, absence,
-	     settings.why ? sizeof(*absence) : __builtin_offsetof(struct absence, waker), COUNT_LOST);
+	     settings.why ? sizeof(*absence) : __builtin_offsetof(struct absence, waker),
+	     COUNT_LOST);
 }
 
 SEC("raw_tp/sched_switch")
@@ -132,6 +140,7 @@ int on_switch(struct bpf_raw_tracepoint_args *context)
 		coming->absence.head.cpu = number;
 		report_absence(context, &coming->absence, now);
 		coming->absence.head.from = 0;
+		coming->last = now;
 	}
 	if (!leaving || leaving->has_exited)
 		return 0;
@@ -160,7 +169,6 @@ static __always_inline struct thread_state *adopt_sleeper(__u64 task, __u32 kern
 	bpf_map_delete_elem(&processes, &key);
 	thread->absence.head.from = LONG_AGO;
 	thread->absence.head.cpu = UNKNOWN_CPU;
-	thread->absence.head.priority = priority_of(task, EFFECTIVE_PRIORITY);
 	return thread;
 }
 
@@ -318,6 +326,7 @@ int on_syscall(struct bpf_raw_tracepoint_args *context)
 	class = class_of(context->args[1]);
 	thread->fault.head.from = 0;
 	call->head.from = class == SYSCALL_IGNORED ? 0 : bpf_ktime_get_ns();
+	thread->last = call->head.from ?: thread->last;
 	/* What a signal or a stop has interrupted goes on as the call that it was. */
 	if (class == SYSCALL_IGNORED || (class == SYSCALL_RESTART && call->head.kind))
 		goto out;
@@ -333,7 +342,7 @@ out:
 }
 
 /* By now the kernel has brought the path's page in. */
-static __always_inline void send_with_path(void *context, const struct thread_state *thread,
+static __always_inline void send_with_path(void *context, struct thread_state *thread,
 					   const void *path)
 {
 	struct {
@@ -376,7 +385,8 @@ int on_return(struct bpf_raw_tracepoint_args *context)
 			       class >= SYSCALL_PATH_AT ? argument(call, 1) : argument(call, 0));
 	else
 		send_for(context, thread, &call->head,
-			 __builtin_offsetof(struct syscall_message, registers) + settings.registers_size);
+			 __builtin_offsetof(struct syscall_message,
+					    registers) + settings.registers_size);
 	if (call->head.from == LONG_AGO)
 		call->head.kind = 0;
 	call->head.from = 0;
@@ -393,7 +403,8 @@ int on_fault(void *context)
 	struct thread_state *thread = current_thread();
 
 	if (thread) {
-		thread->fault.head.from = bpf_ktime_get_ns();
+		thread->fault.head.from = start_of_fault(bpf_ktime_get_ns(), thread->last,
+							 fault_cost_ns);
 		thread->fault.head.kind = KERNEL_FAULT;
 		thread->fault.address = address;
 	}
@@ -455,7 +466,8 @@ static __always_inline int end_interrupt(void *context, int is_soft)
 	thread = interrupt->kind && interrupt->from ? find_thread(current_task()) : NULL;
 	if (thread) {
 		struct kernel_head head = {
-			.from = interrupt->from, .kind = KERNEL_INTERRUPT, .detail = interrupt->kind,
+			.from = interrupt->from, .kind = KERNEL_INTERRUPT,
+				.detail = interrupt->kind,
 			.cpu = number, .number = interrupt->number,
 		};
 

@@ -57,7 +57,21 @@ static __always_inline int may_be_watched(__u64 ids)
 	return !settings.has_filter || pid_filter[(ids >> 32) % PID_FILTER_SIZE];
 }
 
-static __always_inline struct thread_state *adopt(__u64 task, __u32 kernel_tid, __u32 pid, __u32 tid)
+#define EFFECTIVE_PRIORITY	0
+#define NORMAL_PRIORITY		8
+
+static __always_inline __s32 priority_of(__u64 task, __u32 which)
+{
+	__s32 priority = NO_PRIORITY;
+
+	if (settings.task.priority)
+		bpf_probe_read_kernel(&priority, sizeof(priority),
+				      (void *)(task + settings.task.priority + which));
+	return priority;
+}
+
+static __always_inline struct thread_state *adopt(__u64 task, __u32 kernel_tid, __u32 pid,
+						  __u32 tid)
 {
 	struct thread_state *thread;
 
@@ -70,6 +84,7 @@ static __always_inline struct thread_state *adopt(__u64 task, __u32 kernel_tid, 
 	thread->kernel_tid = kernel_tid;
 	thread->absence.head.pid = pid;
 	thread->absence.head.tid = tid;
+	thread->absence.head.priority = priority_of(task, EFFECTIVE_PRIORITY);
 	return thread;
 }
 
@@ -119,19 +134,6 @@ static __always_inline __u64 ids_of(__u64 task)
 
 	bpf_probe_read_kernel(&ids, sizeof(ids), (void *)(task + settings.task.ids));
 	return ids;
-}
-
-#define EFFECTIVE_PRIORITY	0
-#define NORMAL_PRIORITY		8
-
-static __always_inline __s32 priority_of(__u64 task, __u32 which)
-{
-	__s32 priority = NO_PRIORITY;
-
-	if (settings.task.priority)
-		bpf_probe_read_kernel(&priority, sizeof(priority),
-				      (void *)(task + settings.task.priority + which));
-	return priority;
 }
 
 static __always_inline void describe(struct kernel_task *description, __u64 task)

@@ -97,6 +97,38 @@ flight_cost() {
 		"instructions a call; streaming $(((streamed - alone + timed / 2) / timed))"
 }
 
+# why_cost LABEL WORK COUNT OPTION: in the traced process, in the recorder, and in another process.
+why_cost() {
+	label=$1 work=$2 count=$3 option=$4
+	alone=$(./kernel-work "$work" "$count")
+	traced=$(record -f callee "$option" -- ./kernel-work "$work" "$count")
+	if grep 'were lost\|going on without\|--why: ' messages >&2; then
+		exit 1
+	fi
+	bytes=$(($(wc -c <trace) / count))
+	: >messages
+	./kernel-work idle 1 &
+	target=$!
+	sleep 0.1
+	sledtrace record -p $target -f callee "$option" -o trace 2>messages &
+	until grep -q tracing messages; do sleep 0.1; done
+	other=$(./kernel-work "$work" "$count")
+	kill $target
+	wait $!
+	own=$((${traced#* } - ${alone#* }))
+	row "$label, $option" $own "instructions, $((${traced% *} - ${alone% *} - own)) in the recorder, $((${other#* } - ${alone#* })) elsewhere, ${alone#* } untraced; $bytes bytes"
+}
+
+why_costs() {
+	for jit in 1 0; do
+		echo $jit >/proc/sys/net/core/bpf_jit_enable
+		why_cost "system call, JIT $jit" syscall 20000 --why
+		why_cost "switch and 2 calls, JIT $jit" switch 6000 --why
+		why_cost "switch and 2 calls, JIT $jit" switch 6000 --off-cpu
+		why_cost "page fault, JIT $jit" fault 20000 --why
+	done
+}
+
 # resident_kib PID: the count in /proc/PID/status lags by up to 64 pages a thread.
 resident_kib() {
 	awk '$1 == "Anonymous:" { print $2 }' "/proc/$1/smaps_rollup"

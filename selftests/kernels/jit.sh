@@ -14,14 +14,14 @@ has_module || skip_all "the module is not loaded"
 
 all_are_compiled() {
 	start_target bin/uprobes &&
-		start_recording --transport perf --off-cpu=bpf --method uprobe -f 'sled_*' \
+		start_recording --transport perf --why=bpf --method uprobe -f 'sled_*' \
 			-f 'probed_*' || return
 	cat "/proc/$recorder/fdinfo/"* | awk '
 		$1 == "prog_type:" { type = $2 }
 		$1 == "prog_jited:" { print type, $2 }' | sort -u >"$TAP_TMP/programs"
 	go && finish_target && finish_recording || return
-	# Uprobes, raw tracepoints and the module's writable tracepoint.
-	printf '%s 1\n' 17 2 24 | diff - "$TAP_TMP/programs"
+	# Uprobes, raw tracepoints, the module's writable tracepoint and perf events.
+	printf '%s 1\n' 17 2 24 7 | diff - "$TAP_TMP/programs"
 }
 
 before=$(cat $setting)

@@ -84,7 +84,8 @@ static void print_thread(const struct trace *trace, u32 pid, u32 tid)
 	u64 ends[MAX_NESTING];
 	size_t depth = 0;
 
-	for (const struct kernel_event *event = events.all; event < events.all + events.count; event++) {
+	for (const struct kernel_event *event = events.all; event < events.all + events.count;
+	     event++) {
 		printf("@%s", kernel__thread_name(trace, pid, tid));
 		print_event(trace, event);
 		if (!tid || event->kind == KERNEL_LOST)

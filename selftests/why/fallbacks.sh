@@ -6,9 +6,8 @@
 # shellcheck source=selftests/why/lib.sh
 . ./lib.sh
 
-FUTEX='syscall futex[_a-z0-9]*'
-
 shows_deadlock() {
+	proc_knows_syscalls || { has "@left blocked .* open" && lacks '.* syscall '; return; }
 	has "scene_deadlock $FUTEX on=right_lock\+0 lock=mutex holder=right .* sampled" \
 		"@right $FUTEX on=left_lock\+0 lock=mutex holder=left .* open" "@left blocked .* open" \
 		"@forever syscall read on=pipe.* open"

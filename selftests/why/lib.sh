@@ -76,3 +76,48 @@ has_source() {
 		! grep -q 'going on without' "$MESSAGES" ;;
 	esac
 }
+
+FUTEX='syscall futex[_a-z0-9]*'
+BY_HELPER='blocked - by=helper/[0-9]+ traced'
+
+# The holder's ID is that of the thread that ends the wait.
+is_held() {
+	has "$1 $FUTEX on=$2 lock=$3 holder=" "@waits $FUTEX on=$2 lock=$3 holder=helper " || return
+	holder=$(sed -n "s/^$1 .* holder_tid=\([0-9]*\) .*/\1/p" "$EVENTS" | head -n 1)
+	has "$1 $BY_HELPER by_pid=[0-9]+ by_tid=$holder "
+}
+
+names_mutexes() {
+	is_held scene_mutex 'plain_lock\+0' mutex && is_held scene_member 'device\+64' mutex &&
+		is_held scene_heap '\?\+0' mutex && is_held scene_robust 'robust_lock\+0' mutex &&
+		is_held scene_pi 'pi_lock\+0' pi
+}
+
+names_other_waits() {
+	is_held scene_reader 'table_lock\+8' rwlock && is_held scene_writer 'table_lock\+12' rwlock &&
+		has "scene_condition $FUTEX on=news\+[0-9]+ lock=wait holder=\?" \
+			"scene_semaphore $FUTEX on=tickets\+0 lock=wait holder=\?" \
+			"scene_condition $BY_HELPER" "scene_semaphore $BY_HELPER"
+}
+
+names_files() {
+	has "scene_fifo syscall read on=(.*/)?fifo result=1" "scene_fifo $BY_HELPER" \
+		"scene_fifo syscall read on=/dev/zero result=1" \
+		"scene_pipe syscall p?poll[_a-z0-9]* on=pipe" \
+		"scene_error syscall f?access[at2]* on=/no/such/file result=-2 "
+}
+
+names_mappings() {
+	at_least_events 64 'scene_anonymous fault - on= at=' &&
+		at_least_events 64 'scene_file fault - on=(.*/)?pages at='
+}
+
+sees_interrupts() {
+	has 'scene_sleep syscall [a-z_]*nanosleep' 'scene_sleep blocked [a-zA-Z].* interrupt=' \
+		'scene_spin interrupt [a-zA-Z]' || grep 'scene_sleep blocked - by=ktimers' "$EVENTS"
+}
+
+# 32-bit ARM has this from Linux 5.15.
+proc_knows_syscalls() {
+	! grep -q "/proc does not tell" "$MESSAGES"
+}

@@ -13,6 +13,9 @@
 /* The kernel's times are converted to the hooks' clock, and never err by as much as this. */
 #define CONVERSION_ERROR_NS	20000
 
+/* More than the recorder can have put before the start of a fault. */
+#define MAX_FAULT_COST_NS	NSEC_PER_MSEC
+
 /* So many are held at most, for a call that makes no other for a long time. */
 #define MAX_PENDING		(1U << 16)
 
@@ -214,8 +217,12 @@ bool kernel__parse_events(struct trace *trace, struct merge *merge, struct field
 	return true;
 }
 
+/* A fault's start is an estimate, so it goes by its end. */
 static bool lies_before(const struct trace *trace, const struct kernel_event *event, u64 time)
 {
+	if (event->kind == KERNEL_FAULT && event->start <= time && event->end > time &&
+	    trace__scale(trace, time - event->start) < MAX_FAULT_COST_NS)
+		return event->end - time < (event->end - event->start) / 8;
 	return event->start <= time &&
 	       (event->end <= time || time - event->start >= event->end - time ||
 		trace__scale(trace, time - event->start) > CONVERSION_ERROR_NS);
@@ -227,7 +234,8 @@ static void show_until(const struct thread *thread, struct kernel_list *list, u6
 	u64 seen = thread->seen - thread->skew;
 
 	kernel_list__sort(list);
-	while (list->done < list->count && lies_before(thread->trace, &list->all[list->done], time)) {
+	while (list->done < list->count &&
+	       lies_before(thread->trace, &list->all[list->done], time)) {
 		struct kernel_event event = list->all[list->done++];
 
 		if (!thread->depth || event.end < seen)
@@ -310,17 +318,29 @@ bool kernel__has_lost(const struct trace *trace, u32 pid, u32 tid, u64 start, u6
 	       has_loss(kernel__of_thread(trace, pid, tid), start, end);
 }
 
-/* The recorder looks at names only once a second, so it misses those of short threads. */
+/*
+ * The recorder looks at names only once a second, so an event's is the better one. But a thread
+ * begins with the name of the process's first, and may have had its own only after that event.
+ */
 const char *kernel__thread_name(const struct trace *trace, u32 pid, u32 tid)
 {
 	const struct map_entry *seen = map__find(&trace->kernel.names, key_of(pid, tid));
-	const struct map_entry *name = map__find(&trace->memberless.names, tid);
+	const struct map *names = &trace->memberless.names;
+	const struct map_entry *name, *first;
+	u32 own_pid = pid;
 
 	for (u32 i = 0; i < trace->nr_members; i++) {
-		if (trace->members[i]->record.pid == pid)
-			name = map__find(&trace->members[i]->threads.names, tid) ?: name;
+		const struct member *member = trace->members[i];
+
+		if (member->record.pid == pid && member->threads.names.count) {
+			names = &member->threads.names;
+			own_pid = member->record.own_pid;
+		}
 	}
-	name = seen ?: name;
+	name = map__find(names, tid);
+	first = map__find(names, own_pid);
+	if (seen && (!name || !first || strcmp(seen->pointer, first->pointer) != 0))
+		name = seen;
 	return name ? name->pointer : "";
 }
 

@@ -28,7 +28,7 @@ struct kernel_event {
 	u8 flags;		/* KERNEL_IS_* */
 	u8 interrupt;		/* enum kernel_interrupt: it is one, or a wake-up came from one */
 	u8 lock;		/* enum kernel_lock, for a system call */
-	s16 priority;		/* the thread's, for BLOCKED, RUNNABLE and PRIORITY */
+	s16 priority;		/* the thread's, as of its latest switch; new, for PRIORITY */
 	u16 cpu;		/* for RUNNABLE, RUN and INTERRUPT; or UNKNOWN_CPU */
 	u32 number;		/* of the system call or the interrupt */
 	const char *name;	/* of the same, or NULL. These strings last as long as the trace. */
@@ -45,7 +45,7 @@ struct kernel_event {
 	 */
 	const char *subject;
 	u64 address;		/* of a fault or a futex; otherwise a system call's first argument */
-	s64 result;		/* unless KERNEL_IS_OPEN; a negative errno for a failure */
+	s64 result;		/* unless it is open or sampled; a negative errno for a failure */
 	s32 fd;			/* or -1 */
 	u32 operation;		/* of a futex that waits: its FUTEX_* command, without flags */
 	u32 holder;		/* the thread of @pid that held the lock as the wait began, or 0 */

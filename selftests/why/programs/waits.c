@@ -205,6 +205,11 @@ TRACED void scene_sleep(void)
 	} while (after.ru_nvcsw == before.ru_nvcsw);
 }
 
+TRACED void scene_nap(void)
+{
+	keep(usleep(120000));
+}
+
 TRACED void scene_error(void)
 {
 	require(access("/no/such/file", F_OK));
@@ -334,7 +339,8 @@ static UNTRACED void play_major_fault(void)
 	};
 	int fd = open("uncached", O_RDWR | O_CREAT, 0600);
 
-	require(write(fd, "x", 1) == 1 && !fsync(fd) && !posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED));
+	require(write(fd, "x", 1) == 1 && !fsync(fd) &&
+		!posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED));
 	uncached = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
 	ends[0] = syscall(__NR_userfaultfd, 0);
 	if (ends[0] < 0)
@@ -447,12 +453,31 @@ static UNTRACED void play_deadlock(int storm)
 	pause();
 }
 
+TRACED int scene_recurse(int depth)
+{
+	return depth ? keep(scene_recurse(depth - 1)) + 1 : 0;
+}
+
+/* The pauses have the recorder take parts of blocks. */
+static UNTRACED void play_calls(int rounds)
+{
+	for (int i = 0; i < rounds; i++) {
+		scene_recurse(9);
+		if (i % 1000 == 500)
+			scene_nap();
+	}
+}
+
 int main(int argc, char **argv)
 {
 	require(argc > 2);
 	waiter = id_in_proc();
 	if (is_mode(argc, argv, "deadlock"))
 		play_deadlock(atoi(argv[2]));
+	if (is_mode(argc, argv, "calls")) {
+		play_calls(atoi(argv[2]));
+		return 0;
+	}
 	require(!chdir(argv[2]));
 	wait_for_go();
 	play_all();

@@ -24,7 +24,8 @@ void bpf_watch__detach(struct bpf_watch *bpf, size_t kept)
 		close(bpf->links[--bpf->nr_links]);
 }
 
-static int attach_to(struct bpf_watch *bpf, const struct bpf_program *program, const char *tracepoint)
+static int attach_to(struct bpf_watch *bpf, const struct bpf_program *program,
+		     const char *tracepoint)
 {
 	int fd = bpf_raw_tracepoint_open(tracepoint, bpf_program__fd(program));
 
@@ -82,11 +83,13 @@ static int attach_interrupts(struct bpf_watch *bpf)
 	const typeof(bpf->programs->progs) *progs = &bpf->programs->progs;
 
 	for (const char *const *vector = native.interrupt_vectors; vector && *vector; vector++) {
-		char *entry = str_format("%s_entry", *vector), *exit = str_format("%s_exit", *vector);
+		char *entry = str_format("%s_entry", *vector),
+			      *exit = str_format("%s_exit", *vector);
 
 		if (!attach_to(bpf, progs->on_irq_exit, exit))
 			attach_to(bpf, vector == native.interrupt_vectors ? progs->on_timer_vector :
-									    progs->on_other_vector, entry);
+									    progs->on_other_vector,
+									    entry);
 		free(entry);
 		free(exit);
 	}
@@ -162,7 +165,8 @@ static const char *prepare_why(struct bpf_watch *bpf)
 		return "the kernel refuses to run a BPF program for us, which needs root and Linux 5.10";
 	if (!settings->task.ids || !settings->task.priority)
 		kernel_watch__leave_out(&bpf->watch,
-					KERNEL_HAS_PRIORITIES | (settings->task.ids ? 0 : KERNEL_HAS_RUNS),
+					KERNEL_HAS_PRIORITIES | (settings->task.ids ? 0 :
+								 KERNEL_HAS_RUNS),
 					settings->task.ids ? "no priorities: the kernel's tasks are laid out in an unknown way" :
 					"no names of wakers or preempters: the kernel's tasks are laid out in an unknown way");
 	memcpy(settings->classes, bpf->watch.classes, sizeof(settings->classes));

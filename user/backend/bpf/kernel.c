@@ -23,8 +23,10 @@ static void add_syscall(struct bpf_watch *bpf, const struct syscall_message *cal
 	unsigned long result = call->result;
 
 	for (int i = 0; i < NR_SYSCALL_ARGUMENTS; i++)
-		memcpy(&message.arguments[i], (const u8 *)call->registers - settings->registers_offset +
-		       (size_t)native.syscall_arguments[i] * settings->task.word_size, sizeof(long));
+		memcpy(&message.arguments[i],
+		       (const u8 *)call->registers - settings->registers_offset +
+		       (size_t)native.syscall_arguments[i] * settings->task.word_size,
+		       sizeof(long));
 	memcpy(message.words, call->words, sizeof(message.words));
 	message.element.head.detail = LOCK_NONE;
 	message.element.result = result >= (unsigned long)-MAX_ERRNO ? (long)result : (s64)result;
@@ -85,7 +87,8 @@ static void collect(struct kernel_watch *watch)
 	perf_buffer__consume(bpf_of(watch)->buffer);
 	watch->losses.switches = read_bpf_counter(programs->maps.counters, COUNT_LOST);
 	if (watch->request.why)
-		watch->losses.details = read_bpf_counter(programs->maps.counters, COUNT_LOST_DETAILS) +
+		watch->losses.details = read_bpf_counter(programs->maps.counters,
+							 COUNT_LOST_DETAILS) +
 					count_misses(programs->progs.on_syscall) +
 					count_misses(programs->progs.on_return);
 }
@@ -178,6 +181,7 @@ static int add_process(struct kernel_watch *watch, struct watched_process *proce
 		return -errno;
 	bpf->namespaces[index] = space;
 	bpf->nr_users[index]++;
+	bpf->programs->bss->fault_cost_ns = watch->fault_cost_ns;
 	bpf->programs->bss->pid_filter[process->pid % PID_FILTER_SIZE]++;
 	process->key = key;
 	return 0;
@@ -243,10 +247,12 @@ static void close_bpf(struct kernel_watch *watch)
 	free(bpf);
 }
 
-const char *kernel_watch__open_bpf(const struct kernel_request *request, struct kernel_watch **watch)
+const char *kernel_watch__open_bpf(const struct kernel_request *request,
+				   struct kernel_watch **watch)
 {
 	static const struct kernel_source source = {
-		"bpf", collect, collect_open, close_bpf, add_process, remove_process, expect_sleeper, stop
+		"bpf", collect, collect_open, close_bpf, add_process, remove_process,
+		expect_sleeper, stop
 	};
 	struct bpf_watch *bpf = zalloc(1, sizeof(*bpf));
 	const char *problem;

@@ -72,7 +72,8 @@ static void *search(void *context)
 		find(sample->piece, start, &sample->ids, sizeof(sample->ids), &layout->ids);
 		find(sample->piece, start, name, sizeof(name), &layout->name);
 		if (priority)
-			find(sample->piece, start, priorities, sizeof(priorities), &layout->priority);
+			find(sample->piece, start, priorities, sizeof(priorities),
+			     &layout->priority);
 	}
 	if (!layout->name)
 		layout->ids = 0;

@@ -16,7 +16,8 @@
 
 char *read_descriptor(const struct watched_process *process, int fd)
 {
-	char *path = procfs_path(process->space.live_tid ?: process->pid, "fd/%d", fd), name[PATH_MAX];
+	char *path = procfs_path(process->space.live_tid ?: process->pid, "fd/%d", fd),
+		     name[PATH_MAX];
 	ssize_t length = readlink(path, name, sizeof(name));
 
 	free(path);
@@ -89,7 +90,8 @@ const char *files__name(struct kernel_watch *watch, struct watched_process *proc
 static void define(struct kernel_watch *watch, struct watched_process *process, int fd,
 		   const char *otherwise)
 {
-	set_name(process, fd, look_up(watch, process, fd) ?: otherwise ? str_copy(otherwise) : NULL);
+	set_name(process, fd, look_up(watch, process, fd) ?: otherwise ? str_copy(otherwise) :
+		 NULL);
 }
 
 void files__follow(struct kernel_watch *watch, struct watched_process *process,

@@ -49,7 +49,8 @@ static bool is_thread(const struct watched_process *process, u32 tid)
 
 static bool is_mutex(const u32 *words, u32 expected)
 {
-	bool is_robust = expected & FUTEX_WAITERS && (expected & FUTEX_TID_MASK) == words[MUTEX_OWNER];
+	bool is_robust = expected & FUTEX_WAITERS &&
+			 (expected & FUTEX_TID_MASK) == words[MUTEX_OWNER];
 
 	return (expected == MUTEX_CONTENDED || is_robust) && words[MUTEX_USERS] &&
 	       words[MUTEX_KIND] < MUTEX_KINDS;

@@ -64,7 +64,8 @@ static void emit(struct kernel_watch *watch, const struct kernel_element *elemen
 	}
 	out.head.eighths = size / 8;
 	out.head.until = clock_map__reading(&watch->clock_map, element->head.until);
-	out.head.from = min(clock_map__reading(&watch->clock_map, element->head.from), out.head.until);
+	out.head.from = min(clock_map__reading(&watch->clock_map, element->head.from),
+			    out.head.until);
 	if (!watch->err)
 		watch->err = watch->snapshot ? write_kernel_event(watch->snapshot, &out.head) :
 					       sink->take_event(sink->context, &out.head);
@@ -128,6 +129,23 @@ static void emit_sleeper(struct kernel_watch *watch, struct watched_process *pro
 		emit_call(watch, process, &call);
 }
 
+/* 32-bit ARM does not tell of the end of a call that began untraced. It lasted at least so long. */
+static void emit_woken_sleeper(struct kernel_watch *watch, struct watched_process *process,
+			       const struct early_sleeper *sleeper)
+{
+	if (sleeper->ran_at >= sleeper->call.element.head.until)
+		emit_sleeper(watch, process, sleeper, &(struct kernel_element){
+			.head = { .until = sleeper->ran_at, .flags = KERNEL_IS_SAMPLED }
+		});
+}
+
+static void note_absence(struct early_sleeper *sleeper, const struct kernel_head *head)
+{
+	sleeper->has_woken = true;
+	if (head->flags & KERNEL_IS_EARLIER || head->from == sleeper->ran_at)
+		sleeper->ran_at = head->until;
+}
+
 void kernel_watch__show_sleepers(struct kernel_watch *watch, u64 now)
 {
 	struct kernel_element end = { .head = { .until = now, .flags = KERNEL_IS_OPEN } };
@@ -135,8 +153,14 @@ void kernel_watch__show_sleepers(struct kernel_watch *watch, u64 now)
 	map__for_each(&watch->processes, entry) {
 		struct watched_process *process = entry->pointer;
 
-		map__for_each(&process->sleepers, sleeper)
-			emit_sleeper(watch, process, sleeper->pointer, &end);
+		map__for_each(&process->sleepers, each) {
+			const struct early_sleeper *sleeper = each->pointer;
+
+			if (sleeper->has_woken)
+				emit_woken_sleeper(watch, process, sleeper);
+			else
+				emit_sleeper(watch, process, sleeper, &end);
+		}
 	}
 }
 
@@ -146,10 +170,13 @@ static void take_call(struct kernel_watch *watch, struct watched_process *proces
 {
 	const struct kernel_head *head = &call->element.head;
 
-	if (!(head->flags & KERNEL_IS_EARLIER))
+	if (!(head->flags & KERNEL_IS_EARLIER)) {
+		if (sleeper)
+			emit_woken_sleeper(watch, process, sleeper);
 		emit_call(watch, process, call);
-	else if (sleeper && sleeper->call.element.head.until <= head->until)
+	} else if (sleeper && sleeper->call.element.head.until <= head->until) {
 		emit_sleeper(watch, process, sleeper, &call->element);
+	}
 	if (sleeper)
 		forget_early_sleeper(process, head->tid);
 }
@@ -182,7 +209,7 @@ static void take(struct kernel_watch *watch, struct watched_process *process,
 		break;
 	default:
 		if (sleeper && head->kind <= KERNEL_RUNNABLE)
-			((struct early_sleeper *)sleeper->pointer)->has_woken = true;
+			note_absence(sleeper->pointer, head);
 		emit(watch, &message->element, interrupt_name(watch, head));
 	}
 }
@@ -266,7 +293,8 @@ void kernel_watch__pass_on(struct kernel_watch *watch, u64 until)
 	if (!count)
 		return;
 	qsort(watch->pending, count, sizeof(*watch->pending), compare_ends);
-	while (watch->nr_done < count && watch->pending[watch->nr_done].element.head.until <= until) {
+	while (watch->nr_done < count &&
+	       watch->pending[watch->nr_done].element.head.until <= until) {
 		struct kernel_message message = watch->pending[watch->nr_done++];
 
 		kernel_watch__pass_on_now(watch, &message);

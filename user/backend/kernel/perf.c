@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Switches from perf's own records of them, which need neither BPF nor privilege. Nor do the page
- * faults of user space, and its mappings. For a system call, /proc is asked while the thread sleeps.
+ * faults of user space, and its mappings. For a system call, /proc is asked while the thread
+ * sleeps.
  *
  * An event that new threads inherit must be bound to one CPU, so each thread that is already
  * there gets one for each. A thread may leave one CPU and come back on another, so the records
@@ -66,6 +67,7 @@ struct watched_thread {
 	bool has_looked;	/* in this absence */
 	struct kernel_message call;	/* what that look has seen */
 	u64 fault_ns, fault_address;
+	u64 last_ns;		/* of its latest record */
 };
 
 struct perf_watch {
@@ -112,7 +114,8 @@ static void read_ring(struct perf_watch *perf, const struct perf_ring *ring)
 	while (perf_cursor__next(&cursor)) {
 		seen.header = cursor.header;
 		if (seen.header.type == PERF_RECORD_SAMPLE)
-			perf_cursor__copy(&cursor, &seen, 0, min((size_t)seen.header.size, sizeof(seen)));
+			perf_cursor__copy(&cursor, &seen, 0,
+					  min((size_t)seen.header.size, sizeof(seen)));
 		else
 			perf_cursor__copy_end(&cursor, &seen.id, sizeof(seen.id));
 		if (seen.header.type == PERF_RECORD_LOST ||
@@ -123,13 +126,15 @@ static void read_ring(struct perf_watch *perf, const struct perf_ring *ring)
 		else
 			*array_append(perf->sightings, perf->nr_sightings) = seen;
 	}
-	if (perf_cursor__finish(&cursor, LARGEST_RECORD + (perf->watch.request.why ? PATH_MAX : 0))) {
+	if (perf_cursor__finish(&cursor,
+				LARGEST_RECORD + (perf->watch.request.why ? PATH_MAX : 0))) {
 		seen.header.type = RING_WAS_FULL;
 		*array_append(perf->sightings, perf->nr_sightings) = seen;
 	}
 }
 
-static struct kernel_head head_for(const struct watched_thread *thread, u32 kind, u64 from, u64 until)
+static struct kernel_head head_for(const struct watched_thread *thread, u32 kind, u64 from,
+				   u64 until)
 {
 	return (struct kernel_head){
 		from, until, thread->own_tid, thread->pid, kind,
@@ -233,10 +238,12 @@ static void take_fault(struct perf_watch *perf, struct watched_thread *thread,
 	};
 
 	if (seen->header.size == sizeof(*seen)) {
-		thread->fault_ns = seen->id.time;
+		thread->fault_ns = start_of_fault(seen->id.time, thread->last_ns,
+						  perf->watch.fault_cost_ns);
 		thread->fault_address = seen->address;
 		return;
 	}
+	thread->last_ns = seen->id.time;
 	fault.element.head.flags = seen->header.size > sizeof(*seen) ? KERNEL_IS_MAJOR : 0;
 	fault.element.address = thread->fault_address;
 	if (thread->fault_ns && thread->own_tid)
@@ -265,7 +272,9 @@ static void take(struct perf_watch *perf, const struct switch_sighting *seen)
 		if (!(seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT))
 			report_absence(perf, thread, seen->id.time, 0);
 		forget_absence(thread);
-		thread->out_ns = seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT ? seen->id.time : 0;
+		thread->last_ns = seen->id.time;
+		thread->out_ns = seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT ? seen->id.time :
+				 0;
 		thread->is_preempted = seen->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	}
 }
@@ -435,10 +444,12 @@ static int open_ring(struct perf_watch *perf, size_t cpu)
 	return 0;
 }
 
-const char *kernel_watch__open_perf(const struct kernel_request *request, struct kernel_watch **watch)
+const char *kernel_watch__open_perf(const struct kernel_request *request,
+				    struct kernel_watch **watch)
 {
 	static const struct kernel_source source = {
-		.name = "perf", .collect = collect, .collect_open = collect_open, .close = close_perf,
+		.name = "perf", .collect = collect, .collect_open = collect_open,
+			.close = close_perf,
 		.add = add_process, .remove = remove_process,
 	};
 	struct perf_watch *perf = zalloc(1, sizeof(*perf));
@@ -456,7 +467,8 @@ const char *kernel_watch__open_perf(const struct kernel_request *request, struct
 		kernel_watch__close(&perf->watch);
 		return failure_reason("cannot open perf events", err);
 	}
-	kernel_watch__leave_out(&perf->watch, KERNEL_HAS_ALL & ~(KERNEL_HAS_SWITCHES | KERNEL_HAS_FAULTS),
+	kernel_watch__leave_out(&perf->watch,
+				KERNEL_HAS_ALL & ~(KERNEL_HAS_SWITCHES | KERNEL_HAS_FAULTS),
 				"perf events tell of no wakers, preempters or interrupts, and only long sleeps get their system calls");
 	*watch = &perf->watch;
 	return NULL;

@@ -81,14 +81,16 @@ static struct sampled_thread *look(struct proc_watch *proc, const struct watched
 	found.is_runnable = state == 'R';
 	if (found.is_runnable ? !proc->has_one_cpu : state != 'S' && state != 'D')
 		return NULL;
-	if (thread && thread->switches == found.switches && thread->is_runnable == found.is_runnable) {
+	if (thread && thread->switches == found.switches &&
+	    thread->is_runnable == found.is_runnable) {
 		map__remove(&proc->threads, tid);
 		thread->wait.element.head.until = now;
 		return thread;
 	}
 	if (found.is_runnable) {
 		found.wait.element.head = (struct kernel_head){
-			.tid = own_tid_of(process, tid), .pid = process->pid, .kind = KERNEL_RUNNABLE,
+			.tid = own_tid_of(process, tid), .pid = process->pid,
+			       .kind = KERNEL_RUNNABLE,
 			.priority = priority_from_proc(tid), .cpu = UNKNOWN_CPU,
 		};
 		found.wait.element.head.from = now_ns();
@@ -137,10 +139,12 @@ static void close_proc(struct kernel_watch *watch)
 	free(proc_of(watch));
 }
 
-const char *kernel_watch__open_proc(const struct kernel_request *request, struct kernel_watch **watch)
+const char *kernel_watch__open_proc(const struct kernel_request *request,
+				    struct kernel_watch **watch)
 {
 	static const struct kernel_source source = {
-		.name = "proc", .collect = collect, .collect_open = collect_open, .close = close_proc,
+		.name = "proc", .collect = collect, .collect_open = collect_open,
+			.close = close_proc,
 	};
 	struct proc_watch *proc = zalloc(1, sizeof(*proc));
 

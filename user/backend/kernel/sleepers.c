@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What /proc says of a thread that is asleep. */
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "backend/kernel/source.h"
 #include "proc/procfs.h"
 #include "util/alloc.h"
@@ -19,6 +22,15 @@ s16 priority_from_proc(pid_t tid)
 	return (s16)(procfs_stat(tid, PRIORITY_FIELD, NO_PRIORITY - PRIORITY_BIAS) + PRIORITY_BIAS);
 }
 
+/* Before Linux 5.15, 32-bit ARM keeps the number of a call only while calls are traced. */
+bool proc_knows_syscalls(void)
+{
+	char text[32];
+
+	return procfs_read((pid_t)syscall(__NR_gettid), text, sizeof(text), "syscall") &&
+	       strtol(text, NULL, 10) == __NR_read;
+}
+
 /* The file has "running", or the number and the arguments; or -1, outside a call. */
 bool look_at_sleeper(const struct kernel_watch *watch, const struct watched_process *process,
 		     pid_t tid, struct kernel_message *call)
@@ -32,6 +44,8 @@ bool look_at_sleeper(const struct kernel_watch *watch, const struct watched_proc
 	if (!procfs_read(tid, text, sizeof(text), "syscall") || *text == 'r')
 		return false;
 	number = strtol(text, &next, 10);
+	if (!watch->proc_knows_syscalls)
+		number = -1;
 	*call = (struct kernel_message){
 		.element.head = {
 			.tid = own_tid_of(process, tid), .pid = process->pid, .number = number,
@@ -43,7 +57,8 @@ bool look_at_sleeper(const struct kernel_watch *watch, const struct watched_proc
 		call->arguments[i] = (unsigned long)strtoull(next, &next, 16);
 	class = class_of_call(watch, call);
 	if ((class == SYSCALL_FUTEX || class == SYSCALL_POLL) && process->process)
-		process__read(process->process, call->arguments[0], call->words, sizeof(call->words));
+		process__read(process->process, call->arguments[0], call->words,
+			      sizeof(call->words));
 	fd = descriptor_of_call(watch, call);
 	call->text = fd < 0 ? NULL : read_descriptor(process, fd);
 	head->from = now_ns();

@@ -29,6 +29,7 @@ struct early_sleeper {
 	struct kernel_message call;
 	pid_t tid;			/* in our PID namespace */
 	bool has_woken;
+	u64 ran_at;			/* when it got a CPU after that sleep, or 0 */
 };
 
 struct watched_process {
@@ -79,8 +80,10 @@ struct kernel_watch {
 	u32 sources;			/* KERNEL_HAS_* */
 	char *remark;
 	u64 period_ns;			/* between two looks */
+	u64 fault_cost_ns;		/* a fault begins this long before the kernel counts it */
 	struct kernel_losses losses;
 	u8 classes[MAX_SYSCALLS];
+	bool proc_knows_syscalls;
 
 	struct clock_map clock_map;
 	struct map processes;
@@ -96,10 +99,16 @@ struct kernel_watch {
 	int err;			/* the sink's first */
 };
 
-/* Each returns NULL or a reason. It makes a larger structure, and has kernel_watch__init() called. */
-const char *kernel_watch__open_bpf(const struct kernel_request *request, struct kernel_watch **watch);
-const char *kernel_watch__open_perf(const struct kernel_request *request, struct kernel_watch **watch);
-const char *kernel_watch__open_proc(const struct kernel_request *request, struct kernel_watch **watch);
+/*
+ * Each returns NULL or a reason. It makes a larger structure, and has kernel_watch__init()
+ * called.
+ */
+const char *kernel_watch__open_bpf(const struct kernel_request *request,
+				   struct kernel_watch **watch);
+const char *kernel_watch__open_perf(const struct kernel_request *request,
+				    struct kernel_watch **watch);
+const char *kernel_watch__open_proc(const struct kernel_request *request,
+				    struct kernel_watch **watch);
 
 /* watch.c */
 void kernel_watch__init(struct kernel_watch *watch, const struct kernel_source *source,
@@ -137,6 +146,7 @@ int descriptor_of_call(const struct kernel_watch *watch, const struct kernel_mes
  */
 bool look_at_sleeper(const struct kernel_watch *watch, const struct watched_process *process,
 		     pid_t tid, struct kernel_message *call);
+bool proc_knows_syscalls(void);
 void find_early_sleepers(struct kernel_watch *watch, struct watched_process *process);
 void forget_early_sleeper(struct watched_process *process, u32 own_tid);
 u32 own_tid_of(const struct watched_process *process, pid_t tid);
@@ -161,6 +171,9 @@ void mappings__follow(struct kernel_watch *watch, struct watched_process *proces
 		      const struct kernel_message *call);
 void mappings__read(struct watched_process *process);
 void mappings__forget(struct watched_process *process);
+
+/* fault-cost.c: while our own process is watched. Returns 0 if that fails. */
+u64 measure_fault_cost(struct kernel_watch *watch);
 
 /* locks.c: completes the element of a futex call. Returns its symbol, or NULL. */
 const char *locks__describe(const struct kernel_watch *watch, struct watched_process *process,

@@ -73,7 +73,8 @@ void classify_syscalls(u8 classes[MAX_SYSCALLS], bool hooks_ask_time)
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++, name += strlen(name) + 1) {
 		enum syscall_class class = class_of_name(name);
 
-		if (numbers[i] < MAX_SYSCALLS && class && (class != SYSCALL_IGNORED || hooks_ask_time))
+		if (numbers[i] < MAX_SYSCALLS && class &&
+		    (class != SYSCALL_IGNORED || hooks_ask_time))
 			classes[numbers[i]] = class;
 	}
 	if (__NR_gettid < MAX_SYSCALLS)
@@ -102,6 +103,7 @@ int descriptor_of_call(const struct kernel_watch *watch, const struct kernel_mes
 
 	/* A struct pollfd begins with its descriptor. Its events are 0 if it could not be read. */
 	if (class == SYSCALL_POLL)
-		return call->arguments[1] == 1 && call->words[1] ? max((int)call->words[0], -1) : -1;
+		return call->arguments[1] == 1 && call->words[1] ? max((int)call->words[0], -1) :
+		       -1;
 	return class >= SYSCALL_FD && class < SYSCALL_PATH ? max((int)call->arguments[0], -1) : -1;
 }

@@ -32,8 +32,10 @@ void kernel_watch__init(struct kernel_watch *watch, const struct kernel_source *
 	watch->sources = KERNEL_HAS_ALL;
 	watch->remark = str_copy("");
 	watch->drained_at = now_ns();
-	if (request->why)
+	if (request->why) {
 		classify_syscalls(watch->classes, !request->clock->hz);
+		watch->proc_knows_syscalls = proc_knows_syscalls();
+	}
 	clock_map__init(&watch->clock_map, request->clock, CLOCK_MONOTONIC);
 }
 
@@ -54,7 +56,7 @@ static void note_fallback(struct kernel_watch *watch, const char *method, const 
 	free(remark);
 }
 
-const char *kernel_watch__open(const struct kernel_request *request, struct kernel_watch **watch)
+static const char *open_source(const struct kernel_request *request, struct kernel_watch **watch)
 {
 	enum kernel_method method = request->method;
 	const char *problem;
@@ -123,6 +125,39 @@ static void drop_process(struct kernel_watch *watch, struct watched_process *pro
 	free(process);
 }
 
+static void drop_messages(struct kernel_watch *watch)
+{
+	while (watch->nr_pending)
+		free(watch->pending[--watch->nr_pending].text);
+}
+
+static void calibrate(struct kernel_watch *watch)
+{
+	struct process self = { .pid = getpid(), .live_tid = getpid(), .mem_fd = -1 };
+
+	if (kernel_watch__add(watch, &self))
+		return;
+	watch->fault_cost_ns = measure_fault_cost(watch);
+	drop_process(watch, kernel_watch__process(watch, self.pid));
+	watch->source->collect(watch);
+	drop_messages(watch);
+}
+
+const char *kernel_watch__open(const struct kernel_request *request, struct kernel_watch **watch)
+{
+	const char *problem = open_source(request, watch);
+
+	if (problem || !request->why)
+		return problem;
+	if (!(*watch)->proc_knows_syscalls)
+		kernel_watch__leave_out(*watch, 0, (*watch)->sources & KERNEL_HAS_SYSCALLS ?
+					"no system calls from before the attach, which this kernel's /proc does not tell" :
+					"no system calls at all, which this kernel's /proc does not tell");
+	if ((*watch)->sources & KERNEL_HAS_FAULTS)
+		calibrate(*watch);
+	return NULL;
+}
+
 void kernel_watch__close(struct kernel_watch *watch)
 {
 	/* The sink may be gone. */
@@ -133,8 +168,7 @@ void kernel_watch__close(struct kernel_watch *watch)
 	map__for_each(&watch->irq_names, entry)
 		free(entry->pointer);
 	map__clear(&watch->irq_names);
-	while (watch->nr_pending)
-		free(watch->pending[--watch->nr_pending].text);
+	drop_messages(watch);
 	free(watch->pending);
 	free(watch->leaving);
 	free(watch->remark);
@@ -255,7 +289,8 @@ int kernel_watch__drain(struct kernel_watch *watch)
 
 u64 kernel_watch__patience(const struct kernel_watch *watch, u64 ns)
 {
-	return watch->request.why ? min(ns, watch->next_look - min(watch->next_look, now_ns())) : ns;
+	return watch->request.why ? min(ns, watch->next_look - min(watch->next_look, now_ns())) :
+	       ns;
 }
 
 int kernel_watch__look(struct kernel_watch *watch)

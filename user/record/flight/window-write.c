@@ -99,7 +99,8 @@ static int write_block(const struct window *window, struct framer *framer,
 		return write_records(framer, writer, block->queue->stream,
 				     block->halves + block->first, block->halves + block->used);
 	for_each_timed(record, window, block)
-		err = err ?: window->has_kernel_events ? write_kernel_event(writer, (const void *)record) :
+		err = err ?: window->has_kernel_events ?
+		      write_kernel_event(writer, (const void *)record) :
 							 trace_writer__switch(writer, record);
 	return err;
 }
@@ -116,7 +117,8 @@ static int write_forgotten(const struct window *window, const struct queue *queu
 			const struct kernel_head *kept = (const void *)record;
 			struct kernel_head lost = {
 				start, queue->forgotten_until, kept->tid, kept->pid, KERNEL_LOST,
-				KERNEL_IS_FORGOTTEN, .eighths = sizeof(lost) / 8, .cpu = UNKNOWN_CPU,
+				KERNEL_IS_FORGOTTEN, .eighths = sizeof(lost) / 8,
+				.cpu = UNKNOWN_CPU,
 			};
 
 			if (!map__get(&told, (u64)kept->pid << 32 | kept->tid)->number++)
@@ -219,7 +221,8 @@ int window__write(struct window *window, struct trace_flight flight, const struc
 	if (!err && spans_loss)
 		err = trace_writer__lose_switches(writer, window->switches_lost_until);
 	for (size_t i = 0; i <= QUEUE_OF_LOSSES && window->has_kernel_events; i++) {
-		if (i != QUEUE_OF_RUNS && window->switches[i] && window->switches[i]->forgotten_until)
+		if (i != QUEUE_OF_RUNS && window->switches[i] &&
+		    window->switches[i]->forgotten_until)
 			err = err ?: write_forgotten(window, window->switches[i], start, writer);
 	}
 	map__for_each(&window->streams, entry)
