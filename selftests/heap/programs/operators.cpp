@@ -1,27 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every form of new and delete. With POOL, the program has its own, which wraps malloc(). */
-#include <cstdint>
-#include <new>
+#include <stdint.h>
 
 #define __auto_type auto
 #include "leak.h"
+
+/* From <new>. The compilers for other C libraries than glibc have no C++ headers. */
+namespace std {
+struct nothrow_t {};
+extern const nothrow_t nothrow;
+enum class align_val_t : size_t {};
+}
+
+#define DECLARE(suffix)								\
+	void *operator new suffix(size_t, const std::nothrow_t &) noexcept;	\
+	void *operator new suffix(size_t, std::align_val_t, const std::nothrow_t &) noexcept; \
+	void operator delete suffix(void *, const std::nothrow_t &) noexcept;	\
+	void operator delete suffix(void *, std::align_val_t, const std::nothrow_t &) noexcept
+
+DECLARE();
+DECLARE([]);
+inline void *operator new(size_t, void *place) noexcept { return place; }
 
 struct small { char bytes[24]; };
 struct alignas(128) wide { char bytes[256]; };
 
 #ifdef POOL
-static TRACED void *with_header(std::size_t size)
+static TRACED void *with_header(size_t size)
 {
 	char *block = static_cast<char *>(malloc(size + 32));
 
 	if (!block)
-		throw std::bad_alloc();
+		throw size;
 	return block + 32;
 }
 
-TRACED void *operator new(std::size_t size) { return keep(with_header(size)); }
+TRACED void *operator new(size_t size) { return keep(with_header(size)); }
 TRACED void operator delete(void *block) noexcept { free(block ? (char *)block - 32 : block); }
-TRACED void operator delete(void *block, std::size_t) noexcept { operator delete(block); }
+TRACED void operator delete(void *block, size_t) noexcept { operator delete(block); }
 #endif
 
 namespace leaky {
@@ -62,7 +78,7 @@ static TRACED void fail()
 	try {
 		keep(operator new(keep(SIZE_MAX / 2)));
 		require(false);
-	} catch (const std::bad_alloc &) {
+	} catch (...) {
 	}
 }
 
