@@ -180,7 +180,7 @@ static bool starts_thread(const struct image *image, u64 start)
 	return function && function->address == start && strstr(function->name, "clone");
 }
 
-/* No walk gets through the code at the entry point, which pops what the kernel has pushed. */
+/* A walk ends early at an entry point that pops what the kernel has pushed. */
 static void add_first_call(struct frame_search *search, u64 entry)
 {
 	const struct image *image = search->image;
@@ -311,8 +311,11 @@ void image__visit_call_frames(const struct image *image, bool scans, coverage_te
 
 	if (!routines->isa->decode || !gelf_getehdr(image->file->elf, &header))
 		return;
-	if (header.e_entry)
+	if (header.e_entry && !is_described(image->entry, context)) {
 		add_first_call(&search, header.e_entry);
+		/* Nothing else may lead to main(). */
+		*array_append(search.pending, search.nr_pending) = header.e_entry;
+	}
 	image__visit_routines(image, offer_known, &search);
 	/* .ARM.exidx does not say which instruction set a function is in. */
 	for (size_t i = 0; i < frames->count && image__has_thumb(image); i++)
