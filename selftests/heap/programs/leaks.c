@@ -41,7 +41,7 @@ static TRACED void by_failed_realloc(void)
 
 	require(!realloc(keep(block), keep(SIZE_MAX / 2)) && errno == ENOMEM);
 	require(!reallocarray(keep(block), keep(SIZE_MAX / 2 + 1), 2));
-	require(!malloc(keep(SIZE_MAX / 2 + 1)) && errno == ENOMEM);
+	require(!keep(malloc(keep(SIZE_MAX / 2))) && errno == ENOMEM);
 }
 
 static TRACED void tidy(void)
