@@ -57,7 +57,7 @@ static bool add_fetches(struct selection *selection, const struct call_value *va
 		u32 last = value->steps ? value->steps[value->nr_steps - 1] :
 			   fetch_step(FETCH_NUMBER, 0);
 
-		for (u32 i = 0; i + 1 < value->nr_steps; i++)
+		for (u32 i = 0; value->steps && i + 1 < value->nr_steps; i++)
 			steps[nr_steps++] = value->steps[i];
 		steps[nr_steps++] = step_op(last) == FETCH_TEXT || step_op(last) == FETCH_BYTES ?
 				    fetch_step(step_op(last), limit) : last;

@@ -5,6 +5,8 @@
  */
 #include "runtime/fetch.h"
 
+typedef int *(*errno_locator)(void);
+
 #define FLOAT_IF(n) ({ if (index == (n)) value = machine_float_register(n); })
 #define FOUR_FLOATS_IF(a, b, c, d) ({ FLOAT_IF(a); FLOAT_IF(b); FLOAT_IF(c); FLOAT_IF(d); })
 
@@ -191,7 +193,7 @@ static bool has_thread_block(const struct runtime *rt, const struct lane *lane)
 /* In every C library, __errno_location() only adds a constant to the thread pointer. */
 static void read_errno(const struct fetcher *fetcher, struct datum *datum, u32 range)
 {
-	int *(*locate)(void) = (void *)checked_value(&fetcher->selection->errno_location);
+	unsigned long locate = checked_value(&fetcher->selection->errno_location);
 	unsigned long offset = checked_value(&fetcher->selection->errno_offset);
 	bool has_failed = is_failure(datum->bits, range);
 
@@ -200,7 +202,8 @@ static void read_errno(const struct fetcher *fetcher, struct datum *datum, u32 r
 		return;
 	datum->is_unreadable = !has_thread_block(fetcher->rt, fetcher->lane) || !(locate || offset);
 	if (!datum->is_unreadable)
-		datum->bits = locate ? *locate() : *(int *)(machine_thread_pointer() + offset);
+		datum->bits = locate ? *((errno_locator)locate)() :
+				       *(int *)(machine_thread_pointer() + offset);
 }
 
 static void finish(struct fetcher *fetcher, u32 step, u32 length, u8 *text, u32 room,

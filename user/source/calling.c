@@ -201,7 +201,7 @@ static struct place place_by_dwarf(const struct callee *callee, const struct sig
 	if (location->kind != LOCATION_REGISTERS || !type__is_scalar(argument->type) || !low ||
 	    signature->is_untracked || !is_unrivalled(signature, argument))
 		return (struct place){};
-	if (low >= SOURCE_FLOAT && !callee->has_floats &&
+	if (low >= SOURCE_FLOAT && !callee->has_floats && calling->float_choice &&
 	    calling->float_choice->fills(code_of(callee, ~0ULL), low - SOURCE_FLOAT))
 		return (struct place){};
 	if (argument->type->size > signature->word_size) {

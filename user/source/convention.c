@@ -90,7 +90,9 @@ static bool is_all_floats(const struct allocation *taken, const struct type *typ
 
 static u32 words_in(const struct allocation *taken, u32 size)
 {
-	return size / taken->word_size + !!(size % taken->word_size);
+	u32 word = taken->word_size == sizeof(u64) ? sizeof(u64) : sizeof(u32);
+
+	return size / word + !!(size % word);
 }
 
 static void fill(struct place *place, u32 from, u32 source, u32 words)

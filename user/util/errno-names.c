@@ -42,9 +42,9 @@ int errno_number(const char *name, size_t length)
 	int number = 0;
 
 	if (is_name(name, length, "EWOULDBLOCK"))
-		return EAGAIN;
+		return errno_number("EAGAIN", strlen("EAGAIN"));
 	if (is_name(name, length, "ENOTSUP"))
-		return EOPNOTSUPP;
+		return errno_number("EOPNOTSUPP", strlen("EOPNOTSUPP"));
 	for (const char *next = names; *next; next += strlen(next) + 1, number++) {
 		if (is_name(name, length, next))
 			return number;

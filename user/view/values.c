@@ -137,7 +137,7 @@ static const char *show(struct shown *shown, struct value_words words, u32 param
 	if (!value_words__get(words, parameter, &datum))
 		show_word(shown, "...", style);
 	else if (!parameter && datum.is_unreadable && !datum.bits)
-		return style == STYLE_JSON ? "null" : "NULL";
+		stpcpy(shown->text, style == STYLE_JSON ? "null" : "NULL");
 	else
 		show_datum(shown, &words.function->parameters[parameter], datum, style);
 	return shown->text;

@@ -2,12 +2,18 @@
 /* For loop.c: a function with an argument of each kind. */
 #include <string.h>
 
-__attribute__((__noipa__)) int take_integer(int x)
+#ifdef __clang__
+#define APART __attribute__((__noinline__))
+#else
+#define APART __attribute__((__noipa__))
+#endif
+
+APART int take_integer(int x)
 {
 	return x * 3 + 1;
 }
 
-__attribute__((__noipa__)) int take_text(const char *text)
+APART int take_text(const char *text)
 {
 	return text[0] * 3 + 1;
 }

@@ -53,7 +53,11 @@ struct triple { float a, b, c; };
 struct twins { double re, im; };
 struct label { char text[11]; uint8_t level; };
 struct large { long first; struct point at[2]; long long last; };
-struct wrapped { struct header header; const char *name; };
+struct wrapped {
+	struct header header;
+	const char *name;
+};
+
 struct __attribute__((__packed__)) tight { char c; int n; };
 
 static volatile long sink;

@@ -46,12 +46,12 @@ static UNTRACED void pass_device(void)
 	void *start = MAP_FAILED;
 #ifdef __x86_64__
 	FILE *maps = fopen("/proc/self/smaps", "r");
-	unsigned long first, last, latest = 0;
+	unsigned long latest = 0;
 	char line[256];
 
 	while (fgets(line, sizeof(line), maps)) {
-		if (sscanf(line, "%lx-%lx", &first, &last) == 2)
-			latest = first;
+		if (line[strspn(line, "0123456789abcdef")] == '-')
+			latest = strtoul(line, NULL, 16);
 		else if (strstr(line, "VmFlags: rd") && strstr(line, " pf ") && start == MAP_FAILED)
 			start = (void *)latest;
 	}
@@ -106,7 +106,7 @@ static UNTRACED void await_calls(void)
 static UNTRACED void *remap(void *unused)
 {
 	while (!has_finished) {
-		strcpy(map(shared, page, ANONYMOUS | MAP_FIXED, -1), "a");
+		*map(shared, page, ANONYMOUS | MAP_FIXED, -1) = 'a';
 		await_calls();
 		require(!mprotect(shared, page, PROT_NONE));
 		await_calls();
