@@ -23,7 +23,7 @@ struct own_recall {
 static bool recall_word(const struct runtime *rt, unsigned long *slot, unsigned long sp)
 {
 	unsigned long word = READ_ONCE(*slot), pad = rt->pads + (u32)(word - rt->pads), found = 0;
-	unsigned int nr_keys = READ_ONCE(rt->state->signs_returns) ? NR_SIGNING_KEYS : 0;
+	unsigned int nr_keys = READ_ONCE(rt->state->signs_returns) * NR_SIGNING_KEYS;
 
 	if (!pad_ends_call(rt, pad) || (pad - rt->pads) % PAD_SIZE != PAD_RETURN ||
 	    !pad_destination(rt, pad))

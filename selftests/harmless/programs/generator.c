@@ -14,7 +14,7 @@
 
 #include "tally.h"
 
-#define ARRAY(type, ...) ((const type[]){ __VA_ARGS__ })
+#define ARRAY(type, ...) ((const type[]) { __VA_ARGS__ })
 
 /* Each takes three arguments, and the number after them. */
 #if defined(__x86_64__)
