@@ -133,6 +133,12 @@ class Anywhere:
             self.assertEqual([line["args"] for line in lines if "name" in line],
                              [{"request->topic": "wheel", "speed": speed} for speed in (0, 1)])
 
+    def test_conditions_get_their_types_from_the_pc_too(self):
+        for option, calls in (("--when", 1), ("--trigger", 8)):
+            self.record("-f", "control_step", option, "control_*:speed==7 && request->length>0",
+                        "--sysroot", str(SYSROOT), "--", f"./{NAME}", "10")
+            self.assertEqual(self.calls(), {"control_step": calls})
+
     def test_the_kernels_events_and_the_heap(self):
         self.record("--why", "--heap", "-f", "control_step", "--sysroot", str(SYSROOT), "--",
                     f"./{NAME}", "3")

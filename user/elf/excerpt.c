@@ -11,11 +11,14 @@ struct symbol_excerpt {
 };
 
 /* Sets a member of the Ehdr or Shdr at @offset. */
-#define SET(excerpt, type, offset, member, value) ({					\
-	void *header_ = (excerpt)->bytes + (offset);					\
-	(excerpt)->is_64bit ? (void)(((Elf64_##type *)header_)->member = (value)) :	\
-			      (void)(((Elf32_##type *)header_)->member = (value));	\
-})
+#define SET(excerpt, type, offset, member, value) do {				\
+	void *header_ = (excerpt)->bytes + (offset);				\
+										\
+	if ((excerpt)->is_64bit)						\
+		((Elf64_##type *)header_)->member = (value);			\
+	else									\
+		((Elf32_##type *)header_)->member = (value);			\
+} while (0)
 
 /* Returns its offset. */
 static size_t append(struct symbol_excerpt *excerpt, const void *data, size_t size)
@@ -33,7 +36,7 @@ u8 *elf__excerpt_symbols(struct Elf *elf, size_t *size)
 	struct symbol_excerpt excerpt = { .is_64bit = gelf_getclass(elf) == ELFCLASS64 };
 	size_t file_size, count, headers, each = gelf_fsize(elf, ELF_T_SHDR, 1, EV_CURRENT);
 	const char *raw = elf_rawfile(elf, &file_size);
-	Elf_Scn *section = NULL;
+	struct Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	GElf_Ehdr file;
 
