@@ -14,7 +14,7 @@
 #include <bpf/bpf_helpers.h>
 #endif
 
-#define SLEDTRACE_INLINE	static inline __attribute__((__always_inline__, __unused__))
+#define SLEDTRACE_INLINE	__attribute__((__always_inline__, __unused__))
 
 #define SLEDTRACE_BLOCK_BYTES	16384
 #define SLEDTRACE_SCALE_SHIFT	24
@@ -101,8 +101,8 @@ struct sledtrace_decoder {
 };
 
 /* For user space, which then copies the block to @decoder->data itself. */
-SLEDTRACE_INLINE void sledtrace_reset(struct sledtrace_decoder *decoder,
-				      const struct sledtrace_events *batch)
+static inline SLEDTRACE_INLINE
+void sledtrace_reset(struct sledtrace_decoder *decoder, const struct sledtrace_events *batch)
 {
 	decoder->event.pid = batch->pid;
 	decoder->scale = batch->scale;
@@ -116,8 +116,8 @@ SLEDTRACE_INLINE void sledtrace_reset(struct sledtrace_decoder *decoder,
 
 #ifdef __bpf__
 /* Begins a round. The first copies the block. */
-SLEDTRACE_INLINE void sledtrace_begin(struct sledtrace_decoder *decoder,
-				      const struct sledtrace_events *batch)
+static inline SLEDTRACE_INLINE
+void sledtrace_begin(struct sledtrace_decoder *decoder, const struct sledtrace_events *batch)
 {
 	__u64 size = batch->end;
 
@@ -132,17 +132,20 @@ SLEDTRACE_INLINE void sledtrace_begin(struct sledtrace_decoder *decoder,
 
 /* From here to sledtrace_step(), all is private. The trace format's manual has the records. */
 
-SLEDTRACE_INLINE __u32 sledtrace_u32(const __u16 *at)
+static inline SLEDTRACE_INLINE
+__u32 sledtrace_u32(const __u16 *at)
 {
 	return (__u32)at[1] << 16 | at[0];
 }
 
-SLEDTRACE_INLINE __u64 sledtrace_u64(const __u16 *at)
+static inline SLEDTRACE_INLINE
+__u64 sledtrace_u64(const __u16 *at)
 {
 	return (__u64)sledtrace_u32(at + 2) << 32 | sledtrace_u32(at);
 }
 
-SLEDTRACE_INLINE __u64 sledtrace_ns(__u64 scale, __u64 reading)
+static inline SLEDTRACE_INLINE
+__u64 sledtrace_ns(__u64 scale, __u64 reading)
 {
 	if (!scale)
 		return (reading >> 30) * 1000000000 + reading % (1 << 30);
@@ -150,8 +153,8 @@ SLEDTRACE_INLINE __u64 sledtrace_ns(__u64 scale, __u64 reading)
 	       (reading % (1 << SLEDTRACE_SCALE_SHIFT) * scale >> SLEDTRACE_SCALE_SHIFT);
 }
 
-SLEDTRACE_INLINE void sledtrace_push(struct sledtrace_decoder *decoder, __u32 function,
-				     __u64 reading)
+static inline SLEDTRACE_INLINE
+void sledtrace_push(struct sledtrace_decoder *decoder, __u32 function, __u64 reading)
 {
 	__u32 slot = decoder->depth++ % SLEDTRACE_FRAMES;
 
@@ -160,8 +163,8 @@ SLEDTRACE_INLINE void sledtrace_push(struct sledtrace_decoder *decoder, __u32 fu
 	decoder->known += 1 - decoder->known / SLEDTRACE_FRAMES;
 }
 
-SLEDTRACE_INLINE enum sledtrace_step sledtrace_return(struct sledtrace_decoder *decoder,
-						      const __u16 *record)
+static inline SLEDTRACE_INLINE
+enum sledtrace_step sledtrace_return(struct sledtrace_decoder *decoder, const __u16 *record)
 {
 	__u32 slot;
 
@@ -183,9 +186,9 @@ SLEDTRACE_INLINE enum sledtrace_step sledtrace_return(struct sledtrace_decoder *
 }
 
 /* @prefix is the halfword before a long entry, or 0. With its bit 8, no exit will follow. */
-SLEDTRACE_INLINE enum sledtrace_step sledtrace_enter(struct sledtrace_decoder *decoder,
-						     __u32 prefix,
-						     const __u16 *entry)
+static inline SLEDTRACE_INLINE
+enum sledtrace_step sledtrace_enter(struct sledtrace_decoder *decoder, __u32 prefix,
+				    const __u16 *entry)
 {
 	__u64 reading = decoder->epoch | (entry[0] & 0x3fff);
 
@@ -197,8 +200,8 @@ SLEDTRACE_INLINE enum sledtrace_step sledtrace_enter(struct sledtrace_decoder *d
 	return SLEDTRACE_STEP_ENTERED;
 }
 
-SLEDTRACE_INLINE enum sledtrace_step sledtrace_note(struct sledtrace_decoder *decoder,
-						    const __u16 *note)
+static inline SLEDTRACE_INLINE
+enum sledtrace_step sledtrace_note(struct sledtrace_decoder *decoder, const __u16 *note)
 {
 	__u32 end = decoder->next + 2 + note[1], exits;
 
@@ -234,8 +237,8 @@ SLEDTRACE_INLINE enum sledtrace_step sledtrace_note(struct sledtrace_decoder *de
 	return SLEDTRACE_STEP_NOTHING;
 }
 
-SLEDTRACE_INLINE enum sledtrace_step sledtrace_record_at(struct sledtrace_decoder *decoder,
-							 const __u16 *record)
+static inline SLEDTRACE_INLINE
+enum sledtrace_step sledtrace_record_at(struct sledtrace_decoder *decoder, const __u16 *record)
 {
 	__u32 first = *record;
 
@@ -267,7 +270,8 @@ SLEDTRACE_INLINE enum sledtrace_step sledtrace_record_at(struct sledtrace_decode
  * batches, each entry and each return is told once. The traced process can write anything into its
  * ring, which may give wrong events but makes this read nothing outside @decoder.
  */
-SLEDTRACE_INLINE enum sledtrace_step sledtrace_step(struct sledtrace_decoder *decoder)
+static inline SLEDTRACE_INLINE
+enum sledtrace_step sledtrace_step(struct sledtrace_decoder *decoder)
 {
 	__u64 at = decoder->next;
 	enum sledtrace_step step;

@@ -18,10 +18,10 @@ beside_a_recording() {
 	bin/latency "$1" "$2" >>"$SHOWN" 2>&1 &
 	example=$!
 	shift 2
-	wait_for '^ready' "$SHOWN" $example || return
-	grep -hs prog_jited /proc/$example/fdinfo/* >"$TAP_TMP/compiled"
+	wait_for '^ready' "$SHOWN" "$example" || return
+	grep -hs prog_jited /proc/"$example"/fdinfo/* >"$TAP_TMP/compiled"
 	"$SLEDTRACE" record -o "$TRACE" -f 'scene_*' "$@" -- "$WAITS" calls 3000
-	kill $example && wait $example && cat "$SHOWN" && make_report
+	kill "$example" && wait "$example" && cat "$SHOWN" && make_report
 }
 
 counted() {
@@ -36,7 +36,7 @@ agrees_with_the_trace() {
 	id=$("$SLEDTRACE" info --json -i "$TRACE" | sed -n 's/.*"id": \([0-9]*\), "symbol": "scene_nap".*/\1/p')
 	total=$(awk -v id="$id" '$1 == "function" && $2 == id { sum += $4 } END { print sum }' "$SHOWN")
 	at_least_total=$(($(field scene_nap total_ns) - 1000))
-	at_least "time of the naps" $at_least_total "$total" &&
+	at_least "time of the naps" "$at_least_total" "$total" &&
 		at_most "time of the naps" $((at_least_total + 2000)) "$total"
 }
 
