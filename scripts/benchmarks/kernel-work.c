@@ -69,11 +69,13 @@ static long long busy_ns(void)
 {
 	FILE *file = fopen("/proc/schedstat", "r");
 	long long ns = 0;
-	char line[256];
+	char line[256], *next = line + strlen("cpu0");
 
-	while (file && fgets(line, sizeof(line), file) &&
-	       sscanf(line, "cpu0 %*d %*d %*d %*d %*d %*d %lld", &ns) != 1)
-		;
+	while (file && fgets(line, sizeof(line), file)) {
+		/* It is the seventh number. */
+		for (int i = 0; i < 7 && !strncmp(line, "cpu0 ", strlen("cpu0 ")); i++)
+			ns = strtoll(next, &next, 10);
+	}
 	if (!ns || fclose(file))
 		exit(1);
 	return ns;

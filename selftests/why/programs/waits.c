@@ -55,7 +55,7 @@ static UNTRACED pid_t id_in_proc(void)
 	char link[64] = "";
 
 	require(readlink("/proc/thread-self", link, sizeof(link) - 1) > 0);
-	return atoi(strrchr(link, '/') + 1);
+	return (pid_t)strtol(strrchr(link, '/') + 1, NULL, 10);
 }
 
 /* The second look is for a thread that had said so, but had yet to leave its CPU. */
@@ -266,7 +266,7 @@ TRACED void scene_spin(void)
 }
 
 struct launch {
-	void *(*run)(void *);
+	void *(*run)(void *argument);
 	void *argument;
 	const char *name;
 };
@@ -308,7 +308,7 @@ static UNTRACED void play(void (*scene)(void *), void *(*helper)(void *), void *
 
 static UNTRACED void play_locks(void)
 {
-	pthread_mutex_t *on_heap = calloc(1, sizeof(*on_heap));
+	pthread_mutex_t *on_heap = calloc(1, sizeof(pthread_mutex_t));
 	pthread_mutexattr_t inherits, robust;
 
 	pthread_mutexattr_init(&inherits);
@@ -473,9 +473,9 @@ int main(int argc, char **argv)
 	require(argc > 2);
 	waiter = id_in_proc();
 	if (is_mode(argc, argv, "deadlock"))
-		play_deadlock(atoi(argv[2]));
+		play_deadlock((int)strtol(argv[2], NULL, 10));
 	if (is_mode(argc, argv, "calls")) {
-		play_calls(atoi(argv[2]));
+		play_calls((int)strtol(argv[2], NULL, 10));
 		return 0;
 	}
 	require(!chdir(argv[2]));

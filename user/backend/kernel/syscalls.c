@@ -19,45 +19,48 @@ static const char names[] =
 #undef SYSCALL
 
 /* By name, since each architecture lacks some. */
-static const char *const members[] = {
-	[SYSCALL_IGNORED]	= " clock_gettime clock_gettime64 ",
-	[SYSCALL_RESTART]	= " restart_syscall ",
-	[SYSCALL_MMAP]		= " mmap mmap2 ",
-	[SYSCALL_MUNMAP]	= " munmap ",
-	[SYSCALL_MREMAP]	= " mremap ",
-	[SYSCALL_MSYNC]		= " msync ",
-	[SYSCALL_BRK]		= " brk ",
-	[SYSCALL_CLOSE_RANGE]	= " close_range ",
-	[SYSCALL_CREATE]	= " socket eventfd eventfd2 timerfd_create epoll_create epoll_create1 "
-				  "memfd_create inotify_init1 mq_open ",
-	[SYSCALL_FUTEX]		= " futex futex_time64 ",
-	[SYSCALL_POLL]		= " poll ppoll ppoll_time64 ",
-	[SYSCALL_PIPE]		= " pipe pipe2 ",
-	[SYSCALL_FD]		= " read write readv writev pread64 pwrite64 preadv pwritev preadv2 "
-				  "pwritev2 ioctl fsync fdatasync syncfs sync_file_range "
-				  "arm_sync_file_range flock fcntl fcntl64 ftruncate ftruncate64 "
-				  "fallocate lseek _llseek fstat fstat64 getdents64 sendfile sendfile64 "
-				  "splice copy_file_range connect send sendto sendmsg sendmmsg recv "
-				  "recvfrom recvmsg recvmmsg recvmmsg_time64 epoll_wait epoll_pwait "
-				  "epoll_pwait2 mq_timedsend mq_timedreceive mq_timedsend_time64 "
-				  "mq_timedreceive_time64 io_uring_enter ",
-	[SYSCALL_CLOSE]		= " close ",
-	[SYSCALL_DUP]		= " dup dup2 dup3 ",
-	[SYSCALL_ACCEPT]	= " accept accept4 ",
-	[SYSCALL_PATH]		= " stat stat64 lstat lstat64 access unlink rename mkdir rmdir truncate ",
-	[SYSCALL_OPEN]		= " open creat ",
-	[SYSCALL_PATH_AT]	= " newfstatat fstatat64 statx faccessat faccessat2 unlinkat renameat "
-				  "renameat2 mkdirat ",
-	[SYSCALL_OPEN_AT]	= " openat openat2 ",
+static const struct syscall_group {
+	enum syscall_class class;
+	const char *names;
+} groups[] = {
+	{ SYSCALL_IGNORED, " clock_gettime clock_gettime64 " },
+	{ SYSCALL_RESTART, " restart_syscall " },
+	{ SYSCALL_MMAP, " mmap mmap2 " },
+	{ SYSCALL_MUNMAP, " munmap " },
+	{ SYSCALL_MREMAP, " mremap " },
+	{ SYSCALL_MSYNC, " msync " },
+	{ SYSCALL_BRK, " brk " },
+	{ SYSCALL_CLOSE_RANGE, " close_range " },
+	{ SYSCALL_CREATE, " socket eventfd eventfd2 timerfd_create epoll_create epoll_create1 " },
+	{ SYSCALL_CREATE, " memfd_create inotify_init1 mq_open " },
+	{ SYSCALL_FUTEX, " futex futex_time64 " },
+	{ SYSCALL_POLL, " poll ppoll ppoll_time64 " },
+	{ SYSCALL_PIPE, " pipe pipe2 " },
+	{ SYSCALL_FD, " read write readv writev pread64 pwrite64 preadv pwritev preadv2 " },
+	{ SYSCALL_FD, " pwritev2 ioctl fsync fdatasync syncfs sync_file_range " },
+	{ SYSCALL_FD, " arm_sync_file_range flock fcntl fcntl64 ftruncate ftruncate64 fallocate " },
+	{ SYSCALL_FD, " lseek _llseek fstat fstat64 getdents64 sendfile sendfile64 splice " },
+	{ SYSCALL_FD, " copy_file_range connect send sendto sendmsg sendmmsg recv recvfrom " },
+	{ SYSCALL_FD, " recvmsg recvmmsg recvmmsg_time64 epoll_wait epoll_pwait epoll_pwait2 " },
+	{ SYSCALL_FD, " mq_timedsend mq_timedreceive mq_timedsend_time64 mq_timedreceive_time64 " },
+	{ SYSCALL_FD, " io_uring_enter " },
+	{ SYSCALL_CLOSE, " close " },
+	{ SYSCALL_DUP, " dup dup2 dup3 " },
+	{ SYSCALL_ACCEPT, " accept accept4 " },
+	{ SYSCALL_PATH, " stat stat64 lstat lstat64 access unlink rename mkdir rmdir truncate " },
+	{ SYSCALL_OPEN, " open creat " },
+	{ SYSCALL_PATH_AT, " newfstatat fstatat64 statx faccessat faccessat2 unlinkat renameat " },
+	{ SYSCALL_PATH_AT, " renameat2 mkdirat " },
+	{ SYSCALL_OPEN_AT, " openat openat2 " },
 };
 
 static enum syscall_class class_of_name(const char *name)
 {
 	char *word = str_format(" %s ", name);
-	size_t class = ARRAY_SIZE(members) - 1;
+	enum syscall_class class = SYSCALL_OTHER;
 
-	while (class && !strstr(members[class], word))
-		class--;
+	for (size_t i = 0; i < ARRAY_SIZE(groups) && !class; i++)
+		class = strstr(groups[i].names, word) ? groups[i].class : SYSCALL_OTHER;
 	free(word);
 	return class;
 }
