@@ -37,7 +37,7 @@ struct frame_search {
 	size_t nr_calls;
 	struct extent *framed;	/* the starts of the routines that have frames; with no sizes */
 	size_t nr_framed;
-	u64 *unfinished;	/* of those, the ones with a switch and no known end */
+	u64 *unfinished;	/* the routines with a switch and no known end */
 	size_t nr_unfinished;
 };
 
@@ -216,11 +216,11 @@ static void follow(struct frame_search *search, u64 address, u64 end)
 			*array_append(search->calls, search->nr_calls) = *call;
 		is_framed |= has_frame(call);
 	}
-	if (is_framed && !end) {
+	if (is_framed && !end)
 		array_append(search->framed, search->nr_framed)->address = plain(image, address);
-		if (frames.lacks_cases)
-			*array_append(search->unfinished, search->nr_unfinished) = address;
-	}
+	/* All its calls may be in its cases. A call with no frame shows a label, and no routine. */
+	if (frames.lacks_cases && !end && (is_framed || !frames.nr_calls))
+		*array_append(search->unfinished, search->nr_unfinished) = address;
 	for_each_transfer(transfer, &routine) {
 		if (!transfer->through_slot)
 			offer(search, transfer->to);
