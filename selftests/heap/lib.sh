@@ -4,6 +4,7 @@
 # shellcheck source=selftests/record/lib.sh
 . ../record/lib.sh
 
+# shellcheck disable=SC2120 # the tests pass options
 make_report() {
 	"$SLEDTRACE" report --leaks --json -i "$TRACE" "$@" >"$REPORT"
 }

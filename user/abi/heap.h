@@ -74,7 +74,7 @@ struct heap_object {
 };
 
 /* Starts the first of &runtime_state.heap_memory. A child of fork() finds zeros in all of that. */
-struct heap_directory {
+struct heap_directory {	/* NOLINT(*.Padding): all threads write to the first cache line */
 	u32 sequence;
 	unsigned long main_stack_end __aligned(128);
 	unsigned long return_pops;

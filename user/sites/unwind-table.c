@@ -77,7 +77,7 @@ static void add_span(u64 start, u64 end, const struct unwind_rule *rule, void *c
 				    number_of(builder, rule) };
 	if (last && last->end == span.start && last->rule == span.rule)
 		last->end = span.end;
-	else
+	else	/* NOLINTNEXTLINE(*.NonNullParamChecker): there is an array if there is a count */
 		*array_append(builder->spans, builder->nr_spans) = span;
 }
 

@@ -100,6 +100,7 @@ static void add_heap(struct leaks *leaks, struct trace *trace, const struct trac
 			index->number = leaks->count;
 		}
 		leak = &leaks->all[index->number - 1];
+		/* NOLINTNEXTLINE(*.NullDereference): an index has its leak */
 		leak->bytes += sum->bytes;
 		leak->blocks += sum->blocks;
 		leaks->bytes += sum->bytes;
