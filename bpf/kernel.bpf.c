@@ -137,6 +137,11 @@ int on_switch(struct bpf_raw_tracepoint_args *context)
 	if (coming && coming->absence.head.from) {
 		if (coming->absence.head.cpu != UNKNOWN_CPU)
 			leave_queue(coming, cpu);
+		/* A wake-up that was seen to begin counts, even if its end was not seen. */
+		if (coming->waking && !coming->absence.woken) {
+			coming->absence.woken = coming->waking;
+			coming->waking = 0;
+		}
 		coming->absence.head.cpu = number;
 		report_absence(context, &coming->absence, now);
 		coming->absence.head.from = 0;
@@ -168,6 +173,7 @@ static __always_inline struct thread_state *adopt_sleeper(__u64 task, __u32 kern
 		return NULL;
 	bpf_map_delete_elem(&processes, &key);
 	thread->absence.head.from = LONG_AGO;
+	thread->absence.woken = bpf_ktime_get_ns();
 	thread->absence.head.cpu = UNKNOWN_CPU;
 	return thread;
 }
