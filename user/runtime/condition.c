@@ -29,6 +29,9 @@ bool condition_may_hold(const struct runtime *rt, struct lane *lane, const struc
 
 	if (code + next > MAX_STEPS)
 		return true;
+	/* Until its ring names the thread, each hook would ask the kernel which clock it may read. */
+	if (!lane->announced)
+		ring_make_room(rt, lane);
 	fetcher_init(&fetcher, rt, lane, selection, registers, entry->sp);
 	while (next >= FIRST_TEST) {
 		const struct value_test *test = test_at(selection->steps + code, next);

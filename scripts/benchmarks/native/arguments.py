@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each tracer writes the argument and the result of every call, with their times, to a file."""
+import contextlib
 import os
 import signal
 import subprocess
@@ -55,8 +56,11 @@ def run_bpftrace(job: Job, target: Process, script: str) -> Cost:
         # It does not take the last events from its buffers when it is interrupted.
         time.sleep(1)
     finally:
-        tracer.send_signal(signal.SIGINT)
-        tracer.communicate()
+        # It can miss a signal, and would then go on for good.
+        while tracer.poll() is None:
+            tracer.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                tracer.communicate(timeout=2)
     return cost
 
 
