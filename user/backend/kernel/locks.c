@@ -24,6 +24,9 @@
 #define MUTEX_KINDS		1024
 #define MUTEX_CONTENDED		2
 
+/* A plain mutex of musl has no owner, but is known by this value. */
+#define MUSL_MUTEX_CONTENDED	(FUTEX_WAITERS | EBUSY)
+
 /* From the futex on which the writers of a pthread_rwlock_t wait. Readers have the word before. */
 #define RWLOCK_WRITER		(IS_64BIT ? 3 : 4)
 #define RWLOCK_WRITTEN		3
@@ -147,7 +150,8 @@ const char *locks__describe(const struct kernel_watch *watch, struct watched_pro
 	if (!is_thread(process, element->holder)) {
 		element->holder = 0;
 		if (element->head.detail != LOCK_PI_MUTEX)
-			element->head.detail = LOCK_WAIT;
+			element->head.detail = (u32)call->arguments[2] == MUSL_MUTEX_CONTENDED ?
+					       LOCK_MUTEX : LOCK_WAIT;
 	}
 	symbol = find_symbol(&watch->request.sink, process, element->address);
 	if (!symbol)
