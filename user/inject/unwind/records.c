@@ -11,6 +11,7 @@
 #include "inject/unwind/link.h"
 #include "plan/unwind/route.h"
 #include "util/alloc.h"
+#include "util/log.h"
 
 /* How far from the spare record the list's three words may lie. */
 #define SEARCHED_WORDS		16
@@ -22,10 +23,11 @@ struct record {
 	unsigned long rest[MAX_RECORD_WORDS - sizeof(struct object_record) / sizeof(long)];
 };
 
-/* _dlfo_nodelete_mappings is at @pointer, and its length and highest address follow by @step. */
+/* _dlfo_nodelete_mappings is at @pointer, and its length follows by @step. */
 struct list {
 	u64 pointer;
 	long step;
+	u64 highest;	/* where its highest address is kept, unless we have raised that already */
 	size_t record_size;
 	struct record *records;
 	size_t count;
@@ -52,18 +54,39 @@ static bool read_records(struct list *list, const struct route *route, u64 addre
 	return has_program;
 }
 
+/* The compiler may have put the spare record between that word and the other two. */
+static bool find_highest(struct list *list, const struct route *route)
+{
+	const struct object_record *last = &list->records[list->count - 1].known;
+	unsigned int nr_ours = 0, nr_matches = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		nr_ours += !list->records[i].known.link_map;
+	for (long i = -SEARCHED_WORDS; i <= SEARCHED_WORDS; i++) {
+		u64 address = route->address + i * (s64)sizeof(long);
+
+		if (address - route->address >= sizeof(struct object_record) &&
+		    read_word(route->process, address) == last->end) {
+			list->highest = address;
+			nr_matches++;
+		}
+	}
+	if (nr_ours)
+		list->highest = 0;
+	return nr_ours || nr_matches == 1;
+}
+
 static bool try_list(struct list *list, const struct route *route)
 {
 	unsigned long address = read_word(route->process, list->pointer);
 	unsigned long count = read_word(route->process, list->pointer + list->step);
 
-	if (!address || count < 2 || count > MAX_RECORDS ||
-	    read_word(route->process, list->pointer + 2 * list->step) <= route->address)
+	if (!address || count < 2 || count > MAX_RECORDS)
 		return false;
 	for (list->record_size = sizeof(struct object_record); list->record_size <= sizeof(struct record);
 	     list->record_size += sizeof(long)) {
 		if (read_records(list, route, address, count))
-			return true;
+			return find_highest(list, route);
 	}
 	return false;
 }
@@ -149,10 +172,14 @@ int records__link(const struct route *route, struct backend *backend, const stru
 	unsigned long new = guide->records + guide->nr_records * list.record_size;
 
 	free(list.records);
+	if (!found && guide->nr_regions > 1)
+		log_warn("process %d has a C library that cannot be told of all stubs\n"
+			 "a signal handler that interrupts one cannot throw or unwind past it",
+			 route->process->pid);
 	if (!found || !guide->records || read_word(route->process, list.pointer) == new)
 		return 0;
 	return set_word(route, backend, list.pointer, guide->records) ?:
 	       set_word(route, backend, list.pointer + list.step, guide->nr_records) ?:
-	       set_word(route, backend, list.pointer + 2 * list.step, ~0UL) ?:
+	       (list.highest ? set_word(route, backend, list.highest, ~0UL) : 0) ?:
 	       set_word(route, backend, list.pointer, new);
 }
