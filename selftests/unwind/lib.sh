@@ -41,7 +41,8 @@ expect_end() {
 
 # launch PROGRAM SCENARIO...: the same. It must be recorded with exits, and end well.
 launch() {
-	record_whole "$@" && expect_end 'target_exited 0' && ! grep 'only.*entries' "$MESSAGES"
+	record_whole "$@" && expect_end 'target_exited 0' &&
+		! grep 'only.*entries\|cannot be told of all stubs' "$MESSAGES"
 }
 
 # expect_unwound FUNCTION COUNT [FUNCTION COUNT]...: so many calls, and none has returned.

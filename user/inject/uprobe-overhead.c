@@ -2,6 +2,7 @@
 /* Puts real uprobes on a sample function. They need a file, which is one in memory. */
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "arch/native.h"
@@ -41,7 +42,7 @@ static struct call_cost measure(const struct hook_shape *shape, struct probed_sa
 				const u8 *code, u64 exit)
 {
 	static const struct sink_ops ops = { .probe = take_probe };
-	struct process process = { .pid = getpid(), .live_tid = gettid() };
+	struct process process = { .pid = getpid(), .live_tid = (pid_t)syscall(__NR_gettid) };
 	struct probing probing = {
 		.uretprobe = shape->uretprobe,
 		.exits = &(struct probe_exit){ .address = COPY_BYTES + exit },

@@ -71,16 +71,16 @@ static inline u64 machine_counter(void)
 #define NR_SIGNING_KEYS		2
 
 /* As a prologue at @sp would: key 1 is A, 2 is B, and 0 is none. Older cores sign nothing. */
-static inline unsigned long machine_sign(unsigned long address, unsigned long sp, unsigned int key)
-{
-	register unsigned long x17 asm("x17") = address, x16 asm("x16") = sp;
-
-	if (key == 1)
-		asm("hint #8" : "+r" (x17) : "r" (x16));	/* pacia1716 */
-	else if (key == 2)
-		asm("hint #10" : "+r" (x17) : "r" (x16));	/* pacib1716 */
-	return x17;
-}
+#define machine_sign(address, sp, key) ({					\
+	unsigned long address_ = (address), sp_ = (sp), key_ = (key);		\
+	register unsigned long x17 asm("x17") = address_, x16 asm("x16") = sp_;	\
+										\
+	if (key_ == 1)								\
+		asm("hint #8" : "+r" (x17) : "r" (x16));	/* pacia1716 */	\
+	else if (key_ == 2)							\
+		asm("hint #10" : "+r" (x17) : "r" (x16));	/* pacib1716 */	\
+	x17;									\
+})
 
 /* xpaclri, which does nothing on a core that signs nothing. */
 #define machine_strip_signature(address) ({				\
