@@ -63,11 +63,14 @@ refused_asleep() {
 		wake_sleeper
 }
 
-# So does a signal that it ignores, while it is followed.
+# So would a signal that it ignores, if it were still followed.
 followed_asleep() {
 	start_sleeper && start_recording --follow && go && wait_for '^asleep' "$OUTPUT" "$target" &&
-		kill -WINCH "$target" && sleep 0.1 && kill -WINCH "$target" && wake_sleeper &&
-		wait "$recorder"
+		wait_for 'forbids restart_syscall' "$MESSAGES" "$recorder" || return
+	for _ in $(seq 500); do
+		kill -WINCH "$target" || return
+	done
+	wake_sleeper && wait "$recorder"
 }
 
 followed() {

@@ -15,7 +15,7 @@ enum process_event_kind {
 	PROCESS_VFORK,
 	PROCESS_EXEC,
 	PROCESS_EXIT,
-	PROCESS_YIELD,		/* it has been let go, for one that wants to trace it */
+	PROCESS_YIELD,		/* it has been let go: for a problem, or else for another tracer */
 
 	/* The recorder's own. */
 	PROCESS_ATTACH,		/* the process ran before the recording did */

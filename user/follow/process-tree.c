@@ -42,6 +42,7 @@
 #define WATCH_STOPS	128
 #define PRIVILEGED_PROBLEM "its program is set-user-ID or otherwise privileged"
 #define FOREIGN_PROBLEM	"its program is of another architecture"
+#define SANDBOX_PROBLEM	"a process whose seccomp filter forbids restart_syscall is no longer followed"
 #define STUCK_PROBLEM	"the recorder was blocked on its output"
 
 enum follow_state {
@@ -406,9 +407,11 @@ static void on_exec(pid_t pid)
 	bounce(pid);
 }
 
-static void report_yield(pid_t pid)
+static void report_yield(pid_t pid, const char *problem)
 {
-	process_events__post(&(struct process_event){ .kind = PROCESS_YIELD, .pid = pid });
+	process_events__post(&(struct process_event){
+		.kind = PROCESS_YIELD, .pid = pid, .problem = problem,
+	});
 }
 
 /* A thread has one tracer. False if @tid is to go on with its call, and stay ours. */
@@ -422,7 +425,7 @@ static bool on_ptrace(struct followed_process *member, pid_t tid, const struct r
 		return false;
 	}
 	if (request == PTRACE_TRACEME) {
-		report_yield(member->pid);
+		report_yield(member->pid, NULL);
 		tracee__resume(&(struct tracee){ .tid = tid }, PTRACE_DETACH, 0);
 		drop(member);
 		return true;
@@ -783,9 +786,14 @@ int process_tree__let_go(pid_t pid)
 	if (!err) {
 		err = hold__take(&hold, leader.process, HOLD_ALL);
 		if (!err) {
+			bool cannot_restart = find(pid)->cannot_restart;
+
 			drop(find(pid));
-			for_each_thread(thread, &hold)
+			for_each_thread(thread, &hold) {
 				thread->launched = false;
+				if (cannot_restart && !thread->gone)
+					tracee__repeat_call(thread, true);
+			}
 		}
 		hold__release(&hold);
 	}
@@ -857,11 +865,18 @@ static void serve_tracer(pid_t pid, pid_t tid, pid_t wanted, bool may_wait)
 	struct followed_process *member = find(pid);
 
 	if (yielded > 0)
-		report_yield(yielded);
+		report_yield(yielded, NULL);
 	if (!member || (yielded < 0 && may_wait))
 		return;
 	member->wanted = 0;
 	resume(tid, 0);
+}
+
+/* Each ignored signal stops it, and a second one during the repair would be its death. */
+static void leave_sandbox(pid_t pid)
+{
+	if (!process_tree__let_go(pid))
+		report_yield(pid, SANDBOX_PROBLEM);
 }
 
 void process_tree__serve_tracers(void)
@@ -872,6 +887,8 @@ void process_tree__serve_tracers(void)
 		if (member->wanted)
 			serve_tracer(member->pid, member->tracing_thread, member->wanted,
 				     now_ns() - member->wanted_since < STOP_TIMEOUT_NS);
+		else if (member->cannot_restart && member->state == RUNNING && !member->foreign)
+			leave_sandbox(member->pid);
 	}
 }
 
@@ -962,17 +979,14 @@ int process_tree__adopt_command(pid_t pid)
 	return err;
 }
 
-/*
- * A signal may be on its way to a stop, with a call cut short, so our mere end will not do.
- * Those that cannot stand a stop take that chance.
- */
+/* A signal may be on its way to a stop, with a call cut short, so our mere end will not do. */
 void process_tree__let_all_go(void)
 {
 	pid_t *pids = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; i < nr_members; i++) {
-		if (members[i]->state == RUNNING && !members[i]->foreign && !members[i]->cannot_restart)
+		if (members[i]->state == RUNNING && !members[i]->foreign)
 			*array_append(pids, count) = members[i]->pid;
 	}
 	while (count)

@@ -32,7 +32,7 @@ u64 process_tree__look(void);
 /* The most by which a signal may have put off a timeout, since the last call. */
 u64 process_tree__take_longest_delay(void);
 
-/* Call this between stops. It lets go the processes that those without hooks want to trace. */
+/* Call this between stops. It lets go the processes that others want, or that stand no stop. */
 void process_tree__serve_tracers(void);
 
 /* See ptrace-thread.h. */

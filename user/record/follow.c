@@ -75,7 +75,7 @@ int follow__check_program(const struct process *process)
 }
 
 /* It keeps its hooks, like a process that was never followed. */
-static void note_let_go(struct recorder *recorder, pid_t pid)
+static void note_let_go(struct recorder *recorder, pid_t pid, const char *problem)
 {
 	for_each_target(target, recorder) {
 		if (target->process->pid == pid && target->followed) {
@@ -83,7 +83,7 @@ static void note_let_go(struct recorder *recorder, pid_t pid)
 			fate_watch__open(&target->fate, pid);
 		}
 	}
-	output__note_uncounted(&recorder->output,
+	output__note_uncounted(&recorder->output, problem ?:
 			       "the program uses ptrace, for which a process is no longer followed");
 }
 
@@ -100,7 +100,7 @@ void follow__yield(struct target *target)
 	if (pid >= 0)
 		WRITE_ONCE(*wanted, 0);
 	if (pid > 0)
-		note_let_go(target->recorder, pid);
+		note_let_go(target->recorder, pid, NULL);
 }
 
 int follow__check(struct recorder *recorder, const struct process *process)
@@ -216,7 +216,7 @@ static int note(struct recorder *recorder, const struct process_event *event)
 	if (event->kind == PROCESS_EXIT)
 		return departures__note(recorder, event->pid, &event->status);
 	if (event->kind == PROCESS_YIELD) {
-		note_let_go(recorder, event->pid);
+		note_let_go(recorder, event->pid, event->problem);
 		return 0;
 	}
 	if (event->parked || unwanted) {
