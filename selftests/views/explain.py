@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
 """explain, and the kernel's events in the other views, on traces whose every time is known."""
+import random
 from typing import Any
 
-from annotated import MS, US, Annotated, annotated_trace
+from annotated import MS, US, Annotated, annotated_trace, arguments
 from kernelgen import (ALL_SOURCES, FORGOTTEN, HARD, HAS_INTERRUPTS, HAS_SWITCHES, IDLE, INTERRUPT,
                        JOIN, KNOWN, LOST, LOW, MAJOR, MID, NOBODY, OPEN, OURS, PI_MUTEX, PRIORITY,
                        RT, SAMPLED, TRACER, WAIT, WAKE, WOKEN, Task, Why, begun, inversion_trace,
                        span)
-from tracegen import Case, epoch, main, thread, wait
+from tracegen import EXITED, Case, epoch, main, thread, wait
 
 HOG = Task(900, "hog", 90, pid=900, flags=KNOWN)
+MAX_SIZE = 2
 RECORDER = Task(901, "sledtrace", pid=901, flags=KNOWN | TRACER)
 
 
@@ -285,6 +287,42 @@ class OtherViews(Case):
         for options in (), ("--threads",), ("--callers", "helper"):
             self.assertIn("(waiting: locks 1.500 ms, after wake-ups 500.000 us)",
                           self.tool("report", *options).stdout)
+
+
+class ShortCut(Case):
+    """Runs of calls go past the general code. Notes between them, which say nothing, leave no run."""
+
+    @staticmethod
+    def busy(between: list[int], reason: int) -> Why:
+        trace, dice = Why("step", "helper", "other", tasks=(RT, LOW)), random.Random(1)
+        words = begun(10, 0)
+        for at in range(100, 40000, 100):
+            leaves = (span(at + i, at + i + dice.randrange(9), 2, between) + between
+                      for i in range(10, 90, 10))
+            words += span(at, at + 95, 1, *leaves)
+            start = at + dice.randrange(95)
+            if at % 700 == 0:
+                trace.syscall(RT, start, start + 3, "read").sleep(RT, start + 1, start + 2, LOW)
+            elif at % 1100 == 0:
+                trace.runnable(RT, start, start + 4, HOG)
+            elif at % 1300 == 0:
+                trace.fault(RT, start, start + 1)
+            if at % 9000 == 0:
+                trace.events(RT.tid, thread(RT.tid) + epoch(0) if at == 9000 else [], words)
+                trace.mark((at - 450) * US)
+                words = []
+        return trace.events(RT.tid, words).end(reason)
+
+    def test_no_view_can_tell(self) -> None:
+        views = (("report", "--json"), ("replay",), ("explain", "--json", "-f", "helper"),
+                 ("replay", "--time", "8.55ms+11ms"), ("export", "--format", "chrome"))
+        for reason in EXITED, MAX_SIZE:
+            shown = []
+            for between in [], arguments(2):
+                self.save(self.busy(between, reason))
+                shown.append([self.tool(*view).stdout for view in views])
+            self.assertIn("system call read", shown[0][1])
+            self.assertTrue(shown[0] == shown[1])
 
 
 if __name__ == "__main__":

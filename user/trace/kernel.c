@@ -247,13 +247,28 @@ static void show_until(const struct thread *thread, struct kernel_list *list, u6
 }
 
 /* A handler's own tree gets none: the thread's other tree covers the same time. */
+static struct kernel_list *pending_of(const struct thread *thread)
+{
+	return thread->level ? NULL :
+	       find_list(&thread->trace->kernel.pending, thread__pid(thread), thread->tid);
+}
+
 void kernel__show_in_call(const struct thread *thread)
 {
-	struct kernel_list *list = find_list(&thread->trace->kernel.pending, thread__pid(thread),
-					     thread->tid);
+	struct kernel_list *list = pending_of(thread);
 
-	if (list && !thread->level)
+	if (list)
 		show_until(thread, list, thread->now - thread->skew);
+}
+
+u64 kernel__quiet_until(const struct thread *thread)
+{
+	struct kernel_list *list = pending_of(thread);
+
+	if (!list || list->done == list->count)
+		return ~0ULL;
+	kernel_list__sort(list);
+	return list->all[list->done].start;
 }
 
 static const struct thread *thread_in_call(const struct trace *trace, u32 pid, u32 tid)

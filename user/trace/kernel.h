@@ -96,6 +96,9 @@ bool kernel__parse_events(struct trace *trace, struct merge *merge, struct field
 /* Shows what has happened to @thread from when it was last seen until its latest event. */
 void kernel__show_in_call(const struct thread *thread);
 
+/* That would show nothing at any event from before this time. */
+u64 kernel__quiet_until(const struct thread *thread);
+
 /* Every event of a call from before @time has been shown. */
 void kernel__mark(struct trace *trace, u64 time);
 void kernel__free(struct kernel_record *kernel);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "abi/codec.h"
 #include "trace/merge.h"
+#include "trace/run.h"
 #include "util/alloc.h"
 
 #define END_OF_TIME	(~0ULL)
@@ -23,9 +25,13 @@ void step__drop(struct merge_step step)
 bool merge__is_past(const struct thread *thread)
 {
 	const struct steps *sleds = thread->queue ? &thread->queue->sleds : NULL;
+	const struct merge_step *last;
 
-	return thread->is_past || (sleds && sleds->count &&
-				   sleds->all[sleds->count - 1].time > thread->trace->window.until);
+	if (thread->is_past || !sleds || !sleds->count)
+		return thread->is_past;
+	last = &sleds->all[sleds->count - 1];
+	return (last->kind == STEP_RUN ? last->run->last_time : last->time) >
+	       thread->trace->window.until;
 }
 
 void merge__add(struct merge *merge, struct thread *thread, struct merge_step step)
@@ -129,7 +135,8 @@ static bool probe_is_first(const struct thread *thread, const struct merge_step 
 {
 	if (probe->time != sled->time)
 		return probe->time < sled->time;
-	return calls__in_probe(thread) && sled->kind == STEP_EXIT;
+	return calls__in_probe(thread) &&
+	       (sled->kind == STEP_RUN ? record_is_end(sled->run->next) : sled->kind == STEP_EXIT);
 }
 
 /* After a thread's last event, only the time until it was last seen belongs to its open calls. */
@@ -137,6 +144,18 @@ static bool is_too_late(const struct thread *thread, const struct merge_step *st
 {
 	return step->kind >= STEP_BLOCKED && thread->alive_at > thread->now &&
 	       step->time >= thread->alive_at;
+}
+
+static void advance_run(struct thread *thread, struct steps *sleds, u64 until)
+{
+	struct merge_step *step = &sleds->all[sleds->done];
+
+	if (event_run__advance(step->run, thread, until)) {
+		step->time = event_run__time(step->run, thread->trace);
+		return;
+	}
+	free(step->run);
+	sleds->done++;
 }
 
 /* Returns whether any step is left. */
@@ -158,6 +177,8 @@ static bool advance_thread(struct thread *thread, u64 limit)
 		    (limit == END_OF_TIME || thread->has_all_events) &&
 		    is_too_late(thread, probe))
 			next->done++;
+		else if (next->all[next->done].kind == STEP_RUN)
+			advance_run(thread, sleds, probe ? probe->time : limit);
 		else
 			step__apply(thread, next->all[next->done++]);
 	}

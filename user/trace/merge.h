@@ -23,6 +23,7 @@ enum merge_step_kind {
 	STEP_FORGOTTEN,
 	STEP_RESUME,
 	STEP_OVERHEAD,
+	STEP_RUN,		/* only in a merge, with the time of its next event */
 
 	/* These come from outside the thread's stream, in any order. */
 	STEP_PROBE_ENTER,
@@ -41,6 +42,7 @@ struct merge_step {
 	union {
 		struct traced_function *function;
 		struct values *values;	/* which the step owns */
+		struct event_run *run;	/* likewise */
 	};
 };
 
@@ -90,6 +92,8 @@ void step__apply(struct thread *thread, struct merge_step step)
 		break;
 	case STEP_OVERHEAD:
 		calls__overhead(thread, step.large);
+		break;
+	case STEP_RUN:
 		break;
 	case STEP_BLOCKED:
 	case STEP_PREEMPTED:

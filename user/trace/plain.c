@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * This loop is most of what a view costs. It does just what calls__enter() and calls__exit() do,
- * but asks once what they ask at each event: whether there are values, waits or stalls, or an edge
- * of the window. It ends only calls that it has begun, since only those are known to have no
- * details. Anything else is left to the general code, one record at a time.
+ * but asks once what they ask at each event: whether there are values, waits, stalls, events of the
+ * kernel, or an edge of the window. It ends only calls that it has begun, since only those are known
+ * to have no details. Anything else is left to the general code, one record at a time.
  */
 #include "abi/codec.h"
 #include "trace/details.h"
@@ -153,7 +153,8 @@ const u16 *take_until(struct thread *thread, u64 *epoch, const u16 *next, const 
 	return next;
 }
 
-const u16 *take_plain_calls(struct thread *thread, u64 *epoch, const u16 *next, const u16 *end)
+const u16 *take_plain_calls(struct thread *thread, u64 *epoch, const u16 *next, const u16 *end,
+			    u64 until)
 {
 	struct plain_call batch[BATCH_SIZE];
 	u64 limit, before = thread->now;
@@ -161,7 +162,11 @@ const u16 *take_plain_calls(struct thread *thread, u64 *epoch, const u16 *next, 
 	_Static_assert(!CALL_RETURNED, "a new call has the outcome of a plain one");
 	if (!thread->stack || thread->blind || thread->skew || end - next < 3)
 		return next;
-	limit = min(details__quiet_until(thread), thread->edge);
+	limit = min(min(details__quiet_until(thread), thread->edge), until);
+	if (limit <= thread->now)
+		return next;
+	if (thread->trace->kernel.recorded && thread->visitor->kernel_in_call)
+		limit = min(limit, kernel__quiet_until(thread));
 	/* From an entry, the loop looks two halfwords ahead. */
 	if (thread->visitor->leave_many)
 		next = take_until(thread, epoch, next, end - 2, limit, batch);

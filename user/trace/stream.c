@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/format1.h"
 #include "trace/plain.h"
+#include "trace/run.h"
 #include "trace/stream.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -222,12 +223,27 @@ static void decode_record(struct stream_decoder *stream, const u16 *record)
 		add_entry(stream, time, entry_call(record));
 }
 
+/* Returns the first record that it has left. */
+static const u16 *take_ordinary(struct stream_decoder *stream, const u16 *next, const u16 *end)
+{
+	struct event_run *run;
+
+	if (!stream->merge->needed)
+		return take_plain_calls(stream->thread, &stream->epoch, next, end, ~0ULL);
+	run = event_run__take(stream->trace, &stream->epoch, &next, end);
+	if (run)
+		merge__add(stream->merge, stream->thread, (struct merge_step){
+			.kind = STEP_RUN, .time = event_run__time(run, stream->trace), .run = run
+		});
+	return next;
+}
+
 static void decode_records(struct stream_decoder *stream, const u16 *next, const u16 *end)
 {
 	stream__expect_whole(stream);
 	for (; !stream->broken; next += record_size(next)) {
-		if (stream->thread && !stream->merge->needed)
-			next = take_plain_calls(stream->thread, &stream->epoch, next, end);
+		if (stream->thread)
+			next = take_ordinary(stream, next, end);
 		if (next == end)
 			return;
 		if (end - next >= NOTE_HEADER_SIZE && record_size(next) > MAX_RECORD_SIZE) {

@@ -62,7 +62,7 @@ static void count_call(void *context, const struct thread *thread, const struct 
 }
 
 /* The inner loop. */
-static void count_plain_calls(void *context, const struct thread *thread __maybe_unused,
+static void count_plain_calls(void *context, const struct thread *thread,
 			      const struct plain_call *call, u32 count)
 {
 	struct report_rows *rows = context;
@@ -70,6 +70,11 @@ static void count_plain_calls(void *context, const struct thread *thread __maybe
 
 	while (rows->count < rows->trace->nr_functions)
 		array_append(rows->all, rows->count);
+	if (rows->trace->switches.recorded &&
+	    (rows->trace->switches.stopped || thread__is_unwatched(thread))) {
+		for (u32 i = 0; i < count; i++)
+			rows->all[call[i].function].lacks_switches = true;
+	}
 	for (struct report_row *all = rows->all; count--; call++) {
 		u64 duration = less_overhead(call->duration, corrects ? call->overhead : 0);
 		struct report_row *row = &all[call->function];

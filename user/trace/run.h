@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A run of ordinary entries and exits that waits in a merge. It stays in its records, which are a
+ * tenth of the size of steps, and which can take the short cut once their time has come.
+ */
+#ifndef TRACE_RUN_H
+#define TRACE_RUN_H
+
+#include "trace/trace.h"
+
+struct event_run {
+	u64 epoch;		/* a reading, as of @next */
+	u64 last_time;
+	const u16 *next, *end;	/* @next is at an event, or at @end */
+	u16 records[];
+};
+
+/*
+ * Copies the run that begins at @next, and moves that and @epoch past it. NULL if it is too short
+ * to be worth that. The result is to be freed.
+ */
+struct event_run *event_run__take(const struct trace *trace, u64 *epoch, const u16 **next,
+				  const u16 *end);
+
+/* Of its next event. */
+u64 event_run__time(const struct event_run *run, const struct trace *trace);
+
+/* Applies its next event, and perhaps more from before @until. Returns whether any is left. */
+bool event_run__advance(struct event_run *run, struct thread *thread, u64 until);
+
+#endif
