@@ -138,6 +138,15 @@ class Causes(Explained):
         self.expect_times(causes, ("preempted", 6000), ("running", 3000), ("preempted", 1000))
         self.expect(causes[0], thread="hog", namesakes=True)
 
+    def test_a_thread_that_keeps_its_cpu_has_a_priority(self) -> None:
+        self.expect(self.explain(one_step().kernel(INTERRUPT, RT, 2000, 2010, detail=HARD)),
+                    priority=80)
+
+    def test_a_median_of_chosen_calls_is_not_the_functions(self) -> None:
+        for option in "--min-duration 5us", "--when step:arg1>0":
+            self.expect(self.explain(inversion_trace().selection(option)), others_filtered=True)
+            self.assertIn("; the median of the calls that were kept is 12.000 us", self.text)
+
     def test_a_healthy_call_has_only_run(self) -> None:
         trace = one_step().syscall(RT, 0, 900, "nanosleep").runnable(LOW, 2000, 9000, HOG)
         self.expect_times(self.causes(trace), ("running", 10000))

@@ -434,6 +434,12 @@ struct kernel_task ranked_thread(const struct scene *scene, u32 pid, u32 tid, u6
 		longest = event->end - event->start;
 		task.priority = event->priority;
 	}
+	/* A thread that kept its CPU has its priority read only at interrupts. */
+	for_each_event(each, track, from, until) {
+		if (task.priority == NO_PRIORITY && each->event.kind == KERNEL_INTERRUPT &&
+		    *inherited == NO_PRIORITY)
+			task.priority = each->event.priority;
+	}
 	return task;
 }
 

@@ -202,6 +202,7 @@ static void print_usual(struct json *json, const struct trace *trace,
 	json__u64(json, "other_calls", usual->count);
 	if (usual->count)
 		json__u64(json, "median_ns", trace__scale(trace, usual->median));
+	print_flag(json, "others_filtered", usual->are_filtered);
 	json__u64(json, "compared_calls", usual->nr_compared);
 	json__array(json, "differences", JSON_LINES);
 	for (u32 i = 0; i < usual->nr_differences; i++) {

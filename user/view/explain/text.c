@@ -280,7 +280,9 @@ static void print_heading(struct page *page)
 		 page->trace->nr_members ? 0 : explanation->task.pid,
 		 scene__has_namesake(page->scene, &explanation->task));
 	if (explanation->usual.count)
-		add_words(&page->line, "; its median is %s%s",
+		add_words(&page->line, "; %s is %s%s",
+			  explanation->usual.are_filtered ? "the median of the calls that were kept" :
+							    "its median",
 			  explanation->usual.median_is_exact ? "" : "~",
 			  format_ticks(page->trace, explanation->usual.median).text);
 	end_line(page);

@@ -7,6 +7,7 @@
 #include "view/kernel-words.h"
 #include "view/names.h"
 #include "view/percentiles.h"
+#include "view/summary.h"
 
 /* A difference is told of if it makes up this part of the call. */
 #define LEAST_SHARE	10
@@ -262,6 +263,8 @@ void usual_calls__read(struct usual_calls *usual, struct trace_reader *reader, s
 	median = percentiles__get(&survey.durations, 50, survey.least, survey.most);
 	usual->median = median.value;
 	usual->median_is_exact = median.exact;
+	usual->are_filtered = summary_has_option(trace, "--min-duration") ||
+			      summary_has_option(trace, "--when");
 	for (u32 i = 0; i < survey.nr_traits; i++) {
 		/* A part of a call cannot be compared with whole ones. */
 		if (place->outcome != CALL_CLIPPED && !place->skipped)

@@ -18,6 +18,7 @@ struct usual_calls {
 	u64 count;		/* the other calls that returned */
 	u64 median;
 	bool median_is_exact;
+	bool are_filtered;	/* by their durations or values, and so may be unusual too */
 	u64 nr_compared;	/* those of which nothing is lost or forgotten */
 	struct call_difference *differences;	/* the greatest first */
 	u32 nr_differences;
