@@ -11,6 +11,7 @@
 #define PID_FILTER_SIZE		4096
 #define MAX_SYSCALLS		512
 #define NR_LOCK_WORDS		6
+#define NR_SET_WORDS		(NR_LOCK_WORDS / 2)	/* of each of select()'s first two sets */
 #define TASK_SAMPLE_SIZE	256
 
 /* The tool finds the load from this offset of a perf event's context, and puts in the true one. */
@@ -23,6 +24,7 @@ enum syscall_class {
 	SYSCALL_OTHER,
 	SYSCALL_IGNORED,
 	SYSCALL_RESTART,
+	SYSCALL_YIELD,
 	SYSCALL_MMAP,
 	SYSCALL_MUNMAP,
 	SYSCALL_MREMAP,
@@ -31,9 +33,10 @@ enum syscall_class {
 	SYSCALL_CLOSE_RANGE,
 	SYSCALL_CREATE,		/* it returns a new descriptor */
 
-	/* Their first argument points to words that are read, before or after the call. */
+	/* Their arguments point to words that are read, before or after the call. */
 	SYSCALL_FUTEX,
 	SYSCALL_POLL,
+	SYSCALL_SELECT,
 	SYSCALL_PIPE,
 
 	/* It is a descriptor. */
@@ -64,7 +67,7 @@ struct kernel_settings {
 	__u32 has_filter;		/* the tool knows the initial namespace's PIDs */
 	__u32 registers_offset;		/* of the part of struct pt_regs that has the arguments */
 	__u32 registers_size;
-	__u32 argument_offsets[2];	/* in that part */
+	__u32 argument_offsets[3];	/* in that part */
 	__u64 address_mask;		/* of the traced programs */
 	__u8 classes[MAX_SYSCALLS];
 };
@@ -99,6 +102,7 @@ struct absence {
 	struct kernel_task waker;	/* only with --why */
 };
 
+/* In its head, @fd is 1 + the first descriptor that poll() or select() has found ready, or 0. */
 struct syscall_message {
 	struct kernel_head head;	/* @from is 0 between calls; @detail is set if a path follows */
 	__u64 result;

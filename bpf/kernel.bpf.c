@@ -13,6 +13,10 @@
 /* Longer than a throttled thread waits beside an idle CPU. */
 #define STALE_COUNT_NS		2000000000
 
+/* So many entries of a poll() are looked through, and so many words of a set of select(). */
+#define MAX_POLLED		64
+#define MAX_SET_WORDS		32
+
 /* The tool sets this: see backend/kernel/fault-cost.c. */
 __u64 fault_cost_ns;
 
@@ -64,6 +68,11 @@ static __always_inline void send_for(void *context, struct thread_state *thread,
 	send(context, head, size, COUNT_LOST_DETAILS);
 }
 
+static __always_inline __u32 class_of(__u64 number)
+{
+	return number < MAX_SYSCALLS ? settings.classes[number] : SYSCALL_OTHER;
+}
+
 /* The scheduler. */
 
 static __always_inline void report_run(void *context, struct cpu_state *cpu, __u32 number,
@@ -109,6 +118,14 @@ static __always_inline void report_absence(void *context, struct absence *absenc
 	send(context, absence,
 	     settings.why ? sizeof(*absence) : __builtin_offsetof(struct absence, waker),
 	     COUNT_LOST);
+}
+
+/* Of a thread that gives up its CPU and was not preempted in the kernel. */
+static __always_inline int goes_to_sleep(const struct thread_state *thread)
+{
+	const struct kernel_head *call = &thread->syscall.head;
+
+	return call->from ? class_of(call->number) != SYSCALL_YIELD : thread->fault.head.from != 0;
 }
 
 SEC("raw_tp/sched_switch")
@@ -157,7 +174,7 @@ int on_switch(struct bpf_raw_tracepoint_args *context)
 	if (!settings.why)
 		return 0;
 	leaving->absence.head.priority = priority_of(previous, EFFECTIVE_PRIORITY);
-	if (preempt || (!leaving->syscall.head.from && !leaving->fault.head.from))
+	if (preempt || !goes_to_sleep(leaving))
 		join_queue(leaving, cpu, now);
 	return 0;
 }
@@ -218,6 +235,34 @@ int on_wakeup(struct bpf_raw_tracepoint_args *context)
 	thread->absence.woken = woken;
 	if (settings.why)
 		join_queue(thread, state_of_cpu(thread->absence.head.cpu), woken);
+	return 0;
+}
+
+/*
+ * This runs in the creator's context. A new thread's ID is known only in the outermost namespace,
+ * and its queue only if there is just one.
+ */
+SEC("raw_tp/sched_wakeup_new")
+int on_new_task(struct bpf_raw_tracepoint_args *context)
+{
+	const struct thread_state *creator = known_current_thread();
+	__u64 task = context->args[0], ids, now;
+	struct thread_state *thread;
+
+	if (!creator || !settings.task.ids || creator->kernel_tid != creator->absence.head.tid)
+		return 0;
+	ids = ids_of(task);
+	if (ids >> 32 != bpf_get_current_pid_tgid() >> 32 || creator->absence.head.pid != ids >> 32)
+		return 0;
+	thread = adopt(task, ids, ids >> 32, ids);
+	if (!thread)
+		return 0;
+	now = bpf_ktime_get_ns();
+	thread->absence.head.from = now;
+	thread->absence.head.kind = KERNEL_RUNNABLE;
+	thread->absence.head.flags = KERNEL_IS_WOKEN;
+	thread->absence.head.cpu = state_of_cpu(1) ? UNKNOWN_CPU : 0;
+	join_queue(thread, state_of_cpu(thread->absence.head.cpu), now);
 	return 0;
 }
 
@@ -305,11 +350,6 @@ int show_run(struct bpf_raw_tracepoint_args *context)
 
 /* System calls. */
 
-static __always_inline __u32 class_of(__u64 number)
-{
-	return number < MAX_SYSCALLS ? settings.classes[number] : SYSCALL_OTHER;
-}
-
 static __always_inline void *argument(const struct syscall_message *call, int index)
 {
 	const void *place = (const void *)call->registers + settings.argument_offsets[index];
@@ -338,10 +378,16 @@ int on_syscall(struct bpf_raw_tracepoint_args *context)
 		goto out;
 	call->head.kind = KERNEL_SYSCALL;
 	call->head.number = context->args[1];
+	call->head.fd = 0;
 	bpf_probe_read_kernel(call->registers, settings.registers_size,
 			      (void *)(context->args[0] + settings.registers_offset));
 	if (class == SYSCALL_FUTEX || class == SYSCALL_POLL)
 		bpf_probe_read_user(call->words, sizeof(call->words), argument(call, 0));
+	if (class == SYSCALL_SELECT) {
+		bpf_probe_read_user(call->words, sizeof(call->words) / 2, argument(call, 1));
+		bpf_probe_read_user(call->words + NR_SET_WORDS, sizeof(call->words) / 2,
+				    argument(call, 2));
+	}
 out:
 	thread->knows_syscalls = 1;
 	return 0;
@@ -362,6 +408,52 @@ static __always_inline void send_with_path(void *context, struct thread_state *t
 		size = 0;
 	message.call.head.detail = !!size;
 	send_for(context, thread, &message.call.head, sizeof(message.call) + size);
+}
+
+/* This and the next return 1 + a descriptor, or 0. */
+static __always_inline __u32 first_ready_entry(const struct syscall_message *call)
+{
+	const void *entries = argument(call, 0);
+	__u32 count = (__u64)argument(call, 1);
+
+#pragma nounroll
+	for (__u64 i = 0; i < MAX_POLLED && i < count; i++) {
+		struct {
+			__s32 fd;
+			__u16 events, revents;
+		} entry;
+
+		bpf_probe_read_user(&entry, sizeof(entry), entries + i * sizeof(entry));
+		if (entry.revents)
+			return entry.fd + 1;
+	}
+	return 0;
+}
+
+static __always_inline __u32 first_ready_bit(const struct syscall_message *call)
+{
+	const __u32 *readable = argument(call, 1), *writable = argument(call, 2);
+	__u32 count = (__u64)argument(call, 0), ready = 0, fd;
+
+#pragma nounroll
+	for (fd = 0; fd < 32 * MAX_SET_WORDS && fd < count; fd += 32) {
+		__u32 words[2] = {};
+
+		if (readable)
+			bpf_probe_read_user(&words[0], sizeof(words[0]), readable + fd / 32);
+		if (writable)
+			bpf_probe_read_user(&words[1], sizeof(words[1]), writable + fd / 32);
+		ready = words[0] | words[1];
+		if (ready)
+			break;
+	}
+	if (!ready)
+		return 0;
+	/* The ones up to its lowest are counted with no branch, for the verifier's sake. */
+	ready ^= ready - 1;
+	ready -= ready >> 1 & 0x55555555;
+	ready = (ready & 0x33333333) + (ready >> 2 & 0x33333333);
+	return fd + (((ready + (ready >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
 }
 
 SEC("raw_tp/sys_exit")
@@ -386,6 +478,9 @@ int on_return(struct bpf_raw_tracepoint_args *context)
 	call->result = context->args[1];
 	if (class == SYSCALL_PIPE)
 		bpf_probe_read_user(call->words, 2 * sizeof(__u32), argument(call, 0));
+	if ((class == SYSCALL_POLL || class == SYSCALL_SELECT) && (__s32)call->result > 0)
+		call->head.fd = class == SYSCALL_POLL ? first_ready_entry(call) :
+							first_ready_bit(call);
 	if (class >= SYSCALL_PATH)
 		send_with_path(context, thread,
 			       class >= SYSCALL_PATH_AT ? argument(call, 1) : argument(call, 0));
@@ -472,11 +567,11 @@ static __always_inline int end_interrupt(void *context, int is_soft)
 	thread = interrupt->kind && interrupt->from ? find_thread(current_task()) : NULL;
 	if (thread) {
 		struct kernel_head head = {
-			.from = interrupt->from, .kind = KERNEL_INTERRUPT,
-				.detail = interrupt->kind,
-			.cpu = number, .number = interrupt->number,
+			.from = interrupt->from, .kind = KERNEL_INTERRUPT, .cpu = number,
+			.detail = interrupt->kind, .number = interrupt->number,
 		};
 
+		thread->absence.head.priority = priority_of(current_task(), EFFECTIVE_PRIORITY);
 		send_for(context, thread, &head, sizeof(head));
 	}
 	interrupt->kind = INTERRUPT_NONE;

@@ -15,6 +15,14 @@ names_strangers() {
 	has "@ run - $stranger.* cpu=$cpu " && lacks '@stranger '
 }
 
+names_who_is_yielded_to() {
+	"$SLEDTRACE" explain --json -i "$TRACE" -f scene_yield | grep '"preempted".*"thread": "stranger"'
+}
+
+sees_first_waits() {
+	grep -m 1 '^@helper ' "$EVENTS" | grep '^@helper runnable .* woken '
+}
+
 # Whether it is read by the index or from a copy that was cut.
 keeps_to_a_window() {
 	# shellcheck disable=SC2046 # two numbers
@@ -37,6 +45,12 @@ check "so has a written rwlock; a condition and a semaphore have no holder" name
 check "a descriptor has the name that it had then" names_files
 check "a fault has the mapping that was there then" names_mappings
 check "a waker and a preempter are named in any process" names_strangers
+check "so is the task that a thread yields to" names_who_is_yielded_to
+if [ "$(readlink /proc/self/ns/pid)" = 'pid:[4026531836]' ]; then
+	check "a new thread begins with a wait for a CPU" sees_first_waits
+else
+	skip "a new thread begins with a wait for a CPU" "this is an inner PID namespace"
+fi
 check "interrupts are seen, and are told from wakers" sees_interrupts
 if [ -n "$(printed page)" ]; then
 	check "faults are major as the kernel counts them" counts_major_faults

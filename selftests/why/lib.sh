@@ -104,6 +104,10 @@ names_files() {
 	has "scene_fifo syscall read on=(.*/)?fifo result=1" "scene_fifo $BY_HELPER" \
 		"scene_fifo syscall read on=/dev/zero result=1" \
 		"scene_pipe syscall p?poll[_a-z0-9]* on=pipe" \
+		"scene_several syscall p?poll[_a-z0-9]* on=/dev/null result=1" \
+		"scene_several syscall p?poll[_a-z0-9]* on=\? result=0" \
+		"scene_several syscall [_a-z]*select[_a-z0-9]* on=/dev/null result=1" \
+		"scene_several syscall [_a-z]*select[_a-z0-9]* on=(.*/)?fifo result=0" \
 		"scene_error syscall f?access[at2]* on=/no/such/file result=-2 "
 }
 

@@ -54,6 +54,17 @@ marks_losses() {
 	stop_recording && grep 'events of --why were lost' "$MESSAGES" && list_events && has '@ lost'
 }
 
+follows_into_another_process() {
+	mkfifo "$TAP_TMP/pair" && start_target "$WAITS" pair "$TAP_TMP/pair" || return
+	reader=$target
+	start_target "$WAITS" pair "$TAP_TMP/pair" "$reader" &&
+		start_recording -p "$reader" -f 'scene_*' --why && kill -USR1 "$reader" && go &&
+		finish_target && wait "$reader" || { kill -KILL "$reader"; return 1; }
+	finish_recording && "$SLEDTRACE" explain --json -i "$TRACE" -f scene_answer | tee "$EVENTS" &&
+		has ".*\"read\", \"file\": \".*pair\".*\"thread\": \"writer\", \"pid\": $target," \
+			'.*"of": "writer".*nanosleep'
+}
+
 check "in flight, with the system call's clock" sees_everything --why --flight 8M --clock syscall \
 	-- "$WAITS"
 check "that clock's calls are left out" lacks '.* syscall clock_gettime'
@@ -70,5 +81,6 @@ check "--sysroot names the locks of a stripped program" names_later
 check "waits from before the recording, and past its end" ending_target ends_in_deadlock
 check "in a snapshot, also from before its window" ending_target snapshot_shows_deadlock
 check "and at a trigger" ending_target trigger_shows_deadlock
+check "a wait is followed into a second process" ending_target follows_into_another_process
 check "lost events are marked" ending_target marks_losses
 tap_done

@@ -11,6 +11,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -194,6 +195,26 @@ TRACED void scene_pipe(void)
 	require(poll(&(struct pollfd){ ends[0], POLLIN, 0 }, 1, -1) == 1);
 }
 
+/* Of many descriptors, only a late one is ready. */
+TRACED void scene_several(int idle)
+{
+	int ready = fcntl(open("/dev/null", O_RDONLY), F_DUPFD, 170);
+	struct pollfd polled[40];
+	fd_set set;
+
+	for (int i = 0; i < 40; i++)
+		polled[i] = (struct pollfd){ i == 37 ? ready : idle, POLLIN, 0 };
+	require(poll(polled, 40, -1) == 1);
+	FD_ZERO(&set);
+	FD_SET(idle, &set);
+	FD_SET(ready, &set);
+	require(select(FD_SETSIZE, &set, NULL, NULL, NULL) == 1);
+	FD_ZERO(&set);
+	FD_SET(idle, &set);
+	require(!select(idle + 1, &set, NULL, NULL, &(struct timeval){}));
+	require(!poll(polled, 2, 0));
+}
+
 TRACED void scene_sleep(void)
 {
 	struct rusage before, after;
@@ -252,6 +273,12 @@ TRACED void scene_preempted(volatile unsigned int *turns)
 		while (*turns == before)
 			;
 	}
+}
+
+TRACED void scene_yield(volatile unsigned int *turns)
+{
+	for (unsigned int before = *turns; *turns == before;)
+		sched_yield();
 }
 
 /* It is longer than any kernel's tick. */
@@ -375,6 +402,7 @@ static UNTRACED void play_with_a_stranger(void)
 	}
 	scene_pipe();
 	scene_preempted(turns);
+	scene_yield(turns);
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
 }
@@ -384,6 +412,7 @@ static UNTRACED void play_all(void)
 	play_locks();
 	require(!mkfifo("fifo", 0600));
 	play(scene_fifo, helper_for_fifo, "fifo");
+	scene_several(open("fifo", O_RDWR));
 	scene_sleep();
 	scene_error();
 	scene_anonymous();
@@ -468,6 +497,29 @@ static UNTRACED void play_calls(int rounds)
 	}
 }
 
+TRACED void scene_answer(int fd)
+{
+	char byte;
+
+	require(read(fd, &byte, 1) == 1);
+}
+
+/* With the ID of the process that reads the FIFO, this is the one that writes to it. */
+static UNTRACED void play_pair(const char *path, const char *reader)
+{
+	int fd = open(path, O_RDWR);
+
+	prctl(PR_SET_NAME, reader ? "writer" : "reader");
+	wait_for_go();
+	if (!reader) {
+		scene_answer(fd);
+		return;
+	}
+	await_sleep((pid_t)strtol(reader, NULL, 10));
+	scene_nap();
+	require(write(fd, "x", 1) == 1);
+}
+
 int main(int argc, char **argv)
 {
 	require(argc > 2);
@@ -476,6 +528,10 @@ int main(int argc, char **argv)
 		play_deadlock((int)strtol(argv[2], NULL, 10));
 	if (is_mode(argc, argv, "calls")) {
 		play_calls((int)strtol(argv[2], NULL, 10));
+		return 0;
+	}
+	if (is_mode(argc, argv, "pair")) {
+		play_pair(argv[2], argv[3]);
 		return 0;
 	}
 	require(!chdir(argv[2]));

@@ -120,6 +120,7 @@ static int attach_programs(struct bpf_watch *bpf)
 	/* A kernel with one CPU or without RT mutexes may lack these, and has no such events. */
 	attach(bpf, progs->on_migrate);
 	attach(bpf, progs->on_inheritance);
+	attach(bpf, progs->on_new_task);
 	attach_source(bpf, attach_syscalls, KERNEL_HAS_SYSCALLS,
 		      "no system calls, which need the raw_syscalls tracepoints");
 	attach_source(bpf, attach_faults, KERNEL_HAS_FAULTS,

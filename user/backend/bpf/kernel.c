@@ -28,6 +28,7 @@ static void add_syscall(struct bpf_watch *bpf, const struct syscall_message *cal
 		       (size_t)native.syscall_arguments[i] * settings->task.word_size,
 		       sizeof(long));
 	memcpy(message.words, call->words, sizeof(message.words));
+	message.ready = call->head.fd;
 	message.element.head.detail = LOCK_NONE;
 	message.element.result = result >= (unsigned long)-MAX_ERRNO ? (long)result : (s64)result;
 	message.text = *path ? str_copy(path) : NULL;
@@ -93,14 +94,18 @@ static void collect(struct kernel_watch *watch)
 					count_misses(programs->progs.on_return);
 }
 
-/* A thread that has not been woken may be on its way to user space, and never need to be. */
+/*
+ * A thread that has not been woken may be on its way to user space, and never need to be. /proc
+ * tells of a later moment than @thread does, by which a sleep may be over. So it is asked only of a
+ * thread that may have been waiting for a CPU.
+ */
 static bool is_asleep(const struct bpf_watch *bpf, const struct thread_state *thread)
 {
-	if (!bpf->watch.request.why)
+	if (!bpf->watch.request.why || !thread->is_counted)
 		return true;
 	if (bpf->programs->rodata->settings.has_filter)
 		return procfs_state((pid_t)thread->kernel_tid) != 'R';
-	return !thread->is_counted || !(bpf->watch.sources & KERNEL_HAS_SYSCALLS);
+	return !(bpf->watch.sources & KERNEL_HAS_SYSCALLS);
 }
 
 static bool end_now(struct kernel_head *head, const struct thread_state *thread, u64 now)
@@ -117,7 +122,8 @@ static void add_open(struct bpf_watch *bpf, struct thread_state *thread, u64 now
 	struct absence *absence = &thread->absence;
 
 	if (end_now(&absence->head, thread, now)) {
-		if (!absence->woken && is_asleep(bpf, thread)) {
+		if (absence->head.kind == KERNEL_BLOCKED && !absence->woken &&
+		    is_asleep(bpf, thread)) {
 			absence->woken = absence->head.until;
 			absence->waker = (struct kernel_task){};
 			absence->head.detail = INTERRUPT_NONE;

@@ -59,6 +59,9 @@ bool look_at_sleeper(const struct kernel_watch *watch, const struct watched_proc
 	if ((class == SYSCALL_FUTEX || class == SYSCALL_POLL) && process->process)
 		process__read(process->process, call->arguments[0], call->words,
 			      sizeof(call->words));
+	for (size_t set = 0; set < 2 && class == SYSCALL_SELECT && process->process; set++)
+		process__read(process->process, call->arguments[1 + set],
+			      call->words + set * NR_SET_WORDS, sizeof(call->words) / 2);
 	fd = descriptor_of_call(watch, call);
 	call->text = fd < 0 ? NULL : read_descriptor(process, fd);
 	head->from = now_ns();

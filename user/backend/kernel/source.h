@@ -21,6 +21,7 @@ struct kernel_message {
 	struct kernel_element element;	/* its times are of CLOCK_MONOTONIC */
 	u64 arguments[NR_SYSCALL_ARGUMENTS];
 	u32 words[NR_LOCK_WORDS];	/* as in &syscall_message */
+	u32 ready;			/* 1 + a descriptor that was found ready, or 0 */
 	char *text;			/* which it owns, or NULL */
 };
 

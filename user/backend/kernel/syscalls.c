@@ -25,6 +25,7 @@ static const struct syscall_group {
 } groups[] = {
 	{ SYSCALL_IGNORED, " clock_gettime clock_gettime64 " },
 	{ SYSCALL_RESTART, " restart_syscall " },
+	{ SYSCALL_YIELD, " sched_yield " },
 	{ SYSCALL_MMAP, " mmap mmap2 " },
 	{ SYSCALL_MUNMAP, " munmap " },
 	{ SYSCALL_MREMAP, " mremap " },
@@ -35,6 +36,7 @@ static const struct syscall_group {
 	{ SYSCALL_CREATE, " memfd_create inotify_init1 mq_open " },
 	{ SYSCALL_FUTEX, " futex futex_time64 " },
 	{ SYSCALL_POLL, " poll ppoll ppoll_time64 " },
+	{ SYSCALL_SELECT, " select _newselect pselect6 pselect6_time64 " },
 	{ SYSCALL_PIPE, " pipe pipe2 " },
 	{ SYSCALL_FD, " read write readv writev pread64 pwrite64 preadv pwritev preadv2 " },
 	{ SYSCALL_FD, " pwritev2 ioctl fsync fdatasync syncfs sync_file_range " },
@@ -43,7 +45,7 @@ static const struct syscall_group {
 	{ SYSCALL_FD, " copy_file_range connect send sendto sendmsg sendmmsg recv recvfrom " },
 	{ SYSCALL_FD, " recvmsg recvmmsg recvmmsg_time64 epoll_wait epoll_pwait epoll_pwait2 " },
 	{ SYSCALL_FD, " mq_timedsend mq_timedreceive mq_timedsend_time64 mq_timedreceive_time64 " },
-	{ SYSCALL_FD, " io_uring_enter " },
+	{ SYSCALL_FD, " io_uring_enter fadvise64 fadvise64_64 arm_fadvise64_64 readahead " },
 	{ SYSCALL_CLOSE, " close " },
 	{ SYSCALL_DUP, " dup dup2 dup3 " },
 	{ SYSCALL_ACCEPT, " accept accept4 " },
@@ -100,10 +102,31 @@ char *syscall_names(void)
 	return text;
 }
 
+static int only_selected(const struct kernel_message *call)
+{
+	u32 count = call->arguments[0];
+	int found = -1;
+
+	if (count > 32 * NR_SET_WORDS)
+		return -1;
+	for (u32 fd = 0; fd < count; fd++) {
+		if (!((call->words[fd / 32] | call->words[NR_SET_WORDS + fd / 32]) >> fd % 32 & 1))
+			continue;
+		if (found >= 0)
+			return -1;
+		found = (int)fd;
+	}
+	return found;
+}
+
 int descriptor_of_call(const struct kernel_watch *watch, const struct kernel_message *call)
 {
 	enum syscall_class class = class_of_call(watch, call);
 
+	if (call->ready)
+		return max((int)(call->ready - 1), -1);
+	if (class == SYSCALL_SELECT)
+		return only_selected(call);
 	/* A struct pollfd begins with its descriptor. Its events are 0 if it could not be read. */
 	if (class == SYSCALL_POLL)
 		return call->arguments[1] == 1 && call->words[1] ? max((int)call->words[0], -1) :
