@@ -28,7 +28,7 @@ struct kernel_event {
 	u8 flags;		/* KERNEL_IS_* */
 	u8 interrupt;		/* enum kernel_interrupt: it is one, or a wake-up came from one */
 	u8 lock;		/* enum kernel_lock, for a system call */
-	s16 priority;		/* the thread's, at its last switch or interrupt; new, for PRIORITY */
+	s16 priority;		/* the thread's, at its last switch or interrupt; or the new one */
 	u16 cpu;		/* for RUNNABLE, RUN and INTERRUPT; or UNKNOWN_CPU */
 	u32 number;		/* of the system call or the interrupt */
 	const char *name;	/* of the same, or NULL. These strings last as long as the trace. */

@@ -2,8 +2,8 @@
 /*
  * This loop is most of what a view costs. It does just what calls__enter() and calls__exit() do,
  * but asks once what they ask at each event: whether there are values, waits, stalls, events of the
- * kernel, or an edge of the window. It ends only calls that it has begun, since only those are known
- * to have no details. Anything else is left to the general code, one record at a time.
+ * kernel, or an edge of the window. It ends only calls that it has begun, since only those are
+ * known to have no details. Anything else is left to the general code, one record at a time.
  */
 #include "abi/codec.h"
 #include "trace/details.h"

@@ -57,7 +57,8 @@ static void apply_one(struct event_run *run, struct thread *thread)
 	run->next += record_size(event);
 	if (record_is_entry(event))
 		step__apply(thread, (struct merge_step){
-			.kind = STEP_ENTER, .time = time, .small = entry_call(event) & ~ENTRY_ID_MASK,
+			.kind = STEP_ENTER, .time = time,
+			.small = entry_call(event) & ~ENTRY_ID_MASK,
 			.function = trace__function(thread->trace, event[1]),
 		});
 	else

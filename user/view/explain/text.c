@@ -281,8 +281,8 @@ static void print_heading(struct page *page)
 		 scene__has_namesake(page->scene, &explanation->task));
 	if (explanation->usual.count)
 		add_words(&page->line, "; %s is %s%s",
-			  explanation->usual.are_filtered ? "the median of the calls that were kept" :
-							    "its median",
+			  explanation->usual.are_filtered ?
+			  "the median of the calls that were kept" : "its median",
 			  explanation->usual.median_is_exact ? "" : "~",
 			  format_ticks(page->trace, explanation->usual.median).text);
 	end_line(page);
