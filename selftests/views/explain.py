@@ -299,7 +299,7 @@ class OtherViews(Case):
 
 
 class ShortCut(Case):
-    """Runs of calls go past the general code. Notes between them, which say nothing, leave no run."""
+    """Runs of calls go past the general code. With empty notes between them, there is no run."""
 
     @staticmethod
     def busy(between: list[int], reason: int) -> Why:

@@ -57,9 +57,9 @@ marks_losses() {
 follows_into_another_process() {
 	mkfifo "$TAP_TMP/pair" && start_target "$WAITS" pair "$TAP_TMP/pair" || return
 	reader=$target
-	start_target "$WAITS" pair "$TAP_TMP/pair" "$reader" &&
+	{ start_target "$WAITS" pair "$TAP_TMP/pair" "$reader" &&
 		start_recording -p "$reader" -f 'scene_*' --why && kill -USR1 "$reader" && go &&
-		finish_target && wait "$reader" || { kill -KILL "$reader"; return 1; }
+		finish_target && wait "$reader"; } || { kill -KILL "$reader"; return 1; }
 	finish_recording && "$SLEDTRACE" explain --json -i "$TRACE" -f scene_answer | tee "$EVENTS" &&
 		has ".*\"read\", \"file\": \".*pair\".*\"thread\": \"writer\", \"pid\": $target," \
 			'.*"of": "writer".*nanosleep'

@@ -150,8 +150,8 @@ static void advance_run(struct thread *thread, struct steps *sleds, u64 until)
 {
 	struct merge_step *step = &sleds->all[sleds->done];
 
-	if (event_run__advance(step->run, thread, until)) {
-		step->time = event_run__time(step->run, thread->trace);
+	if (record_run__advance(step->run, thread, until)) {
+		step->time = record_run__time(step->run, thread->trace);
 		return;
 	}
 	free(step->run);

@@ -42,7 +42,7 @@ struct merge_step {
 	union {
 		struct traced_function *function;
 		struct values *values;	/* which the step owns */
-		struct event_run *run;	/* likewise */
+		struct record_run *run;	/* likewise */
 	};
 };
 

@@ -8,12 +8,12 @@
 /* In halfwords. */
 #define LEAST_RUN_SIZE	16
 
-struct event_run *event_run__take(const struct trace *trace, u64 *epoch, const u16 **next,
-				  const u16 *end)
+struct record_run *record_run__take(const struct trace *trace, u64 *epoch, const u16 **next,
+				    const u16 *end)
 {
 	const u16 *first = *next, *last = NULL, *record = first;
 	u64 latest_epoch = *epoch, last_epoch = *epoch;
-	struct event_run *run;
+	struct record_run *run;
 
 	if (end - first < LEAST_RUN_SIZE || *first >= EVENT_EPOCH)
 		return NULL;
@@ -44,14 +44,14 @@ struct event_run *event_run__take(const struct trace *trace, u64 *epoch, const u
 	return run;
 }
 
-u64 event_run__time(const struct event_run *run, const struct trace *trace)
+u64 record_run__time(const struct record_run *run, const struct trace *trace)
 {
 	return trace__time(trace, run->epoch) + event_ticks(run->next);
 }
 
-static void apply_one(struct event_run *run, struct thread *thread)
+static void apply_one(struct record_run *run, struct thread *thread)
 {
-	u64 time = event_run__time(run, thread->trace);
+	u64 time = record_run__time(run, thread->trace);
 	const u16 *event = run->next;
 
 	run->next += record_size(event);
@@ -65,7 +65,7 @@ static void apply_one(struct event_run *run, struct thread *thread)
 		step__apply(thread, (struct merge_step){ .kind = STEP_EXIT, .time = time });
 }
 
-bool event_run__advance(struct event_run *run, struct thread *thread, u64 until)
+bool record_run__advance(struct record_run *run, struct thread *thread, u64 until)
 {
 	apply_one(run, thread);
 	run->next = take_plain_calls(thread, &run->epoch, run->next, run->end, until);

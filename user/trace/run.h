@@ -8,7 +8,7 @@
 
 #include "trace/trace.h"
 
-struct event_run {
+struct record_run {
 	u64 epoch;		/* a reading, as of @next */
 	u64 last_time;
 	const u16 *next, *end;	/* @next is at an event, or at @end */
@@ -19,13 +19,13 @@ struct event_run {
  * Copies the run that begins at @next, and moves that and @epoch past it. NULL if it is too short
  * to be worth that. The result is to be freed.
  */
-struct event_run *event_run__take(const struct trace *trace, u64 *epoch, const u16 **next,
-				  const u16 *end);
+struct record_run *record_run__take(const struct trace *trace, u64 *epoch, const u16 **next,
+				    const u16 *end);
 
 /* Of its next event. */
-u64 event_run__time(const struct event_run *run, const struct trace *trace);
+u64 record_run__time(const struct record_run *run, const struct trace *trace);
 
 /* Applies its next event, and perhaps more from before @until. Returns whether any is left. */
-bool event_run__advance(struct event_run *run, struct thread *thread, u64 until);
+bool record_run__advance(struct record_run *run, struct thread *thread, u64 until);
 
 #endif

@@ -226,14 +226,14 @@ static void decode_record(struct stream_decoder *stream, const u16 *record)
 /* Returns the first record that it has left. */
 static const u16 *take_ordinary(struct stream_decoder *stream, const u16 *next, const u16 *end)
 {
-	struct event_run *run;
+	struct record_run *run;
 
 	if (!stream->merge->needed)
 		return take_plain_calls(stream->thread, &stream->epoch, next, end, ~0ULL);
-	run = event_run__take(stream->trace, &stream->epoch, &next, end);
+	run = record_run__take(stream->trace, &stream->epoch, &next, end);
 	if (run)
 		merge__add(stream->merge, stream->thread, (struct merge_step){
-			.kind = STEP_RUN, .time = event_run__time(run, stream->trace), .run = run
+			.kind = STEP_RUN, .time = record_run__time(run, stream->trace), .run = run
 		});
 	return next;
 }
