@@ -4,7 +4,6 @@
 #include "arch/arch.h"
 #include "arch/native.h"
 #include "elf/linkage.h"
-#include "elf/machine.h"
 #include "plan/libc.h"
 #include "plan/unwind/route.h"
 #include "proc/procfs.h"
@@ -49,8 +48,8 @@ enum libc_kind image__libc(const struct image *image)
 
 static enum libc_kind libc_by_start(const struct image *program)
 {
-	bool thumb = image__thumb_bit(program, program->entry);
-	struct code code = image__code(program, program->entry - thumb, thumb);
+	/* Only bytes are compared, with the marks of every instruction set. */
+	struct code code = image__code(program, program->entry, false);
 
 	for (const struct start_mark *start = image__arch(program)->start_marks;
 	     code.size && start->libc != LIBC_UNKNOWN; start++) {
