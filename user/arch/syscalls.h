@@ -6,6 +6,11 @@
 #include "arch/branches.h"
 #include "arch/fingerprints.h"
 
+/* The most that &syscall_decoder.lead_in returns. */
+#define MAX_LEAD_IN_BYTES 6
+
+struct move;
+
 struct syscall_encoding {
 	u8 bytes[4];
 	u8 size;
@@ -26,6 +31,10 @@ struct syscall_encoding {
  * @result: the one that has the result of a system call, or of a function
  * @second_argument: the one that has that argument of a function
  * @length: optional; that of the instruction at @code, quicker than by &arch.decode_move
+ * @lead_in: optional; if @code saves @number, sets it, makes a call and restores it, how many bytes
+ *	come before the call; else 0. Data does not read so.
+ * @tested_value: optional; whether @reg must have one @value if @branch is @taken, or if it is not.
+ *	The instructions from @first on have all run before it.
  * @return_slot: where that is shorter than a branch: whether @code only returns, and by the word
  *	at which @offset from the stack pointer. That of -4 stands for the link register.
  * @scan_far: visits at least the direct calls and long jumps of any amount of @code
@@ -40,6 +49,9 @@ struct syscall_decoder {
 	u8 result;
 	u8 second_argument;
 	size_t (*length)(struct code code);
+	size_t (*lead_in)(struct code code);
+	bool (*tested_value)(const struct move *first, const struct move *branch, bool taken,
+			     u8 reg, u32 *value);
 	bool (*return_slot)(struct code code, s32 *offset);
 	void (*scan_far)(struct code code, branch_visitor visit, void *context);
 };

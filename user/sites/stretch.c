@@ -10,6 +10,9 @@
 #define BYTES_AFTER		256
 /* Beyond the reach of short branches, of which data seems to be full. */
 #define FAR_BYTES		4096
+/* How far a load reaches for its literal. */
+#define LITERAL_BYTES		4096
+#define MAX_STEPS_FROM_TEST	8
 #define MAX_STEPS_TO_LOOP	16
 #define MAX_CALLS_TO_LOOP	3
 #define MAX_SHUFFLING_STEPS	12
@@ -31,6 +34,7 @@ struct stretch_walk {
 	u32 *seen;
 	struct stretch_place *pending;
 	size_t nr_pending;
+	struct origins *origins;	/* or NULL, if no value is sought */
 };
 
 void stretch__init(struct code_stretch *stretch, const struct outline *outline, u64 address,
@@ -106,11 +110,54 @@ static void mark(struct code_stretch *stretch, u64 address, u8 bits)
 		stretch->marks[index] |= bits;
 }
 
+long stretch__offset_in_lead_in(const struct code_stretch *stretch, u64 address)
+{
+	size_t (*lead_in)(struct code code) = stretch->arch->syscalls->lead_in;
+	bool thumb = stretch->code.thumb;
+
+	for (size_t back = 0; lead_in && back <= MAX_LEAD_IN_BYTES;
+	     back += arch__alignment(stretch->arch, thumb)) {
+		size_t size = lead_in(image__code(stretch->image, address - back, thumb));
+
+		if (size && back <= size)
+			return (long)back;
+	}
+	return -1;
+}
+
+/* Every place is tried as an instruction, so this is now and then true of code. */
+static bool seems_loaded(const struct code_stretch *stretch, u64 address)
+{
+	bool thumb = stretch->code.thumb;
+
+	for (u64 at = address - min(address, (u64)LITERAL_BYTES); at < address;
+	     at += arch__alignment(stretch->arch, thumb)) {
+		struct move move = { .code = image__code(stretch->image, at, thumb) };
+
+		if (move.code.size && stretch->arch->decode_move(&move, NULL) <= move.code.size &&
+		    address - move.target < move.accessed)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Literals often read as short branches. It takes two signs to disbelieve one: it leads into the
+ * midst of what is nearly always one piece of assembly, and something loads it.
+ */
+static bool is_false_jump(const struct code_stretch *stretch, u64 from, u64 to)
+{
+	return stretch__offset_in_lead_in(stretch, to) > 0 && seems_loaded(stretch, from);
+}
+
+/* Literals also read as loads, of what is in fact code. */
 static void mark_literal(struct code_stretch *stretch, const struct move *load)
 {
 	for (size_t i = count_before(stretch, load->target);
-	     i < stretch->count && stretch->moves[i].code.address < load->target + load->accessed; i++)
-		stretch->marks[i] |= MARK_LITERAL;
+	     i < stretch->count && stretch->moves[i].code.address < load->target + load->accessed; i++) {
+		if (stretch__offset_in_lead_in(stretch, stretch->moves[i].code.address) < 0)
+			stretch->marks[i] |= MARK_LITERAL;
+	}
 }
 
 static void decode_moves(struct code_stretch *stretch)
@@ -150,10 +197,11 @@ void stretch__decode(struct code_stretch *stretch, const struct outline *outline
 			     MARK_FAR_TARGET);
 	}
 	for (const struct move *move = stretch->moves; move < stretch->moves + stretch->count; move++) {
-		if (move->kind == MOVE_BRANCH)
-			mark(stretch, target_of(move), MARK_TARGET);
-		else if (move->accessed)
+		if (move->kind != MOVE_BRANCH && move->accessed)
 			mark_literal(stretch, move);
+		if (move->kind == MOVE_BRANCH &&
+		    !is_false_jump(stretch, move->code.address, target_of(move)))
+			mark(stretch, target_of(move), MARK_TARGET);
 	}
 }
 
@@ -208,6 +256,11 @@ void stretch__meet(struct code_stretch *stretch, const struct branch *branch)
 
 	if (index < 0 || stretch->code.thumb != thumb)
 		return;
+	/* No function starts with half of a lead-in. */
+	if (branch->kind == BRANCH_CALL ?
+	    stretch__offset_in_lead_in(stretch, branch->to - thumb) > 0 :
+	    is_false_jump(stretch, branch->from, branch->to - thumb))
+		return;
 	if (branch->kind == BRANCH_CALL || (is_far && !falls_into(stretch, index)))
 		stretch->marks[index] |= stretch->is_function ? MARK_FAR_TARGET : MARK_ENTRY;
 	else if (branch->from - stretch->code.address >= stretch->code.size)
@@ -222,6 +275,47 @@ static void walk__add(struct stretch_walk *walk, size_t index, u8 reg)
 	*array_append(walk->pending, walk->nr_pending) = (struct stretch_place){ index, reg };
 }
 
+static void add_constant(struct origins *origins, u32 value)
+{
+	for (size_t i = 0; i < origins->nr_constants; i++) {
+		if (origins->constants[i] == value)
+			return;
+	}
+	if (origins->nr_constants < ARRAY_SIZE(origins->constants))
+		origins->constants[origins->nr_constants++] = value;
+	else
+		origins->is_open = true;
+}
+
+/* Whether @reg can have just one @value, if the instruction at @index is a branch that is @taken. */
+static bool is_tested(const struct code_stretch *stretch, size_t index, bool taken, u8 reg,
+		      u32 *value)
+{
+	const struct syscall_decoder *decoder = stretch->arch->syscalls;
+	const struct move *branch = &stretch->moves[index];
+	size_t first = index;
+
+	if (!decoder->tested_value || branch->kind != MOVE_BRANCH || !branch->conditional)
+		return false;
+	while (first && index - first < MAX_STEPS_FROM_TEST && !stretch->marks[first])
+		first--;
+	return decoder->tested_value(&stretch->moves[first], branch, taken, reg, value);
+}
+
+/* The search ends at a branch that goes this way for only one value. */
+static void walk__add_source(struct stretch_walk *walk, size_t index, bool taken, u8 reg)
+{
+	u32 value;
+
+	if (walk->origins && is_tested(walk->stretch, index, taken, reg, &value)) {
+		add_constant(walk->origins, value);
+		walk->origins->is_written = true;
+		walk->origins->is_plain = true;
+	} else {
+		walk__add(walk, index, reg);
+	}
+}
+
 /* Adds each instruction that may run just before @index. False if none is known. */
 static bool walk__add_sources(struct stretch_walk *walk, size_t index, u8 reg)
 {
@@ -229,11 +323,11 @@ static bool walk__add_sources(struct stretch_walk *walk, size_t index, u8 reg)
 	bool falls = falls_into(stretch, index);
 
 	if (falls)
-		walk__add(walk, index - 1, reg);
+		walk__add_source(walk, index - 1, false, reg);
 	for (size_t i = 0; (stretch->marks[index] & MARK_TARGET) && i < stretch->count; i++) {
 		if (stretch->moves[i].kind == MOVE_BRANCH &&
 		    target_of(&stretch->moves[i]) == stretch->moves[index].code.address)
-			walk__add(walk, i, reg);
+			walk__add_source(walk, i, true, reg);
 	}
 	return falls || (stretch->marks[index] & MARK_TARGET);
 }
@@ -462,22 +556,11 @@ static bool find_store(const struct code_stretch *stretch, struct stretch_place 
 	return false;
 }
 
-static void add_constant(struct origins *origins, u32 value)
-{
-	for (size_t i = 0; i < origins->nr_constants; i++) {
-		if (origins->constants[i] == value)
-			return;
-	}
-	if (origins->nr_constants < ARRAY_SIZE(origins->constants))
-		origins->constants[origins->nr_constants++] = value;
-	else
-		origins->is_open = true;
-}
-
 struct origins stretch__trace(const struct code_stretch *stretch, size_t index, u8 reg)
 {
-	struct stretch_walk walk = { stretch, zalloc(stretch->count, sizeof(u32)), NULL, 0 };
 	struct origins origins = {};
+	struct stretch_walk walk = { .stretch = stretch, .origins = &origins,
+				     .seen = zalloc(stretch->count, sizeof(u32)) };
 
 	trace_before(&walk, &origins, index, reg);
 	for (size_t i = 0; i < walk.nr_pending; i++) {
@@ -530,7 +613,8 @@ bool stretch__shuffles_registers(const struct code_stretch *stretch, size_t inde
 
 bool stretch__reaches(const struct code_stretch *stretch, size_t index)
 {
-	struct stretch_walk walk = { stretch, zalloc(stretch->count, sizeof(u32)), NULL, 0 };
+	struct stretch_walk walk = { .stretch = stretch,
+				     .seen = zalloc(stretch->count, sizeof(u32)) };
 	bool reached = false;
 
 	walk__add(&walk, index, 0);

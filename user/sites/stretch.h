@@ -55,6 +55,9 @@ void stretch__free(struct code_stretch *stretch);
 /* The instruction that starts at @address, or -1. */
 long stretch__index_of(const struct code_stretch *stretch, u64 address);
 
+/* How far @address is into a &syscall_decoder.lead_in, of which the call is the end; or -1. */
+long stretch__offset_in_lead_in(const struct code_stretch *stretch, u64 address);
+
 /* Takes note of a branch anywhere in the image. */
 void stretch__meet(struct code_stretch *stretch, const struct branch *branch);
 

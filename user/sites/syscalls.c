@@ -88,10 +88,17 @@ static bool has_preamble(const struct code_stretch *stretch, size_t index)
 			   stretch->moves[index].code.address - stretch->code.address);
 }
 
+/* It is therefore code, and no jump table leads into what comes just before it. */
+static bool ends_idiom(const struct code_stretch *stretch, size_t index)
+{
+	return has_preamble(stretch, index) ||
+	       stretch__offset_in_lead_in(stretch, stretch->moves[index].code.address) > 0;
+}
+
 /* For code that has no bounds, and whose number is not known. */
 static bool looks_like_call(const struct code_stretch *stretch, size_t index)
 {
-	return has_preamble(stretch, index) || stretch__shuffles_registers(stretch, index);
+	return ends_idiom(stretch, index) || stretch__shuffles_registers(stretch, index);
 }
 
 static u32 kinds_of(const struct syscall_search *search, const struct origins *origins)
@@ -305,7 +312,7 @@ static bool site_before(const struct code_stretch *stretch, size_t index, struct
 {
 	const struct move *call = &stretch->moves[index], *first = call;
 	size_t branch_size = image__arch(stretch->image)->branch_size;
-	bool needs_single = branch_size > call->code.size && !has_preamble(stretch, index) &&
+	bool needs_single = branch_size > call->code.size && !ends_idiom(stretch, index) &&
 			    stretch__computes_jump(stretch, index);
 
 	do {

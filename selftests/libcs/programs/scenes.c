@@ -99,6 +99,14 @@ static TRACED void spawn_shell(void)
 	require(keep(system("exit 7")) == 7 << 8);
 }
 
+/* In a static musl program, no constant gives the number of either of these system calls. */
+static void read_and_set_user(void)
+{
+	FILE *file = fopen("/dev/null", "r");
+
+	require(file && fgetc(file) == EOF && !fclose(file) && !setuid(getuid()));
+}
+
 static void leave_handler(int number)
 {
 	siglongjmp(landing, number);
@@ -163,6 +171,7 @@ int main(void)
 	start_short_threads();
 	cancel_thread();
 	spawn_shell();
+	read_and_set_user();
 	for (int i = 0; i < ROUNDS; i++) {
 		start_child(i % 2);
 		jump_about(i % 2);

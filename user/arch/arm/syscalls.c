@@ -6,10 +6,35 @@
 
 #define THUMB_BX_LR	0x4770
 #define THUMB_POP_PC	0xbd00
+#define THUMB_SVC	0xdf00
+#define THUMB_MOV_R7	0x4607
 
 static size_t arm_length(struct code code)
 {
 	return !code.thumb || t32_is_wide(code__u16(code, 0)) ? 4 : 2;
+}
+
+/* Its size if it is a mov of a register or a constant to r7, or 0. */
+static size_t thumb_sets_r7(struct code code)
+{
+	u32 insn = code__u32(code, 0);
+
+	if ((insn & 0xff87) == THUMB_MOV_R7 || (insn & 0xff00) == 0x2700)
+		return 2;
+	return (insn & 0x8f00fbef) == 0x0700f04f || (insn & 0x8f00fbf0) == 0x0700f240 ? 4 : 0;
+}
+
+/* r7 may be Thumb's frame pointer, so musl has: mov rN, r7; mov r7, NUMBER; svc 0; mov r7, rN */
+static size_t arm_lead_in(struct code code)
+{
+	u32 save = code__u16(code, 0), spare = (save >> 4 & 8) | (save & 7);
+	size_t size;
+
+	if (!code.thumb || (save & 0xff78) != 0x4638)
+		return 0;
+	size = thumb_sets_r7(code__skip(code, 2));
+	return size && code__u16(code, size + 2) == THUMB_SVC &&
+	       code__u16(code, size + 4) == (THUMB_MOV_R7 | spare << 3) ? size + 2 : 0;
 }
 
 static bool arm_return_slot(struct code code, s32 *offset)
@@ -29,6 +54,7 @@ const struct syscall_decoder arm_syscall_decoder = {
 	.result = 0,
 	.second_argument = 1,
 	.length = arm_length,
+	.lead_in = arm_lead_in,
 	.return_slot = arm_return_slot,
 	.scan_far = arm_scan_branches,
 };
