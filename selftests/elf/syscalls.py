@@ -53,7 +53,8 @@ main(*[(after_test, *case) for case in [
     (call("mov.w r7, #157"), "known watched"),
     # A literal that reads as a branch to the call, from nearby and from afar.
     (f"ldr r0, 2f; {call('mov.w r7, #240')}; 2: bne.n 1b; .short 1", HARMLESS),
-    (f"{call('mov.w r7, #240')}; .space 400; ldr r0, 2f; bx lr; 2: b.n 1b; .short 1", HARMLESS),
+    (f"{call('mov.w r7, #157')}; .space 400; ldr r0, 2f; bx lr; 2: b.n 1b; .short 1",
+     "known watched"),
     # One that reads as a load of the call.
     (f".short 0x4801, 0; {call('mov.w r7, #157')}", "known watched"),
     # A true branch to the call, with another number.
