@@ -43,6 +43,9 @@ int thread_names__update(struct thread_names *names, pid_t pid, u32 process,
 		if (!procfs_name(thread.tid, thread.name, sizeof(thread.name)))
 			continue;
 		thread.own_tid = known ? known->own_tid : procfs_status(thread.tid, "NSpid", thread.tid);
+		/* A thread that has just ended has given its ID back. */
+		if (!thread.own_tid)
+			continue;
 		*array_append(now.known, now.count) = thread;
 		if (writer && (!known || strcmp(known->name, thread.name) != 0))
 			err = trace_writer__thread_of(writer, process, thread.own_tid, thread.name);

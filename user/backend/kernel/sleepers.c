@@ -53,6 +53,9 @@ bool look_at_sleeper(const struct kernel_watch *watch, const struct watched_proc
 			.priority = priority_from_proc(tid), .cpu = UNKNOWN_CPU,
 		},
 	};
+	/* It has just ended. */
+	if (!head->tid)
+		return false;
 	for (int i = 0; i < NR_SYSCALL_ARGUMENTS; i++)
 		call->arguments[i] = (unsigned long)strtoull(next, &next, 16);
 	class = class_of_call(watch, call);
