@@ -20,6 +20,18 @@ two_processes() {
 		grep "\"bytes\": 123, \"blocks\": 1, .*\"pid\": $target," "$REPORT"
 }
 
+# cut_has_one_heap PID, of the trace of two_processes
+cut_has_one_heap() {
+	"$SLEDTRACE" cut -i "$TRACE" -p "$1" -o "$TRACE.cut" &&
+		"$SLEDTRACE" report --leaks --json -i "$TRACE.cut" >"$REPORT" &&
+		grep "\"bytes\": 123, \"blocks\": 1, .*\"pid\": $1," "$REPORT" &&
+		! grep '"pid": ' "$REPORT" | grep -v "\"pid\": $1,"
+}
+
+cuts_heaps_apart() {
+	two_processes && cut_has_one_heap "$first" && cut_has_one_heap "$target"
+}
+
 starts_command() {
 	"$SLEDTRACE" record --heap -o "$TRACE" -- "$BIN/scenes" churn 100 >"$OUTPUT" 2>"$MESSAGES" &&
 		make_report && leaks_as_printed
@@ -72,7 +84,7 @@ check "the same with the clock of the kernel, and small rings" threads_trade --c
 check "corrupt and foreign stacks do no harm" scene_is_exact stacks
 check "libraries come and go at one address" scene_is_exact "plugins $BIN/first.so $BIN/second.so"
 check "a child has a heap of its own" scene_is_exact family --follow
-check "two processes" two_processes
+check "two processes, which cut takes apart" cuts_heaps_apart
 check "a command" starts_command
 check_tool_memory "memory goes by the live blocks, and the peak is exact" stays_small
 check "lost events make an estimate" admits_losses

@@ -2,9 +2,11 @@
 /*
  * One rule covers every chunk but events, probes and marks, of any type that there is or will be.
  * Of a timed chunk, the elements are copied that overlap the window and are about a chosen thread
- * or about all. Any other chunk describes the recording, and is copied as it is.
+ * or about all. Any other chunk describes the recording, and is copied as it is, unless it is about
+ * the heap of a process that is not chosen.
  */
 #include "trace/cut-probes.h"
+#include "trace/heap.h"
 #include "trace/index.h"
 #include "trace/window.h"
 #include "util/alloc.h"
@@ -124,9 +126,28 @@ static void take_losses(struct trace_cutter *cutter, struct fields fields)
 	}
 }
 
+/* Its chunks begin with its number. Allocations have no thread, so only the process decides. */
+static bool takes_heap(struct trace_cutter *cutter, struct fields fields)
+{
+	const struct trace_heaps *heaps = cutter->output.trace->heaps;
+	const struct map_entry *entry = heaps ? map__find(&heaps->by_number, fields__u32(&fields)) :
+						NULL;
+	struct cut_choice choice = cutter->output.choice;
+
+	if (!choice.pid)
+		return true;
+	if (!entry || heaps->all[entry->number].pid != choice.pid)
+		return false;
+	cutter->output.has_chosen |= !choice.tid;
+	return true;
+}
+
 static void take_description(struct trace_cutter *cutter, const struct chunk *chunk,
 			     struct fields fields)
 {
+	if ((chunk->type == CHUNK_HEAP || chunk->type == CHUNK_HEAP_STACK ||
+	     chunk->type == CHUNK_HEAP_PERIOD) && !takes_heap(cutter, fields))
+		return;
 	if (chunk->type == CHUNK_STREAM) {
 		struct cut_stream *stream = get_stream(cutter, fields__u32(&fields));
 
