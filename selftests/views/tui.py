@@ -175,6 +175,23 @@ class Browser(Case):
             self.quit(terminal)
             self.assertTrue(terminal.received.isascii())
 
+    def test_home_and_end_under_the_name_of_a_vt220(self) -> None:
+        self.save(steps(3, slow=1))
+        terminal = self.browse(variables={"TERM": "vt220", "LC_ALL": "C"}).shows("recorded")
+        terminal.type("\033[4~").selects("read_sensor").type("\033[1~").selects("main")
+
+    def test_long_names_make_way_for_what_tells_rows_apart(self) -> None:
+        box = "_ZN3BoxI60" + "T" * 60 + "E"
+        trace = Annotated(box + "3getEi", box + "ltEi").signature(0, (SIGNED, 4, ""),
+                                                                  (SIGNED, 4, "number"))
+        self.save(trace.events(0, thread(1), arguments(0, 41) + call(0, 900, 0, [], result(0, 7)),
+                               call(1000, 1100, 1)))
+        terminal = self.browse().shows("Box<\u2026>::get", "Box<\u2026>::operator<")
+        self.assertIn("T" * 60, terminal.lines[-4])
+        terminal.type("c").selects(" \u2026(number=41) = 7")
+        terminal.type(ENTER).selects("Box<\u2026>::get(number=41) = 7")
+        terminal.type(">").selects("TTTT")
+
     def test_it_follows_the_size_of_the_terminal(self) -> None:
         self.save(long_trace(2, periods=2, switches=True))
         terminal = self.browse().type("2").shows("recorded", "waiting")

@@ -3,6 +3,8 @@
  * From the top: the tabs or the title, the columns' titles, the rows, two lines with what does not
  * fit in the selected row, the counts of calls and losses, and the keys.
  */
+#include <ctype.h>
+
 #include "util/text.h"
 #include "view/summary.h"
 #include "view/tui/draw.h"
@@ -213,14 +215,70 @@ static u32 draw_guides(const struct tui_layout *layout, u32 line, const struct p
 	return page->has_folds ? at + LEVEL_WIDTH : at;
 }
 
-/* Notes that do not fit would only clutter the page. The selected row's are shown beneath it. */
-static void draw_text(u32 line, u32 at, enum tui_style style, char *text, char *notes)
+/* The '>' that closes the template arguments which begin at @sign, or NULL if there are none. */
+static const char *end_of_template(const char *text, const char *sign)
 {
-	char first = *notes;
+	static const char keyword[] = "operator";
+	size_t length = strlen(keyword);
+	u32 depth = 0;
 
-	*notes = '\0';
+	if (*sign != '<' || sign == text || !(isalnum((u8)sign[-1]) || sign[-1] == '_') ||
+	    (sign >= text + length && !strncmp(sign - length, keyword, length)))
+		return NULL;
+	for (; *sign; sign++) {
+		depth += (*sign == '<') - (*sign == '>');
+		if (!depth)
+			return sign;
+	}
+	return NULL;
+}
+
+/*
+ * What to show of the first @length bytes of @row from column @at on, to be freed. C++ names
+ * differ at their ends, so template arguments give way first.
+ */
+static char *shorten(const struct tui_row *row, size_t length, u32 at, bool needs_name)
+{
+	char *whole = str_format("%.*s", (int)length, row->text), *text;
+	const char *dots = glyph("\u2026", "..."), *rest = whole + (row->values_at ?: length);
+	size_t size;
+	FILE *out;
+
+	if (fits(whole, at) || !row->function)
+		return whole;
+	out = open_memstream(&text, &size);
+	if (!out)
+		out_of_memory();
+	if (row->values_at && !needs_name)
+		fputs(dots, out);
+	for (const char *next = whole; next < rest && (needs_name || !row->values_at); next++) {
+		const char *end = end_of_template(whole, next);
+
+		if (end && end < rest && end - next > 4) {
+			fprintf(out, "<%s", dots);
+			next = end;
+		}
+		fputc(*next, out);
+	}
+	fputs(rest, out);
+	fclose(out);
+	free(whole);
+	return text;
+}
+
+/* Notes that do not fit would only clutter the page. The selected row's are shown beneath it. */
+static void draw_text(const struct tui_page *page, const struct tui_row *row, u32 line, u32 at,
+		      enum tui_style style)
+{
+	size_t length = row->notes_at ?: strlen(row->text);
+	size_t scrolled = screen__fit(row->text, page->scrolled);
+	const char *notes = row->text + max(length, scrolled);
+	char *text = scrolled ? str_format("%.*s", (int)(length - min(length, scrolled)),
+					   row->text + scrolled) :
+				shorten(row, length, at, !row->is_named_in_title);
+
 	at = screen__put(line, at, ~0U, style, text);
-	*notes = first;
+	free(text);
 	screen__put(line, at, ~0U, style == STYLE_SELECTED ? style : STYLE_FAINT,
 		    fits(notes, at) ? notes : glyph("  (\u2026)", "  (...)"));
 }
@@ -232,8 +290,7 @@ static void draw_row(struct tui_layout *layout, u32 index)
 	bool is_selected = page->top + index == page->cursor &&
 			   (!is_text(page) || page->has_chosen);
 	enum tui_style style = is_selected ? STYLE_SELECTED : row->style;
-	char *text = row->text + screen__fit(row->text, page->scrolled);
-	char *notes = row->text + (row->notes_at ?: strlen(row->text));
+	const char *text = row->text + screen__fit(row->text, page->scrolled);
 	u32 line = first_line(page) + index, at = 0;
 
 	if (is_selected)
@@ -245,7 +302,7 @@ static void draw_row(struct tui_layout *layout, u32 index)
 	draw_bar(layout, line, at, row);
 	at = draw_guides(layout, line, &page->items[page->shown[page->top + index]],
 			 is_selected ? style : STYLE_FAINT);
-	draw_text(line, at, style, text, max(text, notes));
+	draw_text(page, row, line, at, style);
 	layout->is_cut |= is_selected && !fits(text, at);
 }
 
@@ -284,6 +341,15 @@ static void print_marks(const struct tui_layout *layout, const struct tui_row *r
 	}
 }
 
+static void print_text(const struct tui_layout *layout __maybe_unused, const struct tui_row *row,
+		       FILE *out)
+{
+	char *text = shorten(row, strlen(row->text), 0, false);
+
+	fputs(text, out);
+	free(text);
+}
+
 static void draw_printed(const struct tui_layout *layout, u32 line, const struct tui_row *row,
 			 void (*print)(const struct tui_layout *, const struct tui_row *, FILE *))
 {
@@ -304,10 +370,7 @@ static void draw_details(const struct tui_layout *layout)
 	const struct tui_row *row = &layout->rows[layout->page->cursor - layout->page->top];
 	u32 line = screen__rows() - 2 - DETAIL_LINES;
 
-	if (layout->is_cut)
-		screen__put(line, 0, ~0U, STYLE_FAINT, row->text);
-	else
-		draw_printed(layout, line, row, print_marks);
+	draw_printed(layout, line, row, layout->is_cut ? print_text : print_marks);
 	draw_printed(layout, line + 1, row, print_other_figures);
 }
 
@@ -333,8 +396,12 @@ static void draw_emptiness(const struct tui_page *page)
 	tui_task__messages(task, keep_first_error, &error);
 	if (error)
 		line = str_format("%.*s", (int)strcspn(error, "\n"), error);
+	else if (!task->is_done)
+		line = str_copy("reading...");
+	else if (page->overview->task.trace->heaps)
+		line = str_copy("no calls; 'sledtrace report --leaks' shows the heap");
 	else
-		line = str_copy(task->is_done ? "no calls" : "reading...");
+		line = str_copy("no calls");
 	screen__put(first_line(page), 0, ~0U, error ? STYLE_ALERT : STYLE_PLAIN, line);
 	free(line);
 }

@@ -91,6 +91,7 @@ static void describe(const struct tui_page *page, u32 id, struct tui_row *row)
 		return;
 	}
 	tui_page__fill_single(page, &self->calls[id], row);
+	row->is_named_in_title = self->scope.length;
 	start = trace__elapsed(trace, row->call->call.start);
 	if (trace->unit == TRACE_UNIT_NS)
 		snprintf(row->cells[COLUMN_START].text, sizeof(struct brief), "%llu.%06llus",

@@ -78,13 +78,15 @@ void tui_page__fill_single(const struct tui_page *page, const struct single_call
 			   struct tui_row *row)
 {
 	struct report_row figures = single->set.row;
+	const char *label = overview__label(page->overview, figures.function);
 
 	figures.lacks_switches |= page->overview->task.trace->switches.lost;
 	fill_cells(page, &figures, row);
 	row->function = figures.function;
 	row->call = &single->set.longest;
 	row->is_single = true;
-	row->text = single_call__text(single, overview__label(page->overview, row->function));
+	row->text = single_call__text(single, label);
+	row->values_at = single->arguments || single->result ? strlen(label) : 0;
 }
 
 int tui_page__compare(const struct tui_page *page, const struct report_row *a,

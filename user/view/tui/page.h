@@ -39,6 +39,8 @@ struct tui_row {
 	struct brief cells[COLUMN_NAME];
 	char *text;			/* to be freed; not yet escaped */
 	size_t notes_at;		/* where the notes begin in that, or 0 */
+	size_t values_at;		/* likewise for the values of a single call */
+	bool is_named_in_title;		/* so its values matter more than its name */
 	enum tui_style style;
 	double bar_from, bar_to;	/* from 0 to 1 */
 	struct legend legend;

@@ -128,6 +128,8 @@ int screen__key(void)
 		{ KEY_NPAGE, TUI_PAGE_DOWN }, { KEY_HOME, TUI_HOME }, { KEY_END, TUI_END },
 		{ KEY_RESIZE, TUI_RESIZED }, { KEY_ENTER, TUI_ENTER }, { '\r', TUI_ENTER },
 		{ KEY_BACKSPACE, TUI_BACKSPACE }, { '\b', TUI_BACKSPACE },
+		/* A VT220's names for what a PC's Home and End send. */
+		{ KEY_FIND, TUI_HOME }, { KEY_SELECT, TUI_END },
 	};
 	int key = getch();
 
