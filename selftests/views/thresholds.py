@@ -65,6 +65,21 @@ class Thresholds(Case):
         self.save(Trace("_ZN3BoxIiE3getEv").events(0, thread(1), call(0, MS, 0)))
         self.assertIn("Box<int>::get fails", self.judge(3, "Box<int>::get:max>1us"))
 
+    def test_an_overload_goes_by_the_name_in_the_table(self) -> None:
+        self.save(Trace("_Z5parsei", "_Z5parsePKc").events(
+            0, thread(1), call(0, US, 0), call(US, MS, 1)))
+        self.judge(0, "parse(int):max>2us")
+        self.assertIn("parse(char const*) fails", self.judge(3, "parse(char const*):max>2us"))
+        found = self.json("report", "--slowest", "2", "-f", "parse(int)")["slowest"]
+        self.assertEqual([each["symbol"] for each in found], ["_Z5parsei"])
+
+    def test_a_growth_without_its_unit_is_refused(self) -> None:
+        self.save_old(steps(MS))
+        self.save(steps(2 * MS))
+        self.assertIn("needs its unit", self.judge(2, "step:p99>+10"))
+        self.judge(0, "step:calls>+10", "step:p99>+10s")
+        self.judge(3, "step:p99>+0")
+
     def test_functions_of_one_trace_only(self) -> None:
         self.save_old(Trace("kept", "gone", "woken", path="/old/app-1").events(
             0, thread(1), call(0, MS, 0), call(MS, 2 * MS, 1)))

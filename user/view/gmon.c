@@ -206,9 +206,10 @@ static int write_profile(struct gmon *gmon, const char *path)
 	int err;
 
 	if (!gmon->arcs.count)
-		return log_error(ENOENT, "the trace has no calls in '%s'\n"
+		return log_error(ENOENT, "the trace has no calls in %s%s%s\n"
 				 "name another object with --object; 'sledtrace info' lists them",
-				 gmon->wanted ?: "the program");
+				 gmon->wanted ? "'" : "", gmon->wanted ?: "the program",
+				 gmon->wanted ? "'" : "");
 	err = output__open(path, &gmon->out);
 	if (err)
 		return err;

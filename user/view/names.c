@@ -25,11 +25,24 @@ const char *function__name(struct traced_function *function)
 	return function->name;
 }
 
+/* A name that is copied from a table may have brackets or stars of its own. */
+static bool name_matches(const char *name, const char *glob)
+{
+	return !strcmp(name, glob) || !fnmatch(glob, name, 0);
+}
+
 bool function__matches(struct traced_function *function, const char *glob)
 {
-	bool matches = !fnmatch(glob, function__name(function), 0) ||
+	bool matches = name_matches(function__name(function), glob) ||
 		       !fnmatch(glob, function->record.name, 0);
 
+	/* The views tell overloads apart by their parameters. */
+	if (!matches && strchr(glob, '(')) {
+		char *whole = join_names(function, true);
+
+		matches = name_matches(whole, glob);
+		free(whole);
+	}
 	for (u32 i = 0; i < function->nr_source_names && !matches; i++) {
 		char *readable = demangle(function->source_names[i], false);
 

@@ -11,7 +11,7 @@ const char *function__symbol(const struct traced_function *function);
 /* Demangled, without parameters; "a or b" for folded ones. */
 const char *function__name(struct traced_function *function);
 
-/* By that, or by any one of its names. */
+/* By that, with or without its parameters, or by any one of its names. */
 bool function__matches(struct traced_function *function, const char *glob);
 
 /*

@@ -62,6 +62,10 @@ static const char *parse_limit(struct threshold *threshold, const char *text, bo
 		       "the limit is not a duration or a growth, such as 5ms, +10% or +1ms";
 	if (threshold->is_share && !threshold->is_growth)
 		return "a percentage is a growth, and needs its plus sign, as in >+10%";
+	/* A forgotten percent sign would allow that many seconds, and so pass everything. */
+	if (threshold->is_growth && !threshold->is_share && threshold->metric != METRIC_CALLS &&
+	    threshold->limit && !text[strspn(text, "0123456789.")])
+		return "a growth needs its unit, as in >+10% or >+10ms";
 	if (threshold->is_growth && !has_old)
 		return "a growth needs an older trace; give that with --compare";
 	return NULL;
@@ -101,18 +105,12 @@ void thresholds__free(struct thresholds *thresholds)
 	free(thresholds->findings);
 }
 
-static bool threshold__names(const struct threshold *threshold, struct traced_function *function)
-{
-	return function__matches(function, threshold->glob) ||
-	       !strcmp(function__name(function), threshold->glob);
-}
-
 bool thresholds__name(const void *context, struct traced_function *function)
 {
 	const struct thresholds *thresholds = context;
 
 	for (size_t i = 0; i < thresholds->count; i++) {
-		if (threshold__names(&thresholds->all[i], function))
+		if (function__matches(function, thresholds->all[i].glob))
 			return true;
 	}
 	return false;
@@ -222,7 +220,7 @@ static void note_gone(struct thresholds *thresholds, const struct threshold *thr
 	map__for_each(&old->by_name, entry) {
 		struct tally *tally = entry->pointer;
 
-		if (tally__calls(tally) && threshold__names(threshold, tally->function) &&
+		if (tally__calls(tally) && function__matches(tally->function, threshold->glob) &&
 		    !tallies__find(new, old->trace, tally->function))
 			keep(thresholds, (struct threshold_finding){
 				.threshold = threshold, .judgement = ONLY_OLD,
@@ -246,7 +244,7 @@ static int judge_threshold(struct thresholds *thresholds, const struct threshold
 	map__for_each(&new->by_name, entry) {
 		struct tally *tally = entry->pointer;
 
-		if (!threshold__names(threshold, tally->function))
+		if (!function__matches(tally->function, threshold->glob))
 			continue;
 		has_matched = true;
 		has_judged |= judge_function(thresholds, threshold, old, new, tally);
