@@ -94,6 +94,10 @@ class Host(Remote, Anywhere):
         self.assertEqual((os.listdir(self.folder), os.path.getsize(self.path)),
                          (["sledtrace.data"], 3))
 
+    def test_a_sysroot_that_lacks_the_program_is_named(self):
+        self.assertIn(f". has no symbols for the board's {STRIPPED / NAME};",
+                      self.record("-p", NAME, "-f", "control_*", "--sysroot", ".", status=1).stderr)
+
     def test_a_debug_file_of_another_build_is_refused(self):
         copy_tool(pathlib.Path(self.folder, f"{NAME}.debug"), "./" + os.path.relpath(SLEDTRACE))
         self.assertIn("another build", self.record("-p", NAME, "-f", "control_*", "--sysroot", ".",

@@ -69,8 +69,12 @@ static int send_symbols(struct answers *answers, struct link *link, const struct
 	folder = str_format("%.*s", (int)(basename(file.path) - file.path), file.path);
 	err = debug_file__find(&file, folder, answers->files.sysroot, &found);
 	free(folder);
-	if (!found.elf)
+	if (!found.elf) {
+		if (!*answers->first_unknown && !err)
+			snprintf(answers->first_unknown, sizeof(answers->first_unknown), "%s",
+				 file.path);
 		return err;
+	}
 	answers->debug_path = found.path;
 	answers->board_path = str_copy(file.path);
 	excerpt = elf__excerpt_symbols(found.elf, &size);

@@ -25,6 +25,8 @@ struct answers {
 	char *board_path;
 	FILE *code;		/* what the board has sent of that, or NULL */
 	bool has_lost_code;
+
+	char first_unknown[PATH_MAX];	/* of the stripped files that the sysroot lacks */
 };
 
 /* @query has NULs after what has come of it. */

@@ -268,6 +268,9 @@ static int explain_end(const struct client *client, int err)
 		return err == -EPIPE ? client->status : err;
 	if (client->trace.size && !client->status)
 		log_info("wrote %s", client->trace.path);
+	if (client->status == EXIT_FAILURE && !client->trace.size && *client->answers.first_unknown)
+		log_info("%s has no symbols for the board's %s; put its unstripped copy at that path there",
+			 client->options->files.sysroot, client->answers.first_unknown);
 	return client->status;
 }
 
