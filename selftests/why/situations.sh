@@ -13,6 +13,12 @@ sees_everything() {
 		names_files && names_mappings && sees_interrupts
 }
 
+leaves_out_uprobes_calls() {
+	record_scenes --why --method uprobe -f pthread_mutex_unlock -- "$WAITS" &&
+		"$SLEDTRACE" report -i "$TRACE" | grep pthread_mutex_unlock &&
+		has "scene_mutex $FUTEX" && lacks '[^ ]* syscall (-|u(ret)?probe) '
+}
+
 names_later() {
 	CHOSEN='*' record_scenes --why -- "$WAITS-stripped" && lacks '.* on=plain_lock' &&
 		mkdir "$TAP_TMP/root" && cp "$WAITS" "$TAP_TMP/root/waits-stripped" &&
@@ -68,6 +74,11 @@ follows_into_another_process() {
 check "in flight, with the system call's clock" sees_everything --why --flight 8M --clock syscall \
 	-- "$WAITS"
 check "that clock's calls are left out" lacks '.* syscall clock_gettime'
+if "$SLEDTRACE" doctor | grep -q '^uprobes *yes'; then
+	check "so are those of a uprobe" leaves_out_uprobes_calls
+else
+	skip "so are those of a uprobe" "there are no uprobes"
+fi
 if unshare -pf true 2>/dev/null; then
 	check "in a followed child with a PID namespace" sees_everything --why --follow \
 		-- unshare -pf "$WAITS"

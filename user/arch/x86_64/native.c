@@ -140,6 +140,8 @@ const struct native native = {
 	.regs_sp = offsetof(struct user_regs_struct, rsp),
 	.return_pops = 8,
 	.syscall_arguments = { WORD_OF(rdi), WORD_OF(rsi), WORD_OF(rdx), WORD_OF(r10), WORD_OF(r8) },
+	/* uretprobe and uprobe, which headers before Linux 6.11 and 6.18 lack. */
+	.uprobe_syscalls = { 335, 336 },
 	.regs_size = offsetof(struct user_regs_struct, fs_base),
 	.interrupt_vectors = (const char *const[]){
 		"local_timer", "call_function", "call_function_single", "irq_work", NULL

@@ -2,6 +2,7 @@
 /* The system calls of this build's architecture, which is that of the processes that it traces. */
 #include <asm/unistd.h>
 
+#include "arch/native.h"
 #include "backend/kernel/source.h"
 #include "util/alloc.h"
 
@@ -69,7 +70,8 @@ static enum syscall_class class_of_name(const char *name)
 
 /*
  * Where the hooks ask the kernel for the time, each traced call would bring two more events. They
- * also ask which thread they are in, for a while after a fork, which is not the call's doing.
+ * also ask which thread they are in, for a while after a fork, which is not the call's doing. Nor
+ * are the system calls of a uprobe.
  */
 void classify_syscalls(u8 classes[MAX_SYSCALLS], bool hooks_ask_time)
 {
@@ -84,6 +86,8 @@ void classify_syscalls(u8 classes[MAX_SYSCALLS], bool hooks_ask_time)
 	}
 	if (__NR_gettid < MAX_SYSCALLS)
 		classes[__NR_gettid] = SYSCALL_IGNORED;
+	for (size_t i = 0; i < ARRAY_SIZE(native.uprobe_syscalls) && native.uprobe_syscalls[i]; i++)
+		classes[native.uprobe_syscalls[i]] = SYSCALL_IGNORED;
 }
 
 char *syscall_names(void)
