@@ -7,8 +7,10 @@
 
 case ${SLEDTRACE_TARGET:-host} in host*) ROUNDS=100000 ;; *) ROUNDS=3000 ;; esac
 
+# A thread that ends frees again whatever glibc has cached for it, such as the rest of a split block.
 threads_trade() {
-	scene_is_exact "threads $ROUNDS" "$@" &&
+	start_target env GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "$BIN/scenes" threads "$ROUNDS" &&
+		run_target "$@" && leaks_as_printed &&
 		at_most "unmatched frees" 16 "$(heap_field unmatched_frees)"
 }
 
