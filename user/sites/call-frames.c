@@ -162,9 +162,23 @@ static void offer_target(const struct branch *branch, void *context)
 {
 	struct frame_search *search = context;
 
-	if (branch->kind <= BRANCH_ADDRESS && search->is_described(branch->from, search->context) &&
+	if (branch->kind <= BRANCH_ADDRESS &&
 	    !search->is_described(plain(search->image, branch->to), search->context))
 		offer(search, branch->to);
+}
+
+/* The walks find what the rest of the code leads to. */
+static void scan_described(struct frame_search *search, const struct frames *frames)
+{
+	for (size_t i = 0; i < frames->count; i++) {
+		const struct unwind_entry *frame = &frames->frames[i];
+		struct code code = image__code(search->image, frame->address, false);
+		u64 to_next = i + 1 < frames->count ? frame[1].address - frame->address : code.size;
+
+		code.size = min((u64)code.size, frame->size ?: to_next);
+		if (search->is_described(code.address, search->context))
+			image__arch(search->image)->scan_branches(code, offer_target, search);
+	}
 }
 
 static bool has_frame(const struct frame_at_call *call)
@@ -322,7 +336,7 @@ void image__visit_call_frames(const struct image *image, bool scans, coverage_te
 		offer(&search, frames->frames[i].address |
 			       !image__may_start_routine(image, frames->frames[i].address));
 	if (scans)
-		outline__scan(&routines->outline, offer_target, &search);
+		scan_described(&search, frames);
 	follow_all(&search);
 	/* What decides where hooks are safe must not run short for this. */
 	routines->steps_left = steps_left;

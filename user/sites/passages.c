@@ -97,7 +97,7 @@ static bool pass_profiler(const struct walk *walk, struct tracker *tracker, stru
 	tracker->has_copy = false;
 	tracker__forget(tracker, holders | REGISTER_BIT(tracking->isa->link));
 	if (abi == MCOUNT_GNU_NC) {
-		tracker->registers[tracking->isa->link] = top;
+		tracker__put(tracker, tracking->isa->link, top);
 		tracker__set_stack(tracker, tracking, (struct tracked){ depth + 4, TRACKED_STACK, 0 });
 	}
 	return true;

@@ -122,6 +122,7 @@ void image__forget_routines(struct image *image)
 	map__clear(&routines->locals);
 	map__clear(&routines->found);
 	map__clear(&routines->bindings);
+	walk_room__free(routines->room);
 	outline__free(&routines->outline);
 	free(routines);
 	image__findings(image)->routines = NULL;

@@ -28,6 +28,32 @@ bool is_exact_depth(s64 sp)
 	return sp > REALIGNED_STACK / 2;
 }
 
+static u32 weight_of(struct tracked value, u32 place)
+{
+	if (value.kind < TRACKED_RETURN)
+		return 0;
+	place = (place * 8 + value.depth + 1) * 0x9e3779b1;
+	return (place ^ place >> 15) * 0x85ebca6b;
+}
+
+static u32 weight_of_slot(const struct tracked_slot *slot)
+{
+	return weight_of(slot->value, EFFECT_ADDRESS - slot->offset);
+}
+
+void tracker__put(struct tracker *tracker, u8 reg, struct tracked value)
+{
+	if (reg < EFFECT_ADDRESS)
+		tracker->weight += weight_of(value, reg) - weight_of(tracker->registers[reg], reg);
+	tracker->registers[reg] = value;
+}
+
+static void add_slot(struct tracker *tracker, s64 offset, struct tracked value)
+{
+	tracker->slots[tracker->nr_slots] = (struct tracked_slot){ offset, value };
+	tracker->weight += weight_of_slot(&tracker->slots[tracker->nr_slots++]);
+}
+
 void tracker__start(struct tracker *tracker, const struct tracking *tracking, u8 lent)
 {
 	const struct effects_decoder *isa = tracking->isa;
@@ -38,12 +64,12 @@ void tracker__start(struct tracker *tracker, const struct tracking *tracking, u8
 	tracker->registers[EFFECT_ORIGIN].kind = TRACKED_ADDRESS;
 	tracker->registers[isa->sp] = on_stack(0);
 	if (isa->link == EFFECT_OTHER)
-		tracker->slots[tracker->nr_slots++].value = link;
+		add_slot(tracker, 0, link);
 	else
-		tracker->registers[isa->link] = link;
+		tracker__put(tracker, isa->link, link);
 	for (u32 left = tracking->is_lent ? BIT(lent & ~LENT_BY_END) : isa->frame_pointers; left;
 	     left &= left - 1)
-		tracker->registers[__builtin_ctz(left)] = record_at(1);
+		tracker__put(tracker, __builtin_ctz(left), record_at(1));
 }
 
 u32 tracker__holders(const struct tracker *tracker, u32 candidates, enum tracked_kind kind)
@@ -71,11 +97,12 @@ void tracker__forget(struct tracker *tracker, u64 registers)
 	tracker->inherited &= ~registers;
 	tracker->bounded &= ~registers;
 	for (registers = (u32)registers; registers; registers &= registers - 1)
-		tracker->registers[__builtin_ctzll(registers)] = unknown;
+		tracker__put(tracker, __builtin_ctz((u32)registers), unknown);
 }
 
 static void drop_slot(struct tracker *tracker, size_t index)
 {
+	tracker->weight -= weight_of_slot(&tracker->slots[index]);
 	tracker->slots[index] = tracker->slots[--tracker->nr_slots];
 }
 
@@ -89,7 +116,7 @@ void tracker__set_stack(struct tracker *tracker, const struct tracking *tracking
 		if (tracker->slots[i].offset < sp.number)
 			drop_slot(tracker, i);
 	}
-	tracker->registers[tracking->isa->sp] = sp;
+	tracker__put(tracker, tracking->isa->sp, sp);
 }
 
 /* A frame pointer points at the previous one, or on ARM may point just above it. */
@@ -126,7 +153,7 @@ static void set(struct tracker *tracker, const struct tracking *tracking, u8 reg
 	if (reg == tracking->isa->sp)
 		tracker__set_stack(tracker, tracking, value);
 	else
-		tracker->registers[reg] = value;
+		tracker__put(tracker, reg, value);
 	if (value.kind == TRACKED_STACK && tracking->isa->frame_pointers & REGISTER_BIT(reg))
 		check_for_record(tracker, tracking, value.number);
 }
@@ -259,7 +286,7 @@ static void store_in_frame(struct tracker *tracker, const struct tracking *track
 	if (!is_worth_a_slot(tracker, tracking, value))
 		return;
 	if (tracker->nr_slots < MAX_TRACKED_SLOTS)
-		tracker->slots[tracker->nr_slots++] = (struct tracked_slot){ offset, value };
+		add_slot(tracker, offset, value);
 	else if (value.kind != TRACKED_STACK)
 		routine__note(tracking->routine, RETURN_UNKNOWN);
 }
@@ -274,6 +301,10 @@ static void store(struct tracker *tracker, const struct tracking *tracking, cons
 		store_in_frame(tracker, tracking, address.number, action->size, is_whole ? value : unknown);
 	if (value.kind == TRACKED_RETURN && (address.kind != TRACKED_STACK || !is_whole))
 		routine__note(tracking->routine, RETURN_READ);
+	if (tracking->forgets_saved && value.kind >= TRACKED_RETURN &&
+	    address.kind == TRACKED_STACK &&
+	    tracker__slot(tracker, address.number).kind == value.kind)
+		tracker__put(tracker, action->reg, unknown);
 	/* Once saved, the register is the routine's own, even on a path that has yet to set it. */
 	tracker__forget(tracker, tracker->inherited & REGISTER_BIT(action->reg));
 }
@@ -327,7 +358,7 @@ static struct tracked mix(struct tracker *tracker, const struct tracking *tracki
 
 void tracker__apply(struct tracker *tracker, struct tracking *tracking, const struct effects *effects)
 {
-	struct tracked mixed = mix(tracker, tracking, effects->reads);
+	struct tracked mixed = effects->reads ? mix(tracker, tracking, effects->reads) : unknown;
 
 	tracking->literal_size = 0;
 	if (effects->nr_cases) {
@@ -353,22 +384,10 @@ bool tracker__is_affected(const struct tracker *tracker, const struct tracking *
 	       tracker__holders(tracker, written, TRACKED_RECORD);
 }
 
-static u32 weight_of(struct tracked value, u32 place)
-{
-	if (value.kind < TRACKED_RETURN)
-		return 0;
-	place = (place * 8 + value.depth + 1) * 0x9e3779b1;
-	return (place ^ place >> 15) * 0x85ebca6b;
-}
-
 u32 tracker__signature(const struct tracker *tracker, const struct tracking *tracking)
 {
 	s64 depth = tracker__depth(tracker, tracking);
-	u32 signature = 2 * (u32)(is_exact_depth(depth) ? depth : VAGUE_STACK) + tracker->has_copy;
 
-	for (u32 reg = 0; reg < EFFECT_ADDRESS; reg++)
-		signature += weight_of(tracker->registers[reg], reg);
-	for (size_t i = 0; i < tracker->nr_slots; i++)
-		signature += weight_of(tracker->slots[i].value, EFFECT_ADDRESS - tracker->slots[i].offset);
-	return signature;
+	return 2 * (u32)(is_exact_depth(depth) ? depth : VAGUE_STACK) + tracker->has_copy +
+	       tracker->weight;
 }

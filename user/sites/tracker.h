@@ -40,6 +40,7 @@ struct tracked_slot {
  * @inherited: the registers that still hold what the caller had in a private one
  * @bounded: the register that was last compared with a number, as a set, until it changes
  * @nr_cases: as that comparison has it
+ * @weight: what @registers and @slots add to tracker__signature()
  * @nr_slots: how many of @slots
  * @has_record: see @record
  * @has_copy: the return address has been put in the frame a second time
@@ -52,6 +53,7 @@ struct tracker {
 	u64 inherited;
 	u64 bounded;
 	u32 nr_cases;
+	u32 weight;
 	u8 nr_slots;
 	bool has_record;
 	bool has_copy;
@@ -68,6 +70,8 @@ struct tracker {
  * @is_lent: see image__routine()
  * @may_point_to_end: the address of a record may be as LENT_BY_END says
  * @is_fixed: the file is loaded where it says, so a number may be an address
+ * @forgets_saved: a register is of no more interest once its value is in a slot. Fewer paths differ
+ *	then, but a later use of the return address goes unseen.
  * @uses_inherited: it follows a pointer that no caller can have passed
  */
 struct tracking {
@@ -80,6 +84,7 @@ struct tracking {
 	bool is_lent;
 	bool may_point_to_end;
 	bool is_fixed;
+	bool forgets_saved;
 	bool uses_inherited;
 };
 
@@ -105,6 +110,9 @@ u32 tracker__holders(const struct tracker *tracker, u32 candidates, enum tracked
 
 /* The word at @offset from the stack pointer on entry. */
 struct tracked tracker__slot(const struct tracker *tracker, s64 offset);
+
+/* The one way to change what kind of value a register holds. It does nothing else. */
+void tracker__put(struct tracker *tracker, u8 reg, struct tracked value);
 
 void tracker__forget(struct tracker *tracker, u64 registers);
 void tracker__set_stack(struct tracker *tracker, const struct tracking *tracking, struct tracked sp);

@@ -12,6 +12,7 @@
 #include "util/search.h"
 
 #define MAX_PASSES	64
+#define FIRST_ROOM	16
 
 /* A routine that takes more has been mistaken for something else. */
 #define MAX_STEPS	(1 << 19)
@@ -24,20 +25,85 @@ static u64 plain(const struct walk *walk, u64 address)
 	return address - image__thumb_bit(walk->tracking.image, address);
 }
 
+static struct walk_room *new_room(void)
+{
+	struct walk_room *room = zalloc(1, sizeof(*room));
+
+	room->max_places = FIRST_ROOM;
+	room->places = resize(NULL, room->max_places, sizeof(*room->places));
+	return room;
+}
+
+void walk_room__free(struct walk_room *room)
+{
+	if (!room)
+		return;
+	free(room->pending);
+	free(room->places);
+	free(room);
+}
+
+/* The place that has the hint for @address, or NULL. */
+static struct walk_place *hinted_place(const struct walk *walk, u64 address)
+{
+	u32 index = walk->room->hints[address % NR_PLACE_HINTS];
+	struct walk_place *place = index < walk->nr_places ? &walk->room->places[index] : NULL;
+
+	return place && !((place->address ^ address) % NR_PLACE_HINTS) ? place : NULL;
+}
+
 static struct walk_place *place_at(const struct walk *walk, u64 address)
 {
-	const struct map_entry *entry = map__find(&walk->visits, address);
+	struct walk_place *place = hinted_place(walk, address);
+	const struct map_entry *entry;
 
-	return entry ? &walk->places[entry->number] : NULL;
+	if (!place || place->address == address)
+		return place;
+	entry = map__find(&walk->far_places, address);
+	return entry ? &walk->room->places[entry->number] : NULL;
 }
 
 static struct walk_place *add_place(struct walk *walk, u64 address, u32 size)
 {
-	struct walk_place *place = array_append(walk->places, walk->nr_places);
+	struct walk_room *room = walk->room;
+	struct walk_place *place;
 
-	map__insert(&walk->visits, address)->number = walk->nr_places - 1;
+	if (hinted_place(walk, address))
+		map__insert(&walk->far_places, address)->number = walk->nr_places;
+	else
+		room->hints[address % NR_PLACE_HINTS] = walk->nr_places;
+	if (walk->nr_places == room->max_places) {
+		room->max_places *= 2;
+		room->places = resize(room->places, room->max_places, sizeof(*place));
+	}
+	place = &room->places[walk->nr_places++];
+	memset(place, 0, offsetof(struct walk_place, signatures));
+	place->address = address;
 	place->size = size;
 	return place;
+}
+
+/* Nothing in it is set. */
+static struct walk_path *add_pending(struct walk *walk)
+{
+	struct walk_room *room = walk->room;
+
+	if (walk->nr_pending == room->max_pending) {
+		room->max_pending = 2 * room->max_pending ?: FIRST_ROOM;
+		room->pending = resize(room->pending, room->max_pending, sizeof(*room->pending));
+	}
+	return &room->pending[walk->nr_pending++];
+}
+
+static struct walk_path *add_path(struct walk *walk, const struct tracker *tracker, u64 address)
+{
+	struct walk_path *path = add_pending(walk);
+
+	memset(path, 0, offsetof(struct walk_path, tracker));
+	path->address = address;
+	path->assumed = EFFECT_ALWAYS;
+	path->tracker = *tracker;
+	return path;
 }
 
 size_t walk__size_at(const struct walk *walk, u64 address)
@@ -79,10 +145,7 @@ void walk__add_part(struct walk *walk, u64 address)
 
 void walk__fork(struct walk *walk, const struct walk_path *path, u64 address)
 {
-	struct walk_path *fork = array_append(walk->pending, walk->nr_pending);
-
-	*fork = (struct walk_path){ .tracker = path->tracker, .address = address,
-				    .assumed = EFFECT_ALWAYS };
+	add_path(walk, &path->tracker, address);
 }
 
 static void spoil(struct walk *walk, u64 dead_end)
@@ -93,8 +156,7 @@ static void spoil(struct walk *walk, u64 dead_end)
 
 void walk__mark_data(struct walk *walk, u64 address, u32 size)
 {
-	struct walk_place *place = map__find(&walk->visits, address) ? place_at(walk, address) :
-								  add_place(walk, address, size);
+	struct walk_place *place = place_at(walk, address) ?: add_place(walk, address, size);
 
 	if (!place->is_data && place->after_call)
 		spoil(walk, place->after_call);
@@ -190,7 +252,7 @@ static bool apply_if(struct walk *walk, struct walk_path *path, const struct eff
 	if (effects->passage == PASS_ON && !tracker__is_affected(&path->tracker, &walk->tracking, effects))
 		return apply(walk, path, effects);
 
-	skipped = array_append(walk->pending, walk->nr_pending);
+	skipped = add_pending(walk);
 	*skipped = *path;
 	skipped->assumed = effects->passage == PASS_ON ? condition ^ 1 : EFFECT_ALWAYS;
 	path->assumed = condition;
@@ -205,8 +267,11 @@ static bool is_part_end(const struct walk *walk, u64 address)
 size_t walk__decode(const struct walk *walk, u64 address, u8 if_then, struct effects *effects)
 {
 	u64 start = plain(walk, address);
-	struct code code = image__code(walk->tracking.image, start, start != address);
+	struct code code = start - walk->code.address < walk->code.size ?
+			   code__skip(walk->code, start - walk->code.address) :
+			   image__code(walk->tracking.image, start, false);
 
+	code.thumb = start != address;
 	return effects__decode(effects, walk->tracking.isa, code, if_then);
 }
 
@@ -259,7 +324,7 @@ static bool step(struct walk *walk, struct walk_path *path)
 static void follow_pending(struct walk *walk)
 {
 	while (walk->nr_pending && !walk->is_spoilt) {
-		struct walk_path path = walk->pending[--walk->nr_pending];
+		struct walk_path path = walk->room->pending[--walk->nr_pending];
 
 		while (step(walk, &path) && !walk->is_spoilt)
 			continue;
@@ -268,12 +333,9 @@ static void follow_pending(struct walk *walk)
 
 void walk__guess(struct walk *walk, const struct tracker *tracker, u64 address)
 {
-	*array_append(walk->pending, walk->nr_pending) = (struct walk_path){
-		.tracker = *tracker,
-		.address = address | image__thumb_bit(walk->tracking.image, walk->tracking.routine->address),
-		.assumed = EFFECT_ALWAYS,
-		.is_guess = true,
-	};
+	u64 thumb = image__thumb_bit(walk->tracking.image, walk->tracking.routine->address);
+
+	add_path(walk, tracker, address | thumb)->is_guess = true;
 	follow_pending(walk);
 }
 
@@ -291,20 +353,21 @@ static void start(struct walk *walk, u8 lent)
 {
 	const struct outline *outline = &walk->routines->outline;
 	u64 address = plain(walk, walk->tracking.routine->address);
-	struct walk_path first = {};
+	struct tracker first;
 
+	walk->code = image__code(outline->image, address, false);
 	walk__add_part(walk, address);
 	walk->has_bounds = walk->nr_parts;
 	walk->tracking.routine->has_unwind_entry = outline__frame_at(outline, address);
 	if (!walk->has_bounds)
 		walk->parts[walk->nr_parts++] =
 			(struct extent){ address, outline__start_after(outline, address) - address };
-	tracker__start(&first.tracker, &walk->tracking, lent);
+	tracker__start(&first, &walk->tracking, lent);
 	if (walk->body)
-		body__begin(walk, &first.tracker);
+		body__begin(walk, &first);
 	if (walk->frames)
-		call_frames__begin(walk, &first.tracker);
-	walk__fork(walk, &first, walk->tracking.routine->address);
+		call_frames__begin(walk, &first);
+	add_path(walk, &first, walk->tracking.routine->address);
 }
 
 /* Thumb code takes the addresses of its own labels, literals and tables, and those are even. */
@@ -357,10 +420,8 @@ static void make_pass(struct walk *walk, u8 lent)
 	if (walk->frames)
 		walk->frames->lacks_cases = walk->nr_switches && !walk->has_bounds;
 	drop_own_addresses(walk);
-	free(walk->pending);
 	free(walk->switches);
-	free(walk->places);
-	map__clear(&walk->visits);
+	map__clear(&walk->far_places);
 	map__clear(&walk->cases);
 }
 
@@ -368,9 +429,12 @@ static void make_passes(struct routine *routine, struct routines *routines, u8 l
 			struct body *body, struct frame_walk *frames)
 {
 	const struct image *image = routines->outline.image;
+	struct walk_room *room = routines->room ?: new_room();
 	struct map dead_ends = {};
 	bool is_spoilt = true;
 
+	/* One walk may start another. */
+	routines->room = NULL;
 	for (int pass = 0; pass < MAX_PASSES && is_spoilt; pass++) {
 		struct walk walk = {
 			.tracking = {
@@ -382,8 +446,10 @@ static void make_passes(struct routine *routine, struct routines *routines, u8 l
 				.may_point_to_end = routines->isa->record_slack &&
 				lent & LENT_BY_END,
 				.is_fixed = routines->is_fixed,
+				.forgets_saved = frames,
 			},
 			.routines = routines,
+			.room = room,
 			.dead_ends = &dead_ends,
 			.body = body,
 			.frames = frames,
@@ -398,6 +464,8 @@ static void make_passes(struct routine *routine, struct routines *routines, u8 l
 	if (is_spoilt)
 		routine__note(routine, RETURN_UNKNOWN);
 	map__clear(&dead_ends);
+	walk_room__free(routines->room);
+	routines->room = room;
 }
 
 void routine__walk_body(struct routine *routine, struct routines *routines, struct body *body)

@@ -19,6 +19,7 @@ struct routines {
 	struct map made_up;	/* of struct function, by address */
 	struct extent got;
 	u64 steps_left;		/* for all walks, so that no file can take for ever */
+	struct walk_room *room;	/* left by the last walk, or NULL */
 	bool is_fixed;		/* the file is loaded where it says */
 };
 
@@ -28,33 +29,49 @@ struct routines {
 #define MAX_SIGNATURES 14
 
 struct walk_place {
+	u64 address;		/* with no Thumb bit */
 	u64 after_call;		/* as in the first path that came here */
 	s32 depth;		/* likewise */
 	u32 size;
-	u32 signatures[MAX_SIGNATURES];
 	u8 nr_signatures;
 	bool is_data;
 	bool runs_on;		/* into the next instruction, and not as a call may */
+	u32 signatures[MAX_SIGNATURES];
 };
 
 /**
  * struct walk_path - a place that is still to be followed
- * @tracker: what is known there
  * @address: that place, with any Thumb bit
  * @after_call: where the call that it has come from returns, while it has met only padding
  * @if_then: see struct effects
  * @assumed: a condition that is known to hold, or EFFECT_ALWAYS
  * @may_be_tail: in &walk.switches: it is not known to be one
  * @is_guess: nothing is known to lead here, and it has met only padding
+ * @tracker: what is known there
  */
 struct walk_path {
-	struct tracker tracker;
 	u64 address;
 	u64 after_call;
 	u8 if_then;
 	u8 assumed;
 	bool may_be_tail;
 	bool is_guess;
+	struct tracker tracker;
+};
+
+/* Few routines have more bytes. */
+#define NR_PLACE_HINTS (1 << 13)
+
+/*
+ * Memory that one walk hands on to the next. A hint is the index of the first place whose address
+ * has those low bits. It counts only if that place says so too, and so never needs clearing.
+ */
+struct walk_room {
+	struct walk_path *pending;
+	size_t max_pending;
+	struct walk_place *places;
+	size_t max_places;
+	u32 hints[NR_PLACE_HINTS];
 };
 
 /* For a walk that is to find the frame at each call; see call-frames.c. */
@@ -71,15 +88,15 @@ struct frame_walk {
  * @routines: its image's
  * @parts: where its code lies
  * @nr_parts: how many of those
- * @pending: the paths that are left
- * @nr_pending: how many
+ * @code: the segment in which it starts, from there on
+ * @room: has the paths that are left, and what is known of each address that has been met
+ * @nr_pending: how many paths
  * @switches: the paths at jumps that may lead anywhere in @parts
  * @nr_switches: how many
  * @cases: the targets in their tables, each with its index there above that of its switch
  * @thrown: the state after a call, in which an exception would land
- * @visits: what is known of each address that has been met, by its index in @places
- * @places: see @visits
- * @nr_places: how many
+ * @far_places: by address, the indices of the places whose hints were taken
+ * @nr_places: how many places there are in all
  * @dead_ends: the return addresses of calls that were found not to return; they outlast a pass
  * @body: what the search for functions has the walk for, or NULL
  * @frames: likewise, the search for frames
@@ -96,14 +113,14 @@ struct walk {
 	struct routines *routines;
 	struct extent parts[MAX_PARTS];
 	size_t nr_parts;
-	struct walk_path *pending;
+	struct code code;
+	struct walk_room *room;
 	size_t nr_pending;
 	struct walk_path *switches;
 	size_t nr_switches;
 	struct map cases;
 	struct tracker thrown;
-	struct map visits;
-	struct walk_place *places;
+	struct map far_places;
 	size_t nr_places;
 	struct map *dead_ends;
 	struct body *body;
@@ -117,6 +134,10 @@ struct walk {
 	bool is_spoilt;
 };
 
+#define for_each_place(place, walk)						\
+	for (const struct walk_place *place = (walk)->room->places;		\
+	     place < (walk)->room->places + (walk)->nr_places; place++)
+
 /* routines.c */
 struct routines *image__routines(const struct image *image);
 
@@ -125,6 +146,7 @@ void routine__walk(struct routine *routine, struct routines *routines, u8 lent);
 void routine__walk_body(struct routine *routine, struct routines *routines, struct body *body);
 void routine__walk_frames(struct routine *routine, struct routines *routines,
 			  struct frame_walk *frames);
+void walk_room__free(struct walk_room *room);
 void walk__fork(struct walk *walk, const struct walk_path *path, u64 address);
 void walk__mark_data(struct walk *walk, u64 address, u32 size);
 bool walk__holds(const struct walk *walk, u64 address);

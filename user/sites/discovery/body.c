@@ -259,11 +259,9 @@ static u64 end_of_visits(const struct walk *walk, bool with_data)
 {
 	u64 end = walk->body->start;
 
-	map__for_each(&walk->visits, visit) {
-		const struct walk_place *place = &walk->places[visit->number];
-
-		if ((with_data || !place->is_data) && is_within(walk->body, visit->key))
-			end = max(end, visit->key + place->size);
+	for_each_place(place, walk) {
+		if ((with_data || !place->is_data) && is_within(walk->body, place->address))
+			end = max(end, place->address + place->size);
 	}
 	return end;
 }
@@ -328,13 +326,12 @@ bool body__settle(struct walk *walk)
 	shape->end = code_end;
 	for (u64 at = body->start; at < body->limit && !body->is_trial; at++)
 		survey->marks[at - survey->routines->text.address] &= ~MARK_BUSY;
-	map__for_each(&walk->visits, visit) {
-		const struct walk_place *place = &walk->places[visit->number];
-		u64 end = visit->key + place->size;
+	for_each_place(place, walk) {
+		u64 end = place->address + place->size;
 
-		if (!is_within(body, visit->key) || visit->key > code_end + MAX_POOL_BYTES)
+		if (!is_within(body, place->address) || place->address > code_end + MAX_POOL_BYTES)
 			continue;
-		mark_busy(body, visit->key + !place->is_data, end + place->runs_on);
+		mark_busy(body, place->address + !place->is_data, end + place->runs_on);
 		shape->falls |= end + place->runs_on > body->limit;
 		shape->end = max(shape->end, min(end, body->limit));
 	}
