@@ -47,6 +47,11 @@ implied() {
 	run --args open -- "$BIN/files" && plain_calls 'main();' 'open(path="/no/such/file", flags=0) = -1 ENOENT;'
 }
 
+by_plain_name() {
+	run -f open64 --args open64 -- "$BIN/files" && grep '^open64(' "$CALLS" &&
+		"$SLEDTRACE" report -i "$TRACE" --by open@path | grep 'open64 path="/no/such/file"'
+}
+
 text_result() {
 	COLOUR=green run -f getenv --args getenv -- "$BIN/files" &&
 		has_calls 'getenv(name="COLOUR") = "green";' 'getenv(name="WAIT_FOR_GO") = NULL;'
@@ -69,6 +74,10 @@ fi
 check "the function that finds errno is not hooked" errno_is_not_traced
 check "--args chooses the function, if there is no -f" implied
 check "a result that is a text" text_result
+case ${SLEDTRACE_TARGET:-} in
+*musl* | *uclibc*) skip "a view knows open64 as open" "only glibc is sure to have that name" ;;
+*) check "a view knows open64 as open" by_plain_name ;;
+esac
 if grep -q 'libc[.-]' /proc/$$/maps; then
 	check "the system's own shell" installed open
 	check "and with types" installed 'open@str,int=errno'

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
 
+#include "filter/variants.h"
 #include "util/alloc.h"
 #include "util/demangle.h"
 #include "view/names.h"
@@ -33,8 +34,9 @@ static bool name_matches(const char *name, const char *glob)
 
 bool function__matches(struct traced_function *function, const char *glob)
 {
+	const char *plain = symbol__plain_name(function->record.name);
 	bool matches = name_matches(function__name(function), glob) ||
-		       !fnmatch(glob, function->record.name, 0);
+		       !fnmatch(glob, function->record.name, 0) || (plain && !strcmp(plain, glob));
 
 	/* The views tell overloads apart by their parameters. */
 	if (!matches && strchr(glob, '(')) {
