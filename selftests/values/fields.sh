@@ -63,7 +63,7 @@ in_exports() {
 	values "$BIN/fields" --compress || return
 	for format in jsonl chrome; do
 		exports "$format" '{"request->topic":"sensors/\"t\"\n","length":3,' '"method":"GET"' \
-			'"text":"\u001b[2J\\\\xff","method":7' ':"a\u0000\u00ffb"' \
+			'"text":"\u001b[2J\\\\xff\\xe2\\x80\\xa8' '\\xac","method":7' ':"a\u0000\u00ffb"' \
 			'"request->next->topic":{"unreadable":"0x0"}' || return
 	done
 }

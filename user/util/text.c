@@ -2,6 +2,12 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+/* These end a line, or reverse the order in which the rest of it is shown. */
+static bool changes_layout(u32 code)
+{
+	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 /* Not mbrtowc(): boards seldom have a UTF-8 locale, and static builds cannot load one. */
 size_t text_char_length(const char *s)
 {
@@ -22,7 +28,7 @@ size_t text_char_length(const char *s)
 	}
 	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
 		return 0;
-	return length;
+	return changes_layout(code) ? 0 : length;
 }
 
 void text_print(FILE *out, const char *s)

@@ -130,7 +130,7 @@ int main(void)
 	handle_request(&first, 3);
 	handle_request(&second, 0);
 	take_text("plain", GET, (void *)0x10);
-	take_text("\033[2J\\\377", (enum method)7, NULL);
+	take_text("\033[2J\\\377\342\200\250\342\200\256\342\200\254", (enum method)7, NULL);
 	take_text("", BROKEN, NULL);
 	take_point('a', (struct point){ -1, 2 }, (struct mixed){ 0.5, 3 }, 4);
 	take_floats(1, (struct triple){ 2, 3, 4 }, (struct twins){ 5, 6 }, 7);
