@@ -44,6 +44,8 @@ done <<'EOF'
 1|15|never below 0|handle:length<0
 1|23|only be matched|handle:request->topic<5
 1|14|name of an error|store:errno==ENOSPACE
+1|14|never negative|store:errno==-ENOSPC
+1|16|not an integer|handle:length==0b12
 1|14|floating-point|handle:share>high
 EOF
 check "the same for --trigger" refused 1 7 "in 'store'.*id" 'store:di==1' --trigger

@@ -52,6 +52,8 @@ done
 check "what the entry tells is decided in the target" ending_target decided_in_the_target
 check "several conditions of a function, and of others" keeps serve 'handle 200 parse 400 store 201' \
 	--when 'handle:length==1' --when 'handle:length==2' --when 'store:id==5 || id==11'
+check "numbers in all of C's forms" requests 400 \
+	--when 'handle:length==1u || length==0x2UL || length==0b11 || length==+04'
 check "a text by pattern" requests 500 --when 'handle:request->topic==sensor/[01]'
 check "a text with quotes and a newline" requests 250 --when 'handle:request->topic=="a \"?\"\n"'
 check "a negative enumerator" requests 200 --when 'handle:request->kind<=DROP'

@@ -122,12 +122,24 @@ static bool read_named(const struct call_value *value, struct token token,
 	return constant->bits || token__is(token, "false") || token__is(token, "NULL");
 }
 
+/* As C has it, with any suffix such as UL. The value's own type decides how it is compared. */
+static bool read_digits(struct token token, u64 *bits)
+{
+	const char *end = token.start + token.length;
+	bool is_binary = !strncasecmp(token.start, "0b", 2) && isdigit((u8)token.start[2]);
+	char *stop;
+
+	errno = 0;
+	*bits = is_binary ? strtoull(token.start + 2, &stop, 2) : strtoull(token.start, &stop, 0);
+	return !errno && end - stop <= (long)strlen("ULL") && stop + strspn(stop, "uUlL") == end;
+}
+
 static bool read_integer(const struct call_value *value, struct token token,
 			 struct constant *constant)
 {
 	const char *end = token.start + token.length;
 	bool has_minus = *token.start == '-', is_literal;
-	char *stop;
+	bool has_sign = has_minus || *token.start == '+';
 
 	*constant = (struct constant){};
 	if (token__is_quoted(token)) {
@@ -138,12 +150,10 @@ static bool read_integer(const struct call_value *value, struct token token,
 		constant->bits = token.length > 2 ? read_character(&next, end - 1, &is_literal) : 0;
 		return token.length > 2 && next == end - 1;
 	}
-	token.start += has_minus;
-	token.length -= has_minus;
+	token.start += has_sign;
+	token.length -= has_sign;
 	if (isdigit((u8)*token.start)) {
-		errno = 0;
-		constant->bits = strtoull(token.start, &stop, 0);
-		if (errno || stop != end)
+		if (!read_digits(token, &constant->bits))
 			return false;
 	} else if (!read_named(value, token, constant)) {
 		return false;
@@ -195,6 +205,8 @@ static char *bind_integer(struct bound_term *bound, const struct condition_term 
 	}
 	if (term->relation && !read_integer(value, term->constant, &constant))
 		return refuse_integer(value, term->constant);
+	if (constant.is_negative && token__is(term->value, "errno"))
+		return str_copy("errno is never negative; leave out the minus");
 	bound->test.mask = term->mask.length ? as_type(mask, value->size, false) : mask.bits;
 	if (!is_ordering(term->relation))
 		constant.bits = as_type(constant, value->size, is_signed);
