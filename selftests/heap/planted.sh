@@ -16,4 +16,5 @@ names_afterwards() {
 
 check "a stripped program is unwound, and named afterwards" names_afterwards
 check "a static program" leaks_are_exact bin/static/leaks
+check "the entry point has its name" grep -q '"main", .*"_start[_c]*"]' "$REPORT"
 tap_done

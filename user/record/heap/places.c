@@ -6,6 +6,9 @@
 #include "util/alloc.h"
 #include "util/search.h"
 
+/* From the entry point to its call of the C library. */
+#define MAX_ENTRY_BYTES	128
+
 /* By offsets in the code. */
 struct code_symbol {
 	u32 start;
@@ -23,6 +26,14 @@ struct code_file {
 	size_t nr_symbols;
 };
 
+/* The assembly of an entry point often gives it no size. */
+static u64 size_of(const struct image *image, const struct function *function)
+{
+	bool is_entry = image->has_symtab && function->address == image->entry;
+
+	return function->size ?: is_entry ? MAX_ENTRY_BYTES : 0;
+}
+
 static void copy_symbols(struct code_file *file, const struct image *image, struct extent code)
 {
 	for (size_t i = 0; i < image->nr_functions; i++) {
@@ -30,8 +41,8 @@ static void copy_symbols(struct code_file *file, const struct image *image, stru
 
 		if (!function->unnamed && extent__holds(code, function->address))
 			*array_append(file->symbols, file->nr_symbols) = (struct code_symbol){
-				function->address - code.address, min(function->size, code.size),
-				str_copy(function->name)
+				function->address - code.address,
+				min(size_of(image, function), code.size), str_copy(function->name)
 			};
 	}
 }
