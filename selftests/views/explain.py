@@ -254,6 +254,13 @@ class Choices(Explained):
         self.expect(found, end="clipped", duration_ns=10 * MS, differences=[])
         self.expect(found["causes"][0], symbol="cfg_lock", inversion=True)
 
+    def test_a_cut_to_one_thread_keeps_what_the_holder_did(self) -> None:
+        self.save(inversion_trace())
+        self.tool("cut", "-o", "part", "--thread", str(RT.tid))
+        self.assertRegex(self.tool("explain", "-i", "part").stdout,
+                         "250.000 ms of that, 'low' was preempted by 'mid'.*inversion")
+        self.assertNotIn("reload", self.tool("report", "-i", "part").stdout)
+
     def test_a_pipe_and_a_cut_give_the_same(self) -> None:
         data = self.save(inversion_trace())
         whole = self.json("explain")

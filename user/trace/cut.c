@@ -91,7 +91,8 @@ static bool takes_element(const struct trace_cutter *cutter, const struct chunk 
 	struct timed_element head;
 
 	memcpy(&head, element, sizeof(head));
-	if (!head.tid || span.until == ~0ULL)
+	/* explain follows a wait into other threads, and takes one with no events for running. */
+	if (!head.tid || span.until == ~0ULL || chunk->type == CHUNK_KERNEL_EVENTS)
 		choice.tid = 0;
 	if (!member)
 		choice.pid = 0;
