@@ -16,5 +16,9 @@ names_afterwards() {
 
 check "a stripped program is unwound, and named afterwards" names_afterwards
 check "a static program" leaks_are_exact bin/static/leaks
-check "the entry point has its name" grep -q '"main", .*"_start[_c]*"]' "$REPORT"
+if "$SLEDTRACE" list -f _start bin/static/leaks 2>/dev/null | grep -qw _start; then
+	check "the entry point has its name" grep -q '"main", .*"_start[_c]*"]' "$REPORT"
+else
+	skip "the entry point has its name" "this C library does not mark _start as a function"
+fi
 tap_done
