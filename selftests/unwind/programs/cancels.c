@@ -50,7 +50,9 @@ static inline void wait_for_cancel(void)
 	while (!sched_yield())
 		pthread_testcancel();
 #else
-	pause();
+	/* -pg's signals end it too. */
+	while (pause())
+		;
 #endif
 }
 
