@@ -389,6 +389,12 @@ hook_entry:
 	frame	SAVED_BYTES, registers=1
 	cmp	lr, r5
 	beq	3f
+	/* The lane is free, so a recall may have replaced the pad of a tail call's caller. */
+	adrl	r6, runtime + RUNTIME_RETURN_MASK
+	ldm	r6, {r6, r7}
+	sub	r7, lr, r7
+	cmp	r6, r7, lsr #PAD_SHIFT
+	blo	3f
 	sub	lr, lr, #PAD_RETURN
 	returns_to_lr PAD_RETURN
 	msr	apsr_nzcvq, ip

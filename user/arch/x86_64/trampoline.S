@@ -385,11 +385,15 @@ hook_\name:
 	mov	STUB_CALL(%rsi), %ecx
 6:	lea	SLOT, %rdx
 	call	slow_entry
-	cmp	SLOT, %rdi
+	/* The lane is free, so a recall may put the true return address back at any moment. */
+	mov	SLOT, %rax
+	cmp	%rax, %rdi
 	je	7f
-	mov	SLOT, %rdi
-	sub	$PAD_RETURN, %rdi
-	jmp	3b
+	lea	-PAD_RETURN(%rax), %rdi
+	sub	CONFIG(PADS), %rax
+	shr	$PAD_SHIFT, %rax
+	cmp	CONFIG(RETURN_MASK), %rax
+	jbe	3b
 7:	add	$STUB_UNDIVERTED, %rsi
 	jmp	4b
 
