@@ -33,7 +33,8 @@ loaded_at_the_attach() {
 
 # The copy has our very branches, so only forgetting them keeps a restore from writing there.
 squatter() {
-	start_host sled close squat wait intact && attach --allow-later && go_to 1 &&
+	# The host has a seccomp filter in it, so new code would else end the recording.
+	start_host sled close squat wait intact && attach --allow-later --ignore-seccomp && go_to 1 &&
 		signal_recorder "$1" || return
 	"$SLEDTRACE" detach -p "$target" && finish_host
 }

@@ -266,7 +266,8 @@ static void replace_our_mappings(int ending)
 
 	subject__start(&subject, "./subject");
 	subject__ask(&subject, "survey");
-	recording__begin(&recording, &subject, PATCHES);
+	/* Or mmap() would be watched, and the subject would call a stub that it has unmapped. */
+	recording__begin(&recording, &subject, PATCHES " --ignore-seccomp");
 	subject__ask(&subject, "count 10");
 	must(subject__ask(&subject, "replace-tracer"));
 	kill(recording.pid, ending);
