@@ -170,8 +170,7 @@ static void check_unwind_table(const struct image *image)
 {
 	size_t size;
 	struct unwind_table *table = image__unwind_table(image, 1, &size);
-	const struct unwind_row *rows = (const void *)table + table->rows;
-	size_t nr_rows = (table->rules - table->rows) / sizeof(*rows);
+	size_t nr_rows = (table->rules - table->rows) / sizeof(struct unwind_row);
 
 	assert(table->rules + table->nr_rules * sizeof(struct unwind_rule) == size);
 	for (size_t i = 0; i <= (table->size >> UNWIND_BUCKET_SHIFT) + 1; i++)

@@ -76,6 +76,7 @@ struct heap_object {
 /* Starts the first of &runtime_state.heap_memory. A child of fork() finds zeros in all of that. */
 struct heap_directory {	/* NOLINT(*.Padding): all threads write to the first cache line */
 	u32 sequence;
+
 	unsigned long main_stack_end __aligned(128);
 	unsigned long return_pops;
 	struct heap_object objects[MAX_HEAP_OBJECTS + 1];	/* up to the first with no table */

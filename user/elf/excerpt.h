@@ -8,6 +8,6 @@
 #include "util/base.h"
 
 /* The bytes of an ELF file in which every other section is empty, to be freed; or NULL. */
-u8 *elf__excerpt_symbols(Elf *elf, size_t *size);
+u8 *elf__excerpt_symbols(struct Elf *elf, size_t *size);
 
 #endif

@@ -41,6 +41,14 @@ static const char *number_of(struct call_sender *sender, const char *name)
 	return (const char *)(uintptr_t)(entry->number - 1);
 }
 
+static float float_of(u32 bits)
+{
+	float number;
+
+	memcpy(&number, &bits, sizeof(number));
+	return number;
+}
+
 /* Any text goes to @texts, which moves on. One that has no room there is cut. */
 static struct sledtrace_value value_of(struct call_sender *sender, const struct values *values,
 				       u32 index, void **texts)
@@ -64,7 +72,7 @@ static struct sledtrace_value value_of(struct call_sender *sender, const struct 
 	value.type = datum.is_unreadable ? SLEDTRACE_TYPE_UNREADABLE : types[parameter->kind];
 	value.u = value.type == SLEDTRACE_TYPE_BOOL ? !!datum.bits : datum.bits;
 	if (value.type == SLEDTRACE_TYPE_FLOAT && parameter->size == sizeof(float))
-		value.f = ((union { u32 bits; float number; }){ (u32)datum.bits }).number;
+		value.f = float_of((u32)datum.bits);
 	if (!value_has_text(&value))
 		return value;
 	*text = (struct sledtrace_text){ .size = min(datum.length, sender->text_room) };

@@ -142,7 +142,8 @@ static int check_export(view_fn *view, const char *input, const struct view_opti
 
 static int explain(const char *input, const struct view_options *options)
 {
-	if (strcmp(input, "-") && hwtrace__recognises(input) && !capture_file__is_frozen(input))
+	if (strcmp(input, "-") != 0 && hwtrace__recognises(input) &&
+	    !capture_file__is_frozen(input))
 		return log_error(EINVAL,
 				 "'%s' is hardware trace, which does not say why a thread waited\n"
 				 "record with --why; --etm goes with that", input);

@@ -250,7 +250,7 @@ int hook_list__read(const char *path, struct hook_list **list)
 	char *text = NULL;
 	int err = hook_list__load(path, &text);
 
-	if (!err)
+	if (!err && text)
 		return hook_list__parse(path, text, list);
 	free(text);
 	return err;

@@ -93,7 +93,7 @@ const char *read_duration(const char *text, u64 *ns)
 	const char *unit = text + strspn(text, "0123456789.");
 	size_t i = 0;
 
-	while (strncasecmp(unit, units[i].name, strlen(units[i].name)))
+	while (strncasecmp(unit, units[i].name, strlen(units[i].name)) != 0)
 		i++;
 	return read_decimal(text, units[i].ns, ns) == unit ? unit + strlen(units[i].name) : NULL;
 }

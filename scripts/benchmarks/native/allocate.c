@@ -2,10 +2,9 @@
 /* For loop.c: allocates a block and frees it, eight frames from the start of the thread. */
 #include <stdlib.h>
 
-#define CALLER(name, next) \
-	static __attribute__((__noipa__)) int name(int x) { return next(x) + 1; }
+#define OPAQUE __attribute__((__weak__))
 
-static __attribute__((__noipa__)) int allocate(int x)
+OPAQUE int allocate(int x)
 {
 	void *volatile block = malloc(32 + x % 64);
 
@@ -13,9 +12,20 @@ static __attribute__((__noipa__)) int allocate(int x)
 	return x;
 }
 
-CALLER(third, allocate)
-CALLER(second, third)
-CALLER(first, second)
+OPAQUE int third(int x)
+{
+	return allocate(x) + 1;
+}
+
+OPAQUE int second(int x)
+{
+	return third(x) + 1;
+}
+
+OPAQUE int first(int x)
+{
+	return second(x) + 1;
+}
 
 int callee(int x)
 {

@@ -20,7 +20,10 @@ static UNTRACED void nothing_else(void)
 	puts("only");
 }
 
+/* For the stacks that a program expects. */
+#define OUTERMOST	"main ."
+
 /* Keeps the call before it from becoming a jump, which would leave no frame. */
-#define stay()	asm volatile("" : : : "memory")
+#define stay()	({ asm volatile("" : : : "memory"); })
 
 #endif

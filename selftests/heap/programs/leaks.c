@@ -7,6 +7,8 @@
 
 #include "leak.h"
 
+#define RECURSE "recurse "
+
 #define ROUNDS 10UL
 
 static void *earlier[3];
@@ -210,11 +212,11 @@ int main(void)
 
 	family();
 	by_computed_goto(1);
-	leaked(1000, 1, "innermost crowded with_alloca realigned large_frame with_floats in_switch by_computed_goto main .");
+	leaked(1000, 1, "innermost crowded with_alloca realigned large_frame with_floats in_switch by_computed_goto " OUTERMOST);
 	recurse(500);
-	leaked(2000, 1, "recurse recurse recurse !");
+	leaked(2000, 1, RECURSE RECURSE RECURSE "!");
 	sort_two();
-	leaked(3000, 1, "in_callback * sort_two main .");
+	leaked(3000, 1, "in_callback * sort_two " OUTERMOST);
 	pthread_barrier_wait(&barrier);
 	pthread_join(thread, NULL);
 	leaked(4000, 1, "in_thread run_when_told");

@@ -53,7 +53,7 @@ int main(void)
 		grow();
 		free(keep(strdup(keep(&"through the C library"[0]))));
 	}
-	leaked(2100, 7, "grow main .");
+	leaked(2100, 7, "grow " OUTERMOST);
 	nothing_else();
 	return 0;
 }

@@ -165,6 +165,8 @@ static TRACED void in_child(void *inherited)
 	_exit(0);
 }
 
+#define CHILD_STACK "drip in_child family"
+
 static TRACED void family(void)
 {
 	void *block;
@@ -175,8 +177,8 @@ static TRACED void family(void)
 	if (!fork())
 		in_child(block);
 	require(wait(&status) > 0 && !status);
-	leaked(60, 1, "family");
-	leaked(70, 1, "drip in_child family");
+	leaked(60, 1, __func__);
+	leaked(70, 1, CHILD_STACK);
 	nothing_else();
 }
 
