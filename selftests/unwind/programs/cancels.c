@@ -31,6 +31,11 @@
 #define BY_TAIL_CALL	5
 #define BY_POINTER	80
 
+#if defined(__nios2__) && defined(STATIC)
+/* With no vDSO, ptrace needs the rest of the code's last page. This begins that page. */
+static const char last_page[4] __attribute__((__section__(".last"), __aligned__(4096), __used__));
+#endif
+
 #ifdef EARLY_CONSTRUCTOR
 __attribute__((constructor(101))) static void early(void)
 {
