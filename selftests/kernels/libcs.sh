@@ -32,7 +32,8 @@ builds_with_uclibc() {
 	nm -uj "$@" | grep -v ':$' | sort -u >"$TAP_TMP/wanted"
 	nm -j --defined-only "$@" "$libc"/lib/*.a "$libraries"/*.a 2>/dev/null |
 		sort -u >"$TAP_TMP/defined"
-	! comm -23 "$TAP_TMP/wanted" "$TAP_TMP/defined" | grep -vx _GLOBAL_OFFSET_TABLE_
+	! comm -23 "$TAP_TMP/wanted" "$TAP_TMP/defined" |
+		grep -vx '_GLOBAL_OFFSET_TABLE_\|__start_commands\|__stop_commands'
 }
 
 check "the tool builds with musl" builds_with_musl

@@ -240,7 +240,7 @@ static char *bind_float(struct bound_term *bound, const struct condition_term *t
 	double number = term->relation ? strtod(term->constant.start, &end) : 0;
 	u64 key, most;
 
-	if (term->mask.length || !isfinite(number) ||
+	if (term->mask.length || !__builtin_isfinite(number) ||
 	    (end && end != term->constant.start + term->constant.length))
 		return str_copy("a floating-point value is compared with a number, such as 0.5");
 	test->kind = TEST_FLOAT;

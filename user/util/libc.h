@@ -12,12 +12,14 @@
 #include <sys/wait.h>
 #undef wait
 
+#include <errno.h>
 #include <libgen.h>
 #include <locale.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 /* musl has renamed the calls that take a 32-bit time. These are the kernel's own names. */
 #include <asm/unistd.h>
@@ -32,6 +34,17 @@ static inline char *gnu_basename(const char *path)
 
 #undef basename
 #define basename gnu_basename
+
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call) ({			\
+	long result_;					\
+							\
+	do {						\
+		result_ = (call);			\
+	} while (result_ == -1 && errno == EINTR);	\
+	result_;					\
+})
+#endif
 
 #ifndef PTRACE_GET_RSEQ_CONFIGURATION
 #define PTRACE_GET_RSEQ_CONFIGURATION	0x420f

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
 
 #include "util/alloc.h"
 #include "util/duration.h"
@@ -80,7 +79,7 @@ static bool format_float(char *text, size_t room, u64 bits, u32 size)
 					    strtod(text, NULL) == number)
 			break;
 	}
-	return isfinite(number);
+	return __builtin_isfinite(number);
 }
 
 static void show_number(struct shown *shown, const struct traced_parameter *parameter, u64 bits,
