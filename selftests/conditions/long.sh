@@ -6,12 +6,15 @@
 # shellcheck source=selftests/conditions/lib.sh
 . ./lib.sh
 
-# Each call of bulk() has 24 MB of events beneath it. Only the second holds.
+# Each call of bulk() has 24 MB of events beneath it. Only the second holds. If a ring overflows
+# during the first, those calls count as lost too.
 too_much_to_hold() {
 	attach bulk --when 'bulk:ret<0' && wait_for '^done' "$OUTPUT" "$target" &&
 		peak=$(memory "$recorder" VmHWM) && stop_recording &&
 		expect "calls of bulk" 1 "$(field bulk returned)" &&
-		expect "kept and lost" 4000000 $(($(field parse calls) + $(field lost))) &&
+		accounted=$(($(field parse calls) + $(field lost))) &&
+		at_least "kept and lost" 4000000 "$accounted" &&
+		at_most "kept and lost" 7999999 "$accounted" &&
 		at_least lost 1 "$(field lost)" && said 'no room to hold' &&
 		shows 'earlier calls were not kept' replay --min-duration 1 && at_most KiB 50000 "$peak"
 }
