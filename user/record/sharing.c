@@ -46,9 +46,12 @@ int sharing__write_turns(struct recorder *recorder, u64 bytes)
 	const struct clock *clock = &recorder->clock;
 	size_t count;
 	struct turn *turns;
-	u64 reading, now = now_ns();
+	u64 reading, now;
 	int err = 0;
 
+	if (!sharing->turn.start)
+		return 0;
+	now = now_ns();
 	/* If the target has interrupted this turn, its events from then are about to be drained. */
 	turn__end(sharing->turn);
 	sharing->turn = turn__begin();

@@ -12,7 +12,7 @@
 struct recorder;
 
 struct sharing {
-	struct turn turn;	/* the reader's present one */
+	struct turn turn;	/* the reader's present one; zeros if no CPU is shared */
 	u64 bytes;		/* that had been drained when turns were last taken */
 	u64 active_at;		/* when that last changed, in ns */
 	struct turn *kept;	/* a flight recorder's latest, as readings */
