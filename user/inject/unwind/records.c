@@ -58,10 +58,14 @@ static bool read_records(struct list *list, const struct route *route, u64 addre
 static bool find_highest(struct list *list, const struct route *route)
 {
 	const struct object_record *last = &list->records[list->count - 1].known;
-	unsigned int nr_ours = 0, nr_matches = 0;
+	unsigned int nr_matches = 0;
 
-	for (size_t i = 0; i < list->count; i++)
-		nr_ours += !list->records[i].known.link_map;
+	list->highest = 0;
+	for (size_t i = 0; i < list->count; i++) {
+		/* Only a list of ours has such a record. */
+		if (!list->records[i].known.link_map)
+			return true;
+	}
 	for (long i = -SEARCHED_WORDS; i <= SEARCHED_WORDS; i++) {
 		u64 address = route->address + i * (s64)sizeof(long);
 
@@ -71,9 +75,7 @@ static bool find_highest(struct list *list, const struct route *route)
 			nr_matches++;
 		}
 	}
-	if (nr_ours)
-		list->highest = 0;
-	return nr_ours || nr_matches == 1;
+	return nr_matches == 1;
 }
 
 static bool try_list(struct list *list, const struct route *route)
