@@ -9,13 +9,16 @@
 
 EXPLAINED=$TAP_TMP/explained
 
-# play 'SCENE...' [OPTION]...
+# play 'SCENE...' [OPTION]...: again, if the program itself says that its measure is spoiled.
 play() {
 	scenes=$1
 	shift
-	# shellcheck disable=SC2086 # a list of words
-	"$SLEDTRACE" record --why -o "$TRACE" "$@" -- "$BIN/late" $scenes >"$OUTPUT" \
-		2>"$MESSAGES" || { cat "$MESSAGES" "$OUTPUT" && false; }
+	for _ in $(seq 10); do
+		# shellcheck disable=SC2086 # a list of words
+		"$SLEDTRACE" record --why -o "$TRACE" "$@" -- "$BIN/late" $scenes >"$OUTPUT" \
+			2>"$MESSAGES" || { cat "$MESSAGES" "$OUTPUT" && return 1; }
+		grep -q 'the machine was interrupted' "$OUTPUT" || break
+	done
 }
 
 # After the first play.

@@ -23,6 +23,7 @@
 #define DELAY_NS	20000000
 #define NR_USUAL_CALLS	5
 #define NR_MINOR_PAGES	2000
+#define NR_BATCHES	20
 #define NR_PAGER_PAGES	10
 #define NR_DISK_PAGES	200
 
@@ -265,9 +266,9 @@ static UNTRACED void map_pages(int count, int fd)
 	madvise((void *)pages, count * page_size, fd < 0 ? MADV_NOHUGEPAGE : MADV_RANDOM);
 }
 
-static UNTRACED void touch(int count, bool writes)
+static UNTRACED void touch(int first, int count, bool writes)
 {
-	for (int i = 0; i < count; i++) {
+	for (int i = first; i < first + count; i++) {
 		if (writes)
 			pages[i * page_size] = 1;
 		else
@@ -275,7 +276,26 @@ static UNTRACED void touch(int count, bool writes)
 	}
 }
 
-SCENE(minor, map_pages(NR_MINOR_PAGES, -1), measure(touch(NR_MINOR_PAGES, true)))
+/*
+ * A virtual machine's host may take the CPU away between two faults, and the measure is then not one
+ * of faults alone. Equal batches show that: one of them stands out.
+ */
+static UNTRACED void touch_new_pages(void)
+{
+	long long total = 0, longest = 0;
+
+	for (int i = 0; i < NR_MINOR_PAGES; i += NR_MINOR_PAGES / NR_BATCHES) {
+		measure(touch(i, NR_MINOR_PAGES / NR_BATCHES, true));
+		total += measured;
+		if (measured > longest)
+			longest = measured;
+	}
+	measured = total;
+	if (longest > total * 3 / 2 / NR_BATCHES)
+		excuse = "the machine was interrupted";
+}
+
+SCENE(minor, map_pages(NR_MINOR_PAGES, -1), touch_new_pages())
 
 /* Those of linux/userfaultfd.h, which not every C library's toolchain has. */
 #define UFFDIO_API	_IOWR(0xaa, 0x3f, uint64_t[3])
@@ -343,7 +363,7 @@ static UNTRACED void touch_cold_pages(void)
 {
 	long before = major_faults();
 
-	measure(touch(nr_cold_pages, false));
+	measure(touch(0, nr_cold_pages, false));
 	if (major_faults() == before)
 		excuse = "there is no disk, and userfaultfd makes no major faults";
 }
