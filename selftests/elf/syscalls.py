@@ -27,6 +27,16 @@ def in_stripped_thumb(code: str, expected: str) -> None:
                  _start: b _start; .balign 4; {code}""", "-s"), expected)
 
 
+def from_outside(own: str, other: str, expected: str) -> None:
+    """Another function, or a cold part of its own, jumps to where the number is taken."""
+    same(verdict("x86_64", f""".type _start, @function; .type other, @function
+                 _start: mov $39, %ebx; {own}
+                 1: mov %ebx, %eax; mov $0, %edi; syscall; ret
+                 .size _start, . - _start; .space 200, 0x90
+                 other: {other}; jmp 1b
+                 .size other, . - other"""), expected)
+
+
 def call(number: str) -> str:
     return f"mov r3, r7; {number}; 1: svc 0; mov r7, r3; bx lr; .balign 4"
 
@@ -47,6 +57,13 @@ main(*[(after_test, *case) for case in [
     ("test %rax, %rax; inc %rdx; je 1f", "any unwatched"),
     ("test %rax, %rax; xchg %rax, (%rsi); je 1f", "any unwatched"),
     ("jc 2f; test %rax, %rax; 2: je 1f", "any unwatched"),
+]], *[(from_outside, *case) for case in [
+    ("", "mov $157, %ebx", "known watched"),
+    ("", "mov $110, %ebx", HARMLESS),
+    ("", "mov (%rdi), %ebx", "any watched"),
+    ("", "nop", "any watched"),
+    ("jc other", "nop", HARMLESS),
+    ("mov $157, %ebp; jc other", "mov %ebp, %ebx", "known watched"),
 ]], *[(in_stripped_thumb, *case) for case in [
     (call("mov r7, r2"), "any watched"),
     (call("mov.w r7, #240"), HARMLESS),
@@ -57,6 +74,9 @@ main(*[(after_test, *case) for case in [
      "known watched"),
     # One that reads as a load of the call.
     (f".short 0x4801, 0; {call('mov.w r7, #157')}", "known watched"),
+    (".short 0x4802, 0; push {r7}; nop; mov.w r7, #157; svc 0; pop {r7}; bx lr", "known watched"),
+    # A true literal that reads as a call.
+    ("ldr r0, 2f; bx lr; 2: movs r7, #157; svc 0", HARMLESS),
     # A true branch to the call, with another number.
     (f"{call('mov.w r7, #240')}; mov r3, r7; mov r7, r2; b.n 1b", "any unwatched"),
 ]])

@@ -13,6 +13,7 @@
 /* How far a load reaches for its literal. */
 #define LITERAL_BYTES		4096
 #define MAX_STEPS_FROM_TEST	8
+#define MAX_STEPS_FROM_NUMBER	3
 #define MAX_STEPS_TO_LOOP	16
 #define MAX_CALLS_TO_LOOP	3
 #define MAX_SHUFFLING_STEPS	12
@@ -55,6 +56,7 @@ void stretch__init(struct code_stretch *stretch, const struct outline *outline, 
 	*stretch = (struct code_stretch){
 		.image = image,
 		.arch = image__arch(image),
+		.outline = outline,
 		.is_function = address < end && end - start <= MAX_FUNCTION_BYTES,
 	};
 	if (!stretch->is_function) {
@@ -72,6 +74,7 @@ void stretch__free(struct code_stretch *stretch)
 {
 	free(stretch->moves);
 	free(stretch->marks);
+	free(stretch->arrivals);
 }
 
 /* The number of instructions that start before @address. */
@@ -197,7 +200,8 @@ void stretch__decode(struct code_stretch *stretch, const struct outline *outline
 			     MARK_FAR_TARGET);
 	}
 	for (const struct move *move = stretch->moves; move < stretch->moves + stretch->count; move++) {
-		if (move->kind != MOVE_BRANCH && move->accessed)
+		if (move->kind != MOVE_BRANCH && move->accessed &&
+		    !(stretch->marks[move - stretch->moves] & MARK_LITERAL))
 			mark_literal(stretch, move);
 		if (move->kind == MOVE_BRANCH &&
 		    !is_false_jump(stretch, move->code.address, target_of(move)))
@@ -265,6 +269,9 @@ void stretch__meet(struct code_stretch *stretch, const struct branch *branch)
 		stretch->marks[index] |= stretch->is_function ? MARK_FAR_TARGET : MARK_ENTRY;
 	else if (branch->from - stretch->code.address >= stretch->code.size)
 		stretch->marks[index] |= MARK_FAR_TARGET;
+	if (branch->from - stretch->code.address >= stretch->code.size &&
+	    !(stretch->marks[index] & MARK_ENTRY))
+		*array_append(stretch->arrivals, stretch->nr_arrivals) = *branch;
 }
 
 static void walk__add(struct stretch_walk *walk, size_t index, u8 reg)
@@ -284,7 +291,7 @@ static void add_constant(struct origins *origins, u32 value)
 	if (origins->nr_constants < ARRAY_SIZE(origins->constants))
 		origins->constants[origins->nr_constants++] = value;
 	else
-		origins->is_open = true;
+		origins->is_computed = true;
 }
 
 /* Whether @reg can have just one @value, if the instruction at @index is a branch that is @taken. */
@@ -394,18 +401,71 @@ static bool walk__add_switches(struct stretch_walk *walk, size_t index, u8 reg)
 	return found;
 }
 
+/* A cold part gets the registers of the jumps that lead to it. False if there is no such jump. */
+static bool walk__add_departures(struct stretch_walk *walk, struct code part, u32 registers)
+{
+	const struct code_stretch *stretch = walk->stretch;
+	bool found = false;
+
+	for (size_t i = 0; i < stretch->count; i++) {
+		u64 target = target_of(&stretch->moves[i]);
+
+		if (stretch->moves[i].kind != MOVE_BRANCH || target - part.address >= part.size ||
+		    target - stretch->code.address < stretch->code.size)
+			continue;
+		for (u32 rest = registers; rest; rest &= rest - 1)
+			walk__add(walk, i, __builtin_ctz(rest));
+		found = true;
+	}
+	return found;
+}
+
+/*
+ * Data reads as branches too. One is believed if the code before it sets the register, or if the
+ * start of a function leads to it.
+ */
+static void trace_arrival(struct stretch_walk *walk, const struct branch *branch, u8 reg)
+{
+	struct origins *origins = walk->origins, far;
+	struct code_stretch source;
+	long index;
+
+	stretch__init(&source, walk->stretch->outline, branch->from, branch->from_thumb);
+	stretch__decode(&source, source.outline);
+	index = stretch__index_of(&source, branch->from);
+	if (index < 0 || (source.marks[index] & MARK_LITERAL))
+		goto out;
+	far = stretch__trace(&source, index, reg);
+	if (!far.is_plain && !stretch__reaches(&source, index))
+		goto out;
+	for (size_t i = 0; i < far.nr_constants; i++)
+		add_constant(origins, far.constants[i]);
+	if (far.is_computed ||
+	    (far.inherited && !walk__add_departures(walk, source.code, far.inherited)))
+		origins->is_open = true;
+out:
+	stretch__free(&source);
+}
+
 static void trace_before(struct stretch_walk *walk, struct origins *origins, size_t index, u8 reg)
 {
-	bool is_entry = walk->stretch->marks[index] & MARK_ENTRY;
+	const struct code_stretch *stretch = walk->stretch;
+	bool is_entry = stretch->marks[index] & MARK_ENTRY;
 
+	for (size_t i = 0; i < stretch->nr_arrivals; i++) {
+		if (stretch->arrivals[i].to - stretch->code.thumb == stretch->moves[index].code.address)
+			trace_arrival(walk, &stretch->arrivals[i], reg);
+	}
 	if (is_entry)
 		origins->arguments |= BIT(reg);
 	if (!is_entry && walk__add_sources(walk, index, reg))
 		return;
-	if (walk__add_switches(walk, index, reg))
+	if (walk__add_switches(walk, index, reg)) {
 		origins->passes_switch = true;
-	else
+	} else {
+		origins->inherited |= BIT(reg);
 		origins->is_open = true;
+	}
 }
 
 static struct number_source source_by_action(const struct code_stretch *stretch,
@@ -582,11 +642,36 @@ struct origins stretch__trace(const struct code_stretch *stretch, size_t index, 
 		else if (source.kind == SOURCE_COPY)
 			trace_before(&walk, &origins, place.index, source.value);
 		else
-			origins.is_open = true;
+			origins.is_computed = true;
 	}
 	walk__free(&walk);
-	origins.is_open |= !origins.nr_constants;
+	origins.is_open |= origins.is_computed || !origins.nr_constants;
 	return origins;
+}
+
+/* Code does not run into a literal, and data does not set a number just before a call. */
+bool stretch__settle_literal(struct code_stretch *stretch, size_t index)
+{
+	size_t first = index;
+	bool has_number = false;
+
+	if (!(stretch->marks[index] & MARK_LITERAL))
+		return false;
+	while (first && (stretch->marks[first - 1] & MARK_LITERAL))
+		first--;
+	if (index - first > 1 || !falls_into(stretch, first) || move__is_call(&stretch->moves[first - 1]))
+		return true;
+	for (size_t i = index; !has_number && i && index - i < MAX_STEPS_FROM_NUMBER; i--) {
+		const struct move *move = &stretch->moves[i - 1];
+		struct number_source source = source_of(stretch, move, stretch->arch->syscalls->number);
+
+		if (move->jumps)
+			return true;
+		has_number = source.kind == SOURCE_CONSTANT || source.kind == SOURCE_COPY;
+	}
+	for (size_t i = first; has_number && i <= index; i++)
+		stretch->marks[i] &= ~MARK_LITERAL;
+	return !has_number;
 }
 
 bool stretch__shuffles_registers(const struct code_stretch *stretch, size_t index)

@@ -24,6 +24,9 @@ struct code_stretch {
 	struct move *moves;
 	u8 *marks;		/* for each of those */
 	size_t count;
+	const struct outline *outline;
+	struct branch *arrivals;	/* those from outside that lead past its entry */
+	size_t nr_arrivals;
 };
 
 /**
@@ -31,19 +34,23 @@ struct code_stretch {
  * @constants: the first few that it may be
  * @nr_constants: how many of those there are
  * @is_open: it may be something else
+ * @is_computed: and that is not just for want of the code that sets it
  * @is_written: the stretch sets it, in some way
  * @is_plain: and does so by a constant or a copy
  * @passes_switch: code that no branch leads to was taken for a case of a switch
  * @arguments: the registers whose values on entry to the function it may have
+ * @inherited: likewise, at that entry or at any other place to which nothing is seen to lead
  */
 struct origins {
 	u32 constants[8];
 	size_t nr_constants;
 	bool is_open;
+	bool is_computed;
 	bool is_written;
 	bool is_plain;
 	bool passes_switch;
 	u32 arguments;
+	u32 inherited;
 };
 
 /* Sets the bounds of the one that holds @address, and decodes nothing yet. */
@@ -60,6 +67,9 @@ long stretch__offset_in_lead_in(const struct code_stretch *stretch, u64 address)
 
 /* Takes note of a branch anywhere in the image. */
 void stretch__meet(struct code_stretch *stretch, const struct branch *branch);
+
+/* Whether the system call at @index is data. Corrects the marks if it only seemed to be. */
+bool stretch__settle_literal(struct code_stretch *stretch, size_t index);
 
 /* One that cannot be decoded may write any register. */
 void stretch__effects(const struct code_stretch *stretch, const struct move *move,

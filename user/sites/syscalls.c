@@ -2,6 +2,7 @@
 /*
  * The bytes of the instruction are searched for, and only the code around each find is decoded.
  * Most finds are parts of other instructions, or calls whose number is a constant of no interest.
+ * A number counts as known only once the whole file has been searched for jumps that bring another.
  *
  * The instruction itself never moves: threads sleep in it, the kernel restarts it, and filters
  * may go by its address. The sites are the instructions just before it and just after.
@@ -10,6 +11,7 @@
 #include "sites/stretch.h"
 #include "sites/syscalls.h"
 #include "util/alloc.h"
+#include "util/map.h"
 
 /* Decoding that starts at any byte falls into step well within this. */
 #define RUN_UP_BYTES	96
@@ -17,6 +19,7 @@
 #define MAX_MOVES_BEFORE 5
 #define MAX_STEPS_AFTER	8
 #define MAX_CANCELLATION_BYTES 64
+#define BLOCK_BYTES	256
 
 #define NO_ROOM		"no branch fits just before it"
 #define NOT_CODE	"it cannot be told from data"
@@ -35,8 +38,7 @@ struct syscall_search {
 	size_t nr_stretches;
 	struct find *finds;
 	size_t nr_finds;
-	u64 lowest;		/* the bounds of all the stretches */
-	u64 highest;
+	struct map blocks;	/* that those stretches touch */
 };
 
 static void visit_code(const struct image *image,
@@ -143,19 +145,18 @@ static void consider(struct syscall_search *search, u64 address, bool thumb)
 	long index = stretch__index_of(stretch, address);
 	struct origins origins;
 
-	if (index < 0 || (stretch->marks[index] & MARK_LITERAL))
+	if (index < 0 || stretch__settle_literal(stretch, index))
 		return;
 	origins = stretch__trace(stretch, index, search->decoder->number);
-	/* What seems a case of a switch may turn out to be reached from afar. */
-	if ((!kinds_of(search, &origins) && !origins.passes_switch) ||
-	    (!stretch->is_function && !looks_like_call(stretch, index) &&
-	     !(search->decoder->is_ambiguous ? origins.is_plain : origins.is_written)))
+	if (!stretch->is_function && !looks_like_call(stretch, index) &&
+	    !(search->decoder->is_ambiguous ? origins.is_plain : origins.is_written))
 		return;
 	*array_append(search->finds, search->nr_finds) = (struct find){
 		address, stretch - search->stretches
 	};
-	search->lowest = min(search->lowest, stretch->code.address);
-	search->highest = max(search->highest, stretch->code.address + stretch->code.size);
+	for (u64 block = stretch->code.address / BLOCK_BYTES;
+	     block <= (stretch->code.address + stretch->code.size) / BLOCK_BYTES; block++)
+		map__get(&search->blocks, block);
 }
 
 /* memchr() is far quicker than memmem(), and the last byte is the rarest. */
@@ -197,12 +198,15 @@ static void meet_branch(const struct branch *branch, void *context)
 	struct syscall_search *search = context;
 
 	if ((branch->kind != BRANCH_CALL && branch->kind != BRANCH_JUMP) ||
-	    branch->to < search->lowest || branch->to >= search->highest)
+	    !map__find(&search->blocks, branch->to / BLOCK_BYTES))
 		return;
 	for (size_t i = 0; i < search->nr_stretches; i++) {
 		struct code_stretch *stretch = &search->stretches[i];
+		u64 offset = branch->to - stretch->code.address;
 
-		if (branch->to - stretch->code.address < stretch->code.size && is_real(search, branch))
+		/* Most lead to a function's entry, which is no news. */
+		if (offset < stretch->code.size && (offset > 1 || !(*stretch->marks & MARK_ENTRY)) &&
+		    is_real(search, branch))
 			stretch__meet(stretch, branch);
 	}
 }
@@ -445,6 +449,7 @@ static void search_all(struct syscall_search *search)
 		stretch__free(&search->stretches[i]);
 	free(search->stretches);
 	free(search->finds);
+	map__clear(&search->blocks);
 	outline__free(&search->outline);
 }
 
@@ -452,7 +457,6 @@ const struct syscall *image__syscalls(struct image *image, u32 (*kind_of)(u32 nu
 {
 	struct syscall_search search = {
 		.image = image, .decoder = image__arch(image)->syscalls, .kind_of = kind_of,
-		.lowest = ~0ULL,
 	};
 
 	if (!image__findings(image)->syscalls_sought)
