@@ -26,6 +26,7 @@ struct fetches {
 	u16 bytes;		/* the most that the note takes; 0 if there is none */
 	u8 count;
 	bool may_fail;
+	bool is_plain;		/* all are numbers in registers, and the entry tests none */
 };
 
 struct rule {

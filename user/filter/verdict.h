@@ -13,6 +13,7 @@ struct condition_code {
 	u32 nr_words;
 	u32 first;		/* the test to begin with */
 	u8 nr_values[2];	/* in its notes, by SUBJECT_ARGUMENT and SUBJECT_RESULT */
+	bool needs_arguments;
 	bool needs_duration;
 };
 

@@ -8,6 +8,7 @@
 #include "arch/native.h"
 #include "inject/overhead.h"
 #include "plan/instance.h"
+#include "plan/selection.h"
 #include "source/value.h"
 #include "util/alloc.h"
 
@@ -74,6 +75,7 @@ void hook_shape__init(struct hook_shape *shape, const struct hook *hook, u32 gat
 	shape->rule.is_root = hook->rule->is_root;
 	if (!hook->values)
 		return;
+	hook__mark_plain_values(hook, &shape->rule);
 	shape_fetches(&shape->rule.arguments, hook->values->nr_arguments);
 	if (hook->values->nr_results)
 		shape_fetches(&shape->rule.results, hook->values->nr_results);

@@ -366,6 +366,7 @@ bool bound_condition__add(struct bound_condition *bound, struct value_set *value
 	for (struct bound_term *term = bound->terms; term < bound->terms + condition->nr_terms;
 	     term++) {
 		nr_words += words_of(&term->test);
+		code->needs_arguments |= term->test.subject == SUBJECT_ARGUMENT;
 		code->needs_duration |= term->test.subject == SUBJECT_DURATION;
 		if (nr_words > MAX_CODE_WORDS ||
 		    (term->test.subject != SUBJECT_DURATION && !place_term(term, values)))

@@ -20,6 +20,30 @@ struct rule *hook__rule(struct hook *hook)
 	return hook->rule;
 }
 
+static bool is_in_register(const struct call_value *value)
+{
+	return value->nr_steps == 2 && step_op(value->steps[0]) == FETCH_PLACE &&
+	       step_operand(value->steps[0]) - SOURCE_REGISTER < SOURCE_FLOAT - SOURCE_REGISTER &&
+	       step_op(value->steps[1]) == FETCH_NUMBER;
+}
+
+static bool are_in_registers(const struct call_value *values, u32 count)
+{
+	while (count && is_in_register(&values[count - 1]))
+		count--;
+	return !count;
+}
+
+void hook__mark_plain_values(const struct hook *hook, struct rule *rule)
+{
+	const struct condition_code *code = hook->conditions[FOR_WHEN];
+	const struct value_set *set = hook->values;
+
+	rule->arguments.is_plain = set && are_in_registers(set->arguments, set->nr_arguments) &&
+				   !(code && code->needs_arguments);
+	rule->results.is_plain = set && are_in_registers(set->results, set->nr_results);
+}
+
 int selection__add_steps(struct selection *selection, const u32 *steps, u32 count)
 {
 	u32 first = selection->nr_steps;
@@ -52,7 +76,7 @@ static bool add_fetches(struct selection *selection, const struct call_value *va
 	u32 limit = text_limit(values, count), text_bytes = 0;
 	int first;
 
-	*fetches = (struct fetches){ .count = count };
+	*fetches = (struct fetches){ .count = count, .is_plain = fetches->is_plain };
 	for (const struct call_value *value = values; value < values + count; value++) {
 		u32 last = value->steps ? value->steps[value->nr_steps - 1] :
 			   fetch_step(FETCH_NUMBER, 0);
@@ -84,6 +108,7 @@ static bool compose_rule(struct selection *selection, const struct hook *hook, s
 	rule->id = hook->id;
 	rule->condition = first;
 	rule->first_test = code ? code->first : 0;
+	hook__mark_plain_values(hook, rule);
 	return !set ||
 	       (add_fetches(selection, set->arguments, set->nr_arguments, &rule->arguments) &&
 			(!set->nr_results ||

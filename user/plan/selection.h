@@ -62,6 +62,9 @@ int selection__check_pattern(const struct filter *filter, const char *option,
 /* Makes one, if it has none. */
 struct rule *hook__rule(struct hook *hook);
 
+/* Sets &fetches.is_plain in both halves of @rule. */
+void hook__mark_plain_values(const struct hook *hook, struct rule *rule);
+
 /* Refuses more rules, or more steps for their values, than a selection can hold. */
 int selection__check_room(const struct plan *plan);
 

@@ -5,6 +5,8 @@
  * outermost call that is still pending, and passes on those that are wanted. Both know a call
  * by its number in the stream.
  *
+ * Mostly all that is held is outermost calls that have failed. The tail then jumps past them.
+ *
  * If too much is held, the tail is made to go on past the pending calls. One that holds after all
  * is then let through without the calls that have ended beneath it, and those count as lost.
  */
@@ -23,6 +25,9 @@ struct judged_stream {
 	size_t nr_chosen, next_chosen;
 	u32 holding_depth;		/* of the outermost call that holds in the head, or 0 */
 	u64 pending, pending_since;	/* the outermost such call in the head, or NO_CALL */
+	size_t nr_notes;		/* those in @held that the tail must pass on */
+	size_t nr_dead;			/* halfwords at the start of @held that nothing wants */
+	struct scan_state after_dead;
 
 	u32 kept_depth;			/* of the call in the tail that is being kept, or 0 */
 	u64 last_kept;			/* the latest such. It is too late for any earlier call. */
@@ -67,19 +72,19 @@ static u64 ns_until(const struct clock *clock, const struct open_call *call, u64
 }
 
 static enum call_verdict judge(const struct condition_filter *filter, const struct open_call *call,
-			       struct call_state state)
+			       const struct call_state *state)
 {
 	const struct condition_code *code = condition_codes__find(&filter->conditions->codes,
 								  call->word);
 	struct call_evidence evidence = {
-		.notes = { call->arguments, state.result }, .is_open = state.is_open,
+		.notes = { call->arguments, state->result }, .is_open = state->is_open,
 	};
 
 	if (!code)
 		return VERDICT_FAILS;
 	if (code->needs_duration) {
-		evidence.least_ns = ns_until(filter->conditions->clock, call, state.seen);
-		evidence.most_ns = ns_until(filter->conditions->clock, call, state.gone);
+		evidence.least_ns = ns_until(filter->conditions->clock, call, state->seen);
+		evidence.most_ns = ns_until(filter->conditions->clock, call, state->gone);
 	}
 	return condition_code__judge(code, &evidence);
 }
@@ -96,7 +101,7 @@ static void choose(struct judged_stream *stream, u64 number)
  * that one which holds too late knows how many beneath it have not been seen to.
  */
 static void settle(struct condition_filter *filter, struct judged_stream *stream,
-		   const struct open_call *call, u32 depth, struct call_state state)
+		   const struct open_call *call, u32 depth, const struct call_state *state)
 {
 	u64 wanted = call->waited + max(stream->head.at.calls - call->calls, 1ULL);
 	enum call_verdict verdict;
@@ -122,7 +127,7 @@ static void settle_unfinished(struct condition_filter *filter, struct judged_str
 {
 	for (u32 depth = stream->head.depth; depth && count; depth--, count--)
 		settle(filter, stream, &stream->head.stack[depth - 1], depth,
-		       (struct call_state){ .seen = seen, .gone = ALL_TIME });
+		       &(struct call_state){ .seen = seen, .gone = ALL_TIME });
 }
 
 /* For an entry that opens no call. */
@@ -139,23 +144,46 @@ static struct open_call call_of_entry(const struct scanner *scanner, const u16 *
 	return call;
 }
 
+/* At the @end of an outermost call. One that has no condition is for adopt_orphan(). */
+static void extend_dead(const struct condition_filter *filter, struct judged_stream *stream,
+			const u16 *end)
+{
+	const struct open_call *call = stream->head.stack;
+
+	if (stream->nr_chosen || stream->nr_notes || stream->tail.depth ||
+	    call->calls != (stream->nr_dead ? stream->after_dead.calls : stream->tail.at.calls) ||
+	    !condition_codes__find(&filter->conditions->codes, call->word))
+		return;
+	stream->nr_dead = end + record_size(end) - stream->held;
+	stream->after_dead = stream->head.at;
+	stream->after_dead.time = scanner__time_of(&stream->head, end);
+}
+
+static bool is_passed_on(const u16 *record)
+{
+	return record_tag(record) == EVENT_NOTE && !scanner__absorbs(record);
+}
+
 static bool watch(struct scan_visitor *visitor, struct scanner *head, const u16 *record)
 {
 	struct condition_filter *filter = container_of(visitor, struct condition_filter, visitor);
 	struct judged_stream *stream = container_of(head, struct judged_stream, head);
 
+	stream->nr_notes += is_passed_on(record);
 	if (record_is_end(record) && head->depth) {
 		u64 time = scanner__time_of(head, record);
 		bool is_timed = record_tag(record) == EVENT_EXIT || (*record & UNWOUND_JUST_NOW);
 
 		settle(filter, stream, &head->stack[head->depth - 1], head->depth,
-		       (struct call_state){ is_timed ? time : head->at.time, time,
-					    scanner__result_at(head, record), false });
+		       &(struct call_state){ is_timed ? time : head->at.time, time,
+					     scanner__result_at(head, record), false });
+		if (head->depth == 1)
+			extend_dead(filter, stream, record);
 	} else if (record_is_entry(record) && (entry_call(record) & ENTRY_NO_EXIT)) {
 		struct open_call call = call_of_entry(head, record);
 
 		settle(filter, stream, &call, head->depth + 1,
-		       (struct call_state){ .gone = ALL_TIME });
+		       &(struct call_state){ .gone = ALL_TIME });
 	} else if (is_note(record, NOTE_GAP)) {
 		settle_unfinished(filter, stream, gap_note_at(record).exits, head->at.time);
 	} else if (is_note(record, NOTE_THREAD)) {
@@ -174,7 +202,7 @@ static void review_open_calls(struct condition_filter *filter, struct judged_str
 	for (u32 i = 0; i < end; i++) {
 		const struct open_call *call = &stream->head.stack[i];
 		enum call_verdict verdict = call->calls < stream->last_kept ? VERDICT_FAILS :
-					    judge(filter, call, state);
+					    judge(filter, call, &state);
 
 		if (verdict == VERDICT_PENDING) {
 			stream->pending = call->calls;
@@ -281,8 +309,7 @@ static void pass_note(struct condition_filter *filter, struct judged_stream *str
 {
 	struct wait_note wait;
 
-	if (scanner__absorbs(note))
-		return;
+	stream->nr_notes--;
 	if (is_note(note, NOTE_GAP)) {
 		pass_gap(filter, stream, gap_note_at(note));
 		return;
@@ -352,6 +379,11 @@ static void advance(struct condition_filter *filter, struct judged_stream *strea
 
 	if (tail->at.calls > until)
 		return;
+	if (stream->nr_dead) {
+		scanner__skip_to(tail, &stream->after_dead);
+		next += stream->nr_dead;
+		stream->nr_dead = 0;
+	}
 	while (stream->next_chosen < stream->nr_chosen &&
 	       stream->chosen[stream->next_chosen] < tail->at.calls)
 		open_late(filter, stream, stream->chosen[stream->next_chosen++]);
@@ -362,7 +394,7 @@ static void advance(struct condition_filter *filter, struct judged_stream *strea
 			pass_entry(filter, stream, next);
 		else if (record_is_end(next) && tail->depth)
 			pass_end(filter, stream, next);
-		else if (record_tag(next) == EVENT_NOTE)
+		else if (is_passed_on(next))
 			pass_note(filter, stream, next);
 		scanner__step(tail, next);
 	}

@@ -16,25 +16,52 @@ static u16 *copy_note(const u16 *note)
 	return memcpy(resize(NULL, count, sizeof(*note)), note, count * sizeof(*note));
 }
 
-static void push(struct scanner *scanner, struct open_call call)
+static void drop_note(struct scanner *scanner, u16 *note)
+{
+	u16 **spare;
+
+	if (!note)
+		return;
+	spare = &scanner->spares[is_note(note, NOTE_RESULT)];
+	if (*spare)
+		free(*spare);
+	*spare = note;
+}
+
+/* Puts a copy of @note in @slot. */
+static void hold_note(struct scanner *scanner, u16 **slot, const u16 *note)
+{
+	u16 **spare = &scanner->spares[is_note(note, NOTE_RESULT)];
+
+	drop_note(scanner, *slot);
+	if (*spare && note_size(*spare) == note_size(note)) {
+		*slot = memcpy(*spare, note, record_size(note) * sizeof(*note));
+		*spare = NULL;
+	} else {
+		*slot = copy_note(note);
+	}
+}
+
+static inline void push(struct scanner *scanner, u64 time, u32 word, u16 *arguments, u64 calls,
+			u64 overhead)
 {
 	if (unlikely(scanner->depth == MAX_FRAMES)) {
 		scanner->damaged = true;
-		free(call.arguments);
+		free(arguments);
 		return;
 	}
 	if (scanner->depth == scanner->capacity) {
 		scanner->capacity = 2 * scanner->capacity ?: 8;
-		scanner->stack = resize(scanner->stack, scanner->capacity, sizeof(call));
+		scanner->stack = resize(scanner->stack, scanner->capacity, sizeof(*scanner->stack));
 	}
-	call.waited = scanner->waited;
-	scanner->stack[scanner->depth++] = call;
+	scanner->stack[scanner->depth++] =
+		(struct open_call){ time, word, arguments, scanner->waited, calls, overhead };
 }
 
 static void pop(struct scanner *scanner, u32 count)
 {
 	for (; count && scanner->depth; count--)
-		free(scanner->stack[--scanner->depth].arguments);
+		drop_note(scanner, scanner->stack[--scanner->depth].arguments);
 	scanner->untouched = min(scanner->untouched, scanner->depth);
 }
 
@@ -55,10 +82,10 @@ static void step_entry(struct scanner *scanner, u32 call)
 
 	scanner->at.calls++;
 	if (call & ENTRY_NO_EXIT)
-		free(arguments);
+		drop_note(scanner, arguments);
 	else
-		push(scanner, (struct open_call){ scanner->at.time, call, arguments, 0,
-						  scanner->at.calls - 1, scanner->at.overhead });
+		push(scanner, scanner->at.time, call, arguments, scanner->at.calls - 1,
+		     scanner->at.overhead);
 }
 
 static void step_note(struct scanner *scanner, const u16 *note)
@@ -74,11 +101,9 @@ static void step_note(struct scanner *scanner, const u16 *note)
 	} else if (is_note(note, NOTE_OVERHEAD)) {
 		scanner->at.overhead += overhead_note_at(note);
 	} else if (is_note(note, NOTE_ARGUMENTS)) {
-		free(scanner->arguments);
-		scanner->arguments = copy_note(note);
+		hold_note(scanner, &scanner->arguments, note);
 	} else if (is_note(note, NOTE_RESULT)) {
-		free(scanner->result);
-		scanner->result = copy_note(note);
+		hold_note(scanner, &scanner->result, note);
 	}
 }
 
@@ -90,7 +115,7 @@ void scanner__step(struct scanner *scanner, const u16 *record)
 		return;
 	}
 	scanner->at.time = scanner__time_of(scanner, record);
-	free(scanner->result);
+	drop_note(scanner, scanner->result);
 	scanner->result = NULL;
 	if (record_is_entry(record))
 		step_entry(scanner, entry_call(record));
@@ -169,10 +194,8 @@ static const u16 *skip_short_calls(struct scanner *scanner, const u16 *start, co
 		const u16 *entry = run.opened[i] - 2;
 		size_t earlier = (size_t)(entry - start + i) / 3;
 
-		push(scanner, (struct open_call){ scanner__time_of(scanner, entry), entry_call(entry),
-						  NULL, 0,
-						  scanner->at.calls + earlier,
-						  scanner->at.overhead });
+		push(scanner, scanner__time_of(scanner, entry), entry_call(entry), NULL,
+		     scanner->at.calls + earlier, scanner->at.overhead);
 	}
 	scanner->at.calls += (size_t)(run.end - start + run.nr_opened) / 3;
 	return run.end;
@@ -237,7 +260,7 @@ size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buff
 	buffer[count] = END_MARK;
 	buffer[count + 1] = END_MARK;
 	while (goes_on && next < end && !scanner->damaged) {
-		if (!scanner->arguments && !scanner->result)
+		if (!scanner->arguments && !scanner->result && *next < EVENT_EPOCH)
 			next = skip_short_calls(scanner, next, end, visitor->long_ticks);
 		/* What the buffer has cut short comes first the next time. */
 		if (next == end || frames_block(next) || (next > buffer && record_is_cut(next, end)))
@@ -251,6 +274,15 @@ size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buff
 	}
 	consume(input, next - buffer);
 	return next - buffer;
+}
+
+void scanner__skip_to(struct scanner *scanner, const struct scan_state *at)
+{
+	scanner->at = *at;
+	drop_note(scanner, scanner->arguments);
+	drop_note(scanner, scanner->result);
+	scanner->arguments = NULL;
+	scanner->result = NULL;
 }
 
 struct scan_change *scanner__take_change(struct scanner *scanner)
@@ -278,8 +310,9 @@ void scanner__apply_change(struct scanner *scanner, struct scan_change *change)
 	scanner->at = change->at;
 	free(take_arguments(scanner, 0));
 	pop(scanner, scanner->depth - change->untouched);
-	for (u32 i = 0; i < change->nr_opened; i++)
-		push(scanner, change->opened[i]);
+	for (struct open_call *call = change->opened; call < change->opened + change->nr_opened;
+	     call++)
+		push(scanner, call->time, call->word, call->arguments, call->calls, call->overhead);
 	free(change);
 }
 
@@ -289,6 +322,8 @@ void scanner__free(struct scanner *scanner)
 	free(scanner->stack);
 	free(scanner->arguments);
 	free(scanner->result);
+	free(scanner->spares[0]);
+	free(scanner->spares[1]);
 }
 
 u16 *put_omission(u16 *next, struct omissions *omissions, u64 calls, u64 overhead, bool is_timed)

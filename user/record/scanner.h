@@ -43,6 +43,7 @@ struct scanner {
 	u32 untouched;		/* the least depth since the last scanner__take_change() */
 	u16 *arguments;		/* a note that waits for its entry */
 	u16 *result;		/* and one that waits for its call's end */
+	u16 *spares[2];		/* notes that are done with, to save a malloc() for the next two */
 	bool damaged;		/* all further records are ignored */
 };
 
@@ -85,6 +86,9 @@ size_t scanner__scan(struct scanner *scanner, struct halfwords *input, u16 *buff
 
 /* Applies one record that has been through scanner__scan(). */
 void scanner__step(struct scanner *scanner, const u16 *record);
+
+/* Passes over whole calls, after which another scanner was @at. */
+void scanner__skip_to(struct scanner *scanner, const struct scan_state *at);
 
 /* Since the last call. Applying it frees it, and brings a scanner that was there up to here. */
 struct scan_change *scanner__take_change(struct scanner *scanner);

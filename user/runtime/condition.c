@@ -27,7 +27,7 @@ bool condition_may_hold(const struct runtime *rt, struct lane *lane, const struc
 	u32 code = READ_ONCE(rule->condition), next = READ_ONCE(rule->first_test);
 	struct fetcher fetcher;
 
-	if (code + next > MAX_STEPS)
+	if (code + next > MAX_STEPS || !READ_ONCE(rule->arguments.count))
 		return true;
 	/* Until its ring names the thread, each hook would ask the kernel which clock it may read. */
 	if (!lane->announced)

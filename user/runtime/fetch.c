@@ -229,15 +229,10 @@ static void finish(struct fetcher *fetcher, u32 step, u32 length, u8 *text, u32 
 	}
 }
 
-u32 fetch_run(struct fetcher *fetcher, u32 index, u8 *text, u32 room, struct datum *datum)
+u32 fetch_interpret(struct fetcher *fetcher, u32 index, u8 *text, u32 room, struct datum *datum)
 {
 	u32 length = ~0U;
 
-	datum->bits = 0;
-	datum->text = NULL;
-	datum->length = 0;
-	datum->is_cut = false;
-	datum->is_unreadable = false;
 	while (index < MAX_STEPS) {
 		u32 step = READ_ONCE(fetcher->selection->steps[index++]);
 		u32 operand = step_operand(step);

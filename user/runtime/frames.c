@@ -9,11 +9,6 @@
 
 #include "runtime/runtime.h"
 
-unsigned long frames_left(const struct lane *lane)
-{
-	return lane->frames + lane->nr_frames - 1 - lane->top;
-}
-
 void frames_reset(struct lane *lane)
 {
 	if (!lane->frames) {
@@ -49,14 +44,13 @@ void frames_free(struct lane *lane)
 	lane->frames = NULL;
 }
 
-bool frames_have_room(struct lane *lane)
+/* Once they have run out. */
+bool frames_grow(struct lane *lane)
 {
 	unsigned int step = 0;
 	struct frame *frames;
 	u64 blocked;
 
-	if (frames_left(lane))
-		return true;
 	while (lane->more_frames[step]) {
 		if (++step == NR_FRAME_STEPS)
 			return false;

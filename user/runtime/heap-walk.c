@@ -139,7 +139,7 @@ static const struct unwind_rule *find_rule(struct heap_walk *walk, unsigned long
 }
 
 /* To the call that the caller is in. False if there is no sense in that. */
-static bool step(struct heap_walk *walk, const struct unwind_rule *rule)
+static inline bool step(struct heap_walk *walk, const struct unwind_rule *rule)
 {
 	unsigned long pops = walk->directory->return_pops, sp = walk->sp + pops, base, cfa;
 	u32 kind = READ_ONCE(rule->base);

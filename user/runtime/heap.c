@@ -33,6 +33,7 @@ static void *begin_note(const struct runtime *rt, struct lane *lane, u32 bytes)
 static void end_note(struct lane *lane, struct heap_note *note, u32 type, u32 bytes)
 {
 	put_note_header((u16 *)note, type, bytes / sizeof(u16) - NOTE_HEADER_SIZE);
+	machine_prefetch_ring(note);
 	ring_put_scratch(lane, bytes);
 }
 

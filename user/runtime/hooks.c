@@ -146,7 +146,7 @@ void record_entry(const struct runtime *rt, const struct entry *entry, const uns
 {
 	struct lane *lane = lane_acquire(rt, entry->sp, AT_ENTRY);
 
-	if (!lane)
+	if (!lane || (arguments && shortcut_entry(rt, lane, entry)))
 		return;
 	enter(rt, lane, entry, arguments);
 	lane_release(rt, lane);
@@ -158,14 +158,14 @@ void runtime_entry(const struct runtime *rt, const struct entry *entry)
 }
 
 /*
- * A call has returned to its pad, and with it all that were reached by tail calls. True for an
- * allocator, which its pad has not called.
+ * A call has returned to its pad, and with it all that were reached by tail calls. True if it
+ * was entered through a watch, since its pad has then not called it.
  */
 bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned long *results)
 {
 	struct lane *lane = lane_acquire(rt, sp, AT_EXIT);
 	struct frame *frame;
-	bool is_allocator;
+	bool is_watched;
 
 	if (!lane) {
 		recall_after_fork(rt);
@@ -174,7 +174,9 @@ bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 
 	if (lane->fork_sp == sp)
 		lane->fork_sp = 0;
-	is_allocator = lane->nr_allocations && heap_return(rt, lane, sp, results[0]);
+	if (lane->top->sp == sp && shortcut_return(rt, lane, results))
+		return true;
+	is_watched = lane->nr_allocations && heap_return(rt, lane, sp, results[0]);
 	frame = lane->top;
 	while (frame > lane->frames && (frame->sp != sp || (frame->call & CALL_PAIRED)))
 		frame--;
@@ -187,12 +189,12 @@ bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 		do {
 			more = lane->top->call & ENTRY_TAIL_CALL;
 			if ((lane->top->call & (CALL_NOTED | CALL_LOST)) == CALL_NOTED)
-				values_put_result(rt, lane, results);
+				is_watched |= values_put_result(rt, lane, results) && !more;
 			close_call(rt, lane, EVENT_EXIT);
 		} while (more && lane->top->sp == sp);
 	}
 	lane_release(rt, lane);
-	return is_allocator;
+	return is_watched;
 }
 
 /* Beyond a barrier, it may be another coroutine's call of the same function. */

@@ -39,7 +39,7 @@ static struct lane *lane_at(const struct runtime *rt, unsigned long offset)
 	return (struct lane *)(table_origin(rt) + offset);
 }
 
-static struct lane *table_find(const struct runtime *rt, unsigned long thread_pointer)
+static inline struct lane *table_find(const struct runtime *rt, unsigned long thread_pointer)
 {
 	unsigned long offset;
 
@@ -400,35 +400,55 @@ acquire_without_signals(const struct runtime *rt, unsigned long sp, enum occasio
 	return lane;
 }
 
-/* Returns this thread's lane, marked busy, or NULL if the event is not to be recorded. */
-struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion)
+/* Nothing relies on the limit of such a lane, until lane_release() has set it again. */
+static __attribute__((__noinline__)) struct lane *
+acquire_in_any_case(const struct runtime *rt, unsigned long sp, enum occasion occasion)
 {
 	bool defers = (READ_ONCE(rt->gate->flags) & GATE_DEFERS_SIGNALS) && current_session(rt);
 	struct lane *lane = defers ? acquire_without_signals(rt, sp, occasion) :
 				     acquire(rt, sp, occasion);
 
+	if (!lane)
+		return NULL;
+	lane->head_limit = 0;
 	/* An entry may be left out as well, and so may the exit sleds of such calls. */
-	if (lane && lane->left_out && occasion != AT_ENTRY && !lane->overflow)
+	if (lane->left_out && occasion != AT_ENTRY && !lane->overflow)
 		left_out_report(rt, lane);
+	return lane;
+}
+
+/*
+ * Returns this thread's lane, marked busy, or NULL if the event is not to be recorded. Usually that
+ * is listed and idle, and has written in this recording. Then it needs no barrier and no repair.
+ */
+struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occasion occasion)
+{
+	const struct gate *gate = rt->gate;
+	struct lane *lane = READ_ONCE(gate->session) && READ_ONCE(rt->state->tid_offset) &&
+			    !(READ_ONCE(gate->flags) & (GATE_DEFERS_SIGNALS | GATE_SURVIVES_FORK)) ?
+			    table_find(rt, machine_known_thread_pointer()) : NULL;
+
+	if (unlikely(!lane || !machine_local_cas(&lane->busy, 0, sp)))
+		return acquire_in_any_case(rt, sp, occasion);
+	if (unlikely(lane->session != READ_ONCE(gate->session) || !lane->announced ||
+		     READ_ONCE(rt->state->early_filters) != READ_ONCE(gate->early_filters) ||
+		     lane->suspended_sp || (lane->left_out && occasion != AT_ENTRY))) {
+		WRITE_ONCE(lane->busy, 0);
+		return acquire_in_any_case(rt, sp, occasion);
+	}
+	lane->suspended = false;
+	lane->defers_signals = false;
+	lane->outer_depth = 0;
 	return lane;
 }
 
 void lane_release(const struct runtime *rt, struct lane *lane)
 {
-	const struct selection *selection = selection_of(rt);
 	bool defers_signals = lane->defers_signals;
 
 	ring_set_limit(rt, lane);
-	if (selection)
-		selection_set_limits(selection, lane);
-	/* The trampolines do not look at the seal; see stop_diverting_returns(). */
-	if (READ_ONCE(rt->state->pads_sealed))
-		lane->top_limit = NULL;
-	lane->undo_top = lane->top;
-	signal_fence();
-	lane->busy = 0;
-	signal_fence();
-	lane->suspended_sp = 0;
+	lane_set_depth_limits(rt, lane, selection_of(rt));
+	lane_make_idle(lane);
 	if (defers_signals)
 		restore_signals(&lane->signal_mask);
 }

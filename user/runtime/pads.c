@@ -47,11 +47,6 @@ unsigned long landing_for(const struct runtime *rt, unsigned long return_address
 	return 0;
 }
 
-bool pad_ends_call(const struct runtime *rt, unsigned long address)
-{
-	return (address - rt->pads) / PAD_SIZE < rt->nr_pads - NR_LANDINGS;
-}
-
 /* The return address that @address stands for, or 0 if it is not a pad. */
 unsigned long pad_destination(const struct runtime *rt, unsigned long address)
 {

@@ -12,11 +12,6 @@
 #include "abi/overhead.h"
 #include "runtime/runtime.h"
 
-/* In bytes: an end with its result and its epoch, or a wait note. */
-#define LARGEST_EVENT		32
-/* A block is left only once the next is free. Until then it takes a wait, a gap and a thread. */
-#define BLOCK_RESERVE		72
-
 static long ring_doorbell(const struct runtime *rt, const struct lane *lane, bool wait)
 {
 	u32 doorbell = READ_ONCE(rt->gate->doorbell);
@@ -39,56 +34,17 @@ static u32 ring_tail(const struct lane *lane)
 	return tail;
 }
 
-static u16 *place_of(const struct runtime *rt, const struct lane *lane, unsigned long position)
-{
-	return lane->data + (position & (rt->ring_size - 1)) / sizeof(u16);
-}
-
-/* In bytes; 0 between two blocks. */
-static u32 left_in_block(const struct lane *lane)
-{
-	return -lane->head % SLEDTRACE_BLOCK_SIZE;
-}
-
-/*
- * Appends the @bytes that are at the head and makes @top the innermost call, as one step. If a
- * signal handler jumps out before the last store, ring_roll_back() undoes the others.
- */
-static void publish(struct lane *lane, unsigned long bytes, struct frame *top)
-{
-	unsigned long head = lane->head + bytes;
-
-	lane->undo_top = lane->top;
-	signal_fence();
-	lane->head = head;
-	signal_fence();
-	lane->top = top;
-	/* Barrier (B) of the ring protocol. */
-	machine_barrier();
-	WRITE_ONCE(lane->ring->head, (u32)head);
-}
-
 static void commit(const struct runtime *rt, struct lane *lane, const u16 *records, size_t count,
 		   struct frame *top)
 {
 	for (size_t i = 0; i < count; i++)
-		*place_of(rt, lane, lane->head + i * sizeof(u16)) = records[i];
-	publish(lane, count * sizeof(u16), top);
+		*ring_place(rt, lane, lane->head + i * sizeof(u16)) = records[i];
+	ring_publish(lane, count * sizeof(u16), top);
 }
 
 void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note)
 {
 	commit(rt, lane, note, record_size(note), lane->top);
-}
-
-u8 *ring_scratch(const struct runtime *rt, const struct lane *lane)
-{
-	return (u8 *)place_of(rt, lane, lane->head);
-}
-
-void ring_put_scratch(struct lane *lane, u32 bytes)
-{
-	publish(lane, bytes, lane->top);
 }
 
 /* @put is one of abi/codec.h's put_*_note(). */
@@ -237,12 +193,12 @@ static bool end_block(const struct runtime *rt, struct lane *lane, u64 *since)
 		return false;
 
 	size = left_in_block(lane) / sizeof(u16);
-	next = place_of(rt, lane, lane->head);
+	next = ring_place(rt, lane, lane->head);
 	for (u32 i = 0; i < size; i++)
 		next[i] = 0;
 	if (size >= NOTE_HEADER_SIZE)
 		put_note_header(next, NOTE_PADDING, size - NOTE_HEADER_SIZE);
-	publish(lane, size * sizeof(u16), lane->top);
+	ring_publish(lane, size * sizeof(u16), lane->top);
 	if (!(lane->head & (rt->ring_size / 4 - 1)))
 		ring_doorbell(rt, lane, false);
 	return true;
@@ -252,12 +208,12 @@ static __attribute__((__noinline__)) void begin_block(const struct runtime *rt, 
 {
 	struct sync_note sync;
 	const struct frame *frame = lane->top;
-	u16 *note = place_of(rt, lane, lane->head), *calls;
+	u16 *note = ring_place(rt, lane, lane->head), *calls;
 
 	/* Page faults here are either timed, or before the first call. Later they would be neither. */
 	for (u32 at = 0; at < SLEDTRACE_BLOCK_SIZE && lane->head < rt->ring_size;
 	     at += SMALLEST_PAGE)
-		WRITE_ONCE(*place_of(rt, lane, lane->head + at), 0);
+		WRITE_ONCE(*ring_place(rt, lane, lane->head + at), 0);
 	sync.tid = lane->tid;
 	sync.level = lane->level;
 	sync.time = clock_read(rt, lane);
@@ -271,7 +227,7 @@ static __attribute__((__noinline__)) void begin_block(const struct runtime *rt, 
 				      frame->call & (ENTRY_ID_MASK | ENTRY_TAIL_CALL), frame->time);
 	}
 	lane->epoch = epoch_of(sync.time);
-	publish(lane, record_size(note) * sizeof(u16), lane->top);
+	ring_publish(lane, record_size(note) * sizeof(u16), lane->top);
 	lane->announced = true;
 }
 
@@ -293,8 +249,8 @@ static __attribute__((__noinline__)) bool change_block(const struct runtime *rt,
 	return true;
 }
 
-/* For an event, and @note_bytes before it. False if events must be dropped. */
-bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_bytes)
+/* ring_make_room_for(), in every case. */
+bool ring_find_room(const struct runtime *rt, struct lane *lane, u32 note_bytes)
 {
 	if (lane->dropping) {
 		if ((u32)lane->head - ring_tail(lane) > rt->ring_size / 2)
@@ -317,13 +273,19 @@ bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_by
 void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 call,
 		    struct frame *top)
 {
-	u64 now = clock_read(rt, lane);
-	u16 records[MAX_PUT_SIZE], *next = put_epoch(records, now, &lane->epoch);
+	u64 now = lane->clock == CLOCK_SOURCE_COUNTER ? machine_counter() : clock_read(rt, lane);
+	u16 spare[MAX_PUT_SIZE], *place = ring_place(rt, lane, lane->head);
+	u16 *records = likely(left_in_block(lane) >= sizeof(spare)) ? place : spare;
+	u16 *next = put_epoch(records, now, &lane->epoch);
 
+	machine_prefetch_ring(place);
 	if (top > lane->top)
 		top->time = now;
 	next = tag == EVENT_ENTRY ? put_entry(next, now, call) : put_call_end(next, now, tag);
-	commit(rt, lane, records, next - records, top);
+	if (records == spare)
+		commit(rt, lane, records, next - records, top);
+	else
+		ring_publish(lane, (next - records) * sizeof(u16), top);
 }
 
 /* Lets the trampolines write until the block is nearly full. */
@@ -331,7 +293,7 @@ void ring_set_limit(const struct runtime *rt, struct lane *lane)
 {
 	u32 left = left_in_block(lane);
 
-	lane->origin = (unsigned long)place_of(rt, lane, lane->head) - lane->head;
+	lane->origin = (unsigned long)ring_place(rt, lane, lane->head) - lane->head;
 	lane->counter_high = lane->clock == CLOCK_SOURCE_COUNTER ? lane->epoch >> 32 : ~0U;
 	lane->head_limit = 0;
 	if (left && lane->announced && !lane->dropping && !lane->overflow && !lane->wary &&

@@ -26,6 +26,16 @@
 	old_;								\
 })
 
+#ifndef machine_local_cas
+#define machine_local_cas		machine_cas
+#endif
+#ifndef machine_known_thread_pointer
+#define machine_known_thread_pointer	machine_thread_pointer
+#endif
+#ifndef machine_prefetch_ring
+#define machine_prefetch_ring(place)	((void)(place))
+#endif
+
 #define SMALLEST_PAGE		4096UL
 
 #define syscall_failed(result)	((unsigned long)(result) > -4096UL)
@@ -112,6 +122,20 @@ void lanes_expect_twin(const struct runtime *rt);
 void lanes_suspend(const struct runtime *rt);
 void lanes_unlist(const struct runtime *rt);
 
+/* lane_release(), if the lane's limits still hold. */
+static inline void lane_make_idle(struct lane *lane)
+{
+	lane->undo_top = lane->top;
+	signal_fence();
+	lane->busy = 0;
+	signal_fence();
+	lane->suspended_sp = 0;
+}
+
+/* shortcut.c: each writes the event and releases the lane, or else returns false. */
+bool shortcut_entry(const struct runtime *rt, struct lane *lane, const struct entry *entry);
+bool shortcut_return(const struct runtime *rt, struct lane *lane, const unsigned long *results);
+
 /* clock.c */
 u64 clock_read(const struct runtime *rt, struct lane *lane);
 bool clock_choose(const struct runtime *rt, struct lane *lane);
@@ -125,11 +149,20 @@ bool map_ring(const struct runtime *rt, struct lane *lane, u32 session);
 /* frames.c */
 void frames_reset(struct lane *lane);
 void frames_free(struct lane *lane);
-unsigned long frames_left(const struct lane *lane);
-bool frames_have_room(struct lane *lane);
+bool frames_grow(struct lane *lane);
 void frames_push_barrier(struct lane *lane, unsigned long sp);
 struct frame *frames_find_barrier(const struct lane *lane, unsigned long sp);
 u32 frames_count_recorded(struct lane *lane);
+
+static inline unsigned long frames_left(const struct lane *lane)
+{
+	return lane->frames + lane->nr_frames - 1 - lane->top;
+}
+
+static inline bool frames_have_room(struct lane *lane)
+{
+	return frames_left(lane) || frames_grow(lane);
+}
 
 /* The first frame is one too. */
 static inline bool is_barrier(const struct frame *frame)
@@ -153,14 +186,40 @@ static inline const struct selection *selection_place(const struct runtime *rt)
 	return (const struct selection *)((char *)rt->gate + GATE_SIZE(rt->nr_lanes));
 }
 
+/* A recording that wants every call and no values has none. */
+static inline const struct selection *selection_of(const struct runtime *rt)
+{
+	return READ_ONCE(rt->gate->flags) & GATE_SELECTS ? selection_place(rt) : NULL;
+}
+
 enum admission { NOT_ADMITTED, ADMITTED, ADMITTED_ON_CONDITION };
 
-/* selection.c; a recording that wants every call and no values has none. */
-const struct selection *selection_of(const struct runtime *rt);
-const struct rule *selection_rule(const struct selection *selection, unsigned long call);
+/* selection.c */
+const struct rule *selection_find_rule(const struct selection *selection, u32 id);
 enum admission selection_admits(const struct selection *selection, struct lane *lane,
 				unsigned long call, const struct rule *rule);
 void selection_set_limits(const struct selection *selection, struct lane *lane);
+
+/* NULL if the function has none. Often only one has. */
+static inline const struct rule *selection_rule(const struct selection *selection,
+						unsigned long call)
+{
+	u32 id = call & ENTRY_ID_MASK;
+
+	return READ_ONCE(selection->nr_rules) && selection->rules->id == id ? selection->rules :
+	       selection_find_rule(selection, id);
+}
+
+/* Says how deep the trampolines may go. @selection may be NULL. */
+static inline void lane_set_depth_limits(const struct runtime *rt, struct lane *lane,
+					 const struct selection *selection)
+{
+	if (selection)
+		selection_set_limits(selection, lane);
+	/* The trampolines do not look at the seal; see stop_diverting_returns(). */
+	if (READ_ONCE(rt->state->pads_sealed))
+		lane->top_limit = NULL;
+}
 
 /* condition.c */
 bool condition_may_hold(const struct runtime *rt, struct lane *lane, const struct rule *rule,
@@ -182,7 +241,9 @@ static inline u32 values_bytes(const struct fetches *fetches)
 
 void values_put_arguments(const struct runtime *rt, struct lane *lane, const struct rule *rule,
 			  const struct entry *entry, const unsigned long *registers, u32 bytes);
-void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers);
+
+/* values.c: of the innermost call. True if that has values, and so was entered through a watch. */
+bool values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers);
 
 /* thread.c */
 bool page_readable(unsigned long address);
@@ -196,9 +257,14 @@ long find_tid_offset(unsigned long thread_pointer, u32 tid, long guess);
 /* ring.c */
 #define EVENT_LEFT_NOW		(EVENT_UNWOUND | UNWOUND_JUST_NOW)
 
+/* In bytes: an end with its result and its epoch, or a wait note. */
+#define LARGEST_EVENT		32
+/* A block is left only once the next is free. Until then it takes a wait, a gap and a thread. */
+#define BLOCK_RESERVE		72
+
 bool ring_begin(const struct runtime *rt, struct lane *lane, u32 session);
 void ring_roll_back(struct lane *lane);
-bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_bytes);
+bool ring_find_room(const struct runtime *rt, struct lane *lane, u32 note_bytes);
 void ring_put_event(const struct runtime *rt, struct lane *lane, u32 tag, u32 call,
 		    struct frame *top);
 void ring_put_note(const struct runtime *rt, struct lane *lane, const u16 *note);
@@ -207,11 +273,53 @@ void ring_put_overhead(const struct runtime *rt, struct lane *lane, u64 overhead
 void ring_put_time_since(const struct runtime *rt, struct lane *lane, u64 since);
 void ring_set_limit(const struct runtime *rt, struct lane *lane);
 
-/* The bytes that ring_make_room_for() was asked for. The second makes the first @bytes records. */
-u8 *ring_scratch(const struct runtime *rt, const struct lane *lane);
-void ring_put_scratch(struct lane *lane, u32 bytes);
+static inline u16 *ring_place(const struct runtime *rt, const struct lane *lane,
+			      unsigned long position)
+{
+	return lane->data + (position & (rt->ring_size - 1)) / sizeof(u16);
+}
+
+/* In bytes; 0 between two blocks. */
+static inline u32 left_in_block(const struct lane *lane)
+{
+	return -lane->head % SLEDTRACE_BLOCK_SIZE;
+}
+
+/* For an event, and @note_bytes before it. False if events must be dropped. */
+static inline bool ring_make_room_for(const struct runtime *rt, struct lane *lane, u32 note_bytes)
+{
+	return likely(!lane->dropping && lane->announced &&
+		      left_in_block(lane) > BLOCK_RESERVE + LARGEST_EVENT + note_bytes) ||
+	       ring_find_room(rt, lane, note_bytes);
+}
 
 #define ring_make_room(rt, lane) ring_make_room_for(rt, lane, 0)
+
+/* The bytes that ring_make_room_for() was asked for. */
+static inline u8 *ring_scratch(const struct runtime *rt, const struct lane *lane)
+{
+	return (u8 *)ring_place(rt, lane, lane->head);
+}
+
+/*
+ * Appends the @bytes that are at the head and makes @top the innermost call, as one step. If a
+ * signal handler jumps out before the last store, ring_roll_back() undoes the others.
+ */
+static inline void ring_publish(struct lane *lane, unsigned long bytes, struct frame *top)
+{
+	unsigned long head = lane->head + bytes;
+
+	lane->undo_top = lane->top;
+	signal_fence();
+	lane->head = head;
+	signal_fence();
+	lane->top = top;
+	/* Barrier (B) of the ring protocol. */
+	machine_barrier();
+	WRITE_ONCE(lane->ring->head, (u32)head);
+}
+
+#define ring_put_scratch(lane, bytes) ring_publish(lane, bytes, (lane)->top)
 
 /* doorbell.c */
 long doorbell_ring(const struct runtime *rt, const struct lane *lane, bool wait);
@@ -245,6 +353,10 @@ void recall_after_fork(const struct runtime *rt);
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);
 unsigned long landing_for(const struct runtime *rt, unsigned long return_address);
 unsigned long pad_destination(const struct runtime *rt, unsigned long address);
-bool pad_ends_call(const struct runtime *rt, unsigned long address);
+
+static inline bool pad_ends_call(const struct runtime *rt, unsigned long address)
+{
+	return (address - rt->pads) / PAD_SIZE < rt->nr_pads - NR_LANDINGS;
+}
 
 #endif

@@ -3,14 +3,9 @@
 #include "runtime/runtime.h"
 #include "util/search.h"
 
-const struct selection *selection_of(const struct runtime *rt)
+const struct rule *selection_find_rule(const struct selection *selection, u32 id)
 {
-	return READ_ONCE(rt->gate->flags) & GATE_SELECTS ? selection_place(rt) : NULL;
-}
-
-const struct rule *selection_rule(const struct selection *selection, unsigned long call)
-{
-	u32 id = call & ENTRY_ID_MASK, total = min(READ_ONCE(selection->nr_rules), (u32)MAX_RULES);
+	u32 total = min(READ_ONCE(selection->nr_rules), (u32)MAX_RULES);
 	size_t count = count_up_to(selection->rules, total, id, id);
 
 	if (count && selection->rules[count - 1].id == id)

@@ -49,16 +49,17 @@ void values_put_arguments(const struct runtime *rt, struct lane *lane, const str
 	put_note(&fetcher, NOTE_ARGUMENTS, rule->id, &rule->arguments, bytes);
 }
 
-void values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers)
+bool values_put_result(const struct runtime *rt, struct lane *lane, const unsigned long *registers)
 {
 	const struct selection *selection = selection_of(rt);
 	const struct rule *rule = selection ? selection_rule(selection, lane->top->call) : NULL;
 	u32 bytes = rule ? values_bytes(&rule->results) : 0;
 	struct fetcher fetcher;
 
-	if (!bytes || ((bytes > SHORT_NOTE_BYTES || lane->dropping) &&
-		       !ring_make_room_for(rt, lane, bytes + OVERHEAD_NOTE_BYTES)))
-		return;
-	fetcher_init(&fetcher, rt, lane, selection, registers, lane->top->sp);
-	put_note(&fetcher, NOTE_RESULT, rule->id, &rule->results, bytes);
+	if (bytes && ((bytes <= SHORT_NOTE_BYTES && !lane->dropping) ||
+		      ring_make_room_for(rt, lane, bytes + OVERHEAD_NOTE_BYTES))) {
+		fetcher_init(&fetcher, rt, lane, selection, registers, lane->top->sp);
+		put_note(&fetcher, NOTE_RESULT, rule->id, &rule->results, bytes);
+	}
+	return rule && READ_ONCE(rule->arguments.bytes);
 }

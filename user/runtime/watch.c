@@ -162,6 +162,8 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 	entry->call &= ~watch;
 	if (!(entry->call & CALL_SILENT))
 		record_entry(rt, entry, arguments);
+	if (watch == WATCH_NOTHING)
+		return;
 
 	if (watch == WATCH_READER)
 		take_pad_back(rt, entry);

@@ -6,6 +6,9 @@
 /* Below the stack pointer, and the program's to use. */
 #define RED_ZONE		128
 
+/* How far ahead of its head a ring is fetched. */
+#define PREFETCH_BYTES		512
+
 #define PAD_SHIFT		5
 #define PAD_SIZE		(1 << PAD_SHIFT)
 #define PAD_RETURN		14
@@ -50,6 +53,20 @@ static inline u64 machine_counter(void)
 /* Fully ordered, and as wide as *@word. */
 #define machine_cas(word, old, new)	__sync_bool_compare_and_swap(word, old, new)
 
+/* Atomic only for this thread's signal handlers. A lock would wait for every store to the ring. */
+#define machine_local_cas(word, old, new) ({						\
+	unsigned long found_ = (old);							\
+	bool done_;									\
+											\
+	asm volatile("cmpxchg %3, %1" : "=@ccz" (done_), "+m" (*(word)), "+a" (found_)	\
+		     : "r" ((unsigned long)(new)) : "memory");				\
+	done_;										\
+})
+
+/* The reader's CPU has had the ring's lines, and a store that waits for one holds up all others. */
+#define machine_prefetch_ring(place) \
+	asm volatile("prefetchw %c1(%0)" : : "r" (place), "i" (PREFETCH_BYTES))
+
 static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r10 asm("r10") = d, r8 asm("r8") = e, r9 asm("r9") = f;
@@ -80,6 +97,10 @@ static inline unsigned long machine_thread_pointer(void)
 		machine_syscall(__NR_arch_prctl, ARCH_GET_FS, (long)&value, 0);
 	return value;
 }
+
+/* Far faster, for when &runtime_state.tid_offset shows that threads have their blocks. */
+#define machine_known_thread_pointer() \
+	({ unsigned long value_; asm volatile("mov %%fs:0, %0" : "=r" (value_)); value_; })
 
 #define machine_float_register(n) \
 	({ unsigned long bits_; asm volatile("movq %%xmm" #n ", %0" : "=r" (bits_)); bits_; })

@@ -12,7 +12,6 @@
 #include "abi/layout.h"
 
 #define CLOCK_MONOTONIC		1
-#define PREFETCH_BYTES		512
 
 /* What "save" pushes. */
 #define SAVED			32
