@@ -6,27 +6,26 @@
 # shellcheck source=selftests/conditions/lib.sh
 . ./lib.sh
 
-# Each call of bulk() has 24 MB of events beneath it. Only the second holds. If a ring overflows
-# during the first, those calls count as lost too.
+# The target keeps its ring from filling, so nothing is lost there however slow the recorder is.
+run_bulk() {
+	attach paced --buffer 1M --transport direct "$@" && wait_for '^done' "$OUTPUT" "$target"
+}
+
+# Each call of bulk() has 24 MB of events beneath it. Only the second holds.
 too_much_to_hold() {
-	attach bulk --when 'bulk:ret<0' && wait_for '^done' "$OUTPUT" "$target" &&
-		peak=$(memory "$recorder" VmHWM) && stop_recording &&
+	run_bulk --when 'bulk:ret<0' && peak=$(memory "$recorder" VmHWM) && stop_recording &&
 		expect "calls of bulk" 1 "$(field bulk returned)" &&
-		accounted=$(($(field parse calls) + $(field lost))) &&
-		at_least "kept and lost" 4000000 "$accounted" &&
-		at_most "kept and lost" 7999999 "$accounted" &&
+		expect "kept and lost" 4000000 $(($(field parse calls) + $(field lost))) &&
 		at_least lost 1 "$(field lost)" && said 'no room to hold' &&
 		shows 'earlier calls were not kept' replay --min-duration 1 && at_most KiB 50000 "$peak"
 }
 
 known_early() {
-	attach bulk --when 'bulk:duration>1ns' && wait_for '^done' "$OUTPUT" "$target" &&
-		stop_recording && has 'bulk 2 parse 8000000'
+	run_bulk --when 'bulk:duration>1ns' && stop_recording && has 'bulk 2 parse 8000000'
 }
 
 never_dropped() {
-	attach bulk --max-overhead 1% --when 'pars?:field<1000000' &&
-		wait_for '^done' "$OUTPUT" "$target" && stop_recording && has 'parse 2000000'
+	run_bulk --max-overhead 1% --when 'pars?:field<1000000' && stop_recording && has 'parse 2000000'
 }
 
 check_tool_memory "what there is no room to hold is counted as lost" ending_target too_much_to_hold

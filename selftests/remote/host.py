@@ -52,6 +52,19 @@ def end_target() -> None:
     os.kill(int((STRIPPED / "state").read_text().split()[1]), signal.SIGKILL)
 
 
+def await_steps(state: pathlib.Path) -> pathlib.Path:
+    """Until the motord that keeps this file has made a few more. Returns its folder in /proc."""
+    eventually(state.exists)
+    process = pathlib.Path("/proc", state.read_text().split()[1])
+
+    def writes() -> int:
+        return int((process / "io").read_text().split("syscw:")[1].split()[0])
+
+    before = writes()
+    eventually(lambda: writes() > before + 5)
+    return process
+
+
 class Host(Remote, Anywhere):
     def with_ssh(self, script: str) -> dict[str, str]:
         stand_in = pathlib.Path(self.folder, "ssh")
@@ -114,6 +127,7 @@ class Host(Remote, Anywhere):
 
     def test_snapshots_of_a_flight_recording_are_files_on_the_pc(self):
         recorder = self.start("--flight", "1M", "--off-cpu")
+        await_steps(STRIPPED / "state")
         recorder.send_signal(signal.SIGUSR1)
         self.read_until(recorder, "wrote sledtrace.data.1, and recording goes on")
         os.killpg(recorder.pid, signal.SIGTERM)
@@ -139,14 +153,8 @@ class Host(Remote, Anywhere):
         state.parent.mkdir()
         self.record("-f", "control_*", "--sysroot", str(SYSROOT), "-d", "100ms", "--follow",
                     "--allow-later", "--", "sh", "-c", f"cd other && exec ../{NAME} loop")
-        process = pathlib.Path("/proc", state.read_text().split()[1])
+        process = await_steps(state)
         self.addCleanup(os.kill, int(process.name), signal.SIGKILL)
-
-        def writes() -> int:
-            return int((process / "io").read_text().split("syscw:")[1].split()[0])
-
-        before = writes()
-        eventually(lambda: writes() > before + 5)
         self.assertEqual(sorted(os.listdir(process / "fd")), ["0", "1", "2"])
         self.assertNotIn(b"SLEDTRACE_PC", (process / "environ").read_bytes())
 

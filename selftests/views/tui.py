@@ -195,6 +195,8 @@ class Browser(Case):
     def test_it_follows_the_size_of_the_terminal(self) -> None:
         self.save(long_trace(2, periods=2, switches=True))
         terminal = self.browse().type("2").shows("recorded", "waiting")
+        # The first page has those two words as well, but draws a tree.
+        terminal.until(lambda: not DRAWING.search("".join(terminal.lines[2:-5])))
         self.assertNotIn("p99", terminal.lines[1])
         self.assertIn("p99", terminal.lines[-3])
         terminal.resize(132, 40)

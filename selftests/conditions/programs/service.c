@@ -10,10 +10,15 @@
 #include <setjmp.h>
 #include <sys/wait.h>
 
+#include "../../../module/uapi/sledtrace.h"
 #include "../../record/programs/program.h"
 
 #define NR_REQUESTS	1000
 #define BULK_CALLS	4000000
+
+/* For a ring of 1 MB: so many calls with their values take under half of it. */
+#define PACE_CALLS	8192
+#define PACE_BYTES	(512 << 10)
 
 enum kind { GET, PUT = 7, DROP = -2 };
 
@@ -26,6 +31,7 @@ struct request {
 
 static jmp_buf escape;
 static volatile unsigned int parsed;
+static const volatile struct sledtrace_ring *own_ring;
 
 TRACED unsigned int parse(int field)
 {
@@ -69,10 +75,33 @@ TRACED int attempt(int number)
 	return number % 3 == 1 ? -1 : 0;
 }
 
+static UNTRACED void find_own_ring(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512];
+
+	require(maps);
+	while (fgets(line, sizeof(line), maps)) {
+		if (strstr(line, " rw-s 00000000 "))
+			own_ring = ((struct sledtrace_area *)strtoul(line, NULL, 16))->rings;
+	}
+	require(own_ring && !fclose(maps));
+}
+
+/* A hook gives up on a reader that is kept off its CPU for long. This waits without end. */
+static UNTRACED void await_reader(void)
+{
+	while (own_ring && own_ring->head - own_ring->tail > PACE_BYTES)
+		usleep(200);
+}
+
 TRACED int bulk(int result)
 {
-	for (int i = 0; i < BULK_CALLS; i++)
+	for (int i = 0; i < BULK_CALLS; i++) {
 		keep(parse(i));
+		if (!(i % PACE_CALLS))
+			await_reader();
+	}
 	return keep(result);
 }
 
@@ -134,7 +163,9 @@ int main(int argc, char **argv)
 		pass_bad_pointers();
 	} else if (is_mode(argc, argv, "files")) {
 		open_files();
-	} else if (is_mode(argc, argv, "bulk")) {
+	} else if (is_mode(argc, argv, "bulk") || is_mode(argc, argv, "paced")) {
+		if (is_mode(argc, argv, "paced"))
+			find_own_ring();
 		keep(bulk(0));
 		keep(bulk(-1));
 		puts("done");
