@@ -11,6 +11,12 @@ counts_once() {
 		expect "unmatched frees" 0 "$(heap_field unmatched_frees)"
 }
 
+# Its delete jumps to free(), with another address than it was given. Only the ten exceptions that
+# new has thrown were allocated unseen.
+own_operators() {
+	leaks_are_exact "$BIN/pool" && at_most "unmatched frees" 10 "$(heap_field unmatched_frees)"
+}
+
 with_calls() {
 	leaks_are_exact bin/sleds/leaks "$@" && "$SLEDTRACE" report --json -i "$TRACE" >"$REPORT" &&
 		expect_calls by_malloc 10 recurse 501 && expect_returned family by_malloc
@@ -53,7 +59,7 @@ check "an allocator that cannot be hooked makes an estimate" admits_missing_hook
 if [ -f "$BIN/operators" ]; then
 	check "every form of new and delete" leaks_are_exact "$BIN/operators"
 	check "the same in a static program" leaks_are_exact bin/static/operators
-	check "the same with the program's own new" leaks_are_exact "$BIN/pool"
+	check "the same with the program's own new" own_operators
 else
 	skip "new and delete" "there is no C++ compiler for this architecture"
 fi

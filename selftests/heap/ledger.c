@@ -28,7 +28,7 @@ FIXTURE_TEARDOWN(heap)
 
 static void give(struct heap_notes *notes, u32 ring, u32 type, struct heap_request request)
 {
-	size_t size = type == NOTE_HEAP_BEGIN ? sizeof(request) : sizeof(request.note);
+	size_t size = type == NOTE_HEAP_END ? sizeof(request.note) : sizeof(request);
 	u16 record[sizeof(request) / sizeof(u16)];
 
 	memcpy(record, &request, sizeof(request));

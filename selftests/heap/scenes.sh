@@ -7,11 +7,12 @@
 
 case ${SLEDTRACE_TARGET:-host} in host*) ROUNDS=100000 ;; *) ROUNDS=3000 ;; esac
 
-# A thread that ends frees again whatever glibc has cached for it, such as the rest of a split block.
 threads_trade() {
-	start_target env GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "$BIN/scenes" threads "$ROUNDS" &&
-		run_target "$@" && leaks_as_printed &&
-		at_most "unmatched frees" 16 "$(heap_field unmatched_frees)"
+	scene_is_exact "threads $ROUNDS" "$@" && expect "unmatched frees" 0 "$(heap_field unmatched_frees)"
+}
+
+threads_end() {
+	scene_is_exact endings && expect "unmatched frees" "$(printed old)" "$(heap_field unmatched_frees)"
 }
 
 two_processes() {
@@ -83,6 +84,7 @@ leaves_no_tables() {
 check "threads free and reuse each other's blocks" threads_trade
 check "the same with the clock of the kernel, and small rings" threads_trade --clock syscall \
 	--buffer 64K --transport direct
+check "what the C library frees for a thread that ends is not counted" threads_end
 check "corrupt and foreign stacks do no harm" scene_is_exact stacks
 check "libraries come and go at one address" scene_is_exact "plugins $BIN/first.so $BIN/second.so"
 check "a child has a heap of its own" scene_is_exact family --follow

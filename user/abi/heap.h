@@ -8,10 +8,11 @@
 
 #include "abi/layout.h"
 
-/* By their arguments. The first one frees, and all others return a block. */
+/* By their arguments. The first two free, and all others return a block. */
 enum allocator {
 	ALLOCATOR_NONE,
 	ALLOCATOR_FREE,			/* (block) */
+	ALLOCATOR_DELETE,		/* (block); it may go on to free() */
 	ALLOCATOR_MALLOC,		/* (size) */
 	ALLOCATOR_CALLOC,		/* (count, size) */
 	ALLOCATOR_REALLOC,		/* (block, size) */
@@ -23,6 +24,21 @@ enum allocator {
 /* The word of HOOK_ALLOCATOR is that of a WATCH_NOTHING, with the allocator in these bits. */
 #define ALLOCATOR_SHIFT		25
 #define ALLOCATOR_MASK		WATCH_NOTHING
+
+static inline u32 allocator_bits(enum allocator allocator)
+{
+	return (u32)(allocator - ALLOCATOR_FREE) << ALLOCATOR_SHIFT;
+}
+
+static inline enum allocator allocator_in(unsigned long call)
+{
+	return ALLOCATOR_FREE + ((call & ALLOCATOR_MASK) >> ALLOCATOR_SHIFT);
+}
+
+static inline bool allocator_frees(enum allocator allocator)
+{
+	return allocator == ALLOCATOR_FREE || allocator == ALLOCATOR_DELETE;
+}
 
 /*
  * A place is a byte of some file's code, and has the same number in every process of a recording,
@@ -82,10 +98,11 @@ struct heap_directory {	/* NOLINT(*.Padding): all threads write to the first cac
 	struct heap_object objects[MAX_HEAP_OBJECTS + 1];	/* up to the first with no table */
 };
 
-/* These three notes are in the machine's own layout, and never reach a file. */
-#define NOTE_HEAP_FREE		48	/* a struct heap_note */
+/* These four notes are in the machine's own layout, and never reach a file. */
+#define NOTE_HEAP_FREE		48	/* a struct heap_release */
 #define NOTE_HEAP_BEGIN		49	/* a struct heap_request; an allocator has been called */
 #define NOTE_HEAP_END		50	/* a struct heap_note; it has returned */
+#define NOTE_HEAP_DELETE	51	/* a struct heap_release, of an ALLOCATOR_DELETE */
 
 /**
  * struct heap_note - one step in the life of a block
@@ -104,6 +121,11 @@ struct heap_note {
 	u16 is_cut;
 	u32 sequence;
 	unsigned long block;
+} __packed __aligned(2);
+
+struct heap_release {
+	struct heap_note note;
+	unsigned long caller;	/* the return address */
 } __packed __aligned(2);
 
 struct heap_request {

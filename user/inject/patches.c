@@ -160,7 +160,7 @@ static u32 call_word(const struct patch *patch, u32 id)
 	if (!watch)
 		return site_call_word(&patch->stub.site, id) | (enters_root ? CALL_NOTED : 0);
 	if (hook->allocator)
-		watch = (watch & ~ALLOCATOR_MASK) | (u32)hook->allocator << ALLOCATOR_SHIFT;
+		watch = (watch & ~ALLOCATOR_MASK) | allocator_bits(hook->allocator);
 	/* A guard would take back the pad that is to show the block. */
 	if (hook->allocator && !hook__is_entry_only(hook))
 		watch &= ~WATCH_MAY_DIVERT;

@@ -54,7 +54,7 @@ static enum allocator operator_named(const char *symbol, const char *end)
 	symbol += *symbol == 'j' || *symbol == 'm';
 	skip_text(&symbol, "St11align_val_t");
 	skip_text(&symbol, "RKSt9nothrow_t");
-	return symbol != end ? ALLOCATOR_NONE : is_new ? ALLOCATOR_MALLOC : ALLOCATOR_FREE;
+	return symbol != end ? ALLOCATOR_NONE : is_new ? ALLOCATOR_MALLOC : ALLOCATOR_DELETE;
 }
 
 /* With or without the compiler's suffixes. */
@@ -158,7 +158,7 @@ static struct hook *add_silent(struct hook **hooks, size_t *count, const struct 
 	*hook = (struct hook){
 		.function = model->function, .object = model->object, .name = model->name,
 		.watch = WATCH_NOTHING | CALL_SILENT, .allocator = model->allocator,
-		.entry_only = model->allocator == ALLOCATOR_FREE,
+		.entry_only = allocator_frees(model->allocator),
 	};
 	return hook;
 }
@@ -215,7 +215,7 @@ int plan__settle_allocators(struct plan *plan)
 		bool is_silent = hook->watch & CALL_SILENT;
 
 		if (hook->allocator && (hook->skipped ||
-					(hook->allocator != ALLOCATOR_FREE &&
+					(!allocator_frees(hook->allocator) &&
 					 !hook__uses_pads(hook)))) {
 			give_up(plan, hook, hook->reason ?: hook__exit_problem(hook) ?:
 					    "its return cannot be hooked");
@@ -252,12 +252,37 @@ const struct hook *plan__next_allocator(const struct plan *plan, const struct ho
 	return NULL;
 }
 
+/* glibc has these in one source file, with all else that its allocator does. */
+static bool is_in_malloc_c(const struct function *function)
+{
+	return function__has_name(function, "__libc_malloc") ||
+	       function__has_name(function, "__libc_free") ||
+	       function__has_name(function, "__libc_realloc") ||
+	       function__has_name(function, "__libc_calloc");
+}
+
+struct span plan__code_of_allocator(const struct plan *plan, const struct hook *own)
+{
+	u64 start = own->function->address, end = start + own->function->size;
+
+	for_each_allocator(hook, plan) {
+		const struct function *function = hook->function;
+
+		if (hook->object == own->object && is_in_malloc_c(function) &&
+		    is_in_malloc_c(own->function)) {
+			start = min(start, function->address);
+			end = max(end, function->address + function->size);
+		}
+	}
+	return (struct span){ start + own->object->bias, end + own->object->bias };
+}
+
 static int check_half(const struct plan *plan, bool frees)
 {
 	const struct hook *skipped = NULL;
 
 	for_each_allocator(hook, plan) {
-		if ((hook->allocator == ALLOCATOR_FREE) != frees)
+		if (allocator_frees(hook->allocator) != frees)
 			continue;
 		if (!hook->skipped)
 			return 0;

@@ -26,4 +26,7 @@ const struct hook *plan__next_allocator(const struct plan *plan, const struct ho
 	for (const struct hook *hook = plan__next_allocator(plan, NULL); hook;	\
 	     hook = plan__next_allocator(plan, hook))
 
+/* A call from there is the allocator's own business, and not the program's. */
+struct span plan__code_of_allocator(const struct plan *plan, const struct hook *own);
+
 #endif

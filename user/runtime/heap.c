@@ -38,13 +38,22 @@ static void end_note(struct lane *lane, struct heap_note *note, u32 type, u32 by
 }
 
 static void put_step(struct heap_directory *directory, struct lane *lane, struct heap_note *note,
-		     u32 type, unsigned long block)
+		     u32 type, unsigned long block, u32 bytes)
 {
 	note->slot = lane->nr_allocations;
 	note->is_cut = false;
 	note->block = block;
 	note->sequence = atomic_increment(&directory->sequence);
-	end_note(lane, note, type, sizeof(*note));
+	end_note(lane, note, type, bytes);
+}
+
+static void put_release(const struct heap_walk *walk, struct heap_release *release, u32 type,
+			unsigned long block, unsigned long return_address)
+{
+	release->caller = pad_ends_call(walk->rt, return_address) ?
+			  pad_destination(walk->rt, return_address) : return_address;
+	put_step((struct heap_directory *)walk->directory, walk->lane, &release->note, type, block,
+		 sizeof(*release));
 }
 
 /*
@@ -112,7 +121,7 @@ static void put_request(struct heap_walk *walk, const struct entry *entry, enum 
 {
 	struct heap_directory *directory = (struct heap_directory *)walk->directory;
 	bool resizes = allocator == ALLOCATOR_REALLOC || allocator == ALLOCATOR_REALLOCARRAY;
-	unsigned long block = resizes ? entry->arguments[0] : 0;
+	unsigned long block = resizes ? entry->arguments[0] : 0, caller = walk->return_address;
 	struct lane *lane = walk->lane;
 	enum walk_result result;
 	u32 count;
@@ -122,7 +131,7 @@ static void put_request(struct heap_walk *walk, const struct entry *entry, enum 
 	if (result == WALK_NESTED || !open_allocation(walk->rt, lane, entry, allocator)) {
 		lane->ring->lost_calls += result != WALK_NESTED;
 		if (block)
-			put_step(directory, lane, &request->note, NOTE_HEAP_FREE, block);
+			put_release(walk, (void *)request, NOTE_HEAP_FREE, block, caller);
 		return;
 	}
 	request->size = size_wanted(allocator, entry->arguments);
@@ -138,8 +147,8 @@ static void record_call(struct heap_walk *walk, const struct entry *entry, enum 
 	const struct runtime *rt = walk->rt;
 	struct lane *lane = walk->lane;
 	struct heap_directory *directory = directory_of(rt, lane);
-	u32 room = allocator == ALLOCATOR_FREE ? sizeof(struct heap_note) :
-						 MAX_REQUEST_BYTES + WORD + STACK_WINDOW_BYTES;
+	u32 room = allocator_frees(allocator) ? sizeof(struct heap_release) :
+						MAX_REQUEST_BYTES + WORD + STACK_WINDOW_BYTES;
 	void *note = directory ? begin_note(rt, lane, room) : NULL;
 	u64 since;
 
@@ -147,8 +156,10 @@ static void record_call(struct heap_walk *walk, const struct entry *entry, enum 
 		return;
 	since = start_timing(rt, lane);
 	walk->directory = directory;
-	if (allocator == ALLOCATOR_FREE)
-		put_step(directory, lane, note, NOTE_HEAP_FREE, entry->arguments[0]);
+	if (allocator_frees(allocator))
+		put_release(walk, note, allocator == ALLOCATOR_FREE ? NOTE_HEAP_FREE :
+			    NOTE_HEAP_DELETE,
+			    entry->arguments[0], walk->return_address);
 	else
 		put_request(walk, entry, allocator, note);
 	end_timing(rt, lane, since);
@@ -170,7 +181,7 @@ static __attribute__((__noinline__)) void miss_call(const struct runtime *rt)
 void runtime_allocator(const struct runtime *rt, struct entry *entry, unsigned long first_fp,
 		       unsigned long second_fp)
 {
-	enum allocator allocator = (entry->call & ALLOCATOR_MASK) >> ALLOCATOR_SHIFT;
+	enum allocator allocator = allocator_in(entry->call);
 	struct heap_walk walk;
 
 	/* Before the hook of a function that is also traced makes it a pad. */
@@ -178,7 +189,7 @@ void runtime_allocator(const struct runtime *rt, struct entry *entry, unsigned l
 	entry->call |= WATCH_NOTHING;
 	if ((entry->call & (CALL_SILENT | WATCH_MAY_DIVERT)) != CALL_SILENT)
 		runtime_watch(rt, entry);
-	if (allocator == ALLOCATOR_FREE && !entry->arguments[0])
+	if (allocator_frees(allocator) && !entry->arguments[0])
 		return;
 
 	walk.lane = lane_acquire(rt, entry->sp, AT_ENTRY);
@@ -214,7 +225,7 @@ bool heap_return(const struct runtime *rt, struct lane *lane, unsigned long sp,
 	note = directory ? begin_note(rt, lane, sizeof(*note)) : NULL;
 	if (note) {
 		since = start_timing(rt, lane);
-		put_step(directory, lane, note, NOTE_HEAP_END, result);
+		put_step(directory, lane, note, NOTE_HEAP_END, result, sizeof(*note));
 		end_timing(rt, lane, since);
 	}
 	return true;

@@ -95,7 +95,8 @@ bool shortcut_return(const struct runtime *rt, struct lane *lane, const unsigned
 
 	next = (u16 *)ring_scratch(rt, lane);
 	if (count)
-		next = put_values(next, NOTE_RESULT, call, selection->steps + first, count, results);
+		next = put_values(next, NOTE_RESULT, call, selection->steps + first, count,
+				  results);
 	finish(rt, lane, rule, put_call_end(put_epoch(next, now, &lane->epoch), now, EVENT_EXIT),
 	       lane->top - 1);
 	return true;

@@ -51,6 +51,37 @@ static void threads(void)
 	nothing_else();
 }
 
+#define NR_OLD_BLOCKS	5
+
+/* What it frees stays in glibc's cache for the thread, and so does the rest of a split block. */
+static TRACED void *fill_cache(void *old)
+{
+	void *blocks[20];
+
+	for (size_t i = 0; i < 20; i++)
+		blocks[i] = keep(realloc(malloc(400), 16 * i + 8));
+	for (size_t i = 0; i < 20; i++)
+		free(blocks[i]);
+	free(old);
+	return NULL;
+}
+
+static void ending_threads(void)
+{
+	void *old[NR_OLD_BLOCKS];
+	pthread_t thread;
+
+	for (int i = 0; i < NR_OLD_BLOCKS; i++)
+		old[i] = keep(malloc(50));
+	wait_for_go();
+	for (int i = 0; i < NR_OLD_BLOCKS; i++)
+		require(!pthread_create(&thread, NULL, fill_cache, old[i]) &&
+			!pthread_join(thread, NULL));
+	drip(123);
+	leaked(123, 1, "drip");
+	printf("old %d\n", NR_OLD_BLOCKS);
+}
+
 /* All that the callers have saved, up to the end of the stack, is nonsense during the call. */
 static TRACED void spoil(unsigned long *end, unsigned long pattern, size_t size)
 {
@@ -236,6 +267,8 @@ int main(int argc, char **argv)
 	rounds = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
 	if (is_mode(argc, argv, "threads"))
 		threads();
+	else if (is_mode(argc, argv, "endings"))
+		ending_threads();
 	else if (is_mode(argc, argv, "stacks"))
 		stacks();
 	else if (is_mode(argc, argv, "plugins"))

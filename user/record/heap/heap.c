@@ -121,6 +121,7 @@ int heap__describe(struct target *target, const struct plan *plan)
 		err = note_caveat(output, "", NULL,
 				  "the hook list may not name every allocator of the program");
 	for_each_allocator(hook, plan) {
+		heap_notes__add_allocator(heap->notes, plan__code_of_allocator(plan, hook));
 		if (hook->skipped && !err)
 			err = note_caveat(output, basename(hook->object->image->path), hook->name,
 					  hook->reason);

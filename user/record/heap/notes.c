@@ -20,6 +20,7 @@
 enum heap_step_kind {
 	HEAP_MISSING,
 	HEAP_FREED,
+	HEAP_DELETED,
 	HEAP_RESIZING,
 	HEAP_RETURNED,
 	HEAP_RESIZED,
@@ -30,7 +31,10 @@ struct heap_step {
 	u8 slot;
 	u16 ring;
 	unsigned long block;
-	unsigned long size;		/* this and the next, once the allocator has returned */
+	union {
+		unsigned long caller;	/* of a free, or 0 */
+		unsigned long size;	/* this and the next, once the allocator has returned */
+	};
 	struct ledger_stack *stack;	/* held; NULL if its BEGIN was lost */
 };
 
@@ -38,6 +42,7 @@ struct noted_ring {
 	struct heap_step open[MAX_OPEN_ALLOCATIONS];		/* as the notes come */
 	struct taken_block resizing[MAX_OPEN_ALLOCATIONS];	/* as they are entered */
 	unsigned long last_freed;
+	unsigned long deleter;	/* the caller of the last step, if that was a delete; or 0 */
 	u16 *sync;		/* held back, like @overhead, until some other record needs it */
 	size_t sync_size;
 	u64 overhead;
@@ -48,6 +53,8 @@ struct heap_notes {
 	struct ledger *ledger;
 	struct noted_ring **rings;
 	u32 nr_rings;
+	struct span *allocators;
+	u32 nr_allocators;
 	struct heap_step *queue;	/* by number, modulo @capacity */
 	u32 capacity;
 	u32 next;		/* the number of the first step that has not been entered */
@@ -78,15 +85,43 @@ void heap_notes__free(struct heap_notes *notes)
 		free(notes->rings[i]);
 	}
 	free(notes->rings);
+	free(notes->allocators);
 	free(notes->queue);
 	free(notes->others);
 	free(notes);
 }
 
-/* delete calls free(), and realloc() may, so one block can be given up twice in a row. */
-static void enter_free(struct ledger *ledger, struct noted_ring *ring, const struct heap_step *step)
+static bool is_in_allocator(const struct heap_notes *notes, unsigned long address)
+{
+	for (u32 i = 0; i < notes->nr_allocators; i++) {
+		if (address >= notes->allocators[i].start && address < notes->allocators[i].end)
+			return true;
+	}
+	return false;
+}
+
+void heap_notes__add_allocator(struct heap_notes *notes, struct span code)
+{
+	if (!is_in_allocator(notes, code.start))
+		*array_append(notes->allocators, notes->nr_allocators) = code;
+}
+
+/*
+ * An allocator passes a block on, perhaps by a tail call and without its header. glibc also frees
+ * what it has cached for a thread that ends, though the program has freed that, or never had it.
+ */
+static bool is_allocators_own(const struct heap_notes *notes, const struct noted_ring *ring,
+			      const struct heap_step *step)
+{
+	return step->block == ring->last_freed || is_in_allocator(notes, step->caller) ||
+	       (step->kind == HEAP_FREED && ring->deleter && step->caller == ring->deleter);
+}
+
+static void enter_free(struct heap_notes *notes, struct noted_ring *ring,
+		       const struct heap_step *step)
 {
 	struct taken_block *resizing = &ring->resizing[step->slot];
+	struct ledger *ledger = notes->ledger;
 	bool is_known;
 
 	if (step->kind == HEAP_RESIZING) {
@@ -95,8 +130,9 @@ static void enter_free(struct ledger *ledger, struct noted_ring *ring, const str
 	} else {
 		is_known = ledger__free(ledger, step->block);
 	}
-	ledger->now.unmatched_frees += !is_known && step->block != ring->last_freed;
+	ledger->now.unmatched_frees += !is_known && !is_allocators_own(notes, ring, step);
 	ring->last_freed = step->block;
+	ring->deleter = step->kind == HEAP_DELETED ? step->caller : 0;
 }
 
 /*
@@ -108,8 +144,8 @@ static void enter(struct heap_notes *notes, const struct heap_step *step)
 	struct noted_ring *ring = notes->rings[step->ring];
 	struct ledger *ledger = notes->ledger;
 
-	if (step->kind == HEAP_FREED || step->kind == HEAP_RESIZING) {
-		enter_free(ledger, ring, step);
+	if (step->kind <= HEAP_RESIZING) {
+		enter_free(notes, ring, step);
 		return;
 	}
 	if (step->kind == HEAP_RESIZED)
@@ -234,8 +270,9 @@ static void take_request(struct heap_notes *notes, struct heap_step *open,
 static void take_note(struct heap_notes *notes, u32 ring, u32 type, const u16 *record, size_t bytes)
 {
 	size_t least = type == NOTE_HEAP_BEGIN ? sizeof(struct heap_request) :
-		       sizeof(struct heap_note);
-	struct heap_step step = { .kind = HEAP_FREED }, *open;
+		       type == NOTE_HEAP_END ? sizeof(struct heap_note) :
+		       sizeof(struct heap_release);
+	struct heap_step step = {}, *open;
 	struct heap_note note;
 
 	if (bytes < least || bytes > least + MAX_HEAP_DEPTH * sizeof(u32)) {
@@ -254,6 +291,9 @@ static void take_note(struct heap_notes *notes, u32 ring, u32 type, const u16 *r
 		step = *open;
 		step.kind = step.kind ?: HEAP_RETURNED;
 		*open = (struct heap_step){};
+	} else {
+		step.kind = type == NOTE_HEAP_FREE ? HEAP_FREED : HEAP_DELETED;
+		step.caller = ((const struct heap_release *)record)->caller;
 	}
 	step.slot = note.slot % MAX_OPEN_ALLOCATIONS;
 	step.ring = ring;
@@ -311,7 +351,7 @@ static size_t take_record(struct heap_notes *notes, u32 ring, const u16 *next, c
 
 	if (!size || size > (size_t)(end - next))
 		return 0;
-	if (type < NOTE_HEAP_FREE || type > NOTE_HEAP_END)
+	if (type < NOTE_HEAP_FREE || type > NOTE_HEAP_DELETE)
 		return hold_back(notes->rings[ring], next, type, size) ? size : 0;
 	take_note(notes, ring, type, next, size * sizeof(u16));
 	return size;

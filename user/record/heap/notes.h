@@ -6,12 +6,16 @@
 #ifndef RECORD_HEAP_NOTES_H
 #define RECORD_HEAP_NOTES_H
 
+#include "abi/layout.h"
 #include "record/heap/ledger.h"
 
 struct heap_notes;
 
 struct heap_notes *heap_notes__new(struct ledger *ledger, u32 nr_rings);
 void heap_notes__free(struct heap_notes *notes);
+
+/* If that @code frees a block that is not known, it is none of the program's. */
+void heap_notes__add_allocator(struct heap_notes *notes, struct span code);
 
 /* Returns the other records, which last until the next call, and sets @size to their bytes. */
 const u16 *heap_notes__take(struct heap_notes *notes, u32 ring, const u16 *records, size_t *size);
