@@ -27,6 +27,19 @@ SOURCES = {
     "scale.c": '#include "types.h"\nextern struct pool pool;\n\n'
                "count_t scale(count_t count, double factor) { return count * factor + pool.size; }",
 }
+# A package keeps the type unit of job with only one of the two files, and main.cc only declares queue.
+TYPED_SOURCES = {
+    "job.h": "#include <string>\nenum class state : short { idle, busy = -2 }; struct queue;\n"
+             "namespace work { struct span { int from, to; }; }\n"
+             "typedef struct job { work::span spans[2]; state now; std::string name; queue *in; } job_t;",
+    "main.cc": '#include "job.h"\nextern queue all; int finish(const job_t *, work::span);\n'
+               "int start(const job_t *job, work::span part) { return finish(job, part); }\n"
+               'int main() { job_t job{{{1, 2}, {3, 4}}, state::busy, "mill", &all};\n'
+               "return start(&job, {5, 6}) != 17; }",
+    "finish.cc": '#include "job.h"\nstruct queue { long length; } all{7};\n'
+                 "int finish(const job_t *job, work::span part)\n"
+                 "{ return job->spans[1].to + job->in->length + part.to; }",
+}
 SEED, ROUNDS = int(os.environ.get("FUZZ_SEED", 1)), 20 * int(os.environ.get("FUZZ_SCALE", 1))
 
 
@@ -113,6 +126,39 @@ def dwp_file_is_read(compiler: str, packager: str) -> None:
     program = packaged(compiler, packager)
     has_values_and_lines(program)
     has_values_and_lines(installed(program), "--sysroot", os.path.dirname(program))
+
+
+def with_type_units(compiler: str, packager: str) -> str:
+    folder = tree({name: scratch(content=text) for name, text in TYPED_SOURCES.items()})
+    subprocess.run(f"{compiler} -g -gsplit-dwarf -fdebug-types-section -c main.cc finish.cc && "
+                   "g++ main.o finish.o -o app", shell=True, check=True, cwd=folder)
+    if packager:
+        run(packager, "-o", f"{folder}/app.dwp", *take_dwo_files(f"{folder}/app"))
+    return f"{folder}/app"
+
+
+TYPED_OPTIONS = ("-f", "start", "-f", "finish", "--args",
+                 "*@job->spans[1].to,job->now,job->name,job->in->length,part")
+
+
+def type_units_are_read(compiler: str, packager: str) -> None:
+    shown = run(SLEDTRACE, "replay", "-i", record(with_type_units(compiler, packager), *TYPED_OPTIONS))
+    assert shown.count('(job->spans[1].to=4, job->now=busy, job->name="mill", job->in->length=7, '
+                       "part.from=5, part.to=6)") == 2, shown
+
+
+def damaged_type_units_do_no_harm() -> None:
+    program, chance = with_type_units("clang++", "llvm-dwp"), random.Random(SEED)
+    original = read(f"{program}.dwp")
+    index = original.index(read(objcopy(f"{program}.dwp", "-O", "binary", "-j", ".debug_tu_index",
+                                        "--set-section-flags", ".debug_tu_index=alloc")))
+    for _ in range(ROUNDS):
+        mutant = bytearray(original)
+        for _ in range(8):
+            at = chance.randrange(chance.choice((0, index)), len(mutant))
+            mutant[at] = chance.choice((0, 255, chance.randrange(256)))
+        shutil.move(scratch(content=mutant), f"{program}.dwp")
+        assert attempt("list", "--hooks", "-f", "start", "-f", "finish", program).returncode in (0, 1)
 
 
 def damaged_package_does_no_harm() -> None:
@@ -217,7 +263,10 @@ main(
     *[(dwo_files_are_read, compiler) for compiler in ("gcc", "gcc -gdwarf-4", "clang")],
     (dwp_file_is_read, "gcc -gdwarf-4", "dwp"),
     (dwp_file_is_read, "clang", "llvm-dwp"),
+    *[(type_units_are_read, *way) for way in (("g++", ""), ("g++ -gdwarf-4", "dwp"),
+                                              ("clang++", ""), ("clang++", "llvm-dwp"))],
     damaged_package_does_no_harm,
+    damaged_type_units_do_no_harm,
     (dwz_file_is_found, "/usr/lib/debug/.dwz/shared.debug"),
     (dwz_file_is_found, "../../.dwz/shared.debug"),
     debuginfod_is_asked,

@@ -31,6 +31,7 @@ struct dwarf_file {
 	struct dwarf_file *shared;	/* that of dwz */
 	struct map dwo_paths;	/* by the offsets of the skeletons */
 	struct debug_sections package;
+	struct map packaged_types;	/* by signature: a Dwarf_Die, or NULL if there is none */
 	int split_fd;		/* what the skeletons name, or -1 */
 	bool has_warned;
 };
@@ -286,6 +287,9 @@ void dwarf_file__close(struct dwarf_file *file)
 	map__for_each(&file->dwo_paths, entry)
 		free(entry->pointer);
 	map__clear(&file->dwo_paths);
+	map__for_each(&file->packaged_types, entry)
+		free(entry->pointer);
+	map__clear(&file->packaged_types);
 	debug_sections__free(&file->package);
 	free(file);
 }
@@ -295,19 +299,29 @@ Dwarf *dwarf_file__dwarf(const struct dwarf_file *file)
 	return file->dwarf;
 }
 
+/* By its ID or its signature. Sets @unit, unless that is NULL. */
+static Dwarf_CU *find_unit(Dwarf *dwarf, u64 id, Dwarf_Die *unit)
+{
+	Dwarf_CU *cu = NULL;
+	uint64_t found;
+
+	while (dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL)) {
+		if (!dwarf_cu_info(cu, NULL, NULL, NULL, NULL, &found, NULL, NULL) && found == id)
+			return cu;
+	}
+	return NULL;
+}
+
 /* libdw checks the ID too, but tries each skeleton only once. */
 static bool has_unit(u8 *data, size_t size, u64 id)
 {
 	Elf *elf = elf__open_memory(data, size);
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	Dwarf_CU *cu = NULL;
-	uint64_t found = ~id;
+	bool is_there = find_unit(dwarf, id, NULL);
 
-	while (found != id && dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, NULL, NULL))
-		dwarf_cu_info(cu, NULL, NULL, NULL, NULL, &found, NULL, NULL);
 	dwarf_end(dwarf);
 	elf_end(elf);
-	return found == id;
+	return is_there;
 }
 
 /* Takes over @data, which may be NULL. A unit that libdw has read keeps its own file mapped. */
@@ -364,7 +378,7 @@ bool dwarf_file__complete(struct dwarf_file *file, Dwarf_Die *unit)
 	Dwarf_Die split = {};
 	uint64_t id = 0;
 
-	if (!path)
+	if (!path || dwarf_tag(unit) == DW_TAG_type_unit)
 		return true;
 	dwarf_cu_info(unit->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
 	if (path->pointer && !offer_unit(file, path->pointer, id) && !file->has_warned) {
@@ -379,4 +393,37 @@ bool dwarf_file__complete(struct dwarf_file *file, Dwarf_Die *unit)
 		return false;
 	*unit = split;
 	return true;
+}
+
+/* To be freed, or NULL. */
+static Dwarf_Die *find_packaged_type(struct dwarf_file *file, u64 signature)
+{
+	Dwarf_Die unit, type = {};
+	Dwarf_CU *cu;
+	u64 id;
+
+	if (!package__owner_of_type(&file->package, signature, &id) ||
+	    !find_unit(file->dwarf, id, &unit) || !dwarf_file__complete(file, &unit))
+		return NULL;
+	cu = find_unit(dwarf_cu_getdwarf(unit.cu), signature, NULL);
+	if (!cu || dwarf_cu_info(cu, NULL, NULL, NULL, &type, NULL, NULL, NULL) || !type.addr)
+		return NULL;
+	return memcpy(zalloc(1, sizeof(type)), &type, sizeof(type));
+}
+
+Dwarf_Die *dwarf_file__follow(struct dwarf_file *file, Dwarf_Attribute *reference, Dwarf_Die *die)
+{
+	const struct map_entry *entry;
+	u64 signature;
+
+	if (dwarf_formref_die(reference, die))
+		return die;
+	if (!reference || reference->form != DW_FORM_ref_sig8)
+		return NULL;
+	memcpy(&signature, reference->valp, sizeof(signature));
+	if (!map__find(&file->packaged_types, signature))
+		map__insert(&file->packaged_types, signature)->pointer =
+			find_packaged_type(file, signature);
+	entry = map__find(&file->packaged_types, signature);
+	return entry->pointer ? memcpy(die, entry->pointer, sizeof(*die)) : NULL;
 }

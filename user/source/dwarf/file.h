@@ -27,4 +27,7 @@ Dwarf *dwarf_file__dwarf(const struct dwarf_file *file);
 /* Replaces a skeleton by its unit. If that cannot be found, says so once, and returns false. */
 bool dwarf_file__complete(struct dwarf_file *file, Dwarf_Die *unit);
 
+/* dwarf_formref_die(), which also finds a type that a .dwp file keeps with another unit. */
+Dwarf_Die *dwarf_file__follow(struct dwarf_file *file, Dwarf_Attribute *reference, Dwarf_Die *die);
+
 #endif

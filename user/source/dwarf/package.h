@@ -8,4 +8,7 @@
 /* The bytes of the .dwo file of the unit with this @id, to be freed; or NULL. Sets @size. */
 u8 *package__extract(const struct debug_sections *package, u64 id, size_t *size);
 
+/* Sets @id to that of the unit that the type unit @signature is extracted with, if any. */
+bool package__owner_of_type(const struct debug_sections *package, u64 signature, u64 *id);
+
 #endif

@@ -67,6 +67,22 @@ static u8 *contents_of(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, size
 	return memcpy(zalloc(*size + 1, 1), data->d_buf, *size);
 }
 
+void debug_sections__add(struct debug_sections *sections, const char *name, const u8 *data,
+			 size_t size)
+{
+	struct debug_section *section = debug_sections__find(sections, name);
+
+	if (!section->name) {
+		section = array_append(sections->all, sections->count);
+		section->name = str_copy(name);
+	}
+	section->data = resize(section->data, section->size + size + 1, 1);
+	memcpy(section->data + section->size, data, size);
+	section->size += size;
+	section->data[section->size] = 0;
+}
+
+/* A .dwo file has a section for each type unit, all of one name, and libdw reads only the first. */
 void debug_sections__read(struct debug_sections *sections, Elf *elf)
 {
 	Elf_Scn *section = NULL;
@@ -79,8 +95,8 @@ void debug_sections__read(struct debug_sections *sections, Elf *elf)
 		u8 *data = strstr(name, "debug") ? contents_of(elf, section, &header, &size) : NULL;
 
 		if (data)
-			*array_append(sections->all, sections->count) =
-				(struct debug_section){ str_copy(name), data, size };
+			debug_sections__add(sections, name, data, size);
+		free(data);
 	}
 }
 

@@ -21,7 +21,11 @@ struct debug_sections {
 /* Whether @elf has a section that is compressed in a way that libelf may not know. */
 bool elf__has_zstd_sections(Elf *elf);
 
-/* Damaged sections are left out. */
+/* Appends a copy to the section @name, which it makes if there is none. */
+void debug_sections__add(struct debug_sections *sections, const char *name, const u8 *data,
+			 size_t size);
+
+/* Damaged sections are left out, and those of one name are joined. */
 void debug_sections__read(struct debug_sections *sections, Elf *elf);
 void debug_sections__free(struct debug_sections *sections);
 

@@ -39,7 +39,7 @@ static void describe(Dwarf_Die *die, const struct reading *reading, struct param
 {
 	parameter->type = dwarf_types__of(reading->types, die);
 	if (parameter->type)
-		parameter->type_name = die_type_name(die);
+		parameter->type_name = dwarf_types__name_of(reading->types, die);
 }
 
 /* Leaves @die as it is if it has none. */

@@ -7,6 +7,7 @@
 #include "util/text.h"
 
 #define MAX_DIMENSIONS	8
+#define MAX_QUALIFIERS	64
 
 struct dwarf_type {
 	struct type type;
@@ -28,15 +29,46 @@ Dwarf_Word die_number(Dwarf_Die *die, unsigned int name)
 	return value;
 }
 
-/* NULL for void. */
-static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type)
+/* NULL for void. A type that has a unit to itself may have a stand-in where it is used. */
+static Dwarf_Die *type_of(const struct dwarf_types *types, Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);
+	if (!dwarf_file__follow(types->file, dwarf_attr_integrate(die, DW_AT_type, &attribute),
+				type))
+		return NULL;
+	if (dwarf_attr(type, DW_AT_signature, &attribute))
+		dwarf_file__follow(types->file, &attribute, type);
+	return type;
 }
 
-static char *name_type(Dwarf_Die *type, unsigned int nesting)
+static bool only_qualifies(Dwarf_Die *type)
+{
+	int tag = dwarf_tag(type);
+
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
+}
+
+/*
+ * The type of @user without typedefs and qualifiers. Returns 0, 1 for void, or -1. libdw's own
+ * dwarf_peel_type() would stop at a type in another part of a .dwp file.
+ */
+static int bare_type_of(const struct dwarf_types *types, Dwarf_Die *user, Dwarf_Die *type)
+{
+	*type = *user;
+	for (int i = 0; i < MAX_QUALIFIERS; i++) {
+		if (!dwarf_hasattr_integrate(type, DW_AT_type))
+			return 1;
+		if (!type_of(types, type, type))
+			break;
+		if (!only_qualifies(type))
+			return 0;
+	}
+	return -1;
+}
+
+static char *name_type(const struct dwarf_types *types, Dwarf_Die *type, unsigned int nesting)
 {
 	const char *format;
 	char *inner, *name;
@@ -62,17 +94,17 @@ static char *name_type(Dwarf_Die *type, unsigned int nesting)
 	default:
 		return str_copy("?");
 	}
-	inner = name_type(type_of(type, &target), nesting + 1);
+	inner = name_type(types, type_of(types, type, &target), nesting + 1);
 	name = str_format("%s%s", inner, format);
 	free(inner);
 	return name;
 }
 
-char *die_type_name(Dwarf_Die *die)
+char *dwarf_types__name_of(const struct dwarf_types *types, Dwarf_Die *die)
 {
 	Dwarf_Die type;
 
-	return name_type(type_of(die, &type), 0);
+	return name_type(types, type_of(types, die, &type), 0);
 }
 
 static u32 word_size_of(Dwarf_Die *die)
@@ -151,7 +183,7 @@ static void add_definitions(struct dwarf_types *types, Dwarf_Die *scope, unsigne
 		if (dwarf_tag(&child) == DW_TAG_namespace && nesting < MAX_TYPE_NESTING)
 			add_definitions(types, &child, nesting + 1);
 		else if (is_structure(&child) && !dwarf_hasattr(&child, DW_AT_declaration) &&
-			 dwarf_diename(&child))
+			 !dwarf_hasattr(&child, DW_AT_signature) && dwarf_diename(&child))
 			*array_append(types->definitions, types->nr_definitions) =
 				(struct type_definition){ hash_text(0, dwarf_diename(&child)),
 							  child };
@@ -164,15 +196,30 @@ static int compare_definitions(const void *a, const void *b)
 		       ((const struct type_definition *)b)->hash);
 }
 
-static void index_definitions(struct dwarf_types *types)
+/* A .dwo file may have type units beside its compilation unit. */
+static void add_split_definitions(struct dwarf_types *types, Dwarf *dwarf)
 {
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die unit;
 
+	while (!dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL))
+		add_definitions(types, &unit, 0);
+}
+
+static void index_definitions(struct dwarf_types *types)
+{
+	Dwarf *dwarf = dwarf_file__dwarf(types->file);
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit;
+
 	types->has_definitions = true;
-	while (!dwarf_get_units(dwarf_file__dwarf(types->file), cu, &cu, NULL, NULL, &unit, NULL)) {
-		if (dwarf_file__complete(types->file, &unit))
+	while (!dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL)) {
+		if (!dwarf_file__complete(types->file, &unit))
+			continue;
+		if (dwarf_cu_getdwarf(unit.cu) == dwarf)
 			add_definitions(types, &unit, 0);
+		else
+			add_split_definitions(types, dwarf_cu_getdwarf(unit.cu));
 	}
 	if (types->nr_definitions)
 		qsort(types->definitions, types->nr_definitions, sizeof(*types->definitions),
@@ -325,8 +372,7 @@ static void read_type(struct dwarf_type *self, unsigned int nesting)
 		type->size = word_size_of(die);
 		type->flags = tag == DW_TAG_pointer_type ? 0 : TYPE_IS_REFERENCE;
 	} else if (tag == DW_TAG_enumeration_type) {
-		type->kind = kind_of_encoding(type_of(die, &base) &&
-					      !dwarf_peel_type(&base, &base) ?
+		type->kind = kind_of_encoding(!bare_type_of(self->types, die, &base) ?
 					      die_number(&base, DW_AT_encoding) : DW_ATE_signed,
 					      type->size);
 		type->complete = type__is_scalar(type) ? read_enumerators : NULL;
@@ -341,19 +387,13 @@ static void read_type(struct dwarf_type *self, unsigned int nesting)
 static const struct type *type_from(struct dwarf_types *types, Dwarf_Die *user,
 				    unsigned int nesting)
 {
-	Dwarf_Attribute attribute;
 	struct dwarf_type *type;
 	struct map_entry *entry;
 	Dwarf_Die die;
-	int peeled;
+	int peeled = bare_type_of(types, user, &die);
 
-	if (!type_of(user, &die))
-		return dwarf_hasattr_integrate(user, DW_AT_type) ? &unknown_type : NULL;
-	peeled = dwarf_peel_type(&die, &die);
 	if (peeled || nesting > MAX_TYPE_NESTING)
 		return peeled > 0 ? NULL : &unknown_type;
-	if (dwarf_attr(&die, DW_AT_signature, &attribute))
-		dwarf_formref_die(&attribute, &die);
 	entry = map__get(&types->by_die, (uintptr_t)die.addr);
 	if (entry->pointer)
 		return entry->pointer;

@@ -26,7 +26,7 @@ const struct type *dwarf_types__of(struct dwarf_types *types, Dwarf_Die *die);
 void dwarf_types__free(struct dwarf_types *types);
 
 /* As the source spells it, to be freed. */
-char *die_type_name(Dwarf_Die *die);
+char *dwarf_types__name_of(const struct dwarf_types *types, Dwarf_Die *die);
 
 /* 0 if it has no such attribute. */
 Dwarf_Word die_number(Dwarf_Die *die, unsigned int name);
