@@ -18,7 +18,7 @@ from chromium import Browser
 
 os.environ.setdefault("MKTRACE", os.path.abspath("mktrace"))
 sys.path.append("../views")
-from annotated import Annotated, annotated_trace  # noqa: E402
+from annotated import Annotated, annotated_trace, valued_trace  # noqa: E402
 from kernelgen import inversion_trace  # noqa: E402
 from longtrace import long_trace  # noqa: E402
 from tracegen import Case, busy_trace, call, family_trace, main, thread  # noqa: E402
@@ -144,6 +144,11 @@ class Timelines(Case):
         self.load(busy_trace())
         self.assertEqual(self.arguments("gap"), [{"lost": 12}, {"lost": 2}])
         self.await_labels("15 calls recorded, 17 lost")
+
+    def test_values_in_deflated_packets(self):
+        self.load(valued_trace(3000))
+        self.assertEqual(self.arguments("step"), [
+            {"number": n, "into": hex(0x55d0c0de0000 + 48 * n), "return": -n} for n in range(3000)])
 
     def test_values_and_waits(self):
         self.load(annotated_trace())

@@ -103,3 +103,11 @@ def annotated_trace():
     trace.switches((20100 * US, 24100 * US, 7, BLOCKED), (11 * MS, 19900 * US, 7, BLOCKED),
                    (24400 * US, 24500 * US, 7, PREEMPTED))
     return trace.mark(31 * MS).end(KILLED, 11, 32 * MS)
+
+
+def valued_trace(count: int) -> Trace:
+    """Call N has the arguments N and an address, and returns -N."""
+    trace = Annotated("step").signature(0, (SIGNED, 4, ""), (SIGNED, 4, "number"), (POINTER, 8, "into"))
+    return trace.events(0, thread(1), *(
+        arguments(0, n, 0x55d0c0de0000 + 48 * n) + call(1000 * n + n % 37, 1000 * n + 300 + n % 91, 0, [],
+                                                        result(0, -n)) for n in range(count)))

@@ -4,8 +4,10 @@
 import collections
 import json
 import pathlib
+import zlib
+from collections.abc import Iterator
 
-from annotated import MS, annotated_trace
+from annotated import MS, annotated_trace, valued_trace
 from kernelgen import LOW, RT, inversion_trace
 from longtrace import long_trace
 from tracegen import (NO_EXIT, Case, Trace, busy_trace, call, enter, epoch, family_trace, main,
@@ -35,10 +37,15 @@ def decode(data: bytes) -> dict[int, list]:
     return fields
 
 
+def packets_of(data: bytes) -> Iterator[dict[int, list]]:
+    for packet in map(decode, decode(data)[1]):
+        yield from packets_of(zlib.decompress(packet[50][0])) if packet[50] else [packet]
+
+
 def slices_of(data: bytes) -> list[Slice]:
     """Those of the tracks of threads."""
     threads, defaults, clocks, names, events = {}, {}, {}, {}, []
-    for packet in map(decode, decode(data)[1]):
+    for packet in packets_of(data):
         sequence = packet[10][0]
         for track in map(decode, packet[60]):
             for owner in map(decode, track[4]):
@@ -103,6 +110,12 @@ class Perfetto(Case):
                              *(make(pace * i, i % 300) for i in range(5000)))
             self.save(trace)
             self.assertLessEqual(len(self.export()), 32 * 10000)
+
+    def test_so_does_one_with_values(self):
+        self.save(valued_trace(3000))
+        data = self.export()
+        self.assertLessEqual(len(data), 32 * 3000)
+        self.assertEqual(slices_of(data), self.chrome())
 
     def test_min_duration_keeps_long_calls_and_open_ones(self):
         self.save(annotated_trace())

@@ -5,7 +5,12 @@
  * What keeps it small is that each track of calls is a "sequence" of packets. A sequence has a
  * default track, a clock that counts from its previous packet, and names that are sent once and
  * then go by number. All that comes in no order is on one shared sequence, with whole times.
+ *
+ * Each value adds six bytes at least. Packets are therefore written in batches, and a batch that is
+ * too large for its calls is deflated. That takes longer than all the rest, so no other is.
  */
+#include <zlib.h>
+
 #include "util/alloc.h"
 #include "util/protobuf.h"
 #include "util/text.h"
@@ -20,6 +25,11 @@
 /* Past 255 levels, Perfetto 47 drops beginnings but not ends, which falsifies the outer calls. */
 #define MAX_DEPTH		250
 
+#define BYTES_PER_CALL		32
+#define BATCH_BYTES		(64 << 10)
+/* A smaller batch may be little more than names and tracks. */
+#define MIN_DEFLATED_BYTES	(8 << 10)
+
 /* Those of tracks are their numbers. */
 #define PROCESS_UUID		(1ULL << 32)
 
@@ -31,11 +41,12 @@ struct packet_sequence {
 
 struct perfetto_timeline {
 	struct drawing drawing;
-	struct protobuf packet, interned;
+	struct protobuf batch, interned;
+	size_t nr_calls;			/* that begin in @batch */
 	struct packet_sequence shared;
 	struct packet_sequence *sequences;	/* by track */
 	u32 nr_sequences, nr_begun;
-	struct packet_sequence *current;	/* that of @packet */
+	struct packet_sequence *current;	/* that of the last packet */
 	size_t packet_start;
 };
 
@@ -56,21 +67,48 @@ static struct protobuf *begin_packet(struct perfetto_timeline *perfetto,
 				     struct packet_sequence *sequence)
 {
 	perfetto->current = sequence;
-	perfetto->packet_start = protobuf__begin(&perfetto->packet, PF_PACKET);
-	protobuf__number(&perfetto->packet, PF_SEQUENCE_ID, sequence->id);
-	return &perfetto->packet;
+	perfetto->packet_start = protobuf__begin(&perfetto->batch, PF_PACKET);
+	protobuf__number(&perfetto->batch, PF_SEQUENCE_ID, sequence->id);
+	return &perfetto->batch;
+}
+
+/* Makes one packet of all those in @batch. */
+static void deflate_batch(struct protobuf *batch)
+{
+	uLongf size = compressBound(batch->size);
+	u8 *deflated = resize(NULL, size, 1);
+	size_t start;
+
+	if (compress2(deflated, &size, batch->data, batch->size, Z_BEST_SPEED) == Z_OK) {
+		batch->size = 0;
+		start = protobuf__begin(batch, PF_PACKET);
+		protobuf__bytes(batch, PF_COMPRESSED_PACKETS, deflated, size);
+		protobuf__end(batch, start);
+	}
+	free(deflated);
+}
+
+static void write_batch(struct perfetto_timeline *perfetto)
+{
+	struct protobuf *batch = &perfetto->batch;
+
+	if (batch->size >= MIN_DEFLATED_BYTES && batch->size > BYTES_PER_CALL * perfetto->nr_calls)
+		deflate_batch(batch);
+	fwrite(batch->data, 1, batch->size, perfetto->drawing.out);
+	batch->size = 0;
+	perfetto->nr_calls = 0;
 }
 
 static void end_packet(struct perfetto_timeline *perfetto)
 {
-	struct protobuf *packet = &perfetto->packet, *interned = &perfetto->interned;
+	struct protobuf *packet = &perfetto->batch, *interned = &perfetto->interned;
 
 	if (interned->size)
 		protobuf__bytes(packet, PF_INTERNED_DATA, interned->data, interned->size);
 	protobuf__end(packet, perfetto->packet_start);
-	fwrite(packet->data, 1, packet->size, perfetto->drawing.out);
-	packet->size = 0;
 	interned->size = 0;
+	if (packet->size >= BATCH_BYTES)
+		write_batch(perfetto);
 }
 
 /* @field is one of PF_INTERNED_*. A @key of 0 stands for that of the text. */
@@ -180,15 +218,15 @@ static size_t begin_event(struct perfetto_timeline *perfetto, const struct timel
 
 static void end_event(struct perfetto_timeline *perfetto, size_t start)
 {
-	protobuf__end(&perfetto->packet, start);
+	protobuf__end(&perfetto->batch, start);
 	end_packet(perfetto);
 }
 
 static size_t begin_annotation(struct perfetto_timeline *perfetto, const char *name)
 {
-	size_t start = protobuf__begin(&perfetto->packet, PF_EVENT_ANNOTATIONS);
+	size_t start = protobuf__begin(&perfetto->batch, PF_EVENT_ANNOTATIONS);
 
-	protobuf__number(&perfetto->packet, PF_ANNOTATION_NAME_IID,
+	protobuf__number(&perfetto->batch, PF_ANNOTATION_NAME_IID,
 			 intern(perfetto, PF_INTERNED_ANNOTATION_NAMES, name, 0));
 	return start;
 }
@@ -196,7 +234,7 @@ static size_t begin_annotation(struct perfetto_timeline *perfetto, const char *n
 static void put_annotation(struct perfetto_timeline *perfetto, const struct annotation *annotation)
 {
 	size_t start = begin_annotation(perfetto, annotation->name);
-	struct protobuf *packet = &perfetto->packet;
+	struct protobuf *packet = &perfetto->batch;
 
 	if (annotation->type == ANNOTATION_WORD)
 		protobuf__number(packet, PF_ANNOTATION_STRING_IID,
@@ -214,8 +252,8 @@ static void put_string(void *context, const char *name, const char *text)
 	struct perfetto_timeline *perfetto = context;
 	size_t start = begin_annotation(perfetto, name);
 
-	put_text(&perfetto->packet, PF_ANNOTATION_STRING, text);
-	protobuf__end(&perfetto->packet, start);
+	put_text(&perfetto->batch, PF_ANNOTATION_STRING, text);
+	protobuf__end(&perfetto->batch, start);
 }
 
 /* @literal: @text is a number or a truth value, as JSON spells it. */
@@ -240,8 +278,8 @@ static void put_value(void *context, const char *name, const char *text, bool li
 	}
 	real.number = strtod(text, NULL);
 	start = begin_annotation(perfetto, name);
-	protobuf__fixed(&perfetto->packet, PF_ANNOTATION_DOUBLE, real.bits);
-	protobuf__end(&perfetto->packet, start);
+	protobuf__fixed(&perfetto->batch, PF_ANNOTATION_DOUBLE, real.bits);
+	protobuf__end(&perfetto->batch, start);
 }
 
 static void put_event(struct drawing *drawing, const struct timeline_event *event)
@@ -253,6 +291,7 @@ static void put_event(struct drawing *drawing, const struct timeline_event *even
 	struct perfetto_timeline *perfetto = perfetto_of(drawing);
 	size_t start = begin_event(perfetto, event, types[event->phase], event->ns);
 
+	perfetto->nr_calls += event->function && event->phase != PHASE_END;
 	if (event->arguments)
 		visit_arguments(event->arguments, put_value, perfetto);
 	if (event->result)
@@ -260,9 +299,9 @@ static void put_event(struct drawing *drawing, const struct timeline_event *even
 	for (u32 i = 0; i < event->nr_annotations; i++)
 		put_annotation(perfetto, &event->annotations[i]);
 	if (event->arrow_from)
-		protobuf__fixed(&perfetto->packet, PF_EVENT_FLOW_IDS, event->arrow_from);
+		protobuf__fixed(&perfetto->batch, PF_EVENT_FLOW_IDS, event->arrow_from);
 	if (event->arrow_to)
-		protobuf__fixed(&perfetto->packet, PF_EVENT_TERMINATING_FLOW_IDS, event->arrow_to);
+		protobuf__fixed(&perfetto->batch, PF_EVENT_TERMINATING_FLOW_IDS, event->arrow_to);
 	end_event(perfetto, start);
 	if (event->phase == PHASE_SPAN)
 		end_event(perfetto, begin_event(perfetto, event, PF_SLICE_END, event->end_ns));
@@ -333,6 +372,7 @@ static void put_summary(struct drawing *drawing)
 	if (trace->window.given)
 		last_ns = min(last_ns, first_ns + trace->window.length_ns);
 	end_event(perfetto, begin_event(perfetto, &event, PF_SLICE_END, max(last_ns, first_ns)));
+	write_batch(perfetto);
 	free(counts);
 	free(ending);
 }
@@ -352,7 +392,7 @@ int view_perfetto(struct trace_reader *reader, struct trace *trace,
 		map__clear(&perfetto.sequences[i].iids);
 	map__clear(&perfetto.shared.iids);
 	free(perfetto.sequences);
-	free(perfetto.packet.data);
+	free(perfetto.batch.data);
 	free(perfetto.interned.data);
 	return err;
 }
