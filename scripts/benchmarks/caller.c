@@ -11,30 +11,23 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "util/now.h"
 
 int callee(int x);
 
 static long calls;
 
-static long long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 static void *run(void *unused)
 {
-	long long start;
+	u64 start;
 
 	for (long i = 0; i < calls / 4; i++)
 		callee((int)i);
-	start = now();
+	start = now_ns();
 	for (long i = 0; i < calls; i++)
 		callee((int)i);
-	printf("%lld\n", now() - start);
+	printf("%llu\n", now_ns() - start);
 	fflush(stdout);
 	return unused;
 }

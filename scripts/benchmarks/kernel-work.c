@@ -11,8 +11,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "util/now.h"
 
 /* Longer than the recorder takes to deal with what is left. */
 #define DRAIN_US 300000
@@ -21,14 +22,6 @@ int callee(int x);
 
 static int pipes[2][2];
 static long count;
-
-static long long now(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
 
 static void *take_turns(void *is_second)
 {
@@ -91,7 +84,7 @@ int main(int argc, char **argv)
 	callee(0);
 	usleep(DRAIN_US);
 	all = busy_ns();
-	own = now(CLOCK_PROCESS_CPUTIME_ID);
+	own = (long long)clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	if (!strcmp(argv[1], "idle"))
 		pause();
 	if (!strcmp(argv[1], "switch"))
@@ -100,7 +93,7 @@ int main(int argc, char **argv)
 		fault();
 	for (long i = 0; i < count && !strcmp(argv[1], "syscall"); i++)
 		syscall(SYS_getppid);
-	own = now(CLOCK_PROCESS_CPUTIME_ID) - own;
+	own = (long long)clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own;
 	usleep(DRAIN_US);
 	printf("%lld %lld\n", (busy_ns() - all) / count, own / count);
 	return 0;

@@ -11,7 +11,7 @@ $(OUTPUT)/nested: DEFINES := -DNESTED
 
 $(OUTPUT)/nops $(OUTPUT)/nested: $(BENCHMARKS)/caller.c $(BENCHMARKS)/callee.c Makefile
 	$(call say,CC) $(CC) -O2 $(NOPS) $(DEFINES) -c $(BENCHMARKS)/callee.c -o $@.o
-	$(Q)$(CC) -O2 -static -pthread $< $@.o -o $@
+	$(Q)$(CC) -O2 -static -pthread -I$(TOP)/user $< $@.o -o $@
 
 $(OUTPUT)/measure.sh: $(BENCHMARKS)/measure.sh
 	$(call say,COPY) cp $< $@

@@ -10,7 +10,8 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "util/now.h"
 
 #define MAX_THREADS 16
 
@@ -18,17 +19,9 @@ int callee(int x);
 
 static long calls;
 
-static long long now(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 static void *run(void *cpu)
 {
-	long long start, cpu_start;
+	u64 start, cpu_start;
 	cpu_set_t set;
 
 	CPU_ZERO(&set);
@@ -36,12 +29,12 @@ static void *run(void *cpu)
 	if (sched_setaffinity(0, sizeof(set), &set))
 		abort();
 
-	start = now(CLOCK_MONOTONIC);
-	cpu_start = now(CLOCK_THREAD_CPUTIME_ID);
+	start = clock_ns(CLOCK_MONOTONIC);
+	cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	for (long i = calls; i; i--)
 		callee((int)i);
-	printf("%lld %lld\n", now(CLOCK_MONOTONIC) - start,
-	       now(CLOCK_THREAD_CPUTIME_ID) - cpu_start);
+	printf("%llu %llu\n", clock_ns(CLOCK_MONOTONIC) - start,
+	       clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start);
 	return NULL;
 }
 

@@ -30,13 +30,13 @@ build_watch() {
 				printf "%s", copy
 			}
 		}' >many.s
-	gcc -O2 "$NATIVE/watch.c" many.s -o "watch-$1"
+	gcc -O2 -I"$TOP/user" "$NATIVE/watch.c" many.s -o "watch-$1"
 }
 
 build_native() {
 	local callee=$NATIVE/../callee.c
 
-	gcc -O2 -D_GNU_SOURCE -c "$NATIVE/loop.c" "$NATIVE/flight-recorder.c"
+	gcc -O2 -D_GNU_SOURCE -I"$TOP/user" -c "$NATIVE/loop.c" "$NATIVE/flight-recorder.c"
 	mv flight-recorder.o start.o
 	build_loop plain "$callee" gcc
 	build_loop floor "$NATIVE/floor.c" gcc

@@ -2,7 +2,8 @@
 /* Does nothing but read the clock. Each SIGUSR1 has it print its longest pause since the last. */
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
+
+#include "util/now.h"
 
 static volatile sig_atomic_t asked;
 
@@ -11,32 +12,24 @@ static void on_signal(int signal)
 	asked = signal;
 }
 
-static long long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 int main(void)
 {
 	signal(SIGUSR1, on_signal);
 	puts("ready");
 	while (!fflush(stdout)) {
-		long long last = now(), longest = 0;
+		u64 last = now_ns(), longest = 0;
 
 		for (int done = 0; !done;) {
-			long long time;
+			u64 time;
 
 			done = asked;
-			time = now();
+			time = now_ns();
 			if (time - last > longest)
 				longest = time - last;
 			last = time;
 		}
 		asked = 0;
-		printf("%lld\n", longest);
+		printf("%llu\n", longest);
 	}
 	return 1;
 }
