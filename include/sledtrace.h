@@ -115,6 +115,8 @@ enum sledtrace_outcome {
  * @began_earlier: than the window. All its times but @start_ns are of its part inside that.
  * @ends_later: likewise
  * @error: its errno, if that was recorded and the call has failed; else 0
+ * @nr_fields: 0 unless some were recorded
+ * @fields: of what @result points to, with names such as "ret->id"
  *
  * Names come from the traced program, and may hold any bytes: see sledtrace_print_text().
  */
@@ -143,6 +145,8 @@ struct sledtrace_call {
 	bool began_earlier;
 	bool ends_later;
 	int error;
+	uint32_t nr_fields;
+	const struct sledtrace_value *fields;
 };
 
 /**

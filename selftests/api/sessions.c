@@ -363,7 +363,11 @@ static int count_right_texts(void *count, const struct sledtrace_call *call)
 {
 	const struct sledtrace_value *path = call->args, *bytes = call->args + 1;
 
-	if (!strcmp(call->name, "write"))
+	if (!strcmp(call->name, "getenv"))
+		*(int *)count += call->nr_fields == 1 && !strcmp(call->fields->name, "ret[1]") &&
+				 call->fields->u == 'e' &&
+				 !strcmp(call->result->text->bytes, "red");
+	else if (!strcmp(call->name, "write"))
 		*(int *)count += bytes->type == SLEDTRACE_TYPE_BYTES && bytes->text->size == 3 &&
 				 !strcmp(bytes->text->bytes, "abc") && !call->error;
 	else if (path->type == SLEDTRACE_TYPE_TEXT && !strcmp(path->text->bytes, "/no/such/file"))
@@ -371,17 +375,19 @@ static int count_right_texts(void *count, const struct sledtrace_call *call)
 	return 0;
 }
 
-TEST(texts_and_errno_reach_the_caller)
+TEST(texts_errno_and_fields_reach_the_caller)
 {
 	struct sledtrace_record_opts opts = {
 		.size = sizeof(opts), .command = STRINGS("./subject", "fail"),
-		.functions = STRINGS("chdir", "write"), .args = STRINGS("chdir", "write"),
+		.functions = STRINGS("chdir", "write", "getenv"),
+		.args = STRINGS("chdir", "write", "getenv@name,ret[1]"),
 	};
 	int count = 0;
 	struct sledtrace_io io = { .size = sizeof(io), .context = &count, .on_call = count_right_texts };
 
+	ASSERT_EQ(0, setenv("COLOUR", "red", 1));
 	ASSERT_EQ(0, sledtrace_record(&opts, &io));
-	EXPECT_EQ(2, count);
+	EXPECT_EQ(3, count);
 }
 
 TEST_HARNESS_MAIN

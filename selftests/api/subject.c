@@ -35,7 +35,8 @@ int main(int argc, char **argv)
 	int count;
 
 	if (argc > 1 && !strcmp(argv[1], "fail"))
-		return !chdir("/no/such/file") || write(open("/dev/null", O_WRONLY), "abcd", 3) != 3;
+		return !getenv("COLOUR") || !chdir("/no/such/file") ||
+		       write(open("/dev/null", O_WRONLY), "abcd", 3) != 3;
 	if (argc > 1) {
 		make_steps((int)strtol(argv[1], NULL, 10));
 		puts("done");

@@ -28,6 +28,36 @@ values() {
 		grep -F 'request->session->user=<unreadable: NULL>, request->next->topic=<unr' "$CALLS"
 }
 
+RESULT='ret->header,ret->session->user,ret->data[:ret->size]'
+RETURNED='ret->header.urgent=1, ret->header.offset=-3, ret->header.method=PUT'
+RETURNED=$RETURNED', ret->header.wide=78187493530, ret->session->user="ada"'
+RETURNED=$RETURNED', ret->data[:ret->size]="a\x00\xffb"'
+
+# result_fields PROGRAM [OPTION]...
+result_fields() {
+	program=$1
+	shift
+	run -f next_request --args "next_request@request->size,$RESULT" "$@" -- "$program" &&
+		has_calls "next_request(request->size=0) = ADDRESS ($RETURNED);" &&
+		grep -F 'next_request(request->size=0) = 0x0 (ret->header.urgent=<unreadable: NULL>' "$CALLS"
+}
+
+result_fields_in_views() {
+	run -f next_request --args 'next_request@ret->size=errno' --when 'next_request:ret->topic==sec*' \
+		-- "$BIN/fields" &&
+		expect calls 'next_request() = ADDRESS (ret->size=0, ret->topic="second");' "$(cat "$CALLS")" &&
+		exports jsonl ',"ret->size":0,"ret->topic":"second"}' '"unjudged":1' &&
+		exports chrome '"ret->topic":"second"' &&
+		"$SLEDTRACE" report -i "$TRACE" --by 'next_request@ret->topic' | grep ' ret->topic="second"$'
+}
+
+# The field has its place before errno is known to be wanted.
+result_field_before_errno() {
+	run -f next_request --when 'next_request:ret->size==4' --when 'next_request:!ret || errno==EPERM' \
+		-- "$BIN/fields" && expect calls 2 "$(grep -c ^next_request "$CALLS")" &&
+		has_calls 'next_request() = ADDRESS (ret->size=4);'
+}
+
 classes() {
 	run -f '*take_*' --args 'Device::take_method@this->n,name,level' --args '*take_*' "$@" &&
 		diff classes.txt "$CALLS"
@@ -35,8 +65,9 @@ classes() {
 
 # The list is made with no word of what is going to be asked for.
 through_a_list() {
-	"$SLEDTRACE" list --hooks -f 'take_*' -f handle_request "$BIN/fields" >"$TAP_TMP/list" &&
-		values "$BIN/fields-stripped" --hooks "$TAP_TMP/list"
+	"$SLEDTRACE" list --hooks -f 'take_*' -f '*_request' "$BIN/fields" >"$TAP_TMP/list" &&
+		values "$BIN/fields-stripped" --hooks "$TAP_TMP/list" &&
+		result_fields "$BIN/fields-stripped" --hooks "$TAP_TMP/list"
 }
 
 through_an_old_list() {
@@ -84,13 +115,18 @@ mistakes() {
 		refused 'length->x' "'length' has no fields" && refused 'request->codes[3]' 'no element 3' &&
 		refused 'request->data[:request]' 'must be an integer' &&
 		refused 'length,*request' 'too many parts' && refused 'request->' 'not a list' &&
-		refused 'int,bytes' 'not a list'
+		refused 'int,bytes' 'not a list' && refused 'ret->id' "'ret' has no fields" &&
+		refused 'request->data[:ret]' 'both from the result'
 }
 
 for kind in $(flavours); do
 	check "$kind: texts, fields and structures" values "bin/$kind/fields"
 	[ ! -x "bin/$kind/classes" ] || check "$kind: C++ strings and classes" classes -- "bin/$kind/classes"
 done
+check "the fields of a result" result_fields "$BIN/fields"
+check "... in a flight recorder" result_fields "$BIN/fields" --flight 1M
+check "... in a condition, and in every view" result_fields_in_views
+check "... with errno" result_field_before_errno
 check "a hook list has all the types" through_a_list
 check "a hook list of version 1 still opens" through_an_old_list
 check "texts stay texts in JSON" in_exports

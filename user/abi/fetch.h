@@ -25,6 +25,10 @@
 #define MAX_TEXT		256
 #define MAX_TEXTS		2048
 
+/* Among the values of a result. Before any field, errno has its place even if it is not wanted. */
+#define ERRNO_INDEX		1
+#define FIRST_RESULT_FIELD	2
+
 #define VALUES_NOTE_BYTES(nr_words, text_bytes)	(8 + 8 * (nr_words) + (text_bytes))
 #define MAX_VALUES_BYTES	VALUES_NOTE_BYTES(NOTE_MAX_ARGUMENTS + 1, MAX_TEXTS + 8)
 

@@ -35,7 +35,7 @@ struct rule {
 	u16 condition;		/* where its code is in &selection.steps; see condition.h */
 	u16 first_test;		/* 0 if --when does not name it */
 	struct fetches arguments;
-	struct fetches results;	/* the result, and then any errno */
+	struct fetches results;	/* the result, and then any errno and fields */
 };
 
 /* For an address that a hook trusts, though /proc/PID/mem may be half way through writing it. */

@@ -177,6 +177,7 @@ static void deliver_call(struct crew *crew, struct call_frame *frame, u32 nr_val
 	}
 	call->args = call->nr_args ? frame->values : NULL;
 	call->result = nr_values > call->nr_args ? &frame->values[call->nr_args] : NULL;
+	call->fields = call->nr_fields ? call->result + 1 : NULL;
 	if (crew->io.on_call(crew->io.context, call))
 		abandon(crew, -ECANCELED);
 }

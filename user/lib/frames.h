@@ -17,7 +17,7 @@ enum report_kind {
 	FRAME_MESSAGE,	/* text and its NUL; @number is the level */
 	FRAME_LIVE,	/* a recording has begun */
 	FRAME_NAME,	/* more text for the name @number, and a NUL. They count from 0. */
-	FRAME_CALL,	/* struct call_frame, with @number values: the arguments, then any result */
+	FRAME_CALL,	/* struct call_frame, with @number values: arguments, result, fields */
 	FRAME_LOSS,	/* struct sledtrace_loss */
 	FRAME_SUMMARY,	/* struct sledtrace_summary */
 	FRAME_RESULT,	/* the last: @number is what the job has returned */

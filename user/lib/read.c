@@ -11,13 +11,14 @@
 #include "lib/frames.h"
 #include "lib/read.h"
 #include "trace/details.h"
+#include "util/float-bits.h"
 #include "view/names.h"
 #include "view/summary.h"
 #include "view/values.h"
 
-_Static_assert(NOTE_MAX_ARGUMENTS < MAX_VALUES, "a frame holds all arguments and the result");
+_Static_assert(2 * NOTE_MAX_ARGUMENTS <= MAX_VALUES, "a frame holds all values of a call");
 _Static_assert(sizeof(struct call_frame) + MAX_TEXTS + MAX_TEXT +
-	       (NOTE_MAX_ARGUMENTS + 1) * (sizeof(struct sledtrace_text) + sizeof(u64)) <= MAX_PAYLOAD,
+	       MAX_VALUES * (sizeof(struct sledtrace_text) + sizeof(u64)) <= MAX_PAYLOAD,
 	       "and their texts");
 
 struct call_sender {
@@ -39,14 +40,6 @@ static const char *number_of(struct call_sender *sender, const char *name)
 		frame_batch__add_text(&sender->batch, FRAME_NAME, (int)entry->number - 1, name);
 	}
 	return (const char *)(uintptr_t)(entry->number - 1);
-}
-
-static float float_of(u32 bits)
-{
-	float number;
-
-	memcpy(&number, &bits, sizeof(number));
-	return number;
 }
 
 /* Any text goes to @texts, which moves on. One that has no room there is cut. */
@@ -71,8 +64,8 @@ static struct sledtrace_value value_of(struct call_sender *sender, const struct 
 		return value;
 	value.type = datum.is_unreadable ? SLEDTRACE_TYPE_UNREADABLE : types[parameter->kind];
 	value.u = value.type == SLEDTRACE_TYPE_BOOL ? !!datum.bits : datum.bits;
-	if (value.type == SLEDTRACE_TYPE_FLOAT && parameter->size == sizeof(float))
-		value.f = float_of((u32)datum.bits);
+	if (value.type == SLEDTRACE_TYPE_FLOAT)
+		value.f = float_from_bits(datum.bits, parameter->size);
 	if (!value_has_text(&value))
 		return value;
 	*text = (struct sledtrace_text){ .size = min(datum.length, sender->text_room) };
@@ -90,10 +83,11 @@ static u32 add_values(struct call_sender *sender, struct call_frame *frame,
 	const struct values *arguments = details->arguments, *result = details->result;
 	u32 count = arguments ? min(arguments->count, arguments->function->nr_parameters - 1) : 0;
 	bool has_result = result && function__has_result(result->function);
+	u32 nr_fields = has_result ? min(result->function->nr_fields, NOTE_MAX_ARGUMENTS - 1U) : 0;
 
 	count = min(count, (u32)NOTE_MAX_ARGUMENTS);
 	sender->text_room = MAX_TEXTS + MAX_TEXT;
-	*end = frame->values + count + has_result;
+	*end = frame->values + count + has_result + nr_fields;
 	for (u32 i = 0; i < count; i++)
 		frame->values[i] = value_of(sender, arguments, 1 + i, end);
 	frame->call.nr_args = count;
@@ -101,7 +95,11 @@ static u32 add_values(struct call_sender *sender, struct call_frame *frame,
 		return count;
 	frame->values[count] = value_of(sender, result, 0, end);
 	frame->call.error = (int)values__errno(result);
-	return count + 1;
+	for (u32 i = 0; i < nr_fields; i++)
+		frame->values[count + 1 + i] = value_of(sender, result,
+							result->function->nr_parameters + i, end);
+	frame->call.nr_fields = nr_fields;
+	return count + 1 + nr_fields;
 }
 
 static void send_call(void *context, const struct thread *thread, const struct call *call)

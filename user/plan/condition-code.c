@@ -295,7 +295,8 @@ char *condition__bind(struct bound_condition *bound, const struct condition *con
 	for (u32 i = 0; i < condition->nr_terms && !problem; i++) {
 		problem = bind_term(&bound->terms[i], &condition->terms[i], signature, where);
 		if (!problem && !bound->result.steps &&
-		    token__is(condition->terms[i].value, "errno"))
+		    (token__is(condition->terms[i].value, "errno") ||
+		     bound->terms[i].value.is_result_field))
 			problem = value__compile(&bound->result, signature, "ret", strlen("ret"),
 						 &(size_t){ 0 });
 	}

@@ -280,7 +280,7 @@ static char *add_values(struct prototypes *prototypes, struct hook *hook,
 	problem = explain_doubts(signature->doubts, set);
 	if (!lack && problem)
 		lack = str_copy(problem);
-	else if (!lack && request->has_errno && set->nr_results < 2)
+	else if (!lack && request->has_errno && !value_set__has_errno(set))
 		lack = str_copy("errno needs a result that tells of a failure");
 	signature__free(signature);
 
@@ -354,7 +354,7 @@ int plan__choose_values(struct plan *plan, struct selection_options *options, bo
 
 static bool records_errno(const struct hook *hook)
 {
-	return hook->values && hook->values->nr_results > 1;
+	return hook->values && value_set__has_errno(hook->values);
 }
 
 void plan__provide_errno(struct plan *plan, const struct selection_options *options)
@@ -386,8 +386,9 @@ bool plan__reads_memory(const struct plan *plan)
 	for_each_hook(hook, plan) {
 		const struct value_set *set = hook->values;
 
-		for (u32 i = 0; set && i <= set->nr_arguments; i++) {
-			if ((i ? &set->arguments[i - 1] : set->results)->reads_memory)
+		for (u32 i = 0; set && i < NOTE_MAX_ARGUMENTS; i++) {
+			if ((i < set->nr_arguments && set->arguments[i].reads_memory) ||
+			    (i != ERRNO_INDEX && set->results[i].reads_memory))
 				return true;
 		}
 	}

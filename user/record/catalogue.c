@@ -181,22 +181,28 @@ u32 catalogue__number_object(struct catalogue *catalogue, const struct object *o
 	return file->described ? file->object + 1 : 0;
 }
 
+static struct trace_parameter parameter_of(const struct call_value *value)
+{
+	bool may_fail = value->reads_memory && !value__is_text(value);
+
+	return (struct trace_parameter){
+		value->kind | (may_fail ? TRACE_VALUE_MAY_FAIL : 0), value->size, value->name,
+		value->type, value->enumerators, value->nr_enumerators,
+	};
+}
+
 static int write_signature(struct trace_writer *writer, const struct hook *hook)
 {
 	const struct value_set *set = hook->values;
-	struct trace_parameter parameters[1 + NOTE_MAX_ARGUMENTS];
-	size_t count = 1 + set->nr_arguments;
+	struct trace_parameter parameters[2 * NOTE_MAX_ARGUMENTS] = { parameter_of(set->results) };
+	size_t count = 1, nr_fields = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct call_value *from = i ? &set->arguments[i - 1] : set->results;
-		bool may_fail = from->reads_memory && !value__is_text(from);
-
-		parameters[i] = (struct trace_parameter){
-			from->kind | (may_fail ? TRACE_VALUE_MAY_FAIL : 0), from->size, from->name,
-			from->type, from->enumerators, from->nr_enumerators,
-		};
-	}
-	return trace_writer__signature(writer, hook->id, parameters, count, set->nr_results > 1);
+	for (u32 i = 0; i < set->nr_arguments; i++)
+		parameters[count++] = parameter_of(&set->arguments[i]);
+	for (u32 i = FIRST_RESULT_FIELD; i < set->nr_results; i++)
+		parameters[count + nr_fields++] = parameter_of(&set->results[i]);
+	return trace_writer__signature(writer, hook->id, parameters, count, nr_fields,
+				       value_set__has_errno(set));
 }
 
 static int describe_function(struct known_file *file, const struct hook *hook,

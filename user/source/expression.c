@@ -255,6 +255,13 @@ static char *follow_name(const struct signature *signature, const char *name, st
 	const struct parameter *this = signature__argument(signature, "this", strlen("this"));
 	char *problem;
 
+	if (length == strlen("ret") && !strncmp(name, "ret", length)) {
+		if (!signature->result.type)
+			return str_copy("it has no result that is known");
+		spot__init(spot, &signature->result);
+		spot->is_of_result = true;
+		return NULL;
+	}
 	if (!argument && !this)
 		return no_such_argument(signature, name, length);
 	spot__init(spot, argument ?: this);

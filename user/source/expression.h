@@ -5,7 +5,7 @@
  *   expression = ["*"] name {("->" | ".") field | "[" number "]"} ["[:" length "]"]
  *   length     = number | an expression with no length
  *
- * A name is that of an argument, or argN. In a method it may be a field of *this.
+ * A name is that of an argument, argN, or "ret". In a method it may be a field of *this.
  */
 #ifndef SOURCE_EXPRESSION_H
 #define SOURCE_EXPRESSION_H
@@ -21,6 +21,7 @@ struct spot {
 	u64 first_bit;
 	u32 width;			/* 0 unless it is a bit-field */
 	bool reads_memory;
+	bool is_of_result;		/* so its steps are for the exit */
 	bool is_out_of_reach;		/* no steps lead there; any that it has mean nothing */
 	u32 nr_steps;
 	u32 steps[MAX_VALUE_STEPS];

@@ -147,7 +147,10 @@ static u32 end_buffer(struct spot *spot, const struct spot *length, u32 fixed_le
 /* It borrows from @spot, and has no name yet. One that is unread has a fetch all the same. */
 static struct call_value value_at(struct spot *spot, u32 kind)
 {
-	struct call_value value = { .kind = kind, .size = spot->type->size, .steps = spot->steps };
+	struct call_value value = {
+		.kind = kind, .size = spot->type->size, .steps = spot->steps,
+		.at_exit = spot->is_of_result, .is_result_field = spot->is_of_result,
+	};
 
 	if (spot->is_out_of_reach || kind == TRACE_VALUE_UNREAD) {
 		value.kind = TRACE_VALUE_UNREAD;
@@ -222,6 +225,8 @@ static char *follow_buffer(const struct signature *signature, const char **text,
 	problem = expression__follow(signature, text, &length);
 	if (!problem && length.type->kind > TYPE_UNSIGNED && !length.is_out_of_reach)
 		problem = str_copy("a length must be an integer");
+	if (!problem && length.is_of_result != spot->is_of_result)
+		problem = str_copy("a buffer and its length must both come from the arguments, or both from the result");
 	if (!problem)
 		*kind = end_buffer(spot, &length, 0);
 	return problem;
@@ -299,32 +304,50 @@ char *value__compile(struct call_value *value, const struct signature *signature
 	if (found.kind == TRACE_VALUE_UNREAD)
 		return str_format("'%.*s' is neither a number nor a text", (int)length, text);
 	copy_value(value, &found);
-	if (!found.at_exit)
+	if (!found.at_exit || found.is_result_field)
 		value->name = str_format("%.*s", (int)length, text);
 	return NULL;
 }
 
+static u32 *count_of(struct value_set *set, bool at_exit)
+{
+	return at_exit ? &set->nr_results : &set->nr_arguments;
+}
+
+static struct call_value *values_of(struct value_set *set, bool at_exit)
+{
+	return at_exit ? set->results : set->arguments;
+}
+
+/* Of an argument, or a field of the result. */
 static int append(struct value_set *set, const struct call_value *value)
 {
-	if (set->nr_arguments == NOTE_MAX_ARGUMENTS)
+	u32 *count = count_of(set, value->at_exit);
+
+	if (*count == NOTE_MAX_ARGUMENTS)
 		return -E2BIG;
-	copy_value(array_append(set->arguments, set->nr_arguments), value);
-	return (int)set->nr_arguments - 1;
+	if (value->at_exit)
+		*count = max(*count, (u32)FIRST_RESULT_FIELD) + 1;
+	else
+		array_append(set->arguments, set->nr_arguments);
+	copy_value(&values_of(set, value->at_exit)[*count - 1], value);
+	return (int)*count - 1;
 }
 
 int value_set__add(struct value_set *set, const struct call_value *value)
 {
-	u32 index = !!value->name;
+	u32 index = value->name ? ERRNO_INDEX : 0;
 
-	if (value->at_exit) {
+	if (value->at_exit && !value->is_result_field) {
 		if (!set->results[index].steps)
 			copy_value(&set->results[index], value);
 		set->nr_results = max(set->nr_results, index + 1);
 		return (int)index;
 	}
 	/* Under another name, such as arg2, the same steps still give the same value. */
-	for (u32 i = 0; i < set->nr_arguments; i++) {
-		const struct call_value *other = &set->arguments[i];
+	for (u32 i = value->at_exit ? FIRST_RESULT_FIELD : 0; i < *count_of(set, value->at_exit);
+	     i++) {
+		const struct call_value *other = &values_of(set, value->at_exit)[i];
 
 		if (other->nr_steps == value->nr_steps && other->kind == value->kind &&
 		    (!other->name || !value->name || !strcmp(other->name, value->name)) &&
@@ -368,7 +391,7 @@ static bool add_parts(struct part_walk *walk, const struct spot *whole, const ch
 			done = add_parts(walk, &part, value.name,
 					 field || type->kind == TYPE_ARRAY ? "." : selector);
 		else
-			done = walk->set->nr_arguments < walk->limit &&
+			done = *count_of(walk->set, value.at_exit) < walk->limit &&
 			       append(walk->set, &value) >= 0;
 		free(value.name);
 	}
@@ -381,13 +404,13 @@ static bool add_whole(struct value_set *set, const struct spot *whole, const cha
 {
 	struct part_walk walk = { set, limit, 0 };
 	bool is_followed = *name == '*' && whole->type->kind == TYPE_STRUCT;
-	u32 before = set->nr_arguments;
+	u32 *count = count_of(set, whole->is_of_result), before = *count;
 
 	if (add_parts(&walk, whole, name + is_followed, is_followed ? "->" : ".") &&
-	    set->nr_arguments > before)
+	    *count > before)
 		return true;
-	while (set->nr_arguments > before)
-		value__free(&set->arguments[--set->nr_arguments]);
+	while (*count > before)
+		value__free(&values_of(set, whole->is_of_result)[--*count]);
 	return false;
 }
 
@@ -403,13 +426,14 @@ char *value_set__add_named(struct value_set *set, const struct signature *signat
 	if (problem)
 		return problem;
 	name = str_format("%.*s", (int)length, text);
-	if (!value.at_exit)
+	if (!value.at_exit || value.is_result_field)
 		value.name = name;
 	if (value.kind == TRACE_VALUE_UNREAD && !add_whole(set, &whole, name, NOTE_MAX_ARGUMENTS))
 		problem = str_format("'%s' has too many parts, or one of a type that cannot be shown; name its fields",
 				     name);
 	else if (value.kind != TRACE_VALUE_UNREAD && value_set__add(set, &value) < 0)
-		problem = str_format("a call may have %u values, and '%s' is one more",
+		problem = str_format("a %s may have %u values, and '%s' is one more",
+				     value.at_exit ? "result, with errno," : "call",
 				     NOTE_MAX_ARGUMENTS, name);
 	free(name);
 	return problem;
@@ -463,7 +487,7 @@ void value_set__free(struct value_set *set)
 	for (u32 i = 0; i < set->nr_arguments; i++)
 		value__free(&set->arguments[i]);
 	free(set->arguments);
-	value__free(&set->results[0]);
-	value__free(&set->results[1]);
+	for (u32 i = 0; i < set->nr_results; i++)
+		value__free(&set->results[i]);
 	free(set);
 }

@@ -17,15 +17,22 @@ struct call_value {
 	u32 nr_steps;
 	bool reads_memory;	/* so it may turn out unreadable */
 	bool at_exit;
+	bool is_result_field;	/* or anything else that the result leads to */
 };
 
 /* A zeroed one is empty. */
 struct value_set {
 	struct call_value *arguments;
 	u32 nr_arguments;
-	struct call_value results[2];	/* the result, which may be TRACE_VALUE_NONE, and errno */
+	/* The result, errno and the fields. Either of the first two may be TRACE_VALUE_NONE. */
+	struct call_value results[NOTE_MAX_ARGUMENTS];
 	u32 nr_results;
 };
+
+static inline bool value_set__has_errno(const struct value_set *set)
+{
+	return set->results[ERRNO_INDEX].steps;
+}
 
 static inline bool value__is_text(const struct call_value *value)
 {

@@ -3,6 +3,25 @@
 #include "trace/format.h"
 #include "util/alloc.h"
 
+/* After the @first that it has. Returns how many of @count there were. */
+static u32 add_parameters(struct traced_function *function, u32 first, u32 count,
+			  struct fields *fields)
+{
+	u32 total = first;
+
+	while (count-- && !fields->overrun) {
+		struct traced_parameter *parameter = array_append(function->parameters, total);
+
+		parameter->kind = fields__u32(fields);
+		parameter->may_fail = parameter->kind & TRACE_VALUE_MAY_FAIL;
+		parameter->kind &= ~TRACE_VALUE_MAY_FAIL;
+		parameter->size = fields__u32(fields);
+		parameter->name = fields__string(fields, NULL);
+		free(fields__string(fields, NULL));
+	}
+	return total - first;
+}
+
 /* Values that were recorded by one signature must not be shown by another, so the first stands. */
 bool annotations__signature(struct trace *trace, struct fields *fields)
 {
@@ -13,19 +32,11 @@ bool annotations__signature(struct trace *trace, struct fields *fields)
 		return false;
 	if (function->nr_parameters)
 		return true;
-	while (count-- && !fields->overrun) {
-		struct traced_parameter *parameter = array_append(function->parameters,
-								  function->nr_parameters);
-
-		parameter->kind = fields__u32(fields);
-		parameter->may_fail = parameter->kind & TRACE_VALUE_MAY_FAIL;
-		parameter->kind &= ~TRACE_VALUE_MAY_FAIL;
-		parameter->size = fields__u32(fields);
-		parameter->name = fields__string(fields, NULL);
-		free(fields__string(fields, NULL));
-	}
+	function->nr_parameters = add_parameters(function, 0, count, fields);
 	function->has_errno = fields->left >= sizeof(u32) &&
 			      (fields__u32(fields) & SIGNATURE_HAS_ERRNO);
+	count = fields->left >= sizeof(u32) ? fields__u32(fields) : 0;
+	function->nr_fields = add_parameters(function, function->nr_parameters, count, fields);
 	return true;
 }
 
@@ -35,7 +46,7 @@ bool annotations__enumerators(struct trace *trace, struct fields *fields)
 	u32 index = fields__u32(fields);
 	struct traced_parameter *parameter;
 
-	if (!function || index >= function->nr_parameters)
+	if (!function || index >= function->nr_parameters + function->nr_fields)
 		return false;
 	parameter = &function->parameters[index];
 	if (parameter->nr_enumerators)

@@ -27,7 +27,7 @@ static void function__free(struct traced_function *function)
 	free(function->name);
 	free(function->label);
 	free(function->file);
-	for (u32 i = 0; i < function->nr_parameters; i++) {
+	for (u32 i = 0; i < function->nr_parameters + function->nr_fields; i++) {
 		free(function->parameters[i].name);
 		enumerators__free(function->parameters[i].enumerators,
 				  function->parameters[i].nr_enumerators);

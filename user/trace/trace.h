@@ -46,6 +46,7 @@ struct traced_function {
 	int line;
 	struct traced_parameter *parameters;	/* the result, then the arguments */
 	u32 nr_parameters;		/* 0 unless values are recorded */
+	u32 nr_fields;			/* of the result; they follow those in @parameters */
 	bool has_errno;			/* it comes after the result */
 
 	/* Private to calls.c: the entry of thread->open_counts that was used last. */

@@ -9,15 +9,23 @@ static bool is_number(const struct traced_parameter *parameter)
 	       parameter->size <= sizeof(u64);
 }
 
+static u32 nr_results(const struct traced_function *function)
+{
+	return function->nr_fields ? FIRST_RESULT_FIELD + function->nr_fields :
+				     1U + function->has_errno;
+}
+
 bool value_words__get(struct value_words words, u32 parameter, struct datum *datum)
 {
 	const struct traced_function *function = words.function;
 	const struct traced_parameter *own;
-	u32 index = parameter ? parameter - 1 : 0;
-	u32 nr_values = parameter ? function->nr_parameters - 1 : 1U + function->has_errno;
+	bool is_argument = parameter && parameter < function->nr_parameters;
+	u32 nr_values = is_argument ? function->nr_parameters - 1 : nr_results(function);
+	u32 index = is_argument ? parameter - 1 :
+		    parameter ? FIRST_RESULT_FIELD + parameter - function->nr_parameters : 0;
 
 	*datum = (struct datum){ .is_unreadable = true };
-	if (parameter >= function->nr_parameters || index >= words.count)
+	if (parameter >= function->nr_parameters + function->nr_fields || index >= words.count)
 		return false;
 	own = &function->parameters[parameter];
 	if (parameter__is_text(own) || (own->may_fail && is_number(own)))
@@ -37,7 +45,8 @@ bool value_words__get(struct value_words words, u32 parameter, struct datum *dat
 
 bool value_words__errno(struct value_words words, struct datum *datum)
 {
-	*datum = datum_at((const u16 *)words.bits, words.count, 2, 1, false);
+	*datum = datum_at((const u16 *)words.bits, words.count, nr_results(words.function),
+			  ERRNO_INDEX, false);
 	return words.function->has_errno && (datum->bits || datum->is_unreadable);
 }
 

@@ -18,13 +18,18 @@ static inline struct value_words values__words(const struct values *values)
 	return (struct value_words){ values->function, values->bits, values->count };
 }
 
+#define for_each_result_field(parameter, function)					\
+	for (u32 parameter = (function)->nr_parameters;					\
+	     parameter < (function)->nr_parameters + (function)->nr_fields; parameter++)
+
 static inline bool parameter__is_text(const struct traced_parameter *parameter)
 {
 	return parameter->kind == TRACE_VALUE_TEXT || parameter->kind == TRACE_VALUE_BYTES;
 }
 
 /*
- * Parameter 0 is the result. A number comes extended to 64 bits, and a text points into the words.
+ * Parameter 0 is the result, and its fields follow the arguments. A number comes extended to 64
+ * bits, and a text points into the words.
  * False if there is no such value, or it is of no kind that can be shown.
  */
 bool value_words__get(struct value_words words, u32 parameter, struct datum *datum);

@@ -293,7 +293,8 @@ static int write_enumerators(struct trace_writer *writer, u32 id, u32 index,
 }
 
 int trace_writer__signature(struct trace_writer *writer, u32 id,
-			    const struct trace_parameter *parameters, size_t count, bool has_errno)
+			    const struct trace_parameter *parameters, size_t count,
+			    size_t nr_fields, bool has_errno)
 {
 	int err;
 
@@ -302,10 +303,14 @@ int trace_writer__signature(struct trace_writer *writer, u32 id,
 	put_u32(writer, count);
 	for (size_t i = 0; i < count; i++)
 		put_parameter(writer, &parameters[i]);
-	if (has_errno)
-		put_u32(writer, SIGNATURE_HAS_ERRNO);
+	if (has_errno || nr_fields)
+		put_u32(writer, has_errno ? SIGNATURE_HAS_ERRNO : 0);
+	if (nr_fields)
+		put_u32(writer, nr_fields);
+	for (size_t i = 0; i < nr_fields; i++)
+		put_parameter(writer, &parameters[count + i]);
 	err = close_chunk(writer);
-	for (size_t i = 0; i < count && !err; i++) {
+	for (size_t i = 0; i < count + nr_fields && !err; i++) {
 		if (parameters[i].nr_enumerators)
 			err = write_enumerators(writer, id, i, &parameters[i]);
 	}

@@ -48,10 +48,10 @@ int trace_writer__stream(struct trace_writer *writer, u32 stream, u32 process);
 int trace_writer__thread_of(struct trace_writer *writer, u32 process, u32 tid, const char *name);
 int trace_writer__exit(struct trace_writer *writer, u32 pid, enum trace_end_reason reason, u32 status);
 
-/* The result and then the arguments of function @id, whose values are recorded. */
+/* The result and the arguments of function @id, and after those @count, the result's fields. */
 int trace_writer__signature(struct trace_writer *writer, u32 id,
 			    const struct trace_parameter *parameters, size_t count,
-			    bool has_errno);
+			    size_t nr_fields, bool has_errno);
 
 int trace_writer__source(struct trace_writer *writer, const struct trace_source *source);
 int trace_writer__caveat(struct trace_writer *writer, const struct trace_caveat *caveat);

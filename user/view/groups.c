@@ -17,6 +17,14 @@ bool call_groups__is_valid(const char *text)
 	return at && at > text && at[1];
 }
 
+static bool names_result(const char *value)
+{
+	const char *name = value + (*value == '*');
+
+	return !strcmp(value, "errno") ||
+	       (!strncmp(name, "ret", strlen("ret")) && strchr("-.[", name[strlen("ret")]));
+}
+
 void call_groups__init(struct call_groups *groups, const char *text)
 {
 	const char *at = strchr(text, '@');
@@ -24,7 +32,7 @@ void call_groups__init(struct call_groups *groups, const char *text)
 	*groups = (struct call_groups){
 		.glob = str_format("%.*s", (int)(at - text), text),
 		.value = at + 1,
-		.is_of_result = !strcmp(at + 1, "ret") || !strcmp(at + 1, "errno"),
+		.is_of_result = names_result(at + 1),
 	};
 }
 
@@ -66,7 +74,8 @@ static u64 find_parameter(const struct call_groups *groups, struct traced_functi
 		return NOT_CHOSEN;
 	if (!strcmp(groups->value, "errno") && function->has_errno)
 		return ERRNO_PARAMETER;
-	for (u32 i = 0; i < function->nr_parameters && found == LACKS_VALUE; i++) {
+	for (u32 i = 0; i < function->nr_parameters + function->nr_fields && found == LACKS_VALUE;
+	     i++) {
 		char *name = name_of(function, i);
 
 		if (is_recorded(function, i) && !strcmp(name, groups->value))
@@ -150,7 +159,7 @@ static char *list_values(const struct traced_function *function)
 {
 	char *list = str_copy(function->has_errno ? "errno" : "");
 
-	for (u32 i = function->nr_parameters; i--;) {
+	for (u32 i = function->nr_parameters + function->nr_fields; i--;) {
 		char *name = name_of(function, i), *later = list;
 
 		list = is_recorded(function, i) ?

@@ -3,6 +3,7 @@
 #include "util/alloc.h"
 #include "util/duration.h"
 #include "util/errno-names.h"
+#include "util/float-bits.h"
 #include "view/print.h"
 #include "view/values.h"
 
@@ -69,14 +70,11 @@ static void show_word(struct shown *shown, const char *word, enum value_style st
 /* With the fewest digits that give the same number back. Returns whether JSON has such a number. */
 static bool format_float(char *text, size_t room, u64 bits, u32 size)
 {
-	union { u64 bits; double number; } wide = { bits };
-	union { u32 bits; float number; } narrow = { (u32)bits };
-	double number = size == sizeof(float) ? narrow.number : wide.number;
+	double number = float_from_bits(bits, size);
 
 	for (int digits = 6; digits <= 17; digits++) {
 		snprintf(text, room, "%.*g", digits, number);
-		if (size == sizeof(float) ? strtof(text, NULL) == narrow.number :
-					    strtod(text, NULL) == number)
+		if ((size == sizeof(float) ? strtof(text, NULL) : strtod(text, NULL)) == number)
 			break;
 	}
 	return __builtin_isfinite(number);
@@ -188,11 +186,24 @@ char *argument_text(const struct values *arguments, u32 index)
 
 static char *show_result(struct value_words words)
 {
+	const struct traced_function *function = words.function;
 	struct shown value, error;
-	const char *name = show_errno(&error, words, STYLE_QUOTED);
+	const char *reason = show_errno(&error, words, STYLE_QUOTED);
+	char *text = str_format("%s%s%s", show(&value, words, 0, STYLE_QUOTED), reason ? " " : "",
+				reason ?: "");
 
-	return str_format("%s%s%s", show(&value, words, 0, STYLE_QUOTED), name ? " " : "", name ?:
-			  "");
+	for_each_result_field(field, function) {
+		char *before = text, *name = text_escape(function->parameters[field].name);
+
+		text = str_format("%s%s%s=%s%s", before, field > function->nr_parameters ? ", " :
+				  " (",
+				  name, show(&value, words, field, STYLE_QUOTED),
+				  field + 1 < function->nr_parameters + function->nr_fields ? "" :
+				  ")");
+		free(before);
+		free(name);
+	}
+	return text;
 }
 
 char *result_text(const struct values *result)
@@ -267,6 +278,9 @@ void print_json_result(struct json *json, const char *key, const struct values *
 	error = show_errno(&shown, values__words(result), STYLE_JSON);
 	if (error)
 		json__literal(json, "errno", error);
+	for_each_result_field(field, result->function)
+		json__literal(json, result->function->parameters[field].name,
+			      show(&shown, values__words(result), field, STYLE_JSON));
 }
 
 static void visit_value(const struct values *values, u32 parameter, const char *key,
@@ -296,4 +310,7 @@ void visit_result(const struct values *result, const char *key, value_visitor *v
 	visit_value(result, 0, key, visit, context);
 	if (error)
 		visit(context, "errno", error, false);
+	for_each_result_field(field, result->function)
+		visit_value(result, field, result->function->parameters[field].name, visit,
+			    context);
 }

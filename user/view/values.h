@@ -9,7 +9,7 @@
 /* 'len=12, path="/etc"', on standard output. */
 void print_arguments(const struct traced_function *function, const u64 *bits, u32 count);
 
-/* " = -1 ENOENT", or nothing for a function that returns nothing. */
+/* " = -1 ENOENT", " = 0x5a0 (ret->id=3)", or nothing for a function that returns nothing. */
 void print_result(const struct traced_function *function, const u64 *bits, u32 count);
 
 /* One value as those two show it, to be freed. */
@@ -27,8 +27,8 @@ char *errno_text(struct value_words words, bool as_json);
 char *datum__plain(const struct traced_parameter *parameter, struct datum datum);
 
 /*
- * An object of them by name; and one value, with "errno" beside it. Pointers are strings, as are
- * the numbers that JSON lacks and the integers that its readers would round.
+ * An object of them by name; and one value, with "errno" and its fields beside it. Pointers are
+ * strings, as are the numbers that JSON lacks and the integers that its readers would round.
  */
 void print_json_arguments(struct json *json, const char *key, const struct values *arguments);
 void print_json_result(struct json *json, const char *key, const struct values *result);

@@ -109,6 +109,11 @@ TRACED void take_spilled(struct triple a, struct twins b, struct twins c, struct
 	sink = (long)(a.a + b.re + c.re + d.re + e + last.im);
 }
 
+TRACED struct request *next_request(struct request *request)
+{
+	return request->next;
+}
+
 TRACED int pick(int number, const char *str)
 {
 	return number + !str;
@@ -116,7 +121,7 @@ TRACED int pick(int number, const char *str)
 
 int main(void)
 {
-	struct request second = { .topic = "second" };
+	struct request second = { .topic = "second" }, third = {};
 	struct request first = {
 		.topic = "sensors/\"t\"\n", .tag = "full", .client = "b\303\266b",
 		.header = { 1, -3, PUT, 0x123456789a }, .codes = { 1, -2, 3 },
@@ -129,6 +134,8 @@ int main(void)
 	wait_for_go();
 	handle_request(&first, 3);
 	handle_request(&second, 0);
+	third.next = &first;
+	next_request(next_request(next_request(&third)));
 	take_text("plain", GET, (void *)0x10);
 	take_text("\033[2J\\\377\342\200\250\342\200\256\342\200\254", (enum method)7, NULL);
 	take_text("", BROKEN, NULL);

@@ -65,7 +65,8 @@ struct view_track *drawing__track_of(struct drawing *drawing, const struct threa
 static u32 count_values(const struct timeline_event *event)
 {
 	return (event->arguments ? event->arguments->function->nr_parameters : 0) +
-	       !!event->result + event->nr_annotations + (event->is_apart ? 2 : 0);
+	       (event->result ? 1 + event->result->function->nr_fields : 0) +
+	       event->nr_annotations + (event->is_apart ? 2 : 0);
 }
 
 void drawing__add(struct drawing *drawing, const struct timeline_event *event, u64 kept_up_to_ns)
