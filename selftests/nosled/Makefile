@@ -8,7 +8,7 @@ set-arm		:= -marm
 RICH		:= $(filter-out nios2,$(ARCH))
 LINK		:= $(if $(RICH),-fPIE -pie,-no-pie)
 
-TEST_PROGS := shapes.sh libc.sh stripped.sh returns.sh
+TEST_PROGS := shapes.sh libc.sh stripped.sh returns.sh kept.sh
 USUAL_KIND := plain
 TEST_GEN_FILES := await bin/usual bin/json-field \
 	$(foreach set,$(SETS),$(foreach level,O0 O2 Os,shapes/$(set).$(level))) \
@@ -19,6 +19,8 @@ TEST_GEN_FILES := await bin/usual bin/json-field \
 	$(if $(filter x86_64 arm,$(ARCH)),bin/plain/handlers) \
 	$(if $(filter x86_64,$(ARCH)),returns/retpoline) \
 	$(addprefix returns/,profiled.dynamic profiled.static libreturns.so plugins/libreturns-plugin.so) \
+	$(addprefix returns/,kept plugins/libkept-plugin.so $(if $(RICH),stepped) \
+		$(if $(filter arm64,$(ARCH)),kept-signed)) \
 	sysroot/forever.debug
 
 include ../lib.mk
@@ -78,3 +80,13 @@ $(OUTPUT)/returns/retpoline: programs/frames.c $(HEADERS)
 
 $(OUTPUT)/returns/profiled.%: programs/profiled.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -O2 -pg $(if $(filter static,$*),-static,$(LINK)) $< -o $@
+
+$(OUTPUT)/returns/kept $(OUTPUT)/returns/kept-signed: programs/kept.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 $(if $(filter %-signed,$@),-mbranch-protection=pac-ret) $(LINK) \
+		$< '-Wl,-rpath,$$ORIGIN/plugins' -o $@
+
+$(OUTPUT)/returns/plugins/libkept-plugin.so: programs/kept.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 -DPLUGIN -fPIC -shared $< -o $@
+
+$(OUTPUT)/returns/stepped: programs/stepped.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 $(LINK) $< -o $@

@@ -3,7 +3,7 @@
  * What the runtime keeps in the target. The tracer, the runtime's C code and the
  * trampolines all include this. Documentation/internals/design.rst has the whole picture.
  *
- *   data    struct runtime_state, returns, scratch		survives fork and detach
+ *   data    struct runtime_state, returns, scratch, traits	survives fork and detach
  *   code    struct runtime, hook table, trampolines, pads	survives fork and detach
  *   gate    struct gate					zeroed by fork and detach
  *   header  struct sledtrace_area				shared with the reader
@@ -32,6 +32,7 @@
 /* Flags of the runtime's own, in a stub's or a frame's ENTRY word. They never reach a ring. */
 #define CALL_PAIRED		0x20000000	/* an exit sled closes it, not a pad */
 #define CALL_LOST		0x10000000	/* its entry was dropped, so its exit must be */
+#define CALL_RECALLED		0x08000000	/* only in a frame: its pad has been taken back */
 #define CALL_NOTED		0x04000000	/* the C code must see it; see selection.h */
 #define CALL_UNUSUAL		0x7c000000	/* any of those, or ENTRY_TAIL_CALL */
 #define CALL_SILENT		CALL_LOST	/* in a watch's word: the function is not traced */
@@ -58,6 +59,14 @@
 /* These two are on any function, and turn a pad back into what it stands for. */
 #define WATCH_READER		(WATCH_NOTHING | WATCH_MAY_DIVERT)	/* its return address */
 #define WATCH_PROFILER		WATCH_MAY_DIVERT			/* its first argument */
+
+/* The traits of a function's pads; see pad_traits(). All but the keys are risks. */
+#define PAD_JUMPS		1	/* it may be handed on through a pointer */
+#define PAD_SEEN		2	/* unguarded code may find it in another way */
+#define PAD_RISKS		(PAD_JUMPS | PAD_SEEN)
+#define PAD_ANY			4	/* never stored, but every pad has it */
+#define PAD_KEY(key)		(8 << (key))	/* it may be signed with that; 0 is for none */
+#define PAD_KEYS		(PAD_KEY(0) | PAD_KEY(1) | PAD_KEY(2))
 
 /* The hook table follows struct runtime: for each, a 32-bit offset from the start of that. */
 #define HOOK_ENTRY		0
@@ -164,6 +173,9 @@ struct scaffold {
 
 #define STUB_AREA_MAGIC		0x73646e616c736953ULL	/* "Sislands" */
 
+/* In &stub_area_entry.id; see inject/guards.h. */
+#define STUB_IS_GUARD		0x80000000
+
 struct stub_area_entry {
 	u64 site;
 	u32 offset;		/* of its stub, from the start of the stub area */
@@ -243,6 +255,8 @@ struct open_allocation {
  * @suspended_head: @head at that time
  * @fork_sp: of a fork that is under way, whose child is to recall its returns; or 0
  * @recalled_at: one more than @head was when the thread last recalled its own returns, or 0
+ * @recalled_by_other_at: likewise, when any thread last did so for an unwinder
+ * @nr_returned: how many of the innermost frames have ended since their recording did
  * @left_out: the overhead of calls that were left out beneath the innermost, and that the ring has
  *	yet to be told of. @head_limit is 0 meanwhile.
  * @skips_given: what @skips_left was last set to
@@ -257,6 +271,7 @@ struct open_allocation {
  * @announced: the ring names this owner
  * @has_lost_frames: some of @frames may be of calls that were lost
  * @dropping: the ring was full, and has not drained yet
+ * @is_given_up: a thread has waited in vain for one of its pads
  * @first_frames: enough for most threads
  */
 struct lane {
@@ -301,6 +316,8 @@ struct lane {
 	unsigned long suspended_head;
 	unsigned long fork_sp;
 	unsigned long recalled_at;
+	unsigned long recalled_by_other_at;
+	unsigned long nr_returned;
 	u64 left_out;
 	u32 skips_given;
 	u64 reported_lost;
@@ -314,6 +331,7 @@ struct lane {
 	bool announced;
 	bool has_lost_frames;
 	bool dropping;
+	bool is_given_up;
 	struct frame first_frames[LANE_FRAMES];
 } __aligned(128);
 
@@ -346,6 +364,9 @@ struct runtime_state {
 	bool signs_returns;	/* some file does, and so a pad on a stack may be signed */
 	bool has_filter;	/* one has been entered while recording */
 	bool pads_sealed;	/* those that were never used may have lost their code */
+	bool has_strays;	/* a pad with a risk may be out that no frame tells of */
+	u8 risks;		/* those of PAD_RISKS that guards are in place for */
+	const struct runtime *older;	/* another, whose pads the guards have to know too */
 	struct left_out_samples left_out;
 	struct span heap_memory[MAX_HEAP_MAPPINGS];	/* see heap.h; in use if it has a start */
 	struct lane *lanes[];
@@ -408,6 +429,8 @@ struct gate {
 	struct counter_scale counter;
 	struct span patched[MAX_PATCHED_SPANS];	/* the pages that have patches lie in these */
 	bool jump_buffers[1 << JUMP_BUFFER_BITS];	/* by a hash of each that setjmp() has filled */
+	u32 withheld;		/* see runtime/recall.h */
+	u32 clearing;		/* how many threads are in clear_way() */
 	/*
 	 * Offsets of lanes from struct runtime_state, probed linearly from a thread
 	 * pointer's bucket up to a 0. Each lane has one entry at most, so a probe
@@ -435,6 +458,12 @@ struct runtime {
 	unsigned long ring_size;
 	unsigned long *rings_mapped;	/* 0 in a fork child, where @area is a hole */
 };
+
+/* A byte for each function. Those whose IDs are alike in &runtime.return_mask share theirs. */
+static inline u8 *pad_traits(const struct runtime *rt, unsigned long call)
+{
+	return (u8 *)(rt->returns + rt->nr_pads + SCRATCH_WORDS) + (call & rt->return_mask);
+}
 
 #define CHECK_OFFSET(type, member, offset) \
 	_Static_assert(offsetof(struct type, member) == (offset), #offset " is out of date")

@@ -39,7 +39,8 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @adapt_to_counter: the same, on a machine whose counter can be read; optional
  * @has_shadow_stack: whether the processor checks the return addresses of thread
  *	@tid against copies of its own; optional
- * @signs_returns: whether @code signs a return address, on this very processor; optional
+ * @signing_keys: PAD_KEY() of each that @code signs a return address with, on this very
+ *	processor; optional
  * @counter_name: of a clock that one instruction reads, or NULL if there is none
  * @counter_problem: why this machine's cannot be trusted, or NULL; optional
  * @counter_clocksource: the kernel's name for it, unless the kernel compares the CPUs' itself
@@ -75,7 +76,7 @@ struct native {
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
 	void (*adapt_to_counter)(u32 *words);
 	bool (*has_shadow_stack)(pid_t tid);
-	bool (*signs_returns)(struct code code);
+	u8 (*signing_keys)(struct code code);
 
 	const char *counter_name;
 	const char *(*counter_problem)(void);

@@ -55,6 +55,7 @@ struct backend_ops {
 /* What &backend_ops.stop leaves to the code that has filled the process. Errors are unreported. */
 struct stop_steps {
 	void (*recall_returns)(struct backend *backend);	/* once the gate is closed */
+	void (*remove_guards)(struct backend *backend);		/* after that */
 	int (*release_unneeded)(struct backend *backend);	/* once the code is restored */
 };
 
@@ -71,6 +72,7 @@ struct backend {
 	u32 detour_price;
 	struct counter_scale counter;
 	u32 max_rings;		/* that the process's limits have room for */
+	bool has_guards;	/* that @stop does not undo; see inject/guards.h */
 	bool peeks;		/* some hook reads memory through the kernel */
 	bool needs_whole_pages;	/* it cannot safely write a patch that lies on two pages */
 	bool may_share_memory;	/* with another process, as after clone(CLONE_VM) */

@@ -154,6 +154,8 @@ static void recall_before_stop(struct backend *backend)
 static void module_stop(struct backend *backend)
 {
 	recall_before_stop(backend);
+	if (backend->stop_steps)
+		backend->stop_steps->remove_guards(backend);
 	request(backend, SLEDTRACE_IOC_STOP, NULL);
 	sentinel__end(&backend->sentinel);
 	note_pauses(backend);

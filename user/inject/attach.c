@@ -9,6 +9,7 @@
 #include "elf/linkage.h"
 #include "inject/attach.h"
 #include "inject/audit.h"
+#include "inject/guards.h"
 #include "inject/limits.h"
 #include "inject/patches.h"
 #include "inject/real-time.h"
@@ -282,7 +283,8 @@ struct foundation {
 	u32 ring_flags;
 };
 
-static int share_rings(struct backend *backend, const struct instance *instance, u32 flags)
+static int share_rings(struct backend *backend, const struct instance *instance,
+		       const struct remnants *remnants, u32 flags)
 {
 	struct sledtrace_rings rings = {
 		.address = instance->parts[PART_HEADER].address,
@@ -293,6 +295,7 @@ static int share_rings(struct backend *backend, const struct instance *instance,
 
 	backend->runtime = instance->runtime;
 	backend->nr_inherited = instance->lanes_used;
+	guards__inherit(backend, remnants);
 	return backend->ops->share_rings(backend, &rings);
 }
 
@@ -343,12 +346,14 @@ static int try_install(struct instance *instance, struct backend *backend, struc
 		      map_all(backend, instance, &stub_areas) ?:
 		      unwind__install(&unwind, backend, instance, &patches, &remnants,
 				      &stub_areas) ?:
-		      (first ? share_rings(backend, instance, first->ring_flags) : 0) ?:
+		      (first ? share_rings(backend, instance, &remnants, first->ring_flags) : 0) ?:
 		      patches__write(&patches, backend) ?: edits__write(&undos, backend) ?:
 		      unwind__settle(&unwind, backend);
 	}
-	if (!err)
+	if (!err) {
 		enter_in_audit(&patches, plan->audit);
+		guards__note(&patches);
+	}
 	if (!err && plan->live_sites)
 		live_sites__add(plan->live_sites, &patches);
 
@@ -396,7 +401,8 @@ static char *namespace_problem(const struct plan *plan, const struct attach_opti
 int attach__install(struct instance *instance, struct backend *backend, struct plan *plan,
 		    const struct attach_options *options, bool forward)
 {
-	static const struct stop_steps stop_steps = { recall_returns, release_unneeded };
+	static const struct stop_steps stop_steps = { recall_returns, remove_guards,
+						      release_unneeded };
 	struct foundation foundation = {
 		.geometry = wanted_geometry(plan, options, forward),
 		.ring_flags = (forward ? SLEDTRACE_RINGS_FORWARD : 0) |
@@ -424,8 +430,12 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 
 int attach__extend(struct instance *instance, struct backend *backend, struct plan *plan)
 {
+	int err;
+
 	instance->mapped = true;
-	return install(instance, backend, plan, NULL);
+	err = install(instance, backend, plan, NULL);
+	guards__keep(plan, backend);
+	return err;
 }
 
 int attach__start(const struct instance *instance, struct backend *backend, const struct plan *plan,
@@ -463,6 +473,7 @@ int attach__start(const struct instance *instance, struct backend *backend, cons
 	if (plan->selection)
 		selection__compose(plan, (struct selection *)((char *)gate + gate_size));
 	gate->doorbell = backend->ops->doorbell;
+	guards__keep(plan, backend);
 	err = backend->ops->start(backend, &start);
 	if (early_filters(plan->process, backend) != backend->early_filters)
 		sandbox_of(backend->area)->entered = SANDBOX_ENTERED;

@@ -4,6 +4,7 @@
 #include "abi/heap.h"
 #include "arch/native.h"
 #include "inject/patches.h"
+#include "plan/guards.h"
 #include "plan/loader.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -87,6 +88,16 @@ static int compare_patches(const void *a, const void *b)
 		       ((const struct patch *)b)->stub.site.address);
 }
 
+/* Only guards outlast recover(). The hook that takes the place of one has to do its work too. */
+static void inherit_guard(struct patch *patch)
+{
+	const struct site *site = &patch->stub.site;
+
+	if (memcmp(patch->found, site->bytes, site->size) != 0 && site->role == SITE_ENTRY_ONLY &&
+	    !patch->hook->is_loader && (!patch->hook->watch || patch->hook->watch == WATCH_NOTHING))
+		patch->hook->watch = WATCH_READER;
+}
+
 int patches__init(struct patches *patches, struct plan *plan, const struct remnants *remnants)
 {
 	struct text_window window = {};
@@ -122,6 +133,8 @@ int patches__init(struct patches *patches, struct plan *plan, const struct remna
 			plan__skip(plan, patch->hook, CHANGED_CODE_PROBLEM);
 		else
 			free_from = site->address + site->size;
+		if (!patch->hook->skipped && remnants__had_guard(remnants, site->address))
+			inherit_guard(patch);
 	}
 	return 0;
 }
@@ -255,6 +268,7 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 		const struct old_stub *old = find_old_stub(patch, remnants, ids);
 
 		patch->stub.call = call_word(patch, patch->hook->id);
+		patch->stub.is_guard = hook__is_guard(patch->hook);
 		if (!old || !take_old_stub(&patch->stub, old->address, remnants))
 			homeless[nr_homeless++] = &patch->stub;
 	}
@@ -288,7 +302,7 @@ static void encode(const struct patch *patch, u32 flags, struct sledtrace_patch 
 		.inner = site->inner,
 	};
 	memcpy(encoded->expected, patch->found, site->size);
-	memcpy(encoded->original, site->bytes, site->size);
+	memcpy(encoded->original, patch->stub.is_guard ? patch->found : site->bytes, site->size);
 	native.stubs->branch(site, site->relay ?: patch->stub.address, encoded->hooked);
 }
 

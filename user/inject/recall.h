@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gives open calls their true return addresses back, for unwinders that no guide can lead. */
+/* Gives open calls their true return addresses back, for code that no guide or guard can help. */
 #ifndef INJECT_RECALL_H
 #define INJECT_RECALL_H
 
@@ -12,7 +12,13 @@ void note_signed_returns(const struct process *process, const struct runtime *ru
 /* Once the gate is closed. It reports nothing: a return that it misses still finds its pad. */
 void recall_returns(struct backend *backend);
 
-/* Does so in the midst of a recording, which then has only the entries of all further calls. */
+/*
+ * The same for the pads of @runtime that have a risk. It waits a little for those that may be in a
+ * register. False if one may still be out.
+ */
+bool recall_risky_returns(struct backend *backend, const struct runtime *runtime);
+
+/* Recalls in the midst of a recording, which then has only the entries of all further calls. */
 void stop_diverting_returns(struct backend *backend);
 
 #endif

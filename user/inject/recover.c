@@ -6,6 +6,7 @@
 #include "backend/ptrace/area.h"
 #include "backend/ptrace/listener.h"
 #include "elf/machine.h"
+#include "inject/guards.h"
 #include "inject/recover.h"
 #include "inject/release.h"
 #include "inject/shelter.h"
@@ -15,6 +16,7 @@
 #include "ptrace/memory.h"
 #include "sites/sites.h"
 #include "util/alloc.h"
+#include "util/log.h"
 
 #define MODULE_RINGS	"anon_inode:[sledtrace]"
 #define MODULE_TRIES	100
@@ -208,6 +210,63 @@ static u64 leave_marker(const struct process *process, const struct backend *bac
 	return err ? 0 : address;
 }
 
+/* Leaves in @undo only the guards, or only the rest. */
+static void narrow(struct undo *undo, const struct remnants *remnants, bool guards)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < undo->count; i++) {
+		if (remnants__had_guard(remnants, undo->patches[i].address) == guards)
+			undo->patches[kept++] = undo->patches[i];
+	}
+	undo->count = kept;
+}
+
+/* Carries out @undo, but for the guards if those are still needed. */
+static int restore(struct backend *backend, const struct remnants *remnants, struct undo *undo)
+{
+	int err = 0;
+
+	backend->has_guards = undo->count && guards__are_needed(backend, remnants);
+	if (backend->has_guards)
+		narrow(undo, remnants, false);
+	if (undo->count)
+		err = backend->ops->patch(backend, undo->patches, undo->count);
+	if (!err && !backend->has_guards)
+		guards__forget_risks(backend->process, remnants);
+	return err;
+}
+
+void report_guards(const struct backend *backend)
+{
+	if (backend->has_guards)
+		log_info("process %d keeps its guards, since an open call may still hand on a pad\n"
+			 "they record nothing; 'sledtrace detach -p %d' removes them once that call has returned",
+			 backend->pid, backend->pid);
+}
+
+void remove_guards(struct backend *backend)
+{
+	struct held_messages messages;
+	struct remnants remnants;
+	struct undo undo;
+
+	if (!backend->has_guards || !process__refresh(backend->process))
+		return;
+	remnants__find(&remnants, backend->process);
+	undo = find_hooks(backend->process, &remnants);
+	narrow(&undo, &remnants, true);
+	log_hold_back(&messages);
+	if (restore(backend, &remnants, &undo))
+		backend->has_guards = true;
+	log_let_go(&messages, false);
+	if (!process__is_gone(backend->process))
+		report_guards(backend);
+	backend->has_guards = false;
+	free(undo.patches);
+	remnants__free(&remnants);
+}
+
 int recover(struct process *process, struct backend *backend)
 {
 	struct remnants remnants;
@@ -224,9 +283,9 @@ int recover(struct process *process, struct backend *backend)
 			shelter_child(process, backend, remnants.runtimes[i]);
 		undo = find_hooks(process, &remnants);
 	}
-	if (undo.count) {
-		backend->marker = leave_marker(process, backend, &remnants);
-		err = backend->ops->patch(backend, undo.patches, undo.count);
+	if (!err && (undo.count || remnants.nr_runtimes)) {
+		backend->marker = undo.count ? leave_marker(process, backend, &remnants) : 0;
+		err = restore(backend, &remnants, &undo);
 		backend->marker = 0;
 	}
 	if (!err && remnants.nr_unfinished)

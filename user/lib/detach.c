@@ -11,6 +11,7 @@
 
 static int detach(struct process *process, bool ignore_seccomp)
 {
+	bool has_guards = false;
 	struct backend *backend;
 	int restored = check_architecture(process);
 
@@ -25,14 +26,17 @@ static int detach(struct process *process, bool ignore_seccomp)
 		if (!ignore_seccomp)
 			restored = seccomp__check(process, backend->ops->callers & CALLS_PTRACE);
 		restored = restored ?: recover(process, backend);
-		if (restored >= 0)
+		if (restored >= 0) {
 			release_unneeded(backend);
+			report_guards(backend);
+		}
+		has_guards = backend->has_guards;
 		backend->ops->close(backend);
 	}
 	if (restored > 0)
 		log_info("removed %d hook%s from process %d", restored, plural(restored),
 			 process->pid);
-	else if (!restored)
+	else if (!restored && !has_guards)
 		log_info("process %d has no hooks", process->pid);
 	return min(restored, 0);
 }

@@ -7,8 +7,11 @@
 #include <fnmatch.h>
 #include <libelf.h>
 
+#include "abi/layout.h"
+#include "arch/native.h"
 #include "elf/linkage.h"
 #include "plan/callgraph.h"
+#include "plan/signing.h"
 #include "sites/sites.h"
 #include "util/alloc.h"
 
@@ -180,6 +183,22 @@ static bool makes_calls(const struct routine *routine)
 	return routine->calls_anywhere;
 }
 
+/* A function that signs may do so only in its cold part. */
+static u8 signing_keys(struct callgraph *graph, const struct node *node)
+{
+	const struct image *image = node->object->image;
+	struct map_entry *signer = map__get(&graph->signers, (unsigned long)image);
+
+	if (!signer->number)
+		signer->number = 1 + image__signs_returns(image);
+	if (node->jumps_anywhere)
+		return PAD_KEYS;
+	if (signer->number == 1)
+		return makes_calls(node->routine) ? PAD_KEY(0) : 0;
+	return image__signing_keys_at(image, node->routine->address) ?:
+	       makes_calls(node->routine) ? PAD_KEYS : 0;
+}
+
 struct fate_of_return callgraph__follow_tails(struct callgraph *graph, struct node *first)
 {
 	struct fate_of_return fate = {};
@@ -194,6 +213,7 @@ struct fate_of_return callgraph__follow_tails(struct callgraph *graph, struct no
 		link_transfers(graph, node, true);
 		fate.use = max(fate.use, (enum return_use)node->routine->use);
 		fate.jumps_anywhere |= node->jumps_anywhere;
+		fate.keys |= native.signing_keys ? signing_keys(graph, node) : 0;
 		fate.is_in_record |= node->routine->has_record && makes_calls(node->routine);
 		for_each_edge(edge, node) {
 			if (!edge->transfer->is_tail || edge->to->mark == graph->searches)
@@ -382,4 +402,5 @@ void callgraph__free(struct callgraph *graph)
 	free(graph->exports);
 	map__clear(&graph->by_routine);
 	map__clear(&graph->by_name);
+	map__clear(&graph->signers);
 }

@@ -53,6 +53,7 @@ struct callgraph {
 	struct export *exports;
 	size_t nr_exports;
 	struct map by_name;	/* the last of @exports with that hash, counting from 1 */
+	struct map signers;	/* 1 if an image signs no return address, else 2 */
 	u32 searches;
 	bool is_whole;
 };
@@ -62,6 +63,7 @@ struct fate_of_return {
 	enum return_use use;
 	bool jumps_anywhere;
 	bool is_in_record;	/* a frame record holds it while other code runs */
+	u8 keys;		/* PAD_KEY() of each way in which it may be saved */
 };
 
 struct node *callgraph__node(struct callgraph *graph, const struct object *object, u64 address);

@@ -26,6 +26,15 @@ static u64 key_of(const struct object *object, const struct function *function)
 	return function->address + object->bias;
 }
 
+bool hook__is_guard(const struct hook *hook)
+{
+	u32 watch = hook->watch & (WATCH_KIND | WATCH_MAY_DIVERT);
+
+	if (hook->allocator && !hook__is_entry_only(hook))
+		return false;
+	return hook->is_loader || watch == WATCH_READER || watch == WATCH_PROFILER;
+}
+
 /* Gives @function a site before its first instruction, if it can. */
 static bool prepare(const struct plan *plan, const struct object *object, struct function *function)
 {
@@ -144,5 +153,6 @@ void diversions__free(struct diversions *diversions)
 		return;
 	map__clear(&diversions->readers);
 	map__clear(&diversions->in_records);
+	free(diversions->guards);
 	free(diversions);
 }

@@ -3,6 +3,7 @@
 #ifndef PLAN_GUARDS_H
 #define PLAN_GUARDS_H
 
+#include "elf/linkage.h"
 #include "plan/callgraph.h"
 #include "plan/plan.h"
 
@@ -10,15 +11,24 @@
  * struct diversions - what the plans of one process have done so far, for those that follow
  * @readers: the entry-only and the guarded functions, by address; with 1 for the guarded
  * @in_records: the functions whose pads may lie in frame records, by address and Thumb bit
+ * @guards: the patches that are to outlast the recording, once a pad has a risk
+ * @nr_guards: how many
+ * @risks: the PAD_RISKS of all its pads
  * @jump_anywhere: a pad may be handed on through a pointer
  * @guards_profiler: see plan__guard_profiler()
  */
 struct diversions {
 	struct map readers;
 	struct map in_records;
+	struct extent *guards;
+	size_t nr_guards;
+	u8 risks;
 	bool jump_anywhere;
 	bool guards_profiler;
 };
+
+/* Whether @hook keeps pads from code that must not see them. The loader's does, for new code. */
+bool hook__is_guard(const struct hook *hook);
 
 /* Watches each reader in the complete @graph that a pointer may lead to. False if one cannot be. */
 bool plan__guard_readers(struct plan *plan, const struct callgraph *graph);

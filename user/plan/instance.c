@@ -39,8 +39,8 @@ static void lay_out(struct instance *instance, const struct geometry *geometry, 
 	parts[PART_GATE].size = ALIGN(sizeof(struct gate) + gate_size + sizeof(struct selection), page);
 	parts[PART_HEADER].size = SLEDTRACE_HEADER_SIZE(geometry->nr_lanes);
 	others = parts[PART_CODE].size + parts[PART_GATE].size;
-	parts[PART_DATA].size = ALIGN(lanes_end + (nr_pads + SCRATCH_WORDS) * sizeof(long) + others,
-				      SLEDTRACE_AREA_ALIGN) - others;
+	parts[PART_DATA].size = ALIGN(lanes_end + (nr_pads + SCRATCH_WORDS) * sizeof(long) +
+				      geometry->nr_buckets + others, SLEDTRACE_AREA_ALIGN) - others;
 	for (unsigned int i = 0; i < NR_PARTS; i++)
 		parts[i].address = i ? parts[i - 1].address + parts[i - 1].size : base;
 

@@ -110,3 +110,19 @@ void loader__free(struct loader *loader)
 	free(loader->calls);
 	free(loader);
 }
+
+/* A static glibc has dlopen() in any case, so with no symbols there is no telling. */
+bool process__calls_dlopen(const struct process *process)
+{
+	const struct image *program = process->objects[0].image;
+
+	if (is_static(process))
+		return !program->has_symtab || is_called(program, "dlopen") ||
+		       is_called(program, "dlmopen");
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (image__imports(process->objects[i].image, "dlopen") ||
+		    image__imports(process->objects[i].image, "dlmopen"))
+			return true;
+	}
+	return false;
+}

@@ -22,6 +22,9 @@ void loader__free(struct loader *loader);
 
 void loader__give_up(struct loader *loader, const char *reason);
 
+/* Or dlmopen(). What the C library loads by itself does not count. */
+bool process__calls_dlopen(const struct process *process);
+
 static inline bool loader__is_watched(const struct loader *loader)
 {
 	return loader && !loader->hook.skipped;

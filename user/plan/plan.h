@@ -33,6 +33,7 @@ struct hook {
 	u32 syscalls;		/* the kinds that the watch is there to see; see abi/syscalls.h */
 	u32 id;
 	u8 allocator;		/* an enum allocator; see allocators.h */
+	u8 pad_traits;		/* PAD_*, if it uses pads */
 	bool bears_pads;	/* even if it seems to read its return address */
 	bool by_source_name;	/* the views are to leave out the compiler's suffixes */
 	bool lacks_kin;		/* some other piece of its function is left out */

@@ -19,17 +19,19 @@ static void read_stub_area(struct remnants *remnants, const struct process *proc
 
 	for (u32 i = 0; i < stub_area->nr_entries; i++) {
 		const struct stub_area_entry *entry = &stub_area->entries[i];
+		u32 id = entry->id & ~STUB_IS_GUARD;
 
-		if (entry->offset >= size || entry->id >= ENTRY_ID_MASK)
+		if (entry->offset >= size || id >= ENTRY_ID_MASK)
 			continue;
 		*array_append(remnants->stubs, remnants->nr_stubs) = (struct old_stub){
 			.site = entry->site,
 			.address = address + entry->offset,
-			.id = entry->id,
+			.id = id,
 			.room = size - entry->offset,
 			.code = (u8 *)stub_area + entry->offset,
+			.is_guard = entry->id & STUB_IS_GUARD,
 		};
-		remnants->next_id = max(remnants->next_id, entry->id + 1);
+		remnants->next_id = max(remnants->next_id, id + 1);
 	}
 }
 
@@ -119,4 +121,14 @@ const struct old_stub *remnants__stubs_of(const struct remnants *remnants, u64 a
 		end++;
 	*count = end - first;
 	return *count ? &remnants->stubs[first] : NULL;
+}
+
+bool remnants__had_guard(const struct remnants *remnants, u64 address)
+{
+	size_t count;
+	const struct old_stub *old = remnants__stubs_of(remnants, address, &count);
+
+	while (count && !old[count - 1].is_guard)
+		count--;
+	return count;
 }

@@ -19,6 +19,7 @@ struct old_stub {
 	u32 id;
 	u32 room;		/* the bytes at @code */
 	const u8 *code;
+	bool is_guard;
 };
 
 struct remnants {
@@ -41,5 +42,8 @@ void remnants__free(struct remnants *remnants);
 /* The stubs that were made for the site at @address; sets @count. */
 const struct old_stub *remnants__stubs_of(const struct remnants *remnants, u64 address,
 					  size_t *count);
+
+/* Whether one of those is a guard's. The branch may lead to another, which jumps on to that. */
+bool remnants__had_guard(const struct remnants *remnants, u64 address);
 
 #endif

@@ -85,7 +85,8 @@ void stub_areas__add(struct stub_areas *stub_areas, struct stub **stubs, size_t 
 		u32 offset = stub->address - address;
 
 		stub_area->entries[i] = (struct stub_area_entry){
-			stub->site.address, offset, stub->call & ENTRY_ID_MASK
+			stub->site.address, offset,
+			(stub->call & ENTRY_ID_MASK) | (stub->is_guard ? STUB_IS_GUARD : 0)
 		};
 		stub_areas->ops->stub(&stub->site, stub->address, stub->call, stub->hook,
 				      (u8 *)stub_area + offset);

@@ -238,7 +238,7 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	WRITE_ONCE(notices->taken, posted);
 	recorder__set_busy(target->recorder, target, true);
 	target__audit(target);
-	if (libraries->watching && !process__is_gone(process) && !process__reload_mappings(process)) {
+	if (libraries->watching && process__refresh(process)) {
 		bool finished;
 		size_t first;
 
@@ -369,6 +369,9 @@ void libraries__add_doubts(struct target *target, struct library_doubts *doubts)
 	const struct libraries *libraries = &target->libraries;
 
 	doubts->missed |= libraries->watching && READ_ONCE(target->backend->area->notices.missed);
+	doubts->withheld |= libraries->watching && target->plan.diversions &&
+			    target->plan.diversions->risks &&
+			    READ_ONCE(target->backend->area->notices.missed);
 	doubts->failed |= libraries->failed;
 }
 
@@ -377,6 +380,8 @@ void library_doubts__report(const struct library_doubts *doubts)
 	if (doubts->missed)
 		log_warn("libraries were loaded without waiting for their hooks, so calls may be uncounted\n"
 			 "the loader does not wait under --no-wait, in a real-time thread, or for a stuck tracer");
+	if (doubts->withheld)
+		log_info("calls whose return addresses those libraries could have read have no durations");
 	if (doubts->failed)
 		log_warn("a library that was loaded later was not fully hooked, so calls may be uncounted");
 }

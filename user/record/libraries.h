@@ -26,6 +26,7 @@ struct libraries {
 
 struct library_doubts {
 	bool missed;		/* the loader did not wait */
+	bool withheld;		/* and so some calls had to do without pads */
 	bool failed;
 };
 

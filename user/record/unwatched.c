@@ -21,22 +21,6 @@ static const char *why_unwatched(const struct target *target)
 				     "its loader cannot be hooked";
 }
 
-/* A static glibc has dlopen() in any case, so with no symbols there is no telling. */
-static bool calls_dlopen(const struct process *process)
-{
-	const struct image *program = process->objects[0].image;
-
-	if (is_static(process))
-		return !program->has_symtab || is_called(program, "dlopen") ||
-		       is_called(program, "dlmopen");
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		if (image__imports(process->objects[i].image, "dlopen") ||
-		    image__imports(process->objects[i].image, "dlmopen"))
-			return true;
-	}
-	return false;
-}
-
 /* A library may come and go between two looks, and its unwinder may run before the first. */
 void unwatched__begin(struct target *target)
 {
@@ -44,7 +28,7 @@ void unwatched__begin(struct target *target)
 	char *reason;
 
 	if (!target->plan.loader || !(target->backend || target->uprobes) ||
-	    !calls_dlopen(target->process))
+	    !process__calls_dlopen(target->process))
 		return;
 	why = why_unwatched(target);
 	reason = str_format("libraries that are loaded later will not be traced (%.*s)%s",

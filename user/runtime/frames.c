@@ -32,6 +32,9 @@ void frames_reset(struct lane *lane)
 	lane->has_whole_stack = false;
 	lane->fork_sp = 0;
 	lane->recalled_at = 0;
+	lane->recalled_by_other_at = 0;
+	lane->nr_returned = 0;
+	lane->is_given_up = false;
 }
 
 /* Only once the owner is dead: a hook that it had abandoned could otherwise resume. */

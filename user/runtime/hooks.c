@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns entries and exits into properly nested events, whatever the program does to its stack. */
+#include "runtime/recall.h"
 #include "runtime/unwind.h"
 
 /* A longer chain of tail calls is a loop. Each further link ends where it jumps to the next. */
@@ -7,6 +8,9 @@
 
 static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
 {
+	/* It may only have been suspended, with its pad. */
+	if (tag == EVENT_UNWOUND && may_hold_pad(rt, lane->top, READ_ONCE(rt->state->risks)))
+		WRITE_ONCE(rt->state->has_strays, true);
 	if (is_barrier(lane->top)) {
 		lane->top--;
 		signal_fence();
@@ -57,14 +61,14 @@ static bool prepare_frame(const struct runtime *rt, struct lane *lane, unsigned 
 	return true;
 }
 
-/* False if the pads have run out. */
+/* False if the pads have run out, or are withheld. */
 static bool divert_return(const struct runtime *rt, const struct entry *entry)
 {
 	unsigned long pad;
 
 	if ((entry->call & CALL_PAIRED) || pad_ends_call(rt, *entry->return_slot))
 		return true;
-	pad = pad_for(rt, *entry->return_slot);
+	pad = is_withheld(rt, entry->call) ? 0 : pad_for(rt, *entry->return_slot);
 	if (pad)
 		*entry->return_slot = pad;
 	return pad;
@@ -148,6 +152,8 @@ void record_entry(const struct runtime *rt, const struct entry *entry, const uns
 
 	if (!lane || (arguments && shortcut_entry(rt, lane, entry)))
 		return;
+	if (unlikely(READ_ONCE(rt->gate->withheld)))
+		end_withholding(rt);
 	enter(rt, lane, entry, arguments);
 	lane_release(rt, lane);
 }
@@ -168,6 +174,7 @@ bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 	bool is_watched;
 
 	if (!lane) {
+		note_late_return(rt, sp);
 		recall_after_fork(rt);
 		return false;
 	}
@@ -236,8 +243,10 @@ void runtime_unwound(const struct runtime *rt, unsigned long sp)
 {
 	struct lane *lane = lane_acquire(rt, sp, AT_LANDING);
 
-	if (!lane)
+	if (!lane) {
+		note_late_return(rt, sp);
 		return;
+	}
 	heap_unwound(lane, sp);
 	close_calls_below(rt, lane, sp);
 	close_as_left(rt, lane, sp + 1, EVENT_LEFT_NOW);

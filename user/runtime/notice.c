@@ -3,7 +3,7 @@
 #include <linux/mman.h>
 
 #include "abi/syscalls.h"
-#include "runtime/runtime.h"
+#include "runtime/recall.h"
 
 bool has_reader(const struct runtime *rt)
 {
@@ -98,17 +98,18 @@ bool post_notice(const struct runtime *rt, u32 cause)
 	return answer == SLEDTRACE_BELL_OK;
 }
 
-/* Stands in for _dl_debug_state(), which the loader calls before any code of a new library. */
-void runtime_loader(const struct runtime *rt)
+/* False unless the reader has seen what is loaded. */
+static bool announce_libraries(const struct runtime *rt)
 {
+	bool is_seen;
 	u32 session;
 	u64 blocked;
 
 	if (!enter_area(rt, &blocked))
-		return;
+		return false;
 	session = READ_ONCE(rt->gate->session);
-	if (!is_child(rt) && !post_notice(rt, WAIT_FOR_LIBRARIES) &&
-	    READ_ONCE(rt->gate->session) == session) {
+	is_seen = is_child(rt) || post_notice(rt, WAIT_FOR_LIBRARIES);
+	if (!is_seen && READ_ONCE(rt->gate->session) == session) {
 		atomic_increment(&rt->area->notices.missed);
 		WRITE_ONCE(rt->state->loaded_unseen, true);
 	}
@@ -117,4 +118,18 @@ void runtime_loader(const struct runtime *rt)
 		lanes_expect_twin(rt);
 	}
 	restore_signals(&blocked);
+	return is_seen;
+}
+
+/* Stands in for _dl_debug_state(), which the loader calls before any code of a new library. */
+void runtime_loader(const struct runtime *rt)
+{
+	const struct runtime_state *state = rt->state;
+
+	if (!announce_libraries(rt))
+		clear_way(rt, READ_ONCE(state->risks), true);
+	else if (READ_ONCE(state->signs_returns) && READ_ONCE(state->pads_sealed))
+		clear_way(rt, PAD_ANY, false);	/* which the reader could not do */
+	while ((rt = READ_ONCE(rt->state->older)))
+		clear_way(rt, READ_ONCE(rt->state->risks), true);
 }

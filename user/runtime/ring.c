@@ -10,7 +10,7 @@
 
 #include "abi/codec.h"
 #include "abi/overhead.h"
-#include "runtime/runtime.h"
+#include "runtime/recall.h"
 
 static long ring_doorbell(const struct runtime *rt, const struct lane *lane, bool wait)
 {
@@ -76,6 +76,7 @@ static bool claim_ring(const struct runtime *rt, struct lane *lane, u32 session)
 	if (!map_ring(rt, lane, session) || ring_doorbell(rt, lane, false) <= 0)
 		return false;
 
+	recall_before_reset(rt, lane);
 	lane->ring = &area->rings[index];
 	lane->head = 0;
 	lane->epoch = NO_EPOCH;

@@ -216,8 +216,10 @@ static inline void lane_set_depth_limits(const struct runtime *rt, struct lane *
 {
 	if (selection)
 		selection_set_limits(selection, lane);
-	/* The trampolines do not look at the seal; see stop_diverting_returns(). */
-	if (READ_ONCE(rt->state->pads_sealed))
+	else if (!lane->top_limit)
+		lane->top_limit = lane->top + frames_left(lane);
+	/* The trampolines look at neither; see stop_diverting_returns() and withhold(). */
+	if (READ_ONCE(rt->state->pads_sealed) || READ_ONCE(rt->gate->withheld))
 		lane->top_limit = NULL;
 }
 

@@ -48,6 +48,7 @@ bool shortcut_entry(const struct runtime *rt, struct lane *lane, const struct en
 	u64 now;
 
 	if (!rule || !rule->arguments.is_plain || call > ENTRY_ID_MASK ||
+	    READ_ONCE(rt->gate->withheld) ||
 	    entry->sp >= lane->top->sp || pad_ends_call(rt, pad) || !frames_left(lane))
 		return false;
 	first = READ_ONCE(rule->arguments.first);

@@ -78,7 +78,9 @@ static bool divert(const struct runtime *rt, const struct entry *entry, unsigned
  */
 static void take_pad_back(const struct runtime *rt, const struct entry *entry)
 {
-	if (!pad_ends_call(rt, *entry->return_slot))
+	while (rt && !pad_ends_call(rt, *entry->return_slot))
+		rt = READ_ONCE(rt->state->older);
+	if (!rt)
 		return;
 	*entry->return_slot = pad_destination(rt, *entry->return_slot);
 	runtime_unwound(rt, entry->sp);
@@ -87,7 +89,8 @@ static void take_pad_back(const struct runtime *rt, const struct entry *entry)
 /* The C library counts a call for gmon.out only if it comes from the program's own code. */
 static void show_true_caller(const struct runtime *rt, unsigned long *caller)
 {
-	*caller = pad_destination(rt, *caller) ?: *caller;
+	for (; rt; rt = READ_ONCE(rt->state->older))
+		*caller = pad_destination(rt, *caller) ?: *caller;
 }
 
 /* A landing will do if the pads have run out, or are sealed. */

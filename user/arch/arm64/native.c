@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "abi/layout.h"
 #include "arch/arm64/encode.h"
 #include "arch/arm64/machine.h"
 #include "arch/arm64/parts.h"
@@ -23,12 +24,14 @@ static void arm64_adapt_runtime(u32 *words, size_t count, unsigned long base __m
 	}
 }
 
-static bool arm64_signs_returns(struct code code)
+static u8 arm64_signing_keys(struct code code)
 {
 	static const u32 key_a = A64_PACIASP, key_b = A64_PACIBSP;
 
-	return HAS_PAC && (memmem(code.bytes, code.size, &key_a, sizeof(key_a)) ||
-			   memmem(code.bytes, code.size, &key_b, sizeof(key_b)));
+	if (!HAS_PAC)
+		return 0;
+	return (memmem(code.bytes, code.size, &key_a, sizeof(key_a)) ? PAD_KEY(1) : 0) |
+	       (memmem(code.bytes, code.size, &key_b, sizeof(key_b)) ? PAD_KEY(2) : 0);
 }
 
 /* Calibration compares this with another clock, so it must not be read early. */
@@ -92,7 +95,7 @@ const struct native native = {
 	.libunwind = LIBUNWIND_NAMES("aarch64"),
 	.sled_flag = "-fpatchable-function-entry=1",
 	.adapt_runtime = arm64_adapt_runtime,
-	.signs_returns = arm64_signs_returns,
+	.signing_keys = arm64_signing_keys,
 	.counter_name = "generic timer",
 	.counter_clocksource = "arch_sys_counter",
 	.read_counter = arm64_read_counter,

@@ -357,6 +357,7 @@ static void ptrace_stop(struct backend *backend)
 				    NULL);
 	if (self->shared && !err && target_has_rings(self)) {
 		backend->stop_steps->recall_returns(backend);
+		backend->stop_steps->remove_guards(backend);
 		err = backend->stop_steps->release_unneeded(backend);
 	}
 	if (err && err != -ESRCH && !process__is_gone(self->base.process)) {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps pads from the code that looks at return addresses. */
+#include "abi/layout.h"
+#include "elf/linkage.h"
 #include "plan/guards.h"
+#include "plan/loader.h"
 #include "plan/unwind/hazards.h"
 #include "util/alloc.h"
 
@@ -44,9 +47,21 @@ static struct node *node_of(struct callgraph *graph, const struct hook *hook)
 	return callgraph__node(graph, hook->object, hook->function->address | hook->function->thumb);
 }
 
+/* An unwinder in a new namespace misses the guides, and the profiler sees any tail call. */
+static bool may_see_any_pad(const struct process *process)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (image__imports(process->objects[i].image, "dlmopen"))
+			return true;
+	}
+	return keeps_profile(process);
+}
+
 /* Says what may become of the pads of the hooks that are left. */
 static struct fate_of_return spare_known_readers(struct plan *plan, struct callgraph *graph)
 {
+	bool sees_any = may_see_any_pad(plan->process),
+			loads = process__calls_dlopen(plan->process);
 	struct fate_of_return all = {};
 
 	for_each_diverting_hook(hook, plan) {
@@ -58,6 +73,8 @@ static struct fate_of_return spare_known_readers(struct plan *plan, struct callg
 								    !node->routine->use));
 			continue;
 		}
+		hook->pad_traits = fate.keys | (fate.jumps_anywhere ? PAD_JUMPS : 0) |
+				   (sees_any || (loads && fate.is_in_record) ? PAD_SEEN : 0);
 		all.jumps_anywhere |= fate.jumps_anywhere;
 		all.is_in_record |= fate.is_in_record;
 	}
