@@ -7,17 +7,19 @@
 # shellcheck source=selftests/record/lib.sh
 . ../record/lib.sh
 
-ROUNDS=40
+# In a run of a fifth of this, one busy tick of the kernel's timer can be a tenth of the time.
+ROUNDS=200
 
-# Of three recordings. The work that arm64's kernel defers is a tenth of such a run by itself.
-NEEDED=2
-[ "${SLEDTRACE_TARGET-}" = "arm64 --icount" ] && NEEDED=1
+# The best of three, since the kernel tidies up after the last recording during one of them.
+untraced() {
+	for _ in 1 2 3; do "$program" "$ROUNDS"; done | sort -n -k 2 | head -n 1
+}
 
 # measure FLAVOUR [OPTION]...
 measure() {
 	program=bin/$1/loop
 	shift
-	"$program" "$ROUNDS" >"$OUTPUT" &&
+	untraced >"$OUTPUT" &&
 		"$SLEDTRACE" record -o "$TRACE" -f outer -f tiny "$@" -- "$program" "$ROUNDS" &&
 		make_report && expect_calls outer "$ROUNDS" || return
 	alone=$(printed elapsed) shown=$(field outer corrected_total_ns) measured=$(field outer total_ns)
@@ -35,7 +37,8 @@ within_1_percent_of_the_overhead() {
 		at_most "its time" $((alone + measured / 100)) "$shown"
 }
 
-# corrected BOUND FLAVOUR [OPTION]...: now and then the kernel has work of its own, as long as a run.
+# corrected BOUND FLAVOUR [OPTION]...: in two recordings of three. Now and then the kernel has work of
+# its own, as long as a run.
 corrected() {
 	bound=$1
 	shift
@@ -45,7 +48,7 @@ corrected() {
 		for _ in 1 2 3; do
 			measure "$@" || return
 			"$bound" && passed=$((passed + 1))
-			[ "$passed" -eq "$NEEDED" ] && return
+			[ "$passed" -eq 2 ] && return
 		done
 		return 1
 		;;
@@ -59,12 +62,15 @@ check "moved instructions" corrected within_a_tenth plain
 check "-pg" corrected within_a_tenth pg
 check "the direct transport" corrected within_a_tenth dynamic --transport direct
 check "calls that --depth leaves out" corrected within_a_tenth dynamic --depth 1
-check "calls that --min-duration leaves out" corrected within_a_tenth dynamic --min-duration 10us
+# The ring holds the whole run. The events that would tell the reader's turns apart are dropped.
+check "calls that --min-duration leaves out" corrected within_a_tenth dynamic --min-duration 10us \
+	--buffer 8M
 check "with --off-cpu" corrected within_a_tenth dynamic --off-cpu
-check "with values" corrected within_1_percent_of_the_overhead dynamic --args tiny@unsigned=unsigned
 if has_module; then
 	check "without the module" corrected within_a_tenth dynamic --attach ptrace
 fi
+ROUNDS=40
+check "with values" corrected within_1_percent_of_the_overhead dynamic --args tiny@unsigned=unsigned
 diag <"$TAP_TMP/figures"
 
 tap_done
