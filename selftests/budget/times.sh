@@ -62,9 +62,12 @@ check "moved instructions" corrected within_a_tenth plain
 check "-pg" corrected within_a_tenth pg
 check "the direct transport" corrected within_a_tenth dynamic --transport direct
 check "calls that --depth leaves out" corrected within_a_tenth dynamic --depth 1
-# The ring holds the whole run. The events that would tell the reader's turns apart are dropped.
-check "calls that --min-duration leaves out" corrected within_a_tenth dynamic --min-duration 10us \
-	--buffer 8M
+# Nios II counts CPU time in jiffies, which leaves an interrupted turn of the reader's in doubt.
+case ${SLEDTRACE_TARGET-} in
+nios2*) filtered=within_1_percent_of_the_overhead ;;
+*) filtered=within_a_tenth ;;
+esac
+check "calls that --min-duration leaves out" corrected $filtered dynamic --min-duration 10us
 check "with --off-cpu" corrected within_a_tenth dynamic --off-cpu
 if has_module; then
 	check "without the module" corrected within_a_tenth dynamic --attach ptrace

@@ -189,6 +189,11 @@ static inline u64 overhead_note_at(const u16 *note)
 	return u64_at(note + 2);
 }
 
+static inline u64 overhead_note_detours(const u16 *note)
+{
+	return note_size(note) >= 8 ? u64_at(note + 6) : 0;
+}
+
 static inline struct sync_note sync_note_at(const u16 *note)
 {
 	return (struct sync_note){
@@ -306,6 +311,14 @@ static inline u16 *put_wait_note(u16 *next, u64 begin, u64 end, u32 cause)
 static inline u16 *put_overhead_note(u16 *next, u64 overhead)
 {
 	return put_quarters(put_note_header(next, NOTE_OVERHEAD, 4), overhead);
+}
+
+static inline u16 *put_mixed_overhead_note(u16 *next, u64 hooks, u64 detours)
+{
+	if (!hooks || !detours)
+		return put_overhead_note(next, hooks + detours);
+	next = put_note_header(next, NOTE_OVERHEAD, 8);
+	return put_quarters(put_quarters(next, hooks + detours), detours);
 }
 
 /* A put_sync_call() must follow for each of its calls. */

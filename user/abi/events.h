@@ -110,7 +110,8 @@
 
 /*
  * A u64 of abi/overhead.h: what the tracer has cost the thread since its last event, besides the
- * hooks of the calls that the stream has, and besides its waits.
+ * hooks of the calls that the stream has, and besides its waits. Where the recorder has left calls
+ * out, a second u64 may say how much of that is not for their hooks.
  */
 #define NOTE_OVERHEAD		14
 

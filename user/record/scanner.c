@@ -329,11 +329,11 @@ void scanner__free(struct scanner *scanner)
 u16 *put_omission(u16 *next, struct omissions *omissions, u64 calls, u64 overhead, bool is_timed)
 {
 	u64 each = omissions->call_overhead ? *omissions->call_overhead : 0;
-	u64 sum = (calls - omissions->calls) * each + overhead - omissions->overhead;
+	u64 hooks = (calls - omissions->calls) * each, detours = overhead - omissions->overhead;
 
 	omissions->calls = calls;
 	omissions->overhead = overhead;
-	return sum && is_timed ? put_overhead_note(next, sum) : next;
+	return (hooks || detours) && is_timed ? put_mixed_overhead_note(next, hooks, detours) : next;
 }
 
 u16 *put_opening(u16 *next, struct omissions *omissions, const struct open_call *call,

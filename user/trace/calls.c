@@ -309,12 +309,12 @@ void calls__unwound(struct thread *thread, u64 time, bool just_now)
 	pop_unfinished(thread, CALL_UNWOUND);
 }
 
-void calls__overhead(struct thread *thread, u64 overhead)
+void calls__overhead(struct thread *thread, u64 overhead, u64 detours)
 {
 	if (!thread->depth || !thread->trace->has_costs)
 		return;
 	if (thread->details)
-		details__expect_overhead(thread, overhead);
+		details__expect_overhead(thread, overhead, detours);
 	else
 		charge(innermost(thread), overhead);
 }

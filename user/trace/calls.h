@@ -18,9 +18,9 @@ void calls__unwound(struct thread *thread, u64 time, bool just_now);
 
 /*
  * Since its last event the thread has had this much @overhead, besides that of its recorded
- * calls.
+ * calls. See NOTE_OVERHEAD for the @detours.
  */
-void calls__overhead(struct thread *thread, u64 overhead);
+void calls__overhead(struct thread *thread, u64 overhead, u64 detours);
 
 /* Events are missing here: @lost calls began, and @exits open ones ended. */
 void calls__gap(struct thread *thread, u64 lost, u32 exits);

@@ -32,6 +32,7 @@ struct thread_details {
 	u64 recent[NR_ABSENCES];	/* since thread->now */
 	u64 skipped[NR_ABSENCES];	/* from thread->seen to thread->now */
 	u64 overhead;			/* since thread->now */
+	u64 detours;			/* its part that may be turns, where calls were left out */
 };
 
 static void make_room(struct thread_details *details, u32 depth)
@@ -269,9 +270,10 @@ void details__skip(struct thread *thread)
 	}
 }
 
-void details__expect_overhead(struct thread *thread, u64 overhead)
+void details__expect_overhead(struct thread *thread, u64 overhead, u64 detours)
 {
 	thread->details->overhead += overhead;
+	thread->details->detours += detours;
 }
 
 static u64 switching_of(const struct trace *trace)
@@ -313,13 +315,15 @@ static u64 take_turns(const struct thread *thread, u64 passed)
 /*
  * A turn has cost the thread nothing if it was asleep, and is among its @noted overhead already if
  * it came at the doorbell. With no switches to tell, the turn counts only if it accounts for two
- * thirds of the time that is left.
+ * thirds of the time that is left. Among calls that were left out, turns of both kinds may have come.
  */
-static u64 overhead_without_switches(u64 noted, u64 turns, u64 switching, u64 ran)
+static u64 overhead_without_switches(const struct thread_details *details, u64 noted, u64 turns,
+				     u64 switching, u64 ran)
 {
 	u64 left = ran - min(ran, noted);
 
-	if (left < turns || left > turns + max(turns / 2, switching))
+	turns -= min(turns, details->detours);
+	if (!turns || left < turns || left > turns + max(turns / 2, switching))
 		return noted;
 	return noted + min(left, turns + switching);
 }
@@ -345,14 +349,14 @@ static void charge_overhead(struct thread *thread, u64 passed, u64 turns, bool i
 	if (thread->trace->switches.recorded)
 		overhead += overhead_from_ticks(displaced);
 	else
-		overhead = overhead_without_switches(overhead, overhead_from_ticks(turns),
-						     switching,
-						     ran);
+		overhead = overhead_without_switches(details, overhead, overhead_from_ticks(turns),
+						     switching, ran);
 	innermost(thread)->displaced += displaced;
 	call->overhead += overhead + waited +
 			  overhead_from_ticks(details->skipped[ABSENT_FOR_TRACER]);
 	call->self_overhead += is_self ? overhead + waited : 0;
 	details->overhead = 0;
+	details->detours = 0;
 }
 
 bool details__run(struct thread *thread, u64 passed)
@@ -445,6 +449,7 @@ void details__cut_start(struct thread *thread, u64 time)
 	settle(thread, time);
 	details->settled = time;
 	details->overhead = 0;
+	details->detours = 0;
 	memset(details->recent, 0, sizeof(details->recent));
 	memset(details->skipped, 0, sizeof(details->skipped));
 	for (u32 i = 0; i <= thread->depth; i++) {

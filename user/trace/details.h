@@ -62,7 +62,7 @@ bool details__show_ongoing(struct thread *thread);
 
 /* These need thread->details. The first returns whether what has @passed can be self time. */
 bool details__run(struct thread *thread, u64 passed);
-void details__expect_overhead(struct thread *thread, u64 overhead);
+void details__expect_overhead(struct thread *thread, u64 overhead, u64 detours);
 void details__skip(struct thread *thread);
 void details__push(struct thread *thread, bool from_stream);
 void details__return(struct thread *thread);

@@ -43,6 +43,7 @@ struct merge_step {
 		struct traced_function *function;
 		struct values *values;	/* which the step owns */
 		struct record_run *run;	/* likewise */
+		u64 detours;		/* of an overhead */
 	};
 };
 
@@ -91,7 +92,7 @@ void step__apply(struct thread *thread, struct merge_step step)
 		thread->has_lost = step.large;
 		break;
 	case STEP_OVERHEAD:
-		calls__overhead(thread, step.large);
+		calls__overhead(thread, step.large, step.detours);
 		break;
 	case STEP_RUN:
 		break;

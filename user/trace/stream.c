@@ -132,7 +132,8 @@ static void add_threads_note(struct stream_decoder *stream, const u16 *note)
 		add_wait(stream, wait_note_at(note));
 	else if (is_note(note, NOTE_OVERHEAD))
 		emit(stream, (struct merge_step){ .kind = STEP_OVERHEAD,
-						  .large = overhead_note_at(note) });
+						  .large = overhead_note_at(note),
+						  .detours = overhead_note_detours(note) });
 	else if (is_note(note, NOTE_ARGUMENTS))
 		add_values(stream, STEP_ARGUMENTS, note);
 	else if (is_note(note, NOTE_RESULT))
