@@ -6,6 +6,7 @@ include ../../scripts/make/config.mk
 #   CXX_FLAVOURS             those that suit C++, and LIBRARY_SLED for its shared library
 #   SAMPLERS, sampler-NAME   the kinds of sled whose hooks are interrupted
 #   THROWERS, WALKERS        the ways to link other unwinders, from link-NAME below
+#   FAULTERS, faulter-NAME   further ways to build the program that handles its faults
 #   INTERRUPTED              flags for a static program that throws out of signal handlers
 #   UNREACHABLE              flags for a program whose unwinder cannot be told about pads, if any
 #   SIGNED                   flags that sign return addresses, if any
@@ -13,6 +14,11 @@ include ../../scripts/make/config.mk
 #   NOPS                     the usual sled for C
 XRAY := -fxray-instrument -fxray-instruction-threshold=1
 -include arch/$(ARCH).mk
+
+FAULTERS	+= dynamic static
+faulter-static	:= -static
+INDIRECT	:= gcc llvm nongnu llvm-inside llvm-static nongnu-static llvm-inside-stripped \
+		   nongnu-inside-stripped
 
 # A flavour with XRay sleds needs Clang, and links none of XRay's own runtime.
 ifneq ($(and $(flavour-xray),$(shell command -v $(CLANG))),)
@@ -22,13 +28,16 @@ endif
 
 GO := $(if $(GOARCH),$(shell command -v go))
 
-TEST_PROGS := unwinding.sh everything.sh outlasting.sh samples.sh entry-only.sh go.sh unwinders.sh
+TEST_PROGS := unwinding.sh everything.sh outlasting.sh samples.sh entry-only.sh go.sh unwinders.sh \
+	faults.sh walkers.sh libunwind8.sh
 TEST_PROGS_EXTENDED := lib.sh
 USUAL_KIND := $(firstword $(FLAVOURS))
 TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throws) \
 	bin/sandbox $(SAMPLERS:%=bin/samples-%) $(if $(CXX_FLAVOURS),bin/libthrows.so) \
 	$(if $(UNREACHABLE),bin/unreachable) \
 	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/walker-O0 bin/plain-cancels) \
+	$(if $(FLAVOURS),$(FAULTERS:%=bin/faults-%) bin/faults-stripped) \
+	$(if $(FLAVOURS),$(addprefix bin/indirect-gcc-,static stripped)) \
 	$(if $(GO),bin/goroutines bin/goroutines-stripped bin/headroom) \
 	$(if $(GO),$(addprefix bin/go-,harmless constant variable))
 
@@ -38,7 +47,9 @@ ifneq ($(and $(UNWINDERS),$(THROWERS),$(filter-out %-gnueabi,$(TRIPLET))),)
 TEST_GEN_FILES += $(addprefix bin/,libunwind.so.1 libc++abi.so.1 libunwind.so.8 liblzma.so.5 libstranger.so \
 	$(THROWERS:%=throws-%) $(WALKERS:%=frames-%) frames-host frames-one frames-signed frames-xom \
 	libframes-gcc.so libframes-llvm.so libframes-nongnu.so libframes-hidden.so \
-	libthrows-llvm.so libthrows-hidden.so interrupted interrupted-stripped)
+	libthrows-llvm.so libthrows-hidden.so interrupted interrupted-stripped \
+	$(INDIRECT:%=indirect-%) libauditor.so libreporter.so libbreakpad.so \
+	$(SAMPLERS:%=nongnu-samples-%))
 endif
 ifeq ($(CROSS)$(LIBC),)
 TEST_PROGS += symfile.sh cfi.sh
@@ -110,6 +121,8 @@ link-nongnu-static	= -DNONGNU -I$(UNWINDERS)/nongnu -static -Wl,--eh-frame-hdr \
 			  -Wl,-u,pthread_once,-u,pthread_key_create,-u,pthread_setspecific \
 			  $(call whole,$(UNWINDERS)/nongnu/libunwind.a) $(UNWINDERS)/nongnu/liblzma.a
 link-nongnu-stripped	= -s $(link-nongnu-static)
+link-llvm-inside-stripped = -s $(link-llvm-inside)
+link-nongnu-inside-stripped = -s -no-pie $(filter-out -static,$(link-nongnu-static))
 link-gcc-static		= -static
 link-gcc-gold		= -static -fuse-ld=gold -fno-use-linker-plugin -Wl,--eh-frame-hdr
 link-gcc-stripped	= -static -s
@@ -150,6 +163,25 @@ $(OUTPUT)/bin/frames-%: programs/frames-host.c programs/frames.c $(HEADERS)
 
 $(OUTPUT)/bin/libframes-%.so: programs/frames.c $(HEADERS)
 	$(call say,CC) $(CC) $(WALKING) -fPIC -shared $< $(link-$*) -o $@
+
+$(OUTPUT)/bin/indirect-%: programs/indirect.c $(HEADERS)
+	$(call say,CC) $(CC) $(WALKING) $(if $(findstring -,$*),,-DBY_NAME) $< $(link-$*) \
+		$(if $(filter gcc,$*),-Xlinker --no-as-needed -lgcc_s) -o $@
+
+$(OUTPUT)/bin/nongnu-samples-%: $(OUTPUT)/bin/samples-%
+	$(call say,LD) $(CC) $(COMMON) $<.o $(filter-out $(NOT_FOR_SAMPLERS),$(sampler-$*)) $(link-nongnu) -o $@
+
+$(OUTPUT)/bin/libauditor.so $(OUTPUT)/bin/libreporter.so: $(OUTPUT)/bin/lib%.so: programs/%.c
+	$(call say,CC) $(CC) $(COMMON) -fPIC -shared $< -o $@
+
+$(OUTPUT)/bin/libbreakpad.so: programs/reporter.c
+	$(call say,CC) $(CC) $(COMMON) -DBREAKPAD -fPIC -shared $< -o $@
+
+$(OUTPUT)/bin/faults-%: programs/faults.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(faulter-$*) $< -o $@
+
+$(OUTPUT)/bin/faults-stripped: $(OUTPUT)/bin/faults-static
+	$(call say,STRIP) $(OBJCOPY) --strip-all $< $@
 
 $(OUTPUT)/bin/libstranger.so: programs/stranger.c
 	$(call say,CC) $(CC) $(COMMON) -fPIC -shared $< -o $@

@@ -54,6 +54,25 @@ expect_unwound() {
 	done
 }
 
+# Each way of walking has got past several hooked calls.
+has_frames() {
+	cat "$OUTPUT" && grep -q '^_Unwind_Backtrace' "$OUTPUT" &&
+		awk '/^(_Unwind_Backtrace|unw_step|backtrace)/ && NF < 8 { exit 1 }' "$OUTPUT"
+}
+
+# only_entries REASON PROGRAM SCENARIO...: a line says so, and so does the trace.
+only_entries() {
+	reason=$1 && shift
+	record_whole "$@" && expect_end 'target_exited 0' && as_alone "$@" &&
+		grep "only.* entries.*$reason" "$MESSAGES" && "$SLEDTRACE" info -i "$TRACE" | grep "$reason"
+}
+
+# sampled PROGRAM: one that samples.c has made.
+sampled() {
+	launch "$1" && cat "$OUTPUT" && expect "wrong backtraces" 0 "$(printed wrong)" &&
+		[ "$(printed outer)" -ge 1 ] && [ "$(printed places)" -ge 5 ]
+}
+
 # start_paused PROGRAM SCENARIO...: sets $target, which then waits for resume.
 start_paused() {
 	rm -f "$TAP_TMP/input" && mkfifo "$TAP_TMP/input" && : >"$OUTPUT" || return

@@ -6,11 +6,6 @@
 # shellcheck source=selftests/unwind/lib.sh
 . ./lib.sh
 
-sampled() {
-	launch "$1" && cat "$OUTPUT" && expect "wrong backtraces" 0 "$(printed wrong)" &&
-		[ "$(printed outer)" -ge 1 ] && [ "$(printed places)" -ge 5 ]
-}
-
 for program in bin/samples-*; do
 	for option in --clock=auto --clock=syscall --entry-only; do
 		OPTIONS="$option --no-wait"

@@ -27,25 +27,12 @@ cancellation() {
 	launch "$1" cancel && as_alone "$1" cancel && expect_unwound t_call 2
 }
 
-# Each way of walking has got past several hooked calls.
-has_frames() {
-	cat "$OUTPUT" && grep -q '^_Unwind_Backtrace' "$OUTPUT" &&
-		awk '/^(_Unwind_Backtrace|unw_step|backtrace)/ && NF < 8 { exit 1 }' "$OUTPUT"
-}
-
 frames() {
 	launch "$1" objects frames frames && as_alone "$1" objects frames frames && has_frames || return
 	case $1 in
 	*-stripped) at_least "calls that returned" 10 "$(field '*' returned)" ;;
 	*) expect_calls t_descend 10 t_nest 16 && expect_returned t_descend t_nest ;;
 	esac
-}
-
-# only_entries REASON PROGRAM SCENARIO...: a line says so, and so does the trace.
-only_entries() {
-	reason=$1 && shift
-	record_whole "$@" && expect_end 'target_exited 0' && as_alone "$@" &&
-		grep "only.* entries.*$reason" "$MESSAGES" && "$SLEDTRACE" info -i "$TRACE" | grep "$reason"
 }
 
 # with_plugin FILE NAMESPACE COMMAND...

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The unwinders that are known to pass a pad. The runtime includes this too. */
+/* Where unwinders and signal frames keep registers. The runtime includes this too. */
 #ifndef ABI_CONTEXTS_H
 #define ABI_CONTEXTS_H
 
@@ -16,6 +16,26 @@ enum unwinder {
 struct context_layout {
 	u8 sp;
 	u8 pc;
+};
+
+/**
+ * struct signal_layout - the kernel's frame, in bytes from where a handler's stack pointer starts
+ * @info: the siginfo_t that SA_SIGINFO passes
+ * @context: the ucontext_t, likewise
+ * @plain_context: that of a handler which is passed neither
+ * @mark_at: where such a frame has the word @mark
+ * @mark: 0 if every handler is passed both
+ * @sp: the stack pointer, from the start of the context
+ * @pc: the program counter, likewise
+ */
+struct signal_layout {
+	u16 info;
+	u16 context;
+	u16 plain_context;
+	u16 mark_at;
+	u32 mark;
+	u16 sp;
+	u16 pc;
 };
 
 #endif

@@ -10,7 +10,7 @@
 #include "abi/contexts.h"
 #include "abi/layout.h"
 
-#define GUIDE_MAGIC		0x3230656469756753ULL	/* "Sguide02" */
+#define GUIDE_MAGIC		0x3330656469756753ULL	/* "Sguide03" */
 #define THUNK_BYTES		32
 
 /* On its way through a pad, an unwinder has a stack pointer that is off in these bits. */
@@ -27,6 +27,7 @@ enum wrapper_kind {
 	WRAP_BACKTRACE,		/* the walkers of stacks */
 	WRAP_WALK_STACK,
 	WRAP_STEP,
+	WRAP_FAULT_HANDLER,	/* only ever reached by an intercept */
 	NR_WRAPPER_KINDS
 };
 
@@ -41,16 +42,28 @@ struct guide_region {
  * @guide: that holds it
  * @real: the function
  * @home: callers in here get @real as it is
+ * @inside: an intercept leaves the callers in here alone too
  * @kind: an enum wrapper_kind
  * @unwinder: whose contexts a walker hands out
+ * @intercept: one more than the ID of the hook on @real that leads here, or 0
  */
 struct wrapper {
 	u8 thunk[THUNK_BYTES];
 	const struct guide *guide;
 	unsigned long real;
 	struct guide_region home;
-	u32 kind;
-	u32 unwinder;
+	struct guide_region inside;
+	u16 kind;
+	u16 unwinder;
+	u32 intercept;
+};
+
+/* From @stub on, @size bytes do what the instruction at @original did. */
+struct moved_place {
+	unsigned long stub;
+	unsigned long original;
+	u16 size;
+	u16 borrowed;		/* bytes of stack that the instruction would not have taken */
 };
 
 /**
@@ -79,6 +92,9 @@ struct wrapper {
  * @contexts: for each enum unwinder
  * @known: the code of the files that the tracer had seen, by address
  * @nr_known: how many
+ * @places: in the stubs of @regions whose moved instructions may fault, by address
+ * @nr_places: how many
+ * @signal: where a handler finds the registers of a fault
  */
 struct guide {
 	struct landmark landmark;
@@ -105,6 +121,9 @@ struct guide {
 	struct context_layout contexts[NR_UNWINDERS];
 	const struct guide_region *known;
 	unsigned long nr_known;
+	const struct moved_place *places;
+	unsigned long nr_places;
+	struct signal_layout signal;
 };
 
 #endif

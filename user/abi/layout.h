@@ -79,7 +79,8 @@
 #define HOOK_WATCH		7	/* called like HOOK_ENTRY_ONLY */
 #define HOOK_LANDING		8	/* HOOK_RETURN for the landings */
 #define HOOK_ALLOCATOR		9	/* HOOK_WATCH for malloc() and its kin; see heap.h */
-#define NR_HOOKS		10
+#define HOOK_INTERCEPT		10	/* HOOK_WATCH that may go elsewhere; see runtime/intercept.c */
+#define NR_HOOKS		11
 
 /* The last pads, for the returns of setjmp() and swapcontext(): what comes there ends no call. */
 #define NR_LANDINGS		256
@@ -367,6 +368,7 @@ struct runtime_state {
 	bool has_strays;	/* a pad with a risk may be out that no frame tells of */
 	u8 risks;		/* those of PAD_RISKS that guards are in place for */
 	const struct runtime *older;	/* another, whose pads the guards have to know too */
+	const struct guide *guide;	/* the newest, if any hook is an intercept */
 	struct left_out_samples left_out;
 	struct span heap_memory[MAX_HEAP_MAPPINGS];	/* see heap.h; in use if it has a start */
 	struct lane *lanes[];
@@ -448,7 +450,7 @@ struct runtime {
 	unsigned long *returns;		/* pad N's return address; probed like the gate's table */
 	unsigned long return_mask;
 	unsigned long pads;
-	unsigned long return_bias;	/* plus a pad's end / PAD_SIZE * WORD: its place in @returns */
+	unsigned long return_bias;	/* plus a pad's link * WORD / PAD_SIZE: its place in @returns */
 	unsigned long *table;
 	struct runtime_state *state;
 	struct gate *gate;

@@ -66,6 +66,7 @@ enum move_kind {
  * @has_target: see @target
  * @jumps: it is a return or a jump, whatever its @kind
  * @follows_pointer: x86-64: it uses memory other than the stack or @target
+ * @may_trap: it divides, or not every processor and kernel allow it
  * @conditional: it may do nothing
  */
 struct move {
@@ -86,6 +87,7 @@ struct move {
 	bool has_target;
 	bool jumps;
 	bool follows_pointer;
+	bool may_trap;
 	bool conditional;
 };
 
@@ -152,6 +154,11 @@ static inline void move__follow(struct move *move, struct insn_flow flow)
 		move->kind = MOVE_COPY;
 		move->jumps = true;
 	}
+}
+
+static inline void move__may_trap(struct move *move)
+{
+	move->may_trap = true;
 }
 
 static inline bool move__is_call(const struct move *move)

@@ -29,7 +29,8 @@ struct syscall_encoding {
  * @is_ambiguous: data, or parts of other instructions, often have the same bytes
  * @number: the register that has the call's number
  * @result: the one that has the result of a system call, or of a function
- * @second_argument: the one that has that argument of a function
+ * @first_argument: the one that has that argument of a function
+ * @second_argument: likewise
  * @length: optional; that of the instruction at @code, quicker than by &arch.decode_move
  * @lead_in: optional; if @code saves @number, sets it, makes a call and restores it, how many bytes
  *	come before the call; else 0. Data does not read so.
@@ -47,6 +48,7 @@ struct syscall_decoder {
 	bool is_ambiguous;
 	u8 number;
 	u8 result;
+	u8 first_argument;
 	u8 second_argument;
 	size_t (*length)(struct code code);
 	size_t (*lead_in)(struct code code);

@@ -5,7 +5,7 @@
 
 #include "abi/contexts.h"
 #include "arch/fingerprints.h"
-#include "arch/site.h"
+#include "arch/moves.h"
 #include "cfi/writer.h"
 #include "elf/code.h"
 
@@ -27,6 +27,10 @@ struct pad_row {
  *	tells which pad a thread is in
  * @scratch: a register that no call preserves, and that no unwinder passes to a landing pad
  * @contexts: as in struct guide
+ * @signal: likewise
+ * @llvm_getcontext: how LLVM's unw_getcontext() starts, after any landing pad; optional
+ * @exception_private: where an unwinder's own words start in an _Unwind_Exception
+ * @header_mark: bytes that code has where it names PT_GNU_EH_FRAME; optional
  * @call_reach: of @redirect
  * @pad_return: where in a pad a function returns to
  * @return_shift: the low bits of a return address that play no part in finding its pad
@@ -38,6 +42,7 @@ struct pad_row {
  *	to @value, and jump to @function. It works at any aligned address.
  * @describe_stub: writes the instructions of the FDE for the @code that was generated
  *	for @site. They start from the CIE's: the CFA is the stack pointer.
+ * @find_moved: gives @moved the rows of the instructions that end the same @code
  * @callee: where the instruction at @code goes if it is a direct call, with any
  *	Thumb bit left out; else 0
  * @redirect: writes that call anew, to go to @target, which is not Thumb code and is
@@ -51,6 +56,10 @@ struct unwind_ops {
 	u8 signal_pc;
 	u8 scratch;
 	struct context_layout contexts[NR_UNWINDERS];
+	struct signal_layout signal;
+	struct instructions llvm_getcontext;
+	u8 exception_private;
+	struct instructions header_mark;
 	u32 call_reach;
 	u8 pad_return;
 	u8 return_shift;
@@ -59,6 +68,7 @@ struct unwind_ops {
 	u32 pad_pops;
 	void (*thunk)(unsigned int argument, u64 value, u64 function, u8 *code);
 	void (*describe_stub)(struct cfi *cfi, const struct site *site, struct code code);
+	void (*find_moved)(const struct site *site, struct code code, struct moved_code *moved);
 	u64 (*callee)(struct code code);
 	size_t (*redirect)(struct code code, u64 target, u8 *bytes);
 };

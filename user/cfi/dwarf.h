@@ -37,6 +37,7 @@ enum {
 };
 
 enum {
+	DW_OP_addr			= 0x03,
 	DW_OP_deref			= 0x06,
 	DW_OP_constu			= 0x10,
 	DW_OP_dup			= 0x12,
@@ -51,6 +52,7 @@ enum {
 	DW_OP_bra			= 0x28,
 	DW_OP_eq			= 0x29,
 	DW_OP_lt			= 0x2d,
+	DW_OP_skip			= 0x2f,
 	DW_OP_lit0			= 0x30,
 	DW_OP_breg0			= 0x70,
 	DW_OP_bregx			= 0x92,

@@ -200,10 +200,28 @@ void cfi__val_offset(struct cfi *cfi, u32 reg, s32 offset)
 	cfi__val_expression(cfi, reg, &expression);
 }
 
+/* The expression holds @value, skips it, and gives its address. */
+static void place_constant(struct cfi *cfi, u32 reg, u64 value)
+{
+	size_t place;
+
+	put_with_operand(cfi, DW_CFA_expression, reg);
+	put(cfi, 4 + 2 * cfi->address_size);
+	put(cfi, DW_OP_skip);
+	bytes__number(&cfi->bytes, cfi->address_size, 2);
+	place = bytes__number(&cfi->bytes, value, cfi->address_size);
+	put(cfi, DW_OP_addr);
+	bytes__number(&cfi->bytes, cfi->address + place, cfi->address_size);
+}
+
 void cfi__val_constant(struct cfi *cfi, u32 reg, u64 value)
 {
 	struct bytes expression = {};
 
+	if (cfi->address) {
+		place_constant(cfi, reg, value);
+		return;
+	}
 	expression__constant(&expression, value);
 	cfi__val_expression(cfi, reg, &expression);
 }

@@ -26,10 +26,11 @@ struct cfi_cie {
 	u64 personality;	/* in that data, or 0 */
 };
 
-/* Set the first two, and zero the rest. */
+/* Set the first two, and perhaps @address, and zero the rest. */
 struct cfi {
 	enum cfi_format format;
 	u8 address_size;
+	u64 address;	/* of the section, if its unwinder needs each register to have a place */
 	struct bytes bytes;
 	struct cfi_cie cie;
 	size_t cie_offset;

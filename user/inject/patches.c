@@ -184,6 +184,8 @@ static u64 trampoline_of(const struct patch *patch, const struct instance *insta
 {
 	if (patch->hook->is_loader && !patch->hook->watch)
 		return instance__trampoline(instance, HOOK_LOADER);
+	if (patch->hook->intercept && !patch->hook->allocator)
+		return instance__trampoline(instance, HOOK_INTERCEPT);
 	if (patch->hook->watch)
 		return instance__trampoline(instance, patch->hook->allocator ? HOOK_ALLOCATOR : HOOK_WATCH);
 	return instance__hook(instance, &patch->stub.site);

@@ -32,7 +32,8 @@ static void lay_out(struct instance *instance, const struct geometry *geometry, 
 	u64 page = sysconf(_SC_PAGESIZE), nr_pads = geometry->nr_buckets + SPARE_PADS + NR_LANDINGS;
 	u64 lanes_end = sizeof(struct runtime_state) + geometry->nr_lanes * sizeof(struct lane *);
 	u64 pads = ALIGN(blob_size(), 64), gate_size = GATE_SIZE(geometry->nr_lanes);
-	u64 others;
+	/* A pad that is just one call leaves its end in the link register. */
+	u64 others, link = native.unwind->pad_return ?: native.stubs->pad_size;
 
 	memset(instance, 0, sizeof(*instance));
 	parts[PART_CODE].size = ALIGN(pads + nr_pads * native.stubs->pad_size, page);
@@ -50,8 +51,8 @@ static void lay_out(struct instance *instance, const struct geometry *geometry, 
 		.returns = (void *)(unsigned long)(base + lanes_end),
 		.return_mask = geometry->nr_buckets - 1,
 		.pads = parts[PART_CODE].address + pads,
-		.return_bias = base + lanes_end - sizeof(long) -
-			       (parts[PART_CODE].address + pads) / native.stubs->pad_size * sizeof(long),
+		.return_bias = base + lanes_end -
+			       (parts[PART_CODE].address + pads + link) * sizeof(long) / native.stubs->pad_size,
 		.state = (void *)(unsigned long)base,
 		.rings_mapped = (void *)(unsigned long)parts[PART_GATE].address,
 		.gate = (void *)(unsigned long)(parts[PART_GATE].address + sizeof(struct gate)),

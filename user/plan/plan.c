@@ -28,7 +28,7 @@ const char *hook__label(struct hook *hook)
 
 bool hook__is_watch(const struct hook *hook)
 {
-	return hook->is_loader || hook->allocator ||
+	return hook->is_loader || hook->allocator || hook->intercept ||
 	       (hook->watch && (hook->watch & ~CALL_SILENT) != WATCH_NOTHING);
 }
 

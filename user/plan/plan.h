@@ -29,6 +29,7 @@ struct hook {
 	struct value_set *values;	/* see values.h */
 	struct condition_code *conditions[NR_CONDITION_USES];	/* see conditions.h */
 	char *condition_problem;	/* why one that names it cannot apply to it */
+	const struct unwind_function *intercept;	/* see unwind/intercepts.h */
 	u32 watch;		/* WATCH_* and CALL_SILENT; see watches.h */
 	u32 syscalls;		/* the kinds that the watch is there to see; see abi/syscalls.h */
 	u32 id;
@@ -44,7 +45,7 @@ struct hook {
 	bool entry_only;
 	bool skipped;
 	bool dropped;		/* by the budget, before this plan; so its code stays as it is */
-	bool is_guess;		/* a watch on what may be no system call at all */
+	bool is_guess;		/* a watch on what may be no system call, or may never run */
 };
 
 /* Those of one recording, which all its plans share. */

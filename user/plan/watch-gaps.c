@@ -8,6 +8,7 @@
 #include "elf/file.h"
 #include "elf/linkage.h"
 #include "plan/generated.h"
+#include "plan/unwind/intercepts.h"
 #include "plan/watches.h"
 #include "proc/procfs.h"
 #include "sites/syscalls.h"
@@ -95,11 +96,13 @@ static int make_up_for(struct plan *plan, const struct hook *hook)
 			log_warn("cannot watch %s, so hooks are slower, and ask the kernel which thread they are in: %s",
 				 what, reason);
 		plan->has_twins = true;
-	} else if (is_guard(hook)) {
+	} else if (is_guard(hook) || hook__intercepts_walker(hook)) {
 		plan->pad_problem = plan->pad_problem ?:
 			str_format("%s minds return addresses, and cannot be watched: %s", what,
 				   reason);
-	} else if (!hook->syscalls && !hook->allocator && (hook->watch & CALL_SILENT) &&
+	} else if (hook__intercepts_faults(hook)) {
+		log_warn("cannot watch %s, which may handle faults: %s", what, reason);
+	} else if (!hook->syscalls && !hook->allocator && !hook->intercept && (hook->watch & CALL_SILENT) &&
 		   (hook->watch & WATCH_KIND) != WATCH_FORKED) {
 		log_warn("cannot watch %s, so calls around it may be misplaced: %s", what, reason);
 	}

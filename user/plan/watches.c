@@ -4,6 +4,7 @@
 #include "elf/linkage.h"
 #include "plan/libc.h"
 #include "plan/unwind/hazards.h"
+#include "plan/unwind/intercepts.h"
 #include "plan/unwind/route.h"
 #include "plan/watches.h"
 #include "sites/syscalls.h"
@@ -212,6 +213,7 @@ void plan__add_watches(struct plan *plan, bool checks_seccomp)
 	}
 	for (size_t i = first; i < process->nr_objects; i++)
 		plan__watch_syscalls(plan, &process->objects[i], flags);
+	plan__add_intercepts(plan);
 }
 
 bool plan__watches_syscall(const struct plan *plan, const struct function *function)

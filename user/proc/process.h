@@ -32,6 +32,7 @@ struct object {
 	char *open_path;	/* opens that same file from here, for uprobes */
 	struct placement placement;
 	u32 watched;		/* for plan/watches.c */
+	u8 faults;		/* for plan/unwind/intercepts.c */
 };
 
 /* What a higher layer does to each image before it becomes an object. */

@@ -127,6 +127,12 @@ static void give_back(const struct runtime *rt, const unsigned long *room, unsig
 		machine_syscall(__NR_munmap, (long)room, words * sizeof(*room), 0);
 }
 
+/* An intercept would send a tail call of the function straight back. */
+static bool is_intercepted(const struct wrapper *wrapper)
+{
+	return wrapper->intercept && READ_ONCE(wrapper->guide->runtime->gate->session);
+}
+
 /* Returns 0 if the C library's own function will do as well. */
 static __attribute__((__noinline__)) int many_callers(unsigned long *buffer, int size,
 						      const struct wrapper *wrapper)
@@ -145,11 +151,45 @@ static __attribute__((__noinline__)) int many_callers(unsigned long *buffer, int
 		kept = keep_callers(buffer, size, buffer, count, guide);
 	}
 	if (!raw)
-		return count - kept > OWN_FRAMES ? kept : 0;
+		return count - kept > OWN_FRAMES || is_intercepted(wrapper) ? kept : 0;
 	kept = keep_callers(buffer, size, raw, all_frames(raw, RAW_FRAMES(size), wrapper), guide);
 	give_back(guide->runtime, raw, RAW_FRAMES(size));
 	return kept;
 }
+
+#ifdef SIGNAL_RETURN_CODE
+/* Only a frame that has a caller is read, and libunwind8 has read it too. */
+static bool returns_from_signal(const struct guide *guide, unsigned long address)
+{
+	const u32 *code = (const u32 *)address;
+
+	return !(address % sizeof(*code)) &&
+	       (region_among(guide->known, guide->nr_known, address) || page_readable(address)) &&
+	       code[0] == (u32)SIGNAL_RETURN_CODE && code[1] == SIGNAL_RETURN_CODE >> 32;
+}
+
+/*
+ * In some versions, libunwind8's quick way gives the byte before each return address. It is asked
+ * for one frame to find that out.
+ */
+static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffer, int count,
+							    const struct wrapper *wrapper)
+{
+	bool is_interrupted = false;
+	unsigned long own = 0;
+
+	if (wrapper->unwinder != UNWINDER_NONGNU || ((backtrace_fn)wrapper->real)(&own, 1) != 1 || !(own & 1))
+		return;
+	for (int i = 0; i < count; i++) {
+		unsigned long address = buffer[i];
+
+		buffer[i] -= !is_interrupted;
+		is_interrupted = !is_interrupted && i + 1 < count && returns_from_signal(wrapper->guide, address);
+	}
+}
+#else
+#define imitate_quick_way(buffer, count, wrapper) do { } while (0)
+#endif
 
 static __attribute__((__noinline__)) int marked_callers(unsigned long *buffer, int size,
 							const struct wrapper *wrapper)
@@ -159,6 +199,7 @@ static __attribute__((__noinline__)) int marked_callers(unsigned long *buffer, i
 					      few_callers(buffer, size, wrapper);
 
 	mark = 0;
+	imitate_quick_way(buffer, count, wrapper);
 	return count;
 }
 
@@ -168,11 +209,9 @@ static __attribute__((__noinline__)) int marked_callers(unsigned long *buffer, i
  */
 int runtime_backtrace(unsigned long *buffer, int size, const struct wrapper *wrapper)
 {
-	int count = 0;
+	int count = size > 0 ? marked_callers(buffer, size, wrapper) : 0;
 
-	if (size > 0)
-		count = marked_callers(buffer, size, wrapper);
-	return count ?: ((backtrace_fn)wrapper->real)(buffer, size);
+	return count || is_intercepted(wrapper) ? count : ((backtrace_fn)wrapper->real)(buffer, size);
 }
 
 struct stack_walk {

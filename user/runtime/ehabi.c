@@ -63,7 +63,7 @@ struct llvm_cursor {
 	u32 r[NR_REGISTERS];
 };
 
-enum recovery { RULE_SAME, RULE_SAVED, RULE_REGISTER, RULE_CONSTANT, RULE_FROM_LR };
+enum recovery { RULE_SAME, RULE_SAVED, RULE_REGISTER, RULE_CONSTANT };
 
 struct cfi_row {
 	u32 cfa_register;
@@ -96,7 +96,7 @@ static void set_rule(struct cfi_row *row, u32 reg, enum recovery rule, u32 opera
 	}
 }
 
-/* Our code has only three forms of expression: a constant, lr plus one, and the CFA for sp. */
+/* Our code has only three forms of expression: a constant, its place, and the CFA for sp. */
 static bool set_expression(struct cfi_row *row, struct cursor *in)
 {
 	u32 reg = cursor__uleb(in);
@@ -105,8 +105,8 @@ static bool set_expression(struct cfi_row *row, struct cursor *in)
 
 	if (op == DW_OP_constu)
 		set_rule(row, reg, RULE_CONSTANT, cursor__uleb(&expression));
-	else if (op == DW_OP_breg0 + LR)
-		set_rule(row, reg, RULE_FROM_LR, cursor__sleb(&expression));
+	else if (op == DW_OP_skip)
+		set_rule(row, reg, RULE_CONSTANT, cursor__number(&expression, cursor__number(&expression, 2)));
 	else
 		return op == DW_OP_nop && reg == SP;
 	return true;
@@ -146,6 +146,7 @@ static bool run_extended(struct interpreter *state, u8 instruction, struct curso
 	case DW_CFA_same_value:
 		set_rule(row, cursor__uleb(in), RULE_SAME, 0);
 		return true;
+	case DW_CFA_expression:
 	case DW_CFA_val_expression:
 		return set_expression(row, in);
 	default:
@@ -222,8 +223,6 @@ static bool leave_described(const struct guide *guide, u32 *r)
 			r[i] = old[row->operands[i]];
 		else if (row->rules[i] == RULE_CONSTANT)
 			r[i] = row->operands[i];
-		else if (row->rules[i] == RULE_FROM_LR)
-			r[i] = old[LR] + row->operands[i];
 	}
 	r[PC] = r[state.return_column];
 	return true;

@@ -2,7 +2,7 @@
 /* Stands in for the C library's functions that find unwind tables, and sees unwinders pass pads. */
 #include <linux/elf.h>
 
-#include "runtime/unwind.h"
+#include "runtime/intercept.h"
 #include "util/search.h"
 
 #define UA_CLEANUP_PHASE	2
@@ -127,6 +127,13 @@ static __attribute__((__noinline__)) unsigned long sought(const struct guide *ne
 			return query[i];
 	}
 	return 0;
+}
+
+bool lookup_is_for_us(const struct wrapper *wrapper, const unsigned long *arguments)
+{
+	if (wrapper->kind == WRAP_ITERATE_PHDR)
+		return sought(wrapper->guide, (const unsigned long *)arguments[1]);
+	return guide_for(wrapper->guide, arguments[0]);
 }
 
 /* Field by field, since there is no memset(). */

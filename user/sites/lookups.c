@@ -70,7 +70,7 @@ static const struct move *constants__step(struct constants *code)
 	return move;
 }
 
-static bool mentions_table_header(const struct outline *outline, u64 function)
+bool mentions_table_header(const struct outline *outline, u64 function)
 {
 	static const u8 number[] = { 0x50, 0xe5, 0x74, 0x64 };
 	const struct unwind_entry *frame = outline__frame_at(outline, function);

@@ -12,4 +12,7 @@ u64 libgcc__iterate_phdr(const struct outline *outline, u64 walker);
 /* Whether it calls a function that begins by reading from @data, as _dl_find_object() does. */
 bool libgcc__calls_reader_of(const struct image *image, u64 walker, struct extent data);
 
+/* Whether the function that starts at @function has the number PT_GNU_EH_FRAME. */
+bool mentions_table_header(const struct outline *outline, u64 function);
+
 #endif

@@ -111,6 +111,12 @@ bool image__may_start_routine(const struct image *image, u64 address);
 void image__visit_routines(const struct image *image,
 			   void (*visit)(u64 address, bool is_exposed, void *context), void *context);
 
+/* Those, and all that their code leads to, by address, to be freed. Sets @count. */
+const struct routine **image__all_routines(const struct image *image, size_t *count);
+
+/* What the GOT's @slot points to in this file, with any Thumb bit; or 0. */
+u64 image__slot_target(const struct image *image, u64 slot);
+
 /* Whether any code branches to @function, or any code or data may hold its address. */
 bool image__refers_to(const struct image *image, const struct function *function);
 

@@ -307,6 +307,56 @@ void image__visit_routines(const struct image *image,
 		offer_words(&search, routines->is_fixed);
 }
 
+struct routine_list {
+	const struct image *image;
+	const struct routine **all;
+	size_t count;
+	struct map listed;
+};
+
+static void list_routine(u64 address, bool is_exposed __maybe_unused, void *context)
+{
+	struct routine_list *list = context;
+
+	if (address && !map__get(&list->listed, address)->number++)
+		*array_append(list->all, list->count) = image__routine(list->image, address, NOTHING_LENT);
+}
+
+static int compare_routines(const void *a, const void *b)
+{
+	return compare((*(const struct routine *const *)a)->address,
+		       (*(const struct routine *const *)b)->address);
+}
+
+const struct routine **image__all_routines(const struct image *image, size_t *count)
+{
+	struct routine_list list = { .image = image };
+
+	list_routine(image->entry, false, &list);
+	image__visit_routines(image, list_routine, &list);
+	for (size_t i = 0; i < list.count; i++) {
+		const struct routine *routine = list.all[i];
+
+		for_each_transfer(transfer, routine)
+			list_routine(transfer->through_slot ? 0 : transfer->to, false, &list);
+		for (size_t j = 0; j < routine->nr_taken; j++)
+			list_routine(routine->taken[j], true, &list);
+	}
+	map__clear(&list.listed);
+	if (list.count)
+		qsort(list.all, list.count, sizeof(const struct routine *), compare_routines);
+	*count = list.count;
+	return list.all;
+}
+
+u64 image__slot_target(const struct image *image, u64 slot)
+{
+	const struct map_entry *local = map__find(&image__routines(image)->locals, slot);
+	const struct binding *binding = image__binding(image, slot);
+
+	return local ? local->number : binding && binding->is_pointer ? binding->own : 0;
+}
+
 struct referent {
 	u64 address;
 	bool is_found;

@@ -4,6 +4,7 @@
 #define SITES_TRACKER_H
 
 #include "arch/effects.h"
+#include "elf/linkage.h"
 #include "sites/routine.h"
 
 #define MAX_TRACKED_SLOTS 10
@@ -64,6 +65,7 @@ struct tracker {
  * @image: its file
  * @isa: that file's decoder
  * @routine: the findings
+ * @got: what it loads from these slots counts as an address that it takes
  * @literal: the data among the code that the last instruction read, if @literal_size is not 0
  * @literal_size: its bytes
  * @word: the size of a pointer
@@ -78,6 +80,7 @@ struct tracking {
 	const struct image *image;
 	const struct effects_decoder *isa;
 	struct routine *routine;
+	struct extent got;
 	u64 literal;
 	u32 literal_size;
 	u8 word;

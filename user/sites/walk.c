@@ -441,6 +441,7 @@ static void make_passes(struct routine *routine, struct routines *routines, u8 l
 				.image = image,
 				.isa = routines->isa,
 				.routine = routine,
+				.got = body || frames ? (struct extent){} : routines->got,
 				.word = image->is_64bit ? 8 : 4,
 				.is_lent = lent != NOTHING_LENT,
 				.may_point_to_end = routines->isa->record_slack &&

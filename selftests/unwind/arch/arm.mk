@@ -19,6 +19,9 @@ WALKERS		:= gcc gcc-static gcc-stripped llvm llvm-inside llvm-static llvm-stripp
 		   nongnu nongnu-static nongnu-stripped
 INTERRUPTED	:= -static
 
+FAULTERS	:= arm
+faulter-arm	:= -marm
+
 SAMPLERS	:= nops pg bare
 sampler-nops	:= -mthumb $(NOPS)
 sampler-pg	:= -marm -pg

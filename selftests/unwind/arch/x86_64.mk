@@ -23,6 +23,9 @@ WALKERS		:= gcc gcc-gold gcc-static gcc-stripped llvm llvm-inside llvm-static ll
 		   nongnu nongnu-static nongnu-stripped
 INTERRUPTED	:= -static-pie
 
+FAULTERS	:= cramped
+faulter-cramped	:= -DCRAMPED
+
 SAMPLERS	:= nops pg bare
 sampler-nops	:= $(NOPS)
 sampler-pg	:= -pg

@@ -273,7 +273,7 @@ static void print_crash(int signal)
 
 	for (int i = 0; i < count; i++) {
 		if ((uintptr_t)callers[i] - ((uintptr_t)t_load & ~1UL) < LOAD_BYTES)
-			puts("crashed in t_load");
+			printf("crashed in t_load+%d\n", (int)((uintptr_t)callers[i] - ((uintptr_t)t_load & ~1UL)));
 		else
 			printf("from %03x\n", (unsigned int)((uintptr_t)callers[i] % 4096));
 	}

@@ -5,6 +5,7 @@
  */
 #include <dlfcn.h>
 #include <link.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <sys/wait.h>
@@ -89,6 +90,27 @@ static void owed(void)
 	t_variadic(DEPTH - 1, "@inside");
 }
 
+/* With no sled, an instruction that moves faults. ARM's unwinders cannot tell the very first. */
+WHOLE __attribute__((patchable_function_entry(0))) int t_crash(const int *numbers)
+{
+#ifdef __thumb__
+	__asm__ volatile("mov r1, r0" : : : "r1", "memory");
+#endif
+	return numbers[0] * numbers[1] + numbers[2] * numbers[3];
+}
+
+static void print_crash(int signal)
+{
+	frames();
+	_exit(signal != SIGSEGV);
+}
+
+static void crash(void)
+{
+	signal(SIGSEGV, print_crash);
+	printf("%d\n", t_crash((const int *)sizeof(int)));
+}
+
 #ifndef LINKED
 WHOLE void t_call(void (*function)(void))
 {
@@ -159,6 +181,7 @@ int main(int argc, char **argv)
 		{ "frames", frames },
 		{ "owed", owed },
 		{ "fork", t_parent },
+		{ "crash", crash },
 		{ "objects", t_objects },
 #ifndef LINKED
 		{ "throws", throws },

@@ -54,9 +54,8 @@ static void print_backtrace(void)
 	int count = backtrace(frames, MAX_FRAMES);
 
 	printf("\nbacktrace");
-	/* On arm64, libunwind8 1.6 gives the byte before each address unless it meets an unusual frame. */
 	for (int i = 0; i < count; i++)
-		print_frame(((uintptr_t)frames[i] + 1) & ~1UL);
+		print_frame((uintptr_t)frames[i]);
 #endif
 }
 

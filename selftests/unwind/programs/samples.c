@@ -12,14 +12,14 @@
 
 #include "scenario.h"
 
-#define SAMPLES		500
+#define MAX_SAMPLES	500
 #define MAX_FRAMES	32
 #define MAX_REPORTS	20
 /* The kernel's own helpers, such as Nios II's compare-and-swap, have no unwind tables. */
 #define KERNEL_HELPERS	0x2000
 
-static void *outer_frames[MAX_FRAMES], *places[SAMPLES];
-static int nr_outer, nr_samples, nr_places, nr_wrong;
+static void *outer_frames[MAX_FRAMES], *places[MAX_SAMPLES];
+static int wanted = MAX_SAMPLES, nr_outer, nr_samples, nr_places, nr_wrong;
 
 static int is_in_a_file(void *address)
 {
@@ -66,7 +66,7 @@ static void sample(int signal, siginfo_t *info, void *context)
 		if (!is_right(frames, backtrace(frames, MAX_FRAMES)) && nr_wrong++ < MAX_REPORTS)
 			printf("a wrong backtrace from %p\n", pc);
 	}
-	if (__atomic_add_fetch(&nr_samples, 1, __ATOMIC_RELAXED) < SAMPLES)
+	if (__atomic_add_fetch(&nr_samples, 1, __ATOMIC_RELAXED) < wanted)
 		sample_soon();
 }
 
@@ -95,7 +95,7 @@ static WHOLE void work(int size)
 	memcpy(outer_frames, frames + 1, nr_outer * sizeof(*frames));
 	t_work(0);
 	sample_soon();
-	while (__atomic_load_n(&nr_samples, __ATOMIC_RELAXED) < SAMPLES)
+	while (__atomic_load_n(&nr_samples, __ATOMIC_RELAXED) < wanted)
 		value = t_work(value % 100);
 }
 
@@ -109,6 +109,8 @@ int main(int argc, char **argv)
 		pause_at(argv[1]);
 		action = (struct sigaction){ .sa_handler = SIG_IGN };
 	}
+	if (getenv("FEW_SAMPLES"))
+		wanted /= 10;
 	sigaction(SIGALRM, &action, NULL);
 	work(MAX_FRAMES);
 	printf("outer %d\nplaces %d\nwrong %d\n", nr_outer, nr_places, nr_wrong);

@@ -89,6 +89,7 @@ static const struct move_form coprocessor_forms[] = {
 void arm_refine_coprocessor(struct move *move)
 {
 	arm_apply_forms(move, move->insn, coprocessor_forms);
+	move->may_trap = !move->grows;
 }
 
 /* Notes which of the @fields name the PC. @others are the rest of the registers that it reads. */
@@ -189,7 +190,7 @@ static const struct move_form conditional_forms[] = {
 	{ 0x0d900000, 0x01000000, MOVE_UNKNOWN, 0, 0, NULL },
 	{ 0x0e000010, 0x00000010, MOVE_COPY, ALL_FIELDS, FIELD_T, NULL },	/* register shifts */
 	{ 0x0c000000, 0x00000000, MOVE_COPY, 0, 0, refine_arithmetic },
-	{ 0x0f800010, 0x07000010, MOVE_COPY, FIELD_M | FIELD_D, FIELD_N, NULL },	/* sdiv */
+	{ 0x0f800010, 0x07000010, MOVE_COPY, FIELD_M | FIELD_D, FIELD_N, move__may_trap },	/* sdiv */
 	{ 0x0e000010, 0x06000010, MOVE_COPY, 0, FIELD_T, NULL },		/* uxtb, ubfx, rev */
 	{ 0x0c000000, 0x04000000, MOVE_COPY, 0, 0, refine_word_transfer },
 	{ 0x0e400000, 0x08000000, MOVE_COPY, FIELD_N, 0, arm_refine_multiple },
@@ -198,7 +199,7 @@ static const struct move_form conditional_forms[] = {
 };
 
 static const struct move_form unconditional_forms[] = {
-	{ 0xfe000000, 0xf2000000, MOVE_COPY, 0, 0, NULL },			/* NEON */
+	{ 0xfe000000, 0xf2000000, MOVE_COPY, 0, 0, move__may_trap },		/* NEON */
 	{ 0xff100000, 0xf4000000, MOVE_COPY, FIELD_N, 0, arm_refine_vector_transfer },
 	{ 0xff000e10, 0xfe000a00, MOVE_COPY, 0, 0, NULL },			/* vsel, vrint */
 	{ 0xfe3ff000, 0xf41ff000, MOVE_NOP, 0, 0, NULL },			/* pld of a literal */

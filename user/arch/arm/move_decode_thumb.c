@@ -187,9 +187,9 @@ static const struct move_form wide_forms[] = {
 	{ 0xff8ff080, 0xfa0ff080, MOVE_COPY, FIELD_M, FIELD_D, NULL },		/* uxtb */
 	{ 0xff00f000, 0xfa00f000, MOVE_COPY, FIELD_N | FIELD_M, FIELD_D, NULL },	/* lsl, clz */
 	{ 0xff8000c0, 0xfb000000, MOVE_COPY, FIELD_N | FIELD_M, FIELD_D, NULL },	/* mul */
-	{ 0xffd0f0f0, 0xfb90f0f0, MOVE_COPY, FIELD_N | FIELD_M, FIELD_D, NULL },	/* sdiv */
+	{ 0xffd0f0f0, 0xfb90f0f0, MOVE_COPY, FIELD_N | FIELD_M, FIELD_D, move__may_trap },	/* sdiv */
 	{ 0xff800000, 0xfb800000, MOVE_COPY, FIELD_N | FIELD_M, FIELD_T | FIELD_D, NULL },
-	{ 0xef000000, 0xef000000, MOVE_COPY, 0, 0, NULL },			/* NEON */
+	{ 0xef000000, 0xef000000, MOVE_COPY, 0, 0, move__may_trap },		/* NEON */
 	{ 0xff000e10, 0xfe000a00, MOVE_COPY, 0, 0, NULL },			/* vsel, vrint */
 	{ 0xfc000000, 0xec000000, MOVE_COPY, 0, 0, arm_refine_coprocessor },
 	{}

@@ -22,6 +22,9 @@
 
 #define MIB			(1L << 20)
 
+/* sub lr, pc, #8: the address of this instruction. */
+#define ARM_SUB_LR_PC_8		0xe24fe008
+
 /* What emit_entry() and emit_plain() write. */
 #define ENTRY_BYTES		24
 #define PLAIN_BYTES		32
@@ -197,7 +200,7 @@ static void arm_pad(u64 address, u64 return_hook, u64 destination __maybe_unused
 
 	emit32(&out, arm_pop(SAVED_REGISTERS));
 	emit32(&out, arm_blx(REG_LR));
-	emit32(&out, arm_mov(REG_LR, REG_PC));
+	emit32(&out, ARM_SUB_LR_PC_8);
 	emit32(&out, arm_b(ARM_ALWAYS, out.here, return_hook));
 }
 

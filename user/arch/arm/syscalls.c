@@ -52,6 +52,7 @@ const struct syscall_decoder arm_syscall_decoder = {
 	.is_ambiguous = true,
 	.number = 7,
 	.result = 0,
+	.first_argument = 0,
 	.second_argument = 1,
 	.length = arm_length,
 	.lead_in = arm_lead_in,

@@ -26,7 +26,7 @@
 runtime:
 	.space	RUNTIME_SIZE
 	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
-		watch, landing, allocator
+		watch, landing, allocator, intercept
 	.word	hook_\hook - runtime
 	.endr
 
@@ -54,8 +54,9 @@ hook_rarely:
 
 /*
  * For unwinders: the caller's sp is \depth above ours. With \registers, its r0-r8 are
- * at sp; with \lr, the return address is in the frame's last word. While .Lin_pad is
- * set, lr is the start of the pad that stands for it.
+ * at sp; with \lr, the return address is in the frame's last word. While .Lin_r1 is
+ * set, it is in r1. libunwind8 loses a register whose rule gives a value and not a place, and
+ * one that is in another register which has a rule of its own.
  */
 .macro	frame depth, registers=0, lr=0
 	.set	.Ldepth, \depth
@@ -64,30 +65,26 @@ hook_rarely:
 	describe_frame
 .endm
 
+/* Not .cfi_restore: the assembler puts the first rules of each function into its CIE. */
 .macro	describe_frame
 	.cfi_def_cfa sp, .Ldepth
 	.irp	n, 4, 5, 6, 7, 8
 	.if	.Lregisters
 	.cfi_offset \n, 4 * \n - .Ldepth
 	.else
-	.cfi_restore \n
+	.cfi_same_value \n
 	.endif
 	.endr
 	.if	.Llr
 	.cfi_offset lr, -4
-	.elseif	.Lin_pad
-	returns_to_lr PAD_RETURN
+	.elseif	.Lin_r1
+	.cfi_register lr, r1
 	.else
-	.cfi_restore lr
+	.cfi_same_value lr
 	.endif
 .endm
 
-	.set	.Lin_pad, 0
-
-/* DW_CFA_val_expression: the return address is lr + \offset. */
-.macro	returns_to_lr offset
-	.cfi_escape 0x16, 14, 2, 0x7e, (\offset) & 0x7f
-.endm
+	.set	.Lin_r1, 0
 
 	.cfi_sections .debug_frame
 	.cfi_startproc
@@ -233,12 +230,15 @@ hook_rarely:
 .Lsyscall\@:
 	push	{r0-r3}
 	.cfi_adjust_cfa_offset 16
+	.if	.Lin_r1
+	.cfi_rel_offset lr, 4
+	.endif
 	mov	r0, #CLOCK_MONOTONIC
 	add	r1, sp, #8
 	ldr	r7, =__NR_clock_gettime
 	svc	#0
 	pop	{r0-r1, r6-r7}
-	.cfi_adjust_cfa_offset -16
+	describe_frame
 	orr	r2, r7, r6, lsl #READING_NS_BITS
 	lsr	r3, r6, #32 - READING_NS_BITS
 .Lread\@:
@@ -325,27 +325,28 @@ hook_rarely:
  * the two frame pointers after it.
  */
 .macro	call_c function, entry=0, walks=0
+	push	{lr}
+	.cfi_adjust_cfa_offset 4
+	.if	!.Llr
+	.cfi_rel_offset lr, 0
+	.endif
 	mov	r6, sp
 	mov	r7, ip
-	mov	r8, lr
 	.cfi_def_cfa_register r6
-	.if	!.Llr
-	.cfi_register lr, r8
-	.endif
 	bic	sp, r6, #7
 	.if	\entry
 	push	{r0-r3}
 	mov	r1, sp
 	.endif
 	.if	\walks
-	ldr	r2, [r6, #4 * 7]
+	ldr	r2, [r6, #4 + 4 * 7]
 	mov	r3, fp
 	.endif
 	adrl	r0, runtime
 	bl	\function
 	mov	sp, r6
 	mov	ip, r7
-	mov	lr, r8
+	pop	{lr}
 	describe_frame
 .endm
 
@@ -365,15 +366,15 @@ hook_entry:
 	adr	r2, runtime + RUNTIME_RETURNS
 	find_pad 1f
 	add	lr, r6, r3, lsl #PAD_SHIFT
-	returns_to_lr PAD_RETURN
-	.set	.Lin_pad, 1
+	.set	.Lin_r1, 1
+	describe_frame
 	stamp	4f, framed=1
 	put_event EVENT_ENTRY
 	msr	apsr_nzcvq, ip
 	bx	lr
 
 4:	mov	lr, r1
-	.set	.Lin_pad, 0
+	.set	.Lin_r1, 0
 	describe_frame
 1:	release_lane
 2:	ldr	r4, [sp, #SAVED_LR]
@@ -395,12 +396,10 @@ hook_entry:
 	sub	r7, lr, r7
 	cmp	r6, r7, lsr #PAD_SHIFT
 	blo	3f
-	sub	lr, lr, #PAD_RETURN
-	returns_to_lr PAD_RETURN
+	sub	r1, lr, #PAD_RETURN
 	msr	apsr_nzcvq, ip
-	bx	lr
+	bx	r1
 
-	.cfi_restore lr
 5:	cmp	r2, r1
 	beq	7f
 6:	leave_out 1b
@@ -415,18 +414,15 @@ hook_entry:
 	addhs	r2, r2, #1
 	b	6b
 
-/* With lr = the end of a pad: saves the registers, and makes lr what the pad stands for. */
+/* With lr = where a function returns to in a pad: saves the registers, and makes lr what the pad stands for. */
 .macro	leave_pad adr=adr
 	frame	0
-	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	push	{r0-r8, ip}
 	frame	SAVED_LR, registers=1
-	returns_to_lr (PAD_RETURN - PAD_SIZE)
 	mrs	ip, apsr
 	\adr	r5, runtime + RUNTIME_RETURN_BIAS
 	ldm	r5, {r5-r7}
 	ldr	lr, [r5, lr, lsr #PAD_SHIFT - 2]
-	.cfi_restore lr
 .endm
 
 /* A pad jumps here when its function has returned. */
@@ -592,6 +588,22 @@ hook_allocator:
 	call_c	runtime_allocator, entry=1, walks=1
 	msr	apsr_nzcvq, ip
 	bx	lr
+
+/* If the C code returns an address, this leaves the stub as it was entered, and goes there. */
+hook_intercept:
+	mov	r1, sp
+	add	r2, sp, #SAVED_LR
+	add	r3, sp, #SAVED_BYTES
+	mrs	ip, apsr
+	call_c	runtime_intercept, entry=1
+	cmp	r0, #0
+	bne	1f
+	msr	apsr_nzcvq, ip
+	bx	lr
+
+1:	str	r0, [sp, #SAVED_LR - 4]
+	pop	{r0-r8, ip, lr}
+	bx	ip
 
 hook_landing:
 	leave_pad adrl

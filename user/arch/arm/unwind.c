@@ -32,7 +32,8 @@ static void describe_caller(struct cfi *cfi, const struct site *site, s32 saved_
 {
 	if (site->role == SITE_AFTER_SYSCALL)
 		cfi__val_constant(cfi, REG_PC, site->address | site->thumb);
-	else if (site->role == SITE_BEFORE_SYSCALL || (!site__is_call(site) && site__has_frame(site, REG_SP)))
+	else if (site->role == SITE_BEFORE_SYSCALL || site->resume == RESUME_CALL_PUSHED ||
+		 (!site__is_call(site) && site__has_frame(site, REG_SP)))
 		cfi__val_constant(cfi, REG_PC, site->next | site->thumb);
 	else if (saved_lr)
 		cfi__offset(cfi, REG_PC, saved_lr);
@@ -62,13 +63,21 @@ static void describe_moved_row(struct cfi *cfi, const struct moved_row *row, u32
 	*described = saved;
 }
 
-static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+static void arm_find_moved(const struct site *site, struct code code, struct moved_code *moved)
 {
 	u8 unused[STUB_MAX_BYTES];
-	struct moved_code moved = { .out = { unused, address } };
+
+	*moved = (struct moved_code){ .out = { unused, arm_moved_address(site, code.address) } };
+	arm_emit_moved(moved, site);
+	moved->out.next = NULL;
+}
+
+static void describe_moved(struct cfi *cfi, const struct site *site, struct code code)
+{
+	struct moved_code moved;
 	u32 described = 0;
 
-	arm_emit_moved(&moved, site);
+	arm_find_moved(site, code, &moved);
 	for_each_moved_row(row, &moved)
 		describe_moved_row(cfi, row, &described);
 }
@@ -101,7 +110,7 @@ static void arm_describe_stub(struct cfi *cfi, const struct site *site, struct c
 	cfi__advance_to(cfi, site->role == SITE_ENTRY ? moved : address_after(code, pop, pop));
 	cfi__restore_state(cfi);
 	if (site->resume == RESUME_MOVED && !site__is_at_syscall(site))
-		describe_moved(cfi, site, moved);
+		describe_moved(cfi, site, code);
 }
 
 static u64 arm_callee(struct code code)
@@ -129,6 +138,12 @@ const struct unwind_ops arm_unwind_ops = {
 	.return_column = REG_LR,
 	.pc = REG_PC,
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 15, 17 }, [UNWINDER_GCC] = { 14, 16 } },
+	/* The mark is in uc_flags. */
+	.signal = { .context = 128, .mark = 0x5ac3c35a, .sp = 84, .pc = 92 },
+	/* stm r0, {r0-r12}; str sp, [r0, #52] */
+	.llvm_getcontext = INSTRUCTIONS(u32, 0xe8801fff, 0xe580d034),
+	.exception_private = 12,
+	.scratch = REG_IP,
 	.pad_return = PAD_RETURN,
 	.return_shift = RETURN_SHIFT,
 	.call_reach = 15 << 20,
@@ -136,6 +151,7 @@ const struct unwind_ops arm_unwind_ops = {
 	.pad_pops = SAVED_REGISTERS & 0x1ff,
 	.thunk = arm_thunk,
 	.describe_stub = arm_describe_stub,
+	.find_moved = arm_find_moved,
 	.callee = arm_callee,
 	.redirect = arm_redirect,
 };

@@ -69,12 +69,12 @@ static const struct form {
 	{ 0x3f20001f, 0x0b20001f, MOVE_UNKNOWN, NULL },		/* a register added to sp */
 	{ 0xffff0000, 0xdac10000, MOVE_UNKNOWN, NULL },		/* pointer authentication */
 	{ 0x0e000000, 0x0a000000, MOVE_COPY, NULL },		/* arithmetic on registers */
-	{ 0x0e000000, 0x0e000000, MOVE_COPY, NULL },		/* floating point and SIMD */
+	{ 0x0e000000, 0x0e000000, MOVE_COPY, move__may_trap },	/* floating point and SIMD */
 
 	{ 0xffa0f01f, 0x0420501f, MOVE_UNKNOWN, NULL },		/* addvl into sp */
 	{ 0xfffffc00, 0x0420bc00, MOVE_UNKNOWN, NULL },		/* movprfx is half of a pair */
 	{ 0xff3ee000, 0x04102000, MOVE_UNKNOWN, NULL },		/* likewise */
-	{ 0x1e000000, 0x04000000, MOVE_COPY, NULL },		/* SVE */
+	{ 0x1e000000, 0x04000000, MOVE_COPY, move__may_trap },	/* SVE */
 
 	{ 0x3f800000, 0x08000000, MOVE_TRAP, NULL },		/* exclusives */
 	{ 0x3b000000, 0x18000000, MOVE_RELATIVE, refine_literal },
@@ -100,8 +100,8 @@ static const struct form {
 	{ 0xffffffff, A64_NOP, MOVE_NOP, NULL },
 	{ 0xffffffff, 0xd503203f, MOVE_COPY, NULL },		/* yield */
 	{ 0xfffff09f, 0xd503309f, MOVE_COPY, NULL },		/* barriers */
-	{ 0xfffff000, 0xd50b7000, MOVE_COPY, NULL },		/* dc, ic */
-	{ 0xffd00000, 0xd5100000, MOVE_COPY, NULL },		/* mrs, msr */
+	{ 0xfffff000, 0xd50b7000, MOVE_COPY, move__may_trap },	/* dc, ic */
+	{ 0xffd00000, 0xd5100000, MOVE_COPY, move__may_trap },	/* mrs, msr */
 	{}
 };
 

@@ -173,7 +173,7 @@ static void arm64_pad(u64 address, u64 return_hook, u64 destination __maybe_unus
 
 	emit32(&out, a64_pop(A64_X0, A64_X1, SAVED_BYTES));
 	emit32(&out, a64_blr(A64_X30));
-	emit32(&out, a64_adr(A64_X30, out.here, address));
+	emit32(&out, a64_adr(A64_X30, out.here, address + PAD_RETURN));
 	emit32(&out, a64_b(out.here, return_hook));
 }
 

@@ -7,6 +7,7 @@ const struct syscall_decoder arm64_syscall_decoder = {
 	.encodings = { { { 0x01, 0x00, 0x00, 0xd4 }, 4, 4, false } },
 	.number = 8,
 	.result = 0,
+	.first_argument = 0,
 	.second_argument = 1,
 	.scan_far = arm64_scan_branches,
 };

@@ -20,6 +20,7 @@
 #define PACIB1716		hint #10
 #define CHKFEAT_X16		hint #40
 #define FEATURE_GCS		1
+#define GCSPOPM			.inst 0xd52b773f
 
 #define C_FRAME_BYTES		128
 #define ARGUMENT_BYTES		64
@@ -29,7 +30,7 @@
 runtime:
 	.space	RUNTIME_SIZE
 	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
-		watch, landing, allocator
+		watch, landing, allocator, intercept
 	.word	hook_\hook - runtime
 	.endr
 
@@ -56,12 +57,13 @@ hook_rarely:
 	describe_frame
 .endm
 
+/* Not .cfi_restore: the assembler puts the first rules of each function into its CIE. */
 .macro	describe_frame
 	.cfi_def_cfa_offset .Ldepth
 	.if	.Lx30
 	.cfi_offset x30, SAVED_X30 - SAVED_BYTES
 	.else
-	.cfi_restore x30
+	.cfi_same_value x30
 	.endif
 .endm
 
@@ -284,7 +286,7 @@ lane	.req	x16
 	eor	x3, x3, x17
 	mov	x17, x30
 	mov	x30, x2
-	.cfi_restore x30
+	.cfi_same_value x30
 	cbnz	x3, \wrong
 .endm
 
@@ -390,16 +392,15 @@ hook_entry:
 	sub	x1, x1, #2
 	b	4b
 
-/* With x30 = the start of a pad: saves the registers, and makes x30 what the pad stands for. */
+/* With x30 = where a function returns to in a pad: saves the registers, and makes x30 what the pad stands for. */
 .macro	leave_pad
 	frame	0
-	.cfi_escape 0x16, 30, 2, 0x8e, PAD_RETURN	/* DW_CFA_val_expression: x30 + that */
 	stp	x0, x1, [sp, #-SAVED_BYTES]!
 	.cfi_def_cfa_offset SAVED_BYTES
 	working_registers stp
 	ldr	x2, runtime + RUNTIME_RETURN_BIAS
 	add	x2, x2, x30, lsr #PAD_SHIFT - 3
-	ldr	x30, [x2, #WORD]
+	ldr	x30, [x2]
 	frame	SAVED_BYTES
 .endm
 
@@ -571,7 +572,7 @@ hook_exit_paired:
 	return_to_stub spare=1
 
 /* A guarded control stack would refuse the pad. */
-.macro	watching name, walks=0
+.macro	watching name, walks=0, elsewhere
 hook_\name:
 	working_registers stp
 	spare_registers stp
@@ -591,6 +592,9 @@ hook_\name:
 	stp	x2, x3, [sp]
 	mov	x2, sp
 	call_c	runtime_\name, entry=1, walks=\walks
+	.ifnb	\elsewhere
+	cbnz	x0, \elsewhere
+	.endif
 	ldr	x0, [sp]			/* see WATCH_PROFILER */
 	str	x0, [sp, #ARGUMENT_BYTES]
 	add	sp, sp, #ARGUMENT_BYTES
@@ -601,6 +605,25 @@ hook_\name:
 
 	watching watch
 	watching allocator, walks=1
+	watching intercept, elsewhere=2f
+
+/* Leaves the stub as it was entered, but for the third argument, and goes to x0. */
+	frame	ARGUMENT_BYTES
+2:	ldr	x2, [sp, #16]
+	add	sp, sp, #ARGUMENT_BYTES
+	frame	SAVED_BYTES, x30=1
+	str	x2, [sp, #32]
+	spare_registers ldp
+	working_registers ldp
+	mov	x16, #FEATURE_GCS
+	CHKFEAT_X16
+	cbnz	x16, 3f
+	GCSPOPM
+3:	mov	x16, x0
+	ldr	x30, [sp, #SAVED_X30]
+	ldp	x0, x1, [sp], #SAVED_BYTES
+	frame	0
+	br	x16
 
 #include "syscall.S"
 

@@ -45,18 +45,34 @@ static void describe_signing(struct cfi *cfi, const struct site *site, bool is_s
 	}
 }
 
-/* One instruction can have saved no register that it has also changed. */
-static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+/* Where the stub in @code has given back its frame. */
+static u64 end_of_frame(struct code code)
 {
-	u8 unused[STUB_MAX_BYTES], constant[sizeof(u64)];
-	struct moved_code moved = { .out = { unused, address } };
+	while (code.size && code__u32(code, 0) != a64_pop(A64_X0, A64_X1, SAVED_BYTES))
+		code = code__skip(code, 4);
+	return code.address + 4;
+}
 
+static void arm64_find_moved(const struct site *site, struct code code, struct moved_code *moved)
+{
+	u64 address = end_of_frame(code) + (arm64_is_signed_at(site) ? 4 : 0);
+	u8 unused[STUB_MAX_BYTES], constant[sizeof(u64)];
+
+	*moved = (struct moved_code){ .out = { unused, address } };
+	arm64_emit_moved(moved, &(struct emitter){ constant, address }, site);
+	moved->out.next = NULL;
+}
+
+/* One instruction can have saved no register that it has also changed. */
+static void describe_moved(struct cfi *cfi, const struct site *site, struct code code)
+{
+	struct moved_code moved;
+
+	arm64_find_moved(site, code, &moved);
 	if (arm64_is_signed_at(site)) {
-		moved.out.here += 4;
-		cfi__advance_to(cfi, moved.out.here);
+		cfi__advance_to(cfi, moved.rows->address);
 		describe_signing(cfi, site, true);
 	}
-	arm64_emit_moved(&moved, &(struct emitter){ constant, address }, site);
 	for_each_moved_row(row, &moved) {
 		cfi__advance_to(cfi, row->address);
 		cfi__def_cfa_offset(cfi, row->depth + row->borrowed);
@@ -84,13 +100,11 @@ static void arm64_describe_stub(struct cfi *cfi, const struct site *site, struct
 	cfi__advance_to(cfi, code.address + 8);
 	cfi__offset(cfi, A64_X30, SAVED_X30 - SAVED_BYTES);
 
-	while (code.size && code__u32(code, 0) != a64_pop(A64_X0, A64_X1, SAVED_BYTES))
-		code = code__skip(code, 4);
-	cfi__advance_to(cfi, code.address + 4);
+	cfi__advance_to(cfi, end_of_frame(code));
 	cfi__def_cfa_offset(cfi, 0);
 	cfi__restore(cfi, A64_X30);
 	if (site->resume == RESUME_MOVED)
-		describe_moved(cfi, site, code.address + 4);
+		describe_moved(cfi, site, code);
 }
 
 static u64 arm64_callee(struct code code)
@@ -115,14 +129,22 @@ const struct unwind_ops arm64_unwind_ops = {
 	.signal_pc = LIBGCC_SIGNAL_PC,
 	.scratch = A64_X16,
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 33, 34 }, [UNWINDER_GCC] = { 98, 99 } },
+	/* The mark is FPSIMD_MAGIC, which starts the first record after the registers. */
+	.signal = { .context = 128, .plain_context = 128, .mark_at = 592, .mark = 0x46508001,
+		    .sp = 432, .pc = 440 },
+	/* stp x0, x1, [x0]; stp x2, x3, [x0, #16] */
+	.llvm_getcontext = INSTRUCTIONS(u32, 0xa9000400, 0xa9010c02),
+	.exception_private = 16,
+	/* All but the register of "movk wN, #0x6474, lsl #16" */
+	.header_mark = INSTRUCTIONS(u8, 0x8e, 0xac, 0x72),
 	.pad_return = PAD_RETURN,
 	.return_shift = RETURN_SHIFT,
-	/* mov x8, #__NR_rt_sigreturn; svc #0 */
-	.signal_return = INSTRUCTIONS(u32, 0xd2801168, 0xd4000001),
+	.signal_return = INSTRUCTIONS(u64, SIGNAL_RETURN_CODE),
 	.call_reach = 127 << 20,
 	.pad_rows = { { 0, SAVED_BYTES }, { 4, 0 } },
 	.thunk = arm64_thunk,
 	.describe_stub = arm64_describe_stub,
+	.find_moved = arm64_find_moved,
 	.callee = arm64_callee,
 	.redirect = arm64_redirect,
 };

@@ -29,7 +29,7 @@ runtime:
 	/* No Nios II sled is framed or paired. */
 	.word	hook_entry - runtime, 0, hook_entry_only - runtime, 0, 0, hook_return - runtime
 	.word	hook_loader - runtime, hook_watch - runtime, hook_landing - runtime
-	.word	hook_allocator - runtime
+	.word	hook_allocator - runtime, hook_intercept - runtime
 
 /* Code that a macro needs only now and then goes out of line, between these two. */
 .macro	rarely
@@ -370,6 +370,19 @@ hook_allocator:
 	addi	r6, sp, SAVED_REGISTER(4)
 	call_c	runtime_allocator, entry=1, arguments=r6, walks=1
 	br	leave_entry
+
+/* If the C code returns an address, this leaves the stub as it was entered, and goes there. */
+hook_intercept:
+	enter	4, 5, 6, 7, 8, 9
+	addi	r6, sp, SAVED_REGISTER(4)
+	call_c	runtime_intercept, entry=1, arguments=r6
+	beq	r2, zero, leave_entry
+	leave	4, 5, 6, 7
+	ldw	ra, SAVED_RA(sp)
+	frame	SAVED_BYTES
+	addi	sp, sp, SAVED_BYTES
+	frame	0
+	jmp	r2
 
 /* With ra = the end of a pad: saves the registers, makes ra what the pad stands for, and r4 the table. */
 .macro	leave_pad

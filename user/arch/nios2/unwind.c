@@ -23,13 +23,29 @@ static void nios2_thunk(unsigned int argument, u64 value, u64 function, u8 *code
 	emit32(&out, nios2_jmp(NIOS2_R2));
 }
 
-/* One instruction can have saved no register that it has also changed. */
-static void describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+/* Where the stub in @code has given back its frame. After that comes a jump. */
+static u64 end_of_frame(struct code code)
+{
+	while (code.size && code__u32(code, 0) != nios2_addi(NIOS2_SP, NIOS2_SP, SAVED_BYTES))
+		code = code__skip(code, 4);
+	return code.address + 4;
+}
+
+static void nios2_find_moved(const struct site *site, struct code code, struct moved_code *moved)
 {
 	u8 unused[STUB_MAX_BYTES];
-	struct moved_code moved = { .out = { unused, address } };
 
-	nios2_emit_moved(&moved, site);
+	*moved = (struct moved_code){ .out = { unused, end_of_frame(code) + 4 } };
+	nios2_emit_moved(moved, site);
+	moved->out.next = NULL;
+}
+
+/* One instruction can have saved no register that it has also changed. */
+static void describe_moved(struct cfi *cfi, const struct site *site, struct code code)
+{
+	struct moved_code moved;
+
+	nios2_find_moved(site, code, &moved);
 	for_each_moved_row(row, &moved) {
 		cfi__advance_to(cfi, row->address);
 		cfi__def_cfa_offset(cfi, row->depth);
@@ -56,14 +72,11 @@ static void nios2_describe_stub(struct cfi *cfi, const struct site *site, struct
 	cfi__advance_to(cfi, code.address + 8);
 	cfi__offset(cfi, NIOS2_RA, SAVED_RA - SAVED_BYTES);
 
-	while (code.size && code__u32(code, 0) != nios2_addi(NIOS2_SP, NIOS2_SP, SAVED_BYTES))
-		code = code__skip(code, 4);
-	cfi__advance_to(cfi, code.address + 4);
+	cfi__advance_to(cfi, end_of_frame(code));
 	cfi__def_cfa_offset(cfi, 0);
 	cfi__restore(cfi, NIOS2_RA);
-	/* After that comes a jump. */
 	if (site->resume == RESUME_MOVED)
-		describe_moved(cfi, site, code.address + 8);
+		describe_moved(cfi, site, code);
 }
 
 static u64 nios2_callee(struct code code)
@@ -89,11 +102,13 @@ const struct unwind_ops nios2_unwind_ops = {
 	.pc = DWARF_PC,
 	.scratch = SCRATCH,
 	.contexts = { [UNWINDER_GCC] = { 41, 42 } },
+	.signal = { .context = 128, .sp = 136, .pc = 132 },
 	.pad_return = PAD_RETURN,
 	.return_shift = RETURN_SHIFT,
 	.call_reach = 8 << 20,
 	.thunk = nios2_thunk,
 	.describe_stub = nios2_describe_stub,
+	.find_moved = nios2_find_moved,
 	.callee = nios2_callee,
 	.redirect = nios2_redirect,
 };

@@ -26,7 +26,7 @@
 runtime:
 	.space	RUNTIME_SIZE
 	.irp	hook, entry, entry_framed, entry_only, entry_paired, exit_paired, return, loader, \
-		watch, landing, allocator
+		watch, landing, allocator, intercept
 	.long	hook_\hook - runtime
 	.endr
 
@@ -298,7 +298,7 @@ hook_\name:
 /*
  * Calls \function(runtime, %rdx, %rcx), and changes only what "save" has saved. With
  * \entry, it passes a struct entry for the ENTRY word %ecx and stack pointer %rdx; and
- * with \walks, the frame pointer after that. The result is in %edx.
+ * with \walks, the frame pointer after that. The result is in %rdx.
  */
 .macro	call_c function, entry=0, arguments=$0, walks=0
 	pushf
@@ -326,7 +326,7 @@ hook_\name:
 	.endif
 	lea	runtime(%rip), %rdi
 	call	\function
-	mov	%eax, %edx
+	mov	%rax, %rdx
 	mov	%rbp, %rsp
 	.cfi_def_cfa_register %rsp
 	take_word %rbp
@@ -367,10 +367,13 @@ hook_\name:
 	mov	%rdi, %rsi
 	.cfi_endproc
 
-	/* From here on, it is as if the code at %rsi had been interrupted. */
+	/*
+	 * From here on, the code at %rsi is the caller; the byte before it has the same frame. Were
+	 * this marked as a signal frame, libunwind8 would look for the kernel's registers in it.
+	 * Its quick way tries each rule once with stale registers, and remembers a 0 as the last frame.
+	 */
 	.cfi_startproc
-	.cfi_signal_frame
-	.cfi_register %rip, %rsi
+	.cfi_escape 0x16, 16, 6, 0x74, 0, 0x12, 0x30, 0x29, 0x22	/* DW_CFA_val_expression: %rsi ?: 1 */
 	frame	8 + SAVED
 4:	take_word %rdi
 	restore
@@ -592,7 +595,7 @@ called_slow_entry:
 	ret
 
 #define ARGUMENTS 48
-.macro	watching name, walks=0
+.macro	watching name, walks=0, elsewhere
 	hook	\name
 	endbr64
 	save
@@ -609,6 +612,10 @@ called_slow_entry:
 	take_word %rdi				/* see WATCH_PROFILER */
 	add	$ARGUMENTS - 8, %rsp
 	frame	SAVED + 8
+	.ifnb	\elsewhere
+	test	%rdx, %rdx
+	jnz	\elsewhere
+	.endif
 	restore
 	ret
 
@@ -620,6 +627,21 @@ called_slow_entry:
 
 	watching watch
 	watching allocator, walks=1
+	watching intercept, elsewhere=3f
+
+/* Leaves the stub as it was entered, and goes to %rdx. */
+	frame	SAVED + 8
+3:	mov	%rdx, %r11
+	if_shadow_stack 5f
+4:	restore
+	mov	16(%rsp), %rsi
+	lea	24 + RED_ZONE(%rsp), %rsp
+	notrack jmp *%r11
+
+	frame	SAVED + 8
+5:	mov	$1, %eax
+	incsspq	%rax
+	jmp	4b
 
 /* HOOK_LOADER, from the stub of a SITE_ENTRY. The C code returns to the loader itself. */
 	hook	loader, (8 + RED_ZONE + 8)

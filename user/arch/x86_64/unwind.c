@@ -47,16 +47,41 @@ static void depth_from(struct cfi *cfi, u64 address, u32 depth)
 	cfi__def_cfa_offset(cfi, depth);
 }
 
+/* Where the stub in @code takes back %rsi and the red zone. */
+static struct code find_leaving(struct code code)
+{
+	u8 leave[16];
+	struct emitter out = { leave, 0 };
+
+	x86_pop(&out, X86_RSI);
+	x86_lea(&out, X86_RSP, X86_RSP, RED_ZONE);
+	code = code__skip(code, (const u8 *)memmem(code.bytes, code.size, leave, out.here) - code.bytes);
+	code.size = out.here;
+	return code;
+}
+
+static void x86_64_find_moved(const struct site *site, struct code code, struct moved_code *moved)
+{
+	struct code leaving = find_leaving(code);
+	u8 unused[STUB_MAX_BYTES];
+
+	*moved = (struct moved_code){ .out = { unused, code.address } };
+	if (site__ends_with_moves(site))
+		moved->out.here = leaving.address + leaving.size +
+				  (site->role == SITE_ENTRY ? X86_JUMP_BYTES : 0);
+	x86_64_emit_moved(moved, site);
+	moved->out.next = NULL;
+}
+
 /*
  * Once the function has begun, its own tables know its frame, so the moved code poses as its
  * callee. Unwinders look up the byte before a return address. Returns the size of that code.
  */
-static size_t describe_moved(struct cfi *cfi, const struct site *site, u64 address)
+static size_t describe_moved(struct cfi *cfi, const struct site *site, struct code code)
 {
-	u8 unused[STUB_MAX_BYTES];
-	struct moved_code moved = { .out = { unused, address } };
+	struct moved_code moved;
 
-	x86_64_emit_moved(&moved, site);
+	x86_64_find_moved(site, code, &moved);
 	for_each_moved_row(row, &moved) {
 		bool begun = row->original != site->address || site__is_at_syscall(site);
 
@@ -64,7 +89,7 @@ static size_t describe_moved(struct cfi *cfi, const struct site *site, u64 addre
 		if (begun)
 			cfi__val_constant(cfi, DWARF_RIP, row->original + 1);
 	}
-	return moved.out.here - address;
+	return moved.out.here - code.address;
 }
 
 static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
@@ -72,18 +97,11 @@ static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struc
 	bool returns = site__is_call(site) ||
 		       (!site__has_frame(site, DWARF_RSP) && !site__is_at_syscall(site));
 	u32 base = returns ? 8 : 0, saved = base + RED_ZONE + 8;
-	u8 leave[16];
-	struct emitter out = { leave, 0 };
-	const u8 *found;
-	u64 pop;
+	struct code leaving = find_leaving(code);
+	u64 pop = leaving.address;
 
 	if (site->role == SITE_BEFORE_SYSCALL)
-		code = code__skip(code, describe_moved(cfi, site, code.address));
-	x86_pop(&out, X86_RSI);
-	x86_lea(&out, X86_RSP, X86_RSP, RED_ZONE);
-	found = memmem(code.bytes, code.size, leave, out.here);
-	pop = code.address + (found - code.bytes);
-
+		code = code__skip(code, describe_moved(cfi, site, code));
 	if (returns)
 		cfi__offset(cfi, DWARF_RIP, -8);
 	else
@@ -99,10 +117,9 @@ static void x86_64_describe_stub(struct cfi *cfi, const struct site *site, struc
 		depth_from(cfi, pop, saved);
 	}
 	depth_from(cfi, pop + 1, saved - 8);
-	depth_from(cfi, pop + out.here, base);
+	depth_from(cfi, pop + leaving.size, base);
 	if (site__ends_with_moves(site))
-		describe_moved(cfi, site,
-			       pop + out.here + (site->role == SITE_ENTRY ? X86_JUMP_BYTES : 0));
+		describe_moved(cfi, site, code);
 }
 
 static u64 x86_64_callee(struct code code)
@@ -126,6 +143,11 @@ const struct unwind_ops x86_64_unwind_ops = {
 	.pc = DWARF_RIP,
 	.scratch = DWARF_R11,
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 9, 18 }, [UNWINDER_GCC] = { 18, 19 } },
+	.signal = { .info = 312, .context = 8, .sp = 160, .pc = 168 },
+	/* mov %rax, (%rdi); mov %rbx, 8(%rdi); mov %rcx, 16(%rdi) */
+	.llvm_getcontext = INSTRUCTIONS(u8, 0x48, 0x89, 0x07, 0x48, 0x89, 0x5f, 0x08, 0x48, 0x89, 0x4f, 0x10),
+	.exception_private = 16,
+	.header_mark = INSTRUCTIONS(u32, 0x6474e550),
 	.pad_return = PAD_RETURN,
 	.return_shift = RETURN_SHIFT,
 	/* mov $__NR_rt_sigreturn, %rax; syscall */
@@ -134,6 +156,7 @@ const struct unwind_ops x86_64_unwind_ops = {
 	.pad_rows = { { 0, RED_ZONE + 16 }, { 1, RED_ZONE + 8 }, { 9, 0 }, { PAD_RETURN + 6, 8 } },
 	.thunk = x86_64_thunk,
 	.describe_stub = x86_64_describe_stub,
+	.find_moved = x86_64_find_moved,
 	.callee = x86_64_callee,
 	.redirect = x86_64_redirect,
 };

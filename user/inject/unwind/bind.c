@@ -45,7 +45,8 @@ static void rebind_word(struct wrapper_binding *binding, u64 address, unsigned l
 	for (size_t i = 0; i < route->nr_wrapped; i++) {
 		const struct wrapped *wrapped = &route->wrapped[i];
 
-		if (wrapped->wrapper.real != function || wrapped->wrapper.kind >= binding->below)
+		if (wrapped->wrapper.real != function || wrapped->wrapper.kind >= binding->below ||
+		    wrapped->wrapper.intercept)
 			continue;
 		edits__add_word(&binding->edits, address, value, wrapped->thunk);
 		return;

@@ -102,6 +102,18 @@ static void push_returned_position(struct bytes *expression, const struct runtim
 	expression__label(expression, is_pad);
 }
 
+/* Pushes the distance of @reg, and skips to the label that is given the result if that is in a pad. */
+static size_t try_register(struct bytes *expression, u32 reg, const struct runtime *runtime)
+{
+	size_t is_pad;
+
+	push_distance(expression, reg, runtime);
+	push_is_pad(expression, runtime);
+	is_pad = expression__skip_if(expression);
+	expression__op(expression, DW_OP_drop);
+	return is_pad;
+}
+
 /* LLVM alone compares without a sign. */
 static void push_is_not_llvm(struct bytes *expression)
 {
@@ -117,10 +129,17 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 			  const struct runtime *runtime)
 {
 	const struct unwind_ops *ops = native.unwind;
-	size_t not_llvm, from_llvm, from_link;
+	size_t not_llvm, from_llvm, from_link, from_pc;
 
 	if (cfi->format != CFI_EH_FRAME) {
 		push_distance(expression, ops->pc, runtime);
+		return;
+	}
+	/* libunwind8 has a stale program counter after most frames, but never that of an inner pad. */
+	if (ops->ehabi) {
+		from_pc = try_register(expression, ops->pc, runtime);
+		push_returned_position(expression, runtime);
+		expression__label(expression, from_pc);
 		return;
 	}
 	if (!ops->signal_pc) {
@@ -145,7 +164,10 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 	push_is_pad(expression, runtime);
 	from_link = expression__skip_if(expression);
 	expression__op(expression, DW_OP_drop);
-	push_distance(expression, ops->signal_pc, runtime);
+	/* libunwind8 takes libgcc's column for the first register. */
+	from_pc = try_register(expression, ops->signal_pc, runtime);
+	push_distance(expression, ops->pc, runtime);
+	expression__label(expression, from_pc);
 	expression__label(expression, from_link);
 	expression__label(expression, from_llvm);
 }
@@ -207,17 +229,23 @@ static void begin_pad_cie(struct cfi *cfi, u64 personality)
 	cfi__end(cfi);
 }
 
-/* Leaves in @entry an expression for where the table has the pad's return address. */
+/* Pushes where the table has the pad's return address. */
+static void push_entry(struct bytes *entry, const struct cfi *cfi, const struct runtime *runtime)
+{
+	push_position(entry, cfi, runtime);
+	expression__apply(entry, DW_OP_shr, __builtin_ctz(native.stubs->pad_size));
+	expression__apply(entry, DW_OP_mul, sizeof(long));
+	expression__apply(entry, DW_OP_plus, (unsigned long)runtime->returns);
+}
+
+/* Leaves that expression in @entry. */
 static void begin_pads(struct cfi *cfi, const struct runtime *runtime, u32 skew, struct bytes *entry)
 {
 	begin_pad_cie(cfi, 0);
 	/* Unwinders look up the byte before a return address, which may start a pad. */
 	cfi__begin_fde(cfi, runtime->pads - 1, runtime->nr_pads * native.stubs->pad_size + 1);
 	describe_pad_cfa(cfi, runtime, skew);
-	push_position(entry, cfi, runtime);
-	expression__apply(entry, DW_OP_shr, __builtin_ctz(native.stubs->pad_size));
-	expression__apply(entry, DW_OP_mul, sizeof(long));
-	expression__apply(entry, DW_OP_plus, (unsigned long)runtime->returns);
+	push_entry(entry, cfi, runtime);
 }
 
 void describe_pads_for_debugger(struct cfi *cfi, const struct runtime *runtime)
@@ -306,21 +334,55 @@ static void describe_waypoint(struct cfi *cfi, const struct guide *guide)
 	cfi__end(cfi);
 }
 
+static void describe_return_or_waypoint(struct cfi *cfi, u32 reg, const struct runtime *runtime,
+					const struct guide *guide)
+{
+	struct bytes place = {};
+	size_t popped;
+
+	push_entry(&place, cfi, runtime);
+	push_offset_in_pad(&place, cfi, runtime);
+	popped = expression__skip_if(&place);
+	expression__constant(&place, guide->landmark.address + offsetof(struct guide, waypoint));
+	expression__label(&place, popped);
+	cfi__expression(cfi, reg, &place);
+}
+
 /*
- * Except on x86-64, libunwind8 loses a register whose rule gives a value and not a place. On
- * ARM no other unwinder reads this, and that one needs no waypoint.
+ * On ARM only libunwind8 reads this. No rule can give a register either a place or none, so the
+ * waypoint has those that a pad's first instruction has yet to pop.
  */
+static void describe_ehabi_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide)
+{
+	const struct unwind_ops *ops = native.unwind;
+	struct bytes entry = {};
+	s32 slot = -ops->pad_rows[0].depth;
+
+	begin_pads(cfi, runtime, 0, &entry);
+	cfi__expression(cfi, ops->scratch, &entry);
+	describe_return_or_waypoint(cfi, ops->return_column, runtime, guide);
+	describe_return_or_waypoint(cfi, ops->pc, runtime, guide);
+	cfi__end(cfi);
+
+	cfi__begin_fde(cfi, guide->waypoint - 2, 3);
+	for (u32 left = ops->pad_pops; left; left &= left - 1, slot += sizeof(long))
+		cfi__offset(cfi, __builtin_ctz(left), slot);
+	cfi__register(cfi, ops->return_column, ops->scratch);
+	cfi__register(cfi, ops->pc, ops->scratch);
+	cfi__end(cfi);
+}
+
+/* Except on x86-64, libunwind8 loses a register whose rule gives a value and not a place. */
 void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide)
 {
 	const struct unwind_ops *ops = native.unwind;
 	struct bytes entry = {}, waypoint = {};
 
-	begin_pads(cfi, runtime, ops->ehabi ? 0 : WAYPOINT_CFA_SKEW, &entry);
 	if (ops->ehabi) {
-		cfi__expression(cfi, ops->return_column, &entry);
-		cfi__end(cfi);
+		describe_ehabi_pads(cfi, runtime, guide);
 		return;
 	}
+	begin_pads(cfi, runtime, WAYPOINT_CFA_SKEW, &entry);
 	cfi__val_offset(cfi, ops->sp, WAYPOINT_SP_SKEW - WAYPOINT_CFA_SKEW);
 	if (native.return_pops)
 		cfi__val_expression(cfi, ops->scratch, &entry);
@@ -330,6 +392,15 @@ void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct 
 	cfi__expression(cfi, ops->return_column, &waypoint);
 	cfi__end(cfi);
 	describe_waypoint(cfi, guide);
+}
+
+/*
+ * On ARM, libunwind8 looks up the byte before the program counter even above a signal frame. The
+ * rows therefore start so much early, which is all the same for an address that starts an instruction.
+ */
+static u64 row_lead(void)
+{
+	return native.unwind->ehabi;
 }
 
 /* The runtime's ELF file, less its code. libelf only reads it. */
@@ -344,7 +415,7 @@ int describe_runtime(struct cfi *cfi, u64 address)
 	Elf *elf = open_notes();
 	GElf_Shdr header;
 	Elf_Data *data = elf_getdata(next_section_named(elf, NULL, ".debug_frame", &header), NULL);
-	int err = data ? cfi__import(cfi, data->d_buf, data->d_size, CFI_DEBUG_FRAME, address) :
+	int err = data ? cfi__import(cfi, data->d_buf, data->d_size, CFI_DEBUG_FRAME, address - row_lead()) :
 			 -ENOENT;
 
 	elf_end(elf);
@@ -390,13 +461,20 @@ void begin_stubs(struct cfi *cfi)
 	cfi__end(cfi);
 }
 
+struct code stub__code(const struct stub *stub, u8 *bytes)
+{
+	size_t size = native.stubs->stub(&stub->site, stub->address, stub->call, stub->hook, bytes);
+
+	return (struct code){ .bytes = bytes, .size = size, .address = stub->address };
+}
+
 void describe_stub(struct cfi *cfi, const struct stub *stub)
 {
 	u8 bytes[STUB_MAX_BYTES];
-	struct code code = { .bytes = bytes, .address = stub->address };
+	struct code code = stub__code(stub, bytes);
 
-	code.size = native.stubs->stub(&stub->site, stub->address, stub->call, stub->hook, bytes);
-	cfi__begin_fde(cfi, code.address, code.size);
+	cfi__begin_fde(cfi, code.address - row_lead(), code.size);
+	cfi->location = code.address;
 	native.unwind->describe_stub(cfi, &stub->site, code);
 	cfi__end(cfi);
 }

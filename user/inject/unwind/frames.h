@@ -14,6 +14,9 @@ void describe_pads_for_debugger(struct cfi *cfi, const struct runtime *runtime);
 /* The trampolines and the C code of this build, loaded at @address. */
 int describe_runtime(struct cfi *cfi, u64 address);
 
+/* Generates it anew, in STUB_MAX_BYTES at @bytes. */
+struct code stub__code(const struct stub *stub, u8 *bytes);
+
 /* Opens and closes the CIE that describe_stub() needs. */
 void begin_stubs(struct cfi *cfi);
 void describe_stub(struct cfi *cfi, const struct stub *stub);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/mman.h>
 
+#include "arch/arch.h"
 #include "arch/native.h"
 #include "cfi/dwarf.h"
 #include "inject/unwind/frames.h"
 #include "inject/unwind/guide.h"
 #include "inject/unwind/link.h"
+#include "sites/handlers.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -29,6 +31,7 @@ static struct thunk_target target_of(const struct wrapper *wrapper)
 		[WRAP_BACKTRACE] = { "runtime_backtrace", 2 },
 		[WRAP_WALK_STACK] = { "runtime_walk_stack", 2 },
 		[WRAP_STEP] = { "runtime_step", 1 },
+		[WRAP_FAULT_HANDLER] = { "runtime_handle_fault", 3 },
 	};
 
 	if (wrapper->kind == WRAP_STEP && wrapper->unwinder == UNWINDER_LLVM && native.unwind->ehabi)
@@ -198,6 +201,45 @@ static void append_known_code(struct guide_draft *draft)
 	}
 }
 
+static bool has_new_stub(const struct guide_draft *draft, const struct patch *patch)
+{
+	return !patch->hook->skipped && covers(draft->regions, draft->nr_regions, patch->stub.address);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	return compare(((const struct moved_place *)a)->stub, ((const struct moved_place *)b)->stub);
+}
+
+static void append_places(struct guide_draft *draft)
+{
+	struct moved_place *places = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < draft->patches->count; i++) {
+		const struct patch *patch = &draft->patches->patches[i];
+		u8 bytes[STUB_MAX_BYTES];
+		struct moved_code moved;
+
+		if (!has_new_stub(draft, patch) ||
+		    !site__may_fault(&patch->stub.site, arch_of_machine(native.machine)))
+			continue;
+		native.unwind->find_moved(&patch->stub.site, stub__code(&patch->stub, bytes), &moved);
+		for_each_moved_row(row, &moved) {
+			u64 end = row + 1 < moved.rows + moved.nr_rows ? row[1].address : moved.out.here;
+
+			*array_append(places, count) = (struct moved_place){
+				row->address, row->original, end - row->address, row->borrowed
+			};
+		}
+	}
+	if (count)
+		qsort(places, count, sizeof(*places), compare_places);
+	draft->header.places = append(draft, places, count * sizeof(*places));
+	draft->header.nr_places = count;
+	free(places);
+}
+
 static int copy_earlier_runtimes(const struct guide_draft *draft, struct cfi *cfi)
 {
 	const struct guide *previous = &draft->previous;
@@ -235,12 +277,13 @@ static int append_frames(struct guide_draft *draft)
 	int err = describe_runtimes(draft, &cfi);
 	size_t stubs = cfi.bytes.size;
 
+	if (native.unwind->ehabi)
+		cfi.address = (unsigned long)append(draft, NULL, 0);
 	begin_stubs(&cfi);
 	for (size_t i = 0; i < draft->patches->count; i++) {
 		const struct patch *patch = &draft->patches->patches[i];
 
-		if (!patch->hook->skipped &&
-		    covers(draft->regions, draft->nr_regions, patch->stub.address))
+		if (has_new_stub(draft, patch))
 			describe_stub(&cfi, &patch->stub);
 	}
 
@@ -269,6 +312,7 @@ int guide_draft__compose(struct guide_draft *draft, u64 address)
 		.waypoint = runtime + WAYPOINT_OFFSET,
 		.nr_regions = draft->nr_regions,
 		.return_pops = native.return_pops,
+		.signal = native.unwind->signal,
 	};
 	memcpy(guide->contexts, native.unwind->contexts, sizeof(guide->contexts));
 	guide->frame_filter = function_address(guide, "runtime_visit_if_caller");
@@ -278,6 +322,7 @@ int guide_draft__compose(struct guide_draft *draft, u64 address)
 	append(draft, guide, sizeof(*guide));
 	append_wrappers(draft);
 	append_known_code(draft);
+	append_places(draft);
 	guide->regions = append(draft, draft->regions, draft->nr_regions * sizeof(*draft->regions));
 	if (draft->route->kind == ROUTE_MAIN_MAP)
 		records__compose(draft->route, guide, draft->regions, &draft->bytes);

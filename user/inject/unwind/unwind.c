@@ -10,6 +10,7 @@
 #include "inject/unwind/link.h"
 #include "inject/unwind/unwind.h"
 #include "plan/unwind/hazards.h"
+#include "plan/unwind/intercepts.h"
 #include "plan/unwind/unwinders.h"
 #include "ptrace/launch.h"
 #include "util/log.h"
@@ -139,6 +140,18 @@ static int link_static(const struct route *route, struct backend *backend, const
 					    static__link(route, backend, guide);
 }
 
+/* Only an intercept looks there, and most processes have none. */
+static int link_intercepts(const struct guide_draft *draft, struct backend *backend)
+{
+	const struct route *route = draft->route;
+	u64 address = (unsigned long)&draft->instance->runtime.state->guide;
+
+	if (!route->nr_wrapped || !route->wrapped[route->nr_wrapped - 1].wrapper.intercept)
+		return 0;
+	return replace_word(backend, address, read_word(route->process, address),
+			    draft->header.landmark.address);
+}
+
 int unwind__install(struct unwind *unwind, struct backend *backend, const struct instance *instance,
 		    const struct patches *patches, const struct remnants *remnants,
 		    const struct stub_areas *stub_areas)
@@ -157,6 +170,8 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 		return log_error(EAGAIN, "process %d changed its unwind tables during the attach\n"
 				 "try again", backend->pid);
 	guide_draft__survey(&draft, remnants, stub_areas);
+	plan__spare_faults(patches->plan);
+	route__add_intercepts(route, patches->plan, &draft.previous);
 
 	draft.header = draft.previous;
 	if (!is_up_to_date(&draft)) {
@@ -165,7 +180,7 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 			route->wrapped[i].thunk = (unsigned long)&draft.header.wrappers[i];
 	}
 	err = err ?: link_static(route, backend, &draft.header, stub_areas->space) ?:
-	      wrappers__bind_lookups(route, backend);
+	      wrappers__bind_lookups(route, backend) ?: link_intercepts(&draft, backend);
 	guide_draft__free(&draft);
 	return err;
 }

@@ -6,6 +6,7 @@
 #include "plan/unwind/route.h"
 #include "plan/unwind/unwinders.h"
 #include "proc/procfs.h"
+#include "sites/routine.h"
 #include "util/alloc.h"
 
 /* Runtimes that read return addresses off their stacks, to collect garbage or to move a stack. */
@@ -62,8 +63,7 @@ static bool sleds_have_cleanups(const struct image *image)
 	return found;
 }
 
-/* Whether @image has code that must run when a stack is unwound: destructors or cleanups. */
-static bool has_landing_pads(const struct image *image)
+bool has_landing_pads(const struct image *image)
 {
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		if (is_personality(image->functions[i].name))
@@ -79,12 +79,13 @@ static bool has_landing_pads(const struct image *image)
 static bool names_unwinding(const struct image *program)
 {
 	static const char *const users[] = { "pthread_cancel", "pthread_exit", "backtrace" };
+	const struct function *walker = image__function_named(program, "_Unwind_Backtrace");
 
 	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
 		if (image__function_named(program, users[i]))
 			return true;
 	}
-	return is_called(program, "_Unwind_Backtrace");
+	return walker && image__refers_to(program, walker);
 }
 
 bool may_unwind(const struct image *program)
@@ -94,19 +95,14 @@ bool may_unwind(const struct image *program)
 
 bool shows_unwinding(struct image *program)
 {
-	size_t count, nr_calls = 0;
-	const struct function *recognised;
+	const struct function *walker;
 
 	if (has_landing_pads(program) || names_unwinding(program))
 		return true;
 	if (program->has_symtab)
 		return false;
-	recognised = image__recognise(program, &count);
-	for (size_t i = 0; i < count && !nr_calls; i++) {
-		if (!strcmp(recognised[i].name, "_Unwind_Backtrace"))
-			free(find_calls_of(program, &recognised[i], &nr_calls));
-	}
-	return nr_calls;
+	walker = unwind_function_in(program, "_Unwind_Backtrace");
+	return walker && image__refers_to(program, walker);
 }
 
 /* A static glibc always brings an unwinder. With no symbols, nothing shows that it goes unused. */
@@ -312,7 +308,7 @@ static void spare_uretprobes(struct plan *plan)
 		/* A static C library brings _Unwind_Backtrace() whether or not it is wanted. */
 		if (walker->kind < WRAP_BACKTRACE ||
 		    (walker->kind == WRAP_WALK_STACK && is_static(plan->process) &&
-		     !is_called(plan->process->objects[0].image, walker->name)))
+		     !names_unwinding(plan->process->objects[0].image)))
 			continue;
 		spare_users_of(plan, walker->name, unwound, "that cannot pass a uretprobe");
 	}

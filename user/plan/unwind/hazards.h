@@ -23,6 +23,9 @@ bool plan__needs_route(const struct plan *plan);
 /* Whether any sled hook of @plan may record exits, in whichever way. */
 bool plan__has_exits(const struct plan *plan);
 
+/* Whether @image has code that must run when a stack is unwound: destructors or cleanups. */
+bool has_landing_pads(const struct image *image);
+
 /* False if the static @program is known never to run the unwinder that its C library brings. */
 bool may_unwind(const struct image *program);
 

@@ -3,9 +3,11 @@
 
 #include "arch/native.h"
 #include "elf/linkage.h"
+#include "plan/unwind/hazards.h"
 #include "plan/unwind/route.h"
 #include "plan/unwind/unwinders.h"
 #include "sites/sites.h"
+#include "sites/walkers.h"
 #include "util/alloc.h"
 
 #define WALK_STACK		"_Unwind_Backtrace"
@@ -83,7 +85,8 @@ static u32 unnamed_unwinders(const struct image *image)
 		return 0;
 	if (image__mentions(image, "libunwind: "))
 		return BIT(UNWINDER_LLVM);
-	return image__mentions(image, ".gnu_debuglink") && image__mentions(image, "/proc/") &&
+	return image__mentions(image, ".gnu_debuglink") &&
+	       (image__mentions(image, "/proc/") || image__imports(image, "pipe2")) &&
 	       image__mentions(image, ".eh_frame") && !image__mentions(image, ".debug_info") ?
 	       BIT(UNWINDER_NONGNU) : 0;
 }
@@ -164,6 +167,31 @@ struct code *find_outside_calls(struct image *image, const struct unwind_functio
 	return calls;
 }
 
+/* A library that exports it may call it through its PLT. */
+struct guide_region unwinder_inside(const struct process *process, const struct object *object,
+				    const struct unwind_function *function)
+{
+	struct extent whole = image__loaded_extent(object->image);
+	struct guide_region span = {};
+	struct code *calls;
+	size_t count;
+
+	free(image__exports(object->image, function->name, &count));
+	if (count && object != process->objects)
+		return (struct guide_region){ whole.address + object->bias, whole.address + whole.size + object->bias };
+	calls = find_calls(object->image, function->name, &count);
+	for (size_t i = 0; i < count; i++) {
+		const struct function *caller = image__function_at(object->image, calls[i].address);
+
+		if (!is_inside_unwinder(caller))
+			continue;
+		span.start = span.start ?: caller->address + object->bias;
+		span.end = caller->address + caller->size + object->bias;
+	}
+	free(calls);
+	return span;
+}
+
 /* A guide lies within reach of the program's calls, and of no library's. */
 static const char *hidden_walker(struct image *image, u32 unwinders)
 {
@@ -196,6 +224,55 @@ static const char *unsupported_import(const struct image *image)
 	return NULL;
 }
 
+/* The crash reporter that @image has or uses, if that reads stacks by itself or hands them on. */
+static const char *reporter_in(const struct image *image)
+{
+	static const struct {
+		const char *name;
+		const char *function;
+		const char *text;	/* that a stripped file has */
+	} reporters[] = {
+		{ "Breakpad", "_ZN15google_breakpad16ExceptionHandler12HandleSignalEiP9siginfo_tPv",
+		  "ExceptionHandler::GenerateDump" },
+		{ "Crashpad", "_ZN8crashpad14CrashpadClientC1Ev", "crashpad_client_linux.cc" },
+		{ "libunwindstack", "_ZN11unwindstack6Memory19CreateProcessMemoryEi", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(reporters); i++) {
+		if (has(image, reporters[i].function) ||
+		    (reporters[i].text && !image->has_symtab && image__uses(image, "sigaltstack") &&
+		     image__mentions(image, reporters[i].text)))
+			return reporters[i].name;
+	}
+	/* Those that unwind only other processes or core dumps attach in other ways. */
+	return image__imports(image, "dwfl_attach_state") &&
+	       (image__imports(image, "dwfl_getthread_frames") || image__imports(image, "dwfl_thread_getframes")) ?
+	       "libdw's unwinder" : NULL;
+}
+
+/* A stripped file that has landing pads, or is static, is taken to have libgcc's. */
+static bool has_own_unwinder(const struct process *process, const struct object *object)
+{
+	const struct image *image = object->image;
+
+	if (!looks_up_tables(image) || has(image, "_Unwind_Find_FDE") || image__is_go(image) ||
+	    (object == process->objects && is_static(process)) || (!image->has_symtab && has_landing_pads(image)))
+		return false;
+	return !has(image, "_Unwind_Resume") && (image__imports(image, "__gnu_Unwind_Find_exidx") ||
+						 image__imports(image, "_dl_find_object") ||
+						 image__seeks_unwind_tables(image, native.unwind));
+}
+
+/* With no symbols, its walkers can have no wrappers. A static program's has no route either. */
+static bool has_nameless_walker(const struct image *image, u32 unwinders)
+{
+	if (has(image, "unw_step") || has(image, NONGNU_LOCAL(step)) || has(image, NONGNU_ANY(step)) ||
+	    image->has_symtab || !image__dynamic_value_address(image, DT_NEEDED))
+		return false;
+	return (unwinders & BIT(UNWINDER_NONGNU)) ||
+	       ((unwinders & BIT(UNWINDER_LLVM)) && image__may_walk_with_llvm(image, native.unwind));
+}
+
 static bool is_supported(const struct image *image, u32 unwinders)
 {
 	for (unsigned int i = 0; i < NR_UNWINDERS; i++) {
@@ -214,9 +291,15 @@ static char *object_problem(const struct process *process, const struct object *
 {
 	struct image *image = object->image;
 	u32 unwinders = unwinders_in(image);
-	const char *name;
+	const char *name = reporter_in(image);
 
-	if (!is_supported(image, unwinders))
+	if (name)
+		return str_format("%s has %s, which would report diverted returns\n"
+				  "for durations, rebuild with -fxray-instrument", basename(image->path), name);
+	if (has_nameless_walker(image, unwinders))
+		return str_format("%s is stripped, and walks stacks with a libunwind that is linked into it\n"
+				  "for durations, give its symbols with --sysroot", basename(image->path));
+	if (unwinders ? !is_supported(image, unwinders) : has_own_unwinder(process, object))
 		return str_format("%s has an unwinder that is not known to pass a diverted return\n"
 				  "for durations, rebuild with -fxray-instrument", basename(image->path));
 	if (unwinders && object != process->objects && is_static(process))

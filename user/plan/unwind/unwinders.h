@@ -35,6 +35,10 @@ bool has_nongnu_exceptions(const struct image *image);
 struct code *find_outside_calls(struct image *image, const struct unwind_function *function,
 				size_t *count);
 
+/* Spans the code of @object from which the unwinder itself calls @function. */
+struct guide_region unwinder_inside(const struct process *process, const struct object *object,
+				    const struct unwind_function *function);
+
 /* Why no return may be diverted because of the objects from @first on, to be freed; or NULL. */
 char *unwinder_problem(const struct process *process, size_t first);
 

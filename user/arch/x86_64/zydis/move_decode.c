@@ -40,6 +40,10 @@ static void decode_operands(struct move *move, const ZydisDecodedInstruction *in
 {
 	move->kind = MOVE_COPY;
 	move->modrm = insn->raw.modrm.offset;
+	move->may_trap = insn->mnemonic == ZYDIS_MNEMONIC_DIV || insn->mnemonic == ZYDIS_MNEMONIC_IDIV ||
+			 insn->meta.category == ZYDIS_CATEGORY_SYSTEM ||
+			 (insn->meta.isa_ext != ZYDIS_ISA_EXT_BASE &&
+			  insn->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE);
 	for (size_t i = 0; i < insn->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
 

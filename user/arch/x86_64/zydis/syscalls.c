@@ -134,6 +134,7 @@ const struct syscall_decoder x86_64_syscall_decoder = {
 	.is_ambiguous = true,
 	.number = X86_RAX,
 	.result = X86_RAX,
+	.first_argument = X86_RDI,
 	.second_argument = X86_RSI,
 	.length = x86_64_length,
 	.tested_value = x86_64_tested_value,
