@@ -6,6 +6,7 @@
 #include "inject/patches.h"
 #include "plan/guards.h"
 #include "plan/loader.h"
+#include "plan/unwind/intercepts.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
@@ -339,7 +340,7 @@ static int try_writing(struct backend *backend, const struct patch **pending, u3
 	return err;
 }
 
-int patches__write(const struct patches *patches, struct backend *backend)
+static int write_some(const struct patches *patches, struct backend *backend, bool of_handlers)
 {
 	u32 flags = patches->plan->late ? SLEDTRACE_PATCH_UNLESS_NOTICE : 0;
 	u32 pause_us = backend->ops->retry_pause_us, count = 0;
@@ -347,6 +348,8 @@ int patches__write(const struct patches *patches, struct backend *backend)
 	int err = 0;
 
 	for_each_patch(patch, patches) {
+		if (hook__intercepts_faults(patch->hook) != of_handlers)
+			continue;
 		if (patch->stub.site.relay && !err)
 			err = write_relay(backend, &patch->stub);
 		*array_append(pending, count) = patch;
@@ -367,4 +370,13 @@ int patches__write(const struct patches *patches, struct backend *backend)
 			   "try again later or with --attach ptrace, or rebuild it with a sled");
 	free(pending);
 	return err;
+}
+
+/* An instruction may fault as soon as it has moved, so the handlers come first. */
+int patches__write(const struct patches *patches, struct backend *backend)
+{
+	int err = write_some(patches, backend, true);
+
+	plan__spare_faults(patches->plan);
+	return err ?: write_some(patches, backend, false);
 }

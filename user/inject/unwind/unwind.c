@@ -170,7 +170,6 @@ int unwind__install(struct unwind *unwind, struct backend *backend, const struct
 		return log_error(EAGAIN, "process %d changed its unwind tables during the attach\n"
 				 "try again", backend->pid);
 	guide_draft__survey(&draft, remnants, stub_areas);
-	plan__spare_faults(patches->plan);
 	route__add_intercepts(route, patches->plan, &draft.previous);
 
 	draft.header = draft.previous;

@@ -9,7 +9,7 @@
 /* Call this last, since a function that has a watch already can have no second. */
 void plan__add_intercepts(struct plan *plan);
 
-/* Once the watches have their stubs: skips the hooks whose faults a handler would see in a stub. */
+/* Once the handlers' are written: skips the hooks whose faults a handler would see in a stub. */
 void plan__spare_faults(struct plan *plan);
 
 /* Adds the wrappers of @plan's intercepts, which have their IDs, and those that @previous has. */
