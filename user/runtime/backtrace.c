@@ -172,7 +172,7 @@ static bool returns_from_signal(const struct guide *guide, unsigned long address
  * In some versions, libunwind8's quick way gives the byte before each return address. It is asked
  * for one frame to find that out.
  */
-static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffer, int count,
+static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffer, int count, int size,
 							    const struct wrapper *wrapper)
 {
 	bool is_interrupted = false;
@@ -180,6 +180,9 @@ static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffe
 
 	if (wrapper->unwinder != UNWINDER_NONGNU || ((backtrace_fn)wrapper->real)(&own, 1) != 1 || !(own & 1))
 		return;
+	/* It guesses at a frame that has no tables by repeating it, and takes a byte off each time. */
+	if (count > 1 && count < size && buffer[count - 1] == buffer[count - 2])
+		buffer[count - 1]--;
 	for (int i = 0; i < count; i++) {
 		unsigned long address = buffer[i];
 
@@ -188,7 +191,7 @@ static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffe
 	}
 }
 #else
-#define imitate_quick_way(buffer, count, wrapper) do { } while (0)
+#define imitate_quick_way(buffer, count, size, wrapper) do { } while (0)
 #endif
 
 static __attribute__((__noinline__)) int marked_callers(unsigned long *buffer, int size,
@@ -199,7 +202,7 @@ static __attribute__((__noinline__)) int marked_callers(unsigned long *buffer, i
 					      few_callers(buffer, size, wrapper);
 
 	mark = 0;
-	imitate_quick_way(buffer, count, wrapper);
+	imitate_quick_way(buffer, count, size, wrapper);
 	return count;
 }
 

@@ -2,6 +2,8 @@
 /* Throws from a signal handler whenever that has interrupted a stub, a trampoline or a pad. */
 #include <csignal>
 #include <cstdint>
+#include <exception>
+#include <sys/auxv.h>
 #include <sys/time.h>
 
 #include "scenario.h"
@@ -12,6 +14,14 @@
 extern "C" char __executable_start[], etext[];
 
 static volatile sig_atomic_t nr_signals;
+static volatile uintptr_t thrown_from;
+
+static void say_where()
+{
+	fprintf(stderr, "no way out of %#lx; the vDSO is at %#lx\n", static_cast<unsigned long>(thrown_from),
+		getauxval(AT_SYSINFO_EHDR));
+	abort();
+}
 
 static void interrupt_soon()
 {
@@ -25,6 +35,7 @@ static void interrupt(int, siginfo_t *, void *context)
 	uintptr_t pc = PROGRAM_COUNTER(static_cast<ucontext_t *>(context)->uc_mcontext);
 
 	nr_signals = nr_signals + 1;
+	thrown_from = pc;
 	if (pc < reinterpret_cast<uintptr_t>(__executable_start) || pc >= reinterpret_cast<uintptr_t>(etext))
 		throw 1;
 	interrupt_soon();
@@ -48,6 +59,7 @@ int main()
 	struct sigaction action = {};
 	int caught = 0;
 
+	std::set_terminate(say_where);
 	action.sa_sigaction = interrupt;
 	action.sa_flags = SA_SIGINFO | SA_NODEFER;
 	sigaction(SIGALRM, &action, nullptr);
