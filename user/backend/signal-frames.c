@@ -130,7 +130,7 @@ void signal_frames__survey(const struct process *process)
 	layout = zalloc(1, sizeof(*layout));
 	*layout = (struct process){ .pid = process->pid, .mem_fd = -1 };
 	pagemap = procfs_open(process->live_tid, O_RDONLY, "pagemap");
-	if (!process__reload_mappings(layout) && layout->nr_mappings)
+	if (process__refresh(layout))
 		survey_mappings(process, layout, pagemap);
 	if (pagemap >= 0)
 		close(pagemap);

@@ -178,7 +178,7 @@ int capture__store_code(struct capture *capture)
 	u64 hash;
 
 	if (capture->code_hash) {
-		if (!capture__target_lives(capture) || process__reload_mappings(capture->process))
+		if (!capture__target_lives(capture) || !process__refresh(capture->process))
 			return 0;
 		scan_code(capture->process, NULL, &hash);
 		/* A target that ended during the scan seems to have lost its code. */

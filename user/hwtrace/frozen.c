@@ -126,7 +126,7 @@ void etm_recorder__start(struct etm_recorder *recorder)
 {
 	forget_all(recorder);
 	if (!recorder->capture.writer)
-		process__reload_mappings(recorder->capture.process);
+		process__refresh(recorder->capture.process);
 	note_code(recorder);
 	etm_events__enable(&recorder->events);
 }

@@ -127,7 +127,7 @@ static int mark_for_threads(const struct hold *hold, struct sledtrace_patch *pat
 
 	/* Only now can no thread come, or move to another stack. */
 	*layout = (struct process){ .pid = hold->process->pid, .mem_fd = -1 };
-	err = process__reload_mappings(layout);
+	err = process__refresh(layout) ? 0 : -ESRCH;
 	layout->mem_fd = hold->process->mem_fd;
 	for_each_thread(thread, hold) {
 		struct regs regs;
