@@ -74,6 +74,8 @@ off_cpu() {
 
 # Both masters have the same IDs in their own namespaces, and only one of them has a worker nap.
 namespaces() {
+	# A child may be slow to truncate what the last round has left there.
+	rm -f "$TAP_TMP/a" "$TAP_TMP/b"
 	unshare -pf --kill-child "$POOL" 1 >"$TAP_TMP/a" &
 	a=$!
 	unshare -pf --kill-child "$POOL" 1 >"$TAP_TMP/b" &
@@ -84,6 +86,7 @@ namespaces() {
 		naps_blocked 1 && at_least "work running" 1 "$(field work running_ns)"
 	set -- $?
 	kill -KILL "$a" "$b"
+	wait "$a" "$b" 2>/dev/null
 	return "$1"
 }
 
