@@ -6,7 +6,7 @@ TEST_PROGS_EXTENDED := lib.sh
 TEST_GEN_FILES := await bin/usual bin/json-field bin/dynamic/family \
 	bin/static/family bin/no-sleds bin/loader bin/plugin.so \
 	bin/debugger bin/debugger-user bin/libdebugger.so bin/debugger-by-number bin/launcher \
-	bin/entry-user bin/libentry.so \
+	bin/entry-user bin/libentry.so bin/inert bin/canceller \
 	$(if $(filter x86_64,$(ARCH)),bin/static-pie/family bin/foreign)
 
 include ../lib.mk
@@ -33,6 +33,12 @@ $(OUTPUT)/bin/plugin.so: ../libraries/programs/plugin.c Makefile
 
 $(OUTPUT)/bin/debugger: programs/debugger.c Makefile
 	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+$(OUTPUT)/bin/inert: programs/inert.c Makefile
+	$(call say,CC) $(CC) $(COMMON) $< -o $@
+
+$(OUTPUT)/bin/canceller: programs/canceller.c ../record/programs/program.h Makefile
+	$(call say,CC) $(CC) $(COMMON) $(SLED) -fexceptions $< -o $@
 
 $(OUTPUT)/bin/debugger-by-number: programs/debugger.c Makefile
 	$(call say,CC) $(CC) $(COMMON) $(SLED) -DBY_NUMBER $< -o $@

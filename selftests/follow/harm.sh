@@ -12,6 +12,15 @@ check "nor one with a timeout" works 10 ignores 1000
 check "ignored signals neither cut a write short nor put off a deadline" works 10 nagged
 check "children that are killed at birth" works 10 stillborn
 
+cancelled() {
+	follow bin/canceller && grep 'cleaned up' "$OUTPUT"
+}
+if bin/canceller | grep -q 'cleaned up'; then
+	check "a thread that is cancelled in a repaired call runs its cleanups" cancelled
+else
+	skip "a thread that is cancelled in a repaired call runs its cleanups" "it runs none alone"
+fi
+
 bereaved() {
 	"$SLEDTRACE" record --follow -o "$TRACE" -- "$FAMILY" bereaved | grep 'counted yyyyy'
 }
@@ -26,6 +35,15 @@ if [ "$(uname -m)" = nios2 ] || ! grep -q se.exec_start /proc/self/sched; then
 else
 	check "the time before a child's end counts towards a timeout" bereaved
 	check "so does the time before any other ignored signal" signalled
+fi
+
+unseen() {
+	"$SLEDTRACE" record --follow -o "$TRACE" -- "$FAMILY" unseen | grep 'counted y'
+}
+if [ "$(id -u)" = 0 ] && [ -e /proc/sys/kernel/perf_event_paranoid ]; then
+	check "even if the tracer has had no time to look" unseen
+else
+	skip "even if the tracer has had no time to look" "it needs root and perf events"
 fi
 
 stopped() {
@@ -103,6 +121,7 @@ tracer_later() {
 check "or one that is loaded later" tracer_later bin/launcher bin/libdebugger.so
 check "one that makes the call by its number gets the children that it asks for" \
 	tracer_later bin/debugger-by-number
+check "also if it otherwise never waits" with --no-wait tracer_later bin/debugger-by-number
 check "also if it has no hooks" with '-f work' tracer_later bin/debugger-by-number
 check "or loads its library with none" with '-f work' tracer_later bin/launcher bin/libdebugger.so
 

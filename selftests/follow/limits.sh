@@ -58,11 +58,11 @@ else
 fi
 
 foreign() {
-	follow "$FAMILY" run bin/foreign "$FAMILY" leaf 100 && expect_calls work 110 &&
-		expect_untraced 'another architecture'
+	follow "$FAMILY" run bin/foreign "$FAMILY" leaf 100 && expect_calls work 10 &&
+		expect_untraced 'another architecture, so its children are not followed'
 }
 if bin/foreign /bin/true 2>/dev/null; then
-	check "a program of another architecture, and what it starts" foreign
+	check "a program of another architecture is let go" foreign
 else
 	skip "a program of another architecture" "there is none that this kernel runs"
 fi
@@ -77,6 +77,44 @@ brief_stray() {
 		grep '"uncounted": true' "$REPORT"
 }
 check "nor one that ends at once, and with no signal" brief_stray
+
+unhooked_stray() {
+	with '-f nothing' follow "$FAMILY" brief-stray && said CLONE_UNTRACED &&
+		grep '"uncounted": true' "$REPORT"
+}
+check "even if its parent has no hooks" unhooked_stray
+
+# busy CALLS [OPTION]
+busy() {
+	with "-f nothing ${2-}" follow "$FAMILY" run "$FAMILY" busy "$1"
+}
+too_busy() {
+	busy 1000 && ! grep uncounted "$REPORT" &&
+		busy 400000 --allow-later && ! grep uncounted "$REPORT" &&
+		busy 400000 && said 'too many system calls' && grep '"uncounted": true' "$REPORT"
+}
+inert() {
+	follow /bin/sh -c "bin/inert 400000 && $FAMILY leaf 10" && expect_work 10
+}
+if [ "${SLEDTRACE_TARGET:-host}" != host ]; then
+	skip "a busy process with no hooks is let go" "that takes too long on a board"
+else
+	check "a busy process with no hooks is let go" too_busy
+fi
+if [ "$(id -u)" = 0 ]; then
+	check "but not one whose system calls need no look" inert
+else
+	skip "but not one whose system calls need no look" "it needs root"
+fi
+
+no_restarts() {
+	with '-f nothing' follow "$FAMILY" run "$FAMILY" no-restarts && said 'forbids restart_syscall'
+}
+if "$FAMILY" sandbox | grep -q 0x700; then
+	check "so is one that enters a filter under which a stop would kill it" no_restarts
+else
+	skip "so is one that enters a filter under which a stop would kill it" "this kernel has no seccomp"
+fi
 
 size_limit() {
 	"$SLEDTRACE" record --follow --max-size 64K -o "$TRACE" -- "$FAMILY" crowd 2 "$calls" |

@@ -26,9 +26,14 @@ chmod 755 "$PUBLIC/script"
 "$FAMILY" nobody "$PUBLIC/setuid" identity - 2>&1 | grep -q "$AS_ROOT" ||
 	skip_all "this user or file system cannot make a set-user-ID program"
 
+# A command that is let go outlives the recording, so the pipe waits for its output.
 record_as_nobody() {
 	rm -f "$PUBLIC/trace"
-	"$FAMILY" nobody "$PUBLIC/sledtrace" record -o "$PUBLIC/trace" "$@" >"$OUTPUT" 2>"$MESSAGES"
+	{
+		"$FAMILY" nobody "$PUBLIC/sledtrace" record -o "$PUBLIC/trace" "$@" 2>"$MESSAGES"
+		echo $? >"$TAP_TMP/recorded"
+	} | cat >"$OUTPUT"
+	return "$(cat "$TAP_TMP/recorded")"
 }
 
 refused() {
@@ -104,10 +109,18 @@ unhooked() {
 check "from one that has no hooks" unhooked path
 check "or from its second thread" unhooked thread
 
+# Where Yama has the recorder do the tracing itself, nothing runs that could look at the exec.
+if [ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" = 0 ]; then
+	check "or while the recorder is stopped" followed hello \
+		"$PUBLIC/family" late unheard path "$PUBLIC/unreadable" identity hello
+else
+	skip "or while the recorder is stopped" "Yama allows no ptrace helper"
+fi
+
 repeated() {
 	word=$1
 	shift
-	followed "$word" "$PUBLIC/family" late unheard "$@"
+	followed "$word" "$PUBLIC/family" late unseen "$@"
 }
 check "an exec that comes unannounced is repeated" repeated hello path "$PUBLIC/setuid" identity hello
 check "also of an interpreter" repeated "$PUBLIC/script" path "$PUBLIC/script"

@@ -8,7 +8,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "arch/remote.h"
 #include "proc/procfs.h"
 #include "target.h"
 #include "util/now.h"
@@ -180,8 +179,6 @@ TEST_F_TIMEOUT(waiting, is_interrupted_by_a_handler, TIME_LIMIT)
 {
 	if (variant->call == in_epoll && epoll_create1(0) < 0)
 		SKIP(return, "the kernel has no epoll");
-	if (remote.restart_is_broken)
-		SKIP(return, "this kernel keeps too little of the call");
 	ASSERT_TRUE(borrow_once(self->target, SIGUSR1));
 	EXPECT_RESULT(-EINTR);
 	EXPECT_EQ(1, shared->signals);

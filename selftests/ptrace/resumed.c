@@ -365,11 +365,8 @@ static long in_write_for_ever(void)
 /* Here the stop often finds the thread running, or about to enter the call. */
 TEST_F_TIMEOUT(call, a_busy_writer_is_never_cut_short, TIME_LIMIT)
 {
-	pid_t target;
+	pid_t target = start_blocked(open_pipe, in_write_for_ever);
 
-	if (remote.restart_is_broken)
-		SKIP(return, "this kernel forgets the call of a thread that was not seen asleep");
-	target = start_blocked(open_pipe, in_write_for_ever);
 	if (!fork()) {
 		close(ends[0]);
 		while (read(ends[1], arrived, 4096) > 0)
@@ -559,8 +556,6 @@ TEST_F_TIMEOUT(timeout, keeps_its_deadline, TIME_LIMIT)
 {
 	if (!self->target)
 		SKIP(return, "this machine has no such file: %s", strerror(errno));
-	if (remote.restart_is_broken && variant->open == open_timed_terminal)
-		SKIP(return, "this kernel insists on restarting the call itself");
 	ASSERT_TRUE(pester(self->target));
 	if (shared->result == -ENOSYS || shared->result == -EBADF)
 		SKIP(return, "the kernel lacks this call");

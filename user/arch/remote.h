@@ -18,6 +18,7 @@
 
 #define NR_CALL_ARGS		6
 #define REMOTE_FRAME_BYTES	5120
+#define RECALL_WORDS		64
 
 /* The register set NT_PRSTATUS. */
 struct regs {
@@ -81,6 +82,9 @@ struct remote_frame {
  * @restart: has the kernel treat @call, which is at its exit stop, as interrupted
  *	with the ERESTART* @code
  * @name_call: at an entry stop, changes the call's number where @number does not; optional
+ * @find_call: where the kernel keeps no note of a call that has returned, tells it from the code
+ *	around: RECALL_WORDS on either side of @next, to which it has returned. False unless
+ *	that gives its number, and all of its arguments that the return has overwritten. Optional.
  * @set_result: of the call that has just returned
  * @enter: changes @regs, except for @pc and @sp, so that they can run the routine
  * @frame: builds the frame that leads back to @regs with the signal @mask; false
@@ -112,6 +116,7 @@ struct remote {
 	void (*rewind)(struct regs *regs, const struct remote_call *call);
 	void (*restart)(struct regs *regs, const struct remote_call *call, long code);
 	void (*name_call)(pid_t tid, int number);
+	bool (*find_call)(const u32 *next, struct remote_call *call);
 	void (*set_result)(struct regs *regs, long result);
 	void (*enter)(struct regs *regs);
 	bool (*frame)(pid_t tid, const struct regs *regs, u64 mask, struct remote_frame *frame);

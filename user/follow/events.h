@@ -15,7 +15,7 @@ enum process_event_kind {
 	PROCESS_VFORK,
 	PROCESS_EXEC,
 	PROCESS_EXIT,
-	PROCESS_YIELD,		/* it has been let go: for a problem, or else for another tracer */
+	PROCESS_YIELD,		/* it is not followed: for a problem, or else for another tracer */
 
 	/* The recorder's own. */
 	PROCESS_ATTACH,		/* the process ran before the recording did */
@@ -27,9 +27,13 @@ enum process_event_kind {
 /* What the recorder has made of a process. */
 enum hooking {
 	HOOKED,
+	SHARING,	/* it runs the hooks of its parent, whose memory it shares */
 	UNHOOKED,
 	BARREN,		/* it has nothing to hook, so its forks have nothing either */
+	INERT,		/* likewise, and none of its code makes the calls that calls.c looks for */
 };
+
+#define HIDDEN_CHILD_PROBLEM "a child was hidden from tracers (CLONE_UNTRACED)"
 
 /**
  * struct process_event - something that has happened to a process

@@ -23,8 +23,11 @@ int process_tree__serve(void);
 /* Whether the recorder should come and take the stalls. It is said once. */
 bool process_tree__has_many_stalls(void);
 
-/* Call this ten times a second. While the recorder is @stuck, no process waits for it. */
-void process_tree__tick(bool stuck);
+/*
+ * Call this ten times a second. While the recorder is @deaf, it would miss what hooks tell it. Once
+ * it is @stuck, no process waits for it.
+ */
+void process_tree__tick(bool deaf, bool stuck);
 
 /* Looks at sleeping threads, for sleep-log.h. Returns how long to wait until the next look. */
 u64 process_tree__look(void);
@@ -32,7 +35,7 @@ u64 process_tree__look(void);
 /* The most by which a signal may have put off a timeout, since the last call. */
 u64 process_tree__take_longest_delay(void);
 
-/* Call this between stops. It lets go the processes that others want, or that stand no stop. */
+/* Call this between stops. It lets go the processes that others want, or that must leave. */
 void process_tree__serve_tracers(void);
 
 /* See ptrace-thread.h. */

@@ -20,6 +20,7 @@
 #include "ptrace/hold.h"
 #include "ptrace/policy.h"
 #include "ptrace/resume.h"
+#include "ptrace/switch-log.h"
 #include "util/log.h"
 #include "util/now.h"
 #include "util/thread.h"
@@ -27,6 +28,8 @@
 #define TICK_NS		(100 * NSEC_PER_MSEC)
 /* As long as the loader waits for a reader that does not begin. */
 #define PATIENCE_TICKS	20
+/* Well within the wait of announce_exec() in runtime/syscalls.c. */
+#define DEAF_TICKS	3
 #define LOCK_PATIENCE_NS (5 * NSEC_PER_MSEC)
 /* A busy machine makes any timeout as late as this. */
 #define NOTABLE_DELAY_NS (20 * NSEC_PER_MSEC)
@@ -87,9 +90,11 @@ static bool serve_round(void)
 /* Counted in ticks, since time may have passed with both of us stopped, or without a CPU. */
 static void tick(unsigned int *unread)
 {
-	*unread = process_events__is_read() ? 0 :
-		  *unread + (procfs_state(ptrace_thread.recorder) != 'R');
-	process_tree__tick(*unread >= PATIENCE_TICKS);
+	char state = procfs_state(ptrace_thread.recorder);
+
+	*unread = process_events__is_read() ? 0 : *unread + (state != 'R');
+	/* It may have been stopped while it was busy. */
+	process_tree__tick(*unread >= DEAF_TICKS || state == 'T', *unread >= PATIENCE_TICKS);
 }
 
 static int serve(void *argument __maybe_unused)
@@ -137,8 +142,10 @@ static void *run(void *argument __maybe_unused)
 {
 	int err = 0;
 
+	switch_logs__begin();
 	if (yama_scope() || !ptrace_helper__run(serve, NULL, &err))
 		serve(NULL);
+	switch_logs__end();
 	/* It has been killed, at any point of its work in our memory. */
 	if (err)
 		kill(ptrace_thread.recorder, SIGKILL);

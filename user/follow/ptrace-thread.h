@@ -17,7 +17,7 @@ int ptrace_thread__adopt(const struct process *process);
 /* For a child of ours that is yet to exec. It is parked like any other once it has. */
 int ptrace_thread__adopt_command(pid_t pid);
 
-/* Lets a process run. If it is BARREN, no event tells of its children until they exec. */
+/* Lets a process run. If it is BARREN or INERT, no event tells of its children until they exec. */
 void ptrace_thread__release(pid_t pid, enum hooking hooking);
 
 /*

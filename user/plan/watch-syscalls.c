@@ -33,6 +33,49 @@ static bool has_own_syscalls(const struct process *process, const struct object 
 	       !(object__is_c_library(object) || image__function_named(image, "_dl_debug_state"));
 }
 
+static bool has_own_code(const struct process *process, bool (*test)(struct image *image))
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (has_own_syscalls(process, &process->objects[i]) &&
+		    test(process->objects[i].image))
+			return true;
+	}
+	return false;
+}
+
+static bool names_way_to_kernel(struct image *image)
+{
+	static const char *const ways[] = {
+		"ptrace", "syscall", "clone", "__clone", "prctl", "dlopen", "dlmopen", "dlsym",
+		"dlvsym",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		if (image__uses(image, ways[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool has_watched_syscall(struct image *image)
+{
+	size_t count;
+
+	image__syscalls(image, watched_kind_of, &count);
+	return count;
+}
+
+/* The search of the code comes last, since it takes longest. */
+bool process__is_inert(const struct process *process)
+{
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (image__is_go(process->objects[i].image))
+			return false;
+	}
+	return process->nr_objects > 1 && !has_own_code(process, names_way_to_kernel) &&
+	       !has_own_code(process, has_watched_syscall);
+}
+
 /* musl's assembly gives its functions no size. */
 static const struct function *function_around(const struct image *image, u64 address)
 {

@@ -40,6 +40,12 @@ bool plan__fears_generated_code(const struct plan *plan);
 /* Whether the process has a way to start a thread without its C library's knowledge. */
 bool plan__may_clone(const struct plan *plan);
 
+/*
+ * Whether it is shown that none of its code, present or to come, calls ptrace(), enters seccomp or
+ * gives flags of its own to clone().
+ */
+bool process__is_inert(const struct process *process);
+
 /* Between watches.c and watch-syscalls.c. @flags go into each watch's word. */
 u32 watched_kind_of(u32 number);
 bool plan__watches_syscall(const struct plan *plan, const struct function *function);

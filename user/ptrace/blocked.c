@@ -32,6 +32,13 @@
 #define GET_SYSCALL_INFO	0x420e
 #define SYSCALL_INFO_SECCOMP	3
 
+/* What is known of the thread's sleep holds for the call that it was stopped in, and no other. */
+static void forget_sleep(struct tracee *tracee)
+{
+	tracee->slept_on = false;
+	tracee->last_sleep = (struct last_sleep){};
+}
+
 /* With EINTR, these have done nothing. */
 static bool is_repeatable(long number)
 {
@@ -68,7 +75,7 @@ static struct remote_call call_in(const struct regs *regs)
 	return call;
 }
 
-static bool is_before_call(const struct tracee *tracee, const struct regs *regs)
+bool tracee__is_before_call(const struct tracee *tracee, const struct regs *regs)
 {
 	u32 code = 0;
 
@@ -115,12 +122,12 @@ static int run_to_exit(struct tracee *tracee, const struct regs *before)
 	return tracee__set_regs(tracee, &regs);
 }
 
-static bool is_after_call(const struct tracee *tracee, const struct regs *regs)
+bool tracee__is_after_call(const struct tracee *tracee, const struct regs *regs)
 {
 	struct regs rewound = *regs;
 
 	remote.rewind(&rewound, &tracee->seen.call);
-	return is_before_call(tracee, &rewound);
+	return tracee__is_before_call(tracee, &rewound);
 }
 
 static bool is_where_seen(const struct tracee *tracee, const struct regs *regs)
@@ -144,7 +151,10 @@ static bool comes_from_handler(const struct tracee *tracee, const struct regs *r
 
 	while (size && process__read(tracee->process, sp - size, stack, size))
 		size /= 2;
-	found = memmem(stack, size, regs->words, (remote.pc + 1) * sizeof(long));
+	/* Nios II's frame has only r1 to r23 in the same order. */
+	found = remote.restart_is_broken ? memmem(stack, size, regs->words + 1, 23 * sizeof(long)) :
+					   memmem(stack, size, regs->words,
+						  (remote.pc + 1) * sizeof(long));
 	free(stack);
 	return found;
 }
@@ -197,20 +207,32 @@ static bool find_listed_call(const struct tracee *tracee, const struct regs *reg
 	return true;
 }
 
+static bool find_call_in_code(const struct tracee *tracee, const struct regs *regs,
+			      struct remote_call *call)
+{
+	u32 code[2 * RECALL_WORDS];
+
+	return remote.find_call &&
+	       !process__read(tracee->process, regs->words[remote.pc] - sizeof(code) / 2, code,
+			      sizeof(code)) &&
+	       remote.find_call(code + RECALL_WORDS, call) && !comes_from_handler(tracee, regs);
+}
+
 /* The call that has just returned, if the thread has not run an instruction since. */
 static bool find_last_call(const struct tracee *tracee, const struct regs *regs,
 			   struct remote_call *call)
 {
 	struct blocked_call blocked = tracee->seen;
 
-	if (!is_after_call(tracee, regs))
+	if (!tracee__is_after_call(tracee, regs))
 		return false;
 	if (remote.restart_is_broken) {
 		*call = call_in(regs);
 		call->number = blocked.call.number;
 		/* That register now says whether the call has failed. */
 		call->args[3] = blocked.call.args[3];
-		return find_listed_call(tracee, regs, call) || is_where_seen(tracee, regs);
+		return find_listed_call(tracee, regs, call) || is_where_seen(tracee, regs) ||
+		       find_call_in_code(tracee, regs, call);
 	}
 	blocked_call__read(&blocked, tracee->tid);
 	if (blocked.call.number < 0 && remote.name_call)
@@ -222,14 +244,27 @@ static bool find_last_call(const struct tracee *tracee, const struct regs *regs,
 }
 
 /*
- * The kernel is about to restart the call that the thread was seen in, which has a timeout.
- * Nios II's would make a call even if we sent the thread elsewhere.
+ * Whether the kernel is about to restart a call whose start is known. If so, @cut has that
+ * call, and is past it. Nios II's would make a call even if we sent the thread elsewhere.
  */
-static bool restarts_timed_call(const struct tracee *tracee, const struct regs *regs)
+static bool find_restarting_call(const struct tracee *tracee, struct cut *cut)
 {
-	return !remote.restart_is_broken && tracee->seen.since &&
-	       tracee->seen.timeout_ns != NO_TIMEOUT &&
-	       is_where_seen(tracee, regs) && is_before_call(tracee, regs);
+	const struct blocked_call *seen = &tracee->seen;
+	struct regs after = cut->regs, rewound = cut->regs;
+	bool was_seen = tracee->slept_on && seen->since && seen->timeout_ns != NO_TIMEOUT &&
+			is_where_seen(tracee, &after);
+
+	if (remote.restart_is_broken || !(was_seen || tracee->last_sleep.start) ||
+	    !tracee__is_before_call(tracee, &after))
+		return false;
+	remote.rewind(&rewound, &seen->call);
+	after.words[remote.pc] += after.words[remote.pc] - rewound.words[remote.pc];
+	if (was_seen)
+		cut->call = seen->call;
+	else if (!find_last_call(tracee, &after, &cut->call) || !is_repeatable(cut->call.number))
+		return false;
+	cut->regs = after;
+	return true;
 }
 
 bool tracee__may_need_mending(const struct tracee *tracee, const struct regs *regs)
@@ -237,7 +272,8 @@ bool tracee__may_need_mending(const struct tracee *tracee, const struct regs *re
 	long result = remote.result(regs);
 
 	return remote.restart_is_broken || (tracee->seen.since && is_where_seen(tracee, regs)) ||
-	       ((result == -EINTR || result > 0) && is_repeatable((long)regs->words[remote.number]));
+	       ((result == -EINTR || result > 0 || tracee->last_sleep.start) &&
+		is_repeatable((long)regs->words[remote.number]));
 }
 
 /* Whether the stop has harmed a call. If so, @cut has the registers as if that had returned. */
@@ -246,11 +282,9 @@ static bool find_cut(struct tracee *tracee, struct cut *cut)
 	struct wait *wait = &cut->wait;
 	bool harmed;
 
-	if (tracee->slept_on && restarts_timed_call(tracee, &cut->regs)) {
-		cut->call = tracee->seen.call;
+	if (find_restarting_call(tracee, cut)) {
 		cut->result = -EINTR;
 		cut->restarting = true;
-		cut->regs.words[remote.pc] = tracee->seen.pc;
 		return wait__describe(wait, tracee, &cut->call) &&
 		       (wait->starts_afresh || (wait->type->restarts && tracee->cannot_restart));
 	}
@@ -268,17 +302,44 @@ static bool find_cut(struct tracee *tracee, struct cut *cut)
 	return harmed;
 }
 
-/* If the call began after the look, it was so lately that it can have its whole timeout. */
-static u64 find_deadline(const struct tracee *tracee, const struct wait *wait)
+/*
+ * A file's timeout may run from its latest progress. A sleep that has outlasted the timeout was
+ * that of an earlier call.
+ */
+static bool times_call(const struct last_sleep *sleep, const struct cut *cut)
+{
+	if (sleep->is_whole_call && cut->wait.file_timeout && cut->result != -EINTR)
+		return false;
+	return sleep->start && sleep->start + cut->wait.timeout_ns > sleep->end;
+}
+
+/* If the call began unseen, it was so lately that it can have its whole timeout. */
+static void find_deadline(struct tracee *tracee, const struct cut *cut)
 {
 	const struct blocked_call *seen = &tracee->seen;
+	u64 timeout_ns = cut->wait.timeout_ns;
 
-	if (wait->timeout_ns == NO_TIMEOUT)
-		return 0;
-	if (!tracee->slept_on || !seen->since)
-		return now_ns() + wait->timeout_ns;
-	/* nanosleep() may have written what is left over its argument. */
-	return seen->since + (seen->timeout_ns == NO_TIMEOUT ? wait->timeout_ns : seen->timeout_ns);
+	/* A repetition that has not slept leaves in doubt whose the last sleep was. */
+	if (tracee->slept_on &&
+	    !blocked_call__is_expected(seen, &cut->call, cut->regs.words[remote.sp])) {
+		tracee->slept_on = false;
+		tracee->last_sleep.start *= tracee->last_sleep.is_whole_call;
+	}
+	tracee->began_unseen = false;
+	if (timeout_ns == NO_TIMEOUT) {
+		tracee->deadline = 0;
+	} else if (tracee->slept_on && seen->since) {
+		/* nanosleep() may have written what is left over its argument. */
+		tracee->deadline = seen->since +
+				   (seen->timeout_ns == NO_TIMEOUT ? timeout_ns : seen->timeout_ns);
+	} else if (times_call(&tracee->last_sleep, cut)) {
+		tracee->deadline = tracee->last_sleep.start + timeout_ns;
+	} else {
+		tracee->deadline = now_ns() + timeout_ns;
+		tracee->began_unseen = true;
+	}
+	tracee->seen.repetition.awaited = false;
+	forget_sleep(tracee);
 }
 
 static int repeat(struct tracee *tracee, struct cut *cut)
@@ -319,12 +380,7 @@ static int mend(struct tracee *tracee)
 	if (!find_cut(tracee, &cut))
 		return 0;
 	type = cut.wait.type;
-	if (!blocked_call__is_expected(&tracee->seen, &cut.call, cut.regs.words[remote.sp]))
-		tracee->slept_on = false;
-	tracee->deadline = find_deadline(tracee, &cut.wait);
-	tracee->began_unseen = tracee->deadline && !tracee->slept_on;
-	tracee->seen.repetition.awaited = false;
-	tracee->slept_on = false;
+	find_deadline(tracee, &cut);
 
 	/* What has only been peeked at is still there. */
 	if (type->flags && (call_arg(&cut.call, type->flags) & MSG_PEEK))
@@ -350,12 +406,12 @@ int tracee__settle(struct tracee *tracee)
 
 		if (stop)
 			return stop;
-		if (tracee->launched || !is_before_call(tracee, &regs)) {
+		if (tracee->launched || !tracee__is_before_call(tracee, &regs)) {
 			tracee->regs = regs;
 			return tracee__get_mask(tracee, &tracee->mask);
 		}
 
-		tracee->slept_on = false;
+		forget_sleep(tracee);
 		stop = tracee__step(tracee, 0);
 		if (stop == STOP_SYSCALL)
 			stop = run_to_exit(tracee, &regs);
@@ -370,16 +426,35 @@ int tracee__settle(struct tracee *tracee)
 	return tracee->restart ? 0 : -ETIMEDOUT;
 }
 
+/* Where the kernel insists on making the call again, only its exit lets the thread go elsewhere. */
+static int settle_and_mend(struct tracee *tracee)
+{
+	struct cut cut = { .result = -EINTR, .restarting = true };
+	struct last_sleep sleep = tracee->last_sleep;
+	bool slept_on = tracee->slept_on;
+	int err = tracee__settle(tracee);
+
+	cut.call = tracee->call;
+	cut.regs = tracee->regs;
+	if (err || !tracee->restart || tracee->met_job_control ||
+	    !wait__describe(&cut.wait, tracee, &cut.call) || !cut.wait.starts_afresh)
+		return err;
+	tracee->last_sleep = sleep;
+	tracee->slept_on = slept_on;
+	find_deadline(tracee, &cut);
+	if (!tracee__resume_call(tracee, &cut))
+		return 0;
+	tracee->restart = 0;
+	return tracee__settle(tracee);
+}
+
 /* For a thread that has just stopped: undoes the harm, where the kernel would not. */
 int tracee__mend_call(struct tracee *tracee)
 {
 	int err = tracee->stop;
 	u64 sleeps;
 
-	/*
-	 * One that process-tree.c is stepping may have stopped at the entry or the exit of the
-	 * call.
-	 */
+	/* One that is stepped may have stopped at the entry or the exit of the call. */
 	while (err > 0 && err != STOP_TRAP && err != STOP_JOB) {
 		tracee->seen.sleeps += !!tracee->seen.sleeps;
 		err = tracee__stop_again(tracee);
@@ -393,7 +468,31 @@ int tracee__mend_call(struct tracee *tracee)
 				       tracee->seen.repetition.awaited));
 	/* What job control does to a call, it would do without us. */
 	err = tracee->stop == STOP_TRAP ? mend(tracee) : 0;
-	return err ?: tracee->rewound || remote.restart_is_broken ? tracee__settle(tracee) : 0;
+	if (!err && remote.restart_is_broken)
+		return settle_and_mend(tracee);
+	return err ?: tracee->rewound ? tracee__settle(tracee) : 0;
+}
+
+/*
+ * For a thread that is about to go on, by trapping afresh. A handler would run before the trap, and
+ * leave the call alone. So the call is entered first, and at its exit the kernel decides.
+ */
+void tracee__interrupt_for_handler(struct tracee *tracee)
+{
+	u64 mask = tracee->mask;
+	struct regs before;
+	int stop;
+
+	if (!tracee__handler_is_due(tracee, mask) || tracee__get_regs(tracee, &before) ||
+	    tracee__set_mask(tracee, ~0ULL))
+		return;
+	stop = tracee__step(tracee, 0);
+	tracee->restart = 0;
+	/* The call may have a mask of its own. */
+	if (!tracee__set_mask(tracee, mask) && stop == STOP_SYSCALL &&
+	    !run_to_exit(tracee, &before) &&
+	    tracee__handler_is_due(tracee, procfs_mask(tracee->tid, "SigBlk")))
+		tracee__set_regs(tracee, &tracee->regs);
 }
 
 /*
@@ -409,7 +508,7 @@ void tracee__repeat_call(struct tracee *tracee, bool leaving)
 	tracee->cannot_restart = true;
 	if (tracee->restart || tracee->stop == STOP_JOB || mend(tracee) ||
 	    tracee__get_regs(tracee, &before) ||
-	    !is_before_call(tracee, &before) ||
+	    !tracee__is_before_call(tracee, &before) ||
 	    tracee__step(tracee, tracee->stop < STOP_TRAP ? tracee->stop : 0) != STOP_SYSCALL ||
 	    tracee__get_regs(tracee, &entry))
 		return;

@@ -301,7 +301,7 @@ int hold__retake(struct hold *hold)
 	return err ?: take_others(hold, HOLD_ALL);
 }
 
-/* Its next stop tells process-tree.c whether a followed thread is to run. */
+/* Its next stop tells follow/process-tree.c whether a followed thread is to run. */
 static int let_go(struct tracee *thread)
 {
 	tracee__yield_to_handler(thread);

@@ -19,11 +19,13 @@
 #include <unistd.h>
 
 #include "proc/procfs.h"
+#include "ptrace/lasting.h"
 #include "ptrace/memory.h"
 #include "ptrace/resume.h"
 #include "ptrace/seccomp.h"
 #include "util/alloc.h"
 #include "util/log.h"
+#include "util/map.h"
 #include "util/now.h"
 
 /* On the thread's stack, beneath the frame. */
@@ -53,6 +55,13 @@ struct call_list_builder {
 
 #define remote_address(builder, member) ((builder)->address + offsetof(struct resumption, member))
 
+/* What a followed thread goes back to through @frame. */
+struct way_back {
+	unsigned long frame;
+	struct regs regs;
+};
+
+static struct map ways_back;
 static unsigned int nr_resumed;
 static const char *cut_call;
 
@@ -74,7 +83,7 @@ void warn_of_cut_calls(void)
 static const struct process *with_mappings(const struct process *process)
 {
 	if (!process->nr_mappings)
-		process__reload_mappings((struct process *)process);
+		process__refresh((struct process *)process);
 	return process;
 }
 
@@ -328,18 +337,25 @@ static bool is_allowed(const struct call_list_builder *builder)
 	return !remote.uses_sigreturn || filters_allow(builder->thread, &sigreturn, -1);
 }
 
+/* For a thread that is at a call of its list: the exit of that step, and the plan. */
+static bool read_step(const struct process *process, const struct regs *regs, u64 routine,
+		      struct remote_call *exit, struct resumption *plan)
+{
+	return regs->words[remote.pc] - routine < ROUTINE_BYTES &&
+	       !process__read(process, regs->words[remote.sp] + sizeof(*exit), exit,
+			      sizeof(*exit)) &&
+	       !exit->result_at && exit->args[EXIT_OWNER] &&
+	       !process__read(process, exit->args[EXIT_OWNER], plan, sizeof(*plan));
+}
+
 /* The new list goes beside the old, which must hold until the registers have changed. */
 static bool take_over(struct call_list_builder *builder, const struct cut *cut, u64 routine)
 {
-	const struct process *process = builder->thread->process;
 	struct resumption old;
 	struct remote_call exit;
 	unsigned long nearest;
 
-	if (cut->regs.words[remote.pc] - routine >= ROUTINE_BYTES ||
-	    process__read(process, cut->regs.words[remote.sp] + sizeof(exit), &exit, sizeof(exit)) ||
-	    exit.result_at || !exit.args[EXIT_OWNER] ||
-	    process__read(process, exit.args[EXIT_OWNER], &old, sizeof(old)))
+	if (!read_step(builder->thread->process, &cut->regs, routine, &exit, &old))
 		return false;
 	builder->plan.original = old.original;
 	builder->plan.frame = old.frame;
@@ -348,6 +364,33 @@ static bool take_over(struct call_list_builder *builder, const struct cut *cut, 
 	builder->address = exit.args[EXIT_OWNER] == nearest ? nearest - sizeof(old) : nearest;
 	builder->wait.goal = old.goal;
 	return true;
+}
+
+static void keep_way_back(const struct tracee *thread, const struct regs *regs, unsigned long frame)
+{
+	struct map_entry *entry;
+
+	if (!lasting_tracer->kinship(thread->process->pid))
+		return;
+	entry = map__get(&ways_back, thread->tid);
+	entry->pointer = entry->pointer ?: zalloc(1, sizeof(struct way_back));
+	*(struct way_back *)entry->pointer = (struct way_back){ frame, *regs };
+}
+
+void forget_resumed_call(pid_t tid)
+{
+	const struct map_entry *entry = map__find(&ways_back, tid);
+
+	if (entry)
+		free(entry->pointer);
+	map__remove(&ways_back, tid);
+}
+
+void forget_resumed_calls(void)
+{
+	map__for_each(&ways_back, entry)
+		free(entry->pointer);
+	map__clear(&ways_back);
 }
 
 static bool write_frame(struct call_list_builder *builder, const struct cut *cut, int mem_fd)
@@ -360,6 +403,7 @@ static bool write_frame(struct call_list_builder *builder, const struct cut *cut
 		return false;
 	builder->plan.original = cut->call;
 	builder->plan.frame = frame.address;
+	keep_way_back(thread, &cut->regs, frame.address);
 	builder->address = ALIGN_DOWN(frame.address - sizeof(builder->plan), 16);
 	return !memory__write(mem_fd, frame.address, frame.bytes, frame.size);
 }
@@ -399,10 +443,38 @@ bool tracee__resume_call(struct tracee *tracee, const struct cut *cut)
 	return resumed;
 }
 
+void tracee__leave_routine(const struct tracee *tracee)
+{
+	const struct map_entry *entry = map__find(&ways_back, tracee->tid);
+	struct way_back *back = entry ? entry->pointer : NULL;
+	struct resumption plan;
+	struct remote_call exit;
+	struct regs regs;
+	long result = -EINTR;
+
+	if (!back || tracee__get_regs(tracee, &regs) ||
+	    !read_step(tracee->process, &regs, code_cave__find(with_mappings(tracee->process)),
+		       &exit, &plan) || plan.frame != back->frame)
+		return;
+	if (!tracee__is_before_call(tracee, &regs)) {
+		if (!tracee__is_after_call(tracee, &regs))
+			return;
+		/* What ppoll() returns is no count. */
+		if (!exit.args[EXIT_CLEAR])
+			result = remote.result(&regs);
+	}
+	if (exit.args[EXIT_ERROR])
+		result = (long)exit.args[EXIT_ERROR] + max(result, 0L);
+	remote.set_result(&back->regs, result);
+	tracee__set_regs(tracee, &back->regs);
+}
+
 void tracee__yield_to_handler(struct tracee *tracee)
 {
 	struct regs regs;
 
+	if (remote.restart_is_broken && tracee->restart)
+		tracee__interrupt_for_handler(tracee);
 	if (tracee->resumed_at && !tracee__get_regs(tracee, &regs) &&
 	    regs.words[remote.sp] == tracee->resumed_at &&
 	    regs.words[remote.pc] == code_cave__find(tracee->process) &&

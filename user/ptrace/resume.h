@@ -31,6 +31,17 @@ bool tracee__resume_call(struct tracee *tracee, const struct cut *cut);
 /* Just before it goes on: a signal that has come meanwhile would have ended the call too. */
 void tracee__yield_to_handler(struct tracee *tracee);
 
+/*
+ * For a followed thread that is stopped with a signal whose handler may unwind it. No unwinder
+ * knows the routine, so a call that is being finished there returns now, as the handler would
+ * make it.
+ */
+void tracee__leave_routine(const struct tracee *tracee);
+
+/* Frees what is kept for that. */
+void forget_resumed_call(pid_t tid);
+void forget_resumed_calls(void);
+
 /* This changes whenever a thread comes to need the routine. */
 unsigned int count_resumed_calls(void);
 

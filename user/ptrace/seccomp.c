@@ -330,10 +330,31 @@ int seccomp__check(const struct process *process, u32 callers)
 	return seccomp__weigh(process, callers, NULL);
 }
 
+/* Returns its length, or 0 for one that the kernel is going to refuse. */
+static size_t read_coming(const struct process *process, u64 address, struct sock_filter *code)
+{
+	struct sock_fprog filter;
+
+	if (process__read(process, address, &filter, sizeof(filter)) || filter.len > BPF_MAXINSNS ||
+	    process__read(process, (unsigned long)filter.filter, code, filter.len * sizeof(*code)))
+		return 0;
+	return filter.len;
+}
+
+bool seccomp__will_allow_restarts(const struct process *process, u64 address)
+{
+	struct sock_filter *code = zalloc(BPF_MAXINSNS, sizeof(*code));
+	size_t length = read_coming(process, address, code);
+	bool allows = !length || allows_restart(code, length);
+
+	free(code);
+	return allows;
+}
+
 int seccomp__check_coming(const struct process *process, u32 callers, u64 address, u32 *denied)
 {
 	struct sock_filter *code = zalloc(BPF_MAXINSNS, sizeof(*code));
-	struct sock_fprog filter;
+	size_t length = read_coming(process, address, code);
 	struct added_call *calls;
 	size_t count;
 	int err = 0;
@@ -342,13 +363,10 @@ int seccomp__check_coming(const struct process *process, u32 callers, u64 addres
 	if (callers & CALLS_PTRACE)
 		callers ^= CALLS_PTRACE | CALLS_LETTING_GO;
 	calls = list_calls(callers, &count);
-	/* The kernel is going to refuse any other. */
-	if (!process__read(process, address, &filter, sizeof(filter)) && filter.len &&
-	    filter.len <= BPF_MAXINSNS &&
-	    !process__read(process, (unsigned long)filter.filter, code, filter.len * sizeof(*code))) {
-		if (!allows_restart(code, filter.len))
+	if (length) {
+		if (!allows_restart(code, length))
 			lasting_tracer->call(forbid_restarts, &(pid_t){ process->pid });
-		err = check_filter(process, code, filter.len, calls, count, denied);
+		err = check_filter(process, code, length, calls, count, denied);
 	}
 	free(calls);
 	free(code);

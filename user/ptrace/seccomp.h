@@ -29,6 +29,9 @@ u64 seccomp__extent(const struct process *process);
 /* As seccomp__weigh(), for a filter that it is about to enter: the struct sock_fprog at @address. */
 int seccomp__check_coming(const struct process *process, u32 callers, u64 address, u32 *denied);
 
+/* Whether that one would allow restart_syscall(), which any stop may lead to. */
+bool seccomp__will_allow_restarts(const struct process *process, u64 address);
+
 /* cbpf.c: whether the filter allows @call whatever its ANY_ARG arguments are. */
 bool filter_allows(const struct sock_filter *code, size_t length, u32 audit_arch,
 		   const struct remote_call *call);

@@ -30,7 +30,7 @@ int tracee__request(const struct tracee *tracee, int request, unsigned long addr
 	return result < 0 ? -errno : (int)result;
 }
 
-/* Only a process that is followed reports these. An exec is left for process-tree.c to find. */
+/* Only a process that is followed reports these. An exec is left for follow/births.c to find. */
 static int pass_event(struct tracee *tracee, int event)
 {
 	if (event == PTRACE_EVENT_EXEC) {

@@ -52,6 +52,18 @@ struct blocked_call {
 	struct repetition repetition;
 };
 
+/**
+ * struct last_sleep - what a followed thread is known to have done before a signal stopped it
+ * @start: when it last fell asleep; 0 if that is not known
+ * @end: when it ran again
+ * @is_whole_call: @start is when it entered its call, which may have slept several times
+ */
+struct last_sleep {
+	u64 start;
+	u64 end;
+	bool is_whole_call;
+};
+
 /* What a stop would do to the call that a thread is in. */
 enum fragility {
 	CALL_HARMLESS,
@@ -64,7 +76,7 @@ enum fragility {
  * @process: that it belongs to
  * @tid: its ID
  * @stop: the kind of stop that it is in, or 0
- * @launched: it is held by launch.c or parked by process-tree.c, and stays so
+ * @launched: it is held by launch.c or parked by follow/births.c, and stays so
  * @stepping: it was last resumed to its next system call stop
  * @met_job_control: it has been in a STOP_JOB
  * @gone: it has ended
@@ -73,8 +85,9 @@ enum fragility {
  * @cannot_restart: its seccomp filter forbids restart_syscall()
  * @seen: what it was blocked in before the stop, of which the kernel forgets much
  * @slept_on: it has been in that one sleep until the stop
+ * @last_sleep: for when it has not
  * @deadline: if not 0, of the call that it is to go on with
- * @began_unseen: that is late by however long the call had lasted, since no look had seen it
+ * @began_unseen: that is late by however long the call had lasted, since nothing had seen it
  * @resumed_at: if not 0, the list with which the routine is to finish its call
  * @cut: its registers without that
  * @restart: if not 0, the ERESTART* code of @call, at whose exit it is stopped
@@ -95,6 +108,7 @@ struct tracee {
 	bool cannot_restart;
 	struct blocked_call seen;
 	bool slept_on;
+	struct last_sleep last_sleep;
 	u64 deadline;
 	bool began_unseen;
 	unsigned long resumed_at;
@@ -139,11 +153,14 @@ int tracee__interrupt(struct tracee *thread);
 bool blocked_call__is_expected(const struct blocked_call *seen, const struct remote_call *call,
 			       unsigned long sp);
 
-/* blocked.c */
+/* blocked.c. The first two are for a thread that was stopped as if for a signal. */
+bool tracee__is_before_call(const struct tracee *tracee, const struct regs *regs);
+bool tracee__is_after_call(const struct tracee *tracee, const struct regs *regs);
 bool tracee__may_need_mending(const struct tracee *tracee, const struct regs *regs);
 int tracee__mend_call(struct tracee *tracee);
 int tracee__settle(struct tracee *tracee);
 void tracee__repeat_call(struct tracee *tracee, bool leaving);
+void tracee__interrupt_for_handler(struct tracee *tracee);
 
 #define STOP_TIMEOUT_NS (2 * NSEC_PER_SEC)
 

@@ -11,6 +11,7 @@
 #include "follow/ptrace-thread.h"
 #include "inject/unwind/unwind.h"
 #include "plan/loader.h"
+#include "plan/watches.h"
 #include "record/arrival.h"
 #include "util/alloc.h"
 #include "util/limit.h"
@@ -220,9 +221,13 @@ static bool has_vanished(const struct arrival *arrival, int err)
 	return process ? process__is_gone(process) : err == -ESRCH;
 }
 
-static enum hooking hooking_after(int outcome)
+static enum hooking hooking_after(const struct arrival *arrival, int outcome)
 {
-	return outcome == NOTHING_TO_HOOK ? BARREN : outcome == GOES_ON ? HOOKED : UNHOOKED;
+	if (outcome == SHARES_HOOKS)
+		return SHARING;
+	if (outcome != NOTHING_TO_HOOK)
+		return UNHOOKED;
+	return arrival->adopted && process__is_inert(arrival->target->process) ? INERT : BARREN;
 }
 
 void arrival__settle(struct arrival *arrival, int outcome, const char *message)
@@ -231,10 +236,11 @@ void arrival__settle(struct arrival *arrival, int outcome, const char *message)
 		return;
 	snprintf(arrival->problem, sizeof(arrival->problem), "%s", message);
 	arrival->outcome = outcome < 0 && has_vanished(arrival, outcome) ? VANISHED : outcome;
+	arrival->hooking = hooking_after(arrival, outcome);
 	target__free(arrival->target);
 	arrival->target = NULL;
 	if (arrival->adopted && !arrival->event.parked)
-		ptrace_thread__release(arrival->event.pid, hooking_after(outcome));
+		ptrace_thread__release(arrival->event.pid, arrival->hooking);
 }
 
 static void note_late_hooks(const struct arrival *arrival)
@@ -279,7 +285,7 @@ static void release_parked(const struct arrival *arrival)
 	if (arrival->outcome == -EALREADY)
 		ptrace_thread__let_go(pid);
 	if (arrival->outcome != COMES_AGAIN)
-		ptrace_thread__release(pid, hooking_after(arrival->outcome));
+		ptrace_thread__release(pid, arrival->target ? HOOKED : arrival->hooking);
 }
 
 /* Returns why its switches are not recorded, or NULL. */

@@ -23,6 +23,7 @@ struct arrival {
 	const struct selector *selector;	/* NULL unless -p names it */
 	struct target *target;			/* until its outcome is another than GOES_ON */
 	int outcome;
+	enum hooking hooking;			/* as the outcome has left it */
 	bool adopted;				/* by the ptrace thread */
 	const char *unfollowed;			/* why it is not, though it should be */
 	char problem[256];			/* if @outcome is an error */

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "follow/ptrace-thread.h"
 #include "proc/procfs.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
@@ -70,6 +71,8 @@ static int retire(struct target *target)
 	target__check_sandbox(target);
 	recorder__set_busy(recorder, target, true);
 	target__stop(target);
+	if (target->followed && target->problem && !process__is_gone(target->process))
+		ptrace_thread__release(target->process->pid, UNHOOKED);
 	recorder__set_busy(recorder, target, false);
 	err = recorder__write_stalls(recorder) ?: target__drain_all(target) ?: note_problem(target);
 	if (!err && recorder->kernel && recorder->options->why)

@@ -31,8 +31,7 @@ void target__audit(struct target *target)
 		output__note_uncounted(&target->recorder->output,
 				       "signal handlers have switched coroutines in the midst of two hooks");
 	if (is_raised(&alerts_of(target->backend->area)->hidden_child))
-		output__note_uncounted(&target->recorder->output,
-				       "a child was hidden from tracers (CLONE_UNTRACED)");
+		output__note_uncounted(&target->recorder->output, HIDDEN_CHILD_PROBLEM);
 	/* A child of vfork() would have run its parent's hooks as its parent. */
 	if (!target->plan.has_twins && process__refresh(target->process) &&
 	    process__has_generated_syscall(target->process))

@@ -23,7 +23,11 @@
 #define PTRACE_SEIZE		0x4206
 
 #define PAUSE_NS		(5 * NSEC_PER_MSEC)
-#define MAX_PAUSES		1000
+#define PTRACE_PAUSES		1000
+#define EXEC_PAUSES		200
+
+/* In &sledtrace_notices.ignored, where post_notice() puts 1. */
+#define IGNORED_LONG		2
 
 /* What a thread library asks for. Its threads have thread blocks of their own. */
 #define LIBRARY_THREAD		(CLONE_THREAD | CLONE_SETTLS | CLONE_CHILD_CLEARTID)
@@ -102,6 +106,26 @@ static void before_madvise(const struct runtime *rt, const unsigned long *argume
 	}
 }
 
+static bool has_module(const struct runtime *rt)
+{
+	return READ_ONCE(rt->gate->doorbell) != DOORBELL_FUTEX;
+}
+
+/*
+ * To be let go, this thread may have to stop, which it cannot while it waits in the module. A
+ * shared futex would fail at once in its memory. Without it, seccomp is checked for a shared one.
+ */
+static void wait_for_change(const struct runtime *rt, u32 *word, u32 value, unsigned int pauses)
+{
+	long operation = has_module(rt) ? FUTEX_WAIT_PRIVATE : FUTEX_WAIT;
+	long pause[2];
+
+	pause[0] = 0;
+	pause[1] = PAUSE_NS;
+	while (pauses-- && has_reader(rt) && READ_ONCE(*word) == value)
+		machine_syscall4(__NR_futex, (long)word, operation, value, (long)pause);
+}
+
 /* At each notice the reader checks the patches, and this is its last chance. */
 static void ask_for_audit(const struct runtime *rt, u32 cause)
 {
@@ -109,11 +133,28 @@ static void ask_for_audit(const struct runtime *rt, u32 cause)
 		WRITE_ONCE(alerts_of(rt->area)->code_dropped, 0);
 }
 
+/*
+ * The ptrace thread needs a moment to notice that the reader does not listen, and then looks at
+ * system calls itself. Both may be dead, so that wait is not repeated. Whoever has the module has
+ * the capability too.
+ */
+static void wait_for_ptrace_thread(const struct runtime *rt)
+{
+	u32 *ignored = &rt->area->notices.ignored;
+
+	if (!(READ_ONCE(rt->gate->flags) & GATE_FOLLOWS) || has_module(rt))
+		return;
+	wait_for_change(rt, ignored, 1, EXEC_PAUSES);
+	if (has_reader(rt) && READ_ONCE(*ignored))
+		WRITE_ONCE(*ignored, IGNORED_LONG);
+}
+
 /* Under --follow, a privileged program keeps its rights only if its tracer lets go beforehand. */
 static void announce_exec(const struct runtime *rt)
 {
 	WRITE_ONCE(alerts_of(rt->area)->exec_coming, (u32)machine_syscall(__NR_gettid, 0, 0, 0));
 	ask_for_audit(rt, WAIT_FOR_AUDIT);
+	wait_for_ptrace_thread(rt);
 	if (has_reader(rt))
 		WRITE_ONCE(alerts_of(rt->area)->exec_coming, 0);
 }
@@ -133,17 +174,6 @@ static void before_leaving(const struct runtime *rt, bool by_exec)
 	restore_signals(&blocked);
 }
 
-/* To be let go, this thread may have to stop, which it cannot in the module's wait for an answer. */
-static void wait_for_release(const struct runtime *rt, u32 *wanted, u32 tid)
-{
-	long pause[2];
-
-	pause[0] = 0;
-	pause[1] = PAUSE_NS;
-	for (unsigned int i = 0; i < MAX_PAUSES && has_reader(rt) && READ_ONCE(*wanted) == tid; i++)
-		machine_syscall4(__NR_futex, (long)wanted, FUTEX_WAIT, tid, (long)pause);
-}
-
 /* A thread has one tracer, so the reader must let go of one that it follows. */
 static void before_ptrace(const struct runtime *rt, unsigned long request, u32 tid)
 {
@@ -155,8 +185,9 @@ static void before_ptrace(const struct runtime *rt, unsigned long request, u32 t
 	if (request == PTRACE_TRACEME)
 		tid = machine_syscall(__NR_gettid, 0, 0, 0);
 	WRITE_ONCE(alerts_of(rt->area)->wanted_by_ptrace, tid);
-	if (post_notice(rt, WAIT_FOR_AUDIT))
-		wait_for_release(rt, &alerts_of(rt->area)->wanted_by_ptrace, tid);
+	/* The module lets some threads never wait, but closes the gate if the reader dies. */
+	if (post_notice(rt, WAIT_FOR_AUDIT) || has_module(rt))
+		wait_for_change(rt, &alerts_of(rt->area)->wanted_by_ptrace, tid, PTRACE_PAUSES);
 	restore_signals(&blocked);
 }
 

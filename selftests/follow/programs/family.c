@@ -27,7 +27,7 @@
 
 static char *self, **arguments;
 static sig_atomic_t handled;
-static pid_t recorder;
+static pid_t recorder, tracer;
 
 /* Long enough to be hooked without a sled. */
 TRACED int work(int x)
@@ -231,6 +231,25 @@ static void await_sleep(pid_t pid)
 		usleep(1000);
 }
 
+static void stop_process(pid_t pid)
+{
+	while (!kill(pid, SIGSTOP) && state_of(pid) != 'T')
+		usleep(1000);
+}
+
+static pid_t own_tracer(void)
+{
+	char text[2048] = "";
+	int fd = open("/proc/self/status", O_RDONLY);
+	pid_t pid;
+
+	require(read(fd, text, sizeof(text) - 1) > 0);
+	close(fd);
+	pid = (pid_t)strtol(strstr(text, "TracerPid:") + strlen("TracerPid:"), NULL, 10);
+	require(pid > 0);
+	return pid;
+}
+
 /* 50 calls, of which 40 are in handlers. */
 static void signals(void)
 {
@@ -372,6 +391,43 @@ static void bereaved(void)
 		require(wait(NULL) > 0);
 	}
 	printf("counted %s\n", counted);
+}
+
+/* Stops the tracer, so that no look can see the wait that it then sends an ignored signal into. */
+static void signal_unseen(void)
+{
+	pid_t waiter = getppid();
+	int left;
+
+	tracer = own_tracer();
+	/* It is past the stop for its fork. */
+	await_sleep(waiter);
+	stop_process(tracer);
+	require(write(pair[1], "", 1) == 1);
+	while (timeout_of(waiter) != LONG_TIMEOUT_MS)
+		usleep(1000);
+	await_sleep(waiter);
+	usleep(50000);
+	require(!kill(waiter, SIGWINCH));
+	while (state_of(waiter) != 't')
+		usleep(1000);
+	require(!kill(tracer, SIGCONT));
+	while (!(left = timeout_of(waiter)) || left == LONG_TIMEOUT_MS)
+		usleep(1000);
+	require(write(pair[1], left <= LONG_TIMEOUT_MS - 49 ? "y" : "n", 1) == 1);
+}
+
+static void wait_unseen(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int fd = epoll_create1(0);
+	char counted;
+
+	require(!pipe(pair) && !epoll_ctl(fd, EPOLL_CTL_ADD, pair[0], &event));
+	start(signal_unseen);
+	require(read(pair[0], &counted, 1) == 1);
+	require(epoll_wait(fd, &event, 1, LONG_TIMEOUT_MS) == 1 && read(pair[0], &counted, 1) == 1);
+	printf("counted %c\n", counted);
 }
 
 static TRACED void stopped(void)
@@ -516,8 +572,10 @@ static void late(void)
 
 	for (int i = 0; i < 2000; i++)
 		syscall(SYS_getppid);
-	while (recorder && !kill(recorder, SIGSTOP) && state_of(recorder) != 'T')
-		usleep(1000);
+	if (recorder)
+		stop_process(recorder);
+	if (tracer)
+		stop_process(tracer);
 	if (!strcmp(how, "thread"))
 		require(!pthread_create(&thread, NULL, exec_given_in_thread, NULL) &&
 			!pthread_join(thread, NULL));
@@ -528,13 +586,23 @@ static void late(void)
 
 static void run_late(void)
 {
-	bool unheard = !strcmp(arguments[0], "unheard");
+	bool unheard = !strcmp(arguments[0], "unheard"), unseen = !strcmp(arguments[0], "unseen");
+	pid_t pid;
 
-	/* With the recorder stopped, the hooks cannot tell it of the exec. */
-	arguments += unheard;
-	recorder = unheard ? getppid() : 0;
-	report(start(late), 0);
-	if (unheard)
+	/*
+	 * With the recorder stopped, the hooks cannot tell it of the exec. The tracer may yet
+	 * see it.
+	 */
+	arguments += unheard || unseen;
+	recorder = unheard || unseen ? getppid() : 0;
+	tracer = unseen ? own_tracer() : 0;
+	pid = start(late);
+	while (unseen && (state_of(tracer) != 'T' || state_of(pid) != 't'))
+		usleep(1000);
+	if (unseen)
+		kill(tracer, SIGCONT);
+	report(pid, 0);
+	if (recorder)
 		kill(recorder, SIGCONT);
 	do_work(10);
 }
@@ -560,6 +628,40 @@ static void brief_stray(void)
 		_exit(work(2));
 	report((pid_t)child, __WALL);
 	do_work(10);
+}
+
+/* Makes that many system calls, and only then starts a program. */
+static void busy(void)
+{
+	for (int i = number(0); i; i--)
+		syscall(SYS_getppid);
+	report(start(exec_leaf), 0);
+}
+
+static void wake_often(void)
+{
+	for (int i = 0; i < 20; i++) {
+		kill(getppid(), SIGWINCH);
+		usleep(5000);
+	}
+}
+
+/* A stop in its sleep would lead to a call that kills it. */
+static void no_restarts(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_restart_syscall, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
+	};
+	pid_t pid;
+
+	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+		!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, code }));
+	pid = start(wake_often);
+	printf("slept %d\n", usleep(200000));
+	report(pid, 0);
 }
 
 static void *read_slowly(void *unused)
@@ -608,7 +710,8 @@ int main(int argc, char **argv)
 		{ "sandbox", sandbox }, { "run", run }, { "nobody", as_nobody },
 		{ "identity", identity }, { "late", run_late }, { "nagged", nagged },
 		{ "stray", stray }, { "writer", writer }, { "bereaved", bereaved },
-		{ "stopped", stopped }, { "brief-stray", brief_stray },
+		{ "stopped", stopped }, { "brief-stray", brief_stray }, { "unseen", wait_unseen },
+		{ "busy", busy }, { "no-restarts", no_restarts },
 	};
 
 	self = argv[0];

@@ -9,6 +9,8 @@
 #include "arch/remote.h"
 
 #define TRAP		0x003b683a
+#define MOVI_R2		0x00800004
+#define IMMEDIATE	0x003fffc0
 #define CONTEXT_VERSION	2
 /* rt_sigreturn() leaves the alternate stack as it is if the frame's makes no sense. */
 #define BAD_STACK_FLAGS	0x7fff
@@ -112,6 +114,51 @@ static void nios2_restart(struct regs *regs, const struct remote_call *call, lon
 		regs->words[PTR_R2] = __NR_restart_syscall;
 }
 
+static int immediate_of(u32 instruction)
+{
+	return (s16)((instruction & IMMEDIATE) >> 6);
+}
+
+/* The opcodes of br and of the conditional branches are those that end so. */
+static bool is_branch(u32 instruction)
+{
+	return (instruction & 7) == 6;
+}
+
+/* The result has replaced the number, and the flag for an error the fourth argument. */
+static bool nios2_find_call(const u32 *next, struct remote_call *call)
+{
+	if ((next[-2] & ~IMMEDIATE) != MOVI_R2)
+		return false;
+	for (int i = -RECALL_WORDS; i < RECALL_WORDS; i++) {
+		int target = i + 1 + immediate_of(next[i]) / 4;
+
+		if (is_branch(next[i]) && (target == -1 || !target))
+			return false;
+	}
+	call->number = immediate_of(next[-2]);
+	switch (call->number) {
+	case __NR_rt_sigtimedwait:
+	case __NR_rt_sigtimedwait_time64:
+		call->args[3] = sizeof(u64);
+		return true;
+	case __NR_read:
+	case __NR_write:
+	case __NR_readv:
+	case __NR_writev:
+	case __NR_recvmsg:
+	case __NR_sendmsg:
+	case __NR_accept:
+	case __NR_connect:
+	case __NR_ioctl:
+	case __NR_semop:
+	case __NR_getrandom:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void nios2_set_result(struct regs *regs, long result)
 {
 	regs->words[PTR_R2] = result < 0 ? -result : result;
@@ -168,6 +215,7 @@ const struct remote remote = {
 	.before_call = nios2_before_call,
 	.rewind = nios2_rewind,
 	.restart = nios2_restart,
+	.find_call = nios2_find_call,
 	.set_result = nios2_set_result,
 	.enter = nios2_enter,
 	.frame = nios2_frame,
