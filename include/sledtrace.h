@@ -327,6 +327,7 @@ struct sledtrace_record_opts {
 	bool heap;
 	const char *const *when;	/* each is GLOB:CONDITION, as are the next */
 	const char *const *trigger_conditions;
+	bool trust_jit;
 };
 
 struct sledtrace_session;

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 PROGRAMS := children coroutines crowd interrupts leaps overflows sandboxes state
 
-TEST_PROGS := usual.sh sleds.sh gaps.sh
+TEST_PROGS := usual.sh sleds.sh gaps.sh mappings.sh
 TEST_PROGS_EXTENDED := cases.sh
 
 # These are built only with the usual sled.
-USUAL_PROGRAMS := counters generator plugin rescues trims twins
+USUAL_PROGRAMS := counters escapes generator plugin rescues trims twins
 
 TEST_GEN_FILES = $(if $(KINDS),$(PROGRAMS:%=bin/stripped/%) $(USUAL_PROGRAMS:%=bin/$(USUAL_KIND)/%) \
 	$(addprefix bin/,libplugin.so libcramped.so cramped marked-go onlookers libwalker.so \
-		filter-generator libreaders.so libbystander.so \
+		filter-generator stack-generator libreaders.so libbystander.so \
+		$(if $(filter arm,$(ARCH)),stack-trims) \
 		$(if $(filter x86_64 arm,$(ARCH)),lone-fork cramped-fork) \
 		$(if $(filter x86_64,$(ARCH)),$(USUAL_KIND)/thief)))
 
@@ -29,6 +30,9 @@ $(OUTPUT)/bin/cramped: programs/sandboxes.c $(HEADERS)
 
 $(OUTPUT)/bin/filter-generator: programs/generator.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) -DFILTER $< -o $@
+
+$(OUTPUT)/bin/stack-generator $(OUTPUT)/bin/stack-trims: $(OUTPUT)/bin/stack-%: programs/%.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(NOPS) -z execstack $< -o $@
 
 $(OUTPUT)/bin/lone-fork: programs/interrupts.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) $(FRAMED_SET) -DLONE_FORK $< -o $@

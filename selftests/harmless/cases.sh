@@ -30,6 +30,21 @@ unharmed() {
 	expect output "$(grep -v ^calls "$TAP_TMP/alone")" "$(grep -v ^calls "$OUTPUT")"
 }
 
+# refused CAUSE PROGRAM MODE: it then runs to its end.
+refused() {
+	cause=$1 && shift
+	start_target "$@" &&
+		fails_with "$cause" "$SLEDTRACE" record -p "$target" -o "$TRACE" -f 'traced_*' -d 5s &&
+		go && finish_target
+}
+
+# cut_short CAUSE PROGRAM MODE: the recording ends, and the program does not.
+cut_short() {
+	cause=$1 && shift
+	start_target "$@" && start_recording -f 'traced_*' && go && finish_target &&
+		recording_fails "$cause" && make_report
+}
+
 # expect_callers FUNCTION PATH...: all the call paths that end in FUNCTION.
 expect_callers() {
 	name=$1
@@ -42,7 +57,7 @@ leaps() {
 	unharmed "$1" && expect "calls left by a jump" 396 "$(field traced_throw unwound)" &&
 		expect "handlers left by one" 33 "$(field traced_handler unwound)" &&
 		at_least "their time" 1 "$(field traced_handler total_ns)" &&
-		expect_returned traced_catch traced_after &&
+		expect_returned traced_catch traced_after && ! grep misplaced "$REPORT" &&
 		expect_callers traced_after 'traced_catch;traced_after'
 }
 
@@ -62,7 +77,8 @@ state() {
 
 # interrupted 'PROGRAM MODE' [OPTION]...: a handler that has interrupted a hook gets a tree of its own.
 interrupted() {
-	unharmed "$@" && "$SLEDTRACE" report --threads --json -i "$TRACE" | grep -q '"level": *1'
+	unharmed "$@" && at_least "the handlers' calls" 1 "$(field interrupting_calls)" &&
+		"$SLEDTRACE" report --threads --json -i "$TRACE" | grep -q '"level": *1'
 }
 
 # check_kind KIND: with the programs in bin/KIND.

@@ -6,21 +6,6 @@
 # shellcheck source=selftests/harmless/cases.sh
 . ./cases.sh
 
-# refused CAUSE PROGRAM MODE: it then runs to its end.
-refused() {
-	cause=$1 && shift
-	start_target "$@" &&
-		fails_with "$cause" "$SLEDTRACE" record -p "$target" -o "$TRACE" -f 'traced_*' -d 5s &&
-		go && finish_target
-}
-
-# cut_short CAUSE PROGRAM MODE: the recording ends, and the program does not.
-cut_short() {
-	cause=$1 && shift
-	start_target "$@" && start_recording -f 'traced_*' && go && finish_target &&
-		recording_fails "$cause" && make_report
-}
-
 lone_child() {
 	cut_short 'forking in the midst of a hook' bin/lone-fork fork && grep '^0 children failed' "$OUTPUT"
 }
@@ -34,19 +19,15 @@ stolen_lane() {
 		expect "the trace's flag" true "$(field uncounted)"
 }
 
-generated_child() {
-	unharmed "$BIN/generator early vfork" && grep 'system call in generated code' "$MESSAGES"
+left_unseen() {
+	unharmed "$BIN/escapes $1" && expect "the left call" 1 "$(field traced_left unwound)" &&
+		expect "its time" 0 "$(field traced_left total_ns)" &&
+		expect "the trace's flag" true "$(field misplaced)" &&
+		"$SLEDTRACE" replay -i "$TRACE" | grep 'jumps went unseen'
 }
 
-later_generated_child() {
-	start_target "$BIN/generator" late vfork && start_recording -f 'traced_*' && go &&
-		finish_target && finish_recording && grep 'generated a system call' "$MESSAGES" &&
-		expect "the trace's flag" true "$(field uncounted)"
-}
-
-# harmless_generator 'PROGRAM WHEN MODE'
-harmless_generator() {
-	unharmed "$1" && ! grep generate "$MESSAGES"
+too_many_places() {
+	left_unseen places && "$SLEDTRACE" info -i "$TRACE" | grep 'more places than can be watched'
 }
 
 # only_entries CAUSE MODE
@@ -84,12 +65,6 @@ if grep -q '^Seccomp:' /proc/self/status; then
 	check "a library with such a call ends the recording before it runs" \
 		cut_short 'seccomp unseen' "$BIN/plugin" "$PWD/bin/libcramped.so"
 	check "a file that is marked as Go holds a filter" refused "Go's system calls" bin/marked-go own
-	check "generated code could enter a filter" \
-		refused 'code that it generates' bin/filter-generator early seccomp
-	check "the recording ends before such code is made" \
-		cut_short 'code that it is generating' bin/filter-generator late seccomp
-	check "but not once the program is in its filter" \
-		harmless_generator 'bin/filter-generator late inside'
 else
 	skip "a call that may enter seccomp has no room for a watch" "this kernel has no seccomp"
 fi
@@ -100,9 +75,6 @@ if grep -q '^Seccomp:.0' /proc/self/status && "$SLEDTRACE" doctor | grep -q '^cl
 else
 	skip "a filter leaves no clock" "hooks do not read the TSC here, or there is a filter already"
 fi
-check "generated code starts a child that shares the memory" generated_child
-check "the trace says so if that code comes later" later_generated_child
-check "other generated code changes nothing" harmless_generator "$BIN/generator early idle"
 if [ -f bin/lone-fork ]; then
 	check "a handler that interrupted a hook forks where no watch can follow" lone_child
 	check "or where none fits at all" unseen_fork
@@ -115,6 +87,9 @@ if [ -f "$BIN/thief" ]; then
 else
 	skip "a coroutine takes the lane of another" "the test steps through x86-64 code"
 fi
+check "a call that the program's own jump has left gets no later time" left_unseen jump
+check "nor does one that is left for a lower stack" left_unseen switch
+check "the trace says that setjmp() is called from too many places" too_many_places
 check "a process that shares the memory is held while the code changes" sharer_is_held
 if has_module; then
 	skip "and while detach restores it" "the module holds every CPU instead"

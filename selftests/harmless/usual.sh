@@ -95,6 +95,19 @@ keeps_hooks() {
 	unharmed "$BIN/trims data" && ! grep uncounted "$MESSAGES"
 }
 
+loses_late_hooks() {
+	start_target "$BIN/plugin" "$PWD/bin/libplugin.so" die &&
+		start_recording -f 'traced_*' -f run_children --allow-later && go || return
+	wait "$target"
+	finish_recording && grep 'changed code that had hooks' "$MESSAGES"
+}
+
+dies_with_hooks() {
+	start_target "$BIN/trims" data-die && start_recording -f 'traced_*' && go || return
+	wait "$target"
+	finish_recording && expect_calls traced_work 200 && ! grep uncounted "$MESSAGES"
+}
+
 failed_calls() {
 	start_target "$BIN/sandboxes" errno && start_recording -f 'traced_*' --ignore-seccomp && go &&
 		finish_target && finish_recording && grep '100 calls were lost' "$MESSAGES"
@@ -132,7 +145,11 @@ check "even if the process is killed at once" loses_hooks die
 check "so are those that are mapped over, when it exits" loses_hooks map
 check "or when it calls exec" loses_hooks exec
 check "or while it runs" loses_hooks stay
+check "or when it is killed" loses_hooks map-die
+check "so are those that it overwrites just before it is killed" loses_hooks write-die
+check "and those of a library that was loaded later" loses_late_hooks
 check "dropping other pages casts no doubt" keeps_hooks
+check "not even in a process that is killed" dies_with_hooks
 check "entries only: children stay out of the trace" entries_only children
 check "entries only: a handler that interrupted a hook forks" entries_only 'interrupts fork'
 check "entries only: a handler runs on a disarmed stack" entries_only 'interrupts disarm'

@@ -266,8 +266,7 @@ static void replace_our_mappings(int ending)
 
 	subject__start(&subject, "./subject");
 	subject__ask(&subject, "survey");
-	/* Or mmap() would be watched, and the subject would call a stub that it has unmapped. */
-	recording__begin(&recording, &subject, PATCHES " --ignore-seccomp");
+	recording__begin(&recording, &subject, PATCHES);
 	subject__ask(&subject, "count 10");
 	must(subject__ask(&subject, "replace-tracer"));
 	kill(recording.pid, ending);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "../harmless/programs/own-syscall.h"
 #include "subject.h"
 #include "uapi/sledtrace.h"
 
@@ -26,6 +27,7 @@ struct ranges {
 	for (struct range *it = (ranges)->each; it < (ranges)->each + (ranges)->count; it++)
 
 static struct ranges own, occupied;
+static char *seeds;
 
 /* Leaves out those that the kernel names, and may grow or add by itself. */
 static NO_SLED void read_mappings(struct ranges *ranges)
@@ -53,6 +55,14 @@ static NO_SLED void read_mappings(struct ranges *ranges)
 	}
 }
 
+static NO_SLED unsigned long fill(unsigned long start, unsigned long end)
+{
+	memset((void *)start, PATTERN, end - start);
+	require(occupied.count < MAX_RANGES);
+	occupied.each[occupied.count++] = (struct range){ .start = start, .end = end };
+	return end - start;
+}
+
 NO_SLED unsigned long occupy(unsigned long start, unsigned long end, int protection)
 {
 	void *memory = mmap((void *)start, end - start, PROT_READ | PROT_WRITE,
@@ -60,9 +70,8 @@ NO_SLED unsigned long occupy(unsigned long start, unsigned long end, int protect
 
 	if (memory == MAP_FAILED)
 		return 0;
-	memset(memory, PATTERN, end - start);
-	require(!mprotect(memory, end - start, protection) && occupied.count < MAX_RANGES);
-	occupied.each[occupied.count++] = (struct range){ .start = start, .end = end };
+	fill(start, end);
+	require(!mprotect(memory, end - start, protection));
 	return end - start;
 }
 
@@ -77,16 +86,25 @@ NO_SLED void check_occupied(void)
 
 NO_SLED unsigned long survey_own_memory(void)
 {
+	seeds = mmap(NULL, (size_t)MAX_RANGES * getpagesize(), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	require(seeds != MAP_FAILED);
 	read_mappings(&own);
 	return own.count;
 }
 
+/* It uses calls that have no watch, which would end the recording first. */
 static NO_SLED unsigned long evict(unsigned long start, unsigned long end, bool occupy_its_place)
 {
 	if (start >= end)
 		return 0;
-	require(!munmap((void *)start, end - start));
-	return occupy_its_place ? occupy(start, end, PROT_READ | PROT_WRITE) : end - start;
+	if (!occupy_its_place) {
+		require(!own_syscall(__NR_munmap, (long)start, (long)(end - start), 0));
+		return end - start;
+	}
+	require(mremap(seeds + occupied.count * getpagesize(), getpagesize(), end - start,
+		       MREMAP_MAYMOVE | MREMAP_FIXED, start) == (void *)start);
+	return fill(start, end);
 }
 
 /* The kernel may have merged a mapping of the tracer's with one of ours. */

@@ -40,6 +40,9 @@
 
 /* The call was running until that very time. */
 #define UNWOUND_JUST_NOW	1
+/* Nothing shows when it was left, so even the calls that seem to lie beneath it may be later. */
+#define UNWOUND_UNSEEN		2
+#define UNWOUND_FLAGS		3
 
 /* A call's word, which is all that an entry says but its time. The other bits are zero. */
 #define ENTRY_ID_MASK		0x00ffffff
@@ -79,6 +82,7 @@
 #define WAIT_FOR_FILTER		2
 #define WAIT_STALLED		3	/* in no note: the tracer has stopped it from outside */
 #define WAIT_FOR_AUDIT		4	/* before an exec, which may fail */
+#define WAIT_FOR_CODE		5	/* that the program has generated */
 
 /*
  * Repeats what the records before it have said, so that decoding can start here: u32 thread

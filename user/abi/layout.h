@@ -369,6 +369,8 @@ struct runtime_state {
 	u8 risks;		/* those of PAD_RISKS that guards are in place for */
 	const struct runtime *older;	/* another, whose pads the guards have to know too */
 	const struct guide *guide;	/* the newest, if any hook is an intercept */
+	u32 evicting;		/* a thread waits for the last patch to go; see SANDBOX_EVICTION */
+	struct span shown_code;	/* see SANDBOX_SHOWN_CODE; it has an end only while a thread asks */
 	struct left_out_samples left_out;
 	struct span heap_memory[MAX_HEAP_MAPPINGS];	/* see heap.h; in use if it has a start */
 	struct lane *lanes[];
@@ -395,8 +397,16 @@ struct runtime_state {
 #define GATE_DOUBTS_COUNTER	16
 /* A handler could fork unseen, and its child finish a hook with no ring. So none may interrupt. */
 #define GATE_DEFERS_SIGNALS	32
+/* The process has generated code that may make any system call; see runtime/mappings.c. */
+#define GATE_UNREAD_CODE	0x40
+/* It shows signs of a seccomp filter that it has yet to enter. */
+#define GATE_AWAITS_FILTER	0x80
 /* The allocators' hooks record the heap. */
 #define GATE_HEAP		0x100
+/* See process__flush_shows_code(). */
+#define GATE_FLUSH_SHOWS_CODE	0x200
+/* The user has vouched for generated code. */
+#define GATE_TRUSTS_CODE	0x400
 
 /* System calls that hooks can do without, if a seccomp filter does not allow them. */
 #define DENIED_PRCTL		1
@@ -416,6 +426,12 @@ struct counter_scale {
 	u64 ticks_per_ns;
 };
 
+/* The pages that have patches, and those that have their stubs. Each list ends at an empty span. */
+struct extents {
+	struct span patched[MAX_PATCHED_SPANS];
+	struct span stubs[MAX_PATCHED_SPANS];
+};
+
 /* Hooks do nothing while this is zero. */
 struct gate {
 	u32 session;
@@ -428,8 +444,9 @@ struct gate {
 	u32 max_rings;		/* as many as the process's limits have room for */
 	u32 denied;		/* the DENIED_* of the filters that the process had at the attach */
 	u32 detour_price;	/* of taking an event to the C code; see overhead.h */
+	u32 asking_price;	/* of that and GATE_DEFERS_SIGNALS, if that comes later */
 	struct counter_scale counter;
-	struct span patched[MAX_PATCHED_SPANS];	/* the pages that have patches lie in these */
+	struct extents extents;
 	bool jump_buffers[1 << JUMP_BUFFER_BITS];	/* by a hash of each that setjmp() has filled */
 	u32 withheld;		/* see runtime/recall.h */
 	u32 clearing;		/* how many threads are in clear_way() */

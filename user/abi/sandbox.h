@@ -22,12 +22,18 @@
 #define SANDBOX_UNWATCHED 4
 /* From a thread: so could the code that it is about to generate. */
 #define SANDBOX_NEW_CODE 5
+/* No danger yet: a thread asks that &runtime_state.shown_code be read before it can run. */
+#define SANDBOX_SHOWN_CODE 6
+/* From the reader, in place of that: the code has a call that may enter a filter. */
+#define SANDBOX_NEW_SYSCALL 7
+/* From a thread: it is about to unmap or protect memory that hooks need. */
+#define SANDBOX_EVICTION 8
 /* Not what a stray write is likely to leave. */
 #define SANDBOX_ENTERED	0x5ecc0a91
 
 /**
  * struct sandbox - what that thread and the reader tell each other
- * @filter: the address of its struct sock_fprog, or one of the first five above; or 0
+ * @filter: the address of its struct sock_fprog, or one of the small numbers above; or 0
  * @removing: the reader is taking the hooks out by ptrace, and the thread should wait for that
  * @entered: SANDBOX_ENTERED once a thread has given up waiting; its filter may be in force
  */

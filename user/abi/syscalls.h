@@ -16,9 +16,16 @@
 /* A watch on ptrace(). Neither that nor exec ever has its return diverted. */
 #define WATCH_PTRACE	(WATCH_EXEC | WATCH_MAY_DIVERT)
 
-/* Watches on mprotect() and mmap(), for a process that could enter seccomp from new code. */
+/* Nor have these, and what they do about seccomp is for the gate's flags to say. */
 #define WATCH_MPROTECT	WATCH_CHECKS_SECCOMP
 #define WATCH_MMAP	(WATCH_NOTHING | WATCH_CHECKS_SECCOMP)
+#define WATCH_MUNMAP	(WATCH_MADVISE | WATCH_MAY_DIVERT)
+
+#ifdef __NR_mmap2
+#define NR_MAP		__NR_mmap2
+#else
+#define NR_MAP		__NR_mmap
+#endif
 
 /* PR_SET_TSC: on x86-64, and from Linux 6.12 on arm64. */
 #define COUNTER_CAN_BE_FORBIDDEN (WORD == 8)
@@ -35,6 +42,9 @@ enum syscall_kind {
 	SYSCALL_EXIT,
 	SYSCALL_EXEC,
 	SYSCALL_PTRACE,
+	SYSCALL_MMAP,
+	SYSCALL_MPROTECT,
+	SYSCALL_FLUSH,		/* only the architecture knows its number */
 };
 
 /* Not a switch, which could become a table: the runtime has no data. */
@@ -54,6 +64,8 @@ static inline enum syscall_kind syscall_kind(u32 number)
 		return SYSCALL_EXEC;
 	if (number == __NR_ptrace)
 		return SYSCALL_PTRACE;
+	if (number == NR_MAP || number == __NR_mprotect)
+		return number == NR_MAP ? SYSCALL_MMAP : SYSCALL_MPROTECT;
 	return number == __NR_exit_group ? SYSCALL_EXIT : SYSCALL_OTHER;
 }
 
@@ -62,13 +74,13 @@ static inline enum syscall_kind syscall_kind(u32 number)
 
 /**
  * struct alerts - in the ring area's spare words
- * @code_dropped: ALERT_RAISED if pages that may have had patches were dropped
+ * @code_dropped: ALERT_RAISED if pages that may have had patches were dropped or made writable
  * @clock_failed: likewise, if the clock's system call has failed
  * @lane_stolen: likewise, if two hooks may have used one lane at once; see runtime/lanes.c
  * @hidden_child: likewise, if one has been made that no tracer can follow
  * @exec_coming: the ID of a thread that waits for a notice before an exec, or 0
  * @wanted_by_ptrace: the ID of a thread that one wants to trace; the reader lets it go and clears this
- * @unwatched: ALERT_RAISED from the reader: a new library may start children unseen
+ * @unwatched: ALERT_RAISED from the reader: new code may start children unseen
  * @denied: from the reader: the DENIED_* of the filter that it has just allowed
  */
 struct alerts {

@@ -41,6 +41,7 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  *	@tid against copies of its own; optional
  * @signing_keys: PAD_KEY() of each that @code signs a return address with, on this very
  *	processor; optional
+ * @flush_syscall: the one that new code needs before it can run, or 0 if user space does without
  * @counter_name: of a clock that one instruction reads, or NULL if there is none
  * @counter_problem: why this machine's cannot be trusted, or NULL; optional
  * @counter_clocksource: the kernel's name for it, unless the kernel compares the CPUs' itself
@@ -77,6 +78,7 @@ struct native {
 	void (*adapt_to_counter)(u32 *words);
 	bool (*has_shadow_stack)(pid_t tid);
 	u8 (*signing_keys)(struct code code);
+	u32 flush_syscall;
 
 	const char *counter_name;
 	const char *(*counter_problem)(void);

@@ -70,6 +70,7 @@ struct backend {
 	u32 gate_flags;
 	u32 denied;		/* for the gate, like the next two */
 	u32 detour_price;
+	u32 asking_price;
 	struct counter_scale counter;
 	u32 max_rings;		/* that the process's limits have room for */
 	bool has_guards;	/* that @stop does not undo; see inject/guards.h */

@@ -166,6 +166,8 @@ static const struct option_spec options[] = {
 	  .valid = "from 1 to " STRING_OF(SLEDTRACE_THREADS_MAX) },
 	{ 0, "ignore-seccomp", NULL, "do not check the process's seccomp filter",
 	  INTO(ignore_seccomp, flag) },
+	{ 0, "trust-jit", NULL, "take it that generated code makes no system call",
+	  INTO(trust_jit, flag) },
 	{}
 };
 

@@ -215,7 +215,7 @@ int attach__check_sandbox(const struct process *process, const struct backend *b
 {
 	unsigned long filter = READ_ONCE(sandbox_of(backend->area)->filter);
 
-	if (sandbox_was_entered(backend->area))
+	if (sandbox_was_entered(backend->area) && filter != SANDBOX_NEW_SYSCALL)
 		return log_error(EPERM, "process %d entered seccomp with no time to check it, so its hooks are off\n"
 				 "if it allows the calls in Documentation/attach.rst, use --ignore-seccomp",
 				 process->pid);
@@ -229,13 +229,20 @@ int attach__check_sandbox(const struct process *process, const struct backend *b
 		return log_error(EPERM, "process %d could now enter seccomp unseen, so the recording ends here",
 				 process->pid);
 	if (filter == SANDBOX_NEW_CODE)
-		return log_error(EPERM, "process %d holds a seccomp filter, and could enter it unseen from the code that it is generating, so the recording ends here\n"
-				 "attach once it is in its filter, or use --ignore-seccomp",
+		return log_error(EPERM, "process %d seems about to enter seccomp, and could do so unseen from the code that it generates, so the recording ends here\n"
+				 "attach once it is in its filter; or if that code makes no system call, use --trust-jit",
+				 process->pid);
+	if (filter == SANDBOX_NEW_SYSCALL)
+		return log_error(EPERM, "process %d has generated a system call that could enter seccomp unseen, so the recording ends here\n"
+				 "if its filter allows the calls in Documentation/attach.rst, use --ignore-seccomp",
+				 process->pid);
+	if (filter == SANDBOX_EVICTION)
+		return log_error(EPERM, "process %d is unmapping or protecting memory that the hooks need, so the recording ends here",
 				 process->pid);
 	if (filter == SANDBOX_LONE_CHILD)
 		return log_error(EPERM, "process %d is forking in the midst of a hook, which its child could not finish, so the recording ends here",
 				 process->pid);
-	if (!filter)
+	if (!filter || filter == SANDBOX_SHOWN_CODE)
 		return 0;
 	if (asks_kernel_for_time(process, backend))
 		clock = CLOCK_SOURCE_SYSCALL;
@@ -305,8 +312,10 @@ static void enter_in_audit(const struct patches *patches, struct audit *audit)
 	     patch++) {
 		const struct site *site = &patch->stub.site;
 
-		if (!patch->hook->skipped)
-			audit__add(audit, patch->hook->object, site->address, site->bytes, site->size);
+		if (patch->hook->skipped)
+			continue;
+		audit__add(audit, patch->hook->object, site->address, site->bytes, site->size);
+		audit__add_stub(audit, patch->stub.address);
 	}
 }
 
@@ -417,6 +426,7 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 	err = recover(plan->process, backend);
 	if (err < 0)
 		return err;
+	plan->trusts_jit = options->trust_jit;
 	plan__add_watches(plan, !options->ignore_seccomp);
 	err = install(instance, backend, plan, &foundation) ?: plan__check_not_empty(plan) ?:
 	      plan__judge_watches(plan, true);
@@ -458,11 +468,13 @@ int attach__start(const struct instance *instance, struct backend *backend, cons
 	gate->max_rings = backend->max_rings;
 	gate->denied = backend->denied;
 	gate->detour_price = backend->detour_price;
+	gate->asking_price = backend->asking_price;
 	gate->counter = backend->counter;
 	if (plan->audit)
-		memcpy(gate->patched, plan->audit->spans, sizeof(gate->patched));
+		gate->extents = plan->audit->extents;
 	gate->early_filters = backend->early_filters;
-	gate->flags = backend->gate_flags | (plan->selection ? GATE_SELECTS : 0);
+	gate->flags = backend->gate_flags | plan__code_flags(plan) | (plan->selection ?
+								      GATE_SELECTS : 0);
 	/* From now on, the watches see any that is started. */
 	if (plan->has_twins || process__shares_memory(plan->process) ||
 	    process__may_hide_twins(plan->process) ||

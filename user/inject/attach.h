@@ -15,6 +15,7 @@ struct attach_options {
 	bool maps_counter;	/* the clock is CLOCK_SOURCE_MAPPED */
 	bool follows;		/* children that share the process's memory are traced too */
 	bool ignore_seccomp;
+	bool trust_jit;
 };
 
 /* Refuses a process that hooks could harm. Changes nothing. */

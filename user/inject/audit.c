@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "inject/audit.h"
+#include "ptrace/memory.h"
 #include "util/alloc.h"
 
 #define WINDOW_BYTES 4096
@@ -18,13 +19,10 @@ static void extend_spans(struct audit *audit, const struct object *object, u64 a
 	u64 page = sysconf(_SC_PAGESIZE);
 	struct span *span;
 
-	if (object != audit->last_object) {
-		if (audit->nr_spans == MAX_PATCHED_SPANS)
-			return;
-		audit->spans[audit->nr_spans++].start = ~0UL;
-		audit->last_object = object;
-	}
-	span = &audit->spans[audit->nr_spans - 1];
+	if (object != audit->last_object && audit->nr_spans < MAX_PATCHED_SPANS)
+		audit->extents.patched[audit->nr_spans++].start = ~0UL;
+	audit->last_object = object;
+	span = &audit->extents.patched[audit->nr_spans - 1];
 	span->start = min((u64)span->start, ALIGN_DOWN(address, page));
 	span->end = max((u64)span->end, ALIGN(address + size, page));
 }
@@ -37,6 +35,50 @@ void audit__add(struct audit *audit, const struct object *object, u64 address, c
 	patch->address = address;
 	memcpy(patch->original, bytes, sizeof(patch->original));
 	extend_spans(audit, object, address, size);
+}
+
+void audit__add_stub(struct audit *audit, u64 address)
+{
+	unsigned long size = sysconf(_SC_PAGESIZE), page = ALIGN_DOWN(address, (u64)size);
+	struct span *span = audit->extents.stubs;
+
+	for (; span < audit->extents.stubs + MAX_PATCHED_SPANS; span++) {
+		if (!span->end)
+			*span = (struct span){ page, page };
+		if (page + size >= span->start && page <= span->end) {
+			*span = (struct span){ min(span->start, page),
+					       max(span->end, page + size) };
+			return;
+		}
+	}
+}
+
+static bool has_patch_in(const struct audit *audit, struct span span)
+{
+	for (size_t i = 0; i < audit->count; i++) {
+		if (audit->patches[i].address - span.start < span.end - span.start)
+			return true;
+	}
+	return false;
+}
+
+void audit__publish(struct audit *audit, const struct process *process, const struct gate *gate)
+{
+	struct span *spans = audit->extents.patched;
+	int fd = memory__open(process);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < audit->nr_spans; i++) {
+		if (has_patch_in(audit, spans[i]))
+			spans[kept++] = spans[i];
+	}
+	memset(spans + kept, 0, (audit->nr_spans - kept) * sizeof(*spans));
+	audit->nr_spans = kept;
+	audit->last_object = NULL;
+	if (fd < 0)
+		return;
+	memory__write(fd, (unsigned long)&gate->extents, &audit->extents, sizeof(audit->extents));
+	close(fd);
 }
 
 void audit__forget(struct audit *audit, u64 address, u64 size)

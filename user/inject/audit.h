@@ -12,7 +12,7 @@
 struct audit {
 	struct audited *patches;
 	size_t count;
-	struct span spans[MAX_PATCHED_SPANS];	/* one for each of the first files */
+	struct extents extents;		/* the last of the patched spans may be of several files */
 	size_t nr_spans;
 	const struct object *last_object;
 };
@@ -20,6 +20,12 @@ struct audit {
 /* A patch has been written over these @bytes. Those of one @object should come together. */
 void audit__add(struct audit *audit, const struct object *object, u64 address, const u8 *bytes,
 		size_t size);
+
+/* A patch branches to the stub at @address. Those that need a span too many are left out. */
+void audit__add_stub(struct audit *audit, u64 address);
+
+/* Tells the threads of the libraries that have come and gone since the gate was opened. */
+void audit__publish(struct audit *audit, const struct process *process, const struct gate *gate);
 
 /* The library in this range has been unloaded. */
 void audit__forget(struct audit *audit, u64 address, u64 size);

@@ -1,75 +1,126 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include "abi/layout.h"
+#include "arch/native.h"
 #include "arch/stubs.h"
+#include "elf/file.h"
 #include "plan/generated.h"
+#include "plan/watches.h"
 #include "sites/syscalls.h"
 
-#define MAX_SEARCHED_PAGES 256
+/* Each page is read with the end of the one before, where a call's number may have been set. */
+#define OVERLAP_BYTES 256
 
-bool process__sets_code_apart(const struct process *process)
+bool process__flush_shows_code(const struct process *process)
 {
-	for (size_t i = 0; i < process->nr_mappings; i++) {
+	for (size_t i = 0; i < process->nr_mappings && native.flush_syscall; i++) {
 		if (!strcmp(process->mappings[i].path, "[stack]"))
-			return !(process->mappings[i].prot & PROT_EXEC);
-	}
-	return true;
-}
-
-/* The kernel's own code has other names in brackets. */
-static bool is_generated(const struct process *process, const struct mapping *mapping)
-{
-	if (!(mapping->prot & PROT_EXEC))
-		return false;
-	if (mapping->inode)
-		return mapping->shared && !process__has_object_in(process, mapping);
-	return !mapping->path[0] || !strncmp(mapping->path, "[anon:", strlen("[anon:"));
-}
-
-bool process__has_writable_code(const struct process *process)
-{
-	for (size_t i = 0; i < process->nr_mappings; i++) {
-		const struct mapping *mapping = &process->mappings[i];
-
-		if (is_generated(process, mapping) &&
-		    (mapping->shared || (mapping->prot & PROT_WRITE)))
-			return true;
+			return process->mappings[i].prot & PROT_EXEC;
 	}
 	return false;
+}
+
+/* Such code has its watches. */
+static bool is_in_code_segment(const struct process *process, u64 address)
+{
+	u64 page = sysconf(_SC_PAGESIZE);
+
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		const struct image_file *file = process->objects[i].image->file;
+
+		for (size_t j = 0; j < file->nr_segments; j++) {
+			u64 start = file->segments[j].address + process->objects[i].bias;
+
+			if (file->segments[j].executable && address >= ALIGN_DOWN(start, page) &&
+			    address < start + file->segments[j].size)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The kernel's own code has other names in brackets. A file that is no object may be a new one. */
+static bool is_generated(const struct process *process, const struct mapping *mapping)
+{
+	const char *path = mapping->path;
+
+	if (!(mapping->prot & PROT_EXEC) || is_in_code_segment(process, mapping->start))
+		return false;
+	if (mapping->inode)
+		return mapping->shared ||
+		       ((mapping->prot & PROT_WRITE) && process__has_object_in(process, mapping));
+	return !*path || !strcmp(path, "[stack]") || !strcmp(path, "[heap]") ||
+	       !strncmp(path, "[anon:", strlen("[anon:"));
+}
+
+static enum code_verdict judge_calls(const struct image *image, struct code code, size_t from)
+{
+	u32 guessed, kinds = code__syscalls(image, code, from, watched_kind_of, &guessed);
+
+	if (kinds & SANDBOX_SYSCALLS)
+		return CODE_MAY_SANDBOX;
+	return (kinds | guessed) & (CHILD_SYSCALLS | SANDBOX_SYSCALLS | MAPPING_SYSCALLS) ?
+	       CODE_UNREAD : CODE_HARMLESS;
 }
 
 /* Our own code begins with a landmark. The kernel may have merged it with its neighbours. */
-static bool search_mapping(const struct process *process, const struct mapping *mapping,
-			   unsigned int *pages)
+static enum code_verdict read_code(const struct process *process, u64 start, u64 end)
 {
-	union {
-		struct landmark landmark;
-		u8 bytes[STUB_PAGE];
-	} page;
-	struct code code = { page.bytes, sizeof(page), mapping->start, false };
+	enum code_verdict verdict = CODE_HARMLESS;
+	struct {
+		u8 before[OVERLAP_BYTES];
+		union {
+			struct landmark landmark;
+			u8 page[STUB_PAGE];
+		};
+	} bytes;
 
-	for (; code.address < mapping->end && *pages < MAX_SEARCHED_PAGES;
-	     code.address += sizeof(page), ++*pages) {
-		if (process__read(process, code.address, &page, sizeof(page)) ||
-		    page.landmark.address == code.address)
+	for (u64 at = start; at < end; at += STUB_PAGE) {
+		size_t overlap = at == start ? 0 : OVERLAP_BYTES;
+		struct code code = { (u8 *)&bytes + OVERLAP_BYTES - overlap, overlap + STUB_PAGE,
+				     at - overlap, false };
+
+		if (process__read(process, at, bytes.page, STUB_PAGE) ||
+		    bytes.landmark.address == at)
 			break;
-		if (code__makes_syscall(process->objects[0].image, code))
-			return true;
+		verdict = max(verdict, judge_calls(process->objects[0].image, code, overlap));
+		memcpy(bytes.before, bytes.page + STUB_PAGE - OVERLAP_BYTES, OVERLAP_BYTES);
 	}
-	return false;
+	return verdict;
 }
 
-bool process__has_generated_syscall(const struct process *process)
+enum code_verdict process__judge_generated(const struct process *process)
 {
-	size_t count = process__sets_code_apart(process) ? process->nr_mappings : 0;
-	unsigned int pages = 0;
+	bool shows_writable = !process__flush_shows_code(process);
+	enum code_verdict verdict = CODE_HARMLESS;
 
-	for (size_t i = 0; i < count; i++) {
-		if (is_generated(process, &process->mappings[i]) &&
-		    search_mapping(process, &process->mappings[i], &pages))
-			return true;
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (!is_generated(process, mapping))
+			continue;
+		if (!mapping->shared && !(mapping->prot & PROT_WRITE))
+			verdict = max(verdict, read_code(process, mapping->start, mapping->end));
+		else if (shows_writable)
+			verdict = max(verdict, (enum code_verdict)CODE_UNREAD);
 	}
-	return false;
+	return verdict;
+}
+
+enum code_verdict process__judge_new_code(const struct process *process, u64 start, u64 end)
+{
+	enum code_verdict verdict = CODE_HARMLESS;
+
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+		u64 from = max(start, mapping->start), to = min(end, mapping->end);
+
+		if (from >= to || is_in_code_segment(process, from))
+			continue;
+		verdict = max(verdict, mapping->shared ? (enum code_verdict)CODE_UNREAD :
+							 read_code(process, from, to));
+	}
+	return verdict;
 }

@@ -1,21 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Code that no file holds, such as a JIT compiler's. It can change at any moment, so it gets no
- * watches. Compilers of that kind leave system calls to the C library, and this finds the
- * exceptions.
+ * Code that no file holds, such as a JIT compiler's. It gets no watches, so it must be shown to
+ * need none. Code that only mprotect() can change is read before it runs. Code that stays writable
+ * can change at any moment, and so nothing can be shown of it.
  */
 #ifndef PLAN_GENERATED_H
 #define PLAN_GENERATED_H
 
 #include "proc/process.h"
 
-/* False if all of its memory can be run, so that no mapping stands out as code. */
-bool process__sets_code_apart(const struct process *process);
+/* From the best to the worst. */
+enum code_verdict {
+	CODE_HARMLESS,
+	CODE_UNREAD,		/* it may start a child, or come to make any system call */
+	CODE_MAY_SANDBOX,	/* it has a call that may enter seccomp */
+};
 
-/* Whether some generated code can be changed with no call of mprotect(). */
-bool process__has_writable_code(const struct process *process);
+/*
+ * Whether all of its memory may be executable, on a machine where new code needs a system call to
+ * flush the caches. That call is then the sign of generated code, and the mappings are none.
+ */
+bool process__flush_shows_code(const struct process *process);
 
-/* Whether the first megabyte of its generated code has a system call. */
-bool process__has_generated_syscall(const struct process *process);
+/* Of all that its mappings show. */
+enum code_verdict process__judge_generated(const struct process *process);
+
+/* Of memory that is about to become executable, and not writable. */
+enum code_verdict process__judge_new_code(const struct process *process, u64 start, u64 end);
 
 #endif

@@ -80,6 +80,9 @@ struct plan {
 	bool only_heap;		/* and no function is named */
 	bool chose_all;		/* of some file's functions, for want of both -f and sleds */
 	bool entry_only;	/* the user wants no return address touched */
+	bool trusts_jit;	/* the user has vouched for generated code */
+	bool has_unread_code;	/* see generated.h */
+	bool awaits_filter;	/* as GATE_AWAITS_FILTER */
 	bool checks_seccomp;	/* as plan__add_watches() was told */
 	bool late;		/* of plan__add_late() */
 	bool quiet;		/* its files have been announced before */

@@ -49,21 +49,26 @@ static u64 count_filters(pid_t tid)
 	return procfs_status(tid, "Seccomp_filters", procfs_status(tid, "Seccomp", 0));
 }
 
-/* Most libraries map nothing, and need not be read. A container's filter is ours too. */
-bool plan__fears_generated_code(const struct plan *plan)
+/* Most libraries set nothing up, and need not be read. */
+static bool has_filter_in_store(const struct process *process)
 {
-	const struct process *process = plan->process;
-
-	for (size_t i = 0; i < process->nr_objects && !plan->late; i++) {
+	for (size_t i = 0; i < process->nr_objects; i++) {
 		const struct image *image = process->objects[i].image;
 
-		if ((image__uses(image, "mmap") || image__uses(image, "mmap64") ||
-		     image__uses(image, "mprotect")) &&
-		    (!i || image__uses(image, "prctl")) && holds_filter(image))
-			return fears_sandbox(plan) && process__sets_code_apart(process) &&
-			       count_filters(process->live_tid) <= count_filters(getpid());
+		if ((!i || image__uses(image, "prctl")) && holds_filter(image))
+			return true;
 	}
 	return false;
+}
+
+/* Whether it shows signs of a filter that it has yet to enter. A container's are ours too. */
+static bool awaits_filter(const struct plan *plan)
+{
+	pid_t tid = plan->process->live_tid;
+
+	return fears_sandbox(plan) && count_filters(tid) <= count_filters(getpid()) &&
+	       (procfs_status(tid, "NoNewPrivs", 0) > procfs_status(getpid(), "NoNewPrivs", 0) ||
+		has_filter_in_store(plan->process));
 }
 
 static bool hides_sandbox(const struct plan *plan, const struct hook *hook)
@@ -139,25 +144,66 @@ static int check_go(const struct plan *plan)
 	return err;
 }
 
+/* libgcc's shared library has the call for the sake of others. */
+static bool flushes_caches(const struct plan *plan)
+{
+	static const char *const names[] = { "__clear_cache", "cacheflush", "_flush_cache" };
+
+	for (size_t i = 0; i < plan->process->nr_objects; i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(names); j++) {
+			if (image__uses(plan->process->objects[i].image, names[j]))
+				return true;
+		}
+	}
+	for (size_t i = 0; i < plan->nr_watches; i++) {
+		if (plan->watches[i].syscalls == BIT(SYSCALL_FLUSH) &&
+		    !image__function_named(plan->watches[i].object->image, "__clear_cache"))
+			return true;
+	}
+	return false;
+}
+
+void plan__note_unread_code(struct plan *plan)
+{
+	if (!plan->has_twins)
+		log_warn("generated code may start a child unseen, so hooks are slower, and ask the kernel which thread they are in\n"
+			 "if that code makes no system call, use --trust-jit");
+	plan->has_twins = true;
+	plan->has_unread_code = true;
+}
+
+u32 plan__code_flags(const struct plan *plan)
+{
+	if (plan->trusts_jit)
+		return GATE_TRUSTS_CODE;
+	return (plan->has_unread_code ? GATE_UNREAD_CODE : 0) |
+	       (plan->awaits_filter ? GATE_AWAITS_FILTER : 0) |
+	       (process__flush_shows_code(plan->process) ? GATE_FLUSH_SHOWS_CODE : 0);
+}
+
 static int check_generated_code(struct plan *plan)
 {
 	const struct process *process = plan->process;
-	bool has_syscall = process__has_generated_syscall(process);
+	enum code_verdict verdict = process__judge_generated(process);
 
-	if ((has_syscall || process__has_writable_code(process)) &&
-	    plan__fears_generated_code(plan))
-		return log_error(EPERM, "process %d holds a seccomp filter, and could enter it unseen from the code that it generates\n"
-				 "attach once it is in its filter, or use --ignore-seccomp",
+	if (verdict == CODE_MAY_SANDBOX && fears_sandbox(plan))
+		return log_error(EPERM, "process %d has generated a system call that could enter seccomp unseen\n"
+				 WAY_OUT, process->pid);
+	plan->awaits_filter = awaits_filter(plan);
+	if (verdict == CODE_HARMLESS &&
+	    !(process__flush_shows_code(process) && flushes_caches(plan)))
+		return 0;
+	if (plan->awaits_filter)
+		return log_error(EPERM, "process %d seems about to enter seccomp, and could do so unseen from the code that it generates\n"
+				 "attach once it is in its filter; or if that code makes no system call, use --trust-jit",
 				 process->pid);
-	if (has_syscall && !plan->has_twins)
-		log_warn("cannot watch a system call in generated code, so hooks are slower, and ask the kernel which thread they are in");
-	plan->has_twins |= has_syscall;
+	plan__note_unread_code(plan);
 	return 0;
 }
 
 int plan__judge_watches(struct plan *plan, bool written)
 {
-	int err = check_go(plan) ?: plan->late ? 0 : check_generated_code(plan);
+	int err = check_go(plan) ?: plan->late || plan->trusts_jit ? 0 : check_generated_code(plan);
 
 	for (size_t i = 0; i < plan->nr_hooks && !err; i++) {
 		if (plan->hooks[i].watch && (plan->hooks[i].skipped || !written))

@@ -7,6 +7,7 @@
 #include "arch/native.h"
 #include "elf/file.h"
 #include "elf/linkage.h"
+#include "plan/generated.h"
 #include "plan/libc.h"
 #include "plan/watches.h"
 #include "sites/syscalls.h"
@@ -17,6 +18,8 @@
 
 u32 watched_kind_of(u32 number)
 {
+	if (number && number == native.flush_syscall)
+		return BIT(SYSCALL_FLUSH);
 	return BIT(syscall_kind(number)) & ~BIT(SYSCALL_OTHER);
 }
 
@@ -164,7 +167,9 @@ void plan__watch_syscalls(struct plan *plan, const struct object *object, u32 fl
 		const struct function *after = &syscalls[i].after;
 		bool watches_child;
 
-		if (is_watched_by_name(plan, object, syscalls[i].address))
+		if (is_watched_by_name(plan, object, syscalls[i].address) ||
+		    (syscalls[i].kinds == BIT(SYSCALL_FLUSH) &&
+		     !process__flush_shows_code(plan->process)))
 			continue;
 		watches_child = (syscalls[i].kinds & FORKS) && site_info(after)->nr_sites &&
 				!rival_of(plan, object, after) && !is_yet_to_change(plan, object) &&

@@ -26,14 +26,12 @@
  * @signs: the watch is needed if a file uses one of these; with none, it always is
  * @if_hooked: or if the library has hooks, which its own children would run
  * @for_exits: but not if only entries are traced
- * @for_new_code: and only if plan__fears_generated_code()
  */
 static const struct watched {
 	u32 watch;
 	u32 syscalls;
 	bool if_hooked;
 	bool for_exits;
-	bool for_new_code;
 	const char *names[MAX_NAMES];
 	const char *signs[MAX_NAMES];
 } all_watched[] = {
@@ -52,9 +50,11 @@ static const struct watched {
 	{ WATCH_SYSCALL, ANY_SYSCALL, .names = { "syscall" }, .signs = { "syscall", "dlsym" } },
 	{ WATCH_MADVISE, BIT(SYSCALL_MADVISE), .names = { "madvise" }, .signs = { "madvise" } },
 	{ WATCH_PTRACE, BIT(SYSCALL_PTRACE), .names = { "ptrace" }, .signs = { "ptrace" } },
-	{ WATCH_MMAP, BIT(SYSCALL_SECCOMP), .names = { "mmap", "mmap64" }, .for_new_code = true },
-	{ WATCH_MPROTECT, BIT(SYSCALL_SECCOMP), .names = { "mprotect", "pkey_mprotect" },
-	  .for_new_code = true },
+	{ WATCH_MMAP, BIT(SYSCALL_MMAP), .names = { "mmap", "mmap64" },
+	  .signs = { "mmap", "mmap64", "dlsym" } },
+	{ WATCH_MPROTECT, BIT(SYSCALL_MPROTECT), .names = { "mprotect", "pkey_mprotect" },
+	  .signs = { "mprotect", "pkey_mprotect", "dlsym" } },
+	{ WATCH_MUNMAP, BIT(SYSCALL_MMAP), .names = { "munmap" }, .signs = { "munmap" } },
 	{ WATCH_EXIT, BIT(SYSCALL_EXIT), .names = { "_exit", "_Exit" } },
 	{ WATCH_EXEC, BIT(SYSCALL_EXEC), .names = { "execve", "execveat", "fexecve" },
 	  .signs = { "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp",
@@ -171,8 +171,6 @@ static bool has_unnamed_library(const struct process *process)
 static void watch_functions(struct plan *plan, size_t first, struct object *library, bool unnamed,
 			    u32 flags)
 {
-	bool fears_new_code = plan__fears_generated_code(plan);
-
 	if (plan__has_exits(plan) || (plan->allow_later && !plan->entry_only))
 		library->watched |= HAD_EXITS;
 	for (size_t i = 0; i < ARRAY_SIZE(all_watched); i++) {
@@ -189,7 +187,6 @@ static void watch_functions(struct plan *plan, size_t first, struct object *libr
 		if (unnamed && library->image->has_symtab && watched->syscalls)
 			continue;
 		if ((library->watched & BIT(i)) || (watched->for_exits && !has_exits) ||
-		    (watched->for_new_code && !fears_new_code) ||
 		    !(unnamed || is_needed(plan, first, watched, library)))
 			continue;
 		library->watched |= BIT(i);

@@ -10,6 +10,7 @@
 #define CHILD_SYSCALLS		(BIT(SYSCALL_FORK) | BIT(SYSCALL_VFORK) | BIT(SYSCALL_CLONE) | \
 				 BIT(SYSCALL_CLONE3))
 #define SANDBOX_SYSCALLS	(BIT(SYSCALL_PRCTL) | BIT(SYSCALL_SECCOMP))
+#define MAPPING_SYSCALLS	(BIT(SYSCALL_MMAP) | BIT(SYSCALL_MPROTECT))
 
 /* Call this once the plan is otherwise final. runtime/watch.c says what a watch does. */
 void plan__add_watches(struct plan *plan, bool checks_seccomp);
@@ -31,11 +32,11 @@ struct hook *plan__watch(struct plan *plan, const struct object *library,
  */
 int plan__judge_watches(struct plan *plan, bool written);
 
-/*
- * watch-gaps.c: whether it holds a seccomp filter that it has yet to enter, and can make new
- * code.
- */
-bool plan__fears_generated_code(const struct plan *plan);
+/* watch-gaps.c: takes the safer way for generated code that cannot be shown to be harmless. */
+void plan__note_unread_code(struct plan *plan);
+
+/* watch-gaps.c: the GATE_* that tell the threads what to do about code that they generate. */
+u32 plan__code_flags(const struct plan *plan);
 
 /* Whether the process has a way to start a thread without its C library's knowledge. */
 bool plan__may_clone(const struct plan *plan);

@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "abi/overhead.h"
 #include "record/costs.h"
 #include "util/alloc.h"
+#include "util/now.h"
+
+#define ASKING_ROUNDS		3
+#define ASKINGS_PER_ROUND	8
 
 struct measured_shape {
 	struct hook_shape shape;
@@ -113,6 +121,30 @@ u32 costs__detour_price(struct costs *costs)
 	shape.rule.is_root = true;
 	slow_ps = total_ps(find_shape(costs, &shape));
 	return price(costs, (slow_ps - min(slow_ps, plain_ps)) / 2);
+}
+
+/* The system calls of a hook that asks which thread it is in, and keeps signals out meanwhile. */
+static u64 time_askings(void)
+{
+	u64 start = now_ns(), none = 0, old;
+
+	for (int i = 0; i < ASKINGS_PER_ROUND; i++) {
+		syscall(__NR_rt_sigprocmask, SIG_BLOCK, &none, &old, sizeof(old));
+		syscall(__NR_gettid);
+		syscall(__NR_rt_sigprocmask, SIG_SETMASK, &old, NULL, sizeof(old));
+	}
+	return now_ns() - start;
+}
+
+u32 costs__asking_price(const struct costs *costs, u32 detour_price)
+{
+	u64 ns = NSEC_PER_MSEC;
+
+	if (costs->gate_flags & GATE_DEFERS_SIGNALS)
+		return 0;
+	for (int i = 0; i < ASKING_ROUNDS; i++)
+		ns = min(ns, time_askings());
+	return price(costs, ns * 1000 / ASKINGS_PER_ROUND) + detour_price;
 }
 
 void costs__price_selection(struct costs *costs, const struct plan *plan)

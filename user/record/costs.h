@@ -35,6 +35,9 @@ int costs__describe(struct costs *costs, const struct plan *plan,
 /* For &gate.detour_price. */
 u32 costs__detour_price(struct costs *costs);
 
+/* For &gate.asking_price. */
+u32 costs__asking_price(const struct costs *costs, u32 detour_price);
+
 /* Tells the hooks of @plan what the calls cost that its selection leaves out. */
 void costs__price_selection(struct costs *costs, const struct plan *plan);
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "abi/syscalls.h"
-#include "plan/generated.h"
 #include "proc/procfs.h"
 #include "record/recorder.h"
 #include "util/now.h"
@@ -12,10 +11,28 @@
 #define EXIT_TIMEOUT_NS	NSEC_PER_SEC
 
 #define DROPPED_HOOKS	"the process has dropped or overwritten code that had hooks"
+#define DOUBTED_HOOKS	"the process may have changed code that had hooks, and ended before that could be checked"
 
 static bool is_raised(const u32 *alert)
 {
 	return READ_ONCE(*alert) == ALERT_RAISED;
+}
+
+static bool has_used_all_landings(const struct target *target)
+{
+	const struct runtime *runtime = &target->backend->runtime;
+	unsigned long landings[NR_LANDINGS];
+
+	if (process__read(target->process,
+			  (unsigned long)(runtime->returns + runtime->nr_pads - NR_LANDINGS),
+			  landings,
+			  sizeof(landings)))
+		return false;
+	for (size_t i = 0; i < NR_LANDINGS; i++) {
+		if (!landings[i])
+			return false;
+	}
+	return true;
 }
 
 void target__audit(struct target *target)
@@ -32,12 +49,10 @@ void target__audit(struct target *target)
 				       "signal handlers have switched coroutines in the midst of two hooks");
 	if (is_raised(&alerts_of(target->backend->area)->hidden_child))
 		output__note_uncounted(&target->recorder->output, HIDDEN_CHILD_PROBLEM);
-	/* A child of vfork() would have run its parent's hooks as its parent. */
-	if (!target->plan.has_twins && process__refresh(target->process) &&
-	    process__has_generated_syscall(target->process))
-		output__note_uncounted(&target->recorder->output,
-				       "the process has generated a system call that may start a child unseen\n"
-				       "attach again, now that the code is there");
+	if (has_used_all_landings(target))
+		output__note_misplaced(&target->recorder->output,
+				       "setjmp() and swapcontext() are called from more places than can be watched");
+	target__audit_code(target);
 }
 
 /* The kernel frees a thread's memory before it tells BPF of the thread's end. */
@@ -71,7 +86,7 @@ void target__close_audit(struct target *target)
 	audit__forget(&target->audit, 0, ~0ULL);
 	if (process__is_gone(target->process) && target->intake.sink.backend &&
 	    is_raised(&alerts_of(target->backend->area)->code_dropped))
-		output__note_uncounted(&target->recorder->output, DROPPED_HOOKS);
+		output__note_uncounted(&target->recorder->output, DOUBTED_HOOKS);
 	if (target->uprobes && uprobes_ended_early(target))
 		output__note_uncounted(&target->recorder->output,
 				       "threads have run on after the one that had the uprobes");

@@ -231,8 +231,10 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	struct libraries *libraries = &target->libraries;
 	struct process *process = target->process;
 	u64 start = clock__read(&target->recorder->clock);
-	int err = target__check_sandbox(target);
+	int err;
 
+	target__read_new_code(target);
+	err = target__check_sandbox(target);
 	if (err || target->problem)
 		return err;
 	WRITE_ONCE(notices->taken, posted);
@@ -240,13 +242,15 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	target__audit(target);
 	if (libraries->watching && process__refresh(process)) {
 		bool finished;
-		size_t first;
+		size_t first, before = process->nr_objects;
 
 		forget_unloaded(target);
 		first = process->nr_objects;
 		libraries->failed |= !process__add_objects(process);
 		finished = first == process->nr_objects || hook_arrivals(target, &plan, first);
 		add_residents(libraries, &plan, !finished);
+		if (plan.late || first != before)
+			audit__publish(&target->audit, process, target->backend->runtime.gate);
 		if (target->heap)
 			heap__follow_libraries(target, plan.late && !check_sandbox(target, &plan));
 	}

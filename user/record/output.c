@@ -85,17 +85,27 @@ int output__describe_plan(struct output *output, struct plan *plan)
 	return err;
 }
 
-void output__note_uncounted(struct output *output, const char *reason)
+static void note_doubt(struct output *output, u32 kind, const char *reason, const char *outcome)
 {
-	struct trace_caveat caveat = { .kind = CAVEAT_UNCOUNTED, .file = "", .reason = reason };
+	struct trace_caveat caveat = { .kind = kind, .file = "", .reason = reason };
 	int cause = (int)strcspn(reason, "\n");
 
-	output->end.uncounted = true;
 	if (map__get(&output->catalogue.caveats, hash_text(0, reason))->number++)
 		return;
-	log_warn("%.*s, so calls may be uncounted%s", cause, reason, reason + cause);
+	log_warn("%.*s, so calls may be %s%s", cause, reason, outcome, reason + cause);
 	/* The next write repeats any error. */
 	trace_writer__caveat(output->writer, &caveat);
+}
+
+void output__note_uncounted(struct output *output, const char *reason)
+{
+	output->end.uncounted = true;
+	note_doubt(output, CAVEAT_UNCOUNTED, reason, "uncounted");
+}
+
+void output__note_misplaced(struct output *output, const char *reason)
+{
+	note_doubt(output, CAVEAT_MISPLACED, reason, "misplaced");
 }
 
 static int take_switch(void *context, const struct trace_switch *record)

@@ -45,6 +45,9 @@ int output__describe_plan(struct output *output, struct plan *plan);
 /* Warns that calls may be uncounted, because of @reason, once; and has the trace say so. */
 void output__note_uncounted(struct output *output, const char *reason);
 
+/* Likewise, that calls may be shown beneath others which had already been left. */
+void output__note_misplaced(struct output *output, const char *reason);
+
 /* As framer__blocks() if they are straight @from_ring, and otherwise as framer__records(). */
 static inline int output__events(struct output *output, u32 stream, const u16 *records, size_t size,
 				 bool from_ring)

@@ -4,6 +4,7 @@
 
 #include "abi/sandbox.h"
 #include "proc/procfs.h"
+#include "ptrace/memory.h"
 #include "record/recorder.h"
 #include "util/alloc.h"
 #include "util/log.h"
@@ -125,6 +126,7 @@ static int install(struct target *target)
 	recorder->output.costs.gate_flags |= (backend->gate_flags & GATE_SURVIVES_FORK) |
 		(target->plan.has_twins ? GATE_HAS_TWINS | GATE_DEFERS_SIGNALS : 0);
 	backend->detour_price = costs__detour_price(&recorder->output.costs);
+	backend->asking_price = costs__asking_price(&recorder->output.costs, backend->detour_price);
 	costs__price_selection(&recorder->output.costs, &target->plan);
 	if (recorder->live)
 		sink__count_calls(&target->intake.sink);
@@ -266,6 +268,21 @@ int target__check_uprobes(struct target *target)
 	return target->uprobes ? run_check(target, check_uprobes, PROCESS_FAILURE) : 0;
 }
 
+static void release_evicting_thread(const struct target *target)
+{
+	unsigned long address = (unsigned long)&target->backend->runtime.state->evicting;
+	u32 evicting = 0;
+	int fd;
+
+	if (process__read(target->process, address, &evicting, sizeof(evicting)) || evicting != 1)
+		return;
+	fd = memory__open(target->process);
+	if (fd < 0)
+		return;
+	memory__write(fd, address, &(u32){ 0 }, sizeof(u32));
+	close(fd);
+}
+
 void target__stop(struct target *target)
 {
 	if (target->stopped)
@@ -276,8 +293,10 @@ void target__stop(struct target *target)
 			clock__read(&target->recorder->clock));
 	if (target->uprobes)
 		uprobes__enable(target->uprobes, false);
-	if (target->backend)
-		target->backend->ops->stop(target->backend);
+	if (!target->backend)
+		return;
+	target->backend->ops->stop(target->backend);
+	release_evicting_thread(target);
 }
 
 int target__drain_all(struct target *target)

@@ -90,4 +90,12 @@ void target__free(struct target *target);
 void target__audit(struct target *target);
 void target__close_audit(struct target *target);
 
+/*
+ * new-code.c: the second must come before a notice is answered, and before the sandbox is
+ * checked.
+ */
+bool target__is_shown_code(const struct target *target);
+void target__read_new_code(struct target *target);
+void target__audit_code(struct target *target);
+
 #endif

@@ -46,7 +46,7 @@ static void close_as_left(const struct runtime *rt, struct lane *lane, unsigned 
 /* The same, if it is not known how long ago. */
 static void close_calls_below(const struct runtime *rt, struct lane *lane, unsigned long sp)
 {
-	close_as_left(rt, lane, sp, EVENT_UNWOUND);
+	close_as_left(rt, lane, sp, EVENT_LEFT_UNSEEN);
 }
 
 /* Makes way for a call that opens a frame at @sp, and says whether it is a tail call. */
@@ -192,7 +192,7 @@ bool runtime_return(const struct runtime *rt, unsigned long sp, const unsigned l
 
 		lane->overflow = 0;
 		while (lane->top > frame)
-			close_call(rt, lane, EVENT_UNWOUND);
+			close_call(rt, lane, EVENT_LEFT_UNSEEN);
 		do {
 			more = lane->top->call & ENTRY_TAIL_CALL;
 			if ((lane->top->call & (CALL_NOTED | CALL_LOST)) == CALL_NOTED)
@@ -233,7 +233,7 @@ void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned lo
 		lane->overflow--;
 	} else if (frame) {
 		while (lane->top > frame)
-			close_call(rt, lane, EVENT_UNWOUND);
+			close_call(rt, lane, EVENT_LEFT_UNSEEN);
 		close_call(rt, lane, EVENT_EXIT);
 	}
 	lane_release(rt, lane);

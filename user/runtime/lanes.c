@@ -9,6 +9,7 @@
  * A twin, which clone() can start, has the thread pointer of another and runs beside it.
  * Once there may be one, no lane is listed, and each event asks the kernel whose it is.
  */
+#include "abi/overhead.h"
 #include "abi/syscalls.h"
 #include "runtime/runtime.h"
 
@@ -442,10 +443,23 @@ struct lane *lane_acquire(const struct runtime *rt, unsigned long sp, enum occas
 	return lane;
 }
 
+/* The hooks' costs were measured before the process made them ask the kernel. */
+static void charge_for_asking(const struct runtime *rt, struct lane *lane)
+{
+	u64 overhead = overhead_from_price(READ_ONCE(rt->gate->asking_price));
+
+	if (lane->left_out)
+		lane->left_out += overhead;
+	else if (overhead && lane->top != lane->frames)
+		ring_put_overhead(rt, lane, overhead);
+}
+
 void lane_release(const struct runtime *rt, struct lane *lane)
 {
 	bool defers_signals = lane->defers_signals;
 
+	if (defers_signals)
+		charge_for_asking(rt, lane);
 	ring_set_limit(rt, lane);
 	lane_set_depth_limits(rt, lane, selection_of(rt));
 	lane_make_idle(lane);

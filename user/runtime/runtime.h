@@ -258,6 +258,7 @@ long find_tid_offset(unsigned long thread_pointer, u32 tid, long guess);
 
 /* ring.c */
 #define EVENT_LEFT_NOW		(EVENT_UNWOUND | UNWOUND_JUST_NOW)
+#define EVENT_LEFT_UNSEEN	(EVENT_UNWOUND | UNWOUND_UNSEEN)
 
 /* In bytes: an end with its result and its epoch, or a wait note. */
 #define LARGEST_EVENT		32
@@ -340,8 +341,19 @@ bool post_notice(const struct runtime *rt, u32 cause);
 /* sandbox.c: the thread is about to enter what &sandbox.filter describes. */
 void before_sandbox(const struct runtime *rt, unsigned long filter);
 
-/* sandbox.c: it is about to give these PROT_* to memory that it can fill by itself. */
-void before_protecting(const struct runtime *rt, unsigned long protection);
+/* sandbox.c: it is about to make this executable. False unless the reader finds it harmless. */
+bool show_code(const struct runtime *rt, unsigned long start, unsigned long size);
+
+/* sandbox.c: it is about to take memory that hooks need. This returns once they are out. */
+void before_eviction(const struct runtime *rt);
+
+/* mappings.c */
+void before_mmap(const struct runtime *rt, const unsigned long *arguments, unsigned long flags);
+void before_mprotect(const struct runtime *rt, const unsigned long *arguments);
+void before_munmap(const struct runtime *rt, const unsigned long *arguments);
+void before_madvise(const struct runtime *rt, const unsigned long *arguments);
+void before_flush(const struct runtime *rt);
+void before_no_new_privileges(const struct runtime *rt);
 
 /* syscalls.c: it is about to make this call. True if that copies the process. */
 bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *arguments,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The thread's side of sandbox.h. */
 #include <linux/futex.h>
-#include <linux/mman.h>
 
 #include "abi/sandbox.h"
 #include "abi/syscalls.h"
@@ -12,15 +11,14 @@
 /* Enough system calls to outlast a time slice. */
 #define MAX_SPINS	100000
 
-/* Stopping a thread by ptrace makes it restart its calls, which the filter may forbid too. */
-static void wait_for_removal(struct sandbox *sandbox)
+static void wait_until_cleared(u32 *flag)
 {
 	long pause[2];
 
 	pause[0] = 0;
 	pause[1] = PAUSE_NS;
-	for (unsigned int i = 0; i < MAX_PAUSES && READ_ONCE(sandbox->removing); i++)
-		machine_syscall4(__NR_futex, (long)&sandbox->removing, FUTEX_WAIT, 1, (long)pause);
+	for (unsigned int i = 0; i < MAX_PAUSES && READ_ONCE(*flag); i++)
+		machine_syscall4(__NR_futex, (long)flag, FUTEX_WAIT, 1, (long)pause);
 }
 
 static void close_gate(const struct runtime *rt)
@@ -41,16 +39,22 @@ static void wait_for_other_hooks(const struct runtime *rt)
 	}
 }
 
-static bool reader_allows(const struct runtime *rt, struct sandbox *sandbox, unsigned long filter)
+static bool take_turn(struct sandbox *sandbox, unsigned long filter)
 {
-	bool answered;
-
-	/* Threads take turns. */
 	for (unsigned int spins = 0; !machine_cas(&sandbox->filter, 0, filter); spins++) {
 		if (spins == MAX_SPINS)
 			return false;
 		machine_syscall(__NR_getpid, 0, 0, 0);
 	}
+	return true;
+}
+
+static bool reader_allows(const struct runtime *rt, struct sandbox *sandbox, unsigned long filter)
+{
+	bool answered;
+
+	if (!take_turn(sandbox, filter))
+		return false;
 	answered = post_notice(rt, WAIT_FOR_FILTER);
 	WRITE_ONCE(sandbox->filter, 0);
 	return answered;
@@ -68,6 +72,19 @@ static void take_denials(const struct runtime *rt)
 	wait_for_other_hooks(rt);
 }
 
+static void switch_off(const struct runtime *rt, struct sandbox *sandbox, bool in_child)
+{
+	/*
+	 * Stopping a thread by ptrace makes it restart its calls, which the filter may forbid too.
+	 * The parent of a vfork() child cannot be stopped before that has gone on.
+	 */
+	if (!in_child)
+		wait_until_cleared(&sandbox->removing);
+	WRITE_ONCE(sandbox->entered, SANDBOX_ENTERED);
+	close_gate(rt);
+	wait_for_other_hooks(rt);
+}
+
 static void show_filter(const struct runtime *rt, struct sandbox *sandbox, unsigned long filter)
 {
 	bool in_child = is_child(rt);
@@ -80,12 +97,7 @@ static void show_filter(const struct runtime *rt, struct sandbox *sandbox, unsig
 			WRITE_ONCE(rt->state->has_filter, true);
 		return;
 	}
-	/* The parent of a vfork() child cannot be stopped before that has gone on. */
-	if (!in_child)
-		wait_for_removal(sandbox);
-	WRITE_ONCE(sandbox->entered, SANDBOX_ENTERED);
-	close_gate(rt);
-	wait_for_other_hooks(rt);
+	switch_off(rt, sandbox, in_child);
 }
 
 void before_sandbox(const struct runtime *rt, unsigned long filter)
@@ -109,9 +121,34 @@ void before_sandbox(const struct runtime *rt, unsigned long filter)
 	restore_signals(&blocked);
 }
 
-/* Once the program has been seen to enter its filter, new code is not taken to do that. */
-void before_protecting(const struct runtime *rt, unsigned long protection)
+/* The module closes the gate and the ring area first, and only then restores the code. */
+void before_eviction(const struct runtime *rt)
 {
-	if ((protection & PROT_EXEC) && !READ_ONCE(rt->state->has_filter) && has_reader(rt))
-		before_sandbox(rt, SANDBOX_NEW_CODE);
+	WRITE_ONCE(rt->state->evicting, 1);
+	before_sandbox(rt, SANDBOX_EVICTION);
+	wait_until_cleared(&rt->state->evicting);
+}
+
+bool show_code(const struct runtime *rt, unsigned long start, unsigned long size)
+{
+	struct sandbox *sandbox = sandbox_of(rt->area);
+	struct span *shown = &rt->state->shown_code;
+	bool in_child, harmless = false;
+	u64 blocked;
+
+	if (!enter_area(rt, &blocked))
+		return true;
+	in_child = is_child(rt);
+	if (take_turn(sandbox, SANDBOX_SHOWN_CODE)) {
+		WRITE_ONCE(shown->start, start);
+		machine_barrier();
+		WRITE_ONCE(shown->end, start + size);
+		harmless = post_notice(rt, WAIT_FOR_CODE) &&
+			   READ_ONCE(alerts_of(rt->area)->unwatched) != ALERT_RAISED;
+		WRITE_ONCE(shown->end, 0);
+		if (!machine_cas(&sandbox->filter, SANDBOX_SHOWN_CODE, 0))
+			switch_off(rt, sandbox, in_child);
+	}
+	restore_signals(&blocked);
+	return harmless;
 }

@@ -4,7 +4,6 @@
  * watch on a function of the C library, or from one on the instruction itself.
  */
 #include <linux/futex.h>
-#include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
@@ -12,10 +11,6 @@
 #include "abi/sandbox.h"
 #include "abi/syscalls.h"
 #include "runtime/runtime.h"
-
-#ifndef MADV_DONTNEED_LOCKED
-#define MADV_DONTNEED_LOCKED	24
-#endif
 
 /* <linux/ptrace.h> would bring each architecture's own names with it. */
 #define PTRACE_TRACEME		0
@@ -83,27 +78,12 @@ static void before_prctl(const struct runtime *rt, const unsigned long *argument
 {
 	if ((int)arguments[0] == PR_SET_TSC && (int)arguments[1] == PR_TSC_SIGSEGV)
 		clock_give_up_counter(rt);
+	/* Only a process that means to enter a filter has much reason to set this. */
+	if ((int)arguments[0] == PR_SET_NO_NEW_PRIVS && checked)
+		before_no_new_privileges(rt);
 	if ((int)arguments[0] == PR_SET_SECCOMP &&
 	    (arguments[1] == SECCOMP_MODE_STRICT || arguments[1] == SECCOMP_MODE_FILTER))
 		before_seccomp(rt, arguments[1] == SECCOMP_MODE_STRICT, arguments[2], checked);
-}
-
-/* The kernel is going to read such pages from their file again, without the patches. */
-static void before_madvise(const struct runtime *rt, const unsigned long *arguments)
-{
-	const struct span *span = rt->gate->patched;
-	u64 blocked;
-
-	if (((int)arguments[2] != MADV_DONTNEED && (int)arguments[2] != MADV_DONTNEED_LOCKED) ||
-	    !has_reader(rt))
-		return;
-	for (; span < rt->gate->patched + MAX_PATCHED_SPANS && span->end; span++) {
-		if (arguments[0] < span->end && arguments[0] + arguments[1] > span->start &&
-		    enter_area(rt, &blocked)) {
-			WRITE_ONCE(alerts_of(rt->area)->code_dropped, ALERT_RAISED);
-			restore_signals(&blocked);
-		}
-	}
 }
 
 static bool has_module(const struct runtime *rt)
@@ -215,6 +195,9 @@ bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *a
 	case SYSCALL_MADVISE:
 		before_madvise(rt, arguments);
 		break;
+	case SYSCALL_MPROTECT:
+		before_mprotect(rt, arguments);
+		break;
 	case SYSCALL_EXIT:
 		before_leaving(rt, false);
 		break;
@@ -224,6 +207,8 @@ bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *a
 	case SYSCALL_PTRACE:
 		before_ptrace(rt, arguments[0], arguments[1]);
 		break;
+	case SYSCALL_MMAP:	/* for these two, see watch_any_syscall() */
+	case SYSCALL_FLUSH:
 	case SYSCALL_OTHER:
 		break;
 	}

@@ -12,6 +12,11 @@
 #include "abi/syscalls.h"
 #include "runtime/unwind.h"
 
+/* Most system calls take their fourth argument where a function does. */
+#ifndef WATCHED_FOURTH
+#define WATCHED_FOURTH 3
+#endif
+
 /* If the address is taken, the tracer has seen to this: see inject/shelter.h. */
 static void map_scratch(const void *address, unsigned long size)
 {
@@ -149,6 +154,22 @@ static void watch_syscall(const struct runtime *rt, const struct entry *entry, u
 		bequeath_rings(rt);
 }
 
+/* Only mmap has a fourth argument that matters, so no other call need have passed one. */
+static void watch_any_syscall(const struct runtime *rt, const struct entry *entry,
+			      unsigned long watch,
+			      u32 number, const unsigned long *arguments,
+			      const unsigned long *fourth)
+{
+#ifdef FLUSH_SYSCALL
+	if (number == FLUSH_SYSCALL)
+		before_flush(rt);
+#endif
+	if (number == NR_MAP)
+		before_mmap(rt, arguments, *fourth);
+	else
+		watch_syscall(rt, entry, watch, number, arguments);
+}
+
 #define HASH_FACTOR 0x9e3779b1
 
 static bool *jump_buffer_mark(const struct runtime *rt, const struct entry *entry)
@@ -174,9 +195,10 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		show_true_caller(rt, (unsigned long *)entry->arguments);
 	else if (watch == WATCH_LOADER)
 		runtime_loader(rt);
-	else if (watch == WATCH_MPROTECT ||
-		 (watch == WATCH_MMAP && (arguments[3] & (MAP_ANONYMOUS | MAP_SHARED))))
-		before_protecting(rt, arguments[2]);
+	else if (watch == WATCH_MPROTECT)
+		before_mprotect(rt, arguments);
+	else if (watch == WATCH_MMAP)
+		before_mmap(rt, arguments, arguments[3]);
 	switch (watch & WATCH_KIND) {
 	case WATCH_SPAWN:
 		lanes_expect_child(rt);
@@ -211,7 +233,10 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		watch_syscall(rt, entry, watch, __NR_prctl, arguments);
 		break;
 	case WATCH_MADVISE:
-		watch_syscall(rt, entry, watch, __NR_madvise, arguments);
+		if (watch & WATCH_MAY_DIVERT)
+			before_munmap(rt, arguments);
+		else
+			before_madvise(rt, arguments);
 		break;
 	case WATCH_EXIT:
 		watch_syscall(rt, entry, watch, __NR_exit_group, arguments);
@@ -221,10 +246,13 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 			      arguments);
 		break;
 	case WATCH_SYSCALL:
-		watch_syscall(rt, entry, watch, arguments[0], arguments + 1);
+		/* With 32 bits, a function has only four arguments in registers. */
+		watch_any_syscall(rt, entry, watch, arguments[0], arguments + 1,
+				  WORD == 4 ? (const unsigned long *)entry->sp : arguments + 4);
 		break;
 	case WATCH_INSTRUCTION:
 	case WATCH_BEFORE_FORKED:
-		watch_syscall(rt, entry, watch, arguments[WATCHED_NUMBER], arguments);
+		watch_any_syscall(rt, entry, watch, arguments[WATCHED_NUMBER], arguments,
+				  arguments + WATCHED_FOURTH);
 	}
 }

@@ -468,21 +468,42 @@ static void trace_before(struct stretch_walk *walk, struct origins *origins, siz
 	}
 }
 
+/* Whether the instruction before @move is the only way to it, and gives @reg a constant. */
+static bool follows_constant(const struct code_stretch *stretch, const struct move *move, u8 reg,
+			     u32 *value)
+{
+	size_t index = move - stretch->moves;
+	struct effects effects;
+
+	if (!index || stretch->marks[index] || move[-1].kind != MOVE_COPY || move[-1].conditional ||
+	    move[-1].in_block)
+		return false;
+	stretch__effects(stretch, move - 1, &effects);
+	*value = effects.actions->number;
+	return effects.nr_actions == 1 && effects.actions->kind == ACTION_ADD &&
+	       effects.actions->reg == reg && effects.actions->base == EFFECT_ZERO &&
+	       effects.actions->index == EFFECT_ZERO;
+}
+
 static struct number_source source_by_action(const struct code_stretch *stretch,
 					     const struct move *move,
 					     const struct action *action)
 {
 	struct code literal = image__code(stretch->image, move->target, false);
+	u32 before = 0;
+	bool adds_up = action->base < 32 && follows_constant(stretch, move, action->base, &before);
 
 	if (action->kind == ACTION_LOAD && move->accessed == sizeof(u32) && literal.size >= sizeof(u32))
 		return (struct number_source){ SOURCE_CONSTANT, code__u32(literal, 0) };
 	/* Whatever the lower half is, that is one of ARM's private calls. */
 	if (action->kind == ACTION_INSERT && action->size == 16 && action->number)
-		return (struct number_source){ SOURCE_CONSTANT, action->number << 16 };
+		return (struct number_source){ SOURCE_CONSTANT,
+					       action->number << 16 | (adds_up ? (u16)before : 0) };
 	if (action->kind != ACTION_ADD || action->index != EFFECT_ZERO)
 		return (struct number_source){ SOURCE_UNKNOWN, 0 };
-	if (action->base == EFFECT_ZERO)
-		return (struct number_source){ SOURCE_CONSTANT, action->number };
+	if (action->base == EFFECT_ZERO || adds_up)
+		return (struct number_source){ SOURCE_CONSTANT,
+					       action->number + (adds_up ? before : 0) };
 	return (struct number_source){ action->base < 32 && !action->number ? SOURCE_COPY :
 				       SOURCE_UNKNOWN, action->base };
 }

@@ -269,6 +269,60 @@ bool code__makes_syscall(const struct image *image, struct code code)
 	return false;
 }
 
+/* Adds the kinds of the call at @address, if decoding all of @code comes to one there. */
+static void trace_loose_call(const struct syscall_search *search, struct code code, u64 address,
+			     u32 *kinds, u32 *guessed)
+{
+	struct code_stretch stretch = { .image = search->image, .arch = image__arch(search->image),
+					.code = code, .is_function = true };
+	struct origins origins;
+	long index;
+
+	stretch__decode(&stretch, NULL);
+	index = stretch__index_of(&stretch, address);
+	if (index >= 0) {
+		origins = stretch__trace(&stretch, index, search->decoder->number);
+		if (!(search->decoder->is_ambiguous ? origins.is_plain : origins.is_written))
+			kinds = guessed;
+		*kinds |= kinds_of(search, &origins);
+	}
+	stretch__free(&stretch);
+}
+
+u32 code__syscalls(const struct image *image, struct code code, size_t from,
+		   u32 (*kind_of)(u32 number), u32 *guessed)
+{
+	const struct syscall_decoder *decoder = image__arch(image)->syscalls;
+	struct syscall_search search = { .image = (struct image *)image, .decoder = decoder,
+					 .kind_of = kind_of };
+	u32 kinds = 0;
+
+	*guessed = 0;
+	for (size_t i = 0; decoder && i < ARRAY_SIZE(decoder->encodings); i++) {
+		const struct syscall_encoding *encoding = &decoder->encodings[i];
+		const u8 *found = code.bytes + from - min(from, (size_t)encoding->size - 1);
+
+		code.thumb = encoding->thumb;
+		for (; encoding->size && (found = memmem(found, code.bytes + code.size - found,
+							 encoding->bytes,
+							 encoding->size)); found++) {
+			size_t at = found - code.bytes, first = at - min(at, (size_t)RUN_UP_BYTES);
+
+			/* Padding may keep the decoding out of step, so it has two starts. */
+			for (size_t start = first; !(at % encoding->alignment) &&
+			     start <= min(at, first + (first ? encoding->alignment : 0));
+			     start += encoding->alignment) {
+				struct code piece = code__skip(code, start);
+
+				piece.size = min(piece.size, at - start + RUN_UP_BYTES);
+				trace_loose_call(&search, piece, code.address + at, &kinds,
+						 guessed);
+			}
+		}
+	}
+	return kinds;
+}
+
 bool image__is_cancellation_routine(const struct image *image, struct code code)
 {
 	struct code_stretch stretch = { .image = image, .arch = image__arch(image),

@@ -40,6 +40,13 @@ bool image__is_cancellation_routine(const struct image *image, struct code code)
 /* Whether @code, read from its start in any of the instruction sets of @image, makes a call. */
 bool code__makes_syscall(const struct image *image, struct code code);
 
+/*
+ * The kinds of the calls that end past @from in @code, which is in no file and may be of any of the
+ * instruction sets of @image. Sets @guessed to the kinds of those that may well be data.
+ */
+u32 code__syscalls(const struct image *image, struct code code, size_t from,
+		   u32 (*kind_of)(u32 number), u32 *guessed);
+
 /* go-syscalls.c: the name of a Go function that may make a call of one of those @kinds, or NULL. */
 const char *image__go_caller_of(struct image *image, u32 (*kind_of)(u32 number), u32 kinds);
 

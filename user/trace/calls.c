@@ -182,8 +182,8 @@ static inline void pop(struct thread *thread, enum call_outcome outcome)
 	pop_at(thread, outcome, thread->seen);
 }
 
-/* Nothing shows when it returned: even the calls seen beneath it may have come later. */
-static void pop_lost_end(struct thread *thread)
+/* Nothing shows when it ended: even the calls seen beneath it may have come later. */
+static void pop_untimed(struct thread *thread, enum call_outcome outcome)
 {
 	struct call *call = innermost(thread);
 
@@ -192,7 +192,12 @@ static void pop_lost_end(struct thread *thread)
 	call[-1].self_partial = true;
 	if (thread->details)
 		details__disown(thread);
-	pop_at(thread, CALL_END_LOST, call->start);
+	pop_at(thread, outcome, call->start);
+}
+
+static void pop_lost_end(struct thread *thread)
+{
+	pop_untimed(thread, CALL_END_LOST);
 }
 
 static void pop_unfinished(struct thread *thread, enum call_outcome outcome)
@@ -295,18 +300,23 @@ void calls__exit(struct thread *thread, u64 time)
 	pop(thread, CALL_RETURNED);
 }
 
-void calls__unwound(struct thread *thread, u64 time, bool just_now)
+void calls__unwound(struct thread *thread, u64 time, u32 flags)
 {
 	u32 depth = thread->depth;
 
 	details__drop_result(thread);
 	if (!uncover_sled_call(thread))
 		return;
-	if (just_now && thread->depth == depth)
+	if ((flags & UNWOUND_JUST_NOW) && thread->depth == depth)
 		run_to(thread, time);
 	else
 		skip_to(thread, time);
-	pop_unfinished(thread, CALL_UNWOUND);
+	if (!(flags & UNWOUND_UNSEEN) || innermost(thread)->function->loses_exits) {
+		pop_unfinished(thread, CALL_UNWOUND);
+		return;
+	}
+	thread->trace->left_unseen += thread->is_shown;
+	pop_untimed(thread, CALL_UNWOUND);
 }
 
 void calls__overhead(struct thread *thread, u64 overhead, u64 detours)

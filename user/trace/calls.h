@@ -13,8 +13,8 @@
 void calls__enter(struct thread *thread, u64 time, struct traced_function *function, u32 flags);
 void calls__exit(struct thread *thread, u64 time);
 
-/* A jump has left the innermost call: @just_now, or at some time since the last event. */
-void calls__unwound(struct thread *thread, u64 time, bool just_now);
+/* A jump has left the innermost call: since the last event, unless the UNWOUND_* @flags differ. */
+void calls__unwound(struct thread *thread, u64 time, u32 flags);
 
 /*
  * Since its last event the thread has had this much @overhead, besides that of its recorded

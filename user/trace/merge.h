@@ -55,7 +55,8 @@ static inline __attribute__((__always_inline__))
 void step__apply(struct thread *thread, struct merge_step step)
 {
 	if (unlikely(step.time >= thread->edge) &&
-	    !window__admit(thread, step.time, step.kind != STEP_UNWOUND || step.small)) {
+	    !window__admit(thread, step.time,
+			   step.kind != STEP_UNWOUND || (step.small & UNWOUND_JUST_NOW))) {
 		step__drop(step);
 		return;
 	}

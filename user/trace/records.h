@@ -93,6 +93,7 @@ enum trace_caveat_kind {
 	CAVEAT_FOLDED,
 	CAVEAT_ALLOCATOR,	/* allocations or frees may be missing */
 	CAVEAT_NO_CONDITION,
+	CAVEAT_MISPLACED,	/* calls may be shown beneath others that a jump had left */
 	NR_CAVEAT_KINDS
 };
 

@@ -217,7 +217,7 @@ static void decode_record(struct stream_decoder *stream, const u16 *record)
 		give_up(stream, "they name no thread");
 	else if (tag == EVENT_UNWOUND)
 		emit(stream, (struct merge_step){ .kind = STEP_UNWOUND, .time = time,
-						  .small = *record & UNWOUND_JUST_NOW });
+						  .small = *record & UNWOUND_FLAGS });
 	else if (tag == EVENT_EXIT)
 		emit(stream, (struct merge_step){ .kind = STEP_EXIT, .time = time });
 	else

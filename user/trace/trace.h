@@ -245,6 +245,7 @@ struct trace {
 
 	u64 lost;		/* calls, on any thread or none */
 	u64 gaps, waits, wait_time;
+	u64 left_unseen;	/* calls that were only later found to have ended */
 	u64 clock_steps;	/* how often time went back within a thread */
 	u64 last_time;		/* of the latest event, mark or end */
 	bool waits_for_more;	/* than room in a ring */

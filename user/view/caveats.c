@@ -15,6 +15,7 @@ static const struct kind {
 	[CAVEAT_FOLDED] = { "folded", "counted together" },
 	[CAVEAT_ALLOCATOR] = { "allocator", "leaks are estimates" },
 	[CAVEAT_NO_CONDITION] = { "no_condition", "a condition does not apply" },
+	[CAVEAT_MISPLACED] = { "misplaced", "calls may be misplaced" },
 	[NR_CAVEAT_KINDS] = { "other", "note" },
 };
 

@@ -80,6 +80,7 @@ const char *wait_words(u32 cause)
 		[WAIT_FOR_FILTER] = "for the tracer to check a sandbox",
 		[WAIT_STALLED] = "for the tracer to let it run",
 		[WAIT_FOR_AUDIT] = "for the tracer to check its hooks",
+		[WAIT_FOR_CODE] = "for the tracer to read generated code",
 	};
 
 	return cause < ARRAY_SIZE(words) ? words[cause] : "for the tracer";

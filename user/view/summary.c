@@ -197,6 +197,42 @@ static u64 count_caveats(const struct trace *trace, enum trace_caveat_kind kind)
 	return count;
 }
 
+static bool may_misplace_calls(const struct trace *trace)
+{
+	for (u32 i = 0; i < trace->nr_caveats; i++) {
+		if (trace->caveats[i].kind == CAVEAT_MISPLACED)
+			return true;
+	}
+	return trace->left_unseen;
+}
+
+static u64 count_interrupting_calls(const struct trace *trace)
+{
+	u64 count = 0;
+
+	for (u32 i = 0; i < trace->nr_threads; i++)
+		count += trace->threads[i]->level ? trace->threads[i]->calls : 0;
+	return count;
+}
+
+static void tree_remarks(const struct trace *trace,
+			 void (*print)(void *context, const char *key, const char *text),
+			 void *context)
+{
+	u64 interrupting = count_interrupting_calls(trace);
+	char *text;
+
+	if (may_misplace_calls(trace))
+		print(context, "misplaced",
+		      "jumps went unseen, so a call that is shown beneath one with no known end may have come after it");
+	if (!interrupting)
+		return;
+	text = str_format("signal handlers that interrupted a hook made %llu call%s, whose time is also in the self time of other calls",
+			  interrupting, plural(interrupting));
+	print(context, "handlers", text);
+	free(text);
+}
+
 void summary_remarks(const struct trace *trace,
 		     void (*print)(void *context, const char *key, const char *text), void *context)
 {
@@ -251,6 +287,7 @@ void summary_remarks(const struct trace *trace,
 		print(context, "folded", text);
 		free(text);
 	}
+	tree_remarks(trace, print, context);
 	heap_remarks(trace, print, context);
 	dropped_remarks(trace, print, context);
 	text = describe_coarse_clock(trace);
@@ -335,6 +372,10 @@ static void print_json_remarks(struct json *json, const struct trace *trace)
 		json__u64(json, "unjudged", trace->unjudged);
 	if (count_caveats(trace, CAVEAT_LEFT_OUT))
 		json__u64(json, "left_out", count_caveats(trace, CAVEAT_LEFT_OUT));
+	if (may_misplace_calls(trace))
+		json__bool(json, "misplaced", true);
+	if (count_interrupting_calls(trace))
+		json__u64(json, "interrupting_calls", count_interrupting_calls(trace));
 	print_json_dropped(json, trace);
 	print_json_coarse_clock(json, trace);
 	if (trace->flight.recorded)

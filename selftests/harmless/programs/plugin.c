@@ -31,6 +31,7 @@ void run_children(void (*work)(int counts))
 }
 #else
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include "tally.h"
 
@@ -44,11 +45,17 @@ int main(int argc, char **argv)
 {
 	void (*run_children)(void (*work)(int counts));
 
-	require(argc == 2);
+	require(argc >= 2);
 	wait_for_go();
 	traced_work(true);
 	run_children = dlsym(dlopen(argv[1], RTLD_NOW), "run_children");
 	require(run_children);
+	/* With a second argument, it drops the library's patches and dies. */
+	if (argv[2]) {
+		madvise((void *)((unsigned long)run_children & -(unsigned long)getpagesize()), 1,
+			MADV_DONTNEED);
+		raise(SIGKILL);
+	}
 	run_children(traced_work);
 	return print_tallies();
 }

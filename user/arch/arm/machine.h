@@ -25,6 +25,9 @@
 /* Where hook_watch has a system call's number, in words from the arguments. */
 #define WATCHED_NUMBER		7	/* r7 */
 
+/* New code cannot run until this system call has flushed the caches. */
+#define FLUSH_SYSCALL		__ARM_NR_cacheflush
+
 /*
  * mcr p15, 0, r0, c7, c10, 5. Later cores deprecate it and an arm64 kernel may
  * trap it, so the tracer rewrites each one to "dmb ish" there.

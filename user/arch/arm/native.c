@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/hwcap.h>
 #include <asm/ptrace.h>
+#include <asm/unistd.h>
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,7 @@ const struct native native = {
 	.machine = EM_ARM,
 	.stubs = &arm_stub_ops,
 	.unwind = &arm_unwind_ops,
+	.flush_syscall = FLUSH_SYSCALL,
 	.libunwind = LIBUNWIND_NAMES("arm"),
 	.sled_flag = "-fpatchable-function-entry=2",
 	.problem = arm_problem,

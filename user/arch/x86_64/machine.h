@@ -27,6 +27,8 @@
 
 /* Where hook_watch has a system call's number, in words from the arguments. */
 #define WATCHED_NUMBER		9	/* %rax */
+/* Likewise its fourth argument, which a function would have in %rcx. */
+#define WATCHED_FOURTH		(-6)	/* %r10 */
 
 /* With any other CLOCK_SOURCE_*, every event goes to the C code. */
 #define trampolines_read_clock(clock) ((clock) != CLOCK_SOURCE_DERIVED)

@@ -1,0 +1,66 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# The program generates code, or takes the hooks' memory away.
+
+# shellcheck source=selftests/harmless/cases.sh
+. ./cases.sh
+
+# generated_child 'PROGRAM WHEN vfork [PLACE]'
+generated_child() {
+	unharmed "$1" && grep 'generated code may start a child' "$MESSAGES" &&
+		! grep uncounted "$MESSAGES"
+}
+
+# harmless_generator 'PROGRAM WHEN MODE [PLACE]' [OPTION]...
+harmless_generator() {
+	unharmed "$@" && ! grep generate "$MESSAGES"
+}
+
+# A later lookup of a symbol would go through tables that it has taken away too.
+evicts() {
+	export LD_BIND_NOW=1
+	cut_short 'memory that the hooks need' "$BIN/trims" "$1"
+}
+
+if grep -q '^Seccomp:' /proc/self/status; then
+	check "generated code could enter a filter" \
+		refused 'generated a system call' bin/filter-generator early seccomp
+	check "the recording ends before such code runs" \
+		cut_short 'generated a system call' bin/filter-generator late seccomp far
+	check "writable code could come to enter a filter that the program holds" \
+		refused 'code that it generates' bin/filter-generator early idle writable
+	check "the recording ends before such code is made" \
+		cut_short 'code that it generates' bin/filter-generator late seccomp writable
+	check "but not once the program is in its filter" \
+		unharmed 'bin/filter-generator late inside writable'
+	check "nor if the code is read-only, and has no such call" \
+		harmless_generator 'bin/filter-generator late idle'
+	check "a program with writable code prepares for a filter" \
+		cut_short 'code that it generates' "$BIN/generator" late bare writable
+else
+	skip "generated code could enter a filter" "this kernel has no seccomp"
+fi
+if grep -q '^Seccomp:.0' /proc/self/status; then
+	check "generated code enters strict mode" \
+		cut_short 'generated a system call' "$BIN/generator" late strict
+else
+	skip "generated code enters strict mode" "this kernel has none, or there is a filter already"
+fi
+check "generated code starts a child that shares the memory" \
+	generated_child "$BIN/generator early vfork far"
+check "or code that comes and goes" generated_child "$BIN/generator late vfork"
+check "or code that stays writable" generated_child "$BIN/generator late vfork writable"
+check "or code on the stack" generated_child 'bin/stack-generator late vfork stack'
+if [ -f bin/stack-trims ]; then
+	check "an executable stack alone changes nothing" harmless_generator 'bin/stack-trims data'
+else
+	skip "an executable stack alone changes nothing" "new code needs no system call here"
+fi
+check "the user may vouch for writable code" \
+	harmless_generator "$BIN/generator late idle writable" --trust-jit
+check "other generated code changes nothing" harmless_generator "$BIN/generator early idle"
+check "the program maps over the hooks' memory" evicts evict
+check "or unmaps it" evicts unmap
+
+tap_done
