@@ -172,22 +172,28 @@ static bool returns_from_signal(const struct guide *guide, unsigned long address
  * In some versions, libunwind8's quick way gives the byte before each return address. It is asked
  * for one frame to find that out.
  */
-static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffer, int count, int size,
+static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffer, int count,
+							    int size,
 							    const struct wrapper *wrapper)
 {
 	bool is_interrupted = false;
 	unsigned long own = 0;
 
-	if (wrapper->unwinder != UNWINDER_NONGNU || ((backtrace_fn)wrapper->real)(&own, 1) != 1 || !(own & 1))
+	if (wrapper->unwinder != UNWINDER_NONGNU || ((backtrace_fn)wrapper->real)(&own, 1) != 1 ||
+	    !(own & 1))
 		return;
-	/* It guesses at a frame that has no tables by repeating it, and takes a byte off each time. */
+	/*
+	 * It guesses at a frame that has no tables by repeating it, and takes a byte off each
+	 * time.
+	 */
 	if (count > 1 && count < size && buffer[count - 1] == buffer[count - 2])
 		buffer[count - 1]--;
 	for (int i = 0; i < count; i++) {
 		unsigned long address = buffer[i];
 
 		buffer[i] -= !is_interrupted;
-		is_interrupted = !is_interrupted && i + 1 < count && returns_from_signal(wrapper->guide, address);
+		is_interrupted = !is_interrupted && i + 1 < count &&
+				 returns_from_signal(wrapper->guide, address);
 	}
 }
 #else
@@ -214,7 +220,8 @@ int runtime_backtrace(unsigned long *buffer, int size, const struct wrapper *wra
 {
 	int count = size > 0 ? marked_callers(buffer, size, wrapper) : 0;
 
-	return count || is_intercepted(wrapper) ? count : ((backtrace_fn)wrapper->real)(buffer, size);
+	return count || is_intercepted(wrapper) ? count :
+	       ((backtrace_fn)wrapper->real)(buffer, size);
 }
 
 struct stack_walk {

@@ -106,7 +106,8 @@ static bool set_expression(struct cfi_row *row, struct cursor *in)
 	if (op == DW_OP_constu)
 		set_rule(row, reg, RULE_CONSTANT, cursor__uleb(&expression));
 	else if (op == DW_OP_skip)
-		set_rule(row, reg, RULE_CONSTANT, cursor__number(&expression, cursor__number(&expression, 2)));
+		set_rule(row, reg, RULE_CONSTANT,
+			 cursor__number(&expression, cursor__number(&expression, 2)));
 	else
 		return op == DW_OP_nop && reg == SP;
 	return true;

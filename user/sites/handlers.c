@@ -70,7 +70,7 @@ static bool add_handler(struct handler_search *search, u64 address)
 	return true;
 }
 
-/* With nothing else to go by, it ends where the next routine starts. */
+/* With nothing else to go by, it ends where the next routine starts that may be a function. */
 static struct code code_of(const struct handler_search *search, size_t index)
 {
 	u64 address = search->routines[index]->address;
@@ -78,8 +78,10 @@ static struct code code_of(const struct handler_search *search, size_t index)
 	struct code code = image__code(search->image, address - thumb, thumb);
 
 	code.size = min(code.size, (size_t)MAX_ROUTINE_BYTES);
-	if (index + 1 < search->nr_routines)
-		code.size = min((u64)code.size, search->routines[index + 1]->address - address);
+	while (++index < search->nr_routines && search->routines[index]->use > RETURN_READ)
+		continue;
+	if (index < search->nr_routines)
+		code.size = min((u64)code.size, search->routines[index]->address - address);
 	return code;
 }
 
@@ -91,9 +93,13 @@ static void read_code(struct code_stretch *stretch, const struct image *image, s
 	stretch__decode(stretch, NULL);
 }
 
-static bool leads_to(const struct move *move, u64 address)
+static bool leads_to(const struct routine *routine, const struct move *move, u64 address)
 {
-	return move->has_target && move->target == address && (move->jumps || move__is_call(move));
+	for_each_transfer(transfer, routine) {
+		if (transfer->from == move->code.address && transfer->to == address)
+			return true;
+	}
+	return false;
 }
 
 static bool transfers_to(const struct routine *routine, u64 address, bool is_slot)
@@ -105,7 +111,10 @@ static bool transfers_to(const struct routine *routine, u64 address, bool is_slo
 	return false;
 }
 
-/* Whether routine @index may give @setter a fault's signal. Sets the register that it got that in. */
+/*
+ * Whether routine @index may give @setter a fault's signal. Sets the register that it got that
+ * in.
+ */
 static bool may_pass_fault(const struct handler_search *search, size_t index,
 			   const struct setter *setter, u8 *from)
 {
@@ -120,14 +129,15 @@ static bool may_pass_fault(const struct handler_search *search, size_t index,
 	for (size_t i = 0; i < stretch.count; i++) {
 		struct origins origins;
 
-		if (!leads_to(&stretch.moves[i], setter->address))
+		if (!leads_to(search->routines[index], &stretch.moves[i], setter->address))
 			continue;
 		origins = stretch__trace(&stretch, i, setter->signal);
 		is_seen = true;
 		may |= origins.is_open;
 		arguments |= origins.arguments;
 		for (size_t j = 0; j < origins.nr_constants; j++)
-			may |= origins.constants[j] < 32 && (FAULT_SIGNALS & BIT(origins.constants[j]));
+			may |= origins.constants[j] < 32 &&
+			       (FAULT_SIGNALS & BIT(origins.constants[j]));
 	}
 	stretch__free(&stretch);
 	if (__builtin_popcount(arguments) == 1)
@@ -145,7 +155,8 @@ static void read_caller(struct handler_search *search, size_t index, struct sett
 	if (setter.is_slot && routine->nr_transfers == 1 && routine->transfers->is_tail &&
 	    !image__function_at(search->image, routine->address) &&
 	    (!routine->nr_taken || routine->taken[0] - routine->address <= MAX_PLT_ENTRY_BYTES)) {
-		add_setter(search, (struct setter){ routine->address, false, setter.signal, setter.levels_left });
+		add_setter(search, (struct setter){ routine->address, false, setter.signal,
+						    setter.levels_left });
 		return;
 	}
 	if (!may_pass_fault(search, index, &setter, &signal))
@@ -156,13 +167,15 @@ static void read_caller(struct handler_search *search, size_t index, struct sett
 			takes_one |= add_handler(search, routine->taken[i]);
 	}
 	if (setter.levels_left && (!takes_one || signal != NO_REGISTER_KNOWN))
-		add_setter(search, (struct setter){ routine->address, false, signal, setter.levels_left - 1 });
+		add_setter(search, (struct setter){ routine->address, false, signal,
+						    setter.levels_left - 1 });
 }
 
 static void add_named_setters(struct handler_search *search)
 {
 	static const char *const names[] = {
-		"sigaction", "__sigaction", "signal", "bsd_signal", "sysv_signal", "__sysv_signal", "sigset",
+		"sigaction", "__sigaction", "signal", "bsd_signal", "sysv_signal", "__sysv_signal",
+		"sigset",
 	};
 	const struct image *image = search->image;
 	u8 signal = image__arch(image)->syscalls->first_argument;
@@ -173,9 +186,11 @@ static void add_named_setters(struct handler_search *search)
 		u64 *slots = image__import_slots(image, names[i], &count);
 
 		for (size_t j = 0; j < count && !own; j++)
-			add_setter(search, (struct setter){ slots[j], true, signal, MAX_OWN_LEVELS });
+			add_setter(search,
+				   (struct setter){ slots[j], true, signal, MAX_OWN_LEVELS });
 		if (own && image__uses(image, names[i]) && !count)
-			add_setter(search, (struct setter){ own->address | own->thumb, false, signal, MAX_OWN_LEVELS });
+			add_setter(search, (struct setter){ own->address | own->thumb, false,
+							    signal, MAX_OWN_LEVELS });
 		free(slots);
 	}
 }
@@ -198,7 +213,8 @@ static bool passes_number(const struct handler_search *search, size_t index, u64
 	for (size_t i = 0; i < stretch.count; i++) {
 		struct origins origins;
 
-		if (callee ? !leads_to(&stretch.moves[i], callee) : stretch.moves[i].kind != MOVE_TRAP)
+		if (callee ? !leads_to(search->routines[index], &stretch.moves[i], callee) :
+			     stretch.moves[i].kind != MOVE_TRAP)
 			continue;
 		origins = stretch__trace(&stretch, i, reg);
 		found |= origins.nr_constants == 1 && origins.constants[0] == number;
@@ -208,11 +224,28 @@ static bool passes_number(const struct handler_search *search, size_t index, u64
 	return found;
 }
 
+/* With no bounds, a routine that jumps to a later one takes in that one's code. */
+static void add_with_takers(struct handler_search *search, const struct routine *maker,
+			    struct setter setter)
+{
+	add_setter(search, setter);
+	for (size_t i = 0; i < search->nr_routines && maker->nr_transfers; i++) {
+		const struct routine *routine = search->routines[i];
+
+		setter.address = routine->address;
+		for_each_transfer(transfer, routine) {
+			if (transfer->from == maker->transfers->from)
+				add_setter(search, setter);
+		}
+	}
+}
+
 /* Thumb code leaves its system calls to a routine that is given the number. */
 static void add_nameless_setters(struct handler_search *search, u32 number)
 {
 	const struct syscall_decoder *decoder = image__arch(search->image)->syscalls;
-	struct setter setter = { 0, false, decoder->first_argument, MAX_OWN_LEVELS + LIBRARY_LEVELS };
+	struct setter setter = { 0, false, decoder->first_argument,
+				 MAX_OWN_LEVELS + LIBRARY_LEVELS };
 
 	for (size_t i = 0; i < search->nr_routines; i++) {
 		u64 maker = search->routines[i]->address;
@@ -220,12 +253,12 @@ static void add_nameless_setters(struct handler_search *search, u32 number)
 
 		setter.address = maker;
 		if (passes_number(search, i, 0, decoder->number, number, &given))
-			add_setter(search, setter);
+			add_with_takers(search, search->routines[i], setter);
 		for (size_t j = 0; given && j < search->nr_routines; j++) {
 			setter.address = search->routines[j]->address;
 			if (transfers_to(search->routines[j], maker, false) &&
 			    passes_number(search, j, maker, __builtin_ctz(given), number, &unused))
-				add_setter(search, setter);
+				add_with_takers(search, search->routines[j], setter);
 		}
 	}
 }
@@ -235,9 +268,11 @@ static void search_data(struct handler_search *search, const GElf_Shdr *header)
 {
 	static const u8 empty_mask[SIGSET_BYTES];
 	size_t word = search->image->is_64bit ? 8 : 4;
-	struct code data = { image__relocated_copy(search->image, header), header->sh_size, 0, false };
+	struct code data = { image__relocated_copy(search->image, header), header->sh_size, 0,
+			     false };
 
-	for (size_t at = -header->sh_addr % word; at + word + SIGSET_BYTES + sizeof(u32) <= data.size; at += word) {
+	for (size_t at = -header->sh_addr % word;
+	     at + word + SIGSET_BYTES + sizeof(u32) <= data.size; at += word) {
 		u64 handler = word == 8 ? code__u64(data, at) : code__u32(data, at);
 		u32 flags = code__u32(data, at + word + SIGSET_BYTES);
 
@@ -268,7 +303,8 @@ u64 *image__fault_handlers(const struct image *image, u32 rt_sigaction, size_t *
 		add_nameless_setters(&search, rt_sigaction);
 	for (size_t i = 0; i < search.nr_setters; i++) {
 		for (size_t j = 0; j < search.nr_routines; j++) {
-			if (transfers_to(search.routines[j], search.setters[i].address, search.setters[i].is_slot))
+			if (transfers_to(search.routines[j], search.setters[i].address,
+					 search.setters[i].is_slot))
 				read_caller(&search, j, search.setters[i]);
 		}
 	}

@@ -40,6 +40,7 @@ static void note_transfer(const struct walk *walk, const struct tracker *tracker
 	u32 heads = walk->tracking.isa->frame_pointers;
 	struct transfer transfer = {
 		.to = target.number,
+		.from = walk->here,
 		.through_slot = target.kind == TRACKED_SLOT,
 		.is_tail = is_tail,
 		.keeps_chain = is_tail || tracker->has_record || tracker__holders(tracker, heads, TRACKED_RECORD),

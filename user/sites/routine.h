@@ -27,6 +27,7 @@ enum return_use {
 /**
  * struct transfer - a call or a tail call whose target is known
  * @to: that, with any Thumb bit; or the slot that holds it
+ * @from: the instruction, with no Thumb bit
  * @through_slot: see @to
  * @is_tail: it hands on the return address
  * @keeps_chain: the frame pointer still leads to the callers' records
@@ -35,6 +36,7 @@ enum return_use {
  */
 struct transfer {
 	u64 to;
+	u64 from;
 	bool through_slot;
 	bool is_tail;
 	bool keeps_chain;

@@ -319,7 +319,8 @@ static void list_routine(u64 address, bool is_exposed __maybe_unused, void *cont
 	struct routine_list *list = context;
 
 	if (address && !map__get(&list->listed, address)->number++)
-		*array_append(list->all, list->count) = image__routine(list->image, address, NOTHING_LENT);
+		*array_append(list->all, list->count) = image__routine(list->image, address,
+								       NOTHING_LENT);
 }
 
 static int compare_routines(const void *a, const void *b)

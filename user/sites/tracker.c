@@ -141,7 +141,8 @@ static void note_address(const struct tracking *tracking, struct tracked value)
 	struct routine *routine = tracking->routine;
 
 	if (value.kind == TRACKED_SLOT && extent__holds(tracking->got, value.number))
-		value = (struct tracked){ image__slot_target(tracking->image, value.number), TRACKED_ADDRESS, 0 };
+		value = (struct tracked){ image__slot_target(tracking->image, value.number),
+					  TRACKED_ADDRESS, 0 };
 	if (is_address(tracking, value) && image__may_start_routine(tracking->image, value.number))
 		*array_append(routine->taken, routine->nr_taken) = value.number;
 }

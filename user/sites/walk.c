@@ -303,6 +303,7 @@ static bool step(struct walk *walk, struct walk_path *path)
 	if (!arrive(walk, path, size))
 		return false;
 
+	walk->here = here;
 	path->address += size;
 	path->if_then = effects.if_then;
 	if (!effects.is_padding) {

@@ -100,6 +100,7 @@ struct frame_walk {
  * @dead_ends: the return addresses of calls that were found not to return; they outlast a pass
  * @body: what the search for functions has the walk for, or NULL
  * @frames: likewise, the search for frames
+ * @here: the instruction that is being followed
  * @steps: the instructions that have been followed
  * @has_bounds: a symbol or a table says where the first part ends
  * @has_called: @thrown is set
@@ -125,6 +126,7 @@ struct walk {
 	struct map *dead_ends;
 	struct body *body;
 	struct frame_walk *frames;
+	u64 here;
 	size_t steps;
 	bool has_bounds;
 	bool has_called;

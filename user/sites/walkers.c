@@ -24,21 +24,26 @@ static bool uses_field(const struct image *image, u64 address, s64 offset)
 	     (size = effects__decode(&effects, arch->effects, code, effects.if_then)); i++) {
 		s64 lead = 0;
 
-		for (const struct action *action = effects.actions; action < effects.actions + effects.nr_actions; action++) {
-			bool is_held = (holders & REGISTER_BIT(action->base)) && action->index == EFFECT_ZERO;
+		for (const struct action *action = effects.actions;
+		     action < effects.actions + effects.nr_actions; action++) {
+			bool is_held = (holders & REGISTER_BIT(action->base)) &&
+				       action->index == EFFECT_ZERO;
 			s64 start = action->number + (action->base == EFFECT_ADDRESS ? lead : 0);
 
-			if (action->kind >= ACTION_LOAD && is_held && (u64)(offset - start) < action->size)
+			if (action->kind >= ACTION_LOAD && is_held &&
+			    (u64)(offset - start) < action->size)
 				return true;
 			if (action->kind == ACTION_STORE)
 				continue;
 			holders &= ~REGISTER_BIT(action->reg);
-			if (action->kind == ACTION_ADD && is_held && (!start || action->reg == EFFECT_ADDRESS)) {
+			if (action->kind == ACTION_ADD && is_held &&
+			    (!start || action->reg == EFFECT_ADDRESS)) {
 				holders |= REGISTER_BIT(action->reg);
 				lead = start;
 			}
 		}
-		holders &= ~(effects.writes | (effects.passage == PASS_CALL ? arch->effects->scratch : 0));
+		holders &= ~(effects.writes | (effects.passage == PASS_CALL ?
+					       arch->effects->scratch : 0));
 		code = code__skip(code, size);
 	}
 	return false;
@@ -49,7 +54,8 @@ static u64 find_mark(const struct image *image, struct instructions mark, u64 fr
 {
 	struct extent text = image__routines(image)->text;
 	struct code code = image__code(image, max(from, text.address), false);
-	const u8 *found = code.size && mark.size ? memmem(code.bytes, code.size, mark.bytes, mark.size) : NULL;
+	const u8 *found = code.size && mark.size ?
+			  memmem(code.bytes, code.size, mark.bytes, mark.size) : NULL;
 
 	return found ? code.address + (found - code.bytes) : 0;
 }
@@ -79,7 +85,8 @@ static void match_pointer(u64 address, bool is_exposed, void *context)
 	search->is_found |= is_exposed && address == search->address;
 }
 
-static bool is_used(const struct image *image, const struct routine **all, size_t count, u64 address)
+static bool is_used(const struct image *image, const struct routine **all, size_t count,
+		    u64 address)
 {
 	struct pointer_search search = { address, image__function_at(image, address) &&
 						  !image__function_at(image, address)->unnamed };
@@ -91,8 +98,8 @@ static bool is_used(const struct image *image, const struct routine **all, size_
 }
 
 /*
- * Every walk starts with unw_getcontext(), which is assembly. The three callers that raise or resume
- * an exception go on to use the unwinder's own words in it.
+ * Every walk starts with unw_getcontext(), which is assembly. The three callers that raise or
+ * resume an exception go on to use the unwinder's own words in it.
  */
 bool image__may_walk_with_llvm(const struct image *image, const struct unwind_ops *ops)
 {
@@ -117,7 +124,8 @@ bool image__seeks_unwind_tables(const struct image *image, const struct unwind_o
 	const struct outline *outline = &image__routines(image)->outline;
 	s64 headers_field = image->is_64bit ? 16 : 8;
 
-	for (u64 at = 0; image__arch(image)->effects->decode && (at = find_mark(image, ops->header_mark, at + 1));) {
+	for (u64 at = 0; image__arch(image)->effects->decode &&
+	     (at = find_mark(image, ops->header_mark, at + 1));) {
 		const struct unwind_entry *frame = outline__frame_at(outline, at);
 
 		if (frame && uses_field(image, frame->address, headers_field) &&

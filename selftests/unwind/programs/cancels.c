@@ -273,7 +273,8 @@ static void print_crash(int signal)
 
 	for (int i = 0; i < count; i++) {
 		if ((uintptr_t)callers[i] - ((uintptr_t)t_load & ~1UL) < LOAD_BYTES)
-			printf("crashed in t_load+%d\n", (int)((uintptr_t)callers[i] - ((uintptr_t)t_load & ~1UL)));
+			printf("crashed in t_load+%d\n",
+			       (int)((uintptr_t)callers[i] - ((uintptr_t)t_load & ~1UL)));
 		else
 			printf("from %03x\n", (unsigned int)((uintptr_t)callers[i] % 4096));
 	}

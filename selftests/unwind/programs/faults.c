@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Faults in the first instructions of functions that have no sled. Its handlers go by the address. */
+/*
+ * Faults in the first instructions of functions that have no sled. Its handlers go by the
+ * address.
+ */
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
@@ -64,13 +67,15 @@ static void protect(int protection)
 
 static WHOLE void install(int signal, handler_t handler)
 {
-	sigaction(signal, &(struct sigaction){ .sa_sigaction = handler, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(signal, &(struct sigaction){ .sa_sigaction = handler, .sa_flags = SA_SIGINFO },
+		  NULL);
 	protect(PROT_NONE);
 }
 
 static void print_place(int signal, siginfo_t *info, void *context)
 {
-	printf("signal %d, code %d, at %03x\n", signal, info->si_code, (unsigned int)(pc_of(context) % 4096));
+	printf("signal %d, code %d, at %03x\n", signal, info->si_code,
+	       (unsigned int)(pc_of(context) % 4096));
 	siglongjmp(recovery, 1);
 }
 
@@ -78,7 +83,8 @@ static void place(void)
 {
 	static const int one = 1;
 
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = print_place, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(SIGSEGV,
+		  &(struct sigaction){ .sa_sigaction = print_place, .sa_flags = SA_SIGINFO }, NULL);
 	protect(PROT_NONE);
 	if (!sigsetjmp(recovery, 1))
 		t_load(page);
@@ -88,7 +94,8 @@ static void place(void)
 
 WHOLE void t_unprotect(int signal, siginfo_t *info, void *context)
 {
-	printf("signal %d, code %d, again at %03x\n", signal, info->si_code, (unsigned int)(pc_of(context) % 4096));
+	printf("signal %d, code %d, again at %03x\n", signal, info->si_code,
+	       (unsigned int)(pc_of(context) % 4096));
 	protect(PROT_READ);
 }
 
@@ -121,7 +128,10 @@ static void table(void)
 
 static void step_over(int signal, siginfo_t *info __attribute__((__unused__)), void *context)
 {
-	/* Code that worked out the address of the second instruction would keep that from moving. */
+	/*
+	 * Code that worked out the address of the second instruction would keep that from
+	 * moving.
+	 */
 	volatile uintptr_t start = start_of(t_skipped);
 
 	if ((uintptr_t)pc_of(context) != start)

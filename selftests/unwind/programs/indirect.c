@@ -92,7 +92,8 @@ WHOLE void t_nest(int depth)
 	print_steps();
 	count = kept->list ? kept->list(frames, MAX_FRAMES) : 0;
 	for (int i = 0; i < count; i++)
-		printf("%s %03x", i ? "" : "\nbacktrace", (unsigned int)((uintptr_t)frames[i] % 4096));
+		printf("%s %03x", i ? "" : "\nbacktrace",
+		       (unsigned int)((uintptr_t)frames[i] % 4096));
 	putchar('\n');
 }
 

@@ -23,6 +23,12 @@ static void say_where()
 	abort();
 }
 
+/* An earlier handler may be returning there. On arm64, libgcc cannot leave the middle of that code. */
+static bool is_in_vdso(uintptr_t pc)
+{
+	return pc - getauxval(AT_SYSINFO_EHDR) < getauxval(AT_PAGESZ);
+}
+
 static void interrupt_soon()
 {
 	itimerval timer = { {}, { 0, 200 + nr_signals % 97 } };
@@ -36,7 +42,8 @@ static void interrupt(int, siginfo_t *, void *context)
 
 	nr_signals = nr_signals + 1;
 	thrown_from = pc;
-	if (pc < reinterpret_cast<uintptr_t>(__executable_start) || pc >= reinterpret_cast<uintptr_t>(etext))
+	if ((pc < reinterpret_cast<uintptr_t>(__executable_start) || pc >= reinterpret_cast<uintptr_t>(etext)) &&
+	    !is_in_vdso(pc))
 		throw 1;
 	interrupt_soon();
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looks like a crash reporter that walks stacks by itself: like BREAKPAD, or one that reads tables. */
+/*
+ * Looks like a crash reporter that walks stacks by itself: like BREAKPAD, or one that reads
+ * tables.
+ */
 #include <link.h>
 
 #ifdef BREAKPAD

@@ -24,7 +24,10 @@
 /* The stack pointer's DWARF number, where libunwind8 finds pads by a link register. */
 #define LINKED_DWARF_SP		31
 
-/* mov x8, #__NR_rt_sigreturn; svc #0. Defined where libunwind8's quick way gives other addresses. */
+/*
+ * mov x8, #__NR_rt_sigreturn; svc #0. Defined where libunwind8's quick way gives other
+ * addresses.
+ */
 #define SIGNAL_RETURN_CODE	0xd4000001d2801168ULL
 
 /* The C library's thread block ends where the thread pointer points. */

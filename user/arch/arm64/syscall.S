@@ -58,3 +58,4 @@ arm64_syscall:
 	SMSTART_SM
 	msr	fpsr, x10
 	b	2b
+	.cfi_def_cfa_register sp

@@ -55,7 +55,8 @@ static struct code find_leaving(struct code code)
 
 	x86_pop(&out, X86_RSI);
 	x86_lea(&out, X86_RSP, X86_RSP, RED_ZONE);
-	code = code__skip(code, (const u8 *)memmem(code.bytes, code.size, leave, out.here) - code.bytes);
+	code = code__skip(code,
+			  (const u8 *)memmem(code.bytes, code.size, leave, out.here) - code.bytes);
 	code.size = out.here;
 	return code;
 }
@@ -145,7 +146,8 @@ const struct unwind_ops x86_64_unwind_ops = {
 	.contexts = { [UNWINDER_NONGNU] = { 2, 3 }, [UNWINDER_LLVM] = { 9, 18 }, [UNWINDER_GCC] = { 18, 19 } },
 	.signal = { .info = 312, .context = 8, .sp = 160, .pc = 168 },
 	/* mov %rax, (%rdi); mov %rbx, 8(%rdi); mov %rcx, 16(%rdi) */
-	.llvm_getcontext = INSTRUCTIONS(u8, 0x48, 0x89, 0x07, 0x48, 0x89, 0x5f, 0x08, 0x48, 0x89, 0x4f, 0x10),
+	.llvm_getcontext = INSTRUCTIONS(u8, 0x48, 0x89, 0x07, 0x48, 0x89, 0x5f, 0x08, 0x48, 0x89,
+					0x4f, 0x10),
 	.exception_private = 16,
 	.header_mark = INSTRUCTIONS(u32, 0x6474e550),
 	.pad_return = PAD_RETURN,

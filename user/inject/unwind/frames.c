@@ -102,18 +102,6 @@ static void push_returned_position(struct bytes *expression, const struct runtim
 	expression__label(expression, is_pad);
 }
 
-/* Pushes the distance of @reg, and skips to the label that is given the result if that is in a pad. */
-static size_t try_register(struct bytes *expression, u32 reg, const struct runtime *runtime)
-{
-	size_t is_pad;
-
-	push_distance(expression, reg, runtime);
-	push_is_pad(expression, runtime);
-	is_pad = expression__skip_if(expression);
-	expression__op(expression, DW_OP_drop);
-	return is_pad;
-}
-
 /* LLVM alone compares without a sign. */
 static void push_is_not_llvm(struct bytes *expression)
 {
@@ -135,9 +123,15 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 		push_distance(expression, ops->pc, runtime);
 		return;
 	}
-	/* libunwind8 has a stale program counter after most frames, but never that of an inner pad. */
+	/*
+	 * libunwind8 has a stale program counter after most frames, but never that of an inner
+	 * pad.
+	 */
 	if (ops->ehabi) {
-		from_pc = try_register(expression, ops->pc, runtime);
+		push_distance(expression, ops->pc, runtime);
+		push_is_pad(expression, runtime);
+		from_pc = expression__skip_if(expression);
+		expression__op(expression, DW_OP_drop);
 		push_returned_position(expression, runtime);
 		expression__label(expression, from_pc);
 		return;
@@ -164,8 +158,13 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 	push_is_pad(expression, runtime);
 	from_link = expression__skip_if(expression);
 	expression__op(expression, DW_OP_drop);
-	/* libunwind8 takes libgcc's column for the first register. */
-	from_pc = try_register(expression, ops->signal_pc, runtime);
+	/* libunwind8 takes libgcc's column for register 0, which under libgcc is never the same. */
+	push_distance(expression, ops->signal_pc, runtime);
+	expression__register(expression, ops->signal_pc, 0);
+	expression__register(expression, 0, 0);
+	expression__op(expression, DW_OP_minus);
+	from_pc = expression__skip_if(expression);
+	expression__op(expression, DW_OP_drop);
 	push_distance(expression, ops->pc, runtime);
 	expression__label(expression, from_pc);
 	expression__label(expression, from_link);
@@ -352,7 +351,8 @@ static void describe_return_or_waypoint(struct cfi *cfi, u32 reg, const struct r
  * On ARM only libunwind8 reads this. No rule can give a register either a place or none, so the
  * waypoint has those that a pad's first instruction has yet to pop.
  */
-static void describe_ehabi_pads(struct cfi *cfi, const struct runtime *runtime, const struct guide *guide)
+static void describe_ehabi_pads(struct cfi *cfi, const struct runtime *runtime,
+				const struct guide *guide)
 {
 	const struct unwind_ops *ops = native.unwind;
 	struct bytes entry = {};
@@ -396,7 +396,8 @@ void describe_pads(struct cfi *cfi, const struct runtime *runtime, const struct 
 
 /*
  * On ARM, libunwind8 looks up the byte before the program counter even above a signal frame. The
- * rows therefore start so much early, which is all the same for an address that starts an instruction.
+ * rows therefore start so much early, which is all the same for an address that starts an
+ * instruction.
  */
 static u64 row_lead(void)
 {
@@ -415,7 +416,8 @@ int describe_runtime(struct cfi *cfi, u64 address)
 	Elf *elf = open_notes();
 	GElf_Shdr header;
 	Elf_Data *data = elf_getdata(next_section_named(elf, NULL, ".debug_frame", &header), NULL);
-	int err = data ? cfi__import(cfi, data->d_buf, data->d_size, CFI_DEBUG_FRAME, address - row_lead()) :
+	int err = data ? cfi__import(cfi, data->d_buf, data->d_size, CFI_DEBUG_FRAME,
+				     address - row_lead()) :
 			 -ENOENT;
 
 	elf_end(elf);

@@ -203,12 +203,14 @@ static void append_known_code(struct guide_draft *draft)
 
 static bool has_new_stub(const struct guide_draft *draft, const struct patch *patch)
 {
-	return !patch->hook->skipped && covers(draft->regions, draft->nr_regions, patch->stub.address);
+	return !patch->hook->skipped &&
+	       covers(draft->regions, draft->nr_regions, patch->stub.address);
 }
 
 static int compare_places(const void *a, const void *b)
 {
-	return compare(((const struct moved_place *)a)->stub, ((const struct moved_place *)b)->stub);
+	return compare(((const struct moved_place *)a)->stub,
+		       ((const struct moved_place *)b)->stub);
 }
 
 static void append_places(struct guide_draft *draft)
@@ -224,9 +226,11 @@ static void append_places(struct guide_draft *draft)
 		if (!has_new_stub(draft, patch) ||
 		    !site__may_fault(&patch->stub.site, arch_of_machine(native.machine)))
 			continue;
-		native.unwind->find_moved(&patch->stub.site, stub__code(&patch->stub, bytes), &moved);
+		native.unwind->find_moved(&patch->stub.site, stub__code(&patch->stub, bytes),
+					  &moved);
 		for_each_moved_row(row, &moved) {
-			u64 end = row + 1 < moved.rows + moved.nr_rows ? row[1].address : moved.out.here;
+			u64 end = row + 1 < moved.rows + moved.nr_rows ? row[1].address :
+				  moved.out.here;
 
 			*array_append(places, count) = (struct moved_place){
 				row->address, row->original, end - row->address, row->borrowed

@@ -30,7 +30,8 @@
 	"one of its first instructions may fault, and a signal handler would see that in a stub\n" \
 	"use --method uprobe, or rebuild it with a sled"
 
-static const struct unwind_function fault_handler = { "a signal handler", WRAP_FAULT_HANDLER, 0, NULL };
+static const struct unwind_function fault_handler = { "a signal handler", WRAP_FAULT_HANDLER, 0,
+						      NULL };
 
 bool hook__intercepts_faults(const struct hook *hook)
 {
@@ -47,7 +48,8 @@ static struct hook *nth_hook(const struct plan *plan, size_t index)
 {
 	if (index < plan->nr_hooks)
 		return &plan->hooks[index];
-	return index - plan->nr_hooks < plan->nr_watches ? &plan->watches[index - plan->nr_hooks] : NULL;
+	return index - plan->nr_hooks < plan->nr_watches ? &plan->watches[index - plan->nr_hooks] :
+	       NULL;
 }
 
 static struct hook *watch_at(const struct plan *plan, const struct object *object, u64 address)
@@ -55,7 +57,8 @@ static struct hook *watch_at(const struct plan *plan, const struct object *objec
 	struct hook *hook;
 
 	for (size_t i = 0; (hook = nth_hook(plan, i)); i++) {
-		if (hook->watch && !hook->skipped && hook->object == object && hook->function->address == address)
+		if (hook->watch && !hook->skipped && hook->object == object &&
+		    hook->function->address == address)
 			return hook;
 	}
 	return NULL;
@@ -71,11 +74,14 @@ static const char *obstacle(const struct plan *plan, const struct object *object
 	if (plan__is_new(plan, object))
 		return image__dynamic_value_address(object->image, DT_TEXTREL) ?
 		       "the loader is about to rewrite its code (DT_TEXTREL)" : NULL;
-	return plan->late && (process__read(plan->process, site->address + object->bias, found, site->size) ||
-			      memcmp(found, site->bytes, site->size) != 0) ? "it has a hook already" : NULL;
+	return plan->late &&
+	       (process__read(plan->process, site->address + object->bias, found, site->size) ||
+			      memcmp(found, site->bytes,
+				     site->size) != 0) ? "it has a hook already" : NULL;
 }
 
-static void move_site_to_start(const struct plan *plan, struct image *image, struct function *function)
+static void move_site_to_start(const struct plan *plan, struct image *image,
+			       struct function *function)
 {
 	struct hook *traced = plan__hook_of(plan, function);
 
@@ -99,7 +105,8 @@ static struct hook *intercept(struct plan *plan, const struct object *object, u6
 			      const struct unwind_function *role)
 {
 	struct image *image = object->image;
-	struct function *function = image__function_of(image, image__routine(image, address, NOTHING_LENT),
+	struct function *function = image__function_of(image,
+						       image__routine(image, address, NOTHING_LENT),
 						       role->name);
 	struct hook *hook = watch_at(plan, object, function->address);
 
@@ -141,10 +148,12 @@ static bool may_ask_for(const struct process *process __maybe_unused, const stru
 }
 
 /* Until then, the slot points into the file's own PLT. */
-static bool has_yet_to_bind(const struct process *process, const struct object *object, const char *name)
+static bool has_yet_to_bind(const struct process *process, const struct object *object,
+			    const char *name)
 {
 	size_t count = 0;
-	u64 *slots = unwinders_in(object->image) ? image__import_slots(object->image, name, &count) : NULL;
+	u64 *slots = unwinders_in(object->image) ?
+		     image__import_slots(object->image, name, &count) : NULL;
 	bool found = false;
 
 	for (size_t i = 0; i < count; i++)
@@ -155,7 +164,8 @@ static bool has_yet_to_bind(const struct process *process, const struct object *
 }
 
 static bool any_object(const struct process *process, const char *name,
-		       bool (*test)(const struct process *process, const struct object *object, const char *name))
+		       bool (*test)(const struct process *process, const struct object *object,
+				    const char *name))
 {
 	for (size_t i = 0; i < process->nr_objects; i++) {
 		if (test(process, &process->objects[i], name))
@@ -175,7 +185,8 @@ static bool needs_intercept(const struct plan *plan, const struct object *object
 	*is_used = false;
 	free(image__exports(image, role->name, &nr_exports));
 	if (role->kind < WRAP_BACKTRACE)
-		return nr_exports && !plan->late && any_object(process, role->name, has_yet_to_bind);
+		return nr_exports && !plan->late &&
+		       any_object(process, role->name, has_yet_to_bind);
 	if (!nr_exports || object == process->objects) {
 		/* The C library's calls _Unwind_Backtrace(). */
 		if (role->kind == WRAP_BACKTRACE && role->unwinder == UNWINDER_GCC)
@@ -197,7 +208,8 @@ static void intercept_unwinders(struct plan *plan, const struct object *object)
 		struct hook *hook;
 		bool is_used;
 
-		if (!strcmp(role->name, done) || !has_unwind_function(object->image, unwinders, role))
+		if (!strcmp(role->name, done) ||
+		    !has_unwind_function(object->image, unwinders, role))
 			continue;
 		done = role->name;
 		if (!needs_intercept(plan, object, role, &is_used))
@@ -208,18 +220,23 @@ static void intercept_unwinders(struct plan *plan, const struct object *object)
 	}
 }
 
-/* A function that ends before a branch would can only hand a context on. Returns 0 if it does not. */
+/*
+ * A function that ends before a branch would can only hand a context on. Returns 0 if it does
+ * not.
+ */
 static u64 past_short_function(struct image *image, u64 address)
 {
 	const struct routine *routine = image__routine(image, address, NOTHING_LENT);
 	struct function *function = image__function_of(image, routine, fault_handler.name);
 
 	image__plan_own_move(image, function);
-	if (strcmp(site_info(function)->move_problem ?: "", MOVE_SHORT_PROBLEM) != 0 || routine->jumps_anywhere)
+	if (strcmp(site_info(function)->move_problem ?: "", MOVE_SHORT_PROBLEM) != 0 ||
+	    routine->jumps_anywhere)
 		return address;
 	if (!routine->nr_transfers)
 		return 0;
-	return routine->transfers->is_tail && !routine->transfers->through_slot ? routine->transfers->to : address;
+	return routine->transfers->is_tail && !routine->transfers->through_slot ?
+	       routine->transfers->to : address;
 }
 
 static void intercept_handlers(struct plan *plan, struct object *object)
@@ -241,7 +258,8 @@ static void intercept_handlers(struct plan *plan, struct object *object)
 
 static bool moves_fault(const struct hook *hook)
 {
-	return !hook->uprobe && site__may_fault(site_info(hook->function)->sites, image__arch(hook->object->image));
+	return !hook->uprobe &&
+	       site__may_fault(site_info(hook->function)->sites, image__arch(hook->object->image));
 }
 
 static bool any_has(const struct process *process, u8 flag)
@@ -273,7 +291,8 @@ void plan__add_intercepts(struct plan *plan)
 
 		if (object->image->machine != native.machine)
 			continue;
-		if (i >= plan->first_new && !plan->entry_only && !process__has_unknown_loader(process))
+		if (i >= plan->first_new && !plan->entry_only &&
+		    !process__has_unknown_loader(process))
 			intercept_unwinders(plan, object);
 		if (may_fault)
 			intercept_handlers(plan, object);
@@ -307,32 +326,39 @@ static void add_wrapper(struct route *route, const struct wrapper *wrapper)
 	};
 }
 
-/* An earlier plan's hooks are still in place, and an earlier recording's stubs may be used again. */
+/*
+ * An earlier plan's hooks are still in place, and an earlier recording's stubs may be used
+ * again.
+ */
 static void keep_earlier(struct route *route, const struct guide *previous)
 {
 	struct wrapper wrapper;
 
 	for (unsigned long i = 0; i < previous->nr_wrappers &&
-	     !process__read(route->process, (unsigned long)&previous->wrappers[i], &wrapper, sizeof(wrapper)); i++) {
+	     !process__read(route->process, (unsigned long)&previous->wrappers[i], &wrapper,
+			    sizeof(wrapper)); i++) {
 		if (wrapper.intercept && wrapper.kind < NR_WRAPPER_KINDS &&
 		    process__mapping_at(route->process, wrapper.real))
 			add_wrapper(route, &wrapper);
 	}
 }
 
-void route__add_intercepts(struct route *route, const struct plan *plan, const struct guide *previous)
+void route__add_intercepts(struct route *route, const struct plan *plan,
+			   const struct guide *previous)
 {
 	const struct hook *hook;
 
 	for (size_t i = 0; (hook = nth_hook(plan, i)); i++) {
 		const struct unwind_function *role = hook->intercept;
+		const struct function *function = hook->function;
 
 		/* A walker could not get past its own wrapper. */
 		if (!role || hook->skipped || (route->problem && role != &fault_handler))
 			continue;
 		add_wrapper(route, &(struct wrapper){
-			.real = (hook->function->address + hook->object->bias) | hook->function->thumb,
-			.inside = role->kind == WRAP_STEP ? unwinder_inside(route->process, hook->object, role) :
+			.real = (function->address + hook->object->bias) | function->thumb,
+			.inside = role->kind == WRAP_STEP ?
+			unwinder_inside(route->process, hook->object, role) :
 							    (struct guide_region){},
 			.kind = role->kind,
 			.unwinder = role->unwinder,

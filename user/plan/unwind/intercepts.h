@@ -13,7 +13,8 @@ void plan__add_intercepts(struct plan *plan);
 void plan__spare_faults(struct plan *plan);
 
 /* Adds the wrappers of @plan's intercepts, which have their IDs, and those that @previous has. */
-void route__add_intercepts(struct route *route, const struct plan *plan, const struct guide *previous);
+void route__add_intercepts(struct route *route, const struct plan *plan,
+			   const struct guide *previous);
 
 /* Whether a walker that is known to be used would show pads without @hook. */
 bool hook__intercepts_walker(const struct hook *hook);

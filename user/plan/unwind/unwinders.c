@@ -178,7 +178,8 @@ struct guide_region unwinder_inside(const struct process *process, const struct 
 
 	free(image__exports(object->image, function->name, &count));
 	if (count && object != process->objects)
-		return (struct guide_region){ whole.address + object->bias, whole.address + whole.size + object->bias };
+		return (struct guide_region){ whole.address + object->bias,
+					      whole.address + whole.size + object->bias };
 	calls = find_calls(object->image, function->name, &count);
 	for (size_t i = 0; i < count; i++) {
 		const struct function *caller = image__function_at(object->image, calls[i].address);
@@ -246,7 +247,8 @@ static const char *reporter_in(const struct image *image)
 	}
 	/* Those that unwind only other processes or core dumps attach in other ways. */
 	return image__imports(image, "dwfl_attach_state") &&
-	       (image__imports(image, "dwfl_getthread_frames") || image__imports(image, "dwfl_thread_getframes")) ?
+	       (image__imports(image, "dwfl_getthread_frames") ||
+		image__imports(image, "dwfl_thread_getframes")) ?
 	       "libdw's unwinder" : NULL;
 }
 
@@ -256,7 +258,8 @@ static bool has_own_unwinder(const struct process *process, const struct object 
 	const struct image *image = object->image;
 
 	if (!looks_up_tables(image) || has(image, "_Unwind_Find_FDE") || image__is_go(image) ||
-	    (object == process->objects && is_static(process)) || (!image->has_symtab && has_landing_pads(image)))
+	    (object == process->objects && is_static(process)) ||
+	    (!image->has_symtab && has_landing_pads(image)))
 		return false;
 	return !has(image, "_Unwind_Resume") && (image__imports(image, "__gnu_Unwind_Find_exidx") ||
 						 image__imports(image, "_dl_find_object") ||
@@ -266,11 +269,13 @@ static bool has_own_unwinder(const struct process *process, const struct object 
 /* With no symbols, its walkers can have no wrappers. A static program's has no route either. */
 static bool has_nameless_walker(const struct image *image, u32 unwinders)
 {
-	if (has(image, "unw_step") || has(image, NONGNU_LOCAL(step)) || has(image, NONGNU_ANY(step)) ||
+	if (has(image, "unw_step") || has(image, NONGNU_LOCAL(step)) ||
+	    has(image, NONGNU_ANY(step)) ||
 	    image->has_symtab || !image__dynamic_value_address(image, DT_NEEDED))
 		return false;
 	return (unwinders & BIT(UNWINDER_NONGNU)) ||
-	       ((unwinders & BIT(UNWINDER_LLVM)) && image__may_walk_with_llvm(image, native.unwind));
+	       ((unwinders & BIT(UNWINDER_LLVM)) &&
+		image__may_walk_with_llvm(image, native.unwind));
 }
 
 static bool is_supported(const struct image *image, u32 unwinders)
@@ -295,10 +300,12 @@ static char *object_problem(const struct process *process, const struct object *
 
 	if (name)
 		return str_format("%s has %s, which would report diverted returns\n"
-				  "for durations, rebuild with -fxray-instrument", basename(image->path), name);
+				  "for durations, rebuild with -fxray-instrument",
+				  basename(image->path), name);
 	if (has_nameless_walker(image, unwinders))
 		return str_format("%s is stripped, and walks stacks with a libunwind that is linked into it\n"
-				  "for durations, give its symbols with --sysroot", basename(image->path));
+				  "for durations, give its symbols with --sysroot",
+				  basename(image->path));
 	if (unwinders ? !is_supported(image, unwinders) : has_own_unwinder(process, object))
 		return str_format("%s has an unwinder that is not known to pass a diverted return\n"
 				  "for durations, rebuild with -fxray-instrument", basename(image->path));

@@ -40,7 +40,8 @@ static void decode_operands(struct move *move, const ZydisDecodedInstruction *in
 {
 	move->kind = MOVE_COPY;
 	move->modrm = insn->raw.modrm.offset;
-	move->may_trap = insn->mnemonic == ZYDIS_MNEMONIC_DIV || insn->mnemonic == ZYDIS_MNEMONIC_IDIV ||
+	move->may_trap = insn->mnemonic == ZYDIS_MNEMONIC_DIV ||
+			 insn->mnemonic == ZYDIS_MNEMONIC_IDIV ||
 			 insn->meta.category == ZYDIS_CATEGORY_SYSTEM ||
 			 (insn->meta.isa_ext != ZYDIS_ISA_EXT_BASE &&
 			  insn->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE);
