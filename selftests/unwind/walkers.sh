@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # However a stack walker is reached, it gives the frames that it does untraced; or no return is diverted.
+# shellcheck disable=SC2119 # resume needs no place
 
 # shellcheck source=selftests/unwind/lib.sh
 . ./lib.sh

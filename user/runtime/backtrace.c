@@ -173,8 +173,7 @@ static bool returns_from_signal(const struct guide *guide, unsigned long address
  * for one frame to find that out.
  */
 static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffer, int count,
-							    int size,
-							    const struct wrapper *wrapper)
+							    int size, const struct wrapper *wrapper)
 {
 	bool is_interrupted = false;
 	unsigned long own = 0;
@@ -182,10 +181,7 @@ static __attribute__((__noinline__)) void imitate_quick_way(unsigned long *buffe
 	if (wrapper->unwinder != UNWINDER_NONGNU || ((backtrace_fn)wrapper->real)(&own, 1) != 1 ||
 	    !(own & 1))
 		return;
-	/*
-	 * It guesses at a frame that has no tables by repeating it, and takes a byte off each
-	 * time.
-	 */
+	/* It repeats a last frame that has no tables, and takes a byte off each time. */
 	if (count > 1 && count < size && buffer[count - 1] == buffer[count - 2])
 		buffer[count - 1]--;
 	for (int i = 0; i < count; i++) {

@@ -111,10 +111,7 @@ static bool transfers_to(const struct routine *routine, u64 address, bool is_slo
 	return false;
 }
 
-/*
- * Whether routine @index may give @setter a fault's signal. Sets the register that it got that
- * in.
- */
+/* Whether routine @index may give @setter a fault's signal. Sets @from to where it got that. */
 static bool may_pass_fault(const struct handler_search *search, size_t index,
 			   const struct setter *setter, u8 *from)
 {

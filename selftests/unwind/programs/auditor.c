@@ -13,6 +13,8 @@
 
 #define UNUSED		__attribute__((__unused__))
 
+typedef ElfW(Sym) symbol_t;
+
 unsigned int la_version(unsigned int version)
 {
 	return version;
@@ -23,7 +25,7 @@ unsigned int la_objopen(struct link_map *map, Lmid_t namespace UNUSED, uintptr_t
 	return LA_FLG_BINDTO | (strstr(map->l_name, "libgcc_s") ? LA_FLG_BINDFROM : 0);
 }
 
-uintptr_t la_symbind(ElfW(Sym) *symbol, unsigned int index UNUSED, uintptr_t *from UNUSED,
+uintptr_t la_symbind(symbol_t *symbol, unsigned int index UNUSED, uintptr_t *from UNUSED,
 		     uintptr_t *to UNUSED, unsigned int *flags UNUSED, const char *name)
 {
 	char c;

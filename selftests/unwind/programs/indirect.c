@@ -23,7 +23,7 @@
 #endif
 
 static volatile struct walkers {
-	_Unwind_Reason_Code (*walk)(_Unwind_Trace_Fn visit, void *data);
+	__typeof__(_Unwind_Backtrace) *walk;
 	int (*list)(void **frames, int size);
 #ifdef UNW_LOCAL_ONLY
 	int (*step)(unw_cursor_t *cursor);

@@ -30,8 +30,9 @@
 	"one of its first instructions may fault, and a signal handler would see that in a stub\n" \
 	"use --method uprobe, or rebuild it with a sled"
 
-static const struct unwind_function fault_handler = { "a signal handler", WRAP_FAULT_HANDLER, 0,
-						      NULL };
+static const struct unwind_function fault_handler = {
+	.name = "a signal handler", .kind = WRAP_FAULT_HANDLER,
+};
 
 bool hook__intercepts_faults(const struct hook *hook)
 {
@@ -74,10 +75,12 @@ static const char *obstacle(const struct plan *plan, const struct object *object
 	if (plan__is_new(plan, object))
 		return image__dynamic_value_address(object->image, DT_TEXTREL) ?
 		       "the loader is about to rewrite its code (DT_TEXTREL)" : NULL;
-	return plan->late &&
-	       (process__read(plan->process, site->address + object->bias, found, site->size) ||
-			      memcmp(found, site->bytes,
-				     site->size) != 0) ? "it has a hook already" : NULL;
+	if (!plan->late)
+		return NULL;
+	if (process__read(plan->process, site->address + object->bias, found, site->size) ||
+	    memcmp(found, site->bytes, site->size) != 0)
+		return "it has a hook already";
+	return NULL;
 }
 
 static void move_site_to_start(const struct plan *plan, struct image *image,
@@ -105,9 +108,8 @@ static struct hook *intercept(struct plan *plan, const struct object *object, u6
 			      const struct unwind_function *role)
 {
 	struct image *image = object->image;
-	struct function *function = image__function_of(image,
-						       image__routine(image, address, NOTHING_LENT),
-						       role->name);
+	const struct routine *routine = image__routine(image, address, NOTHING_LENT);
+	struct function *function = image__function_of(image, routine, role->name);
 	struct hook *hook = watch_at(plan, object, function->address);
 
 	if (!hook) {
@@ -220,10 +222,7 @@ static void intercept_unwinders(struct plan *plan, const struct object *object)
 	}
 }
 
-/*
- * A function that ends before a branch would can only hand a context on. Returns 0 if it does
- * not.
- */
+/* A function that is too short for a branch can only hand a context on. 0 if it does not. */
 static u64 past_short_function(struct image *image, u64 address)
 {
 	const struct routine *routine = image__routine(image, address, NOTHING_LENT);
@@ -326,10 +325,7 @@ static void add_wrapper(struct route *route, const struct wrapper *wrapper)
 	};
 }
 
-/*
- * An earlier plan's hooks are still in place, and an earlier recording's stubs may be used
- * again.
- */
+/* An earlier plan's hooks are still in place, and an earlier recording's stubs may be reused. */
 static void keep_earlier(struct route *route, const struct guide *previous)
 {
 	struct wrapper wrapper;
@@ -357,9 +353,8 @@ void route__add_intercepts(struct route *route, const struct plan *plan,
 			continue;
 		add_wrapper(route, &(struct wrapper){
 			.real = (function->address + hook->object->bias) | function->thumb,
-			.inside = role->kind == WRAP_STEP ?
-			unwinder_inside(route->process, hook->object, role) :
-							    (struct guide_region){},
+			.inside = role->kind != WRAP_STEP ? (struct guide_region){} :
+				  unwinder_inside(route->process, hook->object, role),
 			.kind = role->kind,
 			.unwinder = role->unwinder,
 			.intercept = hook->id + 1,
