@@ -7,6 +7,7 @@ include ../../scripts/make/config.mk
 #   SAMPLERS, sampler-NAME   the kinds of sled whose hooks are interrupted
 #   THROWERS, WALKERS        the ways to link other unwinders, from link-NAME below
 #   FAULTERS, faulter-NAME   further ways to build the program that handles its faults
+#   RAISERS                  the ways to link a program that has a personality routine for DWARF
 #   INTERRUPTED              flags for a static program that throws out of signal handlers
 #   UNREACHABLE              flags for a program whose unwinder cannot be told about pads, if any
 #   SIGNED                   flags that sign return addresses, if any
@@ -38,6 +39,7 @@ TEST_GEN_FILES := await $(FLAVOURS:%=bin/%/cancels) $(CXX_FLAVOURS:%=bin/%/throw
 	$(if $(FLAVOURS),bin/usual bin/json-field bin/walker bin/walker-O0 bin/plain-cancels) \
 	$(if $(FLAVOURS),$(FAULTERS:%=bin/faults-%) bin/faults-stripped) \
 	$(if $(FLAVOURS),$(addprefix bin/indirect-gcc-,static stripped)) \
+	$(RAISERS:%=bin/raiser-%) \
 	$(if $(GO),bin/goroutines bin/goroutines-stripped bin/headroom) \
 	$(if $(GO),$(addprefix bin/go-,harmless constant variable))
 
@@ -167,6 +169,9 @@ $(OUTPUT)/bin/libframes-%.so: programs/frames.c $(HEADERS)
 $(OUTPUT)/bin/indirect-%: programs/indirect.c $(HEADERS)
 	$(call say,CC) $(CC) $(WALKING) $(if $(findstring -,$*),,-DBY_NAME) $< $(link-$*) \
 		$(if $(filter gcc,$*),-Xlinker --no-as-needed -lgcc_s) -o $@
+
+$(OUTPUT)/bin/raiser-%: programs/raiser.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -fasynchronous-unwind-tables $< $(link-$*) -o $@
 
 $(OUTPUT)/bin/nongnu-samples-%: $(OUTPUT)/bin/samples-%
 	$(call say,LD) $(CC) $(COMMON) $<.o $(filter-out $(NOT_FOR_SAMPLERS),$(sampler-$*)) $(link-nongnu) -o $@

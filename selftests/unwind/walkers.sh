@@ -24,6 +24,15 @@ crashes() {
 	launch "$1" crash && as_alone "$1" crash && expect_calls t_crash 1 && has_frames
 }
 
+finds_frame() {
+	launch "$1" raise raise && as_alone "$1" raise raise && expect_unwound t_raise 2
+}
+
+raises_past_uprobe() (
+	OPTIONS='--method uprobe'
+	only_entries 'handles exceptions' bin/raiser-gcc raise
+)
+
 # loads LIBRARY REASON
 loads() (
 	export PLUGIN="$1"
@@ -38,6 +47,18 @@ for program in bin/indirect-*; do
 		check "walkers that are kept on the heap, ${program#*-}" kept_before "$program" ;;
 	esac
 done
+if [ -f bin/raiser-gcc ]; then
+	for kind in gcc gcc-static; do
+		check "a personality routine gets the true CFA, $kind" finds_frame "bin/raiser-$kind"
+	done
+	check "a stripped LuaJIT with its own libgcc has only entries" \
+		only_entries 'has LuaJIT' bin/raiser-gcc-stripped raise
+	if has_uprobes; then
+		check "a file that raises exceptions gets no uretprobe" raises_past_uprobe
+	else
+		skip "a file that raises exceptions gets no uretprobe" "there are no uprobes"
+	fi
+fi
 if [ -f bin/frames-host ]; then
 	if LD_AUDIT=libauditor.so "$BIN/throws" basic </dev/null | grep -q '^@start'; then
 		check "a lookup that is being bound throughout the attach" still_binding

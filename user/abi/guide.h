@@ -27,6 +27,7 @@ enum wrapper_kind {
 	WRAP_BACKTRACE,		/* the walkers of stacks */
 	WRAP_WALK_STACK,
 	WRAP_STEP,
+	WRAP_GET_CFA,		/* what a personality routine may find its frame by */
 	WRAP_FAULT_HANDLER,	/* only ever reached by an intercept */
 	NR_WRAPPER_KINDS
 };

@@ -18,6 +18,7 @@ typedef int (*backtrace_fn)(unsigned long *buffer, int size);
 typedef int (*frame_visitor)(unsigned long *context, void *data);
 typedef int (*walk_stack_fn)(frame_visitor visit, void *data);
 typedef int (*step_fn)(unsigned long *cursor);
+typedef unsigned long (*get_cfa_fn)(unsigned long *context);
 
 /* The site whose stub holds @address, which @guide describes; or 0 if that is other code. */
 static unsigned long site_of(const struct guide *guide, unsigned long address)
@@ -264,6 +265,23 @@ int runtime_walk_stack(frame_visitor visit, void *data, const struct wrapper *wr
 	return result;
 }
 
+static bool is_at_home(const struct wrapper *wrapper, unsigned long caller)
+{
+	return caller >= wrapper->home.start && caller < wrapper->home.end;
+}
+
+/*
+ * Stands in for libgcc's _Unwind_GetCFA(). libgcc itself needs the skew, to tell a pad from its
+ * caller.
+ */
+unsigned long runtime_get_cfa(unsigned long *context, const struct wrapper *wrapper)
+{
+	unsigned long cfa = ((get_cfa_fn)wrapper->real)(context);
+
+	return is_at_home(wrapper, (unsigned long)__builtin_return_address(0)) ? cfa :
+	       cfa & ~SKEW_BITS;
+}
+
 /* Stands in for unw_step(). libunwind8 calls that itself, and must then see every frame. */
 int runtime_step(unsigned long *cursor, const struct wrapper *wrapper)
 {
@@ -271,7 +289,7 @@ int runtime_step(unsigned long *cursor, const struct wrapper *wrapper)
 	unsigned int pc = wrapper->guide->contexts[wrapper->unwinder].pc;
 	int result;
 
-	if (caller >= wrapper->home.start && caller < wrapper->home.end)
+	if (is_at_home(wrapper, caller))
 		return ((step_fn)wrapper->real)(cursor);
 	do {
 		result = ((step_fn)wrapper->real)(cursor);

@@ -16,6 +16,7 @@ THROWERS	:= llvm llvm-static
 WALKERS		:= gcc gcc-static gcc-stripped llvm llvm-inside llvm-static llvm-stripped \
 		   nongnu nongnu-static nongnu-stripped
 SIGNED		:= -mbranch-protection=pac-ret+b-key
+RAISERS		:= gcc gcc-static gcc-stripped
 INTERRUPTED	:= -static-pie
 
 SAMPLERS	:= nops pg bare

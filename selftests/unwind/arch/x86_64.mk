@@ -21,6 +21,7 @@ UNREACHABLE	:= $(flavour-registered) -s -DEARLY_CONSTRUCTOR \
 THROWERS	:= llvm llvm-static nongnu nongnu-static
 WALKERS		:= gcc gcc-gold gcc-static gcc-stripped llvm llvm-inside llvm-static llvm-stripped \
 		   nongnu nongnu-static nongnu-stripped
+RAISERS		:= gcc gcc-static gcc-stripped
 INTERRUPTED	:= -static-pie
 
 FAULTERS	:= cramped

@@ -31,6 +31,7 @@ static struct thunk_target target_of(const struct wrapper *wrapper)
 		[WRAP_BACKTRACE] = { "runtime_backtrace", 2 },
 		[WRAP_WALK_STACK] = { "runtime_walk_stack", 2 },
 		[WRAP_STEP] = { "runtime_step", 1 },
+		[WRAP_GET_CFA] = { "runtime_get_cfa", 1 },
 		[WRAP_FAULT_HANDLER] = { "runtime_handle_fault", 3 },
 	};
 

@@ -63,13 +63,27 @@ static bool sleds_have_cleanups(const struct image *image)
 	return found;
 }
 
+/*
+ * Such a runtime has a personality routine, of whatever name. libgcc has a slot for its own
+ * function.
+ */
+static bool raises_exceptions(const struct image *image)
+{
+	return image__imports(image, "_Unwind_RaiseException") &&
+	       !image__function_named(image, "_Unwind_RaiseException");
+}
+
 bool has_landing_pads(const struct image *image)
 {
 	for (size_t i = 0; i < image->nr_functions; i++) {
 		if (is_personality(image->functions[i].name))
 			return true;
 	}
-	return image__imports(image, "__gcc_personality_v0") ||
+	/*
+	 * A runtime that raises exceptions by itself has a personality routine, of whatever
+	 * name.
+	 */
+	return image__imports(image, "__gcc_personality_v0") || raises_exceptions(image) ||
 	       image__imports(image, "__gxx_personality_v0") || sleds_have_cleanups(image) ||
 	       (!image->has_symtab && (image__mentions(image, "St9exception") ||
 				       image__mentions(image, "RUST_BACKTRACE") ||
@@ -306,7 +320,7 @@ static void spare_uretprobes(struct plan *plan)
 
 	for (const struct unwind_function *walker = unwind_functions; walker->name; walker++) {
 		/* A static C library brings _Unwind_Backtrace() whether or not it is wanted. */
-		if (walker->kind < WRAP_BACKTRACE ||
+		if (!unwind_function__walks(walker) ||
 		    (walker->kind == WRAP_WALK_STACK && is_static(plan->process) &&
 		     !names_unwinding(plan->process->objects[0].image)))
 			continue;

@@ -189,6 +189,8 @@ static bool needs_intercept(const struct plan *plan, const struct object *object
 	if (role->kind < WRAP_BACKTRACE)
 		return nr_exports && !plan->late &&
 		       any_object(process, role->name, has_yet_to_bind);
+	if (!unwind_function__walks(role))
+		return false;
 	if (!nr_exports || object == process->objects) {
 		/* The C library's calls _Unwind_Backtrace(). */
 		if (role->kind == WRAP_BACKTRACE && role->unwinder == UNWINDER_GCC)

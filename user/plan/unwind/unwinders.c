@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 
 #define WALK_STACK		"_Unwind_Backtrace"
+#define GET_CFA			"_Unwind_GetCFA"
 #define ITERATE_PHDR		"dl_iterate_phdr"
 
 #define NONGNU_LOCAL(name)	(native.libunwind[LIBUNWIND_LOCAL].name)
@@ -29,6 +30,7 @@ const struct unwind_function unwind_functions[] = {
 	{ "unw_step", WRAP_STEP, UNWINDER_LLVM, NULL },
 	{ NONGNU_LOCAL(step), WRAP_STEP, UNWINDER_NONGNU, NULL },
 	{ NONGNU_ANY(step), WRAP_STEP, UNWINDER_NONGNU, NULL },
+	{ GET_CFA, WRAP_GET_CFA, UNWINDER_GCC, NULL },
 	{}
 };
 
@@ -123,10 +125,13 @@ u32 unwinders_in(struct image *image)
 
 bool has_unwind_function(struct image *image, u32 unwinders, const struct unwind_function *function)
 {
-	bool reads_contexts = function->kind == WRAP_WALK_STACK || function->kind == WRAP_STEP;
+	bool reads_contexts = function->kind >= WRAP_WALK_STACK;
 
 	/* Each of these finds one kind of table. */
 	if (function->kind == (native.unwind->ehabi ? WRAP_FIND_OBJECT : WRAP_FIND_EXIDX))
+		return false;
+	/* With ARM's own tables, no frame has a skew. */
+	if (function->kind == WRAP_GET_CFA && native.unwind->ehabi)
 		return false;
 	return (!reads_contexts || (unwinders & BIT(function->unwinder))) &&
 	       unwind_function_in(image, function->name) && (!function->beside || has(image, function->beside));
@@ -137,11 +142,11 @@ bool has_nongnu_exceptions(const struct image *image)
 	return has(image, "__libunwind_Unwind_RaiseException");
 }
 
-/* The unwinders' own functions step through every frame, ours too. */
+/* The unwinders' own functions step through every frame, ours too. So does glibc's cancellation. */
 static bool is_inside_unwinder(const struct function *function)
 {
 	static const char *const prefixes[] = {
-		"_Unwind_", "__gnu_unwind_", "unwind_phase", "unw_",
+		"_Unwind_", "__gnu_unwind_", "unwind_phase", "unwind_stop", "unw_", "uw_",
 		NONGNU_LOCAL(prefix), NONGNU_ANY(prefix),
 	};
 
@@ -160,7 +165,7 @@ struct code *find_outside_calls(struct image *image, const struct unwind_functio
 
 	*count = 0;
 	for (size_t i = 0; i < nr_calls; i++) {
-		if (function->kind != WRAP_STEP ||
+		if (function->kind < WRAP_STEP ||
 		    !is_inside_unwinder(image__function_at(image, calls[i].address)))
 			calls[(*count)++] = calls[i];
 	}
@@ -278,6 +283,13 @@ static bool has_nameless_walker(const struct image *image, u32 unwinders)
 		image__may_walk_with_llvm(image, native.unwind));
 }
 
+/* Of the runtimes that find their frames by the CFA, LuaJIT is known without symbols. */
+static bool has_nameless_cfa_user(const struct image *image, u32 unwinders)
+{
+	return (unwinders & BIT(UNWINDER_GCC)) && !native.unwind->ehabi && !has(image, GET_CFA) &&
+	       image__mentions(image, "LuaJIT ");
+}
+
 static bool is_supported(const struct image *image, u32 unwinders)
 {
 	for (unsigned int i = 0; i < NR_UNWINDERS; i++) {
@@ -304,6 +316,10 @@ static char *object_problem(const struct process *process, const struct object *
 				  basename(image->path), name);
 	if (has_nameless_walker(image, unwinders))
 		return str_format("%s is stripped, and walks stacks with a libunwind that is linked into it\n"
+				  "for durations, give its symbols with --sysroot",
+				  basename(image->path));
+	if (has_nameless_cfa_user(image, unwinders))
+		return str_format("%s is stripped, and has LuaJIT and libgcc linked into it\n"
 				  "for durations, give its symbols with --sysroot",
 				  basename(image->path));
 	if (unwinders ? !is_supported(image, unwinders) : has_own_unwinder(process, object))

@@ -8,13 +8,18 @@
 
 #define UNWINDER_UNKNOWN NR_UNWINDERS
 
-/* A function that finds tables or walks a stack. */
+/* A function that finds tables, walks a stack, or tells of a frame. */
 struct unwind_function {
 	const char *name;
 	enum wrapper_kind kind;
 	enum unwinder unwinder;
 	const char *beside;	/* it is that function only in a file that has this one too */
 };
+
+static inline bool unwind_function__walks(const struct unwind_function *function)
+{
+	return function->kind >= WRAP_BACKTRACE && function->kind <= WRAP_STEP;
+}
 
 /* Of those that share a name, the first that fits a file counts. Ends with no name. */
 extern const struct unwind_function unwind_functions[];

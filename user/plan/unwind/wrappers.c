@@ -53,7 +53,7 @@ static void add_wrapped(struct route *route, const struct object *object,
 		.name = function->name, .object = object, .symbol = symbol,
 		.wrapper = { .real = address, .kind = function->kind, .unwinder = function->unwinder },
 	};
-	if (function->kind == WRAP_STEP && function->unwinder == UNWINDER_NONGNU &&
+	if (function->kind >= WRAP_STEP && function->unwinder != UNWINDER_LLVM &&
 	    object != route->process->objects)
 		wrapped->wrapper.home = (struct guide_region){
 			extent.address + object->bias, extent.address + object->bias + extent.size
@@ -118,7 +118,7 @@ static void add_calls(struct route *route, u32 unwinders, const struct unwind_fu
 	    !has_nongnu_caller(program->image, calls, count))
 		count = 0;
 	/* Position-independent code may call a walker through a slot, as all does on Nios II. */
-	if (!is_exported && (count || function->kind >= WRAP_BACKTRACE))
+	if (!is_exported && (count || unwind_function__walks(function)))
 		add_wrapped(route, program, function, 0, (callee->address + program->bias) | callee->thumb);
 	for (size_t i = 0; i < count && route->nr_wrapped; i++) {
 		calls[i].address += program->bias;
