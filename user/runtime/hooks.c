@@ -146,16 +146,27 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 	open_call(rt, lane, entry, call);
 }
 
-void record_entry(const struct runtime *rt, const struct entry *entry, const unsigned long *arguments)
+/* Inlined, it would hold its stack during lane_acquire(), which needs all that Go keeps spare. */
+static __attribute__((__noinline__)) void record_in_lane(const struct runtime *rt,
+							 struct lane *lane,
+							 const struct entry *entry,
+							 const unsigned long *arguments)
 {
-	struct lane *lane = lane_acquire(rt, entry->sp, AT_ENTRY);
-
-	if (!lane || (arguments && shortcut_entry(rt, lane, entry)))
+	if (arguments && shortcut_entry(rt, lane, entry))
 		return;
 	if (unlikely(READ_ONCE(rt->gate->withheld)))
 		end_withholding(rt);
 	enter(rt, lane, entry, arguments);
 	lane_release(rt, lane);
+}
+
+void record_entry(const struct runtime *rt, const struct entry *entry,
+		  const unsigned long *arguments)
+{
+	struct lane *lane = lane_acquire(rt, entry->sp, AT_ENTRY);
+
+	if (lane)
+		record_in_lane(rt, lane, entry, arguments);
 }
 
 void runtime_entry(const struct runtime *rt, const struct entry *entry)
