@@ -119,7 +119,8 @@ void lineage__sum_up(const struct lineage *lineage)
 		log_warn("%u process%s ran untraced, so calls are uncounted; 'sledtrace info' says why",
 			 untraced, untraced == 1 ? "" : "es");
 	else if (!lineage->nr_traced)
-		log_warn("no process had anything to hook");
+		log_warn("no process had anything to hook\n"
+			 "without -f, only functions with sleds are traced when children are followed");
 	if (lineage->incomplete)
 		log_warn("some functions were hooked only in some processes, so calls may be uncounted");
 }
