@@ -5,7 +5,7 @@ TEST_PROGS := usual.sh sleds.sh gaps.sh mappings.sh
 TEST_PROGS_EXTENDED := cases.sh
 
 # These are built only with the usual sled.
-USUAL_PROGRAMS := counters escapes generator plugin rescues trims twins
+USUAL_PROGRAMS := counters escapes generator heir plugin rescues trims twins
 
 TEST_GEN_FILES = $(if $(KINDS),$(PROGRAMS:%=bin/stripped/%) $(USUAL_PROGRAMS:%=bin/$(USUAL_KIND)/%) \
 	$(addprefix bin/,libplugin.so libcramped.so cramped marked-go onlookers libwalker.so \

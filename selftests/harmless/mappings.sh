@@ -17,6 +17,13 @@ harmless_generator() {
 	unharmed "$@" && ! grep generate "$MESSAGES"
 }
 
+# inherits COMMAND...
+inherits() {
+	"$SLEDTRACE" record -o "$TRACE" --follow -f 'traced_*' -- setpriv --no-new-privs "$@" \
+		2>"$MESSAGES" && cat "$MESSAGES" && ! grep seccomp "$MESSAGES" && make_report &&
+		at_least "calls" 1 "$(field calls)"
+}
+
 # A later lookup of a symbol would go through tables that it has taken away too.
 evicts() {
 	export LD_BIND_NOW=1
@@ -40,6 +47,12 @@ if grep -q '^Seccomp:' /proc/self/status; then
 		cut_short 'code that it generates' "$BIN/generator" late bare writable
 else
 	skip "generated code could enter a filter" "this kernel has no seccomp"
+fi
+if setpriv --no-new-privs true 2>/dev/null; then
+	check "no_new_privs is no sign of a filter in a program that cannot set it" inherits "$BIN/heir"
+	check "nor if the parent has it" inherits sh -c "$BIN/generator late idle writable; true"
+else
+	skip "no_new_privs that is inherited" "there is no setpriv"
 fi
 if grep -q '^Seccomp:.0' /proc/self/status; then
 	check "generated code enters strict mode" \

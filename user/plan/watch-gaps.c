@@ -8,6 +8,7 @@
 #include "elf/file.h"
 #include "elf/linkage.h"
 #include "plan/generated.h"
+#include "plan/libc.h"
 #include "plan/unwind/intercepts.h"
 #include "plan/watches.h"
 #include "proc/procfs.h"
@@ -61,14 +62,30 @@ static bool has_filter_in_store(const struct process *process)
 	return false;
 }
 
+/* A service manager or a container sets the flag too, for programs that want no filter. */
+static bool may_have_set_no_new_privs(const struct process *process)
+{
+	pid_t tid = process->live_tid;
+
+	if (!procfs_status(tid, "NoNewPrivs", 0) || procfs_status(getpid(), "NoNewPrivs", 0) ||
+	    procfs_status(procfs_status(tid, "PPid", 0), "NoNewPrivs", 0))
+		return false;
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (image__uses(process->objects[i].image, "prctl") ||
+		    image__uses(process->objects[i].image, "syscall"))
+			return true;
+	}
+	/* A stripped static program has no names to tell by. */
+	return is_static(process);
+}
+
 /* Whether it shows signs of a filter that it has yet to enter. A container's are ours too. */
 static bool awaits_filter(const struct plan *plan)
 {
 	pid_t tid = plan->process->live_tid;
 
 	return fears_sandbox(plan) && count_filters(tid) <= count_filters(getpid()) &&
-	       (procfs_status(tid, "NoNewPrivs", 0) > procfs_status(getpid(), "NoNewPrivs", 0) ||
-		has_filter_in_store(plan->process));
+	       (may_have_set_no_new_privs(plan->process) || has_filter_in_store(plan->process));
 }
 
 static bool hides_sandbox(const struct plan *plan, const struct hook *hook)
