@@ -120,7 +120,7 @@ void lineage__sum_up(const struct lineage *lineage)
 			 untraced, untraced == 1 ? "" : "es");
 	else if (!lineage->nr_traced)
 		log_warn("no process had anything to hook\n"
-			 "without -f, only functions with sleds are traced when children are followed");
+			 "with --follow, functions that have no sled need -f");
 	if (lineage->incomplete)
 		log_warn("some functions were hooked only in some processes, so calls may be uncounted");
 }
