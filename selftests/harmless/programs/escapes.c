@@ -9,8 +9,10 @@
 
 #include "tally.h"
 
-#define TIMES_4(code)	code code code code
-#define TIMES_256(code)	TIMES_4(TIMES_4(TIMES_4(TIMES_4(code))))
+#define PLACES_4()	(setjmp(buffer), setjmp(buffer), setjmp(buffer), setjmp(buffer))
+#define PLACES_16()	(PLACES_4(), PLACES_4(), PLACES_4(), PLACES_4())
+#define PLACES_64()	(PLACES_16(), PLACES_16(), PLACES_16(), PLACES_16())
+#define PLACES_256()	(PLACES_64(), PLACES_64(), PLACES_64(), PLACES_64())
 
 static void *own_buffer[5];
 static jmp_buf buffer;
@@ -53,7 +55,7 @@ TRACED void traced_jump(void)
 TRACED void traced_places(void)
 {
 	tally();
-	TIMES_256(if (setjmp(buffer)) abort();)
+	(void)PLACES_256();
 	if (!setjmp(buffer))
 		traced_left("places");
 	go_deep();
