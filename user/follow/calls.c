@@ -170,11 +170,12 @@ static void before_sandbox(const struct followed_process *member, pid_t tid, boo
 
 static bool on_entry(struct followed_process *member, pid_t tid)
 {
+	struct tracee thread = { .tid = tid };
 	unsigned long args[NR_CALL_ARGS];
 	enum syscall_kind kind;
 	struct regs regs;
 
-	if (tracee__get_regs(&(struct tracee){ .tid = tid }, &regs))
+	if (tracee__get_regs(&thread, &regs))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(args); i++)
 		args[i] = regs.words[remote.args[i]];
