@@ -76,6 +76,13 @@ selection_costs() {
 	left_out --thread 0 $(($(cat finished) - alone)) "$calls"
 }
 
+# value_costs CALLS: callee() never returns 0.
+value_costs() {
+	cost "with an argument and a result" nops "$1" --args callee@int=int
+	traced=$(record -f callee --args callee@=int --when 'callee:ret==0' -- ./nops "$1")
+	left_out "its result" 0 $((traced - alone)) "$1"
+}
+
 # flight_cost LABEL PROGRAM CALLS [OPTION]...: against streaming, which is measured again beside it.
 flight_cost() {
 	label=$1 program=./$2 calls=$3

@@ -18,7 +18,8 @@ FIGURES=$TAP_TMP/figures
 
 measure() {
 	cp nops nested measure.sh "$TAP_TMP" && cd "$TAP_TMP" &&
-		sh -c ". ./measure.sh; cost recorded nops $CALLS; selection_costs $((CALLS / 4))" >"$FIGURES"
+		sh -c ". ./measure.sh; cost recorded nops $CALLS; selection_costs $((CALLS / 4))
+			value_costs $((CALLS / 16))" >"$FIGURES"
 }
 
 # figure LABEL
@@ -38,5 +39,9 @@ for option in --depth --beneath --thread; do
 	check "one that $option leaves out costs half of that at most" \
 		between 10 $(($(figure recorded) / 2)) "left out by $option"
 done
+check "one with values in registers costs nine times that at most" \
+	between 50 $((9 * $(figure recorded))) "with an argument and a result"
+check "and one that its result leaves out, twenty times" \
+	between 50 $((20 * $(figure recorded))) "left out by its result"
 
 tap_done
