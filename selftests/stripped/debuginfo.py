@@ -27,11 +27,12 @@ SOURCES = {
     "scale.c": '#include "types.h"\nextern struct pool pool;\n\n'
                "count_t scale(count_t count, double factor) { return count * factor + pool.size; }",
 }
-# A package keeps the type unit of job with only one of the two files, and main.cc only declares queue.
+# A package keeps job's type unit with only one of the two files. main.cc only declares queue.
 TYPED_SOURCES = {
     "job.h": "#include <string>\nenum class state : short { idle, busy = -2 }; struct queue;\n"
              "namespace work { struct span { int from, to; }; }\n"
-             "typedef struct job { work::span spans[2]; state now; std::string name; queue *in; } job_t;",
+             "typedef struct job { work::span spans[2]; state now; std::string name;\n"
+             "queue *in; } job_t;",
     "main.cc": '#include "job.h"\nextern queue all; int finish(const job_t *, work::span);\n'
                "int start(const job_t *job, work::span part) { return finish(job, part); }\n"
                'int main() { job_t job{{{1, 2}, {3, 4}}, state::busy, "mill", &all};\n'
@@ -142,7 +143,8 @@ TYPED_OPTIONS = ("-f", "start", "-f", "finish", "--args",
 
 
 def type_units_are_read(compiler: str, packager: str) -> None:
-    shown = run(SLEDTRACE, "replay", "-i", record(with_type_units(compiler, packager), *TYPED_OPTIONS))
+    trace = record(with_type_units(compiler, packager), *TYPED_OPTIONS)
+    shown = run(SLEDTRACE, "replay", "-i", trace)
     assert shown.count('(job->spans[1].to=4, job->now=busy, job->name="mill", job->in->length=7, '
                        "part.from=5, part.to=6)") == 2, shown
 
@@ -158,7 +160,8 @@ def damaged_type_units_do_no_harm() -> None:
             at = chance.randrange(chance.choice((0, index)), len(mutant))
             mutant[at] = chance.choice((0, 255, chance.randrange(256)))
         shutil.move(scratch(content=mutant), f"{program}.dwp")
-        assert attempt("list", "--hooks", "-f", "start", "-f", "finish", program).returncode in (0, 1)
+        done = attempt("list", "--hooks", "-f", "start", "-f", "finish", program)
+        assert done.returncode in (0, 1), done
 
 
 def damaged_package_does_no_harm() -> None:

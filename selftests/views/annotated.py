@@ -107,7 +107,10 @@ def annotated_trace():
 
 def valued_trace(count: int) -> Trace:
     """Call N has the arguments N and an address, and returns -N."""
-    trace = Annotated("step").signature(0, (SIGNED, 4, ""), (SIGNED, 4, "number"), (POINTER, 8, "into"))
-    return trace.events(0, thread(1), *(
-        arguments(0, n, 0x55d0c0de0000 + 48 * n) + call(1000 * n + n % 37, 1000 * n + 300 + n % 91, 0, [],
-                                                        result(0, -n)) for n in range(count)))
+    def step(n: int) -> list[int]:
+        start, end = 1000 * n + n % 37, 1000 * n + 300 + n % 91
+        return arguments(0, n, 0x55d0c0de0000 + 48 * n) + call(start, end, 0, [], result(0, -n))
+
+    trace = Annotated("step")
+    trace.signature(0, (SIGNED, 4, ""), (SIGNED, 4, "number"), (POINTER, 8, "into"))
+    return trace.events(0, thread(1), *map(step, range(count)))
