@@ -67,7 +67,7 @@ static inline u64 machine_counter(void)
 
 /* The reader's CPU has had the ring's lines, and a store that waits for one holds up all others. */
 #define machine_prefetch_ring(place) \
-	asm volatile("prefetchw %c1(%0)" : : "r" (place), "i" (PREFETCH_BYTES))
+	({ asm volatile("prefetchw %c1(%0)" : : "r" (place), "i" (PREFETCH_BYTES)); })
 
 static inline long machine_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
