@@ -368,7 +368,6 @@ hook_entry:
 	ldr	x17, [sp, #SAVED_X30]
 	mov	x2, #0
 	call_c	runtime_entry, entry=1
-	mov	x0, #0				/* not the pad; see push_position() */
 	sub	x1, x17, #PAD_RETURN
 	ldr	x2, [sp, #SAVED_X30]
 	eor	x2, x2, x17

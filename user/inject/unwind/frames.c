@@ -152,21 +152,13 @@ static void push_position(struct bytes *expression, const struct cfi *cfi,
 	/*
 	 * The link register is in the pad once its function has returned, though it may
 	 * not be the program counter. On the way in it is elsewhere; only a signal sees that.
+	 * libunwind8 gives the program counter for the link register.
 	 */
 	push_returned_position(expression, runtime);
-	expression__apply(expression, DW_OP_or, ops->pad_rows[1].offset);
 	push_is_pad(expression, runtime);
 	from_link = expression__skip_if(expression);
 	expression__op(expression, DW_OP_drop);
-	/* libunwind8 takes libgcc's column for register 0, which under libgcc is never the same. */
 	push_distance(expression, ops->signal_pc, runtime);
-	expression__register(expression, ops->signal_pc, 0);
-	expression__register(expression, 0, 0);
-	expression__op(expression, DW_OP_minus);
-	from_pc = expression__skip_if(expression);
-	expression__op(expression, DW_OP_drop);
-	push_distance(expression, ops->pc, runtime);
-	expression__label(expression, from_pc);
 	expression__label(expression, from_link);
 	expression__label(expression, from_llvm);
 }
