@@ -87,6 +87,13 @@ in_register() {
 	OPTIONS=--no-wait open_call spins plugin && saw_no_pad && stop_recording
 }
 
+# generated READER MESSAGE
+generated() {
+	open_call sleeps "$1" && saw_no_pad && go && finish_target && finish_recording &&
+		grep "$2" "$MESSAGES" && expect_calls t_jumps 2 && expect_returned t_plain &&
+		expect "entries of t_jumps" 2 "$(field t_jumps entry_only)"
+}
+
 check "the end of a recording takes the pad of a sleeping thread, and the guards" scene leaves_nothing
 check "that of a running thread reaches no reader" scene after stop_recording spins own
 check "nor does any after kill -9" scene after kill_recorder sleeps own
@@ -96,6 +103,10 @@ check "or in a coroutine that was suspended" scene coroutine
 check "a library is loaded after kill -9" scene after kill_recorder sleeps plugin
 check "or while the recorder is stuck" scene unseen_library
 check "or under --no-wait, while another thread runs" scene in_register
+check "code has been generated before the attach" scene generated early 'pointer to generated code'
+check "or is generated during the recording" scene generated protected 'only entries of some functions'
+check "or while the recorder is stuck" scene unseen mapped
+check "or after kill -9" scene after kill_recorder sleeps mapped
 
 # Each pad that stays adds two frames.
 signed_frames() {

@@ -72,5 +72,29 @@ if grep -q '^Seccomp:' /proc/self/status; then
 else
 	skip "long ones after the detach, where mmap() would kill" "this kernel has no seccomp"
 fi
+
+# A new namespace has lookups of its own, which no guide has wrapped.
+new_namespace() (
+	export PLUGIN=libframes-gcc.so APART=1
+	owed kill_recorder bin/frames-host @start owed
+)
+
+# The recorder is stopped. libunwind8 looks up no table for the second walk.
+walks_twice() (
+	export PLUGIN=libframes-nongnu.so
+	set -- bin/frames-one @start owed frames
+	start_paused "$@" && start_recording "$FILTER" --no-wait && resume @inside &&
+		kill -STOP "$recorder" && resume && finish_target
+	status=$?
+	kill -CONT "$recorder"
+	finish_recording && [ "$status" = 0 ] && as_alone "$@"
+)
+
+if [ -f bin/frames-host ]; then
+	check "an unwinder that dlmopen() loads after kill -9" new_namespace
+	check "one that walks a stack twice before the recorder has seen it" walks_twice
+else
+	skip "unwinders that come unseen" "Debian has no other unwinders for this build"
+fi
 check "no file's code changes, and a second recording adds nothing" leaves_little
 tap_done

@@ -450,6 +450,8 @@ struct gate {
 	bool jump_buffers[1 << JUMP_BUFFER_BITS];	/* by a hash of each that setjmp() has filled */
 	u32 withheld;		/* see runtime/recall.h */
 	u32 clearing;		/* how many threads are in clear_way() */
+	bool has_new_code;	/* the process has begun to generate some, where no pad must jump */
+	bool is_ready_for_it;	/* and those that could have are taken back */
 	/*
 	 * Offsets of lanes from struct runtime_state, probed linearly from a thread
 	 * pointer's bucket up to a 0. Each lane has one entry at most, so a probe

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "arch/native.h"
+#include "inject/edits.h"
 #include "inject/guards.h"
 #include "inject/recall.h"
 #include "plan/guards.h"
@@ -14,6 +16,36 @@ static void add_guard(struct diversions *diversions, u64 address, u64 size)
 	*array_append(diversions->guards, diversions->nr_guards) = (struct extent){ address, size };
 }
 
+/* The flag is one bit of a constant, or of one instruction, and no thread can be inside those. */
+static void add_no_exit(struct diversions *diversions, const struct stub *stub)
+{
+	u8 now[STUB_MAX_BYTES], then[STUB_MAX_BYTES];
+	size_t size = native.stubs->stub(&stub->site, stub->address, stub->call, stub->hook, now);
+
+	native.stubs->stub(&stub->site, stub->address, stub->call | ENTRY_NO_EXIT, stub->hook,
+			   then);
+	for (size_t i = 0; i < size; i++) {
+		if (now[i] != then[i])
+			map__get(&diversions->no_exits,
+				 stub->address + i)->number = now[i] << 8 | then[i];
+	}
+}
+
+bool guards__stop_jumps(struct diversions *diversions, struct backend *backend)
+{
+	struct edits edits = {};
+
+	map__for_each(&diversions->no_exits, entry) {
+		u8 now = entry->number >> 8, then = entry->number;
+
+		*array_append(edits.patches, edits.count) = (struct sledtrace_patch){
+			.address = entry->key, .size = 1,
+			.expected = { now }, .hooked = { then }, .original = { then },
+		};
+	}
+	return !edits__write(&edits, backend);
+}
+
 void guards__note(const struct patches *patches)
 {
 	const struct plan *plan = patches->plan;
@@ -22,8 +54,14 @@ void guards__note(const struct patches *patches)
 		const struct hook *hook = patches->patches[i].hook;
 		const struct site *site = &patches->patches[i].stub.site;
 
+		if (!hook->skipped && (hook->pad_traits & PAD_JUMPS) && hook__uses_pads(hook) &&
+		    !hook->allocator)
+			add_no_exit(plan->diversions, &patches->patches[i].stub);
 		if (hook->skipped || !hook__is_guard(hook) ||
 		    (hook->is_loader && !process__calls_dlopen(plan->process)))
+			continue;
+		/* The watches for generated code. */
+		if (hook->syscalls && !plan->diversions->jump_anywhere && !plan->allow_later)
 			continue;
 		add_guard(plan->diversions, site->address, site->size);
 		if (site->relay)

@@ -17,6 +17,9 @@ void guards__note(const struct patches *patches);
 /* Before any pad of @plan is handed out: tells the runtime their traits, and keeps the guards. */
 void guards__keep(const struct plan *plan, struct backend *backend);
 
+/* Leaves only entries to the functions whose pads may jump. False if that has failed. */
+bool guards__stop_jumps(struct diversions *diversions, struct backend *backend);
+
 /* Has the guards of @backend's runtime take back the pads of earlier ones too. */
 void guards__inherit(struct backend *backend, const struct remnants *remnants);
 

@@ -7,6 +7,8 @@
 #include "arch/stubs.h"
 #include "elf/file.h"
 #include "plan/generated.h"
+#include "plan/remnants.h"
+#include "plan/unwind/route.h"
 #include "plan/watches.h"
 #include "sites/syscalls.h"
 
@@ -53,6 +55,39 @@ static bool is_generated(const struct process *process, const struct mapping *ma
 		       ((mapping->prot & PROT_WRITE) && process__has_object_in(process, mapping));
 	return !*path || !strcmp(path, "[stack]") || !strcmp(path, "[heap]") ||
 	       !strncmp(path, "[anon:", strlen("[anon:"));
+}
+
+/* Ours begins with a landmark, but the pads that a runtime has given back may be mapped apart. */
+static bool is_ours(const struct process *process, const struct remnants *remnants, u64 address)
+{
+	struct landmark landmark;
+
+	for (size_t i = 0; i < remnants->nr_runtimes; i++) {
+		u64 start = remnants->runtimes[i];
+
+		if (address >= start &&
+		    address < read_word(process, start + offsetof(struct runtime, gate)))
+			return true;
+	}
+	return !process__read(process, address, &landmark, sizeof(landmark)) &&
+	       landmark.address == address;
+}
+
+bool process__has_generated_code(const struct process *process)
+{
+	bool shows_writable = !process__flush_shows_code(process), found = false;
+	struct remnants remnants;
+
+	remnants__find(&remnants, process);
+	for (size_t i = 0; i < process->nr_mappings && !found; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		found = is_generated(process, mapping) &&
+			(shows_writable || !(mapping->prot & PROT_WRITE)) &&
+			!is_ours(process, &remnants, mapping->start);
+	}
+	remnants__free(&remnants);
+	return found;
 }
 
 static enum code_verdict judge_calls(const struct image *image, struct code code, size_t from)

@@ -22,6 +22,9 @@ enum code_verdict {
  */
 bool process__flush_shows_code(const struct process *process);
 
+/* Whether its mappings show any. */
+bool process__has_generated_code(const struct process *process);
+
 /* Of all that its mappings show. */
 enum code_verdict process__judge_generated(const struct process *process);
 

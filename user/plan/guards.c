@@ -32,7 +32,9 @@ bool hook__is_guard(const struct hook *hook)
 
 	if (hook->allocator && !hook__is_entry_only(hook))
 		return false;
-	return hook->is_loader || watch == WATCH_READER || watch == WATCH_PROFILER;
+	return hook->is_loader || watch == WATCH_READER || watch == WATCH_PROFILER ||
+	       (hook->watch & ~CALL_SILENT) == WATCH_MMAP ||
+	       (hook->watch & ~CALL_SILENT) == WATCH_MPROTECT;
 }
 
 /* Gives @function a site before its first instruction, if it can. */
@@ -154,5 +156,6 @@ void diversions__free(struct diversions *diversions)
 	map__clear(&diversions->readers);
 	map__clear(&diversions->in_records);
 	free(diversions->guards);
+	map__clear(&diversions->no_exits);
 	free(diversions);
 }

@@ -13,8 +13,11 @@
  * @in_records: the functions whose pads may lie in frame records, by address and Thumb bit
  * @guards: the patches that are to outlast the recording, once a pad has a risk
  * @nr_guards: how many
+ * @no_exits: by address, the old and the new byte that make a stub with PAD_JUMPS entry-only
  * @risks: the PAD_RISKS of all its pads
  * @jump_anywhere: a pad may be handed on through a pointer
+ * @has_new_code: the process has begun to generate code during the recording
+ * @has_looked: for code that was generated before the hooks were on
  * @guards_profiler: see plan__guard_profiler()
  */
 struct diversions {
@@ -22,12 +25,15 @@ struct diversions {
 	struct map in_records;
 	struct extent *guards;
 	size_t nr_guards;
+	struct map no_exits;
 	u8 risks;
 	bool jump_anywhere;
+	bool has_new_code;
+	bool has_looked;
 	bool guards_profiler;
 };
 
-/* Whether @hook keeps pads from code that must not see them. The loader's does, for new code. */
+/* Whether @hook keeps pads from code that must not see them. Some do that for new code. */
 bool hook__is_guard(const struct hook *hook);
 
 /* Watches each reader in the complete @graph that a pointer may lead to. False if one cannot be. */

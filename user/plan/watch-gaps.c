@@ -8,6 +8,7 @@
 #include "elf/file.h"
 #include "elf/linkage.h"
 #include "plan/generated.h"
+#include "plan/guards.h"
 #include "plan/libc.h"
 #include "plan/unwind/intercepts.h"
 #include "plan/watches.h"
@@ -94,13 +95,6 @@ static bool hides_sandbox(const struct plan *plan, const struct hook *hook)
 	       (!hook->is_guess || hints_at_sandbox(hook->object->image));
 }
 
-static bool is_guard(const struct hook *hook)
-{
-	u32 watch = hook->watch & (WATCH_KIND | WATCH_MAY_DIVERT);
-
-	return watch == WATCH_READER || watch == WATCH_PROFILER;
-}
-
 /* A traced function that is skipped takes its watch with it. */
 static int make_up_for(struct plan *plan, const struct hook *hook)
 {
@@ -118,7 +112,7 @@ static int make_up_for(struct plan *plan, const struct hook *hook)
 			log_warn("cannot watch %s, so hooks are slower, and ask the kernel which thread they are in: %s",
 				 what, reason);
 		plan->has_twins = true;
-	} else if (is_guard(hook) || hook__intercepts_walker(hook)) {
+	} else if ((hook__is_guard(hook) && !hook->syscalls) || hook__intercepts_walker(hook)) {
 		plan->pad_problem = plan->pad_problem ?:
 			str_format("%s minds return addresses, and cannot be watched: %s", what,
 				   reason);

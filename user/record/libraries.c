@@ -240,6 +240,7 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	WRITE_ONCE(notices->taken, posted);
 	recorder__set_busy(target->recorder, target, true);
 	target__audit(target);
+	target__meet_new_code(target);
 	if (libraries->watching && process__refresh(process)) {
 		bool finished;
 		size_t first, before = process->nr_objects;

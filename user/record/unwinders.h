@@ -14,4 +14,7 @@ bool target__meet_unwinders(struct target *target, size_t first);
 /* Gives open calls their return addresses back, traces only entries from now on, and says why. */
 void target__stop_diverting(struct target *target, const char *reason);
 
+/* At each notice: once the process generates code, no pad may be handed on through a pointer. */
+void target__meet_new_code(struct target *target);
+
 #endif

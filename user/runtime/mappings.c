@@ -7,7 +7,7 @@
 
 #include "abi/sandbox.h"
 #include "abi/syscalls.h"
-#include "runtime/runtime.h"
+#include "runtime/recall.h"
 
 #ifndef MADV_DONTNEED_LOCKED
 #define MADV_DONTNEED_LOCKED	24
@@ -108,10 +108,18 @@ static void before_writable_code(const struct runtime *rt)
 		before_unread_code(rt);
 }
 
+static void before_any_code(const struct runtime *rt)
+{
+	if (!(READ_ONCE(rt->gate->flags) & GATE_FLUSH_SHOWS_CODE))
+		before_new_code(rt);
+}
+
 void before_flush(const struct runtime *rt)
 {
-	if (READ_ONCE(rt->gate->flags) & GATE_FLUSH_SHOWS_CODE)
-		before_unread_code(rt);
+	if (!(READ_ONCE(rt->gate->flags) & GATE_FLUSH_SHOWS_CODE))
+		return;
+	before_new_code(rt);
+	before_unread_code(rt);
 }
 
 void before_no_new_privileges(const struct runtime *rt)
@@ -129,6 +137,8 @@ void before_mmap(const struct runtime *rt, const unsigned long *arguments, unsig
 		before_munmap(rt, arguments);
 		doubt_patches(rt, arguments);
 	}
+	if ((protection & PROT_EXEC) && (flags & (MAP_SHARED | MAP_ANONYMOUS)))
+		before_any_code(rt);
 	if ((protection & PROT_EXEC) &&
 	    ((flags & MAP_SHARED) || ((flags & MAP_ANONYMOUS) && (protection & PROT_WRITE))))
 		before_writable_code(rt);
@@ -144,6 +154,8 @@ void before_mprotect(const struct runtime *rt, const unsigned long *arguments)
 		before_munmap(rt, arguments);
 	if (protection & PROT_WRITE)
 		doubt_patches(rt, arguments);
+	if (protection & PROT_EXEC)
+		before_any_code(rt);
 	if (!(protection & PROT_EXEC) || (READ_ONCE(rt->gate->flags) & GATE_TRUSTS_CODE))
 		return;
 	if (protection & PROT_WRITE)

@@ -133,3 +133,28 @@ void runtime_loader(const struct runtime *rt)
 	while ((rt = READ_ONCE(rt->state->older)))
 		clear_way(rt, READ_ONCE(rt->state->risks), true);
 }
+
+/* Generated code gets no guards, so the reader takes the exits from the functions that may jump. */
+static void announce_new_code(const struct runtime *rt)
+{
+	u64 blocked;
+
+	if (!enter_area(rt, &blocked)) {
+		clear_way(rt, PAD_JUMPS, false);
+		return;
+	}
+	WRITE_ONCE(rt->gate->has_new_code, true);
+	post_notice(rt, WAIT_FOR_LIBRARIES);
+	clear_way(rt, PAD_JUMPS, false);
+	WRITE_ONCE(rt->gate->is_ready_for_it, true);
+	restore_signals(&blocked);
+}
+
+void before_new_code(const struct runtime *rt)
+{
+	for (; rt; rt = READ_ONCE(rt->state->older)) {
+		if ((READ_ONCE(rt->state->risks) & PAD_JUMPS) &&
+		    !READ_ONCE(rt->gate->is_ready_for_it))
+			announce_new_code(rt);
+	}
+}

@@ -140,6 +140,16 @@ static void move_out_to(struct own_recall *recall, const struct lane *lane, unsi
 	recall->sp = sp;
 }
 
+/*
+ * What has been found may be a mere copy, beneath a stack pointer that no other thread can know. A
+ * call that jumps may run for long with its pad in the link register.
+ */
+static bool may_have_another(const struct own_recall *recall, const struct frame *frame)
+{
+	return !RETURN_IS_PUSHED && recall->is_innermost && !recall->is_own &&
+	       has_traits(recall->rt, frame->call, PAD_JUMPS);
+}
+
 /* Tail calls have one pad between them. */
 static bool recall_lane(struct own_recall *recall, struct lane *lane, u8 traits)
 {
@@ -160,7 +170,8 @@ static bool recall_lane(struct own_recall *recall, struct lane *lane, u8 traits)
 			is_taken = frame.call & CALL_RECALLED;
 		}
 		if (!is_taken && may_hold_pad(rt, &frame, traits)) {
-			is_taken = recall_call(recall, *pad_traits(rt, frame.call));
+			is_taken = recall_call(recall, *pad_traits(rt, frame.call)) &&
+				   !may_have_another(recall, &frame);
 			is_whole &= is_taken;
 		}
 		if (is_taken)

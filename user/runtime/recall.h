@@ -35,6 +35,9 @@ static inline bool may_hold_pad(const struct runtime *rt, const struct frame *fr
  */
 void clear_way(const struct runtime *rt, u8 traits, bool is_library);
 
+/* notice.c: the thread is about to let generated code run. */
+void before_new_code(const struct runtime *rt);
+
 /* withhold.c: only the part of that which hands out no more. */
 void withhold(const struct runtime *rt, u8 traits);
 

@@ -64,20 +64,22 @@ static bool try_other_thread(const struct runtime *rt, struct lane *lane, u8 tra
 	return !is_live_lane(lane) || (recall_thread(rt, lane, traits) && was_idle);
 }
 
+/* All threads share the @pauses that have been made so far. */
 static void recall_other_thread(const struct runtime *rt, struct lane *lane, u8 traits,
-				bool is_library)
+				bool is_library, unsigned int *pauses)
 {
 	const struct sledtrace_notices *notices = &rt->area->notices;
 
-	for (unsigned int pauses = 0; !try_other_thread(rt, lane, traits); pauses++) {
+	for (; !try_other_thread(rt, lane, traits); ++*pauses) {
 		bool has_help = is_library && has_reader(rt);
 		u32 answered = has_help ? READ_ONCE(notices->answered) : 0;
+		unsigned int patience = lane->is_given_up ? 0 : MAX_PAUSES;
 
 		if (has_help && answered == READ_ONCE(notices->posted))
 			return;
-		if (has_help && answered != READ_ONCE(notices->taken) ?
-		    pauses >= READER_PATIENCE * MAX_PAUSES : pauses >= MAX_PAUSES ||
-		    lane->is_given_up) {
+		if (has_help && answered != READ_ONCE(notices->taken))
+			patience = READER_PATIENCE * MAX_PAUSES;
+		if (*pauses >= patience) {
 			lane->is_given_up = true;
 			return;
 		}
@@ -109,6 +111,7 @@ static void end_clearing(const struct runtime *rt)
 
 void clear_way(const struct runtime *rt, u8 traits, bool is_library)
 {
+	unsigned int pauses = 0;
 	u64 blocked;
 
 	if (!has_work(rt, traits))
@@ -123,7 +126,7 @@ void clear_way(const struct runtime *rt, u8 traits, bool is_library)
 		if (is_own_lane(rt, lane))
 			recall_thread(rt, lane, traits);
 		else
-			recall_other_thread(rt, lane, traits, is_library);
+			recall_other_thread(rt, lane, traits, is_library, &pauses);
 	}
 	end_clearing(rt);
 	restore_signals(&blocked);

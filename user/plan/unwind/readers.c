@@ -2,6 +2,7 @@
 /* Keeps pads from the code that looks at return addresses. */
 #include "abi/layout.h"
 #include "elf/linkage.h"
+#include "plan/generated.h"
 #include "plan/guards.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
@@ -12,6 +13,9 @@
 	"for durations, rebuild it with -fxray-instrument"
 #define POINTER_PROBLEM \
 	"it may jump through a pointer to code that reads its return address and cannot be watched\n" \
+	"for durations, rebuild it with -fno-optimize-sibling-calls"
+#define GENERATED_PROBLEM \
+	"it may jump through a pointer to generated code, which may read its return address\n" \
 	"for durations, rebuild it with -fno-optimize-sibling-calls"
 #define HANDLER_PROBLEM \
 	"it never returns, and its file has code that enters functions by jumps, so it may not be called\n" \
@@ -173,6 +177,18 @@ static void spare_profile(struct plan *plan)
 	}
 }
 
+/* Such code can change at any moment, so no guard can be placed there. True if there is any. */
+static bool spare_generated(struct plan *plan)
+{
+	if (!plan->diversions->has_new_code && !process__has_generated_code(plan->process))
+		return false;
+	for_each_diverting_hook(hook, plan) {
+		if (hook->pad_traits & PAD_JUMPS)
+			hook__forgo_exits(hook, GENERATED_PROBLEM);
+	}
+	return true;
+}
+
 void plan__spare_readers(struct plan *plan)
 {
 	struct callgraph graph = { .process = plan->process };
@@ -182,6 +198,7 @@ void plan__spare_readers(struct plan *plan)
 		plan->diversions = zalloc(1, sizeof(*plan->diversions));
 	spare_profile(plan);
 	fate = spare_known_readers(plan, &graph);
+	fate.jumps_anywhere = fate.jumps_anywhere && !spare_generated(plan);
 	fate.jumps_anywhere |= plan->diversions->jump_anywhere;
 	if (fate.jumps_anywhere || fate.is_in_record || plan->diversions->in_records.count) {
 		complete_with_earlier(plan, &graph);
