@@ -320,13 +320,13 @@ struct lane {
 	unsigned long recalled_by_other_at;
 	unsigned long nr_returned;
 	u64 left_out;
-	u32 skips_given;
 	u64 reported_lost;
 	struct open_allocation allocations[MAX_OPEN_ALLOCATIONS];
 	struct span stack;
 	u32 nr_allocations;
-	bool has_whole_stack;
+	u32 skips_given;
 	u64 signal_mask;
+	bool has_whole_stack;
 	bool defers_signals;
 	bool suspended;
 	bool announced;
