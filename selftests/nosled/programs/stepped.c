@@ -4,8 +4,8 @@
  * return addresses back, and then finishes the hook. x86-64 steps through the hook. Elsewhere each
  * instruction gets a breakpoint in turn.
  */
+#include <fcntl.h>
 #include <stdint.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 
@@ -72,10 +72,12 @@ static void disarm(void)
 
 static uint32_t *breakpoint, original;
 
+/* mprotect() of the hooks' memory would end the recording. */
 static void write_code(uint32_t instruction)
 {
-	*breakpoint = instruction;
-	__builtin___clear_cache((char *)breakpoint, (char *)(breakpoint + 1));
+	int fd = open("/proc/self/mem", O_WRONLY);
+
+	require(pwrite64(fd, &instruction, 4, (uintptr_t)breakpoint) == 4 && !close(fd));
 }
 
 static TRACED void arm(long round)
@@ -137,8 +139,6 @@ static void find_hook(void)
 	require(runtime && !fclose(maps));
 	start = runtime + ((uint32_t *)(runtime + HOOK_TABLE))[HOOK_ENTRY];
 	end = runtime + ((uint32_t *)(runtime + HOOK_TABLE))[HOOK_RETURN];
-	require(TRAP == SIGTRAP ||
-		!mprotect(runtime, end - runtime, PROT_READ | PROT_WRITE | PROT_EXEC));
 }
 
 static void check(bool is_right)
