@@ -64,12 +64,12 @@ check "generated code starts a child that shares the memory" \
 	generated_child "$BIN/generator early vfork far"
 check "or code that comes and goes" generated_child "$BIN/generator late vfork"
 check "or code that stays writable" generated_child "$BIN/generator late vfork writable"
-check "or code on the stack" generated_child 'bin/stack-generator late vfork stack'
-if [ -f bin/stack-trims ]; then
-	check "an executable stack alone changes nothing" harmless_generator 'bin/stack-trims data'
-else
-	skip "an executable stack alone changes nothing" "new code needs no system call here"
-fi
+check "also beside an executable stack" generated_child 'bin/stack-generator late vfork writable'
+case ${SLEDTRACE_TARGET-} in
+arm | arm\ *) check "or code on that stack" generated_child 'bin/stack-generator late vfork stack' ;;
+*) skip "or code on that stack" "new code needs no system call here" ;;
+esac
+check "executable stacks alone change nothing" harmless_generator bin/stack-threads
 check "the user may vouch for writable code" \
 	harmless_generator "$BIN/generator late idle writable" --trust-jit
 check "other generated code changes nothing" harmless_generator "$BIN/generator early idle"

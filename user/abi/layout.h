@@ -370,6 +370,7 @@ struct runtime_state {
 	const struct runtime *older;	/* another, whose pads the guards have to know too */
 	const struct guide *guide;	/* the newest, if any hook is an intercept */
 	u32 evicting;		/* a thread waits for the last patch to go; see SANDBOX_EVICTION */
+	unsigned long stack_size;	/* of the latest mapping with MAP_STACK */
 	struct span shown_code;	/* see SANDBOX_SHOWN_CODE; it has an end only while a thread asks */
 	struct left_out_samples left_out;
 	struct span heap_memory[MAX_HEAP_MAPPINGS];	/* see heap.h; in use if it has a start */

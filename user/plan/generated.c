@@ -15,13 +15,27 @@
 /* Each page is read with the end of the one before, where a call's number may have been set. */
 #define OVERLAP_BYTES 256
 
-bool process__flush_shows_code(const struct process *process)
+static bool has_executable_stack(const struct process *process)
 {
-	for (size_t i = 0; i < process->nr_mappings && native.flush_syscall; i++) {
+	for (size_t i = 0; i < process->nr_mappings; i++) {
 		if (!strcmp(process->mappings[i].path, "[stack]"))
 			return process->mappings[i].prot & PROT_EXEC;
 	}
 	return false;
+}
+
+bool process__flush_shows_code(const struct process *process)
+{
+	return native.flush_syscall && has_executable_stack(process);
+}
+
+/* A thread's stack lies just above its guard. */
+static bool is_stack(const struct process *process, const struct mapping *mapping)
+{
+	return !strcmp(mapping->path, "[stack]") ||
+	       ((mapping->prot & PROT_WRITE) && mapping > process->mappings &&
+		mapping[-1].end == mapping->start && !mapping[-1].prot && !mapping[-1].inode &&
+		has_executable_stack(process));
 }
 
 /* Such code has its watches. */
@@ -53,8 +67,8 @@ static bool is_generated(const struct process *process, const struct mapping *ma
 	if (mapping->inode)
 		return mapping->shared ||
 		       ((mapping->prot & PROT_WRITE) && process__has_object_in(process, mapping));
-	return !*path || !strcmp(path, "[stack]") || !strcmp(path, "[heap]") ||
-	       !strncmp(path, "[anon:", strlen("[anon:"));
+	return !is_stack(process, mapping) &&
+	       (!*path || !strcmp(path, "[heap]") || !strncmp(path, "[anon:", strlen("[anon:")));
 }
 
 /* Ours begins with a landmark, but the pads that a runtime has given back may be mapped apart. */

@@ -3,6 +3,9 @@
  * Code that no file holds, such as a JIT compiler's. It gets no watches, so it must be shown to
  * need none. Code that only mprotect() can change is read before it runs. Code that stays writable
  * can change at any moment, and so nothing can be shown of it.
+ *
+ * A stack is not taken for such code. One assembly file without a note makes all stacks executable,
+ * and compilers put nothing there but jumps to nested functions.
  */
 #ifndef PLAN_GENERATED_H
 #define PLAN_GENERATED_H

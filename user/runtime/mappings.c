@@ -13,6 +13,8 @@
 #define MADV_DONTNEED_LOCKED	24
 #endif
 
+#define MAX_GUARD_BYTES		0x10000
+
 /* The first two @arguments of each of these calls are an address and a size. */
 static bool touches(const unsigned long *arguments, unsigned long start, unsigned long end)
 {
@@ -137,11 +139,24 @@ void before_mmap(const struct runtime *rt, const unsigned long *arguments, unsig
 		before_munmap(rt, arguments);
 		doubt_patches(rt, arguments);
 	}
+	if (flags & MAP_STACK) {
+		WRITE_ONCE(rt->state->stack_size, arguments[1]);
+		return;
+	}
 	if ((protection & PROT_EXEC) && (flags & (MAP_SHARED | MAP_ANONYMOUS)))
 		before_any_code(rt);
 	if ((protection & PROT_EXEC) &&
 	    ((flags & MAP_SHARED) || ((flags & MAP_ANONYMOUS) && (protection & PROT_WRITE))))
 		before_writable_code(rt);
+}
+
+/* glibc maps a thread's stack with no access, and then opens all of it but the guard. */
+static bool opens_stack(const struct runtime *rt, const unsigned long *arguments)
+{
+	unsigned long size = READ_ONCE(rt->state->stack_size);
+
+	return (arguments[2] & PROT_WRITE) && arguments[1] < size &&
+	       size - arguments[1] <= MAX_GUARD_BYTES;
 }
 
 void before_mprotect(const struct runtime *rt, const unsigned long *arguments)
@@ -154,9 +169,10 @@ void before_mprotect(const struct runtime *rt, const unsigned long *arguments)
 		before_munmap(rt, arguments);
 	if (protection & PROT_WRITE)
 		doubt_patches(rt, arguments);
-	if (protection & PROT_EXEC)
-		before_any_code(rt);
-	if (!(protection & PROT_EXEC) || (READ_ONCE(rt->gate->flags) & GATE_TRUSTS_CODE))
+	if (!(protection & PROT_EXEC) || opens_stack(rt, arguments))
+		return;
+	before_any_code(rt);
+	if (READ_ONCE(rt->gate->flags) & GATE_TRUSTS_CODE)
 		return;
 	if (protection & PROT_WRITE)
 		before_writable_code(rt);
