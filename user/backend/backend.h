@@ -124,6 +124,12 @@ int module__probe(void);
 /* The same, reported. */
 int module__check(void);
 
+/*
+ * Ends every recording that this process has open. A ptrace helper keeps a dead recorder's files
+ * open, so the module would go on waiting for the reader, in threads that no ptrace can then stop.
+ */
+void module__stop_all(void);
+
 /* For -ENODEV and -EPERM: what that means, and the way out. */
 const char *module__problem(int err);
 const char *module__advice(int err);

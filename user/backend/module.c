@@ -5,12 +5,14 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "abi/layout.h"
 #include "backend/backend.h"
 #include "backend/signal-frames.h"
 #include "inside.h"
+#include "proc/procfs.h"
 #include "ptrace/memory.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/stalls.h"
@@ -205,6 +207,19 @@ static int try_device(u32 *version)
 		return fd;
 	close(fd);
 	return -EPROTO;
+}
+
+/* The recorder may have died in the midst of changing any list, so this goes by the descriptors. */
+void module__stop_all(void)
+{
+	struct stat device, file;
+
+	if (stat(SLEDTRACE_DEVICE, &device))
+		return;
+	for (int fd = (int)procfs_status(getpid(), "FDSize", 0); fd--;) {
+		if (!fstat(fd, &file) && S_ISCHR(file.st_mode) && file.st_rdev == device.st_rdev)
+			ioctl(fd, SLEDTRACE_IOC_STOP, NULL);
+	}
 }
 
 int module__probe(void)

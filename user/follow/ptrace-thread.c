@@ -47,6 +47,7 @@ static struct {
 	void *argument;
 	int result;
 	int wake_fd;
+	void (*end_waits)(void);
 	bool running;
 	bool alone;
 	u64 end_by;			/* 0 until it is to end */
@@ -119,8 +120,10 @@ static int serve(void *argument __maybe_unused)
 		bool idle = serve_round();
 		u64 pause;
 
-		if (ptrace_helper__is_orphan())
+		if (ptrace_helper__is_orphan()) {
+			ptrace_thread.end_waits();
 			break;
+		}
 		if (now_ns() >= next_tick) {
 			tick(&unread);
 			next_tick = now_ns() + TICK_NS;
@@ -183,7 +186,7 @@ static const struct lasting_tracer operations = {
 	.forbid_restarts = process_tree__forbid_restarts,
 };
 
-int ptrace_thread__start(int wake_fd)
+int ptrace_thread__start(int wake_fd, void (*end_waits)(void))
 {
 	sigset_t signals;
 	int err;
@@ -194,6 +197,7 @@ int ptrace_thread__start(int wake_fd)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	lasting_tracer = &operations;
 	ptrace_thread.wake_fd = wake_fd;
+	ptrace_thread.end_waits = end_waits;
 	ptrace_thread.recorder = getpid();
 	err = start_thread(&ptrace_thread.thread, STACK_BYTES, run, NULL);
 	if (err)

@@ -10,8 +10,11 @@
 #include "follow/events.h"
 #include "proc/process.h"
 
-/* It writes a byte to @wake_fd when there may be events. Errors are reported. */
-int ptrace_thread__start(int wake_fd);
+/*
+ * It writes a byte to @wake_fd when there may be events. If it outlives the recorder, it calls
+ * @end_waits before it stops any thread to let it go. Errors are reported.
+ */
+int ptrace_thread__start(int wake_fd, void (*end_waits)(void));
 int ptrace_thread__adopt(const struct process *process);
 
 /* For a child of ours that is yet to exec. It is parked like any other once it has. */

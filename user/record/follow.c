@@ -150,7 +150,8 @@ const char *follow__obstacle_by_name(struct recorder *recorder, const struct pro
 static int start_ptrace_thread(struct recorder *recorder)
 {
 	struct follower *follower = &recorder->follower;
-	int err = follower->running ? 0 : ptrace_thread__start(recorder->transport.wake_fds[1]);
+	int err = follower->running ? 0 :
+		  ptrace_thread__start(recorder->transport.wake_fds[1], module__stop_all);
 
 	follower->running = !err;
 	follower->has_processes = !err;
