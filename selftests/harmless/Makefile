@@ -9,7 +9,8 @@ USUAL_PROGRAMS := counters escapes generator heir plugin rescues trims twins
 
 TEST_GEN_FILES = $(if $(KINDS),$(PROGRAMS:%=bin/stripped/%) $(USUAL_PROGRAMS:%=bin/$(USUAL_KIND)/%) \
 	$(addprefix bin/,libplugin.so libcramped.so cramped marked-go onlookers libwalker.so \
-		filter-generator stack-generator stack-threads libreaders.so libbystander.so \
+		filter-generator known-generator stack-generator stack-threads libreaders.so \
+		libbystander.so \
 		$(if $(filter x86_64 arm,$(ARCH)),lone-fork cramped-fork) \
 		$(if $(filter x86_64,$(ARCH)),$(USUAL_KIND)/thief)))
 
@@ -29,6 +30,9 @@ $(OUTPUT)/bin/cramped: programs/sandboxes.c $(HEADERS)
 
 $(OUTPUT)/bin/filter-generator: programs/generator.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) -DFILTER $< -o $@
+
+$(OUTPUT)/bin/known-generator: programs/generator.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) $(NOPS) -DKNOWN $< -o $@
 
 $(OUTPUT)/bin/stack-generator $(OUTPUT)/bin/stack-threads: $(OUTPUT)/bin/stack-%: programs/%.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) $(NOPS) -z execstack $< -o $@

@@ -70,6 +70,11 @@ arm | arm\ *) check "or code on that stack" generated_child 'bin/stack-generator
 *) skip "or code on that stack" "new code needs no system call here" ;;
 esac
 check "executable stacks alone change nothing" harmless_generator bin/stack-threads
+for when in early late; do
+	check "a generator that is known keeps the hooks fast, $when" \
+		harmless_generator "bin/known-generator $when idle writable"
+done
+check "but not if it is seen to start a child" generated_child 'bin/known-generator late vfork'
 check "the user may vouch for writable code" \
 	harmless_generator "$BIN/generator late idle writable" --trust-jit
 check "other generated code changes nothing" harmless_generator "$BIN/generator early idle"

@@ -408,6 +408,8 @@ struct runtime_state {
 #define GATE_FLUSH_SHOWS_CODE	0x200
 /* The user has vouched for generated code. */
 #define GATE_TRUSTS_CODE	0x400
+/* It has generated code that stays writable, if only by a generator that is known. */
+#define GATE_WRITABLE_CODE	0x800
 
 /* System calls that hooks can do without, if a seccomp filter does not allow them. */
 #define DENIED_PRCTL		1

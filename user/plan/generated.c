@@ -6,6 +6,7 @@
 #include "arch/native.h"
 #include "arch/stubs.h"
 #include "elf/file.h"
+#include "elf/linkage.h"
 #include "plan/generated.h"
 #include "plan/remnants.h"
 #include "plan/unwind/route.h"
@@ -140,6 +141,24 @@ static enum code_verdict read_code(const struct process *process, u64 start, u64
 	return verdict;
 }
 
+/* These leave every system call to the C library. */
+enum code_verdict process__judge_writable(const struct process *process)
+{
+	static const char *const generators[] = {
+		"ffi_closure_alloc", "pcre_jit_exec", "pcre2_jit_compile_8", "pcre2_jit_compile_16",
+		"pcre2_jit_compile_32", "luaJIT_setmode", "JNI_CreateJavaVM",
+		"_ZN2v87Isolate10GetCurrentEv",
+	};
+
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(generators); j++) {
+			if (image__function_named(process->objects[i].image, generators[j]))
+				return CODE_KNOWN;
+		}
+	}
+	return CODE_UNREAD;
+}
+
 enum code_verdict process__judge_generated(const struct process *process)
 {
 	bool shows_writable = !process__flush_shows_code(process);
@@ -153,7 +172,7 @@ enum code_verdict process__judge_generated(const struct process *process)
 		if (!mapping->shared && !(mapping->prot & PROT_WRITE))
 			verdict = max(verdict, read_code(process, mapping->start, mapping->end));
 		else if (shows_writable)
-			verdict = max(verdict, (enum code_verdict)CODE_UNREAD);
+			verdict = max(verdict, process__judge_writable(process));
 	}
 	return verdict;
 }

@@ -15,6 +15,7 @@
 /* From the best to the worst. */
 enum code_verdict {
 	CODE_HARMLESS,
+	CODE_KNOWN,		/* it is writable, but the process has a generator that is known */
 	CODE_UNREAD,		/* it may start a child, or come to make any system call */
 	CODE_MAY_SANDBOX,	/* it has a call that may enter seccomp */
 };
@@ -27,6 +28,9 @@ bool process__flush_shows_code(const struct process *process);
 
 /* Whether its mappings show any. */
 bool process__has_generated_code(const struct process *process);
+
+/* Of any code that stays writable. */
+enum code_verdict process__judge_writable(const struct process *process);
 
 /* Of all that its mappings show. */
 enum code_verdict process__judge_generated(const struct process *process);

@@ -82,6 +82,7 @@ struct plan {
 	bool entry_only;	/* the user wants no return address touched */
 	bool trusts_jit;	/* the user has vouched for generated code */
 	bool has_unread_code;	/* see generated.h */
+	bool has_known_code;	/* likewise */
 	bool awaits_filter;	/* as GATE_AWAITS_FILTER */
 	bool checks_seccomp;	/* as plan__add_watches() was told */
 	bool late;		/* of plan__add_late() */

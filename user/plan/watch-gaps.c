@@ -188,6 +188,7 @@ u32 plan__code_flags(const struct plan *plan)
 	if (plan->trusts_jit)
 		return GATE_TRUSTS_CODE;
 	return (plan->has_unread_code ? GATE_UNREAD_CODE : 0) |
+	       (plan->has_known_code ? GATE_WRITABLE_CODE : 0) |
 	       (plan->awaits_filter ? GATE_AWAITS_FILTER : 0) |
 	       (process__flush_shows_code(plan->process) ? GATE_FLUSH_SHOWS_CODE : 0);
 }
@@ -201,14 +202,17 @@ static int check_generated_code(struct plan *plan)
 		return log_error(EPERM, "process %d has generated a system call that could enter seccomp unseen\n"
 				 WAY_OUT, process->pid);
 	plan->awaits_filter = awaits_filter(plan);
-	if (verdict == CODE_HARMLESS &&
-	    !(process__flush_shows_code(process) && flushes_caches(plan)))
+	if (process__flush_shows_code(process) && flushes_caches(plan))
+		verdict = max(verdict, process__judge_writable(process));
+	if (verdict == CODE_HARMLESS)
 		return 0;
 	if (plan->awaits_filter)
 		return log_error(EPERM, "process %d seems about to enter seccomp, and could do so unseen from the code that it generates\n"
 				 "attach once it is in its filter; or if that code makes no system call, use --trust-jit",
 				 process->pid);
-	plan__note_unread_code(plan);
+	plan->has_known_code = verdict == CODE_KNOWN;
+	if (!plan->has_known_code)
+		plan__note_unread_code(plan);
 	return 0;
 }
 

@@ -25,10 +25,11 @@ void target__read_new_code(struct target *target)
 			  sizeof(code)) || !code.end)
 		return;
 	if (process__refresh(target->process))
-		verdict = process__judge_new_code(target->process, code.start, code.end);
+		verdict = code.start ? process__judge_new_code(target->process, code.start, code.end) :
+				       process__judge_writable(target->process);
 	if (verdict == CODE_MAY_SANDBOX && target->plan.checks_seccomp)
 		WRITE_ONCE(sandbox->filter, SANDBOX_NEW_SYSCALL);
-	else if (verdict != CODE_HARMLESS)
+	else if (verdict >= CODE_UNREAD)
 		WRITE_ONCE(alerts_of(backend->area)->unwatched, ALERT_RAISED);
 }
 
@@ -60,7 +61,7 @@ void target__audit_code(struct target *target)
 		return;
 	if (flags & GATE_UNREAD_CODE)
 		plan__note_unread_code(plan);
-	else if (verdict != CODE_HARMLESS && !plan->has_twins)
+	else if (verdict >= CODE_UNREAD && !plan->has_twins)
 		output__note_uncounted(&target->recorder->output,
 				       "the process has generated code unseen, which may start a child\n"
 				       "attach again, now that the code is there");

@@ -85,7 +85,7 @@ static u32 raise_flags(const struct runtime *rt, u32 flags)
 /* Once the program has been seen to enter its filter, its code is not taken to do that. */
 static void weigh_danger(const struct runtime *rt, u32 flags)
 {
-	if ((flags & GATE_UNREAD_CODE) && (flags & GATE_AWAITS_FILTER) &&
+	if ((flags & (GATE_UNREAD_CODE | GATE_WRITABLE_CODE)) && (flags & GATE_AWAITS_FILTER) &&
 	    !READ_ONCE(rt->state->has_filter))
 		before_sandbox(rt, SANDBOX_NEW_CODE);
 }
@@ -104,10 +104,22 @@ static void before_unread_code(const struct runtime *rt)
 	weigh_danger(rt, flags);
 }
 
+/* There is nothing to read, so the reader is asked whether it knows the generator. */
+static void ask_about_generator(const struct runtime *rt)
+{
+	if (!has_reader(rt) ||
+	    (READ_ONCE(rt->gate->flags) & (GATE_UNREAD_CODE | GATE_WRITABLE_CODE | GATE_TRUSTS_CODE)))
+		return;
+	if (show_code(rt, 0, 1))
+		weigh_danger(rt, raise_flags(rt, GATE_WRITABLE_CODE));
+	else
+		before_unread_code(rt);
+}
+
 static void before_writable_code(const struct runtime *rt)
 {
 	if (!(READ_ONCE(rt->gate->flags) & GATE_FLUSH_SHOWS_CODE))
-		before_unread_code(rt);
+		ask_about_generator(rt);
 }
 
 static void before_any_code(const struct runtime *rt)
@@ -121,7 +133,7 @@ void before_flush(const struct runtime *rt)
 	if (!(READ_ONCE(rt->gate->flags) & GATE_FLUSH_SHOWS_CODE))
 		return;
 	before_new_code(rt);
-	before_unread_code(rt);
+	ask_about_generator(rt);
 }
 
 void before_no_new_privileges(const struct runtime *rt)

@@ -58,6 +58,14 @@ TRACED void traced_work(bool in_child)
 	*tally() -= in_child;
 }
 
+#ifdef KNOWN
+/* Stands in for libffi, which not every toolchain has. */
+UNTRACED void *ffi_closure_alloc(void)
+{
+	return mapping;
+}
+#endif
+
 static void generate(const char *mode)
 {
 	int protection = PROT_READ | PROT_WRITE | (strcmp(place, "writable") != 0 ? 0 : PROT_EXEC);
