@@ -94,6 +94,14 @@ generated() {
 		expect "entries of t_jumps" 2 "$(field t_jumps entry_only)"
 }
 
+mid_attach() {
+	start_target "$KEPT" reloads && go && wait_for '^inside' "$OUTPUT" "$target" || return
+	for _ in 1 2 3; do
+		start_recording -f 't_*' && stop_recording || return
+	done
+	go && finish_target && grep 'every call: home' "$OUTPUT"
+}
+
 check "the end of a recording takes the pad of a sleeping thread, and the guards" scene leaves_nothing
 check "that of a running thread reaches no reader" scene after stop_recording spins own
 check "nor does any after kill -9" scene after kill_recorder sleeps own
@@ -103,6 +111,7 @@ check "or in a coroutine that was suspended" scene coroutine
 check "a library is loaded after kill -9" scene after kill_recorder sleeps plugin
 check "or while the recorder is stuck" scene unseen_library
 check "or under --no-wait, while another thread runs" scene in_register
+check "or in the midst of the attach" scene mid_attach
 check "code has been generated before the attach" scene generated early 'pointer to generated code'
 check "or is generated during the recording" scene generated protected 'only entries of some functions'
 check "or while the recorder is stuck" scene unseen mapped

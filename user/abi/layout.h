@@ -357,6 +357,7 @@ struct runtime_state {
 	long tid_offset;	/* the last that was found */
 	u32 early_filters;	/* see sandbox.h */
 	u32 scratch_taken;
+	u32 loaded_unheard;	/* before the gate opened; see withhold_for_newcomers() */
 	u32 denied;		/* the DENIED_* of the filters that were entered while recording */
 	bool counter_given_up;	/* by some thread; see clock.c */
 	bool has_twins;		/* a thread pointer may not tell one thread from another */

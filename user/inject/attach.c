@@ -486,6 +486,7 @@ int attach__start(const struct instance *instance, struct backend *backend, cons
 		selection__compose(plan, (struct selection *)((char *)gate + gate_size));
 	gate->doorbell = backend->ops->doorbell;
 	guards__keep(plan, backend);
+	guards__expect_newcomers(plan, backend);
 	err = backend->ops->start(backend, &start);
 	if (early_filters(plan->process, backend) != backend->early_filters)
 		sandbox_of(backend->area)->entered = SANDBOX_ENTERED;

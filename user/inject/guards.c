@@ -8,6 +8,7 @@
 #include "plan/guards.h"
 #include "plan/loader.h"
 #include "plan/unwind/hazards.h"
+#include "proc/objects.h"
 #include "ptrace/memory.h"
 #include "util/alloc.h"
 
@@ -122,6 +123,47 @@ void guards__keep(const struct plan *plan, struct backend *backend)
 		}
 	}
 	close(fd);
+}
+
+static bool has_other_libraries(struct process *process)
+{
+	bool differs = process__has_new_library(process);
+
+	for (size_t i = 0; i < process->nr_objects && !differs; i++)
+		differs = !object__is_mapped(process, &process->objects[i]);
+	return differs;
+}
+
+static void set_unheard(const struct backend *backend, u32 value)
+{
+	int fd = memory__open(backend->process);
+
+	if (fd < 0)
+		return;
+	memory__write(fd, (unsigned long)&backend->runtime.state->loaded_unheard, &value,
+		      sizeof(value));
+	close(fd);
+}
+
+void guards__expect_newcomers(const struct plan *plan, const struct backend *backend)
+{
+	if (plan->diversions && plan->diversions->risks && loader__is_watched(plan->loader) &&
+	    has_other_libraries(plan->process))
+		set_unheard(backend, 1);
+}
+
+bool guards__await_newcomers(const struct backend *backend)
+{
+	u32 value = 0;
+
+	process__read(backend->process, (unsigned long)&backend->runtime.state->loaded_unheard,
+		      &value, sizeof(value));
+	return value;
+}
+
+void guards__cover_newcomers(const struct backend *backend)
+{
+	set_unheard(backend, 0);
 }
 
 /* False unless the runtime at @address is of this build, and has guards. */

@@ -29,4 +29,13 @@ bool guards__are_needed(struct backend *backend, const struct remnants *remnants
 /* Once none is left. */
 void guards__forget_risks(const struct process *process, const struct remnants *remnants);
 
+/*
+ * A library that is loaded in the midst of the attach has no guards when the gate opens, so no pad
+ * with a risk is handed out until it has. The loader's hook notes such a library. The first of these
+ * notes one from before that hook, the second says whether there is any, and the third ends the wait.
+ */
+void guards__expect_newcomers(const struct plan *plan, const struct backend *backend);
+bool guards__await_newcomers(const struct backend *backend);
+void guards__cover_newcomers(const struct backend *backend);
+
 #endif

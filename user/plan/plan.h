@@ -121,6 +121,15 @@ static inline struct hook *plan__next_hook(const struct plan *plan, struct hook 
 	for (struct hook *hook = plan__next_hook(plan, (plan)->hooks); hook;	\
 	     hook = plan__next_hook(plan, hook + 1))
 
+/* The hooks and then the watches, the skipped ones too; NULL past the last. */
+static inline struct hook *plan__nth_hook(const struct plan *plan, size_t index)
+{
+	if (index < plan->nr_hooks)
+		return &plan->hooks[index];
+	index -= plan->nr_hooks;
+	return index < plan->nr_watches ? &plan->watches[index] : NULL;
+}
+
 static inline void hook__set_id(struct hook *hook, struct function_ids *ids, u32 id)
 {
 	hook->id = id;

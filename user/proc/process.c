@@ -232,6 +232,20 @@ int process__read(const struct process *process, u64 address, void *buffer, size
 	return done ? -EIO : -ESRCH;
 }
 
+bool process__has_new_library(struct process *process)
+{
+	if (!process__refresh(process))
+		return false;
+	for (size_t i = 0; i < process->nr_mappings; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (mapping->inode && !mapping->shared && (mapping->prot & PROT_EXEC) &&
+		    !process__has_object_in(process, mapping))
+			return true;
+	}
+	return false;
+}
+
 bool process__has_object_in(const struct process *process, const struct mapping *mapping)
 {
 	for (size_t i = 0; i < process->nr_objects; i++) {

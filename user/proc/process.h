@@ -72,6 +72,9 @@ bool process__refresh(struct process *process);
 /* The mapping that holds @address, or NULL. */
 const struct mapping *process__mapping_at(const struct process *process, u64 address);
 
+/* Reloads the mappings, which is far quicker than reading the files again. */
+bool process__has_new_library(struct process *process);
+
 /* Whether @mapping is of the file of one of the objects. */
 bool process__has_object_in(const struct process *process, const struct mapping *mapping);
 

@@ -12,6 +12,7 @@
 #include "abi/syscalls.h"
 #include "elf/linkage.h"
 #include "follow/ptrace-thread.h"
+#include "inject/guards.h"
 #include "plan/allocators.h"
 #include "plan/conditions.h"
 #include "plan/guards.h"
@@ -33,15 +34,18 @@
 static void add_residents(struct libraries *libraries, const struct plan *plan, bool unfinished)
 {
 	const struct process *process = plan->process;
+	const struct hook *hook;
 
 	while (libraries->nr_residents < process->nr_objects)
 		array_append(libraries->residents, libraries->nr_residents)->unfinished = unfinished;
-	for_each_hook(hook, plan) {
+	for (size_t i = 0; !unfinished && (hook = plan__nth_hook(plan, i)); i++) {
 		struct resident *resident = &libraries->residents[hook->object - process->objects];
-		const struct site *site = site_info(hook->function)->sites;
+		const struct site *site;
 
-		if (hook->uprobe || hook__stays_unhooked(hook) || resident->hooked_at || unfinished)
+		if (hook->skipped || hook->uprobe || hook__stays_unhooked(hook) ||
+		    resident->hooked_at)
 			continue;
+		site = site_info(hook->function)->sites;
 		resident->hooked_at = site->address + hook->object->bias;
 		resident->size = site->size;
 		memcpy(resident->unhooked, site->bytes, site->size);
@@ -231,6 +235,7 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 	struct libraries *libraries = &target->libraries;
 	struct process *process = target->process;
 	u64 start = clock__read(&target->recorder->clock);
+	bool has_unheard = guards__await_newcomers(target->backend);
 	int err;
 
 	target__read_new_code(target);
@@ -239,7 +244,9 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		return err;
 	WRITE_ONCE(notices->taken, posted);
 	recorder__set_busy(target->recorder, target, true);
-	target__audit(target);
+	/* A library that has gone and come back unheard would seem to have lost its patches. */
+	if (!has_unheard)
+		target__audit(target);
 	target__meet_new_code(target);
 	if (libraries->watching && process__refresh(process)) {
 		bool finished;
@@ -250,6 +257,8 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		libraries->failed |= !process__add_objects(process);
 		finished = first == process->nr_objects || hook_arrivals(target, &plan, first);
 		add_residents(libraries, &plan, !finished);
+		if (has_unheard && finished)
+			guards__cover_newcomers(target->backend);
 		if (plan.late || first != before)
 			audit__publish(&target->audit, process, target->backend->runtime.gate);
 		if (target->heap)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/mman.h>
-
 #include "plan/loader.h"
 #include "plan/unwind/route.h"
 #include "plan/unwind/unwinders.h"
@@ -76,25 +74,6 @@ static char *find_newcomer(struct target *target, char **problem)
 	return name;
 }
 
-/* Far quicker than reading the files again. */
-static bool has_new_code(struct process *process)
-{
-	struct held_messages messages;
-	int err;
-
-	log_hold_back(&messages);
-	err = process__reload_mappings(process);
-	log_let_go(&messages, false);
-	for (size_t i = 0; i < process->nr_mappings && !err; i++) {
-		const struct mapping *mapping = &process->mappings[i];
-
-		if (mapping->inode && !mapping->shared && (mapping->prot & PROT_EXEC) &&
-		    !process__has_object_in(process, mapping))
-			return true;
-	}
-	return false;
-}
-
 void unwatched__look(struct target *target)
 {
 	u64 code_kib = target->libraries.watching ? 0 : procfs_status(target->process->live_tid, "VmLib", 0);
@@ -104,7 +83,7 @@ void unwatched__look(struct target *target)
 	if (!code_kib || code_kib == target->libraries.code_kib)
 		return;
 	target->libraries.code_kib = code_kib;
-	if (!has_new_code(target->process))
+	if (!process__has_new_library(target->process))
 		return;
 	recorder__set_busy(target->recorder, target, true);
 	log_hold_back(&messages);

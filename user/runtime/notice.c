@@ -105,6 +105,9 @@ static bool announce_libraries(const struct runtime *rt)
 	u32 session;
 	u64 blocked;
 
+	/* This is a full barrier: either we see the gate open, or each hook after that sees this. */
+	if (!has_reader(rt))
+		machine_cas(&rt->state->loaded_unheard, 0, 1);
 	if (!enter_area(rt, &blocked))
 		return false;
 	session = READ_ONCE(rt->gate->session);

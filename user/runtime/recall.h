@@ -41,6 +41,9 @@ void before_new_code(const struct runtime *rt);
 /* withhold.c: only the part of that which hands out no more. */
 void withhold(const struct runtime *rt, u8 traits);
 
+/* withhold.c: the same at a thread's first event, until a library from mid-attach has its guards. */
+void withhold_for_newcomers(const struct runtime *rt);
+
 /* withhold.c: ends that, if the reader has answered. It needs a lane, and so the ring area. */
 void end_withholding(const struct runtime *rt);
 

@@ -77,6 +77,7 @@ static bool claim_ring(const struct runtime *rt, struct lane *lane, u32 session)
 		return false;
 
 	recall_before_reset(rt, lane);
+	withhold_for_newcomers(rt);
 	lane->ring = &area->rings[index];
 	lane->head = 0;
 	lane->epoch = NO_EPOCH;

@@ -34,12 +34,20 @@ void withhold(const struct runtime *rt, u8 traits)
 		WRITE_ONCE(lane->top_limit, NULL);
 }
 
+void withhold_for_newcomers(const struct runtime *rt)
+{
+	u8 risks = READ_ONCE(rt->state->risks);
+
+	if (risks && READ_ONCE(rt->state->loaded_unheard))
+		withhold(rt, risks);
+}
+
 void end_withholding(const struct runtime *rt)
 {
 	u32 withheld = READ_ONCE(rt->gate->withheld);
 	u32 notice = withheld >> WITHHELD_SHIFT;
 
-	if (!READ_ONCE(rt->gate->clearing) &&
+	if (!READ_ONCE(rt->gate->clearing) && !READ_ONCE(rt->state->loaded_unheard) &&
 	    (s32)((READ_ONCE(rt->area->notices.answered) - notice) << WITHHELD_SHIFT) >= 0)
 		machine_cas(&rt->gate->withheld, withheld, 0);
 }

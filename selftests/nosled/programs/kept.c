@@ -3,7 +3,8 @@
  * kept WAIT READER: a thread waits in a traced call, which then jumps through a pointer to code
  * that reads its return address. WAIT is "sleeps", "spins" or "yields", as a coroutine does. READER
  * is "own", "plugin", "mapped" or "protected"; the last two are generated, and "early" is so
- * from the start. With PLUGIN, this is the library.
+ * from the start. "kept reloads" loads the library over and over, and jumps to it. With PLUGIN,
+ * this is the library.
  */
 #include <dlfcn.h>
 #include <semaphore.h>
@@ -182,6 +183,26 @@ TRACED int t_descends(int depth)
 	return keep(((int (*)(void))from_plugin("count_frames"))() - DEPTH);
 }
 
+static void *reload(void *unused)
+{
+	void *seen_now;
+	Dl_info info;
+
+	for (;;) {
+		void *plugin = dlopen("libkept-plugin.so", RTLD_NOW);
+
+		require(plugin);
+		for (int i = 0; i < 10; i++) {
+			usleep(500);
+			seen_now = t_jumps(dlsym(plugin, "plugin_reader"));
+			if (!dladdr(seen_now, &info))
+				seen = seen_now;
+		}
+		dlclose(plugin);
+	}
+	return unused;
+}
+
 int main(int argc, char **argv)
 {
 	reader_t early = argc > 2 && !strcmp(argv[2], "early") ? generate(false) : NULL;
@@ -193,6 +214,12 @@ int main(int argc, char **argv)
 	if (is_mode(argc, argv, "descends")) {
 		printf("more frames: %d\n", t_descends(DEPTH));
 		return 0;
+	}
+	if (is_mode(argc, argv, "reloads")) {
+		require(!pthread_create(&thread, NULL, reload, NULL));
+		pause_at("inside");
+		show("every call", seen ?: (void *)main);
+		_exit(0);
 	}
 	require(argc == 3);
 	if (yields)

@@ -44,20 +44,11 @@ bool hook__intercepts_walker(const struct hook *hook)
 	return hook->intercept && !hook->is_guess && !hook__intercepts_faults(hook);
 }
 
-/* The skipped ones too. */
-static struct hook *nth_hook(const struct plan *plan, size_t index)
-{
-	if (index < plan->nr_hooks)
-		return &plan->hooks[index];
-	return index - plan->nr_hooks < plan->nr_watches ? &plan->watches[index - plan->nr_hooks] :
-	       NULL;
-}
-
 static struct hook *watch_at(const struct plan *plan, const struct object *object, u64 address)
 {
 	struct hook *hook;
 
-	for (size_t i = 0; (hook = nth_hook(plan, i)); i++) {
+	for (size_t i = 0; (hook = plan__nth_hook(plan, i)); i++) {
 		if (hook->watch && !hook->skipped && hook->object == object &&
 		    hook->function->address == address)
 			return hook;
@@ -304,7 +295,7 @@ void plan__spare_faults(struct plan *plan)
 {
 	const struct hook *watch;
 
-	for (size_t i = 0; (watch = nth_hook(plan, i)); i++) {
+	for (size_t i = 0; (watch = plan__nth_hook(plan, i)); i++) {
 		if (watch->skipped && hook__intercepts_faults(watch))
 			object_of(plan, watch)->faults |= HAS_UNWATCHED_HANDLER;
 	}
@@ -346,7 +337,7 @@ void route__add_intercepts(struct route *route, const struct plan *plan,
 {
 	const struct hook *hook;
 
-	for (size_t i = 0; (hook = nth_hook(plan, i)); i++) {
+	for (size_t i = 0; (hook = plan__nth_hook(plan, i)); i++) {
 		const struct unwind_function *role = hook->intercept;
 		const struct function *function = hook->function;
 
