@@ -19,6 +19,7 @@
 #include "util/log.h"
 
 #define MODULE_RINGS	"anon_inode:[sledtrace]"
+#define GUARD_TRIES	8
 #define MODULE_TRIES	100
 #define MODULE_PAUSE_US	20000
 
@@ -245,26 +246,37 @@ void report_guards(const struct backend *backend)
 			 backend->pid, backend->pid);
 }
 
-void remove_guards(struct backend *backend)
+static int try_removing_guards(struct backend *backend)
 {
-	struct held_messages messages;
 	struct remnants remnants;
 	struct undo undo;
+	int err;
 
-	if (!backend->has_guards || !process__refresh(backend->process))
-		return;
 	remnants__find(&remnants, backend->process);
 	undo = find_hooks(backend->process, &remnants);
 	narrow(&undo, &remnants, true);
+	err = restore(backend, &remnants, &undo);
+	free(undo.patches);
+	remnants__free(&remnants);
+	return err;
+}
+
+/* A library that has one may be unloaded between our look and the change. */
+void remove_guards(struct backend *backend)
+{
+	struct held_messages messages;
+	int err = -ESTALE;
+
+	if (!backend->has_guards)
+		return;
 	log_hold_back(&messages);
-	if (restore(backend, &remnants, &undo))
-		backend->has_guards = true;
+	for (int i = 0; i < GUARD_TRIES && err && process__refresh(backend->process); i++)
+		err = try_removing_guards(backend);
 	log_let_go(&messages, false);
+	backend->has_guards |= !!err;
 	if (!process__is_gone(backend->process))
 		report_guards(backend);
 	backend->has_guards = false;
-	free(undo.patches);
-	remnants__free(&remnants);
 }
 
 int recover(struct process *process, struct backend *backend)
