@@ -10,6 +10,8 @@
 #include "sites/syscalls.h"
 #include "util/alloc.h"
 
+#define LITERAL_REACH	4096
+
 #define FOR_A_SLED	"; rebuild it with a sled"
 #define BRANCH_INSIDE	"something branches into the instructions that would move" FOR_A_SLED
 #define PAD_INSIDE	"an exception lands among the instructions that would move" FOR_A_SLED
@@ -273,15 +275,33 @@ static void check_pointer(struct proof *proof, u64 pointer, bool in_pool)
 	facts_of(proof, function)->takes_label |= in_pool && function->thumb && !(pointer & 1);
 }
 
+/*
+ * An even address is of use in Thumb code only as a label, to the function that has it. Further off
+ * than a load can reach, such a word among the code is two instructions.
+ */
+static bool is_stray_label(const struct proof *proof, u64 place, u64 word)
+{
+	const struct function *function = word & 1 ? NULL : holder_of(proof, word);
+
+	return function && function->thumb &&
+	       (place + LITERAL_REACH < function->address ||
+		place > facts_of(proof, function)->end + LITERAL_REACH);
+}
+
 static void check_words(struct proof *proof, const GElf_Shdr *header)
 {
 	const struct image *image = proof->image;
 	struct code data = { image->file->data + header->sh_offset, header->sh_size, 0, false };
 	size_t width = image->is_64bit ? 8 : 4;
+	bool is_code = header->sh_flags & SHF_EXECINSTR;
 
-	for (size_t at = -header->sh_addr % width; at + width <= data.size; at += width)
-		check_pointer(proof, image->is_64bit ? code__u64(data, at) : code__u32(data, at),
-			      header->sh_flags & SHF_EXECINSTR);
+	for (size_t at = -header->sh_addr % width; at + width <= data.size; at += width) {
+		u64 word = image->is_64bit ? code__u64(data, at) : code__u32(data, at);
+
+		if (is_code && is_stray_label(proof, header->sh_addr + at, word))
+			word = 0;
+		check_pointer(proof, word, is_code);
+	}
 }
 
 static void check_addend(const struct relocation *relocation, void *context)
