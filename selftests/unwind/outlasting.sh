@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Returns that are still owed can be unwound, however and however often recordings have ended.
+# shellcheck disable=SC2030,SC2031 # Each subshell has a plug-in of its own.
 
 # shellcheck source=selftests/unwind/lib.sh
 . ./lib.sh

@@ -86,7 +86,10 @@ class Console:
 
         self.read()
         self.text = b""
-        eventually(matching)
+        try:
+            eventually(matching)
+        except AssertionError as error:
+            raise AssertionError(f"no frame has {pattern}: {self.text[-2000:]!r}") from error
         return matching()[0]
 
     def type(self, keys):

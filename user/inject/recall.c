@@ -34,7 +34,6 @@
  * @backend: makes the changes
  * @process: its process
  * @runtime: whose pads are sought
- * @state: its state
  * @wanted: the traits of those pads
  * @takes_doubtful: also if it could then never be told that a call has none left
  * @is_child: the process is a child of fork(), in which no hook has run
@@ -44,12 +43,12 @@
  * @marks: CALL_RECALLED, for the calls with a risk that have no other
  * @is_owed: a pad with a risk may be left
  * @is_running: so may a thread that has one
+ * @state: the runtime's
  */
 struct recall {
 	struct backend *backend;
 	struct process *process;
 	const struct runtime *runtime;
-	struct runtime_state state;
 	u8 wanted;
 	bool takes_doubtful;
 	bool is_child;
@@ -59,6 +58,7 @@ struct recall {
 	struct edits marks;
 	bool is_owed;
 	bool is_running;
+	struct runtime_state state;
 };
 
 /* That of a lane. It is looked up only if some pad has a risk. */

@@ -158,6 +158,8 @@ static bool recall_lane(struct own_recall *recall, struct lane *lane, u8 traits)
 	struct frame *frames;
 
 	recall->sp = 0;
+	recall->inner = 0;
+	recall->is_innermost = true;
 	for (unsigned long i = count_open(lane, &frames); i; i--) {
 		struct frame frame;
 

@@ -157,8 +157,9 @@ static reader_t make_reader(const char *kind)
 {
 	if (!strcmp(kind, "own"))
 		return own_reader;
-	return !strcmp(kind, "plugin") ? from_plugin("plugin_reader") :
-					 generate(!strcmp(kind, "mapped"));
+	if (!strcmp(kind, "plugin"))
+		return from_plugin("plugin_reader");
+	return generate(!strcmp(kind, "mapped"));
 }
 
 static void show(const char *what, const void *address)
@@ -177,10 +178,13 @@ static void pause_at(const char *place)
 /* NOLINTNEXTLINE(misc-no-recursion) */
 TRACED int t_descends(int depth)
 {
+	int (*count_frames)(void);
+
 	if (depth)
 		return keep(t_descends(depth - 1));
 	pause_at("inside");
-	return keep(((int (*)(void))from_plugin("count_frames"))() - DEPTH);
+	count_frames = from_plugin("count_frames");
+	return keep(count_frames() - DEPTH);
 }
 
 static void *reload(void *unused)

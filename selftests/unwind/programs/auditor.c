@@ -13,7 +13,7 @@
 
 #define UNUSED		__attribute__((__unused__))
 
-typedef ElfW(Sym) symbol_t;
+#define symbol_t	ElfW(Sym)
 
 unsigned int la_version(unsigned int version)
 {

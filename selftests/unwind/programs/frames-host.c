@@ -107,7 +107,7 @@ static void print_crash(int signal)
 
 static void crash(void)
 {
-	signal(SIGSEGV, print_crash);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = print_crash }, NULL);
 	printf("%d\n", t_crash((const int *)sizeof(int)));
 }
 
