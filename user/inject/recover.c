@@ -110,7 +110,7 @@ static bool is_connected(const struct process *process, u64 address, struct runt
 
 	if (process__read(process, address, runtime, sizeof(*runtime)) ||
 	    runtime->nr_lanes > SLEDTRACE_MAX_RINGS ||
-	    (unsigned long)runtime->table != (unsigned long)runtime->gate + sizeof(*gate) ||
+	    (u8 *)runtime->table != (u8 *)runtime->gate + offsetof(struct gate, table) ||
 	    process__read(process, (unsigned long)runtime->rings_mapped, &mapped, sizeof(mapped)) ||
 	    !mapped || process__read(process, (unsigned long)runtime->gate, gate, sizeof(*gate)))
 		return false;

@@ -69,14 +69,14 @@ int gate__open(int fd, const struct sledtrace_start *start)
 /* The doorbell goes last: while it stands, the next tracer knows that there is more to do. */
 int gate__close(int fd, const struct runtime *runtime)
 {
-	u64 gate = (unsigned long)runtime->gate, table = gate + sizeof(struct gate);
-	size_t size = GATE_SIZE(runtime->nr_lanes) - sizeof(struct gate);
+	u64 gate = (unsigned long)runtime->gate, table = gate + offsetof(struct gate, table);
+	size_t size = GATE_SIZE(runtime->nr_lanes) - (table - gate);
 	void *zeros = zalloc(1, size);
 	int err = memory__write(fd, gate, zeros, sizeof(u32));
 
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	err = err ?: memory__write(fd, table, zeros, size) ?:
-	      memory__write(fd, gate, zeros, sizeof(struct gate));
+	      memory__write(fd, gate, zeros, table - gate);
 	free(zeros);
 	return err;
 }
