@@ -60,7 +60,9 @@ class Board(Remote, Anywhere):
         recorder = self.start("--attach", "ptrace")
         on_board("kill -9 $(grep -lx sledtrace /proc/[0-9]*/comm | cut -d / -f 3)")
         self.assertIn("sledtrace detach --remote board", self.finish(recorder, 1))
-        self.tool("detach", "--remote", "board", "-p", on_board("cat state").split()[1])
+        pid = on_board("cat state").split()[1]
+        self.tool("detach", "--remote", "board", "-p", pid)
+        self.assertEqual(on_board(f"grep -c memfd /proc/{pid}/maps; true"), "0")
         self.assert_left_alone()
 
 
