@@ -105,6 +105,12 @@ def jump_shares_the_bytes_that_something_branches_to():
          "moved")
 
 
+def word_in_fixed_code(gap, odd, method):
+    found = function("thumb", other=f"bx lr; .space {gap}; .align 2; .word 1b + {odd}",
+                     flags="-no-pie -e g")
+    same(found["method"], method)
+
+
 def short_function_gets_a_uprobe():
     source = scratch(".c", "int zero(void) { return 0; }")
     found = listed(build("x86_64", "gcc", "-O2 -shared -fcf-protection=none", source))["zero"]
@@ -195,6 +201,9 @@ main(
     (switch_that_loops_to_the_entry_is_refused, "x86_64", "-fno-pie -no-pie -fcf-protection=none"),
     (switch_that_loops_to_the_entry_is_refused, "arm64", "-fno-pie -no-pie"),
     jump_shares_the_bytes_that_something_branches_to,
+    (word_in_fixed_code, 100, 0, "none"),
+    (word_in_fixed_code, 9000, 1, "none"),
+    (word_in_fixed_code, 9000, 0, "moved"),
     short_function_gets_a_uprobe,
     sled_comes_first,
     (short_function_takes_its_padding, "nop; nop", "moved"),
