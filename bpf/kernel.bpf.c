@@ -128,6 +128,15 @@ static __always_inline int goes_to_sleep(const struct thread_state *thread)
 	return call->from ? class_of(call->number) != SYSCALL_YIELD : thread->fault.head.from != 0;
 }
 
+/* Clang 23 would test two pointers by one OR, which the verifier refuses. */
+static __always_inline int is_found(const void *pointer)
+{
+	int found = pointer != NULL;
+
+	asm volatile("" : "+r" (found));
+	return found;
+}
+
 SEC("raw_tp/sched_switch")
 int on_switch(struct bpf_raw_tracepoint_args *context)
 {
@@ -142,7 +151,7 @@ int on_switch(struct bpf_raw_tracepoint_args *context)
 		number = bpf_get_smp_processor_id();
 		cpu = state_of_cpu(number);
 	}
-	now = leaving || coming || (cpu && cpu->waiting) ? bpf_ktime_get_ns() : 0;
+	now = is_found(leaving) || is_found(coming) || (cpu && cpu->waiting) ? bpf_ktime_get_ns() : 0;
 	if (cpu) {
 		cpu->task = previous;
 		if (now)
