@@ -72,6 +72,8 @@ main(*[(after_test, *case) for case in [
     (f"ldr r0, 2f; {call('mov.w r7, #240')}; 2: bne.n 1b; .short 1", HARMLESS),
     (f"{call('mov.w r7, #157')}; .space 400; ldr r0, 2f; bx lr; 2: b.n 1b; .short 1",
      "known watched"),
+    ("ldr r0, 2f; bx lr; 2: b.n 1f; .short 1; .space 40; push {r7}; movw r7, #157; 1: svc 0; bx lr",
+     "known watched"),
     # One that reads as a load of the call.
     (f".short 0x4801, 0; {call('mov.w r7, #157')}", "known watched"),
     (".short 0x4802, 0; push {r7}; nop; mov.w r7, #157; svc 0; pop {r7}; bx lr", "known watched"),

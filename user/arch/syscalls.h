@@ -32,7 +32,7 @@ struct syscall_encoding {
  * @first_argument: the one that has that argument of a function
  * @second_argument: likewise
  * @length: optional; that of the instruction at @code, quicker than by &arch.decode_move
- * @lead_in: optional; if @code saves @number, sets it, makes a call and restores it, how many bytes
+ * @lead_in: optional; if @code saves @number, sets it and makes a call, how many bytes
  *	come before the call; else 0. Data does not read so.
  * @tested_value: optional; whether @reg must have one @value if @branch is @taken, or if it is not.
  *	The instructions from @first on have all run before it.

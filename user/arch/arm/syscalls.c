@@ -6,6 +6,7 @@
 
 #define THUMB_BX_LR	0x4770
 #define THUMB_POP_PC	0xbd00
+#define THUMB_PUSH_R7	0xb480
 #define THUMB_SVC	0xdf00
 #define THUMB_MOV_R7	0x4607
 
@@ -24,17 +25,22 @@ static size_t thumb_sets_r7(struct code code)
 	return (insn & 0x8f00fbef) == 0x0700f04f || (insn & 0x8f00fbf0) == 0x0700f240 ? 4 : 0;
 }
 
-/* r7 may be Thumb's frame pointer, so musl has: mov rN, r7; mov r7, NUMBER; svc 0; mov r7, rN */
+/*
+ * r7 may be Thumb's frame pointer, so musl has: mov rN, r7; mov r7, NUMBER; svc 0; mov r7, rN
+ * glibc's assembly has: push {r7}; mov.w r7, #NUMBER; svc 0
+ */
 static size_t arm_lead_in(struct code code)
 {
 	u32 save = code__u16(code, 0), spare = (save >> 4 & 8) | (save & 7);
 	size_t size;
 
-	if (!code.thumb || (save & 0xff78) != 0x4638)
+	if (!code.thumb || ((save & 0xff78) != 0x4638 && save != THUMB_PUSH_R7))
 		return 0;
 	size = thumb_sets_r7(code__skip(code, 2));
-	return size && code__u16(code, size + 2) == THUMB_SVC &&
-	       code__u16(code, size + 4) == (THUMB_MOV_R7 | spare << 3) ? size + 2 : 0;
+	if (!size || code__u16(code, size + 2) != THUMB_SVC)
+		return 0;
+	return (save == THUMB_PUSH_R7 ? size == 4 :
+		code__u16(code, size + 4) == (THUMB_MOV_R7 | spare << 3)) ? size + 2 : 0;
 }
 
 static bool arm_return_slot(struct code code, s32 *offset)
