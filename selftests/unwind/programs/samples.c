@@ -10,6 +10,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
+#include "../../harmless/programs/own-syscall.h"
 #include "scenario.h"
 
 #define MAX_SAMPLES	500
@@ -80,8 +81,18 @@ WHOLE int t_tail(int value)
 	return t_leaf(value + 1);
 }
 
+/* Its system call has a watch. It is a leaf, so its link register is live there. */
+static WHOLE void unmap_nothing(void)
+{
+	own_syscall(__NR_munmap, 0, 0, 0);
+}
+
 WHOLE int t_work(int value)
 {
+	static unsigned int calls;
+
+	if (!(calls++ % 4))
+		unmap_nothing();
 	return t_leaf(value) + t_tail(value);
 }
 

@@ -81,14 +81,27 @@ static void describe_moved(struct cfi *cfi, const struct site *site, struct code
 	}
 }
 
+/*
+ * The stub passes for a callee of the next instruction that the function is to run, by the column of
+ * x16. Returns @code from where the stub opens its frame.
+ */
+static struct code describe_way_back(struct cfi *cfi, const struct site *site, struct code code)
+{
+	cfi__val_constant(cfi, A64_X16, site->address + 4);
+	if (site->role == SITE_AFTER_SYSCALL)
+		return code;
+	while (code.size && code__u32(code, 0) != a64_push(A64_X0, A64_X1, SAVED_BYTES))
+		code = code__skip(code, 4);
+	cfi__advance_to(cfi, code.address);
+	cfi__val_constant(cfi, A64_X16, site->next + 4);
+	return code;
+}
+
 /* A stub is called, or comes where x30 is the function's own return address. */
 static void arm64_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
 {
-	/* The function's own x30 may be live, and no other column can say where it is: the stack ends here. */
-	if (site__is_at_syscall(site)) {
-		cfi__val_constant(cfi, A64_X30, 0);
-		return;
-	}
+	if (site__is_at_syscall(site))
+		code = describe_way_back(cfi, site, code);
 	if (arm64_is_signed_at(site)) {
 		describe_signing(cfi, site, true);
 		code = code__skip(code, 4);
@@ -103,7 +116,7 @@ static void arm64_describe_stub(struct cfi *cfi, const struct site *site, struct
 	cfi__advance_to(cfi, end_of_frame(code));
 	cfi__def_cfa_offset(cfi, 0);
 	cfi__restore(cfi, A64_X30);
-	if (site->resume == RESUME_MOVED)
+	if (site__ends_with_moves(site))
 		describe_moved(cfi, site, code);
 }
 

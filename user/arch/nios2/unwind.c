@@ -54,13 +54,26 @@ static void describe_moved(struct cfi *cfi, const struct site *site, struct code
 	}
 }
 
+/*
+ * The stub passes for a callee of the next instruction that the function is to run, by the column of
+ * SCRATCH. Returns @code from where the stub opens its frame.
+ */
+static struct code describe_way_back(struct cfi *cfi, const struct site *site, struct code code)
+{
+	cfi__val_constant(cfi, SCRATCH, site->address + 4);
+	if (site->role == SITE_AFTER_SYSCALL)
+		return code;
+	while (code.size && code__u32(code, 0) != nios2_addi(NIOS2_SP, NIOS2_SP, -SAVED_BYTES))
+		code = code__skip(code, 4);
+	cfi__advance_to(cfi, code.address);
+	cfi__val_constant(cfi, SCRATCH, site->next + 4);
+	return code;
+}
+
 static void nios2_describe_stub(struct cfi *cfi, const struct site *site, struct code code)
 {
-	/* The function's own ra may be live, and no other column can say where it is: the stack ends here. */
-	if (site__is_at_syscall(site)) {
-		cfi__val_constant(cfi, NIOS2_RA, 0);
-		return;
-	}
+	if (site__is_at_syscall(site))
+		code = describe_way_back(cfi, site, code);
 	if (site->resume == RESUME_COPY_FIRST) {
 		cfi__register(cfi, NIOS2_RA, MCOUNT_RA);
 		code = code__skip(code, site->size);
@@ -75,7 +88,7 @@ static void nios2_describe_stub(struct cfi *cfi, const struct site *site, struct
 	cfi__advance_to(cfi, end_of_frame(code));
 	cfi__def_cfa_offset(cfi, 0);
 	cfi__restore(cfi, NIOS2_RA);
-	if (site->resume == RESUME_MOVED)
+	if (site__ends_with_moves(site))
 		describe_moved(cfi, site, code);
 }
 

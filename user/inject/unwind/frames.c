@@ -442,17 +442,22 @@ struct runtime_symbol *runtime_symbols(size_t *count)
 	return symbols;
 }
 
+static void begin_stubs_with(struct cfi *cfi, u32 return_column)
+{
+	cfi__begin_cie(cfi, &(struct cfi_cie){
+		.code_factor = 1,
+		.data_factor = -4,
+		.return_column = return_column,
+	});
+	cfi__def_cfa(cfi, native.unwind->sp, 0);
+	cfi__end(cfi);
+}
+
 void begin_stubs(struct cfi *cfi)
 {
 	const struct unwind_ops *ops = native.unwind;
 
-	cfi__begin_cie(cfi, &(struct cfi_cie){
-		.code_factor = 1,
-		.data_factor = -4,
-		.return_column = ops->ehabi ? ops->pc : ops->return_column,
-	});
-	cfi__def_cfa(cfi, ops->sp, 0);
-	cfi__end(cfi);
+	begin_stubs_with(cfi, ops->ehabi ? ops->pc : ops->return_column);
 }
 
 struct code stub__code(const struct stub *stub, u8 *bytes)
@@ -462,13 +467,20 @@ struct code stub__code(const struct stub *stub, u8 *bytes)
 	return (struct code){ .bytes = bytes, .size = size, .address = stub->address };
 }
 
+/* In the midst of a function the link register may be live, so another column leads back there. */
 void describe_stub(struct cfi *cfi, const struct stub *stub)
 {
+	bool spares_link = site__is_at_syscall(&stub->site) && !native.unwind->ehabi &&
+			   !native.return_pops;
 	u8 bytes[STUB_MAX_BYTES];
 	struct code code = stub__code(stub, bytes);
 
+	if (spares_link)
+		begin_stubs_with(cfi, native.unwind->scratch);
 	cfi__begin_fde(cfi, code.address - row_lead(), code.size);
 	cfi->location = code.address;
 	native.unwind->describe_stub(cfi, &stub->site, code);
 	cfi__end(cfi);
+	if (spares_link)
+		begin_stubs(cfi);
 }
