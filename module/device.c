@@ -10,6 +10,7 @@
 union request {
 	u64 clock_scale;
 	u32 version;
+	struct sledtrace_action action;
 	struct sledtrace_attach attach;
 	struct sledtrace_map map;
 	struct sledtrace_rings rings;
@@ -88,6 +89,8 @@ static int dispatch(struct recording *rec, unsigned int cmd, union request *requ
 		request->status.stall_ns = rec->stall_ns;
 		request->status.flags = target_is_gone(rec) ? SLEDTRACE_STATUS_GONE : 0;
 		return 0;
+	case SLEDTRACE_IOC_ACTION:
+		return rec->mm ? target_action(rec, &request->action) : -EBADFD;
 	case SLEDTRACE_IOC_PAUSES:
 		if (!rec->mm)
 			return -EBADFD;

@@ -130,6 +130,7 @@ struct device *sledtrace_device(void);
 /* target.c */
 int target_attach(struct recording *rec, struct sledtrace_attach *request);
 void target_detach(struct recording *rec);
+int target_action(const struct recording *rec, struct sledtrace_action *request);
 bool target_is_gone(const struct recording *rec);
 bool target_range_ok(u64 address, u64 size);
 int target_call(struct recording *rec, int (*fn)(struct recording *rec, void *arg), void *arg);

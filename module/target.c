@@ -82,6 +82,36 @@ void target_detach(struct recording *rec)
 	mmdrop(rec->mm);
 }
 
+/* Under task_lock(), a thread that has the target's memory has neither exited nor called exec. */
+int target_action(const struct recording *rec, struct sledtrace_action *request)
+{
+	struct task_struct *process, *thread;
+	int err = -ESRCH;
+
+	if (request->reserved || !request->signal || request->signal > _NSIG)
+		return -EINVAL;
+	rcu_read_lock();
+	process = pid_task(find_vpid(rec->pid), PIDTYPE_PID);
+	if (!process)
+		goto out;
+	for_each_thread(process, thread) {
+		task_lock(thread);
+		if (thread->mm == rec->mm) {
+			struct sighand_struct *sighand = rcu_dereference(thread->sighand);
+			struct sigaction *action = &sighand->action[request->signal - 1].sa;
+
+			request->handler = (unsigned long)READ_ONCE(action->sa_handler);
+			err = 0;
+		}
+		task_unlock(thread);
+		if (!err)
+			break;
+	}
+out:
+	rcu_read_unlock();
+	return err;
+}
+
 bool target_is_gone(const struct recording *rec)
 {
 	return !atomic_read(&rec->mm->mm_users);

@@ -256,6 +256,13 @@ struct sledtrace_status {
 	__u32 reserved;
 };
 
+/* What the target does on @signal: the address of its handler, SIG_DFL or SIG_IGN. */
+struct sledtrace_action {
+	__u64 handler;
+	__u32 signal;
+	__u32 reserved;
+};
+
 #define SLEDTRACE_MAX_PAUSES		15
 
 /* By CLOCK_MONOTONIC. */
@@ -306,5 +313,6 @@ struct sledtrace_batch {
 #define SLEDTRACE_IOC_COUNTER		_IO(SLEDTRACE_IOC_MAGIC, 0x8c)
 #define SLEDTRACE_IOC_PAUSES		_IOR(SLEDTRACE_IOC_MAGIC, 0x8d, struct sledtrace_pauses)
 #define SLEDTRACE_IOC_CLOCK		_IOW(SLEDTRACE_IOC_MAGIC, 0x8e, __u64)
+#define SLEDTRACE_IOC_ACTION		_IOWR(SLEDTRACE_IOC_MAGIC, 0x8f, struct sledtrace_action)
 
 #endif

@@ -27,7 +27,7 @@ inherits() {
 # A later lookup of a symbol would go through tables that it has taken away too.
 evicts() {
 	export LD_BIND_NOW=1
-	cut_short 'memory that the hooks need' "$BIN/trims" "$1"
+	cut_short 'memory that the hooks need' "$BIN/trims" take "$1"
 }
 
 if grep -q '^Seccomp:' /proc/self/status; then
@@ -64,6 +64,8 @@ check "generated code starts a child that shares the memory" \
 	generated_child "$BIN/generator early vfork far"
 check "or code that comes and goes" generated_child "$BIN/generator late vfork"
 check "or code that stays writable" generated_child "$BIN/generator late vfork writable"
+check "or code that is mapped from a file" generated_child "$BIN/generator early vfork file"
+check "also during the recording" generated_child "$BIN/generator late vfork file"
 check "also beside an executable stack" generated_child 'bin/stack-generator late vfork writable'
 case ${SLEDTRACE_TARGET-} in
 arm | arm\ *) check "or code on that stack" generated_child 'bin/stack-generator late vfork stack' ;;
@@ -78,7 +80,10 @@ check "but not if it is seen to start a child" generated_child 'bin/known-genera
 check "the user may vouch for writable code" \
 	harmless_generator "$BIN/generator late idle writable" --trust-jit
 check "other generated code changes nothing" harmless_generator "$BIN/generator early idle"
-check "the program maps over the hooks' memory" evicts evict
-check "or unmaps it" evicts unmap
+check "the program maps over the hooks' memory" evicts mmap
+check "or unmaps it" evicts munmap
+check "by its own system call" evicts instruction
+check "or moves other memory there" evicts mremap
+check "or drops its pages" evicts madvise
 
 tap_done

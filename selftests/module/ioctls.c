@@ -91,6 +91,7 @@ TEST(numbers_never_change)
 	EXPECT_EQ(0x4010b88a, SLEDTRACE_IOC_FORGET);
 	EXPECT_EQ(0x4010b88b, SLEDTRACE_IOC_RELEASE);
 	EXPECT_EQ(0x80f8b88d, SLEDTRACE_IOC_PAUSES);
+	EXPECT_EQ(0xc010b88f, SLEDTRACE_IOC_ACTION);
 	EXPECT_EQ(40, sizeof(struct sledtrace_release));
 	EXPECT_EQ(32, sizeof(struct sledtrace_mapping));
 	EXPECT_EQ(64, sizeof(struct sledtrace_patch));
@@ -144,6 +145,19 @@ static const char *open_to_all(int fd)
 }
 
 #define try_open(path) (open(path, O_RDWR) < 0 ? errno : 0)
+
+TEST_F(device, a_signal_has_the_handler_that_was_installed)
+{
+	struct sledtrace_action action = { .signal = SIGBUS };
+
+	EXPECT_EQ(EBADFD, request(self->fd, ACTION, &action));
+	ASSERT_EQ(0, attach(self->fd, getpid()));
+	signal(SIGBUS, exit);
+	EXPECT_EQ(0, request(self->fd, ACTION, &action));
+	EXPECT_EQ(pointer(exit), action.handler);
+	EXPECT_EQ(EINVAL, request(self->fd, ACTION, &(struct sledtrace_action){ .signal = 0 }));
+	EXPECT_EQ(EINVAL, request(self->fd, ACTION, &(struct sledtrace_action){ .signal = 65 }));
+}
 
 TEST_F(device, only_the_capability_opens_a_world_writable_node)
 {

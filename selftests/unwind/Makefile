@@ -16,7 +16,8 @@ include ../../scripts/make/config.mk
 XRAY := -fxray-instrument -fxray-instruction-threshold=1
 -include arch/$(ARCH).mk
 
-FAULTERS	+= dynamic static
+FAULTERS	+= dynamic static resuming
+faulter-resuming := -DRESUMES
 faulter-static	:= -static
 INDIRECT	:= gcc llvm nongnu llvm-inside llvm-static nongnu-static llvm-inside-stripped \
 		   nongnu-inside-stripped

@@ -41,13 +41,67 @@ cramped() {
 		grep "cannot hook 't_.*may fault" "$MESSAGES"
 }
 
+# unseen PROGRAM
+unseen() {
+	launch "$1" hide fault fault && has_moved && as_alone "$1" hide fault fault && expect_calls t_load 2
+}
+
+unseen_stripped() {
+	"$SLEDTRACE" list --hooks -f 't_*' bin/faults-static >"$TAP_TMP/hooks" &&
+		OPTIONS="--hooks $TAP_TMP/hooks" unseen bin/faults-stripped
+}
+
+# installed HOW CALLS: of the handler that is traced.
+installed() {
+	start_paused bin/faults-dynamic "$1" @start fault && start_recording "$FILTER" && resume &&
+		finish_target && finish_recording && grep 'at home' "$OUTPUT" &&
+		expect_calls t_load 1 t_unseen_handler "$2"
+}
+
+comes_hooked() {
+	set -- bin/faults-dynamic hide-traced fault fault
+	record_whole "$@" && as_alone "$@" && expect_calls t_load 2 t_unseen_handler 2 &&
+		grep 'only entries of a signal handler' "$MESSAGES"
+}
+
+comes_cramped() {
+	start_paused bin/faults-dynamic @start hide-cramped fault && start_recording "$FILTER" && resume &&
+		finish_target && grep 'at home' "$OUTPUT" && recording_fails 'handler of faults'
+}
+
+# A thread faults all the while, and so is often in a stub as the hooks come out.
+storm() {
+	start_paused bin/faults-dynamic hide storm @start && code=$(code_checksum "$target") || return
+	for _ in 1 2 3 4; do
+		start_recording -f t_load && stop_recording &&
+			expect "the code" "$code" "$(code_checksum "$target")" &&
+			start_recording -f t_load && kill_recorder || return
+	done
+	"$SLEDTRACE" detach -p "$target" && expect "the code" "$code" "$(code_checksum "$target")" &&
+		resume && finish_target && ! grep elsewhere "$OUTPUT"
+}
+
+resumes_by_hand() {
+	record_whole bin/faults-resuming retry && as_alone bin/faults-resuming retry &&
+		grep 'may resume by setcontext' "$MESSAGES" && grep "cannot hook 't_.*may fault" "$MESSAGES"
+}
+
 for program in bin/faults-dynamic bin/faults-static bin/faults-arm; do
 	[ ! -f "$program" ] || check "handlers that go by the address, ${program#*-}" handles "$program"
 done
 check "the same with no symbols" stripped
 check "the same in a process that is running" attached
+check "a handler that no search finds" unseen bin/faults-dynamic
+check "the same in a static program" unseen bin/faults-static
+check "or in one with no symbols" unseen_stripped
+check "one that was installed before the attach" installed hide 0
+check "and that is traced too" installed hide-traced 1
+check "or that comes later, and has a hook already" comes_hooked
+check "no fault is seen in a stub as the hooks come out" storm
+check "nothing that may fault moves if a handler may resume by setcontext()" resumes_by_hand
 if [ -f bin/faults-cramped ]; then
 	check "a division by zero" divides
 	check "if a handler cannot be watched, what may fault does not move" cramped
+	check "if such a one comes later, the recording ends in time" comes_cramped
 fi
 tap_done

@@ -18,6 +18,16 @@ struct context_layout {
 	u8 pc;
 };
 
+/* SIGILL, SIGBUS, SIGFPE and SIGSEGV, on every architecture that is supported. */
+#define FAULT_SIGNALS		(BIT(4) | BIT(7) | BIT(8) | BIT(11))
+/* A handler is no higher than this if it is SIG_DFL or SIG_IGN. */
+#define NO_HANDLER		1
+
+static inline bool is_fault_signal(u32 signal)
+{
+	return signal < 32 && (FAULT_SIGNALS & BIT(signal));
+}
+
 /**
  * struct signal_layout - the kernel's frame, in bytes from where a handler's stack pointer starts
  * @info: the siginfo_t that SA_SIGINFO passes

@@ -83,6 +83,7 @@
 #define WAIT_STALLED		3	/* in no note: the tracer has stopped it from outside */
 #define WAIT_FOR_AUDIT		4	/* before an exec, which may fail */
 #define WAIT_FOR_CODE		5	/* that the program has generated */
+#define WAIT_FOR_HANDLER	6	/* of faults, which it is about to install */
 
 /*
  * Repeats what the records before it have said, so that decoding can start here: u32 thread

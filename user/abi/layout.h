@@ -35,6 +35,7 @@
 #define CALL_RECALLED		0x08000000	/* only in a frame: its pad has been taken back */
 #define CALL_NOTED		0x04000000	/* the C code must see it; see selection.h */
 #define CALL_UNUSUAL		0x7c000000	/* any of those, or ENTRY_TAIL_CALL */
+#define CALL_DISTINCT		CALL_RECALLED	/* in a stub's word: the function has PAD_DISTINCT */
 #define CALL_SILENT		CALL_LOST	/* in a watch's word: the function is not traced */
 
 /* In a watch's word only: what it is on; see watch.c. */
@@ -60,13 +61,14 @@
 #define WATCH_READER		(WATCH_NOTHING | WATCH_MAY_DIVERT)	/* its return address */
 #define WATCH_PROFILER		WATCH_MAY_DIVERT			/* its first argument */
 
-/* The traits of a function's pads; see pad_traits(). All but the keys are risks. */
+/* The traits of a function's pads; see pad_traits(). Only the first two are risks. */
 #define PAD_JUMPS		1	/* it may be handed on through a pointer */
 #define PAD_SEEN		2	/* unguarded code may find it in another way */
 #define PAD_RISKS		(PAD_JUMPS | PAD_SEEN)
 #define PAD_ANY			4	/* never stored, but every pad has it */
 #define PAD_KEY(key)		(8 << (key))	/* it may be signed with that; 0 is for none */
 #define PAD_KEYS		(PAD_KEY(0) | PAD_KEY(1) | PAD_KEY(2))
+#define PAD_DISTINCT		0x40	/* its keys cannot tell how it was signed, so it must itself */
 
 /* The hook table follows struct runtime: for each, a 32-bit offset from the start of that. */
 #define HOOK_ENTRY		0
@@ -176,6 +178,8 @@ struct scaffold {
 
 /* In &stub_area_entry.id; see inject/guards.h. */
 #define STUB_IS_GUARD		0x80000000
+/* Likewise: it does nothing but record its function. */
+#define STUB_ONLY_RECORDS	0x40000000
 
 struct stub_area_entry {
 	u64 site;
@@ -346,6 +350,14 @@ struct left_out_samples {
 };
 
 #define MAX_HEAP_MAPPINGS	16
+#define MAX_NOTED_HANDLERS	16
+
+/* The handlers of faults that threads have installed; see runtime/faults.c. */
+struct noted_handlers {
+	u32 is_wanted;		/* from the tracer: an instruction that may fault has moved */
+	u32 count;
+	unsigned long latest[MAX_NOTED_HANDLERS];	/* as a ring */
+};
 
 /* What all threads share and change. */
 struct runtime_state {
@@ -366,6 +378,7 @@ struct runtime_state {
 	bool signs_returns;	/* some file does, and so a pad on a stack may be signed */
 	bool has_filter;	/* one has been entered while recording */
 	bool pads_sealed;	/* those that were never used may have lost their code */
+	bool is_leaving;	/* a thread waits for a notice before an exit or an exec */
 	bool has_strays;	/* a pad with a risk may be out that no frame tells of */
 	u8 risks;		/* those of PAD_RISKS that guards are in place for */
 	const struct runtime *older;	/* another, whose pads the guards have to know too */
@@ -373,6 +386,7 @@ struct runtime_state {
 	u32 evicting;		/* a thread waits for the last patch to go; see SANDBOX_EVICTION */
 	unsigned long stack_size;	/* of the latest mapping with MAP_STACK */
 	struct span shown_code;	/* see SANDBOX_SHOWN_CODE; it has an end only while a thread asks */
+	struct noted_handlers handlers;
 	struct left_out_samples left_out;
 	struct span heap_memory[MAX_HEAP_MAPPINGS];	/* see heap.h; in use if it has a start */
 	struct lane *lanes[];
@@ -411,13 +425,17 @@ struct runtime_state {
 #define GATE_TRUSTS_CODE	0x400
 /* It has generated code that stays writable, if only by a generator that is known. */
 #define GATE_WRITABLE_CODE	0x800
+/* Its loader maps libraries by the same mmap() as the program does, and by the same flags. */
+#define GATE_LOADER_MAPS	0x1000
 
 /* System calls that hooks can do without, if a seccomp filter does not allow them. */
 #define DENIED_PRCTL		1
 #define DENIED_CLOCK		2
 /* As GATE_DOUBTS_COUNTER, for a filter that has come before some thread could ask. */
 #define DENIED_COUNTER		4
+#define DENIED_CLOCKS		(DENIED_PRCTL | DENIED_CLOCK | DENIED_COUNTER)
 #define DENIED_PEEK		8	/* process_vm_readv() */
+#define DENIED_SIGACTION	0x10	/* which only ptrace has a thread make */
 
 #define SCALE_SHIFT		28
 #define MAX_PATCHED_SPANS	16

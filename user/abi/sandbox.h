@@ -28,6 +28,8 @@
 #define SANDBOX_NEW_SYSCALL 7
 /* From a thread: it is about to unmap or protect memory that hooks need. */
 #define SANDBOX_EVICTION 8
+/* From the reader: it cannot watch a handler that a thread is about to install. */
+#define SANDBOX_FAULT_HANDLER 9
 /* Not what a stray write is likely to leave. */
 #define SANDBOX_ENTERED	0x5ecc0a91
 

@@ -20,6 +20,8 @@
 #define WATCH_MPROTECT	WATCH_CHECKS_SECCOMP
 #define WATCH_MMAP	(WATCH_NOTHING | WATCH_CHECKS_SECCOMP)
 #define WATCH_MUNMAP	(WATCH_MADVISE | WATCH_MAY_DIVERT)
+#define WATCH_MREMAP	(WATCH_PRCTL | WATCH_MAY_DIVERT)
+#define WATCH_SIGACTION	(WATCH_EXIT | WATCH_MAY_DIVERT)
 
 #ifdef __NR_mmap2
 #define NR_MAP		__NR_mmap2
@@ -44,6 +46,9 @@ enum syscall_kind {
 	SYSCALL_PTRACE,
 	SYSCALL_MMAP,
 	SYSCALL_MPROTECT,
+	SYSCALL_MUNMAP,
+	SYSCALL_MREMAP,
+	SYSCALL_SIGACTION,
 	SYSCALL_FLUSH,		/* only the architecture knows its number */
 };
 
@@ -66,6 +71,10 @@ static inline enum syscall_kind syscall_kind(u32 number)
 		return SYSCALL_PTRACE;
 	if (number == NR_MAP || number == __NR_mprotect)
 		return number == NR_MAP ? SYSCALL_MMAP : SYSCALL_MPROTECT;
+	if (number == __NR_munmap || number == __NR_mremap)
+		return number == __NR_munmap ? SYSCALL_MUNMAP : SYSCALL_MREMAP;
+	if (number == __NR_rt_sigaction)
+		return SYSCALL_SIGACTION;
 	return number == __NR_exit_group ? SYSCALL_EXIT : SYSCALL_OTHER;
 }
 

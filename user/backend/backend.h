@@ -19,6 +19,7 @@ struct backend;
  * @share_rings: maps the ring area here at &backend.area, and its header into the target
  * @patch: writes the patches, to be undone by @stop, or marks them SLEDTRACE_PATCH_BUSY
  * @forget: drops the patches in a range without undoing them
+ * @get_handlers: of the @signals, a bit for each, by their numbers; unreported
  * @set_clock: before @start, tells the kernel the rate of the hooks' clock; optional
  * @start: opens the gate
  * @wait: sleeps until a ring wants draining; only if there is no &backend.event_fd
@@ -40,6 +41,7 @@ struct backend_ops {
 	int (*share_rings)(struct backend *backend, const struct sledtrace_rings *rings);
 	int (*patch)(struct backend *backend, struct sledtrace_patch *patches, u32 count);
 	int (*forget)(struct backend *backend, u64 address, u64 size);
+	int (*get_handlers)(struct backend *backend, u32 signals, unsigned long handlers[32]);
 	void (*set_clock)(struct backend *backend, u64 hz);
 	int (*start)(struct backend *backend, const struct sledtrace_start *start);
 	void (*wait)(struct backend *backend, u64 timeout_ns);

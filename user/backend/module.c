@@ -109,6 +109,19 @@ static int module_forget(struct backend *backend, u64 address, u64 size)
 	return request(backend, SLEDTRACE_IOC_FORGET, &(struct sledtrace_range){ address, size });
 }
 
+static int module_get_handlers(struct backend *backend, u32 signals, unsigned long handlers[32])
+{
+	int err = 0;
+
+	for (; signals && !err; signals &= signals - 1) {
+		struct sledtrace_action action = { .signal = __builtin_ctz(signals) };
+
+		err = request(backend, SLEDTRACE_IOC_ACTION, &action);
+		handlers[action.signal] = action.handler;
+	}
+	return err;
+}
+
 static int module_start(struct backend *backend, const struct sledtrace_start *start)
 {
 	return failed(backend, request(backend, SLEDTRACE_IOC_START, start), "start tracing");
@@ -167,6 +180,9 @@ static void module_stop(struct backend *backend)
 
 static void module_close(struct backend *backend)
 {
+	/* An attach that has failed may have left some. */
+	if (backend->stop_steps)
+		backend->stop_steps->remove_guards(backend);
 	if (backend->sentinel.started)
 		request(backend, SLEDTRACE_IOC_STOP, NULL);
 	sentinel__end(&backend->sentinel);
@@ -185,6 +201,7 @@ static const struct backend_ops module_ops = {
 	.share_rings = module_share_rings,
 	.patch = module_patch,
 	.forget = module_forget,
+	.get_handlers = module_get_handlers,
 	.start = module_start,
 	.progress = module_progress,
 	.flush = module_flush,

@@ -10,6 +10,7 @@
 #include "inject/attach.h"
 #include "inject/audit.h"
 #include "inject/guards.h"
+#include "inject/handlers.h"
 #include "inject/limits.h"
 #include "inject/patches.h"
 #include "inject/real-time.h"
@@ -105,7 +106,7 @@ static int check_some_clock(const struct plan *plan, const struct backend *backe
 {
 	int mode;
 
-	if ((backend->denied & ~DENIED_PEEK) != (DENIED_PRCTL | DENIED_CLOCK) || plan->late ||
+	if ((backend->denied & DENIED_CLOCKS) != (DENIED_PRCTL | DENIED_CLOCK) || plan->late ||
 	    !plan__needs_backend(plan) || prctl(PR_GET_TSC, &mode))
 		return 0;
 	return log_error(EPERM, "the seccomp filter of process %d allows neither prctl nor clock_gettime, so a hook may have no clock\n"
@@ -140,12 +141,12 @@ static int check_filters(const struct plan *plan, struct backend *backend,
 {
 	int err;
 
-	backend->denied |= options->ignore_seccomp ? DENIED_PRCTL | DENIED_PEEK : 0;
+	backend->denied |= options->ignore_seccomp ? DENIED_PRCTL | DENIED_PEEK | DENIED_SIGACTION : 0;
 	backend->seccomp_extent = options->ignore_seccomp ? ~0ULL : seccomp__extent(plan->process);
 	if (options->ignore_seccomp || !backend->seccomp_extent)
 		return 0;
 	err = seccomp__weigh(plan->process, callers_of(backend, clock), &backend->denied);
-	if ((backend->denied & ~DENIED_PEEK) == DENIED_PRCTL && !plan->late)
+	if ((backend->denied & DENIED_CLOCKS) == DENIED_PRCTL && !plan->late)
 		backend->gate_flags |= GATE_DOUBTS_COUNTER;
 	return err ?: check_some_clock(plan, backend);
 }
@@ -239,6 +240,9 @@ int attach__check_sandbox(const struct process *process, const struct backend *b
 	if (filter == SANDBOX_EVICTION)
 		return log_error(EPERM, "process %d is unmapping or protecting memory that the hooks need, so the recording ends here",
 				 process->pid);
+	if (filter == SANDBOX_FAULT_HANDLER)
+		return log_error(EPERM, "process %d is installing a handler of faults that cannot be watched, so the recording ends here\n"
+				 "attach once it has done that", process->pid);
 	if (filter == SANDBOX_LONE_CHILD)
 		return log_error(EPERM, "process %d is forking in the midst of a hook, which its child could not finish, so the recording ends here",
 				 process->pid);
@@ -428,6 +432,7 @@ int attach__install(struct instance *instance, struct backend *backend, struct p
 		return err;
 	plan->trusts_jit = options->trust_jit;
 	plan__add_watches(plan, !options->ignore_seccomp);
+	handlers__watch_installed(plan, backend);
 	err = install(instance, backend, plan, &foundation) ?: plan__check_not_empty(plan) ?:
 	      plan__judge_watches(plan, true);
 	plan->pad_problem = plan->pad_problem ?: namespace_problem(plan, options);
@@ -443,6 +448,7 @@ int attach__extend(struct instance *instance, struct backend *backend, struct pl
 	int err;
 
 	instance->mapped = true;
+	handlers__watch_installed(plan, backend);
 	err = install(instance, backend, plan, NULL);
 	guards__keep(plan, backend);
 	return err;

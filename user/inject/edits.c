@@ -4,6 +4,9 @@
 
 #include "inject/edits.h"
 #include "util/alloc.h"
+#include "util/log.h"
+
+#define MAX_ATTEMPTS 8
 
 void edits__add(struct edits *edits, u64 address, const void *expected, const void *bytes,
 		size_t size, u32 flags)
@@ -28,6 +31,12 @@ void edits__add_word(struct edits *edits, u64 address, unsigned long expected, u
 	edits__add(edits, address, &expected, &value, sizeof(value), SLEDTRACE_PATCH_DATA);
 }
 
+void edits__clear(struct edits *edits)
+{
+	free(edits->patches);
+	*edits = (struct edits){};
+}
+
 static int compare_edits(const void *a, const void *b)
 {
 	return compare(((const struct sledtrace_patch *)a)->address,
@@ -42,9 +51,21 @@ int edits__write(struct edits *edits, struct backend *backend)
 		qsort(edits->patches, edits->count, sizeof(*edits->patches), compare_edits);
 		err = backend->ops->patch(backend, edits->patches, edits->count);
 	}
-	free(edits->patches);
-	*edits = (struct edits){};
+	edits__clear(edits);
 	return err;
+}
+
+int retry_while_stale(int (*attempt)(void *context), void *context)
+{
+	struct held_messages messages;
+	int result = -ESTALE;
+
+	for (int left = MAX_ATTEMPTS; left-- && result == -ESTALE;) {
+		log_hold_back(&messages);
+		result = attempt(context);
+		log_let_go(&messages, result != -ESTALE || !left);
+	}
+	return result;
 }
 
 int replace_word(struct backend *backend, u64 address, unsigned long expected, unsigned long value)

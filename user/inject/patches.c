@@ -3,15 +3,22 @@
 
 #include "abi/heap.h"
 #include "arch/native.h"
+#include "inject/edits.h"
+#include "inject/handlers.h"
 #include "inject/patches.h"
 #include "plan/guards.h"
 #include "plan/loader.h"
+#include "plan/unwind/faults.h"
+#include "plan/unwind/hazards.h"
 #include "plan/unwind/intercepts.h"
+#include "proc/objects.h"
 #include "util/alloc.h"
 #include "util/log.h"
 
 /* Of pauses, not of the clock: a loaded machine gets as many tries as an idle one. */
 #define BUSY_PATIENCE_US 500000
+
+#define UNMAPPED_PROBLEM "its code is no longer mapped, or the process has exited"
 
 /* The first patch from @patch on whose function is not skipped, or NULL. */
 static struct patch *next_patch(const struct patches *set, struct patch *patch)
@@ -49,20 +56,29 @@ static bool read_site(const struct process *process, struct text_window *window,
 	return true;
 }
 
-/* A child that was forked during a recording keeps its parent's branches. */
-static bool is_known_code(const struct patch *patch, const struct remnants *remnants)
+/* The stub that the site has been found to branch to, or NULL. */
+static const struct old_stub *stub_in_place(const struct patch *patch, const struct remnants *remnants)
 {
 	const struct site *site = &patch->stub.site;
 	size_t count;
 	const struct old_stub *old = remnants__stubs_of(remnants, site->address, &count);
-	bool known = !memcmp(patch->found, site->bytes, site->size);
 
-	for (size_t i = 0; i < count && !known; i++) {
+	for (size_t i = 0; i < count; i++) {
 		u8 branch[SITE_MAX_BYTES];
 
 		native.stubs->branch(site, old[i].address, branch);
-		known = !memcmp(patch->found, branch, site->size);
+		if (!memcmp(patch->found, branch, site->size))
+			return &old[i];
 	}
+	return NULL;
+}
+
+/* A child that was forked during a recording keeps its parent's branches. */
+static bool is_known_code(const struct patch *patch, const struct remnants *remnants)
+{
+	const struct site *site = &patch->stub.site;
+	bool known = !memcmp(patch->found, site->bytes, site->size) || stub_in_place(patch, remnants);
+
 	return known && !memcmp(patch->found + site->size, site->bytes + site->size,
 				site__length(site) + site->shared - site->size);
 }
@@ -99,6 +115,25 @@ static void inherit_guard(struct patch *patch)
 		patch->hook->watch = WATCH_READER;
 }
 
+/*
+ * A handler of faults may turn out to be a function that is being traced. Nothing remembers whether
+ * that could bear a pad. A branch that shares bytes may lead to a stub which only jumps on.
+ */
+static void take_over(struct plan *plan, const struct patch *patch, const struct remnants *remnants)
+{
+	const struct old_stub *old = stub_in_place(patch, remnants);
+
+	if (!old)
+		return;
+	if (!old->only_records || patch->stub.site.shared) {
+		plan__skip(plan, patch->hook, HOOKED_PROBLEM);
+		return;
+	}
+	hook__set_id(patch->hook, plan->ids, old->id);
+	patch->hook->entry_only = true;
+	patch->hook->takes_over = true;
+}
+
 int patches__init(struct patches *patches, struct plan *plan, const struct remnants *remnants)
 {
 	struct text_window window = {};
@@ -128,13 +163,17 @@ int patches__init(struct patches *patches, struct plan *plan, const struct remna
 		if (site->address < free_from)
 			plan__skip(plan, patch->hook, "its sled overlaps another function's");
 		else if (!read_site(plan->process, &window, site, patch->found))
-			plan__skip(plan, patch->hook,
-				   "its code is no longer mapped, or the process has exited");
+			plan__skip(plan, patch->hook, UNMAPPED_PROBLEM);
 		else if (!is_known_code(patch, remnants))
 			plan__skip(plan, patch->hook, CHANGED_CODE_PROBLEM);
 		else
 			free_from = site->address + site->size;
-		if (!patch->hook->skipped && remnants__had_guard(remnants, site->address))
+		if (patch->hook->skipped)
+			continue;
+		if (plan->late && !plan__is_new(plan, patch->hook->object) &&
+		    hook__intercepts_faults(patch->hook))
+			take_over(plan, patch, remnants);
+		else if (remnants__had_guard(remnants, site->address))
 			inherit_guard(patch);
 	}
 	return 0;
@@ -169,10 +208,11 @@ static u32 call_word(const struct patch *patch, u32 id)
 	const struct hook *hook = patch->hook;
 	bool enters_root = ((hook->rule && hook->rule->is_root) || hook->conditions[FOR_WHEN]) &&
 			   patch->stub.site.role != SITE_EXIT;
-	u32 watch = hook->watch;
+	u32 watch = hook->watch & ~(hook->takes_over ? CALL_SILENT : 0);
 
 	if (!watch)
-		return site_call_word(&patch->stub.site, id) | (enters_root ? CALL_NOTED : 0);
+		return site_call_word(&patch->stub.site, id) | (enters_root ? CALL_NOTED : 0) |
+		       (hook__uses_pads(hook) && (hook->pad_traits & PAD_DISTINCT) ? CALL_DISTINCT : 0);
 	if (hook->allocator)
 		watch = (watch & ~ALLOCATOR_MASK) | allocator_bits(hook->allocator);
 	/* A guard would take back the pad that is to show the block. */
@@ -248,6 +288,13 @@ static const struct old_stub *find_old_stub(const struct patch *patch,
 	return NULL;
 }
 
+static u32 stub_flags(const struct hook *hook)
+{
+	if (hook__is_guard(hook) || hook__intercepts_faults(hook))
+		return STUB_IS_GUARD;
+	return hook__is_watch(hook) ? 0 : STUB_ONLY_RECORDS;
+}
+
 void patches__assign(struct patches *patches, const struct instance *instance,
 		     const struct remnants *remnants, struct stub_areas *stub_areas)
 {
@@ -271,7 +318,7 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 		const struct old_stub *old = find_old_stub(patch, remnants, ids);
 
 		patch->stub.call = call_word(patch, patch->hook->id);
-		patch->stub.is_guard = hook__is_guard(patch->hook);
+		patch->stub.flags = stub_flags(patch->hook);
 		if (!old || !take_old_stub(&patch->stub, old->address, remnants))
 			homeless[nr_homeless++] = &patch->stub;
 	}
@@ -305,7 +352,8 @@ static void encode(const struct patch *patch, u32 flags, struct sledtrace_patch 
 		.inner = site->inner,
 	};
 	memcpy(encoded->expected, patch->found, site->size);
-	memcpy(encoded->original, patch->stub.is_guard ? patch->found : site->bytes, site->size);
+	memcpy(encoded->original, patch->stub.flags & STUB_IS_GUARD ? patch->found : site->bytes,
+	       site->size);
 	native.stubs->branch(site, site->relay ?: patch->stub.address, encoded->hooked);
 }
 
@@ -321,62 +369,113 @@ static int write_relay(struct backend *backend, const struct stub *stub)
 	return backend->ops->patch(backend, &patch, 1);
 }
 
-/* Leaves in @pending, and in @count, those that were busy. */
-static int try_writing(struct backend *backend, const struct patch **pending, u32 *count, u32 flags)
-{
-	struct sledtrace_patch *encoded = zalloc(*count, sizeof(*encoded));
-	u32 busy = 0;
-	int err;
+/* The patches that have yet to be written. */
+struct pending {
+	struct plan *plan;
+	struct backend *backend;
+	const struct patch **all;
+	u32 count;
+};
 
-	for (u32 i = 0; i < *count; i++)
-		encode(pending[i], flags, &encoded[i]);
-	err = backend->ops->patch(backend, encoded, *count);
-	for (u32 i = 0; i < *count && !err; i++) {
-		if (encoded[i].flags & SLEDTRACE_PATCH_BUSY)
-			pending[busy++] = pending[i];
+/* A late plan hears of that by a notice. */
+static void skip_unloaded(struct pending *pending)
+{
+	struct process *process = pending->plan->process;
+	u32 kept = 0;
+
+	if (pending->plan->late || !process__refresh(process))
+		return;
+	for (u32 i = 0; i < pending->count; i++) {
+		struct hook *hook = pending->all[i]->hook;
+
+		if (object__is_mapped(process, hook->object))
+			pending->all[kept++] = pending->all[i];
+		else
+			plan__skip(pending->plan, hook, UNMAPPED_PROBLEM);
 	}
-	*count = busy;
+	pending->count = kept;
+}
+
+/* Leaves those that were busy. */
+static int try_writing(void *context)
+{
+	struct pending *pending = context;
+	struct sledtrace_patch *encoded = zalloc(pending->count, sizeof(*encoded));
+	u32 flags = pending->plan->late ? SLEDTRACE_PATCH_UNLESS_NOTICE : 0, busy = 0;
+	int err = 0;
+
+	for (u32 i = 0; i < pending->count; i++)
+		encode(pending->all[i], flags, &encoded[i]);
+	if (pending->count)
+		err = pending->backend->ops->patch(pending->backend, encoded, pending->count);
+	for (u32 i = 0; i < pending->count && !err; i++) {
+		if (encoded[i].flags & SLEDTRACE_PATCH_BUSY)
+			pending->all[busy++] = pending->all[i];
+	}
+	if (!err)
+		pending->count = busy;
+	else if (err == -ESTALE)
+		skip_unloaded(pending);
 	free(encoded);
 	return err;
 }
 
 static int write_some(const struct patches *patches, struct backend *backend, bool of_handlers)
 {
-	u32 flags = patches->plan->late ? SLEDTRACE_PATCH_UNLESS_NOTICE : 0;
-	u32 pause_us = backend->ops->retry_pause_us, count = 0;
-	const struct patch **pending = NULL;
+	struct pending pending = { patches->plan, .backend = backend };
+	u32 pause_us = backend->ops->retry_pause_us;
+	bool is_late = patches->plan->late;
 	int err = 0;
 
 	for_each_patch(patch, patches) {
-		if (hook__intercepts_faults(patch->hook) != of_handlers)
+		if (hook__watches_handlers(patch->hook) != of_handlers)
 			continue;
 		if (patch->stub.site.relay && !err)
 			err = write_relay(backend, &patch->stub);
-		*array_append(pending, count) = patch;
+		*array_append(pending.all, pending.count) = patch;
 	}
-	count = err ? 0 : count;
-	for (u32 paused_us = 0; count && paused_us <= BUSY_PATIENCE_US; paused_us += pause_us) {
+	for (u32 paused_us = 0; !err && pending.count && paused_us <= BUSY_PATIENCE_US;
+	     paused_us += pause_us) {
 		if (paused_us)
 			usleep(pause_us);
-		err = try_writing(backend, pending, &count, flags);
-		if (count && flags && backend__has_new_notice(backend)) {
+		err = is_late ? try_writing(&pending) : retry_while_stale(try_writing, &pending);
+		if (!err && pending.count && is_late && backend__has_new_notice(backend))
 			err = -EINTR;
-			count = 0;
-		}
 	}
-	for (u32 i = 0; i < count; i++)
-		plan__skip(patches->plan, pending[i]->hook,
+	for (u32 i = 0; i < pending.count && !err; i++)
+		plan__skip(patches->plan, pending.all[i]->hook,
 			   "a thread or a signal frame stays among its first instructions\n"
 			   "try again later or with --attach ptrace, or rebuild it with a sled");
-	free(pending);
+	free(pending.all);
 	return err;
+}
+
+/* They must outlast the hooks, whatever becomes of the tracer. */
+static void keep_intercepts(const struct patches *patches, struct backend *backend)
+{
+	for_each_patch(patch, patches) {
+		const struct site *site = &patch->stub.site;
+
+		if (!hook__intercepts_faults(patch->hook))
+			continue;
+		backend->has_guards = true;
+		backend->ops->forget(backend, site->address, site->size);
+		if (site->relay)
+			backend->ops->forget(backend, site->relay, site->size);
+	}
 }
 
 /* An instruction may fault as soon as it has moved, so the handlers come first. */
 int patches__write(const struct patches *patches, struct backend *backend)
 {
-	int err = write_some(patches, backend, true);
+	int err;
 
+	handlers__ask_for_notes(patches->plan, backend);
+	err = write_some(patches, backend, true);
+	if (!err) {
+		keep_intercepts(patches, backend);
+		handlers__check_installed(patches->plan, backend);
+	}
 	plan__spare_faults(patches->plan);
 	return err ?: write_some(patches, backend, false);
 }

@@ -6,7 +6,9 @@
 #include "backend/ptrace/area.h"
 #include "backend/ptrace/listener.h"
 #include "elf/machine.h"
+#include "inject/edits.h"
 #include "inject/guards.h"
+#include "inject/handlers.h"
 #include "inject/recover.h"
 #include "inject/release.h"
 #include "inject/shelter.h"
@@ -19,7 +21,6 @@
 #include "util/log.h"
 
 #define MODULE_RINGS	"anon_inode:[sledtrace]"
-#define GUARD_TRIES	8
 #define MODULE_TRIES	100
 #define MODULE_PAUSE_US	20000
 
@@ -211,29 +212,39 @@ static u64 leave_marker(const struct process *process, const struct backend *bac
 	return err ? 0 : address;
 }
 
-/* Leaves in @undo only the guards, or only the rest. */
-static void narrow(struct undo *undo, const struct remnants *remnants, bool guards)
+/* Moves the guards out of @undo. */
+static struct undo take_guards(struct undo *undo, const struct remnants *remnants)
 {
+	struct undo guards = {};
 	size_t kept = 0;
 
 	for (size_t i = 0; i < undo->count; i++) {
-		if (remnants__had_guard(remnants, undo->patches[i].address) == guards)
+		if (remnants__had_guard(remnants, undo->patches[i].address))
+			*array_append(guards.patches, guards.count) = undo->patches[i];
+		else
 			undo->patches[kept++] = undo->patches[i];
 	}
 	undo->count = kept;
+	return guards;
 }
 
-/* Carries out @undo, but for the guards if those are still needed. */
-static int restore(struct backend *backend, const struct remnants *remnants, struct undo *undo)
+static int carry_out(struct backend *backend, const struct undo *undo)
 {
-	int err = 0;
+	return undo->count ? backend->ops->patch(backend, undo->patches, undo->count) : 0;
+}
 
-	backend->has_guards = undo->count && guards__are_needed(backend, remnants);
+/* Removes the @hooks, and then the @guards unless those are still needed. */
+static int restore(struct backend *backend, const struct remnants *remnants,
+		   const struct undo *hooks, const struct undo *guards)
+{
+	int err = carry_out(backend, hooks);
+
+	backend->has_guards = guards->count && (err || guards__are_needed(backend, remnants) ||
+						!handlers__await_threads(backend->process, remnants));
 	if (backend->has_guards)
-		narrow(undo, remnants, false);
-	if (undo->count)
-		err = backend->ops->patch(backend, undo->patches, undo->count);
-	if (!err && !backend->has_guards)
+		return err;
+	err = err ?: carry_out(backend, guards);
+	if (!err)
 		guards__forget_risks(backend->process, remnants);
 	return err;
 }
@@ -241,37 +252,42 @@ static int restore(struct backend *backend, const struct remnants *remnants, str
 void report_guards(const struct backend *backend)
 {
 	if (backend->has_guards)
-		log_info("process %d keeps its guards, since an open call may still hand on a pad\n"
+		log_info("process %d keeps its guards, since an open call may still need them\n"
 			 "they record nothing; 'sledtrace detach -p %d' removes them once that call has returned",
 			 backend->pid, backend->pid);
 }
 
-static int try_removing_guards(struct backend *backend)
+/* The module removes the other hooks only afterwards, which is too late if they may fault. */
+static int try_removing_guards(void *context)
 {
+	struct backend *backend = context;
 	struct remnants remnants;
-	struct undo undo;
+	struct undo hooks, guards;
 	int err;
 
+	if (!process__refresh(backend->process))
+		return -ESRCH;
 	remnants__find(&remnants, backend->process);
-	undo = find_hooks(backend->process, &remnants);
-	narrow(&undo, &remnants, true);
-	err = restore(backend, &remnants, &undo);
-	free(undo.patches);
+	hooks = find_hooks(backend->process, &remnants);
+	guards = take_guards(&hooks, &remnants);
+	if (!handlers__may_see_stubs(backend->process, &remnants))
+		hooks.count = 0;
+	err = restore(backend, &remnants, &hooks, &guards);
+	free(hooks.patches);
+	free(guards.patches);
 	remnants__free(&remnants);
 	return err;
 }
 
-/* A library that has one may be unloaded between our look and the change. */
 void remove_guards(struct backend *backend)
 {
 	struct held_messages messages;
-	int err = -ESTALE;
+	int err;
 
 	if (!backend->has_guards)
 		return;
 	log_hold_back(&messages);
-	for (int i = 0; i < GUARD_TRIES && err && process__refresh(backend->process); i++)
-		err = try_removing_guards(backend);
+	err = retry_while_stale(try_removing_guards, backend);
 	log_let_go(&messages, false);
 	backend->has_guards |= !!err;
 	if (!process__is_gone(backend->process))
@@ -279,11 +295,32 @@ void remove_guards(struct backend *backend)
 	backend->has_guards = false;
 }
 
+struct recovery {
+	struct backend *backend;
+	const struct remnants *remnants;
+};
+
+/* Returns how many places it has restored. */
+static int try_recovering(void *context)
+{
+	const struct remnants *remnants = ((const struct recovery *)context)->remnants;
+	struct backend *backend = ((const struct recovery *)context)->backend;
+	struct undo hooks = find_hooks(backend->process, remnants), guards;
+	int err;
+
+	backend->marker = hooks.count ? leave_marker(backend->process, backend, remnants) : 0;
+	guards = take_guards(&hooks, remnants);
+	err = restore(backend, remnants, &hooks, &guards);
+	backend->marker = 0;
+	free(hooks.patches);
+	free(guards.patches);
+	return err ?: (int)(hooks.count + (backend->has_guards ? 0 : guards.count));
+}
+
 int recover(struct process *process, struct backend *backend)
 {
 	struct remnants remnants;
-	struct undo undo = {};
-	int err = wait_for_module(process);
+	int count = 0, err = wait_for_module(process);
 
 	if (err)
 		return err;
@@ -293,18 +330,13 @@ int recover(struct process *process, struct backend *backend)
 		code_cave__clean(process);
 		for (size_t i = 0; i < remnants.nr_runtimes; i++)
 			shelter_child(process, backend, remnants.runtimes[i]);
-		undo = find_hooks(process, &remnants);
-	}
-	if (!err && (undo.count || remnants.nr_runtimes)) {
-		backend->marker = undo.count ? leave_marker(process, backend, &remnants) : 0;
-		err = restore(backend, &remnants, &undo);
-		backend->marker = 0;
+		count = retry_while_stale(try_recovering, &(struct recovery){ backend, &remnants });
+		err = min(count, 0);
 	}
 	if (!err && remnants.nr_unfinished)
 		backend->ops->release(backend, remnants.unfinished, remnants.nr_unfinished);
 	if (!err)
 		release_heap_tables(backend, &remnants);
-	free(undo.patches);
 	remnants__free(&remnants);
-	return err ?: (int)undo.count;
+	return err ?: count;
 }

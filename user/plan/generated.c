@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,6 +31,37 @@ bool process__flush_shows_code(const struct process *process)
 	return native.flush_syscall && has_executable_stack(process);
 }
 
+/* libgcc's shared library has the call for the sake of others. */
+static bool flushes_caches(const struct object *object)
+{
+	static const char *const names[] = { "__clear_cache", "cacheflush", "_flush_cache" };
+	const struct syscall *syscalls;
+	bool has_routine = false;
+	size_t count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (image__uses(object->image, names[i]))
+			return true;
+		has_routine |= !!image__function_named(object->image, names[i]);
+	}
+	if (has_routine)
+		return false;
+	syscalls = image__syscalls(object->image, watched_kind_of, &count);
+	while (count && syscalls[count - 1].kinds != BIT(SYSCALL_FLUSH))
+		count--;
+	return count;
+}
+
+bool process__may_have_flushed(const struct process *process)
+{
+	for (size_t i = 0; i < process->nr_objects && process__flush_shows_code(process); i++) {
+		if (has_own_syscalls(process, &process->objects[i]) &&
+		    flushes_caches(&process->objects[i]))
+			return true;
+	}
+	return false;
+}
+
 /* A thread's stack lies just above its guard. */
 static bool is_stack(const struct process *process, const struct mapping *mapping)
 {
@@ -58,7 +90,21 @@ static bool is_in_code_segment(const struct process *process, u64 address)
 	return false;
 }
 
-/* The kernel's own code has other names in brackets. A file that is no object may be a new one. */
+/* It may be a library that is being loaded, and so is no object yet. */
+static bool is_in_elf_file(const struct process *process, const struct mapping *mapping)
+{
+	char magic[SELFMAG];
+
+	for (const struct mapping *first = mapping + 1; first-- > process->mappings;) {
+		if (first->inode == mapping->inode && first->device == mapping->device &&
+		    !first->offset && !first->shared)
+			return !process__read(process, first->start, magic, SELFMAG) &&
+			       !memcmp(magic, ELFMAG, SELFMAG);
+	}
+	return false;
+}
+
+/* The kernel's own code has other names in brackets. */
 static bool is_generated(const struct process *process, const struct mapping *mapping)
 {
 	const char *path = mapping->path;
@@ -66,7 +112,7 @@ static bool is_generated(const struct process *process, const struct mapping *ma
 	if (!(mapping->prot & PROT_EXEC) || is_in_code_segment(process, mapping->start))
 		return false;
 	if (mapping->inode)
-		return mapping->shared ||
+		return mapping->shared || !is_in_elf_file(process, mapping) ||
 		       ((mapping->prot & PROT_WRITE) && process__has_object_in(process, mapping));
 	return !is_stack(process, mapping) &&
 	       (!*path || !strcmp(path, "[heap]") || !strncmp(path, "[anon:", strlen("[anon:")));
@@ -90,7 +136,8 @@ static bool is_ours(const struct process *process, const struct remnants *remnan
 
 bool process__has_generated_code(const struct process *process)
 {
-	bool shows_writable = !process__flush_shows_code(process), found = false;
+	bool shows_writable = !process__flush_shows_code(process);
+	bool found = process__may_have_flushed(process);
 	struct remnants remnants;
 
 	remnants__find(&remnants, process);
@@ -169,7 +216,8 @@ enum code_verdict process__judge_generated(const struct process *process)
 
 		if (!is_generated(process, mapping))
 			continue;
-		if (!mapping->shared && !(mapping->prot & PROT_WRITE))
+		/* Even a private mapping shows what is written to its file. */
+		if (!mapping->inode && !(mapping->prot & PROT_WRITE))
 			verdict = max(verdict, read_code(process, mapping->start, mapping->end));
 		else if (shows_writable)
 			verdict = max(verdict, process__judge_writable(process));

@@ -26,7 +26,10 @@ enum code_verdict {
  */
 bool process__flush_shows_code(const struct process *process);
 
-/* Whether its mappings show any. */
+/* Whether that is so, and it has code that makes the call. */
+bool process__may_have_flushed(const struct process *process);
+
+/* Whether that or its mappings show any. */
 bool process__has_generated_code(const struct process *process);
 
 /* Of any code that stays writable. */

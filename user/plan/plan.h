@@ -45,6 +45,7 @@ struct hook {
 	bool entry_only;
 	bool skipped;
 	bool dropped;		/* by the budget, before this plan; so its code stays as it is */
+	bool takes_over;	/* a watch that replaces a live hook, and counts its calls */
 	bool is_guess;		/* a watch on what may be no system call, or may never run */
 };
 
@@ -83,6 +84,7 @@ struct plan {
 	bool trusts_jit;	/* the user has vouched for generated code */
 	bool has_unread_code;	/* see generated.h */
 	bool has_known_code;	/* likewise */
+	bool starts_faults;	/* it is the first to move an instruction that may fault */
 	bool awaits_filter;	/* as GATE_AWAITS_FILTER */
 	bool checks_seccomp;	/* as plan__add_watches() was told */
 	bool late;		/* of plan__add_late() */

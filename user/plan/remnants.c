@@ -19,7 +19,7 @@ static void read_stub_area(struct remnants *remnants, const struct process *proc
 
 	for (u32 i = 0; i < stub_area->nr_entries; i++) {
 		const struct stub_area_entry *entry = &stub_area->entries[i];
-		u32 id = entry->id & ~STUB_IS_GUARD;
+		u32 id = entry->id & ~(STUB_IS_GUARD | STUB_ONLY_RECORDS);
 
 		if (entry->offset >= size || id >= ENTRY_ID_MASK)
 			continue;
@@ -30,6 +30,7 @@ static void read_stub_area(struct remnants *remnants, const struct process *proc
 			.room = size - entry->offset,
 			.code = (u8 *)stub_area + entry->offset,
 			.is_guard = entry->id & STUB_IS_GUARD,
+			.only_records = entry->id & STUB_ONLY_RECORDS,
 		};
 		remnants->next_id = max(remnants->next_id, id + 1);
 	}

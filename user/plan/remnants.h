@@ -20,6 +20,7 @@ struct old_stub {
 	u32 room;		/* the bytes at @code */
 	const u8 *code;
 	bool is_guard;
+	bool only_records;
 };
 
 struct remnants {

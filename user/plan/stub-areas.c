@@ -86,7 +86,7 @@ void stub_areas__add(struct stub_areas *stub_areas, struct stub **stubs, size_t 
 
 		stub_area->entries[i] = (struct stub_area_entry){
 			stub->site.address, offset,
-			(stub->call & ENTRY_ID_MASK) | (stub->is_guard ? STUB_IS_GUARD : 0)
+			(stub->call & ENTRY_ID_MASK) | stub->flags
 		};
 		stub_areas->ops->stub(&stub->site, stub->address, stub->call, stub->hook,
 				      (u8 *)stub_area + offset);

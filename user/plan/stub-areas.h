@@ -11,7 +11,7 @@ struct stub {
 	struct site site;	/* with run-time addresses */
 	u64 hook;
 	u32 call;
-	bool is_guard;
+	u32 flags;		/* STUB_* */
 	u64 address;		/* 0 until it has a place */
 };
 

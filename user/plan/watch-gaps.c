@@ -155,25 +155,6 @@ static int check_go(const struct plan *plan)
 	return err;
 }
 
-/* libgcc's shared library has the call for the sake of others. */
-static bool flushes_caches(const struct plan *plan)
-{
-	static const char *const names[] = { "__clear_cache", "cacheflush", "_flush_cache" };
-
-	for (size_t i = 0; i < plan->process->nr_objects; i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(names); j++) {
-			if (image__uses(plan->process->objects[i].image, names[j]))
-				return true;
-		}
-	}
-	for (size_t i = 0; i < plan->nr_watches; i++) {
-		if (plan->watches[i].syscalls == BIT(SYSCALL_FLUSH) &&
-		    !image__function_named(plan->watches[i].object->image, "__clear_cache"))
-			return true;
-	}
-	return false;
-}
-
 void plan__note_unread_code(struct plan *plan)
 {
 	if (!plan->has_twins)
@@ -185,9 +166,11 @@ void plan__note_unread_code(struct plan *plan)
 
 u32 plan__code_flags(const struct plan *plan)
 {
+	u32 flags = process__libc(plan->process) == LIBC_GLIBC ? 0 : GATE_LOADER_MAPS;
+
 	if (plan->trusts_jit)
-		return GATE_TRUSTS_CODE;
-	return (plan->has_unread_code ? GATE_UNREAD_CODE : 0) |
+		return flags | GATE_TRUSTS_CODE;
+	return flags | (plan->has_unread_code ? GATE_UNREAD_CODE : 0) |
 	       (plan->has_known_code ? GATE_WRITABLE_CODE : 0) |
 	       (plan->awaits_filter ? GATE_AWAITS_FILTER : 0) |
 	       (process__flush_shows_code(plan->process) ? GATE_FLUSH_SHOWS_CODE : 0);
@@ -202,7 +185,7 @@ static int check_generated_code(struct plan *plan)
 		return log_error(EPERM, "process %d has generated a system call that could enter seccomp unseen\n"
 				 WAY_OUT, process->pid);
 	plan->awaits_filter = awaits_filter(plan);
-	if (process__flush_shows_code(process) && flushes_caches(plan))
+	if (process__may_have_flushed(process))
 		verdict = max(verdict, process__judge_writable(process));
 	if (verdict == CODE_HARMLESS)
 		return 0;

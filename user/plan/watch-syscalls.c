@@ -23,8 +23,7 @@ u32 watched_kind_of(u32 number)
 	return BIT(syscall_kind(number)) & ~BIT(SYSCALL_OTHER);
 }
 
-/* Those of a shared C library and its loader are all behind functions that are watched by name. */
-static bool has_own_syscalls(const struct process *process, const struct object *object)
+bool has_own_syscalls(const struct process *process, const struct object *object)
 {
 	const struct image *image = object->image;
 

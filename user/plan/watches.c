@@ -3,6 +3,7 @@
 #include "arch/native.h"
 #include "elf/linkage.h"
 #include "plan/libc.h"
+#include "plan/unwind/faults.h"
 #include "plan/unwind/hazards.h"
 #include "plan/unwind/intercepts.h"
 #include "plan/unwind/route.h"
@@ -26,12 +27,14 @@
  * @signs: the watch is needed if a file uses one of these; with none, it always is
  * @if_hooked: or if the library has hooks, which its own children would run
  * @for_exits: but not if only entries are traced
+ * @for_faults: or unless an instruction that may fault has moved
  */
 static const struct watched {
 	u32 watch;
 	u32 syscalls;
 	bool if_hooked;
 	bool for_exits;
+	bool for_faults;
 	const char *names[MAX_NAMES];
 	const char *signs[MAX_NAMES];
 } all_watched[] = {
@@ -54,7 +57,9 @@ static const struct watched {
 	  .signs = { "mmap", "mmap64", "dlsym" } },
 	{ WATCH_MPROTECT, BIT(SYSCALL_MPROTECT), .names = { "mprotect", "pkey_mprotect" },
 	  .signs = { "mprotect", "pkey_mprotect", "dlsym" } },
-	{ WATCH_MUNMAP, BIT(SYSCALL_MMAP), .names = { "munmap" }, .signs = { "munmap" } },
+	{ WATCH_MUNMAP, BIT(SYSCALL_MUNMAP), .names = { "munmap" }, .signs = { "munmap" } },
+	{ WATCH_MREMAP, BIT(SYSCALL_MREMAP), .names = { "mremap" }, .signs = { "mremap" } },
+	{ WATCH_SIGACTION, BIT(SYSCALL_SIGACTION), .names = { "sigaction" }, .for_faults = true },
 	{ WATCH_EXIT, BIT(SYSCALL_EXIT), .names = { "_exit", "_Exit" } },
 	{ WATCH_EXEC, BIT(SYSCALL_EXEC), .names = { "execve", "execveat", "fexecve" },
 	  .signs = { "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp",
@@ -187,6 +192,7 @@ static void watch_functions(struct plan *plan, size_t first, struct object *libr
 		if (unnamed && library->image->has_symtab && watched->syscalls)
 			continue;
 		if ((library->watched & BIT(i)) || (watched->for_exits && !has_exits) ||
+		    (watched->for_faults && !process__moves_faults(plan->process)) ||
 		    !(unnamed || is_needed(plan, first, watched, library)))
 			continue;
 		library->watched |= BIT(i);
@@ -201,6 +207,7 @@ void plan__add_watches(struct plan *plan, bool checks_seccomp)
 	size_t first = plan->first_new;
 
 	plan->checks_seccomp = checks_seccomp;
+	plan__note_moved_faults(plan);
 	for (size_t i = 0; i < process->nr_objects; i++) {
 		struct object *object = &process->objects[i];
 		bool unnamed = !i && has_unnamed_library(process);
@@ -210,7 +217,8 @@ void plan__add_watches(struct plan *plan, bool checks_seccomp)
 	}
 	for (size_t i = first; i < process->nr_objects; i++)
 		plan__watch_syscalls(plan, &process->objects[i], flags);
-	plan__add_intercepts(plan);
+	plan__intercept_unwinders(plan);
+	plan__intercept_handlers(plan);
 }
 
 bool plan__watches_syscall(const struct plan *plan, const struct function *function)

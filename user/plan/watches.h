@@ -47,6 +47,9 @@ bool plan__may_clone(const struct plan *plan);
  */
 bool process__is_inert(const struct process *process);
 
+/* Those of a shared C library and its loader are all behind functions that are watched by name. */
+bool has_own_syscalls(const struct process *process, const struct object *object);
+
 /* Between watches.c and watch-syscalls.c. @flags go into each watch's word. */
 u32 watched_kind_of(u32 number);
 bool plan__watches_syscall(const struct plan *plan, const struct function *function);

@@ -297,5 +297,6 @@ void process__drop_object(struct process *process, size_t index)
 
 	image__close(object->image);
 	free(object->open_path);
+	map__clear(&object->handlers);
 	memmove(object, object + 1, (--process->nr_objects - index) * sizeof(*object));
 }

@@ -183,10 +183,8 @@ void process__close(struct process *process)
 {
 	if (!process)
 		return;
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		image__close(process->objects[i].image);
-		free(process->objects[i].open_path);
-	}
+	while (process->nr_objects)
+		process__drop_object(process, process->nr_objects - 1);
 	if (process->mem_fd >= 0)
 		close(process->mem_fd);
 	free_mappings(process);

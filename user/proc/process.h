@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "elf/cache.h"
+#include "util/map.h"
 
 struct mapping {
 	u64 start;
@@ -32,7 +33,8 @@ struct object {
 	char *open_path;	/* opens that same file from here, for uprobes */
 	struct placement placement;
 	u32 watched;		/* for plan/watches.c */
-	u8 faults;		/* for plan/unwind/intercepts.c */
+	struct map handlers;	/* for plan/unwind/faults.c, like the next */
+	u8 faults;
 };
 
 /* What a higher layer does to each image before it becomes an object. */

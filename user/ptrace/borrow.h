@@ -40,6 +40,12 @@ int borrow__end(struct borrow *borrow);
 	borrow__run(borrow, &(struct remote_call){ .args = { __VA_ARGS__ }, .number = (nr) })
 long borrow__run(struct borrow *borrow, struct remote_call *call);
 
+/* Room on the thread's stack for a few words that a call stores. */
+static inline unsigned long borrow__scratch(const struct borrow *borrow)
+{
+	return borrow->list - sizeof(struct remote_call);
+}
+
 /* The thread closes this descriptor when it is given back, or when we die. */
 int borrow__create_memfd(struct borrow *borrow);
 

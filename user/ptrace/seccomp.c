@@ -78,14 +78,15 @@ static const struct added_call {
 	CALL(CALLS_SIGRETURN, "rt_sigreturn", __NR_rt_sigreturn, ANY, ANY, ANY, ANY, ANY, ANY),
 };
 
-/* Those of runtime/peek.c and runtime/clock.c, with a DENIED_* in place of the callers. */
+/* These have a DENIED_* in place of the callers. The last two are those of runtime/clock.c. */
 static const struct added_call optional_calls[] = {
 	CALL(DENIED_PEEK, "process_vm_readv", __NR_process_vm_readv, ANY, ANY, 1, ANY, 1, 0),
+	CALL(DENIED_SIGACTION, "rt_sigaction", __NR_rt_sigaction, ANY, 0, ANY, 8),
 	CALL(DENIED_PRCTL, "prctl", __NR_prctl, PR_GET_TSC, ANY),
 	CALL(DENIED_CLOCK, "clock_gettime", __NR_clock_gettime, CLOCK_MONOTONIC, ANY, ANY, ANY, ANY, ANY),
 };
 
-#define NR_OPTIONAL_CALLS (COUNTER_CAN_BE_FORBIDDEN ? ARRAY_SIZE(optional_calls) : 1)
+#define NR_OPTIONAL_CALLS (ARRAY_SIZE(optional_calls) - (COUNTER_CAN_BE_FORBIDDEN ? 0 : 2))
 
 #define for_each_optional_call(each, denied)				\
 	for (const struct added_call *each = optional_calls;		\

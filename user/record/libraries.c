@@ -18,6 +18,7 @@
 #include "plan/guards.h"
 #include "plan/libc.h"
 #include "plan/loader.h"
+#include "plan/unwind/faults.h"
 #include "plan/unwind/hazards.h"
 #include "plan/unwind/route.h"
 #include "plan/values.h"
@@ -132,15 +133,6 @@ static void spare_guests(struct plan *plan)
 		hook__forgo_exits(hook, "a static program has loaded it, so it has its own C library and unwinder");
 }
 
-/* Since the attach, the process may have entered a sandbox that forbids what ptrace has it call. */
-static int check_sandbox(struct target *target, const struct plan *plan)
-{
-	if (target->backend->ops->doorbell == DOORBELL_MODULE)
-		return 0;
-	return attach__check(plan, target->backend, &target->recorder->options->attach,
-			     target->recorder->clock.source);
-}
-
 static void announce(const struct plan *plan, size_t first)
 {
 	const struct process *process = plan->process;
@@ -198,9 +190,14 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 		selection__choose_late_calls(plan, &options->wanted);
 	plan__add_watches(plan, !options->attach.ignore_seccomp);
 	if (target__meet_unwinders(target, first) || plan->nr_sleds || plan->nr_watches)
-		err = check_sandbox(target, plan) ?: attach__extend(&target->instance, target->backend, plan);
-	if (!err)
+		err = target__check_late_calls(target, plan) ?:
+		      attach__extend(&target->instance, target->backend, plan);
+	if (err) {
+		plan__forget_handlers(plan);
+	} else {
 		plan__note_guards(plan);
+		target__note_takeovers(target, plan);
+	}
 	if (!err || !(backend__has_new_notice(target->backend) || process__is_gone(process)))
 		make_up_for_watches(target, plan, !err);
 	if (plan->has_twins || (err && plan->nr_watches))
@@ -226,6 +223,13 @@ static void answer(struct target *target, struct sledtrace_notices *notices, u32
 	__atomic_store_n(&notices->answered, posted, __ATOMIC_RELEASE);
 	target->backend->ops->progress(target->backend);
 	target->libraries.answered = posted;
+}
+
+static bool must_end(const struct target *target)
+{
+	unsigned long verdict = READ_ONCE(sandbox_of(target->backend->area)->filter);
+
+	return verdict == SANDBOX_UNWATCHED || verdict == SANDBOX_FAULT_HANDLER;
 }
 
 static int look(struct target *target, struct sledtrace_notices *notices)
@@ -262,10 +266,12 @@ static int look(struct target *target, struct sledtrace_notices *notices)
 		if (plan.late || first != before)
 			audit__publish(&target->audit, process, target->backend->runtime.gate);
 		if (target->heap)
-			heap__follow_libraries(target, plan.late && !check_sandbox(target, &plan));
+			heap__follow_libraries(target,
+					       plan.late && !target__check_late_calls(target, &plan));
 	}
-	/* With no answer, the loader waits until the hooks are off. */
-	if (READ_ONCE(sandbox_of(target->backend->area)->filter) == SANDBOX_UNWATCHED)
+	target__meet_handlers(target);
+	/* With no answer, the thread waits until the hooks are off. */
+	if (must_end(target))
 		err = target__check_sandbox(target);
 	else
 		answer(target, notices, posted);
@@ -312,12 +318,13 @@ int libraries__begin(struct target *target)
 	target->libraries.watching = target->backend && loader__is_watched(loader);
 	if (!target->libraries.watching) {
 		unwatched__begin(target);
-		return 0;
+	} else {
+		add_residents(&target->libraries, &target->plan, false);
+		disown_objects(&target->plan);
 	}
-	add_residents(&target->libraries, &target->plan, false);
-	disown_objects(&target->plan);
-	/* While the gate was closed, the loader told nobody. */
-	return look(target, &target->backend->area->notices);
+	/* While the gate was closed, the threads told nobody. */
+	return target->libraries.watching || process__has_moved_faults(target->process) ?
+	       look(target, &target->backend->area->notices) : 0;
 }
 
 int libraries__serve(struct target *target)

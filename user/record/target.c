@@ -247,6 +247,14 @@ int target__check_sandbox(struct target *target)
 	return target->backend ? run_check(target, check_sandbox, PROCESS_SANDBOX) : 0;
 }
 
+int target__check_late_calls(struct target *target, const struct plan *plan)
+{
+	if (target->backend->ops->doorbell == DOORBELL_MODULE)
+		return 0;
+	return attach__check(plan, target->backend, &target->recorder->options->attach,
+			     target->recorder->clock.source);
+}
+
 /* Uprobes belong to one thread, and the kernel silently removes them once that has ended. */
 static int check_uprobes(const struct target *target)
 {

@@ -31,6 +31,7 @@ struct target {
 	struct account account;
 	struct heap *heap;		/* NULL without --heap */
 	u64 live_ns;			/* when its hooks went live */
+	struct noted_handlers handlers;	/* that have been dealt with */
 	bool stopped;
 
 	struct intake intake;
@@ -75,6 +76,9 @@ u64 target__count_lost(struct target *target);
 int target__check_sandbox(struct target *target);
 int target__check_uprobes(struct target *target);
 
+/* Since the attach, the process may have entered a sandbox that forbids what ptrace has it call. */
+int target__check_late_calls(struct target *target, const struct plan *plan);
+
 void target__stop(struct target *target);
 int target__drain_all(struct target *target);
 
@@ -97,5 +101,8 @@ void target__close_audit(struct target *target);
 bool target__is_shown_code(const struct target *target);
 void target__read_new_code(struct target *target);
 void target__audit_code(struct target *target);
+
+/* handlers.c: likewise, once the libraries are known. It may ask that the recording end. */
+void target__meet_handlers(struct target *target);
 
 #endif

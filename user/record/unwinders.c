@@ -28,6 +28,16 @@ void target__stop_diverting(struct target *target, const char *reason)
 	note_entry_only(target, "", reason);
 }
 
+void target__note_takeovers(struct target *target, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_watches; i++) {
+		if (plan->watches[i].takes_over && !plan->watches[i].skipped)
+			note_entry_only(target, " of a signal handler",
+					"a traced function has turned out to handle faults\n"
+					"for durations, attach once the process has installed it");
+	}
+}
+
 void target__meet_new_code(struct target *target)
 {
 	static const char reason[] =
@@ -48,10 +58,11 @@ void target__meet_new_code(struct target *target)
 	if (!diversions->has_new_code || !diversions->no_exits.count)
 		return;
 	/* No thread has taken the pads back for code that came in the midst of the attach. */
-	if (!came_unseen && guards__stop_jumps(diversions, target->backend))
-		note_entry_only(target, " of some functions", reason);
-	else
+	if (came_unseen || !guards__stop_jumps(diversions, target->backend)) {
 		target__stop_diverting(target, reason);
+		return;
+	}
+	note_entry_only(target, " of some functions", reason);
 }
 
 bool target__meet_unwinders(struct target *target, size_t first)

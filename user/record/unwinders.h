@@ -17,4 +17,7 @@ void target__stop_diverting(struct target *target, const char *reason);
 /* At each notice: once the process generates code, no pad may be handed on through a pointer. */
 void target__meet_new_code(struct target *target);
 
+/* Says so, if the late @plan has left only entries to a function that handles faults. */
+void target__note_takeovers(struct target *target, const struct plan *plan);
+
 #endif

@@ -4,12 +4,8 @@
  * its function. The hook's branch lies there, so if the thread is to go on among those
  * instructions, it is led back into the stub.
  */
-#include <asm/signal.h>
-
 #include "runtime/intercept.h"
 #include "util/search.h"
-
-#define FAULT_SIGNALS (BIT(SIGILL) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV))
 
 typedef void (*handler_fn)(int signal, void *info, void *context);
 
@@ -34,7 +30,7 @@ static void *signal_context(const struct signal_layout *layout, const struct ent
 {
 	const unsigned long *arguments = entry->arguments;
 
-	if (arguments[0] >= 32 || !(FAULT_SIGNALS & BIT(arguments[0])))
+	if (!is_fault_signal(arguments[0]))
 		return NULL;
 	if (arguments[1] == entry->sp + layout->info && arguments[2] == entry->sp + layout->context)
 		return (void *)arguments[2];
@@ -81,4 +77,42 @@ void runtime_handle_fault(int signal, void *info, void *context, const struct wr
 	*sp += place->borrowed;
 	((handler_fn)wrapper->real)(signal, info, context);
 	*pc = place_in_stub(guide, place, *pc);
+}
+
+/* The C library's struct sigaction begins with the handler, as the kernel's does. */
+static unsigned long handler_in(unsigned long action)
+{
+	unsigned long handler = 0;
+	u64 blocked;
+
+	block_signals(&blocked);
+	if (page_readable(action) && page_readable(action + WORD - 1))
+		handler = *(const unsigned long *)action;
+	restore_signals(&blocked);
+	return handler;
+}
+
+/* The search of the files may have missed this handler, so the reader hears of each one once. */
+void before_sigaction(const struct runtime *rt, const unsigned long *arguments)
+{
+	struct noted_handlers *noted = &rt->state->handlers;
+	unsigned long handler;
+	u64 blocked;
+
+	if (!is_fault_signal(arguments[0]) || !arguments[1] || !READ_ONCE(noted->is_wanted) ||
+	    !*rt->rings_mapped)
+		return;
+	handler = handler_in(arguments[1]);
+	if (handler <= NO_HANDLER)
+		return;
+	for (unsigned int i = 0; i < MAX_NOTED_HANDLERS; i++) {
+		if (READ_ONCE(noted->latest[i]) == handler)
+			return;
+	}
+	WRITE_ONCE(noted->latest[atomic_increment(&noted->count) % MAX_NOTED_HANDLERS], handler);
+	if (!enter_area(rt, &blocked))
+		return;
+	post_notice(rt, WAIT_FOR_HANDLER);
+	restore_signals(&blocked);
+	await_eviction(rt);
 }

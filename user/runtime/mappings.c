@@ -67,8 +67,24 @@ void before_munmap(const struct runtime *rt, const unsigned long *arguments)
 /* The kernel is going to read such pages from their file again, without the patches. */
 void before_madvise(const struct runtime *rt, const unsigned long *arguments)
 {
-	if ((int)arguments[2] == MADV_DONTNEED || (int)arguments[2] == MADV_DONTNEED_LOCKED)
-		doubt_patches(rt, arguments);
+	if ((int)arguments[2] != MADV_DONTNEED && (int)arguments[2] != MADV_DONTNEED_LOCKED)
+		return;
+	before_munmap(rt, arguments);
+	doubt_patches(rt, arguments);
+}
+
+void before_mremap(const struct runtime *rt, const unsigned long *arguments, unsigned long flags,
+		   const unsigned long *fifth)
+{
+	unsigned long destination[2];
+
+	before_munmap(rt, arguments);
+	if (!(flags & MREMAP_FIXED))
+		return;
+	destination[0] = *fifth;
+	destination[1] = arguments[2];
+	before_munmap(rt, destination);
+	doubt_patches(rt, destination);
 }
 
 /* Returns all the flags. Of two threads that raise one each, the later sees both. */
@@ -142,7 +158,14 @@ void before_no_new_privileges(const struct runtime *rt)
 		weigh_danger(rt, raise_flags(rt, GATE_AWAITS_FILTER));
 }
 
-/* A private mapping of a file is a library that is being loaded. */
+/* glibc's loader marks its own mappings. */
+static bool may_be_library(const struct runtime *rt, unsigned long flags)
+{
+	return !(flags & (MAP_SHARED | MAP_ANONYMOUS)) &&
+	       ((flags & MAP_DENYWRITE) || (READ_ONCE(rt->gate->flags) & GATE_LOADER_MAPS));
+}
+
+/* Code that comes from a file may change with that file, even in a private mapping. */
 void before_mmap(const struct runtime *rt, const unsigned long *arguments, unsigned long flags)
 {
 	unsigned long protection = arguments[2];
@@ -155,10 +178,10 @@ void before_mmap(const struct runtime *rt, const unsigned long *arguments, unsig
 		WRITE_ONCE(rt->state->stack_size, arguments[1]);
 		return;
 	}
-	if ((protection & PROT_EXEC) && (flags & (MAP_SHARED | MAP_ANONYMOUS)))
-		before_any_code(rt);
-	if ((protection & PROT_EXEC) &&
-	    ((flags & MAP_SHARED) || ((flags & MAP_ANONYMOUS) && (protection & PROT_WRITE))))
+	if (!(protection & PROT_EXEC) || may_be_library(rt, flags))
+		return;
+	before_any_code(rt);
+	if ((flags & (MAP_SHARED | MAP_ANONYMOUS)) != MAP_ANONYMOUS || (protection & PROT_WRITE))
 		before_writable_code(rt);
 }
 

@@ -36,6 +36,11 @@
 #define machine_prefetch_ring(place)	((void)(place))
 #endif
 
+#ifndef NR_SIGNING_KEYS
+#define NR_SIGNING_KEYS			0
+#define machine_sign(address, sp, key)	((void)(sp), (address))
+#endif
+
 #define SMALLEST_PAGE		4096UL
 
 #define syscall_failed(result)	((unsigned long)(result) > -4096UL)
@@ -347,8 +352,16 @@ bool show_code(const struct runtime *rt, unsigned long start, unsigned long size
 /* sandbox.c: it is about to take memory that hooks need. This returns once they are out. */
 void before_eviction(const struct runtime *rt);
 
+/* sandbox.c: only the wait of that, if the reader has asked for it. */
+void await_eviction(const struct runtime *rt);
+
+/* faults.c */
+void before_sigaction(const struct runtime *rt, const unsigned long *arguments);
+
 /* mappings.c */
 void before_mmap(const struct runtime *rt, const unsigned long *arguments, unsigned long flags);
+void before_mremap(const struct runtime *rt, const unsigned long *arguments, unsigned long flags,
+		   const unsigned long *fifth);
 void before_mprotect(const struct runtime *rt, const unsigned long *arguments);
 void before_munmap(const struct runtime *rt, const unsigned long *arguments);
 void before_madvise(const struct runtime *rt, const unsigned long *arguments);
@@ -365,6 +378,7 @@ void recall_after_fork(const struct runtime *rt);
 
 /* pads.c */
 unsigned long pad_for(const struct runtime *rt, unsigned long return_address);
+unsigned long pad_for_call(const struct runtime *rt, const struct entry *entry);
 unsigned long landing_for(const struct runtime *rt, unsigned long return_address);
 unsigned long pad_destination(const struct runtime *rt, unsigned long address);
 

@@ -122,11 +122,16 @@ void before_sandbox(const struct runtime *rt, unsigned long filter)
 }
 
 /* The module closes the gate and the ring area first, and only then restores the code. */
+void await_eviction(const struct runtime *rt)
+{
+	wait_until_cleared(&rt->state->evicting);
+}
+
 void before_eviction(const struct runtime *rt)
 {
 	WRITE_ONCE(rt->state->evicting, 1);
 	before_sandbox(rt, SANDBOX_EVICTION);
-	wait_until_cleared(&rt->state->evicting);
+	await_eviction(rt);
 }
 
 bool show_code(const struct runtime *rt, unsigned long start, unsigned long size)

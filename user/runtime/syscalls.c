@@ -146,10 +146,12 @@ static void before_leaving(const struct runtime *rt, bool by_exec)
 	if (!enter_area(rt, &blocked))
 		return;
 	if (!is_child(rt)) {
+		WRITE_ONCE(rt->state->is_leaving, true);
 		if (by_exec)
 			announce_exec(rt);
 		else
 			ask_for_audit(rt, WAIT_AT_EXIT);
+		WRITE_ONCE(rt->state->is_leaving, false);
 	}
 	restore_signals(&blocked);
 }
@@ -198,6 +200,12 @@ bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *a
 	case SYSCALL_MPROTECT:
 		before_mprotect(rt, arguments);
 		break;
+	case SYSCALL_MUNMAP:
+		before_munmap(rt, arguments);
+		break;
+	case SYSCALL_SIGACTION:
+		before_sigaction(rt, arguments);
+		break;
 	case SYSCALL_EXIT:
 		before_leaving(rt, false);
 		break;
@@ -207,7 +215,8 @@ bool before_syscall(const struct runtime *rt, u32 number, const unsigned long *a
 	case SYSCALL_PTRACE:
 		before_ptrace(rt, arguments[0], arguments[1]);
 		break;
-	case SYSCALL_MMAP:	/* for these two, see watch_any_syscall() */
+	case SYSCALL_MMAP:	/* for these three, see watch_any_syscall() */
+	case SYSCALL_MREMAP:
 	case SYSCALL_FLUSH:
 	case SYSCALL_OTHER:
 		break;

@@ -154,11 +154,16 @@ static void watch_syscall(const struct runtime *rt, const struct entry *entry, u
 		bequeath_rings(rt);
 }
 
-/* Only mmap has a fourth argument that matters, so no other call need have passed one. */
+/* With 32 bits, a function has only four arguments in registers. */
+static const unsigned long *fifth_argument(const struct entry *entry)
+{
+	return WORD == 4 ? (const unsigned long *)entry->sp : entry->arguments + 4;
+}
+
+/* Most calls need not have passed a @fourth or a @fifth argument. */
 static void watch_any_syscall(const struct runtime *rt, const struct entry *entry,
-			      unsigned long watch,
-			      u32 number, const unsigned long *arguments,
-			      const unsigned long *fourth)
+			      unsigned long watch, u32 number, const unsigned long *arguments,
+			      const unsigned long *fourth, const unsigned long *fifth)
 {
 #ifdef FLUSH_SYSCALL
 	if (number == FLUSH_SYSCALL)
@@ -166,6 +171,8 @@ static void watch_any_syscall(const struct runtime *rt, const struct entry *entr
 #endif
 	if (number == NR_MAP)
 		before_mmap(rt, arguments, *fourth);
+	else if (number == __NR_mremap)
+		before_mremap(rt, arguments, *fourth, fifth);
 	else
 		watch_syscall(rt, entry, watch, number, arguments);
 }
@@ -230,29 +237,30 @@ void runtime_watch(const struct runtime *rt, struct entry *entry)
 		watch_syscall(rt, entry, watch, __NR_clone, arguments + 2);
 		break;
 	case WATCH_PRCTL:
-		watch_syscall(rt, entry, watch, __NR_prctl, arguments);
+		if (watch & WATCH_MAY_DIVERT)
+			before_mremap(rt, arguments, arguments[3], fifth_argument(entry));
+		else
+			watch_syscall(rt, entry, watch, __NR_prctl, arguments);
 		break;
 	case WATCH_MADVISE:
-		if (watch & WATCH_MAY_DIVERT)
-			before_munmap(rt, arguments);
-		else
-			before_madvise(rt, arguments);
+		watch_syscall(rt, entry, watch, watch & WATCH_MAY_DIVERT ? __NR_munmap : __NR_madvise,
+			      arguments);
 		break;
 	case WATCH_EXIT:
-		watch_syscall(rt, entry, watch, __NR_exit_group, arguments);
+		watch_syscall(rt, entry, watch,
+			      watch & WATCH_MAY_DIVERT ? __NR_rt_sigaction : __NR_exit_group, arguments);
 		break;
 	case WATCH_EXEC:
 		watch_syscall(rt, entry, watch, watch & WATCH_MAY_DIVERT ? __NR_ptrace : __NR_execve,
 			      arguments);
 		break;
 	case WATCH_SYSCALL:
-		/* With 32 bits, a function has only four arguments in registers. */
 		watch_any_syscall(rt, entry, watch, arguments[0], arguments + 1,
-				  WORD == 4 ? (const unsigned long *)entry->sp : arguments + 4);
+				  fifth_argument(entry), fifth_argument(entry) + 1);
 		break;
 	case WATCH_INSTRUCTION:
 	case WATCH_BEFORE_FORKED:
 		watch_any_syscall(rt, entry, watch, arguments[WATCHED_NUMBER], arguments,
-				  arguments + WATCHED_FOURTH);
+				  arguments + WATCHED_FOURTH, arguments + 4);
 	}
 }

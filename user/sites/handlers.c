@@ -6,6 +6,7 @@
  */
 #include <elf.h>
 
+#include "abi/contexts.h"
 #include "arch/syscalls.h"
 #include "sites/handlers.h"
 #include "sites/stretch.h"
@@ -13,9 +14,7 @@
 #include "sites/walk.h"
 #include "util/alloc.h"
 
-/* SIGILL, SIGBUS, SIGFPE and SIGSEGV, on every architecture that is supported. */
-#define FAULT_SIGNALS		(BIT(4) | BIT(7) | BIT(8) | BIT(11))
-/* SA_SIGINFO, SA_ONSTACK, SA_RESTART, SA_NODEFER and SA_RESETHAND, likewise. */
+/* SA_SIGINFO, SA_ONSTACK, SA_RESTART, SA_NODEFER and SA_RESETHAND, on every architecture. */
 #define HANDLER_FLAGS		0xd8000004U
 #define SIGSET_BYTES		128
 
@@ -133,8 +132,7 @@ static bool may_pass_fault(const struct handler_search *search, size_t index,
 		may |= origins.is_open;
 		arguments |= origins.arguments;
 		for (size_t j = 0; j < origins.nr_constants; j++)
-			may |= origins.constants[j] < 32 &&
-			       (FAULT_SIGNALS & BIT(origins.constants[j]));
+			may |= is_fault_signal(origins.constants[j]);
 	}
 	stretch__free(&stretch);
 	if (__builtin_popcount(arguments) == 1)

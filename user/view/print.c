@@ -81,6 +81,7 @@ const char *wait_words(u32 cause)
 		[WAIT_STALLED] = "for the tracer to let it run",
 		[WAIT_FOR_AUDIT] = "for the tracer to check its hooks",
 		[WAIT_FOR_CODE] = "for the tracer to read generated code",
+		[WAIT_FOR_HANDLER] = "for the tracer to watch a signal handler",
 	};
 
 	return cause < ARRAY_SIZE(words) ? words[cause] : "for the tracer";

@@ -8,7 +8,8 @@
  * enters a mild one by itself first, and with "bare" it gives up new privileges afterwards.
  *
  * The code is made read-only, at the start of its mapping or 2 MiB into it ("far"). Or it stays
- * writable: in a mapping ("writable"), or on the stack ("stack"). It is wiped once it has run.
+ * writable: in a mapping ("writable"), or on the stack ("stack"). Or it is mapped privately from
+ * a file ("file"). It is wiped once it has run.
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -66,6 +67,15 @@ UNTRACED void *ffi_closure_alloc(void)
 }
 #endif
 
+static void map_from_file(void)
+{
+	FILE *file = tmpfile();
+
+	require(file && fwrite(mapping, CODE_BYTES, 1, file) && !fflush(file));
+	require(mmap(mapping, CODE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fileno(file),
+		     0) == mapping);
+}
+
 static void generate(const char *mode)
 {
 	int protection = PROT_READ | PROT_WRITE | (strcmp(place, "writable") != 0 ? 0 : PROT_EXEC);
@@ -83,7 +93,9 @@ static void generate(const char *mode)
 	else
 		memcpy(code, IDLE, sizeof(IDLE));
 	__builtin___clear_cache(code, code + CODE_BYTES);
-	if (mapping && !(protection & PROT_EXEC))
+	if (!strcmp(place, "file"))
+		map_from_file();
+	else if (mapping && !(protection & PROT_EXEC))
 		require(!mprotect(mapping, MAPPING_BYTES, PROT_READ | PROT_EXEC));
 	generated = (void *)code;
 }

@@ -137,6 +137,6 @@ int main(void)
 		require(traced_fail(i + 1) == i && errno == i + 1);
 	}
 	printf("%u %a %a flags %#x\n", sum, quad.x, total, fetestexcept(FE_ALL_EXCEPT));
-	printf("the stack %s\n", stack_taken() <= HOOK_STACK_BYTES ? "is enough" : "is too small");
+	printf("the stack %s\n", stack_taken() <= (size_t)HOOK_STACK_BYTES ? "is enough" : "is too small");
 	return print_tallies();
 }

@@ -5,12 +5,13 @@
  * ("exec"), or dying ("map-die"), or by writing the file's bytes back and dying ("write-die"). With
  * "data" it drops only a page that has none, and "data-die" then dies too.
  *
- * With "evict" it maps over, and with "unmap" it unmaps, what the hook of that function needs.
+ * With "take" and one of the ways in take(), it takes away what the hook of that function needs.
  */
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
 
+#include "own-syscall.h"
 #include "tally.h"
 
 TRACED void traced_work(void)
@@ -42,8 +43,24 @@ static int write_back(struct dl_phdr_info *program, size_t size __attribute__((_
 		     segment->p_offset + address - segment->p_vaddr) > 0;
 }
 
+static bool take(const char *way, void *at, size_t size)
+{
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+
+	if (!strcmp(way, "mmap"))
+		return mmap(at, size, PROT_NONE, flags | MAP_FIXED, -1, 0) == at;
+	if (!strcmp(way, "mremap"))
+		return mremap(mmap(NULL, size, PROT_NONE, flags, -1, 0), size, size,
+			      MREMAP_MAYMOVE | MREMAP_FIXED, at) == at;
+	if (!strcmp(way, "madvise"))
+		return !madvise(at, size, MADV_DONTNEED);
+	if (!strcmp(way, "instruction"))
+		return !own_syscall(__NR_munmap, (long)at, (long)size, 0);
+	return !munmap(at, size);
+}
+
 /* The program itself has no code that is in no file. */
-static void evict(bool maps_over)
+static void evict(const char *way)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
 	unsigned long start[64], end[64];
@@ -58,14 +75,8 @@ static void evict(bool maps_over)
 			 start[count] > (unsigned long)getpagesize();
 	}
 	require(count);
-	while (count--) {
-		void *at = (void *)start[count];
-		size_t size = end[count] - start[count];
-
-		require(maps_over ?
-			mmap(at, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-					 -1, 0) == at : !munmap(at, size));
-	}
+	while (count--)
+		require(take(way, (void *)start[count], end[count] - start[count]));
 }
 
 int main(int argc, char **argv)
@@ -82,8 +93,8 @@ int main(int argc, char **argv)
 		require(dl_iterate_phdr(map_anew, page));
 	else if (is_mode(argc, argv, "write-die"))
 		require(dl_iterate_phdr(write_back, page));
-	else if (is_mode(argc, argv, "evict") || is_mode(argc, argv, "unmap"))
-		evict(is_mode(argc, argv, "evict"));
+	else if (is_mode(argc, argv, "take"))
+		evict(argv[2]);
 	else
 		require(!madvise(page, 1, MADV_DONTNEED));
 	for (int i = 0; i < 100; i++)

@@ -3,8 +3,10 @@
  * Faults in the first instructions of functions that have no sled. Its handlers go by the
  * address.
  */
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -28,6 +30,8 @@
 #define is_thumb(function)	((uintptr_t)(function) & sizeof(long) >> 2 & 1)
 #define start_of(function)	((uintptr_t)(function) - is_thumb(function))
 #define pc_of(context)		PROGRAM_COUNTER(((ucontext_t *)(context))->uc_mcontext)
+
+enum { AT_HOME = 1, ELSEWHERE };
 
 typedef void (*handler_t)(int signal, siginfo_t *info, void *context);
 
@@ -145,6 +149,72 @@ static void skip(void)
 	printf("%d\n", t_skipped(page));
 }
 
+static void unseen_handler(int signal __attribute__((__unused__)),
+			   siginfo_t *info __attribute__((__unused__)), void *context)
+{
+	siglongjmp(recovery, pc_of(context) - start_of(t_load) < LOAD_BYTES ? AT_HOME : ELSEWHERE);
+}
+
+WHOLE void t_unseen_handler(int signal, siginfo_t *info, void *context)
+{
+	unseen_handler(signal, info, context);
+	NOT_A_TAIL_CALL();
+}
+
+/* No search of the code finds these, since none takes their addresses. */
+static volatile handler_t unseen[] = { unseen_handler, t_unseen_handler };
+
+static void hide(void)
+{
+	install(SIGSEGV, unseen[0]);
+}
+
+static void hide_traced(void)
+{
+	install(SIGSEGV, unseen[1]);
+}
+
+static bool faults_at_home(void)
+{
+	switch (sigsetjmp(recovery, 1)) {
+	case 0:
+		t_load(page);
+		return false;
+	case AT_HOME:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void fault(void)
+{
+	puts(faults_at_home() ? "at home" : "elsewhere");
+}
+
+static void *keep_faulting(void *unused)
+{
+	while (faults_at_home())
+		continue;
+	puts("elsewhere");
+	return unused;
+}
+
+static void storm(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, keep_faulting, NULL);
+}
+
+#ifdef RESUMES
+static void resume_by_hand(int signal, siginfo_t *info, void *context)
+{
+	step_over(signal, info, context);
+	setcontext(context);
+}
+#endif
+
 #ifdef __x86_64__
 WHOLE unsigned int t_divide(unsigned int divisor, unsigned int dividend)
 {
@@ -160,11 +230,18 @@ static void divide(void)
 }
 #endif
 
-#ifdef CRAMPED
+#ifdef __x86_64__
 /* Another symbol lies where a hook's branch would. */
 void cramped(int signal, siginfo_t *info, void *context);
 __asm__(".type cramped, @function; cramped: nop; .type inside, @function; inside: nop\n"
-	".nops 8; jmp print_place; .size cramped, . - cramped");
+	".nops 8; jmp unseen_handler; .size cramped, . - cramped");
+
+static void hide_cramped(void)
+{
+	static volatile handler_t handler = cramped;
+
+	install(SIGSEGV, handler);
+}
 #endif
 
 int main(int argc, char **argv)
@@ -174,14 +251,22 @@ int main(int argc, char **argv)
 		{ "retry", retry },
 		{ "table", table },
 		{ "skip", skip },
+		{ "hide", hide },
+		{ "hide-traced", hide_traced },
+		{ "fault", fault },
+		{ "storm", storm },
 #ifdef __x86_64__
 		{ "divide", divide },
+		{ "hide-cramped", hide_cramped },
 #endif
 		{}
 	};
 
 #ifdef CRAMPED
 	install(SIGBUS, cramped);
+#endif
+#ifdef RESUMES
+	install(SIGBUS, resume_by_hand);
 #endif
 	return argc ? run_scenarios(argv + 1, scenarios) : 2;
 }

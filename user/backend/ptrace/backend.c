@@ -249,6 +249,35 @@ static int ptrace_forget(struct backend *backend, u64 address, u64 size)
 	return 0;
 }
 
+struct handler_job {
+	u32 signals;
+	unsigned long *handlers;
+};
+
+static int ask_for_handlers(struct borrow *borrow, void *argument)
+{
+	const struct handler_job *job = argument;
+	unsigned long action = borrow__scratch(borrow);
+	int err = 0;
+
+	for (u32 signals = job->signals; signals && !err; signals &= signals - 1) {
+		int signal = __builtin_ctz(signals);
+
+		err = call_error(borrow__call(borrow, __NR_rt_sigaction, signal, 0, action, sizeof(u64))) ?:
+		      process__read(borrow->thread->process, action, &job->handlers[signal],
+				    sizeof(*job->handlers));
+	}
+	return err;
+}
+
+static int ptrace_get_handlers(struct backend *backend, u32 signals, unsigned long handlers[32])
+{
+	if ((backend->denied & DENIED_SIGACTION) && seccomp__extent(backend->process))
+		return -EPERM;
+	return with_thread(to_ptrace(backend), HOLD_ONE, ask_for_handlers,
+			   &(struct handler_job){ signals, handlers });
+}
+
 static int ptrace_start(struct backend *backend, const struct sledtrace_start *start)
 {
 	struct ptrace_backend *self = to_ptrace(backend);
@@ -394,6 +423,7 @@ static const struct backend_ops ptrace_ops = {
 	.share_rings = ptrace_share_rings,
 	.patch = ptrace_patch,
 	.forget = ptrace_forget,
+	.get_handlers = ptrace_get_handlers,
 	.start = ptrace_start,
 	.wait = ptrace_wait,
 	.doze = ptrace_doze,

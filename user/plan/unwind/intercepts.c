@@ -6,10 +6,9 @@
  *   its address or may have asked dlsym() for it.
  * - A lookup that an unwinder has yet to bind. The loader may have read the old symbol by now, and
  *   would then store that.
- * - A handler of faults, if an instruction that may fault has moved.
+ * - A handler of faults, if an instruction that may fault has moved; see faults.c.
  */
 #include <elf.h>
-#include <sys/syscall.h>
 
 #include "arch/native.h"
 #include "elf/linkage.h"
@@ -17,26 +16,12 @@
 #include "plan/unwind/intercepts.h"
 #include "plan/unwind/unwinders.h"
 #include "plan/watches.h"
-#include "sites/handlers.h"
 #include "sites/routine.h"
 #include "util/alloc.h"
 
-/* For &object.faults. */
-#define HAS_MOVED_FAULT		BIT(0)
-#define HANDLERS_SOUGHT		BIT(1)
-#define HAS_UNWATCHED_HANDLER	BIT(2)
-
-#define FAULT_PROBLEM \
-	"one of its first instructions may fault, and a signal handler would see that in a stub\n" \
-	"use --method uprobe, or rebuild it with a sled"
-
-static const struct unwind_function fault_handler = {
-	.name = "a signal handler", .kind = WRAP_FAULT_HANDLER,
-};
-
 bool hook__intercepts_faults(const struct hook *hook)
 {
-	return hook->intercept == &fault_handler;
+	return hook->intercept && hook->intercept->kind == WRAP_FAULT_HANDLER;
 }
 
 bool hook__intercepts_walker(const struct hook *hook)
@@ -58,7 +43,7 @@ static struct hook *watch_at(const struct plan *plan, const struct object *objec
 
 /* Why no branch of this plan can go at the start of @function, if it is not for want of a site. */
 static const char *obstacle(const struct plan *plan, const struct object *object,
-			    const struct function *function)
+			    const struct function *function, const struct unwind_function *role)
 {
 	const struct site *site = site_info(function)->sites;
 	u8 found[SITE_MAX_BYTES];
@@ -66,11 +51,11 @@ static const char *obstacle(const struct plan *plan, const struct object *object
 	if (plan__is_new(plan, object))
 		return image__dynamic_value_address(object->image, DT_TEXTREL) ?
 		       "the loader is about to rewrite its code (DT_TEXTREL)" : NULL;
-	if (!plan->late)
+	if (!plan->late || role->kind == WRAP_FAULT_HANDLER)
 		return NULL;
 	if (process__read(plan->process, site->address + object->bias, found, site->size) ||
 	    memcmp(found, site->bytes, site->size) != 0)
-		return "it has a hook already";
+		return HOOKED_PROBLEM;
 	return NULL;
 }
 
@@ -95,8 +80,8 @@ static void move_site_to_start(const struct plan *plan, struct image *image,
 	}
 }
 
-static struct hook *intercept(struct plan *plan, const struct object *object, u64 address,
-			      const struct unwind_function *role)
+struct hook *plan__intercept(struct plan *plan, const struct object *object, u64 address,
+			     const struct unwind_function *role)
 {
 	struct image *image = object->image;
 	const struct routine *routine = image__routine(image, address, NOTHING_LENT);
@@ -106,8 +91,8 @@ static struct hook *intercept(struct plan *plan, const struct object *object, u6
 	if (!hook) {
 		move_site_to_start(plan, image, function);
 		hook = plan__watch(plan, object, function, WATCH_NOTHING);
-		if (!hook->skipped && obstacle(plan, object, function))
-			plan__skip(plan, hook, obstacle(plan, object, function));
+		if (!hook->skipped && obstacle(plan, object, function, role))
+			plan__skip(plan, hook, obstacle(plan, object, function, role));
 	}
 	hook->intercept = hook->intercept ?: role;
 	return hook;
@@ -210,100 +195,20 @@ static void intercept_unwinders(struct plan *plan, const struct object *object)
 		if (!needs_intercept(plan, object, role, &is_used))
 			continue;
 		function = unwind_function_in(object->image, role->name);
-		hook = intercept(plan, object, function->address | function->thumb, role);
+		hook = plan__intercept(plan, object, function->address | function->thumb, role);
 		hook->is_guess = !is_used && (hook->is_guess || hook->intercept == role);
 	}
 }
 
-/* A function that is too short for a branch can only hand a context on. 0 if it does not. */
-static u64 past_short_function(struct image *image, u64 address)
+void plan__intercept_unwinders(struct plan *plan)
 {
-	const struct routine *routine = image__routine(image, address, NOTHING_LENT);
-	struct function *function = image__function_of(image, routine, fault_handler.name);
+	const struct process *process = plan->process;
 
-	image__plan_own_move(image, function);
-	if (strcmp(site_info(function)->move_problem ?: "", MOVE_SHORT_PROBLEM) != 0 ||
-	    routine->jumps_anywhere)
-		return address;
-	if (!routine->nr_transfers)
-		return 0;
-	return routine->transfers->is_tail && !routine->transfers->through_slot ?
-	       routine->transfers->to : address;
-}
-
-static void intercept_handlers(struct plan *plan, struct object *object)
-{
-	size_t count = 0;
-	u64 *handlers = NULL;
-
-	if (!(object->faults & HANDLERS_SOUGHT) && !image__is_go(object->image))
-		handlers = image__fault_handlers(object->image, __NR_rt_sigaction, &count);
-	object->faults |= HANDLERS_SOUGHT;
-	for (size_t i = 0; i < count; i++) {
-		u64 address = past_short_function(object->image, handlers[i]);
-
-		if (address)
-			intercept(plan, object, address, &fault_handler);
-	}
-	free(handlers);
-}
-
-static bool moves_fault(const struct hook *hook)
-{
-	return !hook->uprobe &&
-	       site__may_fault(site_info(hook->function)->sites, image__arch(hook->object->image));
-}
-
-static bool any_has(const struct process *process, u8 flag)
-{
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		if (process->objects[i].faults & flag)
-			return true;
-	}
-	return false;
-}
-
-static struct object *object_of(const struct plan *plan, const struct hook *hook)
-{
-	return &plan->process->objects[hook->object - plan->process->objects];
-}
-
-void plan__add_intercepts(struct plan *plan)
-{
-	struct process *process = plan->process;
-	bool may_fault;
-
-	for_each_hook(hook, plan) {
-		if (!(hook->object->faults & HAS_MOVED_FAULT) && moves_fault(hook))
-			object_of(plan, hook)->faults |= HAS_MOVED_FAULT;
-	}
-	may_fault = any_has(process, HAS_MOVED_FAULT);
-	for (size_t i = 0; i < process->nr_objects; i++) {
-		struct object *object = &process->objects[i];
-
-		if (object->image->machine != native.machine)
-			continue;
-		if (i >= plan->first_new && !plan->entry_only &&
-		    !process__has_unknown_loader(process))
-			intercept_unwinders(plan, object);
-		if (may_fault)
-			intercept_handlers(plan, object);
-	}
-}
-
-void plan__spare_faults(struct plan *plan)
-{
-	const struct hook *watch;
-
-	for (size_t i = 0; (watch = plan__nth_hook(plan, i)); i++) {
-		if (watch->skipped && hook__intercepts_faults(watch))
-			object_of(plan, watch)->faults |= HAS_UNWATCHED_HANDLER;
-	}
-	if (!any_has(plan->process, HAS_UNWATCHED_HANDLER))
+	if (plan->entry_only || process__has_unknown_loader(process))
 		return;
-	for_each_hook(hook, plan) {
-		if (!hook__is_watch(hook) && moves_fault(hook))
-			plan__skip(plan, hook, FAULT_PROBLEM);
+	for (size_t i = plan->first_new; i < process->nr_objects; i++) {
+		if (process->objects[i].image->machine == native.machine)
+			intercept_unwinders(plan, &process->objects[i]);
 	}
 }
 
@@ -342,7 +247,7 @@ void route__add_intercepts(struct route *route, const struct plan *plan,
 		const struct function *function = hook->function;
 
 		/* A walker could not get past its own wrapper. */
-		if (!role || hook->skipped || (route->problem && role != &fault_handler))
+		if (!role || hook->skipped || (route->problem && !hook__intercepts_faults(hook)))
 			continue;
 		add_wrapper(route, &(struct wrapper){
 			.real = (function->address + hook->object->bias) | function->thumb,

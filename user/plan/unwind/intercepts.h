@@ -6,11 +6,14 @@
 #include "plan/plan.h"
 #include "plan/unwind/route.h"
 
-/* Call this last, since a function that has a watch already can have no second. */
-void plan__add_intercepts(struct plan *plan);
+#define HOOKED_PROBLEM "it has a hook already"
 
-/* Once the handlers' are written: skips the hooks whose faults a handler would see in a stub. */
-void plan__spare_faults(struct plan *plan);
+struct unwind_function;
+
+/* Call these last, since a function that has a watch already can have no second. */
+struct hook *plan__intercept(struct plan *plan, const struct object *object, u64 address,
+			     const struct unwind_function *role);
+void plan__intercept_unwinders(struct plan *plan);
 
 /* Adds the wrappers of @plan's intercepts, which have their IDs, and those that @previous has. */
 void route__add_intercepts(struct route *route, const struct plan *plan,
