@@ -12,6 +12,7 @@
 #include "inject/unwind/link.h"
 #include "plan/unwind/route.h"
 #include "plan/unwind/unwinders.h"
+#include "proc/objects.h"
 #include "sites/sources.h"
 #include "util/alloc.h"
 
@@ -20,7 +21,8 @@
 
 struct wrapper_binding {
 	const struct route *route;
-	const struct process *process;	/* may have newer objects than the route's */
+	struct backend *backend;
+	struct process *process;	/* may have newer objects than the route's */
 	enum wrapper_kind below;	/* only the kinds before this are bound */
 	struct edits edits;
 };
@@ -148,18 +150,35 @@ static void rebind_symbol(struct wrapper_binding *binding, const struct wrapped 
 				wrapped->thunk - object->bias);
 }
 
-static int bind_below(const struct route *route, struct backend *backend, const struct process *process,
+/* Anything may lie where a library has been unloaded. */
+static int try_binding(void *context)
+{
+	struct wrapper_binding *binding = context;
+	const struct route *route = binding->route;
+	struct process *process = binding->process;
+	int err = process__reload_mappings(process);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < route->nr_wrapped; i++) {
+		if (object__is_mapped(process, route->wrapped[i].object))
+			rebind_symbol(binding, &route->wrapped[i]);
+	}
+	for (size_t i = 0; i < route->nr_calls; i++)
+		redirect_call(binding, &route->calls[i]);
+	for (size_t i = 0; i < process->nr_objects; i++) {
+		if (object__is_mapped(process, &process->objects[i]))
+			rebind_object(binding, &process->objects[i]);
+	}
+	return edits__write(&binding->edits, binding->backend);
+}
+
+static int bind_below(const struct route *route, struct backend *backend, struct process *process,
 		      enum wrapper_kind below)
 {
-	struct wrapper_binding binding = { route, process, below, {} };
+	struct wrapper_binding binding = { route, backend, process, below, {} };
 
-	for (size_t i = 0; i < route->nr_wrapped; i++)
-		rebind_symbol(&binding, &route->wrapped[i]);
-	for (size_t i = 0; i < route->nr_calls; i++)
-		redirect_call(&binding, &route->calls[i]);
-	for (size_t i = 0; i < process->nr_objects && route->nr_wrapped; i++)
-		rebind_object(&binding, &process->objects[i]);
-	return edits__write(&binding.edits, backend);
+	return route->nr_wrapped ? retry_while_stale(try_binding, &binding) : 0;
 }
 
 int wrappers__bind_lookups(const struct route *route, struct backend *backend)
