@@ -19,7 +19,7 @@ TEST_GEN_FILES := await bin/usual bin/json-field \
 	$(if $(filter x86_64 arm,$(ARCH)),bin/plain/handlers) \
 	$(if $(filter x86_64,$(ARCH)),returns/retpoline) \
 	$(addprefix returns/,profiled.dynamic profiled.static libreturns.so plugins/libreturns-plugin.so) \
-	$(addprefix returns/,kept plugins/libkept-plugin.so $(if $(RICH),stepped) \
+	$(addprefix returns/,kept kept-execstack plugins/libkept-plugin.so $(if $(RICH),stepped) \
 		$(if $(filter arm64,$(ARCH)),kept-signed)) \
 	sysroot/forever.debug
 
@@ -84,6 +84,9 @@ $(OUTPUT)/returns/profiled.%: programs/profiled.c $(HEADERS)
 $(OUTPUT)/returns/kept $(OUTPUT)/returns/kept-signed: programs/kept.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -O2 $(if $(filter %-signed,$@),-mbranch-protection=pac-ret) $(LINK) \
 		$< '-Wl,-rpath,$$ORIGIN/plugins' -o $@
+
+$(OUTPUT)/returns/kept-execstack: programs/kept.c $(HEADERS)
+	$(call say,CC) $(CC) $(COMMON) -O2 -z execstack $(LINK) $< -o $@
 
 $(OUTPUT)/returns/plugins/libkept-plugin.so: programs/kept.c $(HEADERS)
 	$(call say,CC) $(CC) $(COMMON) -O2 -DPLUGIN -fPIC -shared $< -o $@

@@ -68,8 +68,14 @@ is_asleep() {
 	! grep -q '^State:.R' /proc/"$target"/task/*/status
 }
 
-coroutine() {
-	open_call yields own && stop_recording && grep 'keeps its guards' "$MESSAGES" && saw_no_pad
+# gives_up_pad WAIT READER: the guards go, and so the reader that comes later has none.
+gives_up_pad() {
+	open_call "$1" "$2" && stop_recording && is_restored && ! grep guards "$MESSAGES" && saw_no_pad
+}
+
+# meets_new_code WAIT
+meets_new_code() {
+	open_call "$1" protected && saw_no_pad && stop_recording
 }
 
 # The recorder is stopped, so the library is sure to run first.
@@ -103,23 +109,28 @@ mid_attach() {
 }
 
 check "the end of a recording takes the pad of a sleeping thread, and the guards" scene leaves_nothing
-check "that of a running thread reaches no reader" scene after stop_recording spins own
-check "nor does any after kill -9" scene after kill_recorder sleeps own
+check "and that of a running thread" scene gives_up_pad spins mapped
+check "a coroutine gives its own up as it is suspended" scene gives_up_pad yields mapped
+check "no pad reaches a reader after kill -9" scene after kill_recorder sleeps own
 check "or after kill -9 and detach" scene after kill_and_detach spins own
 check "or under another recording" scene under_another
-check "or in a coroutine that was suspended" scene coroutine
 check "a library is loaded after kill -9" scene after kill_recorder sleeps plugin
 check "or while the recorder is stuck" scene unseen_library
 check "or under --no-wait, while another thread runs" scene in_register
 check "or in the midst of the attach" scene mid_attach
 check "code has been generated before the attach" scene generated early 'pointer to generated code'
+KEPT=returns/kept-execstack
+check "also beside an executable stack" scene generated early-mapped 'pointer to generated code'
+KEPT=returns/kept
 check "or is generated during the recording" scene generated protected 'only entries of some functions'
+check "while the open call runs" scene meets_new_code spins
+check "or is suspended" scene meets_new_code yields
 check "or while the recorder is stuck" scene unseen mapped
 check "or after kill -9" scene after kill_recorder sleeps mapped
 
 # Each pad that stays adds two frames.
 signed_frames() {
-	open_call descends && stop_recording && go && finish_target &&
+	open_call "$1" && stop_recording && go && finish_target &&
 		at_most "frames beyond the calls" 8 "$(printed 'more frames:')"
 }
 
@@ -127,7 +138,9 @@ if [ -x returns/kept-signed ]; then
 	KEPT=returns/kept-signed
 	check "a signed pad reaches no reader" scene after stop_recording sleeps own
 	check "nor one that is loaded after the recording" scene after stop_recording sleeps plugin
-	check "no signature keeps a pad in a new unwinder's sight" scene signed_frames
+	check "no signature keeps a pad in a new unwinder's sight" scene signed_frames descends
+	check "even if the function jumps through a pointer" scene signed_frames hands-on
+	check "a running thread's reaches no generated code" scene meets_new_code spins
 	KEPT=returns/kept
 fi
 

@@ -39,6 +39,7 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @adapt_to_counter: the same, on a machine whose counter can be read; optional
  * @has_shadow_stack: whether the processor checks the return addresses of thread
  *	@tid against copies of its own; optional
+ * @can_sign: whether this very processor signs return addresses; optional
  * @signing_keys: PAD_KEY() of each that @code signs a return address with, on this very
  *	processor; optional
  * @flush_syscall: the one that new code needs before it can run, or 0 if user space does without
@@ -77,6 +78,7 @@ struct native {
 	void (*adapt_runtime)(u32 *words, size_t count, unsigned long base);
 	void (*adapt_to_counter)(u32 *words);
 	bool (*has_shadow_stack)(pid_t tid);
+	bool (*can_sign)(void);
 	u8 (*signing_keys)(struct code code);
 	u32 flush_syscall;
 

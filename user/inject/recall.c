@@ -7,19 +7,21 @@
  *
  * It takes more to be sure that a call has no pad left. Where a call leaves its return address in
  * a register, the word on the stack may be a copy that the function has already reloaded. That is
- * ruled out for a call that has made another, and for a thread that sleeps in a system call.
+ * ruled out for a call that has made another, and for a thread that sleeps in a system call or that
+ * we have stopped.
  */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "arch/native.h"
 #include "inject/edits.h"
+#include "inject/lanes.h"
 #include "inject/recall.h"
 #include "plan/signing.h"
 #include "plan/unwind/route.h"
-#include "proc/procfs.h"
+#include "ptrace/hold.h"
 #include "ptrace/memory.h"
-#include "ptrace/tracee.h"
-#include "util/alloc.h"
+#include "ptrace/seccomp.h"
 #include "util/log.h"
 #include "util/map.h"
 
@@ -27,6 +29,10 @@
 #define MAX_ATTEMPTS		4
 /* For a running thread to return from a call, or to fall asleep. */
 #define MAX_PAUSES		100
+/* Fewer while the process waits for us. */
+#define MAX_PAUSES_IN_WAIT	5
+/* After the last few, the thread is stopped. It may be in a hook just then. */
+#define MAX_HOLDS		3
 #define PAUSE_US		2000
 
 /**
@@ -36,9 +42,10 @@
  * @runtime: whose pads are sought
  * @wanted: the traits of those pads
  * @takes_doubtful: also if it could then never be told that a call has none left
- * @is_child: the process is a child of fork(), in which no hook has run
+ * @had_link: the innermost call's pad has just been taken out of the link register
  * @mem_fd: for writing
- * @threads: the ID of each, by the one that the process knows it by
+ * @lanes: reads them
+ * @runners: by its lane, each thread that runs and may have a pad with a risk left
  * @slots: the pads that an attempt has found
  * @marks: CALL_RECALLED, for the calls with a risk that have no other
  * @is_owed: a pad with a risk may be left
@@ -51,9 +58,10 @@ struct recall {
 	const struct runtime *runtime;
 	u8 wanted;
 	bool takes_doubtful;
-	bool is_child;
+	bool had_link;
 	int mem_fd;
-	struct map threads;
+	struct lane_reader lanes;
+	struct map runners;
 	struct edits slots;
 	struct edits marks;
 	bool is_owed;
@@ -61,24 +69,25 @@ struct recall {
 	struct runtime_state state;
 };
 
-/* That of a lane. It is looked up only if some pad has a risk. */
-struct lane_owner {
-	bool is_alive;
-	unsigned long sp;	/* if it sleeps in a system call; else 0 */
-};
+/* What @word stands for, or 0 if it is no pad. */
+static unsigned long destination_of(const struct recall *recall, unsigned long word)
+{
+	const struct runtime *runtime = recall->runtime;
+	unsigned long index = (word - runtime->pads) / native.stubs->pad_size;
+
+	if (index >= runtime->nr_pads - NR_LANDINGS ||
+	    (word - runtime->pads) % native.stubs->pad_size != native.unwind->pad_return)
+		return 0;
+	return read_word(recall->process, (unsigned long)&runtime->returns[index]);
+}
 
 static bool recall_word(struct recall *recall, u64 address, unsigned long word)
 {
-	const struct runtime *runtime = recall->runtime;
-	unsigned long index = (word - runtime->pads) / native.stubs->pad_size, destination;
+	unsigned long destination = destination_of(recall, word);
 
-	if (index >= runtime->nr_pads - NR_LANDINGS)
-		return false;
-	destination = read_word(recall->process, (unsigned long)&runtime->returns[index]);
-	if (!destination || (word - runtime->pads) % native.stubs->pad_size != native.unwind->pad_return)
-		return false;
-	edits__add_word(&recall->slots, address, word, destination);
-	return true;
+	if (destination)
+		edits__add_word(&recall->slots, address, word, destination);
+	return destination;
 }
 
 /*
@@ -106,36 +115,6 @@ static bool recall_call(struct recall *recall, unsigned long sp, unsigned long i
 	return found;
 }
 
-static void list_threads(struct recall *recall)
-{
-	size_t count;
-	pid_t *tids = procfs_threads(recall->process->pid, &count);
-
-	for (size_t i = 0; i < count; i++)
-		map__get(&recall->threads,
-			 procfs_status(tids[i], "NSpid", tids[i]))->number = tids[i];
-	free(tids);
-}
-
-/* A child's lanes name its parent's threads, but the thread block has the new ID. */
-static struct lane_owner find_owner(struct recall *recall, const struct lane *lane)
-{
-	const struct map_entry *thread;
-	struct blocked_call blocked;
-	u32 tid = lane->tid;
-
-	if (recall->is_child && lane->tid_offset && lane->thread_pointer != NO_KEY)
-		process__read(recall->process, lane->thread_pointer + lane->tid_offset, &tid,
-			      sizeof(tid));
-	if (!recall->threads.count)
-		list_threads(recall);
-	thread = map__find(&recall->threads, tid);
-	if (!thread)
-		return (struct lane_owner){};
-	blocked_call__read(&blocked, (pid_t)thread->number);
-	return (struct lane_owner){ true, blocked.sp };
-}
-
 static u8 traits_of(const struct recall *recall, const struct frame *frame)
 {
 	u8 traits = 0;
@@ -154,7 +133,7 @@ static bool settle_call(struct recall *recall, const struct lane_owner *owner, u
 	const struct mapping *stack = process__mapping_at(recall->process, sp - 1);
 	bool is_asleep_there = owner->sp &&
 			       stack == process__mapping_at(recall->process, owner->sp);
-	bool is_still = inner || owner->sp;
+	bool is_still = inner || owner->sp, had_link = recall->had_link && !inner;
 
 	if (is_asleep_there && sp < owner->sp)
 		return true;
@@ -164,17 +143,19 @@ static bool settle_call(struct recall *recall, const struct lane_owner *owner, u
 		return recall_call(recall, sp, 0) || is_still;
 	if (is_asleep_there && sp - owner->sp < sp - inner)
 		inner = owner->sp;
-	return (is_still || recall->takes_doubtful) && recall_call(recall, sp, inner) && is_still;
+	return (is_still || recall->takes_doubtful) &&
+	       (recall_call(recall, sp, inner) || had_link) && is_still;
 }
 
-/* Tail calls have one pad between them. @address is that of @frames. */
-static void recall_frames(struct recall *recall, const struct lane_owner *owner,
-			  const struct frame *frames, size_t count, u64 address)
+/* False if a pad with a risk may be left. Tail calls have one pad between them. */
+static bool recall_frames(struct recall *recall, const struct lane_owner *owner,
+			  const struct lane_copy *copy)
 {
+	bool is_settled = false, is_whole = true;
 	unsigned long sp = 0, inner = 0;
-	bool is_settled = false;
 
-	for (const struct frame *frame = frames + count; frame-- > frames;) {
+	for (size_t i = copy->count; i--;) {
+		const struct frame *frame = &copy->frames[i];
 		u8 traits;
 
 		if (frame->sp == ~0UL || (frame->call & CALL_PAIRED))
@@ -187,58 +168,53 @@ static void recall_frames(struct recall *recall, const struct lane_owner *owner,
 		traits = traits_of(recall, frame);
 		if (!(traits & recall->wanted) || (frame->call & CALL_RECALLED))
 			continue;
-		if (!owner->is_alive || !(traits & recall->state.risks)) {
+		if (!owner->tid || !(traits & recall->state.risks)) {
 			is_settled |= !recall->state.signs_returns &&
 				      recall_call(recall, sp, inner);
 			continue;
 		}
 		is_settled = is_settled || settle_call(recall, owner, sp, inner);
 		if (is_settled)
-			edits__add_word(&recall->marks, address + (frame - frames) * sizeof(*frame),
+			edits__add_word(&recall->marks, (unsigned long)&copy->lane.frames[i + 1].call,
 					frame->call, frame->call | CALL_RECALLED);
-		recall->is_owed |= !is_settled;
-		recall->is_running |= !is_settled && !owner->sp;
+		is_whole &= is_settled;
 	}
+	recall->is_owed |= !is_whole;
+	return is_whole;
 }
 
+/* Its owner is looked up only if some pad has a risk. */
 static void recall_lane(struct recall *recall, u64 address)
 {
 	struct lane_owner owner = {};
-	struct frame *frames;
-	struct lane lane;
-	size_t count;
+	struct lane_copy copy;
 
-	if (process__read(recall->process, address, &lane, offsetof(struct lane, first_frames)))
+	if (!lane_reader__copy(&recall->lanes, address, &copy))
 		return;
-	count = lane.top - lane.frames;
-	count = count < MAX_FRAMES ? count - min((size_t)lane.nr_returned, count) : 0;
-	if (recall->state.risks && (count || lane.busy))
-		owner = find_owner(recall, &lane);
+	if (recall->state.risks && (copy.count || copy.lane.busy))
+		owner = lane_reader__owner(&recall->lanes, &copy.lane);
 	/* Its hook may yet divert a return. */
-	recall->is_owed |= owner.is_alive && lane.busy;
-	recall->is_running |= owner.is_alive && lane.busy;
-	if (!count)
-		return;
-	frames = zalloc(count, sizeof(*frames));
-	if (!process__read(recall->process, (unsigned long)(lane.frames + 1), frames,
-			   count * sizeof(*frames)))
-		recall_frames(recall, &owner, frames, count, (unsigned long)(lane.frames + 1));
-	free(frames);
+	recall->is_owed |= owner.tid && copy.lane.busy;
+	recall->is_running |= owner.tid && copy.lane.busy;
+	if (!recall_frames(recall, &owner, &copy) && !owner.sp) {
+		recall->is_running = true;
+		map__get(&recall->runners, address)->number = owner.tid;
+	}
+	free(copy.frames);
 }
 
 /* A trampoline may have found its lane already, but opens no frame past the lane's limit. */
 static int try_recalling(struct recall *recall)
 {
-	const struct runtime *runtime = recall->runtime;
 	unsigned long limit = 0;
-	int err = process__read(recall->process, (unsigned long)runtime->state, &recall->state,
-				sizeof(recall->state));
+	int err = process__read(recall->process, (unsigned long)recall->runtime->state,
+				&recall->state, sizeof(recall->state));
 
 	recall->is_owed = false;
 	recall->is_running = false;
-	for (u32 i = 0; !err && i < min((unsigned long)recall->state.lanes_used, runtime->nr_lanes);
-	     i++) {
-		u64 lane = read_word(recall->process, (unsigned long)&runtime->state->lanes[i]);
+	map__clear(&recall->runners);
+	for (u32 i = 0; !err && i < lane_reader__count(&recall->lanes, &recall->state); i++) {
+		u64 lane = lane_reader__address(&recall->lanes, i);
 
 		if (lane &&
 		    !memory__write(recall->mem_fd, lane + LANE_TOP_LIMIT, &limit, sizeof(limit)))
@@ -248,9 +224,70 @@ static int try_recalling(struct recall *recall)
 	/* A frame that has changed meanwhile is of a call that has ended. */
 	if (!err)
 		edits__write(&recall->marks, recall->backend);
-	free(recall->marks.patches);
-	recall->marks = (struct edits){};
+	edits__clear(&recall->marks);
 	return err;
+}
+
+struct runner {
+	struct recall *recall;
+	u64 lane;
+};
+
+/* Our own code is in no file, and may use the link register to find its pad. */
+static bool is_in_file(const struct process *process, u64 pc)
+{
+	const struct mapping *mapping = process__mapping_at(process, pc);
+
+	return mapping && mapping->path[0];
+}
+
+/* Where returns are signed, only a pad that jumps is sure to differ from its signed self. */
+static int recall_held(struct hold *hold, void *argument)
+{
+	const struct runner *runner = argument;
+	struct recall *recall = runner->recall;
+	struct tracee *thread = hold__any(hold);
+	struct lane_copy copy;
+	unsigned long destination;
+	struct regs regs;
+	int err = tracee__get_regs(thread, &regs);
+
+	if (err || thread->restart || thread->rewound || thread->resumed_at ||
+	    !is_in_file(recall->process, regs.words[remote.pc]) ||
+	    !lane_reader__copy(&recall->lanes, runner->lane, &copy))
+		return err;
+	destination = copy.count && (traits_of(recall, &copy.frames[copy.count - 1]) & PAD_JUMPS) ?
+		      destination_of(recall, regs.words[remote.link]) : 0;
+	if (destination) {
+		regs.words[remote.link] = destination;
+		err = tracee__set_regs(thread, &regs);
+	}
+	recall->had_link = destination && !err;
+	recall_frames(recall, &(struct lane_owner){ thread->tid, regs.words[remote.sp] }, &copy);
+	recall->had_link = false;
+	if (!memory__patch(recall->mem_fd, recall->slots.patches, recall->slots.count, false))
+		memory__patch(recall->mem_fd, recall->marks.patches, recall->marks.count, false);
+	edits__clear(&recall->slots);
+	edits__clear(&recall->marks);
+	free(copy.frames);
+	return err;
+}
+
+/*
+ * A function that makes no call may keep its pad in the link register for as long as it runs. With
+ * the module, nobody has checked that a seccomp filter allows what a stop may lead to.
+ */
+static void hold_runners(struct recall *recall)
+{
+	bool is_checked = recall->backend->ops->callers & CALLS_PTRACE;
+
+	map__for_each(&recall->runners, entry) {
+		pid_t tid = (pid_t)entry->number;
+
+		if (remote.link && (is_checked || !seccomp__thread_extent(tid)))
+			hold__run_on(recall->process, tid, recall_held,
+				     &(struct runner){ recall, entry->key });
+	}
 }
 
 /* False if a pad with a risk may be left. */
@@ -265,7 +302,7 @@ static bool run_recall(struct backend *backend, const struct runtime *runtime, u
 	recall.mem_fd = process__refresh(recall.process) ? memory__open(recall.process) : -1;
 	if (recall.mem_fd < 0)
 		return true;
-	recall.is_child = !read_word(recall.process, (unsigned long)runtime->rings_mapped);
+	recall.lanes = (struct lane_reader){ recall.process, .runtime = runtime };
 	log_hold_back(&messages);
 	for (;;) {
 		recall.takes_doubtful = takes_doubtful && !pauses;
@@ -275,9 +312,12 @@ static bool run_recall(struct backend *backend, const struct runtime *runtime, u
 		if (err || !recall.is_running || !pauses--)
 			break;
 		usleep(PAUSE_US);
+		if (pauses < MAX_HOLDS)
+			hold_runners(&recall);
 	}
 	log_let_go(&messages, false);
-	map__clear(&recall.threads);
+	lane_reader__free(&recall.lanes);
+	map__clear(&recall.runners);
 	close(recall.mem_fd);
 	return !err && !recall.is_owed && !(recall.state.risks && recall.state.has_strays);
 }
@@ -285,12 +325,9 @@ static bool run_recall(struct backend *backend, const struct runtime *runtime, u
 /* Any file will do, since a traced function may jump to one that then signs the pad. */
 void note_signed_returns(const struct process *process, const struct runtime *runtime, size_t first)
 {
-	bool signs = false;
-	int fd;
+	bool signs = process__signs_returns(process, first);
+	int fd = signs ? memory__open(process) : -1;
 
-	for (size_t i = first; i < process->nr_objects && !signs; i++)
-		signs = image__signs_returns(process->objects[i].image);
-	fd = signs ? memory__open(process) : -1;
 	if (fd < 0)
 		return;
 	memory__write(fd, (unsigned long)&runtime->state->signs_returns, &signs, sizeof(signs));
@@ -306,6 +343,11 @@ void recall_returns(struct backend *backend)
 bool recall_risky_returns(struct backend *backend, const struct runtime *runtime)
 {
 	return run_recall(backend, runtime, PAD_RISKS, MAX_PAUSES, false);
+}
+
+void recall_jumping_returns(struct backend *backend)
+{
+	run_recall(backend, &backend->runtime, PAD_JUMPS, MAX_PAUSES_IN_WAIT, false);
 }
 
 /* The C code hands out no sealed pad, and the recall keeps the trampolines from it. */

@@ -18,6 +18,9 @@ void recall_returns(struct backend *backend);
  */
 bool recall_risky_returns(struct backend *backend, const struct runtime *runtime);
 
+/* The same for those that may jump, once no more are handed out. */
+void recall_jumping_returns(struct backend *backend);
+
 /* Recalls in the midst of a recording, which then has only the entries of all further calls. */
 void stop_diverting_returns(struct backend *backend);
 

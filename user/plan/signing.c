@@ -15,6 +15,20 @@ bool image__signs_returns(const struct image *image)
 	return false;
 }
 
+bool process__signs_returns(const struct process *process, size_t first)
+{
+	for (size_t i = first; i < process->nr_objects; i++) {
+		if (image__signs_returns(process->objects[i].image))
+			return true;
+	}
+	return false;
+}
+
+bool process__may_sign_returns(const struct process *process, bool loads)
+{
+	return native.can_sign && native.can_sign() && (loads || process__signs_returns(process, 0));
+}
+
 u8 image__signing_keys_at(const struct image *image, u64 address)
 {
 	const struct function *function = image__function_at(image, address);

@@ -39,7 +39,8 @@ static void list_threads(struct hold *hold, size_t known)
 	for (size_t i = 0; i < count; i++) {
 		struct tracee key = { .process = hold->process, .tid = tids[i] };
 
-		if (known && bsearch(&key, hold->threads, known, sizeof(key), compare_threads))
+		if ((hold->only && key.tid != hold->only) ||
+		    (known && bsearch(&key, hold->threads, known, sizeof(key), compare_threads)))
 			continue;
 		/* An earlier hold may know its deadline, but what it did since then nobody has watched. */
 		key.seen = sleep_log__recall(key.tid);
@@ -258,12 +259,12 @@ static int take_others(struct hold *hold, enum hold_scope scope)
 	return process__is_gone(hold->process) ? -ESRCH : err ?: hold__any(hold) ? 0 : -ESRCH;
 }
 
-static int begin(struct hold *hold, const struct process *process, enum hold_scope scope)
+static int begin(struct hold *hold, const struct process *process, enum hold_scope scope, pid_t only)
 {
 	sigset_t child;
 	int err;
 
-	*hold = (struct hold){ .process = process };
+	*hold = (struct hold){ .process = process, .only = only };
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child, &hold->own_mask);
@@ -280,7 +281,7 @@ static int take(struct hold *hold, enum hold_scope scope)
 
 int hold__take(struct hold *hold, const struct process *process, enum hold_scope scope)
 {
-	return begin(hold, process, scope) ?: take(hold, scope);
+	return begin(hold, process, scope, 0) ?: take(hold, scope);
 }
 
 int hold__retake(struct hold *hold)
@@ -352,6 +353,7 @@ u64 hold__release(struct hold *hold)
 struct hold_job {
 	const struct process *process;
 	enum hold_scope scope;
+	pid_t only;
 	int (*work)(struct hold *hold, void *argument);
 	void *argument;
 	u64 stall_ns;
@@ -380,14 +382,14 @@ static int run_job(void *argument)
 {
 	struct hold_job *job = argument;
 	struct hold *hold = &job->hold;
-	int err = begin(hold, job->process, job->scope);
+	int err = begin(hold, job->process, job->scope, job->only);
 
 	if (!err && hold->fragility && !is_followed(hold) &&
 	    ptrace_helper__run(finish_job, job, &err)) {
 		/* A command that is held has us for its tracer, and Yama may allow no other. */
 		if (!job->denied)
 			return err;
-		err = begin(hold, job->process, job->scope);
+		err = begin(hold, job->process, job->scope, job->only);
 	}
 	if (!err)
 		return finish_job(job);
@@ -404,6 +406,16 @@ int hold__run(const struct process *process, enum hold_scope scope,
 	warn_of_cut_calls();
 	if (stall_ns)
 		*stall_ns += job.stall_ns;
+	return err;
+}
+
+int hold__run_on(const struct process *process, pid_t tid,
+		 int (*work)(struct hold *hold, void *argument), void *argument)
+{
+	struct hold_job job = { process, HOLD_ONE, tid, work, .argument = argument };
+	int err = lasting_tracer->call(run_job, &job);
+
+	warn_of_cut_calls();
 	return err;
 }
 

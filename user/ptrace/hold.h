@@ -11,6 +11,7 @@ enum hold_scope { HOLD_ONE, HOLD_ALL };
 
 struct hold {
 	const struct process *process;
+	pid_t only;			/* no other thread will do; or 0 */
 	struct tracee *threads;
 	size_t count;
 	sigset_t own_mask;
@@ -31,6 +32,10 @@ int hold__take(struct hold *hold, const struct process *process, enum hold_scope
  */
 int hold__run(const struct process *process, enum hold_scope scope,
 	      int (*work)(struct hold *hold, void *argument), void *argument, u64 *stall_ns);
+
+/* The same with HOLD_ONE, for this very thread. */
+int hold__run_on(const struct process *process, pid_t tid,
+		 int (*work)(struct hold *hold, void *argument), void *argument);
 
 /* Holds all threads again, after some were resumed. It may move &hold.threads. */
 int hold__retake(struct hold *hold);

@@ -62,6 +62,7 @@ void target__meet_new_code(struct target *target)
 		target__stop_diverting(target, reason);
 		return;
 	}
+	recall_jumping_returns(target->backend);
 	note_entry_only(target, " of some functions", reason);
 }
 

@@ -9,7 +9,8 @@
 static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
 {
 	/* It may only have been suspended, with its pad. */
-	if (tag == EVENT_UNWOUND && may_hold_pad(rt, lane->top, READ_ONCE(rt->state->risks)))
+	if ((tag == EVENT_UNWOUND || tag == EVENT_LEFT_UNSEEN) &&
+	    may_hold_pad(rt, lane->top, READ_ONCE(rt->state->risks)))
 		WRITE_ONCE(rt->state->has_strays, true);
 	if (is_barrier(lane->top)) {
 		lane->top--;
@@ -68,7 +69,7 @@ static bool divert_return(const struct runtime *rt, const struct entry *entry)
 
 	if ((entry->call & CALL_PAIRED) || pad_ends_call(rt, *entry->return_slot))
 		return true;
-	pad = is_withheld(rt, entry->call) ? 0 : pad_for(rt, *entry->return_slot);
+	pad = is_withheld(rt, entry->call) ? 0 : pad_for_call(rt, entry);
 	if (pad)
 		*entry->return_slot = pad;
 	return pad;
@@ -113,7 +114,7 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 {
 	const struct selection *selection = selection_of(rt);
 	const struct rule *rule = selection ? selection_rule(selection, entry->call) : NULL;
-	unsigned long call = entry->call | (rule ? CALL_NOTED : 0);
+	unsigned long call = (entry->call & ~CALL_DISTINCT) | (rule ? CALL_NOTED : 0);
 	u32 note_bytes = rule && arguments ? values_bytes(&rule->arguments) : 0;
 	enum admission admission;
 
@@ -144,6 +145,8 @@ static void enter(const struct runtime *rt, struct lane *lane, const struct entr
 	if (note_bytes)
 		values_put_arguments(rt, lane, rule, entry, arguments, note_bytes);
 	open_call(rt, lane, entry, call);
+	if (NR_SIGNING_KEYS && (entry->call & CALL_DISTINCT) && lane->top != lane->frames)
+		ring_put_overhead(rt, lane, overhead_from_price(READ_ONCE(rt->gate->detour_price)));
 }
 
 /* Inlined, it would hold its stack during lane_acquire(), which needs all that Go keeps spare. */
@@ -306,6 +309,8 @@ static bool close_calls_since(const struct runtime *rt, struct lane *lane, unsig
 {
 	const struct frame *barrier = frames_find_barrier(lane, sp);
 
+	if (barrier)
+		recall_suspended(rt, lane, barrier);
 	while (barrier && lane->top >= barrier) {
 		lane->overflow = 0;
 		close_call(rt, lane, EVENT_UNWOUND);

@@ -10,14 +10,11 @@ static unsigned long unless_sealed(const struct runtime *rt, unsigned long pad)
 }
 
 /*
- * What to return to in place of @return_address, or 0 if the pads have run out.
- * The entry before the landings stays empty, and a quarter of the rest, so that
- * probes end soon.
+ * A pad for @return_address from the @i-th on, or 0 if the pads have run out. The entry before the
+ * landings stays empty, and a quarter of the rest, so that probes end soon.
  */
-unsigned long pad_for(const struct runtime *rt, unsigned long return_address)
+static unsigned long pad_from(const struct runtime *rt, unsigned long return_address, unsigned long i)
 {
-	unsigned long i = (return_address >> RETURN_SHIFT) & rt->return_mask;
-
 	while (return_address && i < rt->nr_pads - NR_LANDINGS - 1) {
 		unsigned long found = READ_ONCE(rt->returns[i]);
 
@@ -31,6 +28,31 @@ unsigned long pad_for(const struct runtime *rt, unsigned long return_address)
 			atomic_increment(&rt->state->pads_used);
 	}
 	return 0;
+}
+
+/* What to return to in place of @return_address, or 0. */
+unsigned long pad_for(const struct runtime *rt, unsigned long return_address)
+{
+	return pad_from(rt, return_address, (return_address >> RETURN_SHIFT) & rt->return_mask);
+}
+
+/* A signature is only a few bits, so it may be the same for both keys, or look like none. */
+static bool is_distinct(unsigned long pad, unsigned long sp)
+{
+	unsigned long by_a = machine_sign(pad, sp, 1), by_b = machine_sign(pad, sp, 2);
+
+	return by_a != pad && by_b != pad && by_a != by_b;
+}
+
+/* The same for a traced call. One return address may thus come to have several pads. */
+unsigned long pad_for_call(const struct runtime *rt, const struct entry *entry)
+{
+	unsigned long pad = pad_for(rt, *entry->return_slot);
+
+	while (NR_SIGNING_KEYS && pad && (*pad_traits(rt, entry->call) & PAD_DISTINCT) &&
+	       !is_distinct(pad, entry->sp))
+		pad = pad_from(rt, *entry->return_slot, (pad - rt->pads) / PAD_SIZE + 1);
+	return pad;
 }
 
 /* The same, among the landings. */

@@ -8,11 +8,6 @@
 #include "runtime/recall.h"
 #include "runtime/unwind.h"
 
-#ifndef NR_SIGNING_KEYS
-#define NR_SIGNING_KEYS			0
-#define machine_sign(address, sp, key)	((void)(sp), (address))
-#endif
-
 #ifndef RETURN_IS_PUSHED
 #define RETURN_IS_PUSHED		0
 #endif
@@ -150,8 +145,9 @@ static bool may_have_another(const struct own_recall *recall, const struct frame
 	       has_traits(recall->rt, frame->call, PAD_JUMPS);
 }
 
-/* Tail calls have one pad between them. */
-static bool recall_lane(struct own_recall *recall, struct lane *lane, u8 traits)
+/* Passes over the @outermost calls. Tail calls have one pad between them. */
+static bool recall_lane(struct own_recall *recall, struct lane *lane, u8 traits,
+			unsigned long outermost)
 {
 	const struct runtime *rt = recall->rt;
 	bool is_whole = true, is_taken = false;
@@ -160,7 +156,7 @@ static bool recall_lane(struct own_recall *recall, struct lane *lane, u8 traits)
 	recall->sp = 0;
 	recall->inner = 0;
 	recall->is_innermost = true;
-	for (unsigned long i = count_open(lane, &frames); i; i--) {
+	for (unsigned long i = count_open(lane, &frames); i > outermost; i--) {
 		struct frame frame;
 
 		frame.call = READ_ONCE(frames[i].call);
@@ -200,7 +196,7 @@ bool recall_thread(const struct runtime *rt, struct lane *first, u8 traits)
 	recall.readable = 0;
 	recall.is_own = first->thread_pointer == machine_thread_pointer();
 	for (struct lane *lane = first; lane; lane = nested_in(lane))
-		is_whole &= recall_lane(&recall, lane, traits);
+		is_whole &= recall_lane(&recall, lane, traits, 0);
 	return is_whole;
 }
 
@@ -235,18 +231,40 @@ bool is_live_lane(const struct lane *lane)
 		(page_readable(id) && *(const u32 *)id == READ_ONCE(lane->tid)));
 }
 
-void recall_before_reset(const struct runtime *rt, struct lane *lane)
+static void recall_own_lane(const struct runtime *rt, struct lane *lane, u8 traits,
+			    unsigned long outermost)
 {
 	struct own_recall recall;
 
-	if (!READ_ONCE(rt->state->risks))
-		return;
 	recall.rt = rt;
 	recall.readable = 0;
 	recall.is_own = true;
-	recall_lane(&recall, lane, PAD_ANY);
+	recall_lane(&recall, lane, traits, outermost);
+}
+
+void recall_before_reset(const struct runtime *rt, struct lane *lane)
+{
+	if (!READ_ONCE(rt->state->risks))
+		return;
+	recall_own_lane(rt, lane, PAD_ANY, 0);
 	if (lane_may_hold_pad(rt, lane, rt->state->risks))
 		WRITE_ONCE(rt->state->has_strays, true);
+}
+
+void recall_suspended(const struct runtime *rt, struct lane *lane, const struct frame *barrier)
+{
+	u8 risks = READ_ONCE(rt->state->risks);
+	const struct frame *frame = lane->top;
+	u64 blocked;
+
+	while (frame > barrier && !may_hold_pad(rt, frame, risks))
+		frame--;
+	if (frame == barrier)
+		return;
+	reserve_hook_stack();
+	block_signals(&blocked);
+	recall_own_lane(rt, lane, risks, barrier - lane->frames);
+	restore_signals(&blocked);
 }
 
 static void end_calls_at(struct lane *lane, unsigned long sp)

@@ -58,6 +58,9 @@ bool recall_thread(const struct runtime *rt, struct lane *first, u8 traits);
 /* This thread's @lane is about to forget the calls of an earlier recording. */
 void recall_before_reset(const struct runtime *rt, struct lane *lane);
 
+/* The calls beyond @barrier are about to be forgotten. It blocks signals by itself. */
+void recall_suspended(const struct runtime *rt, struct lane *lane, const struct frame *barrier);
+
 /* With no recording to write to: the call that began at @sp has ended. Signals may be open. */
 void note_late_return(const struct runtime *rt, unsigned long sp);
 

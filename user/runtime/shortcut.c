@@ -56,7 +56,7 @@ bool shortcut_entry(const struct runtime *rt, struct lane *lane, const struct en
 	if (!can_put(lane, first, count) ||
 	    (lane->top >= lane->top_limit && !selection_admits(selection, lane, call, rule)))
 		return false;
-	pad = pad_for(rt, pad);
+	pad = pad_for_call(rt, entry);
 	now = machine_counter();
 	if (!pad || now >> 32 != lane->counter_high)
 		return false;

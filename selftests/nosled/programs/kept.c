@@ -2,9 +2,9 @@
 /*
  * kept WAIT READER: a thread waits in a traced call, which then jumps through a pointer to code
  * that reads its return address. WAIT is "sleeps", "spins" or "yields", as a coroutine does. READER
- * is "own", "plugin", "mapped" or "protected"; the last two are generated, and "early" is so
- * from the start. "kept reloads" loads the library over and over, and jumps to it. With PLUGIN,
- * this is the library.
+ * is "own", "plugin", "mapped" or "protected"; the last two are generated, and "early" and
+ * "early-mapped" are so from the start. "kept reloads" loads the library over and over, and jumps to
+ * it. With PLUGIN, this is the library.
  */
 #include <dlfcn.h>
 #include <semaphore.h>
@@ -187,6 +187,20 @@ TRACED int t_descends(int depth)
 	return keep(count_frames() - DEPTH);
 }
 
+/* The function that it jumps to signs its pad, or does not. */
+static int (*volatile descend)(int depth);
+
+TRACED int t_hands_on(int depth)
+{
+	return descend(depth);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static TRACED int descend_through_pointer(int depth)
+{
+	return keep(depth ? t_hands_on(depth - 1) : t_descends(0));
+}
+
 static void *reload(void *unused)
 {
 	void *seen_now;
@@ -209,14 +223,16 @@ static void *reload(void *unused)
 
 int main(int argc, char **argv)
 {
-	reader_t early = argc > 2 && !strcmp(argv[2], "early") ? generate(false) : NULL;
+	reader_t early = argc > 2 && strstr(argv[2], "early") ?
+			 generate(!strcmp(argv[2], "early-mapped")) : NULL;
 	bool yields = is_mode(argc, argv, "yields");
 	pthread_t thread;
 
 	require(!sem_init(&published, 0, 0));
 	wait_for_go();
-	if (is_mode(argc, argv, "descends")) {
-		printf("more frames: %d\n", t_descends(DEPTH));
+	descend = is_mode(argc, argv, "descends") ? t_descends : descend_through_pointer;
+	if (is_mode(argc, argv, "descends") || is_mode(argc, argv, "hands-on")) {
+		printf("more frames: %d\n", descend(DEPTH));
 		return 0;
 	}
 	if (is_mode(argc, argv, "reloads")) {

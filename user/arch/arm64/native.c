@@ -24,6 +24,11 @@ static void arm64_adapt_runtime(u32 *words, size_t count, unsigned long base __m
 	}
 }
 
+static bool arm64_can_sign(void)
+{
+	return HAS_PAC;
+}
+
 static u8 arm64_signing_keys(struct code code)
 {
 	static const u32 key_a = A64_PACIASP, key_b = A64_PACIBSP;
@@ -95,6 +100,7 @@ const struct native native = {
 	.libunwind = LIBUNWIND_NAMES("aarch64"),
 	.sled_flag = "-fpatchable-function-entry=1",
 	.adapt_runtime = arm64_adapt_runtime,
+	.can_sign = arm64_can_sign,
 	.signing_keys = arm64_signing_keys,
 	.counter_name = "generic timer",
 	.counter_clocksource = "arch_sys_counter",

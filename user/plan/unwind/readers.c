@@ -5,6 +5,7 @@
 #include "plan/generated.h"
 #include "plan/guards.h"
 #include "plan/loader.h"
+#include "plan/signing.h"
 #include "plan/unwind/hazards.h"
 #include "util/alloc.h"
 
@@ -66,6 +67,7 @@ static struct fate_of_return spare_known_readers(struct plan *plan, struct callg
 {
 	bool sees_any = may_see_any_pad(plan->process),
 			loads = process__calls_dlopen(plan->process);
+	bool may_sign = process__may_sign_returns(plan->process, loads);
 	struct fate_of_return all = {};
 
 	for_each_diverting_hook(hook, plan) {
@@ -78,7 +80,8 @@ static struct fate_of_return spare_known_readers(struct plan *plan, struct callg
 			continue;
 		}
 		hook->pad_traits = fate.keys | (fate.jumps_anywhere ? PAD_JUMPS : 0) |
-				   (sees_any || (loads && fate.is_in_record) ? PAD_SEEN : 0);
+				   (sees_any || (loads && fate.is_in_record) ? PAD_SEEN : 0) |
+				   (may_sign && __builtin_popcount(fate.keys) > 1 ? PAD_DISTINCT : 0);
 		all.jumps_anywhere |= fate.jumps_anywhere;
 		all.is_in_record |= fate.is_in_record;
 	}
