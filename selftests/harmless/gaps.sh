@@ -26,6 +26,11 @@ left_unseen() {
 		"$SLEDTRACE" replay -i "$TRACE" | grep 'jumps went unseen'
 }
 
+seems_open() {
+	unharmed "$BIN/escapes deep" && expect "the trace's flag" true "$(field misplaced)" &&
+		grep 'left calls that seem to be open' "$MESSAGES"
+}
+
 too_many_places() {
 	left_unseen places && "$SLEDTRACE" info -i "$TRACE" | grep 'more places than can be watched'
 }
@@ -89,6 +94,7 @@ else
 fi
 check "a call that the program's own jump has left gets no later time" left_unseen jump
 check "nor does one that is left for a lower stack" left_unseen switch
+check "one that seems open to the end is marked" seems_open
 check "the trace says that setjmp() is called from too many places" too_many_places
 check "a process that shares the memory is held while the code changes" sharer_is_held
 if has_module; then

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "abi/syscalls.h"
+#include "inject/left-calls.h"
 #include "proc/procfs.h"
 #include "record/recorder.h"
 #include "util/now.h"
@@ -35,6 +36,26 @@ static bool has_used_all_landings(const struct target *target)
 	return true;
 }
 
+/* It reads every stack, and so is only for the last look. */
+static void audit_open_calls(struct target *target)
+{
+	const struct backend *backend = target->backend;
+
+	if (process__refresh(target->process) &&
+	    has_left_calls(target->process, &backend->runtime, backend->session))
+		output__note_misplaced(&target->recorder->output,
+				       "a jump that no watch has seen has left calls that seem to be open");
+}
+
+static bool is_leaving(const struct target *target)
+{
+	bool leaving = false;
+
+	process__read(target->process, (unsigned long)&target->backend->runtime.state->is_leaving,
+		      &leaving, sizeof(leaving));
+	return leaving;
+}
+
 void target__audit(struct target *target)
 {
 	if (!target->intake.sink.backend)
@@ -52,6 +73,8 @@ void target__audit(struct target *target)
 	if (has_used_all_landings(target))
 		output__note_misplaced(&target->recorder->output,
 				       "setjmp() and swapcontext() are called from more places than can be watched");
+	if (target->stopped || is_leaving(target))
+		audit_open_calls(target);
 	target__audit_code(target);
 }
 

@@ -2,7 +2,7 @@
 /*
  * Leaves a call where no watch sees it: by the compiler's own jump ("jump"), by setcontext() to a
  * lower stack ("switch"), or by a longjmp() to one of too many places ("places"). The call that
- * follows is deeper in the stack, and takes a while.
+ * follows is deeper in the stack, and takes a while. With "deep", no hook runs higher up again.
  */
 #include <setjmp.h>
 #include <ucontext.h>
@@ -78,6 +78,29 @@ TRACED void traced_switch(void)
 	}
 }
 
+TRACED void traced_last(void)
+{
+	tally();
+	exit(print_tallies());
+}
+
+static TRACED void end_deep(void)
+{
+	volatile char room[8192];
+
+	for (size_t i = 0; i < sizeof(room); i++)
+		room[i] = 0;
+	traced_last();
+	room[0]++;
+}
+
+static TRACED void stay_deep(void)
+{
+	if (!__builtin_setjmp(own_buffer))
+		traced_left("jump");
+	end_deep();
+}
+
 int main(int argc, char **argv)
 {
 	wait_for_go();
@@ -85,6 +108,8 @@ int main(int argc, char **argv)
 		traced_jump();
 	else if (is_mode(argc, argv, "places"))
 		traced_places();
+	else if (is_mode(argc, argv, "deep"))
+		stay_deep();
 	else
 		traced_switch();
 	return print_tallies();
