@@ -2,18 +2,8 @@
 /* Reaches its unwinder's walkers only through pointers on the heap, and by a tail call. */
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <stdint.h>
-#include <unwind.h>
 
-#if defined(LLVM) || defined(NONGNU)
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
-#endif
-
-#include "scenario.h"
-
-#define MAX_FRAMES	64
-#define DEPTH		8
+#include "walks.h"
 
 #define NAME_OF(function)	#function
 #ifdef BY_NAME
@@ -42,35 +32,12 @@ static void keep(void)
 #endif
 }
 
-static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *left)
-{
-	printf(" %03x", (unsigned int)(_Unwind_GetIP(context) % 4096));
-	return --*(int *)left ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
 WHOLE _Unwind_Reason_Code t_tail_walk(int *left)
 {
 #ifdef BY_NAME
 	return kept->walk(visit, left);
 #else
 	return _Unwind_Backtrace(visit, left);
-#endif
-}
-
-static void print_steps(void)
-{
-#ifdef UNW_LOCAL_ONLY
-	unw_context_t context;
-	unw_cursor_t cursor;
-	unw_word_t address;
-
-	unw_getcontext(&context);
-	unw_init_local(&cursor, &context);
-	printf("\nunw_step");
-	for (int i = 0; i < MAX_FRAMES && kept->step(&cursor) > 0; i++) {
-		unw_get_reg(&cursor, UNW_REG_IP, &address);
-		printf(" %03x", (unsigned int)(address % 4096));
-	}
 #endif
 }
 
@@ -89,7 +56,7 @@ WHOLE void t_nest(int depth)
 	kept->walk(visit, &left[0]);
 	printf("\n_Unwind_Backtrace");
 	t_tail_walk(&left[1]);
-	print_steps();
+	print_steps(kept->step);
 	count = kept->list ? kept->list(frames, MAX_FRAMES) : 0;
 	for (int i = 0; i < count; i++)
 		printf("%s %03x", i ? "" : "\nbacktrace",
