@@ -26,6 +26,9 @@ int attach__check(const struct plan *plan, struct backend *backend,
 int attach__check_again(const struct plan *plan, struct backend *backend,
 			const struct attach_options *options, u32 clock);
 
+/* How many filters it has entered with no reader to ask; see abi/sandbox.h. */
+u32 attach__early_filters(const struct process *process, const struct backend *backend);
+
 /* At each notice: fails if the process is entering a sandbox that the hooks must not run in. */
 int attach__check_sandbox(const struct process *process, const struct backend *backend, u32 clock);
 
