@@ -39,7 +39,7 @@ CASES = [
      framed("sp, #96", "ldr x16, 1f + 32; ldr x16, [x16]; br x16; brk #0",
             "8, 16, CALL, HOOK, CALLEE")),
     ("pad", "pad", dict(at=0xffff80002000, hook=0xffff80000200),
-     "1: ldp x0, x1, [sp], #96; blr x30; adr x30, 1b; b 1b - 0x1e00"),
+     "1: ldp x0, x1, [sp], #96; blr x30; adr x30, .; b 1b - 0x1e00"),
 ]
 for name, role in ("entry-only", ENTRY_ONLY), ("exit", EXIT):
     CASES.append((name, "stub", SITE | dict(role=role), OPEN + f"""

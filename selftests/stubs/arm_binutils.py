@@ -63,7 +63,7 @@ CASES = [
      SITE | dict(at=AT, role=ENTRY_FRAMED, resume=CALL, callee=0x10300, base=11, return_slot=-4,
                  entry_sp=4), framed("fp", -4, 4)),
     ("pad", "pad", dict(at=0xb0002000, hook=0xb0000200),
-     ARM + f"pop {SAVED}; blx lr; mov lr, pc; b . - 12 - 0x1e00"),
+     ARM + f"pop {SAVED}; blx lr; sub lr, pc, #8; b . - 12 - 0x1e00"),
     branch("conditional exit", ARM + "bne . + 0x1000", 0x1000, role=EXIT, condition=1),
 ]
 for odd, start in (0, ""), (2, "nop;"):
