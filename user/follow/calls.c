@@ -49,8 +49,10 @@ static bool needs_stepping(const struct followed_process *member)
 
 bool member__is_stepping(const struct followed_process *member, pid_t tid)
 {
-	return member->state == RUNNING ? member->stepped || member->exec_thread == tid :
-					  member->state == STARTING && member->pid == tid;
+	if (member->state != RUNNING)
+		return member->state == STARTING && member->pid == tid;
+	return member->stepped || member->exec_thread == tid ||
+	       member__thread(member, tid)->wary_calls;
 }
 
 void member__let_run(struct followed_process *member)
@@ -223,5 +225,8 @@ void calls__on_stop(struct followed_process *member, pid_t tid)
 		member->exec_thread = 0;
 	}
 	sleep_log__count_stop(tid);
-	stop__resume(member, tid, 0);
+	if (!thread->in_call && signals__review_call(member, tid))
+		stop__bounce(tid);
+	else
+		stop__resume(member, tid, 0);
 }

@@ -36,6 +36,7 @@ struct followed_process {
 	u64 wanted_since;
 	const char *leaving;	/* why it is to be let go, or NULL */
 	u64 leaves_at;		/* at the earliest */
+	u64 ignored_at;		/* when an ignored signal last stopped one of its threads */
 	unsigned int ticks;	/* as a newborn */
 	bool stopped;		/* likewise */
 	bool cannot_restart;	/* its seccomp filter forbids restart_syscall() */
@@ -48,6 +49,7 @@ struct followed_process {
  * @pid: its process
  * @resumed_at: when that stop ended
  * @entered_at: when it entered its latest system call, if it is stepped; or 0
+ * @wary_calls: it is stepped for so many more, since another thread may take a signal that cuts one
  * @in_call: it has yet to stop at the exit of that
  * @in_exec: that call is an exec
  * @switches: if it is not stepped
@@ -56,6 +58,7 @@ struct followed_thread {
 	pid_t pid;
 	u64 resumed_at;
 	u64 entered_at;
+	u8 wary_calls;
 	bool in_call;
 	bool in_exec;
 	struct switch_log switches;
@@ -138,6 +141,13 @@ void signals__pass_on(pid_t tid, int signal);
 
 /* The SIGCHLD of its end is about to erase what the kernel knows of its parent's calls. */
 void signals__expect_end(pid_t child);
+
+/* Has the thread stepped for its next few calls, if there are others. */
+void signals__grow_wary(const struct followed_process *member, pid_t tid);
+
+/* For a thread at the exit of a call. True if an ignored signal may have cut that short. */
+bool signals__review_call(const struct followed_process *member, pid_t tid);
+
 void signals__free(void);
 
 #endif

@@ -151,8 +151,10 @@ int process_tree__adopt(const struct process *process)
 		member->known = true;
 		member->hooking = HOOKED;
 		member->origin = PROCESS_ATTACH;
-		for_each_thread(thread, &hold)
+		for_each_thread(thread, &hold) {
 			tracee__request(thread, PTRACE_SETOPTIONS, 0, OPTIONS);
+			signals__grow_wary(member, thread->tid);
+		}
 	}
 	hold__release(&hold);
 	children = procfs_children(process->pid, &count);

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Passes signals on. One that the program ignores must not show, though it wakes the thread. */
+/*
+ * Passes signals on. One that the program ignores must not show, though it wakes the thread.
+ *
+ * A signal for the whole process may wake one thread, and be taken by another that is just leaving a
+ * stop. The first then returns early with no stop of its own. So a thread is stepped for a while
+ * after an ignored signal, and after it is adopted, since further stops and signals are then likely.
+ */
+#include <sys/ptrace.h>
+
 #include "follow/members.h"
 #include "follow/untraced.h"
 #include "proc/procfs.h"
@@ -13,6 +21,8 @@
 #define LOOK_SHARE	100
 #define LEAST_PAUSE_NS	(5 * NSEC_PER_MSEC)
 
+#define WARY_CALLS	16
+
 /* glibc's pthread_cancel() sends this. */
 #define SIGCANCEL	32
 
@@ -20,13 +30,67 @@
 static u64 last_round, this_round;
 static u64 longest_delay;
 
+#define SIGNAL_BIT(signal) (1ULL << ((signal) - 1))
+#define IGNORED_BY_DEFAULT \
+	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+static bool ignores_any(pid_t tid, u64 signals)
+{
+	return ((signals & IGNORED_BY_DEFAULT) && (signals & IGNORED_BY_DEFAULT & ~procfs_mask(tid, "SigCgt"))) ||
+	       ((signals & ~IGNORED_BY_DEFAULT) && (signals & procfs_mask(tid, "SigIgn")));
+}
+
 static bool is_ignored(pid_t tid, int signal)
 {
-	u64 bit = 1ULL << (signal - 1);
+	return ignores_any(tid, SIGNAL_BIT(signal));
+}
 
-	if (signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH)
-		return !(procfs_mask(tid, "SigCgt") & bit);
-	return procfs_mask(tid, "SigIgn") & bit;
+/* Those that its threads are stopped with. */
+static u64 signals_in_hand(pid_t pid)
+{
+	size_t count;
+	pid_t *tids = procfs_threads(pid, &count);
+	u64 signals = 0;
+	siginfo_t info;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!ptrace(PTRACE_GETSIGINFO, tids[i], NULL, &info) && info.si_signo != SIGTRAP)
+			signals |= SIGNAL_BIT(info.si_signo);
+	}
+	free(tids);
+	return signals;
+}
+
+/* A signal leaves the queue and stops its thread in one step, so the queue is read first. */
+static bool may_have_cut_call(const struct followed_process *member, pid_t tid)
+{
+	struct tracee thread = { .tid = tid };
+	struct regs regs;
+
+	if (tracee__get_regs(&thread, &regs) || !tracee__may_need_mending(&thread, &regs))
+		return false;
+	return member->ignored_at > member__thread(member, tid)->entered_at ||
+	       ignores_any(tid, procfs_mask(tid, "ShdPnd") & ~procfs_mask(tid, "SigBlk")) ||
+	       ignores_any(tid, signals_in_hand(member->pid));
+}
+
+bool signals__review_call(const struct followed_process *member, pid_t tid)
+{
+	struct followed_thread *thread = member__thread(member, tid);
+
+	if (!thread->wary_calls)
+		return false;
+	if (may_have_cut_call(member, tid))
+		return true;
+	thread->wary_calls = member->ignored_at > thread->entered_at ? WARY_CALLS :
+			     thread->wary_calls - 1;
+	return false;
+}
+
+void signals__grow_wary(const struct followed_process *member, pid_t tid)
+{
+	if (procfs_status(tid, "Threads", 1) > 1)
+		member__thread(member, tid)->wary_calls = WARY_CALLS;
 }
 
 /* An entry stop tells for certain. A sleep from before the last stop is not this call's. */
@@ -53,20 +117,25 @@ static void prepare_cancellation(const struct followed_process *member, pid_t ti
 /* An ignored signal stops only a thread that is traced, and must not show in its system call. */
 void signals__pass_on(pid_t tid, int signal)
 {
-	const struct followed_process *member = member__of_thread(tid);
+	struct followed_process *member = member__of_thread(tid);
+	bool is_ignored_signal = signal && is_ignored(tid, signal);
 	struct tracee thread = { .tid = tid, .seen = sleep_log__recall(tid) };
 	struct last_sleep sleep = {};
 	struct regs regs;
 	bool at_risk = member && member->state == RUNNING && !tracee__get_regs(&thread, &regs);
 
-	if (at_risk && signal == SIGCANCEL && !is_ignored(tid, signal))
+	if (at_risk && signal == SIGCANCEL && !is_ignored_signal)
 		prepare_cancellation(member, tid);
 	if (at_risk) {
 		sleep = find_last_sleep(member, tid);
 		thread.last_sleep = sleep;
 		at_risk = member->cannot_restart || tracee__may_need_mending(&thread, &regs);
 	}
-	if (!at_risk || (signal && !is_ignored(tid, signal))) {
+	if (member && is_ignored_signal) {
+		member->ignored_at = now_ns();
+		signals__grow_wary(member, tid);
+	}
+	if (!at_risk || (signal && !is_ignored_signal)) {
 		stop__resume_afresh(member, tid, signal);
 		return;
 	}
