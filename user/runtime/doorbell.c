@@ -43,10 +43,11 @@ static bool has_room(const struct runtime *rt, const struct lane *lane)
 	return sledtrace_ring_has_room(lane->head, READ_ONCE(lane->ring->tail), rt->ring_size);
 }
 
-static bool watchdog_is_silent(struct doorbell *bell, u32 seen)
+/* Its verdict that the reader is blocked counts too, unless the thread must wait @at_any_cost. */
+static bool watchdog_is_silent(struct doorbell *bell, u32 seen, bool at_any_cost)
 {
 	if (!machine_cas(&bell->watchdog, 1, 0))
-		return READ_ONCE(bell->stuck_at) == seen;
+		return !at_any_cost && READ_ONCE(bell->stuck_at) == seen;
 	return wake_one(&bell->watchdog) < 1 && machine_cas(&bell->watchdog, 0, 1);
 }
 
@@ -86,7 +87,7 @@ static long wait_for_reader(const struct runtime *rt, const struct lane *lane,
 		wait_for_progress(bell, seen);
 		waited = SLEDTRACE_BELL_WAITED;
 		idle = READ_ONCE(bell->progress) == seen ? idle + 1 : 0;
-		silences = idle && watchdog_is_silent(bell, seen) ? silences + 1 : 0;
+		silences = idle && watchdog_is_silent(bell, seen, false) ? silences + 1 : 0;
 		/* The verdict stands for all writers until there is progress. */
 		if (silences >= MAX_SILENCES || idle >= patience(rt, RUNNABLE_PATIENCE))
 			WRITE_ONCE(bell->stuck_at, seen);
@@ -115,7 +116,8 @@ long doorbell_ring(const struct runtime *rt, const struct lane *lane, bool wait)
 	return answer;
 }
 
-static bool wait_for_answer(const struct runtime *rt, struct doorbell *bell, u32 number)
+static bool wait_for_answer(const struct runtime *rt, struct doorbell *bell, u32 number,
+			    bool at_any_cost)
 {
 	unsigned int idle = 0, silences = 0;
 
@@ -130,7 +132,7 @@ static bool wait_for_answer(const struct runtime *rt, struct doorbell *bell, u32
 			return false;
 		wait_for_progress(bell, seen);
 		idle = READ_ONCE(bell->progress) == seen ? idle + 1 : 0;
-		silences = idle && watchdog_is_silent(bell, seen) ? silences + 1 : 0;
+		silences = idle && watchdog_is_silent(bell, seen, at_any_cost) ? silences + 1 : 0;
 	}
 }
 
@@ -144,7 +146,7 @@ long doorbell_await_notice(const struct runtime *rt, u32 number, bool at_any_cos
 	if (!at_any_cost && (READ_ONCE(bell->no_wait) || is_real_time()))
 		return SLEDTRACE_BELL_FULL;
 	block_signals(&blocked);
-	answered = wait_for_answer(rt, bell, number);
+	answered = wait_for_answer(rt, bell, number, at_any_cost);
 	restore_signals(&blocked);
 	return answered ? SLEDTRACE_BELL_OK : SLEDTRACE_BELL_FULL | SLEDTRACE_BELL_WAITED;
 }
