@@ -123,6 +123,21 @@ if [ -x bin/uprobe-returns ]; then
 	check "where such a constant makes a function entry-only" entry_only 'for certain' both_pool
 fi
 
+refused_if_warnings_panic() {
+	start_target bin/uprobes
+	echo 1 >/proc/sys/kernel/panic_on_warn
+	fails_with panic_on_warn "$SLEDTRACE" record -p "$target" -o "$TRACE" -d 10ms \
+		--method uprobe -f probed_leaf
+	refused=$?
+	echo 0 >/proc/sys/kernel/panic_on_warn
+	end_target
+	return "$refused"
+}
+
+case ${SLEDTRACE_TARGET-} in arm | 'arm '*)
+	check "a kernel that panics at a warning gets no uprobe" refused_if_warnings_panic
+esac
+
 if [ -d bin/thumb ]; then
 	start_target bin/no-sleds
 	check "Thumb code is refused, with the way out" fails_with 'Thumb.*(rebuild|build)' \

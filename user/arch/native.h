@@ -60,6 +60,7 @@ enum { LIBUNWIND_LOCAL, LIBUNWIND_ANY, NR_LIBUNWINDS };
  * @return_pops: how far a return moves the stack pointer
  * @syscall_arguments: the words of struct pt_regs that have a system call's first five, for --why
  * @uprobe_syscalls: those that the kernel's own code for a uprobe makes in the thread, or 0
+ * @uprobes_warn: whether the kernel logs a warning if a signal comes as a thread leaves a uprobe
  * @regs_size: of the registers in a struct bpf_perf_event_data
  * @wide_regs_size: the same, where a 64-bit kernel runs this 32-bit code
  * @interrupt_vectors: tracepoints NAME_entry and NAME_exit of the interrupts that have no IRQ
@@ -100,6 +101,7 @@ struct native {
 
 	u8 syscall_arguments[5];
 	u16 uprobe_syscalls[2];
+	bool uprobes_warn;
 	u16 regs_size;
 	u16 wide_regs_size;
 	const char *const *interrupt_vectors;

@@ -131,6 +131,7 @@ const struct native native = {
 	.sample_profiled = arm_sample_profiled,
 	.regs_pc = offsetof(struct pt_regs, ARM_pc),
 	.regs_sp = offsetof(struct pt_regs, ARM_sp),
+	.uprobes_warn = true,
 	.syscall_arguments = { 0, 1, 2, 3, 4 },
 	.regs_size = sizeof(struct pt_regs),
 	.wide_regs_size = 34 * sizeof(u64),

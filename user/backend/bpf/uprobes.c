@@ -188,9 +188,12 @@ static struct uprobes *find_uprobes(const struct perf *perf, u16 id)
 const char *uprobes__open(struct perf *perf, const struct process *process, struct sink *sink,
 			  struct uprobes **result)
 {
-	struct uprobes *uprobes = zalloc(1, sizeof(*uprobes));
+	struct uprobes *uprobes;
 	const char *problem;
 
+	if (native.uprobes_warn && procfs_number("/proc/sys/kernel/panic_on_warn", 1))
+		return "a uprobe can make this kernel warn, and kernel.panic_on_warn is not 0";
+	uprobes = zalloc(1, sizeof(*uprobes));
 	while (find_uprobes(perf, ++perf->last_uprobes_id))
 		;
 	*uprobes = (struct uprobes){
