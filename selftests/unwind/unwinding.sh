@@ -16,6 +16,13 @@ exceptions() {
 	case $1 in */xray/*) expect_calls t_call 3 ;; *) expect_unwound t_call 3 ;; esac
 }
 
+# A signature has few bits, and each process has its own keys.
+many_forks() {
+	for _ in $(seq 24); do
+		launch "$1" fork && grep -q 'the child ended with 0' "$OUTPUT" || return
+	done
+}
+
 # check_if_cleans_up PROGRAM NAME COMMAND...
 check_if_cleans_up() {
 	if [ "$("$1" cancel | grep -c '^cleaned up')" -eq 4 ]; then
@@ -104,6 +111,9 @@ if [ -f "$BIN/throws" ]; then
 	check "a call ends as an exception leaves it" closed_at_once t_destroy "$BIN/throws" late
 	check "an unwinder that is loaded later" late_unwinder
 	check "an uncaught exception runs no destructor" uncaught
+	case ${SLEDTRACE_TARGET-} in *-16k*)
+		check "a signature that fits by chance is not taken for a call's own" many_forks "$BIN/throws"
+	esac
 	OPTIONS='--attach ptrace'
 	check "exceptions, attached by ptrace" exceptions "$BIN/throws"
 else

@@ -8,10 +8,6 @@
 #include "runtime/recall.h"
 #include "runtime/unwind.h"
 
-#ifndef RETURN_IS_PUSHED
-#define RETURN_IS_PUSHED		0
-#endif
-
 /* What a signal frame has after the link register, and before the stack that it has interrupted. */
 #define SIGNAL_FRAME_TAIL		4096
 
@@ -66,6 +62,18 @@ static bool is_saved_by_function(const struct own_recall *recall, const unsigned
 }
 
 /*
+ * A callee may have a pad and no frame, and its signature, being for another stack pointer, could
+ * fit by chance. Beside it lies a frame pointer, which leads to a record of the call in hand.
+ */
+static bool is_saved_by_callee(const struct own_recall *recall, const unsigned long *slot)
+{
+	unsigned long here = (unsigned long)slot;
+
+	return NR_SIGNING_KEYS && READ_ONCE(recall->rt->state->signs_returns) && here % SMALLEST_PAGE &&
+	       slot[-1] > here && slot[-1] < recall->sp;
+}
+
+/*
  * Only a pad with a good signature gets a new one. A signature is only a few bits, so it may be
  * good for two keys, or look like none. Then the @keys that the function may use have to decide.
  */
@@ -75,7 +83,7 @@ static enum pad_finding recall_word(const struct own_recall *recall, unsigned lo
 	unsigned long word = READ_ONCE(*slot), pad = rt->pads + (u32)(word - rt->pads), found;
 
 	if (!pad_ends_call(rt, pad) || (pad - rt->pads) % PAD_SIZE != PAD_RETURN ||
-	    !pad_destination(rt, pad))
+	    !pad_destination(rt, pad) || is_saved_by_callee(recall, slot))
 		return NO_PAD;
 	found = translate(recall, word, pad, PAD_KEYS);
 	if (NR_SIGNING_KEYS && found == word && is_saved_by_function(recall, slot))
@@ -123,16 +131,21 @@ static unsigned long count_open(const struct lane *lane, struct frame **frames)
 	       count - min(READ_ONCE(lane->nr_returned), count) : 0;
 }
 
-/* An allocator's pad has no frame, and may be signed for another stack pointer. */
+static void end_search_at(struct own_recall *recall, unsigned long callee)
+{
+	if (callee < recall->sp && recall->sp - callee < recall->sp - recall->inner)
+		recall->inner = callee;
+}
+
+/* The pads of an allocator and of a fork have no frames, and may be signed in any way. */
 static void move_out_to(struct own_recall *recall, const struct lane *lane, unsigned long sp)
 {
-	unsigned long allocator = lane->nr_allocations ? READ_ONCE(lane->allocations[0].sp) : 0;
-
 	recall->is_innermost = !recall->sp;
 	recall->inner = recall->sp ?: recall->is_own ? (unsigned long)recall : 0;
-	if (allocator < sp && sp - allocator < sp - recall->inner)
-		recall->inner = allocator;
 	recall->sp = sp;
+	if (lane->nr_allocations)
+		end_search_at(recall, READ_ONCE(lane->allocations[0].sp));
+	end_search_at(recall, READ_ONCE(lane->fork_sp));
 }
 
 /*
@@ -321,9 +334,9 @@ void recall_after_fork(const struct runtime *rt)
 	for_each_lane(lane, rt->state) {
 		if (!lane->fork_sp || lane->thread_pointer != machine_thread_pointer())
 			continue;
-		lane->fork_sp = 0;
 		if (!READ_ONCE(rt->gate->session))
 			recall_all_of(rt, lane);
+		lane->fork_sp = 0;
 	}
 }
 

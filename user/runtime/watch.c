@@ -140,7 +140,7 @@ static void prepare_recall(const struct runtime *rt, const struct entry *entry, 
 	struct lane *lane = READ_ONCE(rt->state->pads_used) ? lane_with_open_calls(rt) : NULL;
 
 	if (lane && (watch & WATCH_KIND) != WATCH_CLONE && child_runs_hook(rt, entry, watch))
-		lane->fork_sp = entry->sp;
+		lane->fork_sp = max(lane->fork_sp, entry->sp);
 }
 
 /* The return of a fork matters only as a hook that the child is sure to run. */
