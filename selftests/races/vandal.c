@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define CRAMPED
 #include "../harmless/programs/own-syscall.h"
 #include "subject.h"
 #include "uapi/sledtrace.h"
@@ -93,17 +94,20 @@ NO_SLED unsigned long survey_own_memory(void)
 	return own.count;
 }
 
-/* It uses calls that have no watch, which would end the recording first. */
+/* Its calls leave no room for a watch, which would end the recording first. */
 static NO_SLED unsigned long evict(unsigned long start, unsigned long end, bool occupy_its_place)
 {
+	long page = getpagesize(), seed;
+
 	if (start >= end)
 		return 0;
 	if (!occupy_its_place) {
 		require(!own_syscall(__NR_munmap, (long)start, (long)(end - start), 0));
 		return end - start;
 	}
-	require(mremap(seeds + occupied.count * getpagesize(), getpagesize(), end - start,
-		       MREMAP_MAYMOVE | MREMAP_FIXED, start) == (void *)start);
+	seed = (long)(seeds + occupied.count * page);
+	require(own_syscall5(__NR_mremap, seed, page, (long)(end - start),
+			     MREMAP_MAYMOVE | MREMAP_FIXED, (long)start) == (long)start);
 	return fill(start, end);
 }
 
