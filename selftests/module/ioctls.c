@@ -152,9 +152,9 @@ TEST_F(device, a_signal_has_the_handler_that_was_installed)
 
 	EXPECT_EQ(EBADFD, request(self->fd, ACTION, &action));
 	ASSERT_EQ(0, attach(self->fd, getpid()));
-	signal(SIGBUS, exit);
+	signal(SIGBUS, _exit);
 	EXPECT_EQ(0, request(self->fd, ACTION, &action));
-	EXPECT_EQ(pointer(exit), action.handler);
+	EXPECT_EQ(pointer(_exit), action.handler);
 	EXPECT_EQ(EINVAL, request(self->fd, ACTION, &(struct sledtrace_action){ .signal = 0 }));
 	EXPECT_EQ(EINVAL, request(self->fd, ACTION, &(struct sledtrace_action){ .signal = 65 }));
 }

@@ -14,8 +14,8 @@ struct lane_reader {
 };
 
 struct lane_copy {
-	u64 address;
 	struct lane lane;	/* without its first frames */
+	u64 address;
 	struct frame *frames;	/* those of the calls that have not ended, outermost first */
 	size_t count;
 };

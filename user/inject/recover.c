@@ -295,7 +295,7 @@ void remove_guards(struct backend *backend)
 	backend->has_guards = false;
 }
 
-struct recovery {
+struct recover_job {
 	struct backend *backend;
 	const struct remnants *remnants;
 };
@@ -303,8 +303,8 @@ struct recovery {
 /* Returns how many places it has restored. */
 static int try_recovering(void *context)
 {
-	const struct remnants *remnants = ((const struct recovery *)context)->remnants;
-	struct backend *backend = ((const struct recovery *)context)->backend;
+	const struct remnants *remnants = ((const struct recover_job *)context)->remnants;
+	struct backend *backend = ((const struct recover_job *)context)->backend;
 	struct undo hooks = find_hooks(backend->process, remnants), guards;
 	int err;
 
@@ -330,7 +330,7 @@ int recover(struct process *process, struct backend *backend)
 		code_cave__clean(process);
 		for (size_t i = 0; i < remnants.nr_runtimes; i++)
 			shelter_child(process, backend, remnants.runtimes[i]);
-		count = retry_while_stale(try_recovering, &(struct recovery){ backend, &remnants });
+		count = retry_while_stale(try_recovering, &(struct recover_job){ backend, &remnants });
 		err = min(count, 0);
 	}
 	if (!err && remnants.nr_unfinished)

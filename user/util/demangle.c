@@ -24,7 +24,9 @@ char *demangle_all(const char *const *symbols, size_t count, bool with_parameter
 	for (size_t i = 0; i < count && i <= MAX_JOINED; i++) {
 		char *name = i == MAX_JOINED && count > i + 1 ? str_format("%zu others", count - i) :
 			     demangle(symbols[i], with_parameters) ?: str_copy(symbols[i]);
-		char *longer = str_format("%s%s%s", all ?: "", all ? " or " : "", name);
+		/* Overloads have one name. */
+		char *longer = all && !strcmp(all, name) ? str_copy(all) :
+			       str_format("%s%s%s", all ?: "", all ? " or " : "", name);
 
 		free(name);
 		free(all);
