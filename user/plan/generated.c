@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "plan/remnants.h"
 #include "plan/unwind/route.h"
 #include "plan/watches.h"
+#include "proc/objects.h"
 #include "sites/syscalls.h"
 
 /* Each page is read with the end of the one before, where a call's number may have been set. */
@@ -90,21 +90,7 @@ static bool is_in_code_segment(const struct process *process, u64 address)
 	return false;
 }
 
-/* It may be a library that is being loaded, and so is no object yet. */
-static bool is_in_elf_file(const struct process *process, const struct mapping *mapping)
-{
-	char magic[SELFMAG];
-
-	for (const struct mapping *first = mapping + 1; first-- > process->mappings;) {
-		if (first->inode == mapping->inode && first->device == mapping->device &&
-		    !first->offset && !first->shared)
-			return !process__read(process, first->start, magic, SELFMAG) &&
-			       !memcmp(magic, ELFMAG, SELFMAG);
-	}
-	return false;
-}
-
-/* The kernel's own code has other names in brackets. */
+/* The kernel's own code has other names in brackets. A library may be no object yet. */
 static bool is_generated(const struct process *process, const struct mapping *mapping)
 {
 	const char *path = mapping->path;
@@ -112,7 +98,7 @@ static bool is_generated(const struct process *process, const struct mapping *ma
 	if (!(mapping->prot & PROT_EXEC) || is_in_code_segment(process, mapping->start))
 		return false;
 	if (mapping->inode)
-		return mapping->shared || !is_in_elf_file(process, mapping) ||
+		return mapping->shared || !process__may_map_library(process, mapping) ||
 		       ((mapping->prot & PROT_WRITE) && process__has_object_in(process, mapping));
 	return !is_stack(process, mapping) &&
 	       (!*path || !strcmp(path, "[heap]") || !strncmp(path, "[anon:", strlen("[anon:")));

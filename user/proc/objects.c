@@ -106,6 +106,27 @@ static int open_mapped_file(const struct process *process, const struct mapping 
 	return fd;
 }
 
+/* The library may have been unloaded since the mappings were read, so its name is tried first. */
+bool process__may_map_library(const struct process *process, const struct mapping *mapping)
+{
+	int fd = open_regular(procfs_path(process->live_tid, "root%s", mapping->path));
+	char magic[SELFMAG] = {};
+
+	if (fd < 0)
+		fd = open_regular(str_copy(mapping->path));
+	if (fd >= 0) {
+		bool is_elf = read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+
+		close(fd);
+		return is_elf;
+	}
+	for (size_t i = mapping - process->mappings + 1; i--;) {
+		if (same_file(placement_of(mapping), &process->mappings[i]) && may_start_object(process, i))
+			return true;
+	}
+	return false;
+}
+
 /* Tells a loaded file from one that is only mapped to be read. */
 static bool code_is_mapped(const struct process *process, struct placement file,
 			   const struct image *image, u64 bias)

@@ -11,6 +11,9 @@ int process__open_objects(struct process *process);
 /* Appends the libraries that the mappings have gained. False, reported, if one was unusable. */
 bool process__add_objects(struct process *process);
 
+/* Whether the file of this private @mapping is an ELF file. */
+bool process__may_map_library(const struct process *process, const struct mapping *mapping);
+
 bool object__is_mapped(const struct process *process, const struct object *object);
 
 /* Where segment @index of its file is in the process; false if there is no such segment. */
