@@ -12,7 +12,7 @@ traced() {
 	"$SLEDTRACE" record -o "$TRACE" $OPTIONS -- "$@" >"$OUTPUT" 2>"$MESSAGES"
 	set +f
 	cat "$MESSAGES"
-	make_report && as_alone "$@"
+	make_report && as_alone "$@" && ! grep misplaced "$REPORT"
 }
 
 exceptions() {

@@ -5,6 +5,8 @@
 
 /* A longer chain of tail calls is a loop. Each further link ends where it jumps to the next. */
 #define MAX_TAIL_CALLS 64
+/* A call that is further away may be on another stack. */
+#define MAX_UNWINDER_BYTES 0x4000
 
 static void close_call(const struct runtime *rt, struct lane *lane, u32 tag)
 {
@@ -253,6 +255,24 @@ void runtime_paired_exit(const struct runtime *rt, unsigned long sp, unsigned lo
 	lane_release(rt, lane);
 }
 
+/*
+ * Whether the innermost call lies between us and @sp, and still has its pad. It is the unwinder's
+ * own then, and no jump has left it.
+ */
+static bool is_unwinding(const struct runtime *rt, const struct lane *lane, unsigned long sp)
+{
+	unsigned long here = (unsigned long)&sp, call = lane->top->sp;
+	unsigned long lowest = max(here, call - (RETURN_IS_PUSHED ? 0 : LINK_REACH));
+
+	if (call >= sp || call - here >= MAX_UNWINDER_BYTES)
+		return false;
+	for (unsigned long slot = RETURN_IS_PUSHED ? call : call - WORD; slot >= lowest; slot -= WORD) {
+		if (pad_ends_call(rt, rt->pads + (u32)(*(const unsigned long *)slot - rt->pads)))
+			return true;
+	}
+	return false;
+}
+
 void runtime_unwound(const struct runtime *rt, unsigned long sp)
 {
 	struct lane *lane = lane_acquire(rt, sp, AT_LANDING);
@@ -262,6 +282,8 @@ void runtime_unwound(const struct runtime *rt, unsigned long sp)
 		return;
 	}
 	heap_unwound(lane, sp);
+	while (is_unwinding(rt, lane, sp))
+		close_call(rt, lane, EVENT_LEFT_NOW);
 	close_calls_below(rt, lane, sp);
 	close_as_left(rt, lane, sp + 1, EVENT_LEFT_NOW);
 	lane_release(rt, lane);
