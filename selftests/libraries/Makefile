@@ -42,7 +42,7 @@ $(OUTPUT)/static-host: Makefile
 # The first two differ only in their names and a constant, so their sleds lie alike.
 $(OUTPUT)/libsled.so: FLAGS := $(SLED) -DNAME=sled -DFACTOR=3
 $(OUTPUT)/libtwin.so: FLAGS := $(SLED) -DNAME=twin -DFACTOR=5
-$(OUTPUT)/libbare.so: FLAGS := -DNAME=bare -DFACTOR=7
+$(OUTPUT)/libbare.so: FLAGS := -DNAME=bare -DFACTOR=7 -DWITH_HANDLER
 $(OUTPUT)/libinner.so: FLAGS := $(SLED) -DNAME=inner -DFACTOR=13 -Wl,-Ttext-segment=0x30100000
 $(OUTPUT)/libchooser.so: FLAGS := $(SLED) -DNAME=chooser -DFACTOR=9 -DWITH_IFUNC
 $(OUTPUT)/libwinder.so: FLAGS := -DNAME=winder -DFACTOR=15 -Wl,--no-as-needed -lgcc_s

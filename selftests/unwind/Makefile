@@ -16,7 +16,8 @@ include ../../scripts/make/config.mk
 XRAY := -fxray-instrument -fxray-instruction-threshold=1
 -include arch/$(ARCH).mk
 
-FAULTERS	+= dynamic static resuming
+FAULTERS	+= dynamic static resuming decoding
+faulter-decoding := -DDECODES
 faulter-resuming := -DRESUMES
 faulter-static	:= -static
 INDIRECT	:= gcc llvm nongnu llvm-inside llvm-static nongnu-static llvm-inside-stripped \

@@ -81,9 +81,22 @@ storm() {
 		resume && finish_target && ! grep elsewhere "$OUTPUT"
 }
 
-resumes_by_hand() {
-	record_whole bin/faults-resuming retry && as_alone bin/faults-resuming retry &&
-		grep 'may resume by setcontext' "$MESSAGES" && grep "cannot hook 't_.*may fault" "$MESSAGES"
+# It comes while the gate is closed, and so while no notice can be posted.
+comes_and_goes() {
+	start_paused bin/faults-dynamic probe @start || return
+	for _ in 1 2 3 4; do
+		start_recording -f t_load && stop_recording || return
+	done
+	resume && finish_target && ! grep elsewhere "$OUTPUT"
+}
+
+in_child() {
+	launch bin/faults-dynamic child && has_moved && grep 'at home' "$OUTPUT"
+}
+
+# sees_hooks PROGRAM REASON
+sees_hooks() {
+	record_whole "$1" retry && as_alone "$1" retry && grep "$2" "$MESSAGES" && grep "cannot hook 't_.*may fault" "$MESSAGES"
 }
 
 for program in bin/faults-dynamic bin/faults-static bin/faults-arm; do
@@ -98,7 +111,11 @@ check "one that was installed before the attach" installed hide 0
 check "and that is traced too" installed hide-traced 1
 check "or that comes later, and has a hook already" comes_hooked
 check "no fault is seen in a stub as the hooks come out" storm
-check "nothing that may fault moves if a handler may resume by setcontext()" resumes_by_hand
+check "nor by a handler that comes as they go in" comes_and_goes
+check "nor by one that a child takes from a table" in_child
+check "nothing that may fault moves if a handler may resume by setcontext()" \
+	sees_hooks bin/faults-resuming 'may resume by setcontext'
+check "or reads the instruction" sees_hooks bin/faults-decoding 'reads the instruction'
 if [ -f bin/faults-cramped ]; then
 	check "a division by zero" divides
 	check "if a handler cannot be watched, what may fault does not move" cramped

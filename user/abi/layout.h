@@ -258,7 +258,7 @@ struct open_allocation {
  * @trusted_key: @key after that
  * @suspended_sp: @busy of a hook that was suspended, until it is known to have ended; or 0
  * @suspended_head: @head at that time
- * @fork_sp: of a fork that is under way, whose child is to recall its returns; or 0
+ * @fork_sp: of the outermost fork under way, whose child is to recall its returns; or 0
  * @recalled_at: one more than @head was when the thread last recalled its own returns, or 0
  * @recalled_by_other_at: likewise, when any thread last did so for an unwinder
  * @nr_returned: how many of the innermost frames have ended since their recording did
@@ -355,6 +355,7 @@ struct left_out_samples {
 /* The handlers of faults that threads have installed; see runtime/faults.c. */
 struct noted_handlers {
 	u32 is_wanted;		/* from the tracer: an instruction that may fault has moved */
+	u32 is_busy;		/* likewise: the gate is closed, but it is going to look at these */
 	u32 count;
 	unsigned long latest[MAX_NOTED_HANDLERS];	/* as a ring */
 };

@@ -31,6 +31,7 @@ struct syscall_encoding {
  * @result: the one that has the result of a system call, or of a function
  * @first_argument: the one that has that argument of a function
  * @second_argument: likewise
+ * @third_argument: likewise
  * @length: optional; that of the instruction at @code, quicker than by &arch.decode_move
  * @lead_in: optional; if @code saves @number, sets it and makes a call, how many bytes
  *	come before the call; else 0. Data does not read so.
@@ -50,6 +51,7 @@ struct syscall_decoder {
 	u8 result;
 	u8 first_argument;
 	u8 second_argument;
+	u8 third_argument;
 	size_t (*length)(struct code code);
 	size_t (*lead_in)(struct code code);
 	bool (*tested_value)(const struct move *first, const struct move *branch, bool taken,

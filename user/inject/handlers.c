@@ -7,6 +7,7 @@
 #include "plan/unwind/faults.h"
 #include "proc/procfs.h"
 #include "ptrace/memory.h"
+#include "ptrace/seccomp.h"
 #include "ptrace/tracee.h"
 #include "util/alloc.h"
 
@@ -41,10 +42,36 @@ void handlers__watch_installed(struct plan *plan, struct backend *backend)
 	visit_installed(plan, backend, plan__intercept_handler);
 }
 
+/* With the module, nobody has checked that a seccomp filter allows futex(). */
+static bool may_wait(const struct backend *backend)
+{
+	return backend->ops->doorbell == DOORBELL_FUTEX || !seccomp__extent(backend->process);
+}
+
+void handlers__set_busy(const struct backend *backend, bool busy)
+{
+	u64 address = (unsigned long)&backend->runtime.state->handlers;
+	struct noted_handlers noted;
+	int fd;
+
+	if (!backend->area || !process__moves_faults(backend->process) ||
+	    process__read(backend->process, address, &noted, sizeof(noted)) ||
+	    noted.is_wanted != 1 || noted.is_busy != !busy || (busy && !may_wait(backend)))
+		return;
+	fd = memory__open(backend->process);
+	if (fd < 0)
+		return;
+	memory__write(fd, address + offsetof(struct noted_handlers, is_busy), &(u32){ busy }, sizeof(u32));
+	close(fd);
+}
+
 /* An earlier recording's notes would pass for handlers that have their intercepts. */
 void handlers__ask_for_notes(const struct plan *plan, const struct backend *backend)
 {
-	struct noted_handlers noted = { .is_wanted = plan->starts_faults };
+	struct noted_handlers noted = {
+		.is_wanted = plan->starts_faults,
+		.is_busy = plan->starts_faults && !plan->late && may_wait(backend),
+	};
 	int fd = plan->starts_faults || !plan->late ? memory__open(plan->process) : -1;
 
 	if (fd < 0)
@@ -97,7 +124,7 @@ static bool waits_for_us(const struct runtime *runtime, pid_t tid)
 	blocked_call__read(&blocked, tid);
 	word = (const void *)blocked.call.args[0];
 	return word == runtime->area || word == &runtime->state->evicting ||
-	       word == &sandbox_of(runtime->area)->removing;
+	       word == &runtime->state->handlers.is_busy || word == &sandbox_of(runtime->area)->removing;
 }
 
 /*

@@ -21,6 +21,12 @@ void handlers__ask_for_notes(const struct plan *plan, const struct backend *back
 void handlers__check_installed(struct plan *plan, struct backend *backend);
 
 /*
+ * The gate is closed for a while as the hooks go in, and as they come out. A thread cannot post a
+ * notice then, and so waits with its handler. handlers__ask_for_notes() begins the first of those waits.
+ */
+void handlers__set_busy(const struct backend *backend, bool busy);
+
+/*
  * With only guards left: waits until no thread can be about to fault in a stub, since its handler
  * would still need the intercept. False if one may be.
  */

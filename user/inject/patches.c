@@ -18,7 +18,7 @@
 /* Of pauses, not of the clock: a loaded machine gets as many tries as an idle one. */
 #define BUSY_PATIENCE_US 500000
 
-#define UNMAPPED_PROBLEM "its code is no longer mapped, or the process has exited"
+#define BUSY_PROBLEM "a thread or a signal frame stays among its first instructions\ntry again later"
 
 /* The first patch from @patch on whose function is not skipped, or NULL. */
 static struct patch *next_patch(const struct patches *set, struct patch *patch)
@@ -134,6 +134,21 @@ static void take_over(struct plan *plan, const struct patch *patch, const struct
 	patch->hook->takes_over = true;
 }
 
+static void skip_unmapped(struct plan *plan, struct hook *hook)
+{
+	plan__skip(plan, hook, "its code is no longer mapped, or the process has exited");
+	hook->is_unmapped = true;
+}
+
+/* Another library may have taken the place of its own. */
+static void skip_changed(struct plan *plan, struct hook *hook)
+{
+	if (object__is_mapped(plan->process, hook->object))
+		plan__skip(plan, hook, CHANGED_CODE_PROBLEM);
+	else
+		skip_unmapped(plan, hook);
+}
+
 int patches__init(struct patches *patches, struct plan *plan, const struct remnants *remnants)
 {
 	struct text_window window = {};
@@ -163,9 +178,9 @@ int patches__init(struct patches *patches, struct plan *plan, const struct remna
 		if (site->address < free_from)
 			plan__skip(plan, patch->hook, "its sled overlaps another function's");
 		else if (!read_site(plan->process, &window, site, patch->found))
-			plan__skip(plan, patch->hook, UNMAPPED_PROBLEM);
+			skip_unmapped(plan, patch->hook);
 		else if (!is_known_code(patch, remnants))
-			plan__skip(plan, patch->hook, CHANGED_CODE_PROBLEM);
+			skip_changed(plan, patch->hook);
 		else
 			free_from = site->address + site->size;
 		if (patch->hook->skipped)
@@ -196,10 +211,15 @@ void patches__free(struct patches *patches)
 	free(patches->patches);
 }
 
-/* Two libraries that were at one address in turn may have left stubs that differ only in that. */
-static bool may_have_id(const struct hook *hook, const struct function_ids *ids, u32 id)
+/*
+ * Two libraries that were at one address in turn may have left stubs that differ only in that. The
+ * trace never has a silent hook's, so one in a library that is loaded again keeps its stub.
+ */
+static bool may_have_id(const struct hook *hook, const struct plan *plan, u32 id)
 {
-	return hook->has_id ? id == hook->id : !map__find(&ids->taken, id);
+	if (hook->has_id)
+		return id == hook->id;
+	return (plan->late && (hook->watch & CALL_SILENT)) || !map__find(&plan->ids->taken, id);
 }
 
 /* A watch has the stub of an entry-only site, whether or not its function gets an exit. */
@@ -269,8 +289,7 @@ static bool take_old_stub(struct stub *stub, u64 address, const struct remnants 
 
 /* An old stub that is, byte for byte, what we would write. */
 static const struct old_stub *find_old_stub(const struct patch *patch,
-					    const struct remnants *remnants,
-					    const struct function_ids *ids)
+					    const struct remnants *remnants, const struct plan *plan)
 {
 	const struct stub *stub = &patch->stub;
 	size_t count;
@@ -281,7 +300,7 @@ static const struct old_stub *find_old_stub(const struct patch *patch,
 		size_t size = native.stubs->stub(&stub->site, old[i].address,
 						 call_word(patch, old[i].id), stub->hook, code);
 
-		if (may_have_id(patch->hook, ids, old[i].id) && size <= old[i].room &&
+		if (may_have_id(patch->hook, plan, old[i].id) && size <= old[i].room &&
 		    !memcmp(code, old[i].code, size))
 			return &old[i];
 	}
@@ -310,12 +329,12 @@ void patches__assign(struct patches *patches, const struct instance *instance,
 		patch->stub.hook = trampoline_of(patch, instance);
 		if (patch->stub.site.role == SITE_EXIT || patch->hook->has_id)
 			continue;
-		old = find_old_stub(patch, remnants, ids);
+		old = find_old_stub(patch, remnants, plan);
 		hook__set_id(patch->hook, ids, old ? old->id : ids->next++);
 	}
 
 	for_each_patch(patch, patches) {
-		const struct old_stub *old = find_old_stub(patch, remnants, ids);
+		const struct old_stub *old = find_old_stub(patch, remnants, plan);
 
 		patch->stub.call = call_word(patch, patch->hook->id);
 		patch->stub.flags = stub_flags(patch->hook);
@@ -391,7 +410,7 @@ static void skip_unloaded(struct pending *pending)
 		if (object__is_mapped(process, hook->object))
 			pending->all[kept++] = pending->all[i];
 		else
-			plan__skip(pending->plan, hook, UNMAPPED_PROBLEM);
+			skip_unmapped(pending->plan, hook);
 	}
 	pending->count = kept;
 }
@@ -444,8 +463,9 @@ static int write_some(const struct patches *patches, struct backend *backend, bo
 	}
 	for (u32 i = 0; i < pending.count && !err; i++)
 		plan__skip(patches->plan, pending.all[i]->hook,
-			   "a thread or a signal frame stays among its first instructions\n"
-			   "try again later or with --attach ptrace, or rebuild it with a sled");
+			   backend->ops->doorbell == DOORBELL_MODULE ?
+			   BUSY_PROBLEM " or with --attach ptrace, or rebuild it with a sled" :
+			   BUSY_PROBLEM ", or rebuild it with a sled");
 	free(pending.all);
 	return err;
 }

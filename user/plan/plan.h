@@ -44,6 +44,7 @@ struct hook {
 	bool uprobe;
 	bool entry_only;
 	bool skipped;
+	bool is_unmapped;	/* it is skipped because its library has gone */
 	bool dropped;		/* by the budget, before this plan; so its code stays as it is */
 	bool takes_over;	/* a watch that replaces a live hook, and counts its calls */
 	bool is_guess;		/* a watch on what may be no system call, or may never run */

@@ -117,7 +117,8 @@ static int make_up_for(struct plan *plan, const struct hook *hook)
 			str_format("%s minds return addresses, and cannot be watched: %s", what,
 				   reason);
 	} else if (hook__intercepts_faults(hook)) {
-		log_warn("cannot watch %s, which may handle faults: %s", what, reason);
+		if (!hook->is_unmapped)
+			log_warn("cannot watch %s, which may handle faults: %s", what, reason);
 	} else if (!hook->syscalls && !hook->allocator && !hook->intercept && (hook->watch & CALL_SILENT) &&
 		   (hook->watch & WATCH_KIND) != WATCH_FORKED) {
 		log_warn("cannot watch %s, so calls around it may be misplaced: %s", what, reason);

@@ -212,6 +212,7 @@ void plan__add_watches(struct plan *plan, bool checks_seccomp)
 		struct object *object = &process->objects[i];
 		bool unnamed = !i && has_unnamed_library(process);
 
+		object->watched_before = object->watched;
 		if (unnamed || object->watched || (i >= first && object__is_c_library(object)))
 			watch_functions(plan, i < first ? first : 0, object, unnamed, flags);
 	}
@@ -219,6 +220,13 @@ void plan__add_watches(struct plan *plan, bool checks_seccomp)
 		plan__watch_syscalls(plan, &process->objects[i], flags);
 	plan__intercept_unwinders(plan);
 	plan__intercept_handlers(plan);
+}
+
+void plan__forget_watches(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->process->nr_objects; i++)
+		plan->process->objects[i].watched = plan->process->objects[i].watched_before;
+	plan__forget_handlers(plan);
 }
 
 bool plan__watches_syscall(const struct plan *plan, const struct function *function)

@@ -15,6 +15,9 @@
 /* Call this once the plan is otherwise final. runtime/watch.c says what a watch does. */
 void plan__add_watches(struct plan *plan, bool checks_seccomp);
 
+/* If the plan has then not been carried out, the next must have those on older objects again. */
+void plan__forget_watches(struct plan *plan);
+
 /* A watch needs that: anywhere else, the return address is not where its stub looks for it. */
 bool function__starts_with_site(const struct function *function);
 

@@ -33,6 +33,7 @@ struct object {
 	char *open_path;	/* opens that same file from here, for uprobes */
 	struct placement placement;
 	u32 watched;		/* for plan/watches.c */
+	u32 watched_before;	/* the latest plan */
 	struct map handlers;	/* for plan/unwind/faults.c, like the next */
 	u8 faults;
 };

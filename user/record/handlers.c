@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reader's side of the handlers of faults that are installed during the recording. */
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "abi/sandbox.h"
+#include "inject/handlers.h"
 #include "plan/unwind/faults.h"
 #include "ptrace/memory.h"
 #include "record/recorder.h"
@@ -39,36 +41,60 @@ static void add_intercepts(struct target *target, const struct noted_handlers *n
 	plan__free(&plan);
 }
 
-/* The thread then waits until the hooks are out. */
-static void end_recording(const struct target *target)
+static void write_state(const struct target *target, const void *address, const void *data,
+			size_t size)
 {
 	int fd = memory__open(target->process);
 
 	if (fd < 0)
 		return;
-	memory__write(fd, (unsigned long)&target->backend->runtime.state->evicting, &(u32){ 1 },
-		      sizeof(u32));
+	memory__write(fd, (unsigned long)address, data, size);
 	close(fd);
-	WRITE_ONCE(sandbox_of(target->backend->area)->filter, SANDBOX_FAULT_HANDLER);
 }
 
-void target__meet_handlers(struct target *target)
+/* Another handler may come to have the address of one whose library has gone. */
+static void forget_unloaded(const struct target *target, struct noted_handlers *all)
 {
+	const struct noted_handlers *theirs = &target->backend->runtime.state->handlers;
+
+	for (size_t i = 0; i < MAX_NOTED_HANDLERS; i++) {
+		const struct mapping *code = process__mapping_at(target->process, all->latest[i]);
+
+		if (!all->latest[i] || (code && (code->prot & PROT_EXEC)))
+			continue;
+		all->latest[i] = 0;
+		write_state(target, &theirs->latest[i], &all->latest[i], sizeof(*all->latest));
+	}
+}
+
+/* False if a further notice has come, which keeps patches from being written and brings a look. */
+static bool meet_noted(struct target *target)
+{
+	const struct runtime_state *state = target->backend->runtime.state;
 	struct process *process = target->process;
 	struct noted_handlers all, noted;
 
-	if (!process__has_moved_faults(process) ||
-	    process__read(process, (unsigned long)&target->backend->runtime.state->handlers, &all,
-			  sizeof(all)))
-		return;
+	if (process__read(process, (unsigned long)&state->handlers, &all, sizeof(all)) ||
+	    !all.count || !process__refresh(process))
+		return true;
+	forget_unloaded(target, &all);
 	for (size_t i = 0; i < MAX_NOTED_HANDLERS; i++)
 		noted.latest[i] = all.latest[i] != target->handlers.latest[i] ? all.latest[i] : 0;
 	if (has_any(process, &noted, HANDLER_UNMET))
 		add_intercepts(target, &noted);
-	/* A further notice keeps patches from being written, and brings another look. */
-	if (has_any(process, &noted, HANDLER_UNMET) && backend__has_new_notice(target->backend))
-		return;
+	if (has_any(process, &noted, HANDLER_UNMET) || has_any(process, &noted, HANDLER_UNWATCHED)) {
+		if (backend__has_new_notice(target->backend))
+			return false;
+		/* The thread then waits until the hooks are out. */
+		write_state(target, &state->evicting, &(u32){ 1 }, sizeof(u32));
+		WRITE_ONCE(sandbox_of(target->backend->area)->filter, SANDBOX_FAULT_HANDLER);
+	}
 	target->handlers = all;
-	if (has_any(process, &noted, HANDLER_UNMET) || has_any(process, &noted, HANDLER_UNWATCHED))
-		end_recording(target);
+	return true;
+}
+
+void target__meet_handlers(struct target *target)
+{
+	if (!process__has_moved_faults(target->process) || meet_noted(target))
+		handlers__set_busy(target->backend, false);
 }

@@ -193,7 +193,7 @@ static bool hook_arrivals(struct target *target, struct plan *plan, size_t first
 		err = target__check_late_calls(target, plan) ?:
 		      attach__extend(&target->instance, target->backend, plan);
 	if (err) {
-		plan__forget_handlers(plan);
+		plan__forget_watches(plan);
 	} else {
 		plan__note_guards(plan);
 		target__note_takeovers(target, plan);
@@ -323,7 +323,7 @@ int libraries__begin(struct target *target)
 		disown_objects(&target->plan);
 	}
 	/* While the gate was closed, the threads told nobody. */
-	return target->libraries.watching || process__has_moved_faults(target->process) ?
+	return target->libraries.watching || process__moves_faults(target->process) ?
 	       look(target, &target->backend->area->notices) : 0;
 }
 

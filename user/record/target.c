@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "abi/sandbox.h"
+#include "inject/handlers.h"
 #include "proc/procfs.h"
 #include "ptrace/memory.h"
 #include "record/recorder.h"
@@ -303,7 +304,9 @@ void target__stop(struct target *target)
 		uprobes__enable(target->uprobes, false);
 	if (!target->backend)
 		return;
+	handlers__set_busy(target->backend, true);
 	target->backend->ops->stop(target->backend);
+	handlers__set_busy(target->backend, false);
 	release_evicting_thread(target);
 }
 
@@ -359,8 +362,10 @@ void target__free(struct target *target)
 	if (target->uprobes)
 		uprobes__close(target->uprobes);
 	intake__free(&target->intake, target->backend);
-	if (target->backend)
+	if (target->backend) {
+		handlers__set_busy(target->backend, false);
 		target->backend->ops->close(target->backend);
+	}
 	if (target->lock_fd >= 0)
 		close(target->lock_fd);
 	fate_watch__close(&target->fate);

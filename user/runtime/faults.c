@@ -7,6 +7,8 @@
 #include "runtime/intercept.h"
 #include "util/search.h"
 
+#define SIGINFO_ADDRESS ALIGN(3 * sizeof(int), WORD)
+
 typedef void (*handler_fn)(int signal, void *info, void *context);
 
 static const struct moved_place *place_at(const struct guide *guide, unsigned long pc)
@@ -72,7 +74,12 @@ void runtime_handle_fault(int signal, void *info, void *context, const struct wr
 	unsigned long *sp = context + wrapper->guide->signal.sp;
 	const struct guide *guide = guide_for(wrapper->guide, *pc);
 	const struct moved_place *place = place_at(guide, *pc);
+	const struct signal_layout *layout = &wrapper->guide->signal;
+	unsigned long *address = info + SIGINFO_ADDRESS;
 
+	/* SIGFPE and SIGILL name the instruction there. */
+	if (info - layout->info == context - layout->context && *address == *pc)
+		*address = place->original;
 	*pc = place->original;
 	*sp += place->borrowed;
 	((handler_fn)wrapper->real)(signal, info, context);
@@ -92,6 +99,17 @@ static unsigned long handler_in(unsigned long action)
 	return handler;
 }
 
+/* False if it has been noted before. */
+static bool note_handler(struct noted_handlers *noted, unsigned long handler)
+{
+	for (unsigned int i = 0; i < MAX_NOTED_HANDLERS; i++) {
+		if (READ_ONCE(noted->latest[i]) == handler)
+			return false;
+	}
+	WRITE_ONCE(noted->latest[atomic_increment(&noted->count) % MAX_NOTED_HANDLERS], handler);
+	return true;
+}
+
 /* The search of the files may have missed this handler, so the reader hears of each one once. */
 void before_sigaction(const struct runtime *rt, const unsigned long *arguments)
 {
@@ -105,14 +123,12 @@ void before_sigaction(const struct runtime *rt, const unsigned long *arguments)
 	handler = handler_in(arguments[1]);
 	if (handler <= NO_HANDLER)
 		return;
-	for (unsigned int i = 0; i < MAX_NOTED_HANDLERS; i++) {
-		if (READ_ONCE(noted->latest[i]) == handler)
-			return;
+	if (note_handler(noted, handler) && enter_area(rt, &blocked)) {
+		post_notice(rt, WAIT_FOR_HANDLER);
+		restore_signals(&blocked);
 	}
-	WRITE_ONCE(noted->latest[atomic_increment(&noted->count) % MAX_NOTED_HANDLERS], handler);
-	if (!enter_area(rt, &blocked))
-		return;
-	post_notice(rt, WAIT_FOR_HANDLER);
-	restore_signals(&blocked);
-	await_eviction(rt);
+	/* A tracer that has died is waited for only once. */
+	if (!wait_until_cleared(&noted->is_busy))
+		WRITE_ONCE(noted->is_busy, 0);
+	wait_until_cleared(&rt->state->evicting);
 }

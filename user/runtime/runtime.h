@@ -36,6 +36,9 @@
 #define machine_prefetch_ring(place)	((void)(place))
 #endif
 
+#ifndef RETURN_IS_PUSHED
+#define RETURN_IS_PUSHED		0
+#endif
 #ifndef NR_SIGNING_KEYS
 #define NR_SIGNING_KEYS			0
 #define machine_sign(address, sp, key)	((void)(sp), (address))
@@ -352,8 +355,8 @@ bool show_code(const struct runtime *rt, unsigned long start, unsigned long size
 /* sandbox.c: it is about to take memory that hooks need. This returns once they are out. */
 void before_eviction(const struct runtime *rt);
 
-/* sandbox.c: only the wait of that, if the reader has asked for it. */
-void await_eviction(const struct runtime *rt);
+/* sandbox.c: for the tracer to do that. False after a few seconds. */
+bool wait_until_cleared(u32 *flag);
 
 /* faults.c */
 void before_sigaction(const struct runtime *rt, const unsigned long *arguments);

@@ -11,7 +11,7 @@
 /* Enough system calls to outlast a time slice. */
 #define MAX_SPINS	100000
 
-static void wait_until_cleared(u32 *flag)
+bool wait_until_cleared(u32 *flag)
 {
 	long pause[2];
 
@@ -19,6 +19,7 @@ static void wait_until_cleared(u32 *flag)
 	pause[1] = PAUSE_NS;
 	for (unsigned int i = 0; i < MAX_PAUSES && READ_ONCE(*flag); i++)
 		machine_syscall4(__NR_futex, (long)flag, FUTEX_WAIT, 1, (long)pause);
+	return !READ_ONCE(*flag);
 }
 
 static void close_gate(const struct runtime *rt)
@@ -122,16 +123,11 @@ void before_sandbox(const struct runtime *rt, unsigned long filter)
 }
 
 /* The module closes the gate and the ring area first, and only then restores the code. */
-void await_eviction(const struct runtime *rt)
-{
-	wait_until_cleared(&rt->state->evicting);
-}
-
 void before_eviction(const struct runtime *rt)
 {
 	WRITE_ONCE(rt->state->evicting, 1);
 	before_sandbox(rt, SANDBOX_EVICTION);
-	await_eviction(rt);
+	wait_until_cleared(&rt->state->evicting);
 }
 
 bool show_code(const struct runtime *rt, unsigned long start, unsigned long size)

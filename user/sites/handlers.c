@@ -2,12 +2,14 @@
 /*
  * A routine that calls sigaction() or its kin, for a signal that may be a fault's, may install any
  * function whose address it takes. One that takes none, or is told the signal, may be given the
- * handler by its callers, which are then read in the same way.
+ * handler by its callers, which are then read in the same way. If that leads to no handler, it may
+ * have one from memory: any function that a pointer may lead to, and that acts like a handler.
  */
 #include <elf.h>
 
 #include "abi/contexts.h"
 #include "arch/syscalls.h"
+#include "sites/context-uses.h"
 #include "sites/handlers.h"
 #include "sites/stretch.h"
 #include "sites/syscalls.h"
@@ -42,6 +44,8 @@ struct handler_search {
 	size_t nr_setters;
 	u64 *handlers;
 	size_t nr_handlers;
+	u32 pc_offset;
+	bool has_loose_end;	/* a routine may install one whose address it has not taken */
 };
 
 static void add_setter(struct handler_search *search, struct setter setter)
@@ -161,6 +165,7 @@ static void read_caller(struct handler_search *search, size_t index, struct sett
 		if (!transfers_to(routine, routine->taken[i], false))
 			takes_one |= add_handler(search, routine->taken[i]);
 	}
+	search->has_loose_end |= !takes_one;
 	if (setter.levels_left && (!takes_one || signal != NO_REGISTER_KNOWN))
 		add_setter(search, (struct setter){ routine->address, false, signal,
 						    setter.levels_left - 1 });
@@ -279,11 +284,20 @@ static void search_data(struct handler_search *search, const GElf_Shdr *header)
 	free((void *)data.bytes);
 }
 
-u64 *image__fault_handlers(const struct image *image, u32 rt_sigaction, size_t *count)
+/* A mere guess must not keep instructions from moving, as one that reads code would. */
+static void add_if_alike(u64 address, bool is_exposed, void *context)
+{
+	struct handler_search *search = context;
+
+	if (is_exposed && image__context_uses(search->image, address, search->pc_offset) == READS_PC)
+		add_handler(search, address);
+}
+
+u64 *image__fault_handlers(const struct image *image, u32 rt_sigaction, u32 pc_offset, size_t *count)
 {
 	bool is_nameless = !image->has_symtab && !image__dynamic_value_address(image, DT_NEEDED) &&
 			   !image__soname(image);
-	struct handler_search search = { .image = image };
+	struct handler_search search = { .image = image, .pc_offset = pc_offset };
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
@@ -309,6 +323,8 @@ u64 *image__fault_handlers(const struct image *image, u32 rt_sigaction, size_t *
 		    ((header.sh_flags & SHF_WRITE) || image__routines(image)->is_fixed))
 			search_data(&search, &header);
 	}
+	if (search.has_loose_end)
+		image__visit_routines(image, add_if_alike, &search);
 	free(search.routines);
 	free(search.setters);
 	*count = search.nr_handlers;

@@ -11,8 +11,9 @@ struct arch;
 /*
  * Those that @image may install, with any Thumb bit, to be freed. Sets @count. @rt_sigaction is the
  * number of that system call, by which the C library's function is found if it has no symbol.
+ * A signal's context has the program counter at @pc_offset.
  */
-u64 *image__fault_handlers(const struct image *image, u32 rt_sigaction, size_t *count);
+u64 *image__fault_handlers(const struct image *image, u32 rt_sigaction, u32 pc_offset, size_t *count);
 
 /* Whether @site moves an instruction that may raise a signal while the stack has room. */
 bool site__may_fault(const struct site *site, const struct arch *arch);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A library. Each load calls NAME_step() once from its constructor, and once from its destructor. */
+#include <signal.h>
+#include <unistd.h>
+
 #ifndef NAME
 #define NAME		plugin
 #define FACTOR		1
@@ -36,6 +39,19 @@ unsigned int run(unsigned int calls)
 		sum += own(step)(calls);
 	return sum;
 }
+
+#ifdef WITH_HANDLER
+/* It gets a watch, which records nothing. */
+static void on_fault(int number)
+{
+	_exit(number + (int)total);
+}
+
+void handle_faults(void)
+{
+	signal(SIGBUS, on_fault);
+}
+#endif
 
 #ifdef WITH_IFUNC
 static typeof(run) *resolve(void)

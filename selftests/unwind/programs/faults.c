@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 
 #include "scenario.h"
@@ -80,6 +81,8 @@ static void print_place(int signal, siginfo_t *info, void *context)
 {
 	printf("signal %d, code %d, at %03x\n", signal, info->si_code,
 	       (unsigned int)(pc_of(context) % 4096));
+	if (signal == SIGFPE)
+		printf("for %03x\n", (unsigned int)((uintptr_t)info->si_addr % 4096));
 	siglongjmp(recovery, 1);
 }
 
@@ -152,6 +155,15 @@ static void skip(void)
 static void unseen_handler(int signal __attribute__((__unused__)),
 			   siginfo_t *info __attribute__((__unused__)), void *context)
 {
+	static void *volatile unfollowed;
+
+	unfollowed = context;
+	siglongjmp(recovery, pc_of(unfollowed) - start_of(t_load) < LOAD_BYTES ? AT_HOME : ELSEWHERE);
+}
+
+static void telltale_handler(int signal __attribute__((__unused__)),
+			     siginfo_t *info __attribute__((__unused__)), void *context)
+{
 	siglongjmp(recovery, pc_of(context) - start_of(t_load) < LOAD_BYTES ? AT_HOME : ELSEWHERE);
 }
 
@@ -161,8 +173,8 @@ WHOLE void t_unseen_handler(int signal, siginfo_t *info, void *context)
 	NOT_A_TAIL_CALL();
 }
 
-/* No search of the code finds these, since none takes their addresses. */
-static volatile handler_t unseen[] = { unseen_handler, t_unseen_handler };
+/* No code takes their addresses. Only the last is seen to use its context as a handler does. */
+static volatile handler_t unseen[] = { unseen_handler, t_unseen_handler, telltale_handler };
 
 static void hide(void)
 {
@@ -192,12 +204,36 @@ static void fault(void)
 	puts(faults_at_home() ? "at home" : "elsewhere");
 }
 
-static void *keep_faulting(void *unused)
+static void in_child(void)
 {
-	while (faults_at_home())
-		continue;
+	if (fork()) {
+		wait(NULL);
+		return;
+	}
+	install(SIGSEGV, unseen[2]);
+	fault();
+	_exit(0);
+}
+
+/* If it @probes, it has its handler only for the moment of each fault. */
+static void *keep_faulting(void *probes)
+{
+	do {
+		if (!probes)
+			continue;
+		signal(SIGSEGV, SIG_DFL);
+		usleep(1000);
+		hide();
+	} while (faults_at_home());
 	puts("elsewhere");
-	return unused;
+	return NULL;
+}
+
+static void probe(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, keep_faulting, &page);
 }
 
 static void storm(void)
@@ -206,6 +242,14 @@ static void storm(void)
 
 	pthread_create(&thread, NULL, keep_faulting, NULL);
 }
+
+#ifdef DECODES
+static void decode(int signal, siginfo_t *info, void *context)
+{
+	printf("%02x\n", *(const unsigned char *)pc_of(context));
+	print_place(signal, info, context);
+}
+#endif
 
 #ifdef RESUMES
 static void resume_by_hand(int signal, siginfo_t *info, void *context)
@@ -255,6 +299,8 @@ int main(int argc, char **argv)
 		{ "hide-traced", hide_traced },
 		{ "fault", fault },
 		{ "storm", storm },
+		{ "probe", probe },
+		{ "child", in_child },
 #ifdef __x86_64__
 		{ "divide", divide },
 		{ "hide-cramped", hide_cramped },
@@ -264,6 +310,9 @@ int main(int argc, char **argv)
 
 #ifdef CRAMPED
 	install(SIGBUS, cramped);
+#endif
+#ifdef DECODES
+	install(SIGBUS, decode);
 #endif
 #ifdef RESUMES
 	install(SIGBUS, resume_by_hand);

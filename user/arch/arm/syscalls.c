@@ -60,6 +60,7 @@ const struct syscall_decoder arm_syscall_decoder = {
 	.result = 0,
 	.first_argument = 0,
 	.second_argument = 1,
+	.third_argument = 2,
 	.length = arm_length,
 	.lead_in = arm_lead_in,
 	.return_slot = arm_return_slot,

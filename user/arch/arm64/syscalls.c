@@ -9,5 +9,6 @@ const struct syscall_decoder arm64_syscall_decoder = {
 	.result = 0,
 	.first_argument = 0,
 	.second_argument = 1,
+	.third_argument = 2,
 	.scan_far = arm64_scan_branches,
 };

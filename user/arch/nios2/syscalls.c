@@ -9,5 +9,6 @@ const struct syscall_decoder nios2_syscall_decoder = {
 	.result = 2,
 	.first_argument = 4,
 	.second_argument = 5,
+	.third_argument = 6,
 	.scan_far = nios2_scan_branches,
 };

@@ -9,6 +9,7 @@
 #include "plan/unwind/faults.h"
 #include "plan/unwind/intercepts.h"
 #include "plan/unwind/unwinders.h"
+#include "sites/context-uses.h"
 #include "sites/handlers.h"
 #include "sites/routine.h"
 #include "util/log.h"
@@ -100,8 +101,19 @@ static bool calls_setcontext(const struct image *image, u64 address, unsigned in
 	return false;
 }
 
+/* Why no intercept could hide the hook from it, or NULL. */
+static const char *handler_problem(const struct image *image, u64 address)
+{
+	if (image__uses(image, "setcontext") && calls_setcontext(image, address, MAX_CALLS_TO_SETCONTEXT))
+		return "a handler may resume by setcontext()";
+	if (image__context_uses(image, address, native.unwind->signal.pc) & READS_CODE)
+		return "a handler reads the instruction that has faulted";
+	return NULL;
+}
+
 static void intercept_handler(struct plan *plan, struct object *object, u64 handler)
 {
+	const char *problem;
 	struct hook *hook;
 	u64 address;
 
@@ -110,11 +122,10 @@ static void intercept_handler(struct plan *plan, struct object *object, u64 hand
 	address = past_short_function(object->image, handler);
 	hook = address ? plan__intercept(plan, object, address, &fault_handler) : NULL;
 	map__get(&object->handlers, handler)->number = hook ? hook->function->address : 0;
-	/* The handler would not return, and so nothing would lead the thread back into the stub. */
-	if (hook && image__uses(object->image, "setcontext") &&
-	    calls_setcontext(object->image, address, MAX_CALLS_TO_SETCONTEXT)) {
+	problem = hook ? handler_problem(object->image, address) : NULL;
+	if (problem) {
 		map__get(&object->handlers, handler)->number = NO_INTERCEPT;
-		plan__doubt_handlers(plan, "a handler may resume by setcontext()");
+		plan__doubt_handlers(plan, problem);
 	}
 }
 
@@ -131,7 +142,8 @@ void plan__intercept_handlers(struct plan *plan)
 		    object->image->machine != native.machine)
 			continue;
 		object->faults |= HANDLERS_SOUGHT;
-		handlers = image__fault_handlers(object->image, __NR_rt_sigaction, &count);
+		handlers = image__fault_handlers(object->image, __NR_rt_sigaction,
+						 native.unwind->signal.pc, &count);
 		for (size_t j = 0; j < count; j++)
 			intercept_handler(plan, object, handlers[j]);
 		free(handlers);
@@ -185,30 +197,39 @@ bool hook__watches_handlers(const struct hook *hook)
 	return hook__intercepts_faults(hook) || (hook->syscalls & BIT(SYSCALL_SIGACTION));
 }
 
-static struct map *handlers_beside(const struct plan *plan, const struct hook *hook)
+static struct object *object_of(const struct plan *plan, const struct hook *hook)
 {
-	return &plan->process->objects[hook->object - plan->process->objects].handlers;
+	return &plan->process->objects[hook->object - plan->process->objects];
 }
 
 /* Several may hand their contexts on to one function. */
 static struct map_entry *handler_behind(const struct plan *plan, const struct hook *hook)
 {
-	map__for_each(handlers_beside(plan, hook), entry) {
+	map__for_each(&object_of(plan, hook)->handlers, entry) {
 		if (entry->number == hook->function->address)
 			return entry;
 	}
 	return NULL;
 }
 
-void plan__forget_handlers(struct plan *plan)
+static void forget_handlers_behind(const struct plan *plan, const struct hook *hook)
 {
 	const struct map_entry *entry;
+
+	while (hook__intercepts_faults(hook) && (entry = handler_behind(plan, hook))) {
+		map__remove(&object_of(plan, hook)->handlers, entry->key);
+		object_of(plan, hook)->faults &= ~HANDLERS_SOUGHT;
+	}
+}
+
+void plan__forget_handlers(struct plan *plan)
+{
 	const struct hook *hook;
 
-	for (size_t i = 0; (hook = plan__nth_hook(plan, i)); i++) {
-		while (hook__intercepts_faults(hook) && (entry = handler_behind(plan, hook)))
-			map__remove(handlers_beside(plan, hook), entry->key);
-	}
+	for (size_t i = 0; (hook = plan__nth_hook(plan, i)); i++)
+		forget_handlers_behind(plan, hook);
+	if (plan->starts_faults)
+		plan->process->objects->faults &= ~MOVES_FAULTS;
 }
 
 void plan__spare_faults(struct plan *plan)
@@ -220,6 +241,9 @@ void plan__spare_faults(struct plan *plan)
 	for (size_t i = 0; (watch = plan__nth_hook(plan, i)); i++) {
 		if (!watch->skipped)
 			continue;
+		/* If its library comes back, the watch on sigaction() tells of it. */
+		if (watch->is_unmapped)
+			forget_handlers_behind(plan, watch);
 		if (watch->syscalls == BIT(SYSCALL_SIGACTION) && !watch->is_guess &&
 		    process__moves_faults(plan->process))
 			plan__doubt_handlers(plan, "sigaction() cannot be watched");

@@ -136,6 +136,7 @@ const struct syscall_decoder x86_64_syscall_decoder = {
 	.result = X86_RAX,
 	.first_argument = X86_RDI,
 	.second_argument = X86_RSI,
+	.third_argument = X86_RDX,
 	.length = x86_64_length,
 	.tested_value = x86_64_tested_value,
 	.return_slot = x86_64_return_slot,
