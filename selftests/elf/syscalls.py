@@ -74,6 +74,8 @@ main(*[(after_test, *case) for case in [
      "known watched"),
     ("ldr r0, 2f; bx lr; 2: b.n 1f; .short 1; .space 40; push {r7}; movw r7, #157; 1: svc 0; bx lr",
      "known watched"),
+    ("b.n 3f; 4: push {r7, lr}; mov r7, ip; 1: svc 0; pop {r7, pc}; 3: mov.w ip, #157; bl 4b; "
+     "ldr r0, 2f; bx lr; .balign 4; 2: b.n 1b; .short 1", "any watched"),
     # One that reads as a load of the call.
     (f".short 0x4801, 0; {call('mov.w r7, #157')}", "known watched"),
     (".short 0x4802, 0; push {r7}; nop; mov.w r7, #157; svc 0; pop {r7}; bx lr", "known watched"),

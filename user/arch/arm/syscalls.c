@@ -9,6 +9,7 @@
 #define THUMB_PUSH_R7	0xb480
 #define THUMB_SVC	0xdf00
 #define THUMB_MOV_R7	0x4607
+#define THUMB_NUMBER_FROM_IP 0x4667b580
 
 static size_t arm_length(struct code code)
 {
@@ -28,12 +29,15 @@ static size_t thumb_sets_r7(struct code code)
 /*
  * r7 may be Thumb's frame pointer, so musl has: mov rN, r7; mov r7, NUMBER; svc 0; mov r7, rN
  * glibc's assembly has: push {r7}; mov.w r7, #NUMBER; svc 0
+ * Its C code calls:     push {r7, lr}; mov r7, ip; svc 0
  */
 static size_t arm_lead_in(struct code code)
 {
 	u32 save = code__u16(code, 0), spare = (save >> 4 & 8) | (save & 7);
 	size_t size;
 
+	if (code.thumb && code__u32(code, 0) == THUMB_NUMBER_FROM_IP && code__u16(code, 4) == THUMB_SVC)
+		return 4;
 	if (!code.thumb || ((save & 0xff78) != 0x4638 && save != THUMB_PUSH_R7))
 		return 0;
 	size = thumb_sets_r7(code__skip(code, 2));
