@@ -84,6 +84,10 @@ WHOLE int t_tail(int value)
 /* Its system call has a watch. It is a leaf, so its link register is live there. */
 static WHOLE void unmap_nothing(void)
 {
+#ifdef __thumb__
+	/* The call's number goes into the caller's frame pointer, so the tables must restore that. */
+	asm volatile("" : : : "r7");
+#endif
 	own_syscall(__NR_munmap, 0, 0, 0);
 }
 
