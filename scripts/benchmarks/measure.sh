@@ -31,6 +31,10 @@ cost() {
 		echo "$label: $(info calls) of $made calls were recorded, and $(info lost) lost" >&2
 		exit 1
 	fi
+	if ! sledtrace report -i trace --json | grep -q "\"returned\": $made[,}]"; then
+		echo "$label: not every call has its return" >&2
+		exit 1
+	fi
 	tenths=$(($(wc -c <trace) * 10 / made))
 	row "$label" $(((traced - alone + calls / 2) / calls)) \
 		"instructions and $((tenths / 10)).$((tenths % 10)) bytes a call"
