@@ -31,7 +31,7 @@ cost() {
 		echo "$label: $(info calls) of $made calls were recorded, and $(info lost) lost" >&2
 		exit 1
 	fi
-	if ! sledtrace report -i trace --json | grep -q "\"returned\": $made[,}]"; then
+	if ! sledtrace report -i trace --json | grep -q "\"returned\": ${made}[,}]"; then
 		echo "$label: not every call has its return" >&2
 		exit 1
 	fi
