@@ -70,9 +70,9 @@ recorder_memory() {
 	awk '$1 == "VmData:" { print $2 }' "/proc/$recorder/status"
 }
 
-# AddressSanitizer holds on to what is freed.
+# The backlog of a file that lags may take 1 MiB of this. AddressSanitizer holds on to what is freed.
 stays_small() {
-	[ -n "${ASAN_OPTIONS-}" ] || at_most "KiB in the recorder" $(($1 + 512)) "$(recorder_memory)"
+	[ -n "${ASAN_OPTIONS-}" ] || at_most "KiB in the recorder" $(($1 + 1536)) "$(recorder_memory)"
 }
 
 many_rounds() {
