@@ -136,13 +136,8 @@ static bool has_other_libraries(struct process *process)
 
 static void set_unheard(const struct backend *backend, u32 value)
 {
-	int fd = memory__open(backend->process);
-
-	if (fd < 0)
-		return;
-	memory__write(fd, (unsigned long)&backend->runtime.state->loaded_unheard, &value,
-		      sizeof(value));
-	close(fd);
+	memory__write_once(backend->process, (unsigned long)&backend->runtime.state->loaded_unheard,
+			   &value, sizeof(value));
 }
 
 void guards__expect_newcomers(const struct plan *plan, const struct backend *backend)

@@ -52,17 +52,13 @@ void handlers__set_busy(const struct backend *backend, bool busy)
 {
 	u64 address = (unsigned long)&backend->runtime.state->handlers;
 	struct noted_handlers noted;
-	int fd;
 
 	if (!backend->area || !process__moves_faults(backend->process) ||
 	    process__read(backend->process, address, &noted, sizeof(noted)) ||
 	    noted.is_wanted != 1 || noted.is_busy != !busy || (busy && !may_wait(backend)))
 		return;
-	fd = memory__open(backend->process);
-	if (fd < 0)
-		return;
-	memory__write(fd, address + offsetof(struct noted_handlers, is_busy), &(u32){ busy }, sizeof(u32));
-	close(fd);
+	memory__write_once(backend->process, address + offsetof(struct noted_handlers, is_busy),
+			   &(u32){ busy }, sizeof(u32));
 }
 
 /* An earlier recording's notes would pass for handlers that have their intercepts. */
@@ -72,12 +68,10 @@ void handlers__ask_for_notes(const struct plan *plan, const struct backend *back
 		.is_wanted = plan->starts_faults,
 		.is_busy = plan->starts_faults && !plan->late && may_wait(backend),
 	};
-	int fd = plan->starts_faults || !plan->late ? memory__open(plan->process) : -1;
 
-	if (fd < 0)
-		return;
-	memory__write(fd, (unsigned long)&backend->runtime.state->handlers, &noted, sizeof(noted));
-	close(fd);
+	if (plan->starts_faults || !plan->late)
+		memory__write_once(plan->process, (unsigned long)&backend->runtime.state->handlers, &noted,
+				   sizeof(noted));
 }
 
 static void check_handler(struct plan *plan, u64 handler)

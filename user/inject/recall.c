@@ -326,12 +326,10 @@ static bool run_recall(struct backend *backend, const struct runtime *runtime, u
 void note_signed_returns(const struct process *process, const struct runtime *runtime, size_t first)
 {
 	bool signs = process__signs_returns(process, first);
-	int fd = signs ? memory__open(process) : -1;
 
-	if (fd < 0)
-		return;
-	memory__write(fd, (unsigned long)&runtime->state->signs_returns, &signs, sizeof(signs));
-	close(fd);
+	if (signs)
+		memory__write_once(process, (unsigned long)&runtime->state->signs_returns, &signs,
+				   sizeof(signs));
 }
 
 void recall_returns(struct backend *backend)

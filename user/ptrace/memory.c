@@ -45,6 +45,17 @@ int memory__write(int fd, u64 address, const void *data, size_t size)
 	return done ? -EIO : -ESRCH;
 }
 
+int memory__write_once(const struct process *process, u64 address, const void *data, size_t size)
+{
+	int fd = memory__open(process), err;
+
+	if (fd < 0)
+		return fd;
+	err = memory__write(fd, address, data, size);
+	close(fd);
+	return err;
+}
+
 bool only_tracer_writes_code(void)
 {
 	static const u8 read_only = 1;

@@ -15,6 +15,9 @@
 int memory__open(const struct process *process);
 int memory__write(int fd, u64 address, const void *data, size_t size);
 
+/* Both of those, for a single write. */
+int memory__write_once(const struct process *process, u64 address, const void *data, size_t size);
+
 /* Whether this kernel has that rule, or a stricter one. */
 bool only_tracer_writes_code(void);
 

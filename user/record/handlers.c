@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reader's side of the handlers of faults that are installed during the recording. */
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "abi/sandbox.h"
 #include "inject/handlers.h"
@@ -41,17 +40,6 @@ static void add_intercepts(struct target *target, const struct noted_handlers *n
 	plan__free(&plan);
 }
 
-static void write_state(const struct target *target, const void *address, const void *data,
-			size_t size)
-{
-	int fd = memory__open(target->process);
-
-	if (fd < 0)
-		return;
-	memory__write(fd, (unsigned long)address, data, size);
-	close(fd);
-}
-
 /* Another handler may come to have the address of one whose library has gone. */
 static void forget_unloaded(const struct target *target, struct noted_handlers *all)
 {
@@ -63,7 +51,8 @@ static void forget_unloaded(const struct target *target, struct noted_handlers *
 		if (!all->latest[i] || (code && (code->prot & PROT_EXEC)))
 			continue;
 		all->latest[i] = 0;
-		write_state(target, &theirs->latest[i], &all->latest[i], sizeof(*all->latest));
+		memory__write_once(target->process, (unsigned long)&theirs->latest[i], &all->latest[i],
+				   sizeof(*all->latest));
 	}
 }
 
@@ -86,7 +75,7 @@ static bool meet_noted(struct target *target)
 		if (backend__has_new_notice(target->backend))
 			return false;
 		/* The thread then waits until the hooks are out. */
-		write_state(target, &state->evicting, &(u32){ 1 }, sizeof(u32));
+		memory__write_once(process, (unsigned long)&state->evicting, &(u32){ 1 }, sizeof(u32));
 		WRITE_ONCE(sandbox_of(target->backend->area)->filter, SANDBOX_FAULT_HANDLER);
 	}
 	target->handlers = all;

@@ -281,15 +281,10 @@ static void release_evicting_thread(const struct target *target)
 {
 	unsigned long address = (unsigned long)&target->backend->runtime.state->evicting;
 	u32 evicting = 0;
-	int fd;
 
 	if (process__read(target->process, address, &evicting, sizeof(evicting)) || evicting != 1)
 		return;
-	fd = memory__open(target->process);
-	if (fd < 0)
-		return;
-	memory__write(fd, address, &(u32){ 0 }, sizeof(u32));
-	close(fd);
+	memory__write_once(target->process, address, &(u32){ 0 }, sizeof(u32));
 }
 
 void target__stop(struct target *target)
